@@ -1,0 +1,94 @@
+package argocd
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// connection speaks JSON over HTTP to Argo CD's REST gateway or to the Kubernetes API.
+type connection struct {
+	kubernetes bool
+	base       string
+	transport  http.RoundTripper
+	header     http.Header
+	namespace  string   // under core, the namespace of documents that name none
+	secrets    []string // kept out of errors
+	stopTunnel func()   // nil unless a port is forwarded
+}
+
+type request struct {
+	method string
+	path   string // already escaped
+	query  url.Values
+	body   any
+}
+
+// do returns the JSON of a successful answer. It follows no redirect, so
+// credentials go only to the configured host.
+func (c *connection) do(ctx context.Context, r request) ([]byte, error) {
+	var payload []byte
+	if r.body != nil {
+		var err error
+		if payload, err = json.Marshal(r.body); err != nil {
+			return nil, fmt.Errorf("cannot encode the request: %w", err)
+		}
+	}
+	req, err := http.NewRequestWithContext(ctx, r.method, c.base+r.path, bytes.NewReader(payload))
+	if err != nil {
+		return nil, fmt.Errorf("cannot build the request: %w", err)
+	}
+	req.URL.RawQuery = r.query.Encode()
+	if c.header != nil {
+		req.Header = c.header.Clone()
+	}
+	if host := req.Header.Get("Host"); host != "" {
+		req.Host = host
+	}
+	req.Header.Set("Accept", "application/json")
+	req.Header.Set("Content-Type", "application/json")
+	if r.method == http.MethodPatch {
+		req.Header.Set("Content-Type", "application/merge-patch+json")
+	}
+
+	resp, err := c.transport.RoundTrip(req)
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	defer func() { _ = resp.Body.Close() }()
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	if resp.StatusCode/100 != 2 || !json.Valid(body) {
+		return nil, c.refused(resp, body)
+	}
+	return body, nil
+}
+
+func (c *connection) peer() string {
+	if c.kubernetes {
+		return "the Kubernetes API at " + c.base
+	}
+	return "the Argo CD API at " + c.base
+}
+
+func (c *connection) redact(text string) string {
+	for _, secret := range c.secrets {
+		if secret != "" {
+			text = strings.ReplaceAll(text, secret, "[redacted]")
+		}
+	}
+	return text
+}
+
+func (c *connection) close() {
+	if c.stopTunnel != nil {
+		c.stopTunnel()
+	}
+}
