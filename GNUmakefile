@@ -1,0 +1,63 @@
+VERSION ?= 0.1.0
+
+# Without this, Terraform asks HashiCorp for its latest version at every run.
+export CHECKPOINT_DISABLE = 1
+
+ldflags  = -ldflags "-X main.version=$(VERSION)"
+platform = $(shell go env GOOS)_$(shell go env GOARCH)
+mirror   = $(HOME)/.terraform.d/plugins
+
+# Live tests mostly wait, so more of them than there are cores can run at once.
+gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TESTFLAGS)
+live   = $(shell go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/sandboxtest[] ]/ {print $$1}')
+
+.PHONY: build install demo sandbox prepare test test-live lint generate
+
+# Writes the provider and the CLI to bin/.
+build:
+	go build $(ldflags) -o bin/terraform-provider-argosync .
+	go build $(ldflags) -o bin/argosync ./cmd/argosync
+
+# Puts the provider where Terraform and OpenTofu look without any configuration,
+# and the CLI in Go's bin folder.
+install: build
+	set -e; for registry in registry.terraform.io registry.opentofu.org; do \
+		dir="$(mirror)/$$registry/argosync/argosync/$(VERSION)/$(platform)"; \
+		mkdir -p "$$dir"; \
+		install bin/terraform-provider-argosync "$$dir/terraform-provider-argosync_v$(VERSION)"; \
+	done
+	go install $(ldflags) ./cmd/argosync
+
+# Rolls an ApplicationSet out in waves on a real Argo CD.
+demo: build
+	go run ./internal/demo
+
+# Keeps a real Argo CD running until Ctrl-C. Here and below, ARGOCD=2.14 selects the older release.
+sandbox: bin/sandbox
+	@exec bin/sandbox -env-file bin/sandbox.env
+
+# Fetches and builds the sandbox's programs, so that no test's timeout pays for that.
+prepare: bin/sandbox
+	@bin/sandbox prepare
+
+# Built rather than run by `go run`, which does not pass signals on. Go decides whether it is stale.
+.PHONY: bin/sandbox
+bin/sandbox:
+	go build -o $@ ./internal/sandbox/cmd/sandbox
+
+test: prepare
+	$(gotest) ./...
+
+# Runs only the packages that use a sandbox.
+test-live: prepare
+	$(gotest) $(live)
+
+lint:
+	golangci-lint run ./...
+	golangci-lint fmt --diff tools
+
+# Rewrites generated code, and docs/ from templates/ and examples/.
+generate:
+	go generate ./...
+	go build $(ldflags) -o bin/terraform-provider-argosync .
+	tools/docs/generate.sh

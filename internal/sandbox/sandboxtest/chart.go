@@ -1,0 +1,37 @@
+package sandboxtest
+
+import (
+	_ "embed"
+	"testing"
+)
+
+var (
+	//go:embed chart/values.yaml
+	chartValues string
+	//go:embed chart/templates/app.yaml
+	chartTemplate string
+)
+
+// Chart returns the files of a small Helm chart, for PublishChart or MustCommit.
+//
+// It renders a Deployment and a ConfigMap, both named after the release, which
+// is the Application's name unless one is set. The ConfigMap has the keys
+// chartVersion, message and image. With hook.image set, it adds a PreSync Job,
+// <release>-hook. See chart/values.yaml for the values.
+func Chart() map[string]string {
+	return map[string]string{
+		"Chart.yaml":         "apiVersion: v2\nname: app\nversion: 0.1.0\n",
+		"values.yaml":        chartValues,
+		"templates/app.yaml": chartTemplate,
+	}
+}
+
+// PublishAppChart publishes Chart under a name, once for each version.
+func (s *Sandbox) PublishAppChart(t testing.TB, name string, versions ...string) {
+	t.Helper()
+	for _, version := range versions {
+		if err := s.PublishChart(callContext(t), name, version, Chart()); err != nil {
+			t.Fatal(err)
+		}
+	}
+}
