@@ -1,0 +1,186 @@
+// Package compile lowers rules into the fields that Argo CD obeys, and into a policy for the agent
+// where Argo CD has none. The same input gives the same bytes, in whatever order the rules come.
+//
+// Problem paths start at "manifest", "rules", "labels" or "enforcement".
+package compile
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Enforcement says who may enforce the rules.
+type Enforcement string
+
+// The ways to enforce. Unset means Auto.
+const (
+	// Auto uses the agent only where a rule needs it.
+	Auto Enforcement = "auto"
+	// Native fails where a rule needs the agent.
+	Native Enforcement = "native"
+	// Agent makes the agent start every automatic sync.
+	Agent Enforcement = "agent"
+	// Observe changes no behaviour, and has the agent report what it would do.
+	Observe Enforcement = "observe"
+)
+
+// Enforcements lists the valid values.
+var Enforcements = []Enforcement{Auto, Native, Agent, Observe}
+
+// Options are the settings of a target beside its manifest and rules.
+type Options struct {
+	// Labels go onto the template, for selectors to match. Values may be template expressions.
+	Labels      map[string]string
+	Enforcement Enforcement
+	// Kinds are the kinds that the manifest may have. Unset allows a set or an Application.
+	Kinds []string
+}
+
+// Input is a target as Terraform holds it.
+type Input struct {
+	Manifest string
+	// Rules are rule JSON.
+	Rules []string
+	Options
+}
+
+// Result is a compiled target.
+type Result struct {
+	// Document is the whole object to write.
+	Document document.Document
+	// Patch is YAML of only what the rules change.
+	Patch string
+	// Summary is the policy in a few plain lines.
+	Summary    string
+	NeedsAgent bool
+	Starter    Starter
+
+	rules ruleSet
+}
+
+// Compile parses and compiles a target. The result is nil if any problem is an error.
+func Compile(input Input) (*Result, problem.List) {
+	var problems problem.List
+	manifest, manifestProblems := document.Parse(input.Manifest)
+	problems.Nest(problem.At("manifest"), manifestProblems)
+	rules := make([]rule.Rule, len(input.Rules))
+	for i, text := range input.Rules {
+		parsed, ruleProblems := rule.Parse(text)
+		if ruleProblems.HasError() { // The rule's own resource has shown its warnings.
+			problems.Nest(problem.At("rules").Index(i), ruleProblems)
+		}
+		rules[i] = parsed
+	}
+	return run(manifest, rules, input.Options, problems)
+}
+
+// Target compiles a parsed manifest, which it does not change, under valid rules.
+func Target(manifest document.Document, rules []rule.Rule, options Options) (*Result, problem.List) {
+	return run(manifest, rules, options, nil)
+}
+
+// compiler carries one compilation. Each lowering reads manifest and writes out.
+type compiler struct {
+	Options
+	manifest document.Document
+	out      document.Document
+	rules    ruleSet
+	// policy holds the rules in effect: the user's, and those that the manifest implies.
+	policy     policy.Policy
+	needsAgent bool
+	// owned lists the template's fields that the rules rely on.
+	owned    [][]string
+	problems problem.List
+}
+
+func run(manifest document.Document, rules []rule.Rule, options Options, problems problem.List) (*Result, problem.List) {
+	c := &compiler{Options: options, problems: problems, policy: policy.Policy{Version: policy.Version}}
+	c.checkOptions()
+	c.collectRules(rules)
+	if manifest != nil && c.readManifest(manifest) {
+		c.checkRulesFitTarget()
+	}
+	if c.problems.HasError() {
+		return nil, c.problems.Sorted()
+	}
+
+	c.lowerLabels()
+	if c.hasRules() {
+		c.assignEnforcers()
+		if c.Enforcement != Observe {
+			c.lowerRollout()
+			c.lowerRetry()
+			c.lowerDrift()
+			c.lowerResourceDependencies()
+		}
+		c.writePolicy()
+	}
+	c.checkOverrides()
+	if c.problems.HasError() {
+		return nil, c.problems.Sorted()
+	}
+	return &Result{
+		Document:   c.out,
+		Patch:      patchBetween(manifest, c.out),
+		Summary:    c.summary(),
+		NeedsAgent: policy.TextOf(c.out) != "",
+		Starter:    StarterOf(c.out),
+		rules:      c.rules,
+	}, c.problems.Sorted()
+}
+
+func (c *compiler) checkOptions() {
+	c.Enforcement = cmp.Or(c.Enforcement, Auto)
+	if !slices.Contains(Enforcements, c.Enforcement) {
+		c.problems.Errorf(problem.At("enforcement"), "Invalid enforcement",
+			"%q is not a way to enforce rules. %s", c.Enforcement, problem.Suggest(c.Enforcement, Enforcements))
+	}
+	if len(c.Kinds) == 0 {
+		c.Kinds = []string{document.KindApplicationSet, document.KindApplication}
+	}
+	c.checkLabels()
+}
+
+// hasRules is false for a document that argosync should pass through, such as its own output.
+func (c *compiler) hasRules() bool {
+	if len(c.rules.all) > 0 {
+		return true
+	}
+	return policy.TextOf(c.out) == "" && (c.declaresRequirements() || c.Enforcement == Agent || c.Enforcement == Observe)
+}
+
+// own sets a field of the template, or removes it if value is nil, and marks it as relied on.
+func (c *compiler) own(value any, keys ...string) {
+	c.owned = append(c.owned, keys)
+	if value == nil {
+		c.out.Template().Delete(keys...)
+	} else {
+		c.out.Template().Set(value, keys...)
+	}
+}
+
+// ownItem adds to a list of the template, and marks the list as relied on.
+func (c *compiler) ownItem(value any, keys ...string) {
+	c.owned = append(c.owned, keys)
+	c.out.Template().Append(value, keys...)
+}
+
+// inTemplate returns the problem path of a field of the manifest's template.
+func (c *compiler) inTemplate(keys ...string) problem.Path {
+	return slices.Concat(problem.At("manifest"), c.manifest.TemplatePath()).Key(keys...)
+}
+
+func (c *compiler) writePolicy() {
+	if !c.needsAgent {
+		return
+	}
+	c.out.Template().Set(c.policy.Encode(), "metadata", "annotations", policy.Annotation)
+	if c.out.IsSet() {
+		c.out.Append(policy.StatusAnnotation, "spec", "preservedFields", "annotations")
+	}
+}

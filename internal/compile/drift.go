@@ -1,0 +1,73 @@
+package compile
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+func (c *compiler) checkDriftModes() {
+	for _, drift := range c.rules.drifts {
+		if first := c.rules.drifts[0]; drift.Mode != first.Mode {
+			c.problems.Errorf(c.rules.pathOf(&drift), "Conflicting drift modes",
+				"Drift policy %q has mode %q, and %q has %q. Give both the same mode.", first.Name, first.Mode, drift.Name, drift.Mode)
+		}
+	}
+}
+
+// driftNeeds is empty where self-heal gives the same result: under plain auto-sync, nothing is ever held.
+func (c *compiler) driftNeeds() []need {
+	var needs []need
+	for _, drift := range c.rules.drifts {
+		add := func(what string) {
+			// RollingSync syncs drift away by itself.
+			toStart := c.willHaveSteps() && c.isAutomatic()
+			needs = append(needs, need{c.rules.pathOf(&drift), fmt.Sprintf("Drift policy %q %s", drift.Name, what), toStart})
+		}
+		switch {
+		case drift.Mode == rule.DriftWarn:
+			add("reports drift")
+		case len(drift.Exclude) > 0:
+			add("exempts objects")
+		case c.willHaveSteps() || !c.isAutomatic():
+			add("repairs drift while a change waits")
+		}
+	}
+	return needs
+}
+
+// driftInEffect merges the drift policies. With none, the agent carries on the self-heal that it displaces.
+func (c *compiler) driftInEffect() *rule.DriftPolicy {
+	if len(c.rules.drifts) == 0 {
+		if c.policy.AgentStarts && c.manifest.AutoSync().Bool("selfHeal") {
+			return &rule.DriftPolicy{Meta: rule.Meta{Name: manifestClassName}, Mode: rule.DriftCorrect}
+		}
+		return nil
+	}
+	merged := c.rules.drifts[0]
+	for _, drift := range c.rules.drifts[1:] {
+		merged.Exclude = slices.Concat(merged.Exclude, drift.Exclude)
+		merged.Ignore = slices.Concat(merged.Ignore, drift.Ignore)
+	}
+	return &merged
+}
+
+func (c *compiler) lowerDrift() {
+	if len(c.rules.drifts) == 0 {
+		return
+	}
+	selfHeal := append(slices.Clone(automatedField), "selfHeal")
+	if c.needsAgent {
+		c.own(nil, selfHeal...)
+	} else {
+		c.own(true, selfHeal...)
+	}
+	for _, ignored := range c.policy.Drift.Ignore {
+		// To Argo CD an empty group is the core group, and to a rule it is any.
+		ignored.Group, ignored.Kind = cmp.Or(ignored.Group, "*"), cmp.Or(ignored.Kind, "*")
+		c.ownItem(ignored, "spec", "ignoreDifferences")
+		c.ownItem("RespectIgnoreDifferences=true", "spec", "syncPolicy", "syncOptions")
+	}
+}

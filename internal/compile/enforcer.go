@@ -1,0 +1,158 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Starter is the one party that starts a target's automatic syncs.
+type Starter string
+
+// The starters, as a sentence names them.
+const (
+	StarterPeople      Starter = "people"
+	StarterAutoSync    Starter = "Argo CD's auto-sync"
+	StarterRollingSync Starter = "Argo CD's RollingSync"
+	StarterAgent       Starter = "the argosync agent"
+)
+
+// StarterOf tells from a manifest or a live object who starts its syncs.
+func StarterOf(target document.Document) Starter {
+	if text := policy.TextOf(target); text != "" {
+		if p, err := policy.Decode(text); err != nil || p.AgentStarts && !p.Observe {
+			return StarterAgent
+		}
+	}
+	steps := target.Steps()
+	switch {
+	case slices.ContainsFunc(steps, func(step document.Document) bool { return !stepHolds(step) }):
+		return StarterRollingSync
+	case len(steps) == 0 && target.AutoSync() != nil:
+		return StarterAutoSync
+	}
+	return StarterPeople
+}
+
+// need is one feature that Argo CD cannot provide alone.
+type need struct {
+	at   problem.Path
+	what string
+	// toStart is set where the agent must start the syncs, and not only watch them.
+	toStart bool
+}
+
+// assignEnforcers decides what falls to the agent, and fills in the policy.
+func (c *compiler) assignEnforcers() {
+	needs := slices.Concat(c.classNeeds(), c.dependencyNeeds(), c.terminationNeeds(), c.driftNeeds())
+	if c.Enforcement == Native {
+		for _, n := range needs {
+			c.problems.Errorf(n.at, "Rule needs the agent",
+				"%s, which Argo CD cannot do alone. Remove that, or install the agent and set enforcement = \"auto\".", n.what)
+		}
+	}
+	forced := c.Enforcement == Agent || c.Enforcement == Observe
+	c.needsAgent = forced || len(needs) > 0
+	c.policy.AgentStarts = forced || slices.ContainsFunc(needs, func(n need) bool { return n.toStart })
+	c.policy.Observe = c.Enforcement == Observe
+	c.policy.Prune = c.manifest.AutoSync().Bool("prune")
+	c.policy.AllowEmpty = c.manifest.AutoSync().Bool("allowEmpty")
+	c.policy.Classes = c.classesInEffect()
+	c.policy.Dependencies = c.rules.dependencies
+	c.policy.Terminations = c.rules.terminations
+	c.policy.Drift = c.driftInEffect()
+}
+
+// manifestClassName names the class and the drift policy that stand for a manifest's own settings.
+const manifestClassName = "from-manifest"
+
+// classesInEffect adds what the manifest implies: its automation if no class says
+// otherwise, and its RollingSync steps if no rule gives an order.
+func (c *compiler) classesInEffect() []rule.RolloutClass {
+	classes := slices.Clone(c.rules.classes)
+	if len(classes) == 0 && StarterOf(c.manifest) != StarterPeople {
+		classes = []rule.RolloutClass{{Meta: rule.Meta{Name: manifestClassName}, Changes: []rule.Change{rule.ChangeAny}}}
+	}
+	if c.policy.AgentStarts && !c.rulesGiveOrder() {
+		for i := range classes {
+			classes[i].Waves = c.wavesFromSteps()
+		}
+	}
+	return classes
+}
+
+func (c *compiler) rulesGiveOrder() bool {
+	g, _ := c.rules.selectorGraph()
+	return c.rules.waved() != nil || len(g) > 0
+}
+
+func (c *compiler) willHaveSteps() bool { return c.rulesGiveOrder() || len(c.manifest.Steps()) > 0 }
+
+// isAutomatic reports whether any change ships without a person's sync.
+func (c *compiler) isAutomatic() bool {
+	if len(c.rules.classes) == 0 {
+		return StarterOf(c.manifest) != StarterPeople
+	}
+	return slices.ContainsFunc(c.rules.classes, func(class rule.RolloutClass) bool { return class.IsAutomatic() })
+}
+
+func (c *compiler) classNeeds() []need {
+	var needs []need
+	for _, class := range c.rules.classes {
+		add := func(format string, args ...any) {
+			needs = append(needs, need{c.rules.pathOf(&class), fmt.Sprintf("Class %q ", class.Name) + fmt.Sprintf(format, args...), true})
+		}
+		if !class.IsAutomatic() {
+			continue
+		}
+		if len(c.rules.classes) > 1 || !slices.Contains(class.Changes, rule.ChangeAny) {
+			add("tells kinds of change apart")
+		}
+		if !c.manifest.IsSet() && len(class.Waves) > 0 {
+			add("puts a standalone Application in a wave")
+		}
+		for _, wave := range class.Waves {
+			if wave.Soak != "" {
+				add("soaks wave %q", wave.Name)
+			}
+			if wave.Approval {
+				add("waits for approval of wave %q", wave.Name)
+			}
+			if !rollingSyncCanSelect(wave.Selector) {
+				add("selects wave %q with Exists or DoesNotExist", wave.Name)
+			}
+		}
+	}
+	return needs
+}
+
+func (c *compiler) dependencyNeeds() []need {
+	var needs []need
+	if c.declaresRequirements() {
+		at := c.inTemplate("metadata", "annotations", policy.DependsOnAnnotation)
+		needs = append(needs, need{at, "The annotation " + policy.DependsOnAnnotation + " makes Applications wait for others", true})
+	}
+	for _, dependency := range c.rules.dependencies {
+		add := func(what string) {
+			needs = append(needs, need{c.rules.pathOf(&dependency), fmt.Sprintf("Dependency %q %s", dependency.Name, what), true})
+		}
+		if len(dependency.SameLabels) > 0 {
+			add("is scoped by same_labels")
+		}
+		if c.rules.waved() != nil {
+			add("is combined with waves")
+		}
+		for _, requirement := range dependency.Requires {
+			if !requirement.IsLocal() {
+				add("requires " + requirement.String())
+			} else if !rollingSyncCanSelect(requirement.Selector) || !rollingSyncCanSelect(dependency.Application) {
+				add("selects with Exists or DoesNotExist")
+			}
+		}
+	}
+	return needs
+}

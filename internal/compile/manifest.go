@@ -1,0 +1,121 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+var automatedField = []string{"spec", "syncPolicy", "automated"}
+
+// readManifest checks the manifest and sets c.manifest to what its author meant: without the
+// traces of an earlier compilation, and with the proposed terminate field lifted into a rule.
+func (c *compiler) readManifest(manifest document.Document) bool {
+	c.manifest = manifest.Clone()
+	if len(c.rules.all) > 0 {
+		restored, err := Uncompile(manifest)
+		if err != nil {
+			c.problems.Errorf(c.inTemplate("metadata", "annotations", policy.Annotation), "Unreadable policy",
+				"The manifest was compiled before, and %v. Upgrade argosync, or remove the annotation.", err)
+			return false
+		}
+		c.manifest = restored
+	}
+	c.liftTerminate()
+	problems := c.manifest.Check(c.Kinds...)
+	c.problems.Nest(problem.At("manifest"), problems)
+	if problems.HasError() {
+		return false
+	}
+	c.out = c.manifest.Clone()
+
+	const syncWave = "argocd.argoproj.io/sync-wave"
+	if c.manifest.IsSet() && c.manifest.Template().Annotation(syncWave) != "" {
+		c.problems.Warnf(c.inTemplate("metadata", "annotations", syncWave), "sync-wave does nothing here",
+			"Sync waves order the objects that one Application deploys, and a set's Applications are not deployed by one. "+
+				"To order them, use the waves of a rollout class, or an application dependency.")
+	}
+	if slices.Contains(c.manifest.Texts("spec", "preservedFields", "annotations"), policy.Annotation) {
+		c.problems.Errorf(problem.At("manifest", "spec", "preservedFields", "annotations"), "Policy annotation is preserved",
+			"Applications would keep their first %s for ever. Remove it from this list.", policy.Annotation)
+	}
+	return true
+}
+
+// Uncompile returns a copy of a compiled document without its policy, and with the auto-sync,
+// strategy and terminate fields that the policy displaced.
+func Uncompile(compiled document.Document) (document.Document, error) {
+	manifest := compiled.Clone()
+	text := policy.TextOf(manifest)
+	if text == "" {
+		return manifest, nil
+	}
+	earlier, err := policy.Decode(text)
+	if err != nil {
+		return nil, err
+	}
+	template := manifest.Template()
+	template.Delete("metadata", "annotations", policy.Annotation)
+	deleteIfEmpty(template, "metadata", "annotations")
+	if preserved := manifest.Texts("spec", "preservedFields", "annotations"); len(preserved) > 0 {
+		preserved = slices.DeleteFunc(preserved, func(key string) bool { return key == policy.StatusAnnotation })
+		manifest.Set(preserved, "spec", "preservedFields", "annotations")
+		deleteIfEmpty(manifest, "spec", "preservedFields", "annotations")
+		deleteIfEmpty(manifest, "spec", "preservedFields")
+	}
+	if earlier.Displaced.Terminate != nil {
+		template.Set(earlier.Displaced.Terminate, terminateField...)
+	}
+	if earlier.Displaced.Automated != nil {
+		template.Set(earlier.Displaced.Automated, automatedField...)
+	}
+	if earlier.Displaced.Strategy != nil {
+		manifest.Set(earlier.Displaced.Strategy, "spec", "strategy")
+		deleteIfEmpty(manifest, "spec", "strategy")
+	}
+	return manifest, nil
+}
+
+func deleteIfEmpty(d document.Document, keys ...string) {
+	if len(d.Object(keys...))+len(d.List(keys...)) == 0 {
+		d.Delete(keys...)
+	}
+}
+
+// declaresRequirements reports whether Applications name their own requirements in an annotation.
+func (c *compiler) declaresRequirements() bool {
+	return c.manifest.Template().Annotation(policy.DependsOnAnnotation) != "" ||
+		strings.Contains(c.manifest.Text("spec", "templatePatch"), policy.DependsOnAnnotation)
+}
+
+func (c *compiler) checkLabels() {
+	literal := map[string]string{}
+	for key, value := range c.Labels {
+		if strings.Contains(value, "{{") {
+			value = "" // Known only once Argo CD renders it.
+		}
+		literal[key] = value
+	}
+	rule.ValidateLabels(&c.problems, problem.At("labels"), literal)
+}
+
+func (c *compiler) lowerLabels() {
+	for key, value := range c.Labels {
+		at := problem.At("labels", key)
+		expression, isTemplated := strings.CutPrefix(strings.TrimSpace(value), "{{")
+		expression = strings.Trim(expression, "{}- ")
+		switch usesGo := c.manifest.Bool("spec", "goTemplate"); {
+		case strings.Contains(value, "{{") && !c.manifest.IsSet():
+			c.problems.Errorf(at, "Template in an Application", "Only an ApplicationSet renders %q. Write the value itself.", value)
+		case isTemplated && !usesGo && strings.HasPrefix(expression, "."):
+			c.problems.Errorf(at, "Wrong template syntax", "The set does not have goTemplate: true, so %q would not be rendered. Drop the leading dot.", value)
+		case isTemplated && usesGo && !strings.ContainsAny(expression, ` .$"(`):
+			c.problems.Errorf(at, "Wrong template syntax", "The set has goTemplate: true, so %q would call a function. Write \"{{.%s}}\".", value, expression)
+		}
+		c.own(value, "metadata", "labels", key)
+	}
+}

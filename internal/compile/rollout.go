@@ -1,0 +1,101 @@
+package compile
+
+import (
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// lowerRollout writes the order as RollingSync steps, and leaves exactly one starter.
+func (c *compiler) lowerRollout() {
+	if len(c.rules.classes)+len(c.rules.dependencies) == 0 && !c.policy.AgentStarts {
+		return
+	}
+	if c.rulesGiveOrder() && c.manifest.IsSet() {
+		c.out.Set("RollingSync", "spec", "strategy", "type")
+		c.out.Set(c.steps(), "spec", "strategy", "rollingSync", "steps")
+	}
+	if c.tearsDownInReverse() {
+		c.out.Set("Reverse", "spec", "strategy", "deletionOrder")
+	}
+
+	switch automated := c.manifest.Template().Object(automatedField...); {
+	case c.policy.AgentStarts || !c.isAutomatic():
+		c.own(nil, automatedField...)
+		closeSteps(c.out)
+	case len(c.out.Steps()) > 0:
+		// RollingSync switches auto-sync off itself, and reads prune from this block.
+		c.owned = append(c.owned, automatedField)
+	default:
+		enabled := document.Document{}
+		if automated != nil {
+			enabled = automated.Clone()
+		}
+		if enabled["enabled"] == false {
+			delete(enabled, "enabled")
+		}
+		c.own(enabled, automatedField...)
+	}
+	c.recordDisplaced()
+	c.warnAboutRollout()
+}
+
+func (c *compiler) tearsDownInReverse() bool {
+	return slices.ContainsFunc(c.rules.dependencies, func(d rule.ApplicationDependency) bool { return d.Teardown != "" })
+}
+
+func (c *compiler) recordDisplaced() {
+	if c.out.Template().Get(automatedField...) == nil {
+		c.policy.Displaced.Automated = c.manifest.Template().Get(automatedField...)
+	}
+	if before := c.manifest.Get("spec", "strategy"); !document.Equal(before, c.out.Get("spec", "strategy")) {
+		if c.policy.Displaced.Strategy = before; before == nil {
+			c.policy.Displaced.Strategy = map[string]any{}
+		}
+	}
+}
+
+func (c *compiler) warnAboutRollout() {
+	if steps := c.manifest.Steps(); len(steps) > 0 && c.rulesGiveOrder() && !document.Equal(steps, c.out.Steps()) {
+		c.problems.Warnf(problem.At("manifest", "spec", "strategy", "rollingSync"), "Steps are replaced",
+			"The rules give the order, so the manifest's own %d steps are not used. Remove them from the manifest.", len(steps))
+	}
+	if StarterOf(c.out) == StarterRollingSync && !c.out.AutoSync().Bool("prune") {
+		c.problems.Warnf(c.inTemplate(automatedField...), "RollingSync will not prune",
+			"An object that is removed from Git stays, and its Application never turns Synced, which stalls the rollout. "+
+				"Add syncPolicy.automated.prune: true to the template.")
+	}
+	for _, dependency := range c.rules.dependencies {
+		at := c.rules.pathOf(&dependency)
+		if !c.isAutomatic() && len(c.rules.classes) == 0 {
+			c.problems.Warnf(at, "Nothing syncs automatically",
+				"Dependency %q orders automatic syncs, and this target is manual. "+
+					"Add syncPolicy.automated to the manifest, or a rollout class with changes = [\"any\"].", dependency.Name)
+		}
+		if dependency.Teardown != "" && slices.ContainsFunc(dependency.Requires, func(r rule.Requirement) bool { return !r.IsLocal() }) {
+			c.problems.Errorf(at, "Teardown cannot leave the set",
+				"Argo CD orders deletion within one set, and dependency %q requires something outside it. "+
+					"Move that requirement to a dependency without teardown, and order the sets with depends_on.", dependency.Name)
+		}
+	}
+}
+
+// NeedsProgressiveSyncs reports whether the document relies on Argo CD's progressive syncs.
+func (r *Result) NeedsProgressiveSyncs() bool {
+	hasSteps := len(r.Document.Steps()) > 0
+	return r.Starter == StarterRollingSync ||
+		hasSteps && (r.Document.AutoSync() != nil || r.Document.Text("spec", "strategy", "deletionOrder") == "Reverse")
+}
+
+// Guarded returns the document in a form that syncs nothing, whether progressive syncs are on or off.
+func (r *Result) Guarded() document.Document {
+	guarded := r.Document.Clone()
+	guarded.Template().Delete(automatedField...)
+	for _, generator := range generatorTemplates(guarded) {
+		generator.template.Delete(automatedField...)
+	}
+	closeSteps(guarded)
+	return guarded
+}

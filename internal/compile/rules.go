@@ -1,0 +1,141 @@
+package compile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/graph"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// ruleSet is a target's rules by kind, each sorted by name.
+type ruleSet struct {
+	// all is in the caller's order, which problems refer to. A rule that did not parse is nil.
+	all          []rule.Rule
+	classes      []rule.RolloutClass
+	dependencies []rule.ApplicationDependency
+	resources    []rule.ResourceDependency
+	terminations []rule.TerminationRule
+	drifts       []rule.DriftPolicy
+}
+
+// pathOf returns where the caller passed a rule. One that the manifest implies has no place there.
+func (s ruleSet) pathOf(r rule.Rule) problem.Path {
+	for i, given := range s.all {
+		if given != nil && given.Kind() == r.Kind() && given.RuleName() == r.RuleName() && r.RuleName() != liftedRuleName {
+			return problem.At("rules").Index(i)
+		}
+	}
+	return problem.At("manifest")
+}
+
+// waved returns the first class that has waves, or nil.
+func (s ruleSet) waved() *rule.RolloutClass {
+	for i := range s.classes {
+		if len(s.classes[i].Waves) > 0 {
+			return &s.classes[i]
+		}
+	}
+	return nil
+}
+
+func (c *compiler) collectRules(all []rule.Rule) {
+	var distinct []rule.Rule
+	for i, r := range all {
+		if r == nil {
+			continue
+		}
+		if slices.ContainsFunc(distinct, func(other rule.Rule) bool { return other.Kind() == r.Kind() && other.RuleName() == r.RuleName() }) {
+			c.problems.Errorf(problem.At("rules").Index(i), "Duplicate rule name",
+				"Two rules of kind %s are named %q. Rename one, or pass it once.", r.Kind(), r.RuleName())
+			continue
+		}
+		distinct = append(distinct, r)
+	}
+	c.rules = ruleSet{
+		all:          slices.Clone(all),
+		classes:      rule.OfType[rule.RolloutClass](distinct),
+		dependencies: rule.OfType[rule.ApplicationDependency](distinct),
+		resources:    rule.OfType[rule.ResourceDependency](distinct),
+		terminations: rule.OfType[rule.TerminationRule](distinct),
+		drifts:       rule.OfType[rule.DriftPolicy](distinct),
+	}
+	c.checkClasses()
+	c.checkDependencyCycles()
+	c.checkRetries()
+	c.checkDriftModes()
+}
+
+func (c *compiler) checkClasses() {
+	claimedBy := map[rule.Change]string{}
+	for _, class := range c.rules.classes {
+		for _, kind := range class.Changes {
+			if other, claimed := claimedBy[kind]; claimed && other != class.Name {
+				c.problems.Errorf(c.rules.pathOf(&class), "Two classes claim one change",
+					"Classes %q and %q both claim %s changes. Remove it from one of them.", other, class.Name, kind)
+			}
+			claimedBy[kind] = class.Name
+		}
+		if first := c.rules.waved(); len(class.Waves) > 0 && !policy.SameWaves(first.Waves, class.Waves) {
+			c.problems.Errorf(c.rules.pathOf(&class), "Classes have different waves",
+				"Class %q has %s, and class %q has %s. Give both the same wave names, selectors and order; soak, approval and max_update may differ.",
+				first.Name, describeSelectors(first.Waves), class.Name, describeSelectors(class.Waves))
+		}
+	}
+}
+
+func describeSelectors(waves []rule.Wave) string {
+	var parts []string
+	for _, wave := range waves {
+		parts = append(parts, wave.Name+" ("+wave.String()+")")
+	}
+	return strings.Join(parts, " -> ")
+}
+
+// selectorGraph has a node for each distinct selector of the dependencies within the set.
+func (s ruleSet) selectorGraph() (graph.Graph, map[string]rule.Selector) {
+	g, selectors := graph.Graph{}, map[string]rule.Selector{}
+	for _, dependency := range s.dependencies {
+		for _, requirement := range dependency.Requires {
+			if requirement.IsLocal() {
+				g.Add(dependency.Application.String(), requirement.String())
+				selectors[dependency.Application.String()] = dependency.Application
+				selectors[requirement.String()] = requirement.Selector
+			}
+		}
+	}
+	return g, selectors
+}
+
+func (c *compiler) checkDependencyCycles() {
+	g, _ := c.rules.selectorGraph()
+	_, cycles := g.Depths(nil)
+	for _, cycle := range cycles {
+		closing := slices.IndexFunc(c.rules.dependencies, func(d rule.ApplicationDependency) bool {
+			return d.Application.String() == cycle[0] && slices.ContainsFunc(d.Requires, func(r rule.Requirement) bool { return r.String() == cycle[1] })
+		})
+		c.problems.Errorf(c.rules.pathOf(&c.rules.dependencies[closing]), "Dependency cycle",
+			"Each of these requires the next, so none could start: %s. Remove one of the requirements.", cycle)
+	}
+}
+
+func (c *compiler) checkRulesFitTarget() {
+	if c.manifest.IsSet() {
+		return
+	}
+	if class := c.rules.waved(); class != nil && len(class.Waves) > 1 {
+		c.problems.Warnf(c.rules.pathOf(class), "Waves on one Application",
+			"Waves order the Applications of a set, and %q stands alone: only the approval and max_update of its own wave apply. "+
+				"To make it follow others, use an application dependency.", c.manifest.Name())
+	}
+	for _, dependency := range c.rules.dependencies {
+		if slices.ContainsFunc(dependency.Requires, rule.Requirement.IsLocal) || dependency.Teardown != "" {
+			c.problems.Errorf(c.rules.pathOf(&dependency), "Dependency needs a set",
+				"%q is a standalone %s, with no siblings to select or tear down. Name each requirement with application or application_set, and remove teardown.",
+				c.manifest.Name(), document.KindApplication)
+		}
+	}
+}

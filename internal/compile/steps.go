@@ -1,0 +1,113 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// step is a RollingSync step. An Application runs in the first step that it matches.
+type step struct {
+	MatchExpressions []rule.Expression `json:"matchExpressions,omitempty"`
+	MaxUpdate        any               `json:"maxUpdate,omitempty"`
+}
+
+// steps orders by wave, and by dependency where there are no waves or teardown needs it.
+func (c *compiler) steps() []step {
+	waves, layers := []rule.Wave{{}}, []rule.Selector{{}}
+	class := c.rules.waved()
+	if class != nil {
+		waves = class.Waves
+	}
+	if class == nil || c.tearsDownInReverse() {
+		// RollingSync skips an Application that is in no step, so a last one takes the rest.
+		layers = append(c.rules.layers(), rule.Selector{})
+	}
+	var steps []step
+	for _, wave := range waves {
+		for _, layer := range layers {
+			expressions := slices.DeleteFunc(append(wave.Expressions(), layer.Expressions()...), isBeyondRollingSync)
+			steps = append(steps, step{expressions, maxUpdateValue(wave.MaxUpdate)})
+		}
+	}
+	return steps
+}
+
+// layers lists the dependencies' selectors, each after all that it requires. A step cannot say
+// "or", so selectors of one depth share a step only if they differ in the value of a single label.
+func (s ruleSet) layers() []rule.Selector {
+	g, selectors := s.selectorGraph()
+	depths, _ := g.Layers()
+	var layers []rule.Selector
+	for _, nodes := range depths {
+		stepOfKey := map[string]int{}
+		for _, node := range nodes {
+			expressions := selectors[node].Expressions()
+			if first := expressions[0]; len(expressions) == 1 && first.Operator == rule.In {
+				if i, found := stepOfKey[first.Key]; found {
+					shared := &layers[i].MatchExpressions[0]
+					shared.Values = append(shared.Values, first.Values...)
+					continue
+				}
+				stepOfKey[first.Key] = len(layers)
+			}
+			layers = append(layers, rule.Selector{MatchExpressions: expressions})
+		}
+	}
+	return layers
+}
+
+// maxUpdateValue writes a count as an integer, because RollingSync reads the string "0" as 1.
+func maxUpdateValue(limit rule.MaxUpdate) any {
+	number, isPercent, _ := limit.Parse()
+	switch {
+	case limit == "":
+		return nil
+	case isPercent && number > 0:
+		return fmt.Sprintf("%d%%", number)
+	}
+	return number
+}
+
+func closeSteps(set document.Document) {
+	for _, s := range set.Steps() {
+		s.Set(0, "maxUpdate")
+	}
+}
+
+func stepHolds(s document.Document) bool {
+	return document.Equal(s["maxUpdate"], 0) || s["maxUpdate"] == "0%"
+}
+
+func isBeyondRollingSync(e rule.Expression) bool {
+	return e.Operator != rule.In && e.Operator != rule.NotIn
+}
+
+func rollingSyncCanSelect(selector rule.Selector) bool {
+	return !slices.ContainsFunc(selector.MatchExpressions, isBeyondRollingSync)
+}
+
+// wavesFromSteps carries the manifest's own order over to the agent.
+func (c *compiler) wavesFromSteps() []rule.Wave {
+	var waves []rule.Wave
+	for i, s := range c.manifest.Steps() {
+		wave := rule.Wave{Name: fmt.Sprintf("step-%d", i+1)}
+		for _, e := range s.Objects("matchExpressions") {
+			wave.MatchExpressions = append(wave.MatchExpressions,
+				rule.Expression{Key: e.Text("key"), Operator: rule.Operator(e.Text("operator")), Values: e.Texts("values")})
+		}
+		if limit := s["maxUpdate"]; limit != nil {
+			wave.MaxUpdate = rule.MaxUpdate(fmt.Sprint(limit))
+		}
+		waves = append(waves, wave)
+	}
+	class := rule.RolloutClass{Meta: rule.Meta{Name: manifestClassName}, Changes: []rule.Change{rule.ChangeAny}, Waves: waves}
+	for _, p := range rule.Validate(&class) {
+		c.problems.Errorf(problem.At("manifest", "spec", "strategy", "rollingSync", "steps").Index(p.Path[1].Index),
+			"Step cannot become a wave", "The agent takes this set's steps over as waves. %s", p.Detail)
+	}
+	return waves
+}

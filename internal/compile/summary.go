@@ -1,0 +1,198 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+func (c *compiler) summary() string {
+	var text strings.Builder
+	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
+	line := func(topic, detail string) {
+		if detail != "" {
+			_, _ = fmt.Fprintf(table, "%s\t%s\n", topic, detail)
+		}
+	}
+	if !c.hasRules() {
+		line("rules", "none")
+		line("started by", string(StarterOf(c.out)))
+	} else {
+		c.describeClasses(line)
+		line("order", c.describeDependencies())
+		line("resources", c.describeResourceDependencies())
+		line("stuck syncs", c.describeTerminations())
+		line("drift", c.describeDrift())
+		line("enforced by", c.describeEnforcer())
+	}
+	_ = table.Flush() // A strings.Builder never fails.
+	return text.String()
+}
+
+func (c *compiler) describeClasses(line func(topic, detail string)) {
+	kindsOf := map[*rule.RolloutClass][]string{}
+	for _, kind := range rule.Changes {
+		class := c.policy.ClassFor(kind)
+		if kind == rule.ChangeImage {
+			class = c.policy.ClassFor(kind, rule.ChangeValues)
+		}
+		if class != nil && !class.IsAutomatic() {
+			class = nil
+		}
+		kindsOf[class] = append(kindsOf[class], string(kind))
+	}
+	topic := func(class *rule.RolloutClass) string {
+		if len(kindsOf[class]) == len(rule.Changes) {
+			return "any change"
+		}
+		return strings.Join(kindsOf[class], ", ")
+	}
+	for i := range c.policy.Classes {
+		if class := &c.policy.Classes[i]; len(kindsOf[class]) > 0 {
+			line(topic(class), c.describeClass(class, len(kindsOf[nil]) > 0))
+		}
+	}
+	if len(kindsOf[nil]) > 0 {
+		line(topic(nil), "manual")
+	}
+}
+
+func (c *compiler) describeClass(class *rule.RolloutClass, canMix bool) string {
+	var waves []string
+	for _, wave := range class.Waves {
+		waves = append(waves, describeWave(wave))
+	}
+	text := "automatic"
+	if len(waves) > 0 {
+		text += ": " + strings.Join(waves, " -> ")
+	} else if len(c.manifest.Steps()) > 0 && !c.rulesGiveOrder() {
+		text += ", in the manifest's steps"
+	}
+	if canMix && class.OnMixed == rule.MixedSplit {
+		text += "; goes ahead of a manual change"
+	}
+	return text
+}
+
+func describeWave(wave rule.Wave) string {
+	var notes []string
+	if wave.MaxUpdate.Holds() {
+		notes = append(notes, "held")
+	} else if wave.MaxUpdate != "" {
+		notes = append(notes, string(wave.MaxUpdate)+" at a time")
+	}
+	if wave.Approval {
+		notes = append(notes, "approval")
+	}
+	if wave.Soak != "" {
+		notes = append(notes, "soak "+string(wave.Soak))
+	}
+	if len(notes) == 0 {
+		return wave.Name
+	}
+	return fmt.Sprintf("%s (%s)", wave.Name, strings.Join(notes, ", "))
+}
+
+func (c *compiler) describeDependencies() string {
+	var parts []string
+	if c.policy.AgentStarts {
+		for _, dependency := range c.rules.dependencies {
+			parts = append(parts, describeDependency(dependency))
+		}
+		if c.declaresRequirements() {
+			parts = append(parts, "each after its "+policy.DependsOnAnnotation)
+		}
+	} else if len(c.rules.dependencies) > 0 {
+		parts = append(parts, join(c.rules.layers(), " -> ")+" -> the rest")
+	}
+	if c.tearsDownInReverse() {
+		parts = append(parts, "deleted in reverse")
+	}
+	return strings.Join(parts, "; ")
+}
+
+func describeDependency(dependency rule.ApplicationDependency) string {
+	text := dependency.Application.String() + " after " + join(dependency.Requires, " and ")
+	if len(dependency.SameLabels) > 0 {
+		text += " of the same " + strings.Join(dependency.SameLabels, " and ")
+	}
+	return text
+}
+
+func (c *compiler) describeTerminations() string {
+	var parts []string
+	for _, termination := range c.rules.terminations {
+		if termination.Timeout != "" {
+			parts = append(parts, "end after "+string(termination.Timeout))
+		}
+		for _, resource := range termination.Resources {
+			parts = append(parts, fmt.Sprintf("%s after %s %s", resource.ObjectPattern, resource.Timeout, resource.TimedStatus()))
+		}
+		if termination.Supersede {
+			parts = append(parts, "give way to a newer change")
+		}
+	}
+	if retrying := c.rules.retrying(); len(retrying) > 0 && retrying[0].Retry.Limit < 0 {
+		parts = append(parts, "retry without limit")
+	} else if len(retrying) > 0 {
+		parts = append(parts, fmt.Sprintf("retry limit %d", retrying[0].Retry.Limit))
+	}
+	return strings.Join(parts, "; ")
+}
+
+func (c *compiler) describeDrift() string {
+	drift := c.policy.Drift
+	if drift == nil {
+		return ""
+	}
+	var exceptions []string
+	for _, exclusion := range drift.Exclude {
+		text := exclusion.String()
+		if len(exclusion.Labels) > 0 {
+			text += " with " + rule.Selector{MatchLabels: exclusion.Labels}.String()
+		}
+		exceptions = append(exceptions, text)
+	}
+	for _, ignored := range drift.Ignore {
+		fields := slices.Concat(ignored.JSONPointers, ignored.JQPathExpressions)
+		for _, manager := range ignored.ManagedFieldsManagers {
+			fields = append(fields, "fields of "+manager)
+		}
+		exceptions = append(exceptions, ignored.String()+" "+strings.Join(fields, " and "))
+	}
+	text := "repaired"
+	if drift.Mode == rule.DriftWarn {
+		text = "reported"
+	}
+	if len(exceptions) > 0 {
+		text += ", except " + strings.Join(exceptions, ", ")
+	}
+	if !c.needsAgent {
+		text += "; by self-heal, which reports no drift and ignores opt-out labels"
+	}
+	return text
+}
+
+func (c *compiler) describeEnforcer() string {
+	switch {
+	case c.policy.Observe:
+		return "nobody; the argosync agent reports what it would do"
+	case c.policy.AgentStarts:
+		return string(StarterAgent)
+	case c.needsAgent:
+		return fmt.Sprintf("%s, with syncs started by %s", StarterAgent, StarterOf(c.out))
+	}
+	return "Argo CD"
+}
+
+func join[T fmt.Stringer](items []T, separator string) string {
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = item.String()
+	}
+	return strings.Join(texts, separator)
+}

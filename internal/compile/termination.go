@@ -1,0 +1,108 @@
+package compile
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// liftedRuleName names the rule that a manifest's syncPolicy.terminate becomes.
+const liftedRuleName = "syncPolicy.terminate"
+
+var terminateField = []string{"spec", "syncPolicy", "terminate"}
+
+// liftTerminate turns the proposed field into a rule. Argo CD would drop it without a word.
+func (c *compiler) liftTerminate() {
+	template, at := c.manifest.Template(), c.inTemplate(terminateField...)
+	written := template.Get(terminateField...)
+	template.Delete(terminateField...)
+	if written == nil {
+		return
+	}
+	spec := document.Document{"terminate": written}.Object("terminate").Clone()
+	if spec == nil {
+		c.problems.Errorf(at, "Wrong type", "This is %s. Write an object with timeout or resources here.", problem.TypeOf(written))
+		return
+	}
+	spec["resources"] = timedResources(spec)
+	delete(spec, "resource")
+	lifted, problems := rule.FromObject(map[string]any{
+		"apiVersion": rule.APIVersion, "kind": string(rule.KindTerminationRule),
+		"metadata": map[string]any{"name": liftedRuleName}, "spec": map[string]any(spec),
+	})
+	c.problems.Nest(at, problems)
+	if termination, ok := lifted.(*rule.TerminationRule); ok {
+		c.rules.all = append(c.rules.all, termination)
+		c.rules.terminations = append(c.rules.terminations, *termination)
+		c.policy.Displaced.Terminate = written
+		c.checkRetries()
+	}
+}
+
+// timedResources reads both proposed spellings: resource with status, and resources with health.
+func timedResources(spec document.Document) []any {
+	var items []any
+	for _, key := range []string{"resource", "resources"} {
+		if list, isList := spec[key].([]any); isList {
+			items = append(items, list...)
+		} else if spec[key] != nil {
+			items = append(items, spec[key])
+		}
+	}
+	for _, item := range items {
+		fields, _ := item.(map[string]any)
+		if health, found := fields["health"]; found && fields["status"] == nil {
+			fields["status"] = health
+			delete(fields, "health")
+		}
+		if version, found := fields["apiVersion"].(string); found && fields["group"] == nil {
+			if group, _, isGrouped := strings.Cut(version, "/"); isGrouped {
+				fields["group"] = group
+			}
+			delete(fields, "apiVersion")
+		}
+	}
+	return items
+}
+
+func (c *compiler) terminationNeeds() []need {
+	var needs []need
+	for _, termination := range c.rules.terminations {
+		if termination.HasTimeouts() || termination.Supersede {
+			// RollingSync restarts or abandons a sync that someone else ends.
+			toStart := c.willHaveSteps() && c.isAutomatic()
+			needs = append(needs, need{c.rules.pathOf(&termination), fmt.Sprintf("Termination rule %q ends running syncs", termination.Name), toStart})
+		}
+	}
+	return needs
+}
+
+func (s ruleSet) retrying() []rule.TerminationRule {
+	return slices.DeleteFunc(slices.Clone(s.terminations), func(t rule.TerminationRule) bool { return t.Retry == nil })
+}
+
+func (c *compiler) checkRetries() {
+	retrying := c.rules.retrying()
+	for _, termination := range retrying {
+		if !document.Equal(termination.Retry, retrying[0].Retry) {
+			c.problems.Errorf(c.rules.pathOf(&termination), "Conflicting retries",
+				"Termination rules %q and %q set retry differently, and an Application has one. Keep it in one rule.", retrying[0].Name, termination.Name)
+		}
+	}
+}
+
+func (c *compiler) lowerRetry() {
+	retrying := c.rules.retrying()
+	if len(retrying) == 0 {
+		return
+	}
+	retry := retrying[0].Retry
+	c.own(retry.Limit, "spec", "syncPolicy", "retry", "limit")
+	if retry.Backoff != nil {
+		c.own(retry.Backoff, "spec", "syncPolicy", "retry", "backoff")
+	}
+}

@@ -1,0 +1,150 @@
+// Package policy is the versioned contract between the compiler and the agent: the policy that
+// the compiler writes, and the status and reasons with which the agent answers.
+package policy
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Version is the policy format that this release writes, and the newest that it reads.
+const Version = 1
+
+// The annotations that argosync defines.
+const (
+	// Annotation holds the policy, on a set's template or on a standalone Application.
+	Annotation = "argosync.io/policy"
+	// StatusAnnotation mirrors the agent's view for people and the provider. The agent never reads it as input.
+	StatusAnnotation = "argosync.io/status"
+	// DependsOnAnnotation lists, with commas, the Applications that an Application requires.
+	DependsOnAnnotation = "argosync.io/depends-on"
+)
+
+// Policy is everything the agent needs to know about one target.
+type Policy struct {
+	Version int `json:"version"`
+	// AgentStarts is false where Argo CD's auto-sync or people start the syncs.
+	AgentStarts bool `json:"agentStarts,omitempty"`
+	// Observe makes the agent report what it would do, and do none of it.
+	Observe      bool                         `json:"observe,omitempty"`
+	Prune        bool                         `json:"prune,omitempty"`
+	AllowEmpty   bool                         `json:"allowEmpty,omitempty"`
+	Classes      []rule.RolloutClass          `json:"classes,omitempty"`
+	Dependencies []rule.ApplicationDependency `json:"dependencies,omitempty"`
+	Terminations []rule.TerminationRule       `json:"terminations,omitempty"`
+	Drift        *rule.DriftPolicy            `json:"drift,omitempty"`
+	// Displaced lets a compiled document be compiled again. The agent ignores it.
+	Displaced Displaced `json:"displaced,omitzero"`
+}
+
+// Displaced is what the manifest had in the places that the compiler cleared or rewrote.
+type Displaced struct {
+	Automated any `json:"automated,omitempty"`
+	Strategy  any `json:"strategy,omitempty"`
+	Terminate any `json:"terminate,omitempty"`
+}
+
+// Encode returns the annotation's value. It is indented so that a plan shows a line diff, and has
+// no "{{" so that neither of Argo CD's template engines reads anything in it.
+func (p *Policy) Encode() string {
+	text, _ := json.MarshalIndent(p, "", "  ") // Rules and decoded JSON always encode.
+	return strings.ReplaceAll(string(text), "{{", `\u007b\u007b`)
+}
+
+// TextOf returns the encoded policy of a set or an Application, or "".
+func TextOf(target document.Document) string { return target.Template().Annotation(Annotation) }
+
+// Decode reads a policy. It refuses what it does not fully understand, since
+// obeying part of a policy could ship what the rest would hold.
+func Decode(text string) (*Policy, error) {
+	var header struct{ Version int }
+	if err := json.Unmarshal([]byte(text), &header); err != nil {
+		return nil, fmt.Errorf("the policy is not valid JSON: %w", err)
+	}
+	if header.Version != Version {
+		return nil, fmt.Errorf("the policy has version %d, and this release reads version %d", header.Version, Version)
+	}
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.DisallowUnknownFields()
+	var p Policy
+	if err := decoder.Decode(&p); err != nil {
+		return nil, fmt.Errorf("the policy cannot be read: %w", err)
+	}
+	var problems problem.List
+	for _, r := range p.rules() {
+		problems = append(problems, rule.Validate(r)...)
+	}
+	if err := problems.Err(); err != nil {
+		return nil, fmt.Errorf("the policy has an invalid rule: %w", err)
+	}
+	if !p.classesShareWaves() {
+		return nil, fmt.Errorf("the policy's %d classes do not share their waves", len(p.Classes))
+	}
+	return &p, nil
+}
+
+func (p *Policy) rules() []rule.Rule {
+	var rules []rule.Rule
+	for i := range p.Classes {
+		rules = append(rules, &p.Classes[i])
+	}
+	for i := range p.Dependencies {
+		rules = append(rules, &p.Dependencies[i])
+	}
+	for i := range p.Terminations {
+		rules = append(rules, &p.Terminations[i])
+	}
+	if p.Drift != nil {
+		rules = append(rules, p.Drift)
+	}
+	return rules
+}
+
+func (p *Policy) classesShareWaves() bool {
+	return !slices.ContainsFunc(p.Classes, func(class rule.RolloutClass) bool {
+		return len(class.Waves) > 0 && !SameWaves(class.Waves, p.Waves())
+	})
+}
+
+// SameWaves reports whether two lists of waves have the same names, selectors and order.
+func SameWaves(a, b []rule.Wave) bool {
+	return slices.EqualFunc(a, b, func(x, y rule.Wave) bool { return x.Name == y.Name && x.String() == y.String() })
+}
+
+// Waves returns the waves of the first class that has any. The other classes share their
+// names, selectors and order.
+func (p *Policy) Waves() []rule.Wave {
+	for _, class := range p.Classes {
+		if len(class.Waves) > 0 {
+			return class.Waves
+		}
+	}
+	return nil
+}
+
+// ClassFor returns the class that claims the first of the kinds that any class names, or else the
+// class for any change, or nil. An image is passed with the kind it is part of, such as values.
+func (p *Policy) ClassFor(kinds ...rule.Change) *rule.RolloutClass {
+	for _, kind := range append(slices.Clip(kinds), rule.ChangeAny) {
+		for i := range p.Classes {
+			if slices.Contains(p.Classes[i].Changes, kind) {
+				return &p.Classes[i]
+			}
+		}
+	}
+	return nil
+}
+
+// ImageKeys returns the inline Helm keys that count as an image.
+func (p *Policy) ImageKeys() []string {
+	if class := p.ClassFor(rule.ChangeImage); class != nil && len(class.ImageKeys) > 0 {
+		return class.ImageKeys
+	}
+	return rule.DefaultImageKeys
+}

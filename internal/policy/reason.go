@@ -1,0 +1,90 @@
+package policy
+
+// State is the coarse position of an Application in a rollout.
+type State string
+
+// The states.
+const (
+	// Settled has nothing pending.
+	Settled State = "Settled"
+	// Waiting goes on by itself once something else has happened.
+	Waiting State = "Waiting"
+	// Held goes nowhere until a person acts.
+	Held State = "Held"
+	// Rolling is being synced, or is turning Healthy.
+	Rolling State = "Rolling"
+	// Failed halts the rollout.
+	Failed State = "Failed"
+)
+
+// Reason says why an Application is in its state. The list belongs to StatusVersion:
+// a release may add a reason, and never renames one.
+type Reason string
+
+// The reasons, by state.
+const (
+	UpToDate Reason = "UpToDate"
+
+	Refreshing        Reason = "Refreshing"
+	ComparisonFailed  Reason = "ComparisonFailed"
+	ComparingRenders  Reason = "ComparingRenders"
+	TakingOver        Reason = "TakingOver"
+	EarlierWave       Reason = "EarlierWave"
+	Soaking           Reason = "Soaking"
+	MaxUpdateReached  Reason = "MaxUpdateReached"
+	SyncWindowClosed  Reason = "SyncWindowClosed"
+	RequirementNotMet Reason = "RequirementNotMet"
+	RolloutHalted     Reason = "RolloutHalted"
+	AutoSyncPending   Reason = "AutoSyncPending"
+	WouldSync         Reason = "WouldSync"
+
+	ManualChange         Reason = "ManualChange"
+	MixedChange          Reason = "MixedChange"
+	UnknownBaseline      Reason = "UnknownBaseline"
+	AwaitingApproval     Reason = "AwaitingApproval"
+	WaveClosed           Reason = "WaveClosed"
+	NoWave               Reason = "NoWave"
+	SeveralWaves         Reason = "SeveralWaves"
+	DependencyCycle      Reason = "DependencyCycle"
+	Paused               Reason = "Paused"
+	RolledBack           Reason = "RolledBack"
+	WouldPruneEverything Reason = "WouldPruneEverything"
+	UnreadablePolicy     Reason = "UnreadablePolicy"
+	UnreadableRecord     Reason = "UnreadableRecord"
+
+	Syncing        Reason = "Syncing"
+	Terminating    Reason = "Terminating"
+	AwaitingHealth Reason = "AwaitingHealth"
+
+	SyncFailed Reason = "SyncFailed"
+	TimedOut   Reason = "TimedOut"
+	Unhealthy  Reason = "Unhealthy"
+)
+
+// Reasons lists every reason under its state.
+var Reasons = map[State][]Reason{
+	Settled: {UpToDate},
+	Waiting: {
+		Refreshing, ComparisonFailed, ComparingRenders, TakingOver, EarlierWave, Soaking, MaxUpdateReached,
+		SyncWindowClosed, RequirementNotMet, RolloutHalted, AutoSyncPending, WouldSync,
+	},
+	Held: {
+		ManualChange, MixedChange, UnknownBaseline, AwaitingApproval, WaveClosed, NoWave, SeveralWaves,
+		DependencyCycle, Paused, RolledBack, WouldPruneEverything, UnreadablePolicy, UnreadableRecord,
+	},
+	Rolling: {Syncing, Terminating, AwaitingHealth},
+	Failed:  {SyncFailed, TimedOut, Unhealthy},
+}
+
+var stateOfReason = func() map[Reason]State {
+	states := map[Reason]State{}
+	for state, reasons := range Reasons {
+		for _, reason := range reasons {
+			states[reason] = state
+		}
+	}
+	return states
+}()
+
+// State returns the state that the reason explains.
+func (r Reason) State() State { return stateOfReason[r] }

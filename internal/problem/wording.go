@@ -1,0 +1,65 @@
+package problem
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agext/levenshtein"
+)
+
+// Closest returns the known word that word is probably a misspelling of.
+func Closest[S ~string](word S, known []S) (S, bool) {
+	plain := func(s S) string { return strings.ToLower(strings.ReplaceAll(string(s), "_", "")) }
+	var best S
+	bestDistance := 3
+	if len(word) < 4 {
+		bestDistance = 2
+	}
+	for _, candidate := range slices.Sorted(slices.Values(known)) {
+		if distance := levenshtein.Distance(plain(word), plain(candidate), nil); distance < bestDistance {
+			best, bestDistance = candidate, distance
+		}
+	}
+	return best, best != ""
+}
+
+// Suggest returns a sentence that offers the closest known word, or else all of them.
+func Suggest[S ~string](word S, known []S) string {
+	if closest, ok := Closest(word, known); ok {
+		return fmt.Sprintf("Did you mean %q?", closest)
+	}
+	quoted := make([]string, len(known))
+	for i, candidate := range known {
+		quoted[i] = strconv.Quote(string(candidate))
+	}
+	return "Use one of " + strings.Join(quoted, ", ") + "."
+}
+
+// Enumerate lists the first few names and counts the rest, so that a fleet fits in a sentence.
+func Enumerate(names []string) string {
+	const shown = 5
+	if len(names) <= shown {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+}
+
+// TypeOf names the type of a decoded value as a user would.
+func TypeOf(value any) string {
+	switch value.(type) {
+	case nil:
+		return "null"
+	case string:
+		return "a string"
+	case bool:
+		return "true or false"
+	case []any:
+		return "a list"
+	case map[string]any:
+		return "an object"
+	default:
+		return "a number"
+	}
+}

@@ -1,0 +1,138 @@
+package rule
+
+import (
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+)
+
+// Change is a kind of difference between what an Application last deployed and its target.
+type Change string
+
+// The kinds of change.
+const (
+	ChangeCreate       Change = "create"
+	ChangeChartVersion Change = "chart_version"
+	ChangeValues       Change = "values"
+	ChangeImage        Change = "image"
+	ChangeManifests    Change = "manifests"
+	ChangeSource       Change = "source"
+	ChangeAny          Change = "any"
+)
+
+// Changes lists the kinds that a change can have, which is all but ChangeAny.
+var Changes = []Change{ChangeCreate, ChangeChartVersion, ChangeValues, ChangeImage, ChangeManifests, ChangeSource}
+
+// Sync says who starts a class's syncs.
+type Sync string
+
+// The ways to sync. Unset means automatic.
+const (
+	SyncAutomatic Sync = "automatic"
+	SyncManual    Sync = "manual"
+)
+
+// OnMixed says what a class does when a held change is pending beside its own.
+type OnMixed string
+
+// The answers to a mixed change. Unset means hold.
+const (
+	MixedHold  OnMixed = "hold"
+	MixedSplit OnMixed = "split"
+)
+
+// DefaultImageKeys are the inline Helm keys that count as an image unless a class lists its own.
+// A key matches at any depth, so "image.tag" covers "api.image.tag".
+var DefaultImageKeys = []string{"image", "image.tag", "image.digest", "image.repository", "image.registry", "imageTag"}
+
+// RolloutClass says how some kinds of change roll out.
+type RolloutClass struct {
+	Meta
+	Changes   []Change `json:"changes"`
+	Sync      Sync     `json:"sync,omitempty"`
+	OnMixed   OnMixed  `json:"onMixed,omitempty"`
+	ImageKeys []string `json:"imageKeys,omitempty"`
+	Waves     []Wave   `json:"waves,omitempty"`
+}
+
+// Wave is a group of Applications that goes before the next.
+type Wave struct {
+	Name string `json:"name"`
+	Selector
+	MaxUpdate MaxUpdate `json:"maxUpdate,omitempty"`
+	// Soak is how long this wave stays Healthy before the next starts.
+	Soak Duration `json:"soak,omitempty"`
+	// Approval makes this wave wait for a person.
+	Approval bool `json:"approval,omitempty"`
+}
+
+// Kind implements Rule.
+func (*RolloutClass) Kind() Kind { return KindRolloutClass }
+
+// IsAutomatic reports whether the class's changes ship without a person's sync.
+func (c *RolloutClass) IsAutomatic() bool { return c.Sync != SyncManual }
+
+// WavesMatching returns the positions of the waves that take an Application with these labels.
+// A wave with no selector takes only what no other does.
+func WavesMatching(waves []Wave, labels map[string]string) []int {
+	var matched []int
+	for i, wave := range waves {
+		if wave.Matches(labels) && (!wave.IsEmpty() || len(matched) == 0) {
+			matched = append(matched, i)
+		}
+	}
+	return matched
+}
+
+func (c *RolloutClass) validate(problems *problem.List) {
+	if len(c.Changes) == 0 {
+		problems.Errorf(problem.At("changes"), "Missing changes",
+			"A class must claim at least one kind of change. List some, such as [\"chart_version\"] or [\"any\"].")
+	}
+	for i, change := range c.Changes {
+		validateOneOf(problems, problem.At("changes").Index(i), change, append(slices.Clone(Changes), ChangeAny)...)
+	}
+	if c.Sync != "" {
+		validateOneOf(problems, problem.At("sync"), c.Sync, SyncAutomatic, SyncManual)
+	}
+	if c.OnMixed != "" {
+		validateOneOf(problems, problem.At("on_mixed"), c.OnMixed, MixedHold, MixedSplit)
+	}
+	if len(c.ImageKeys) > 0 && !slices.Contains(c.Changes, ChangeImage) {
+		problems.Errorf(problem.At("image_keys"), "Unused image_keys",
+			"This class does not claim image changes. Add \"image\" to changes, or move image_keys to the class that has it.")
+	}
+	if i := slices.Index(c.ImageKeys, ""); i >= 0 {
+		problems.Errorf(problem.At("image_keys").Index(i), "Empty image key", "Write a dotted Helm key, such as \"image.tag\".")
+	}
+	for i := range c.Waves {
+		c.validateWave(problems, i)
+	}
+}
+
+func (c *RolloutClass) validateWave(problems *problem.List, i int) {
+	wave, at, isLast := c.Waves[i], problem.At("waves").Index(i), i == len(c.Waves)-1
+	validateName(problems, at.Key("name"), wave.Name)
+	wave.validateAt(problems, at)
+	wave.MaxUpdate.validateAt(problems, at.Key("max_update"))
+	wave.Soak.validateAt(problems, at.Key("soak"))
+	if wave.IsEmpty() && !isLast {
+		problems.Errorf(at, "Wave has no selector",
+			"Wave %q would take every Application, and only the last wave may take the rest. Give it match_labels or match_expressions.", wave.Name)
+	}
+	for _, earlier := range c.Waves[:i] {
+		if earlier.Name == wave.Name {
+			problems.Errorf(at.Key("name"), "Duplicate wave name", "Two waves are named %q. Rename one.", wave.Name)
+		} else if !wave.IsEmpty() && earlier.String() == wave.String() {
+			problems.Errorf(at, "Duplicate wave selector",
+				"Waves %q and %q both select %s, and an Application belongs to one wave. Change a selector.", earlier.Name, wave.Name, wave.Selector)
+		}
+	}
+	if !c.IsAutomatic() && (wave.Approval || wave.Soak != "" || wave.MaxUpdate != "") {
+		problems.Warnf(at, "Wave settings have no effect",
+			"The class is manual, and a person's sync is never gated. Remove the soak, approval and max_update of wave %q, or make the class automatic.", wave.Name)
+	} else if isLast && wave.Soak != "" {
+		problems.Warnf(at.Key("soak"), "Soak has no effect",
+			"A soak delays the next wave, and %q is the last. Move the soak to the wave before it.", wave.Name)
+	}
+}

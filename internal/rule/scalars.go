@@ -1,0 +1,82 @@
+package rule
+
+import (
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/gobwas/glob"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+)
+
+// Duration is a length of time as the user wrote it, such as "10m". Empty means unset.
+type Duration string
+
+// Value returns the length, or 0 if it is unset.
+func (d Duration) Value() time.Duration {
+	value, _ := time.ParseDuration(string(d))
+	return value
+}
+
+func (d Duration) validateAt(problems *problem.List, at problem.Path) {
+	if d != "" && d.Value() <= 0 {
+		problems.Errorf(at, "Invalid duration", "%q is not a duration above zero. Write one such as \"30s\", \"10m\" or \"1h30m\".", d)
+	}
+}
+
+// MaxUpdate limits how many Applications of a wave update at once: "2" or "25%". Empty means all.
+type MaxUpdate string
+
+// Parse returns the number, and whether it is a percentage.
+func (m MaxUpdate) Parse() (number int, isPercent, ok bool) {
+	digits, isPercent := strings.CutSuffix(string(m), "%")
+	parsed, err := strconv.ParseUint(digits, 10, 31)
+	return int(parsed), isPercent, err == nil && (!isPercent || parsed <= 100)
+}
+
+// Of returns the limit for a wave of the given size. Like RollingSync it rounds a
+// percentage down, but not to zero.
+func (m MaxUpdate) Of(size int) int {
+	number, isPercent, _ := m.Parse()
+	switch {
+	case m == "":
+		return size
+	case isPercent && number > 0:
+		return max(1, size*number/100)
+	}
+	return number
+}
+
+// Holds reports whether the limit lets nothing start.
+func (m MaxUpdate) Holds() bool { return m.Of(1) == 0 }
+
+func (m MaxUpdate) validateAt(problems *problem.List, at problem.Path) {
+	if _, _, ok := m.Parse(); m != "" && !ok {
+		problems.Errorf(at, "Invalid max_update",
+			"%q is neither a count nor a percentage. Write a whole number such as \"2\", a percentage up to \"100%%\", or \"0\" to hold the wave.", m)
+	}
+}
+
+// Glob is a pattern in Argo CD's glob syntax. Empty matches anything.
+type Glob string
+
+// Matches reports whether the whole text fits the pattern.
+func (g Glob) Matches(text string) bool {
+	if g.IsLiteral() {
+		return g == "" || string(g) == text
+	}
+	pattern, err := glob.Compile(string(g))
+	return err == nil && pattern.Match(text)
+}
+
+// IsLiteral reports whether the pattern has no special character.
+func (g Glob) IsLiteral() bool { return !strings.ContainsAny(string(g), `*?[]{}\`) }
+
+func (g Glob) validateAt(problems *problem.List, at problem.Path) {
+	// The library accepts an unclosed brace, and can then panic on a match.
+	unbalanced := strings.Count(string(g), "{") != strings.Count(string(g), "}") || strings.Contains(string(g), "{}")
+	if _, err := glob.Compile(string(g)); err != nil || unbalanced {
+		problems.Errorf(at, "Invalid glob", "%q is not a glob. Close each [ and {, and use * for any text, as in \"migrate-*\".", g)
+	}
+}
