@@ -65,6 +65,7 @@ func (s *Sandbox) clusterRecipe(c Component) (recipe, error) {
 			"--service-account-issuer=" + InCluster, "--service-cluster-ip-range=10.96.0.0/16",
 			"--disable-admission-plugins=ServiceAccount", // no pod runs, so none needs a token
 		}
+		r.args = append(r.args, s.programs.KubeFlags...)
 		r.ready = s.kubeReady
 	case KubeControllers:
 		r.args = []string{
@@ -72,6 +73,7 @@ func (s *Sandbox) clusterRecipe(c Component) (recipe, error) {
 			"--kube-api-qps=200", "--kube-api-burst=400",
 			"--controllers=deployment,replicaset,statefulset,job,garbagecollector,namespace",
 		}
+		r.args = append(r.args, s.programs.KubeFlags...)
 		r.ready = s.logged(c, "Proceeding to collect garbage")
 	default:
 		return r, fmt.Errorf("the sandbox has no component %q", c)

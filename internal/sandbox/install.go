@@ -42,8 +42,8 @@ spec:
 `
 
 // installArgoCD creates the objects that Argo CD needs before it starts.
-func (s *Sandbox) installArgoCD(ctx context.Context, crdFiles []string) error {
-	for _, file := range crdFiles {
+func (s *Sandbox) installArgoCD(ctx context.Context) error {
+	for _, file := range s.programs.CRDs {
 		crd, err := os.ReadFile(file)
 		if err != nil {
 			return err

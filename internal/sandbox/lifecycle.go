@@ -22,7 +22,7 @@ var errAttached = errors.New("only the process that started a sandbox can stop a
 
 // StopComponent kills one component, as a crash would. Its data and ports are kept.
 func (s *Sandbox) StopComponent(c Component) error {
-	if !s.owned {
+	if s.attached() {
 		return errAttached
 	}
 	if _, err := s.lockedRecipe(c); err != nil {
@@ -34,7 +34,7 @@ func (s *Sandbox) StopComponent(c Component) error {
 
 // StartComponent starts a stopped component and waits until it is ready.
 func (s *Sandbox) StartComponent(ctx context.Context, c Component) error {
-	if !s.owned {
+	if s.attached() {
 		return errAttached
 	}
 	return s.startAll(ctx, c)
@@ -50,6 +50,9 @@ func (s *Sandbox) RestartComponent(ctx context.Context, c Component) error {
 
 // SetProgressiveSyncs restarts the set controller with progressive syncs on or off.
 func (s *Sandbox) SetProgressiveSyncs(ctx context.Context, enabled bool) error {
+	if s.attached() {
+		return errAttached
+	}
 	s.mu.Lock()
 	s.options.DisableProgressiveSyncs = !enabled
 	s.mu.Unlock()

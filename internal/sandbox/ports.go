@@ -63,11 +63,12 @@ func (p ports) reserve() (net.Listener, error) {
 		return nil, err
 	}
 	for offset := port(1); offset < blockSize; offset++ {
-		// Dial rather than listen: a child forked at this moment would hold a listener until its exec.
-		if conn, err := net.Dial("tcp", p.address(offset)); err == nil {
-			_, _ = conn.Close(), first.Close()
-			return nil, fmt.Errorf("%s is in use", p.address(offset))
+		probe, err := net.Listen("tcp", p.address(offset))
+		if err != nil {
+			_ = first.Close()
+			return nil, err
 		}
+		_ = probe.Close()
 	}
 	return first, nil
 }

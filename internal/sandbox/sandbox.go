@@ -21,6 +21,8 @@ import (
 	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/kubernetes"
 	"k8s.io/client-go/rest"
+
+	"github.com/argosync/terraform-provider-argosync/internal/sandbox/programs"
 )
 
 const (
@@ -65,8 +67,9 @@ type state struct {
 type Sandbox struct {
 	dir     string
 	state   state
-	owned   bool
 	options Options
+	// programs is nil in a sandbox that is attached.
+	programs *programs.Set
 
 	http    *http.Client
 	kube    *kubernetes.Clientset
@@ -109,7 +112,7 @@ func (s *Sandbox) attach() error {
 // its folder too. Calling it again does nothing.
 func (s *Sandbox) Stop() error {
 	s.halt()
-	if !s.owned {
+	if s.attached() {
 		return nil
 	}
 	return os.RemoveAll(s.dir)
@@ -118,7 +121,7 @@ func (s *Sandbox) Stop() error {
 // StopKeepingLogs is like Stop, but leaves LogDir in place.
 func (s *Sandbox) StopKeepingLogs() error {
 	s.halt()
-	if !s.owned {
+	if s.attached() {
 		return nil
 	}
 	entries, err := os.ReadDir(s.dir)
@@ -135,6 +138,8 @@ func (s *Sandbox) StopKeepingLogs() error {
 	return nil
 }
 
+func (s *Sandbox) attached() bool { return s.programs == nil }
+
 func (s *Sandbox) halt() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -147,9 +152,6 @@ func (s *Sandbox) halt() {
 	}
 	s.closers = nil
 	clear(s.processes)
-	if s.http != nil {
-		s.http.CloseIdleConnections()
-	}
 }
 
 // Dir is the folder that holds the sandbox's state.

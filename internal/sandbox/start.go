@@ -38,12 +38,12 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Sandbox{dir: dir, owned: true, options: options, processes: map[Component]*process{}}
+	s := &Sandbox{dir: dir, programs: set, options: options, processes: map[Component]*process{}}
 	s.state.Version = set.Version
 
 	fmt.Fprintf(options.Progress, "sandbox: starting Argo CD %s in %s\n", set.Version, dir)
 	began := time.Now()
-	if err := s.start(ctx, set); err != nil {
+	if err := s.start(ctx); err != nil {
 		if ctx.Err() != nil {
 			return nil, errors.Join(fmt.Errorf("start the sandbox: %w", ctx.Err()), s.Stop())
 		}
@@ -53,15 +53,15 @@ func Start(ctx context.Context, options Options) (*Sandbox, error) {
 	return s, nil
 }
 
-func (s *Sandbox) start(ctx context.Context, set *programs.Set) error {
+func (s *Sandbox) start(ctx context.Context) error {
 	for _, step := range []func() error{
-		func() error { return s.layOut(set) },
+		s.layOut,
 		s.serveRepositories,
 		s.createCredentials,
 		s.connect,
-		func() error { return s.startAll(ctx, Etcd, Redis, RepoServer) },
-		func() error { return s.startAll(ctx, KubeAPIServer) },
-		func() error { return s.installArgoCD(ctx, set.CRDs) },
+		func() error { return s.startAll(ctx, Etcd) },
+		func() error { return s.startAll(ctx, Redis, RepoServer, KubeAPIServer) },
+		func() error { return s.installArgoCD(ctx) },
 		// The garbage collector finds new kinds only every 30 seconds, so it starts after the CRDs.
 		func() error { return s.startAll(ctx, KubeControllers, APIServer, ApplicationController, SetController) },
 		func() error { return s.logIn(ctx) },
@@ -77,13 +77,13 @@ func (s *Sandbox) start(ctx context.Context, set *programs.Set) error {
 	return nil
 }
 
-func (s *Sandbox) layOut(set *programs.Set) error {
+func (s *Sandbox) layOut() error {
 	for _, name := range []string{"bin", "charts", "git", "home", "logs", "plugins", "ssh", "tls", "tmp"} {
 		if err := os.Mkdir(s.path(name), 0o700); err != nil {
 			return err
 		}
 	}
-	for command, path := range set.Paths {
+	for command, path := range s.programs.Paths {
 		if err := os.Symlink(path, s.path("bin", command)); err != nil {
 			return err
 		}

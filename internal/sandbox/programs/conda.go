@@ -9,7 +9,7 @@ import (
 
 // Ranges, because conda-forge builds different versions for each platform.
 // Kubernetes stops short of 1.35, whose Deployment status has a field that
-// Argo CD 2.14 cannot diff.
+// Argo CD 2.14 does not know.
 var clusterPackages = []string{
 	"kubernetes-server>=1.31,<1.35",
 	"kubernetes-client>=1.31,<1.35",

@@ -43,6 +43,8 @@ type Set struct {
 	Paths map[string]string
 	// CRDs lists the files that define Argo CD's custom resources.
 	CRDs []string
+	// KubeFlags are for both kube-apiserver and kube-controller-manager.
+	KubeFlags []string
 }
 
 // Prepare returns the programs for an Argo CD release, such as "2.14", and

@@ -17,6 +17,8 @@ func (s *Set) addFromSource(ctx context.Context, c *cache, rel release) error {
 	if err != nil {
 		return err
 	}
+	// Argo CD 2.14 does not know the Deployment status field that this feature adds.
+	s.KubeFlags = []string{"--feature-gates=DeploymentReplicaSetTerminatingReplicas=false"}
 	kube := kubernetesVariables(kubernetes)
 	for _, program := range []struct {
 		command, pkg string
