@@ -15,6 +15,13 @@ func (g Graph) Add(node string, requires ...string) {
 	g[node] = append(g[node], requires...)
 }
 
+// requirements lists what a node requires, sorted and each once.
+func (g Graph) requirements(node string) []string {
+	requires := slices.Clone(g[node])
+	slices.Sort(requires)
+	return slices.Compact(requires)
+}
+
 // Cycle is a path of requirements that ends where it starts.
 type Cycle []string
 
@@ -72,7 +79,7 @@ func (w *walk) visit(node string) int {
 	w.onPath[node] = len(w.path)
 	w.path = append(w.path, node)
 	depth := w.floors[node]
-	for _, required := range slices.Compact(slices.Sorted(slices.Values(w.graph[node]))) {
+	for _, required := range w.graph.requirements(node) {
 		depth = max(depth, w.visit(required)+1)
 	}
 	w.path = w.path[:len(w.path)-1]
