@@ -1,0 +1,98 @@
+package provider_test
+
+import (
+	"context"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/apimachinery/pkg/types"
+	k8swait "k8s.io/apimachinery/pkg/util/wait"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
+)
+
+// report keeps writing the annotations that an agent would, with a reason for each env, until stop.
+// It starts no sync.
+func (f *fleet) report(reasons map[string]policy.Reason) (stop func()) {
+	ctx, cancel := context.WithCancel(f.t.Context())
+	annotate := func(resource schema.GroupVersionResource, name string, status policy.Status) {
+		client := f.argo.Dynamic().Resource(resource).Namespace(sandbox.Namespace)
+		object, err := client.Get(ctx, name, metav1.GetOptions{})
+		if err != nil {
+			return // not made yet
+		}
+		status.Version, status.Policy = policy.StatusVersion, policy.Digest(policy.TextOf(object.Object))
+		patch := document.Document{}
+		patch.Set(status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+		_, _ = client.Patch(ctx, name, types.MergePatchType, patch.JSON(), metav1.PatchOptions{})
+	}
+	var running sync.WaitGroup
+	running.Go(func() {
+		k8swait.Until(func() {
+			annotate(sandbox.ApplicationSets, f.name, policy.Status{})
+			for env, reason := range reasons {
+				annotate(sandbox.Applications, f.name+"-"+env, policy.Status{State: reason.State(), Reason: reason, Message: "because " + string(reason)})
+			}
+		}, 500*time.Millisecond, ctx.Done())
+	})
+	return func() { cancel(); running.Wait() }
+}
+
+func TestMissingAgentIsAWarning(t *testing.T) {
+	f := newFleet(t)
+	f.run(resource.TestStep{
+		Config: class("chart_version") + f.config(f.manifest("dev"), useClass),
+		Check: resource.ComposeTestCheckFunc(
+			resource.TestCheckResourceAttr(address, "needs_agent", "true"),
+			f.warned("No agent has read the policy", "none of its Applications syncs", "kubectl apply -k deploy/"),
+			then(func() { equal(t, "dev's chart", f.deployed("dev", "chartVersion"), "") }),
+		),
+	})
+}
+
+func TestWaitUnderTheAgentEndsAtAHoldAndFailsOnAFailure(t *testing.T) {
+	f := newFleet(t)
+	set, waves := f.manifest("dev", "prod"), class("chart_version", "dev, approval = true", "prod")
+	stop := f.report(map[string]policy.Reason{"dev": policy.AwaitingApproval, "prod": policy.EarlierWave})
+	defer func() { stop() }()
+	f.run(
+		resource.TestStep{
+			Config: waves + f.config(set, useClass, wait),
+			Check:  f.warned("wait for a person", "dev is Held: because AwaitingApproval", "prod is Waiting: because EarlierWave"),
+		},
+		resource.TestStep{
+			PreConfig: func() {
+				stop()
+				stop = f.report(map[string]policy.Reason{"dev": policy.TimedOut, "prod": policy.RolloutHalted})
+			},
+			Config:      waves + f.config(with(set, chartVersion, "1.1.0"), useClass, wait),
+			ExpectError: saying("Rollout failed", "dev is Failed: because TimedOut"),
+		},
+	)
+}
+
+func TestHandBackThatShipsAHeldChangeNeedsReleaseHeld(t *testing.T) {
+	f := newFleet(t)
+	set := f.manifest("dev")
+	defer f.report(map[string]policy.Reason{"dev": policy.ManualChange})()
+	refusal := saying("would ship a held change", f.name+"-dev", "release_held = true")
+	f.run(
+		resource.TestStep{Config: class("chart_version") + f.config(set, useClass, wait)},
+		resource.TestStep{Config: f.config(set), ExpectError: refusal},
+		resource.TestStep{Config: class("create") + f.config(set, useClass), ExpectError: refusal},
+		resource.TestStep{
+			PreConfig: func() { f.staysAt("", "dev") },
+			Config:    f.config(set, "release_held = true", wait),
+			Check: resource.ComposeTestCheckFunc(
+				f.warned("Who starts syncs changes", "by the argosync agent now", "Argo CD's auto-sync after", "Held changes will ship"),
+				then(func() { equal(t, "dev's chart", f.deployed("dev", "chartVersion"), "1.0.0") }),
+			),
+		},
+	)
+}

@@ -1,0 +1,65 @@
+// Package provider holds argosync's Terraform schemas and lifecycles.
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/provider"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+)
+
+type argosyncProvider struct {
+	version string
+}
+
+// New returns the constructor that a provider server needs.
+func New(version string) func() provider.Provider {
+	return func() provider.Provider { return &argosyncProvider{version: version} }
+}
+
+func (p *argosyncProvider) Metadata(_ context.Context, _ provider.MetadataRequest, resp *provider.MetadataResponse) {
+	resp.TypeName, resp.Version = "argosync", p.version
+}
+
+func (p *argosyncProvider) Schema(_ context.Context, _ provider.SchemaRequest, resp *provider.SchemaResponse) {
+	resp.Schema = providerSchema()
+}
+
+// Configure makes no call, so that rules and argosync_compiled work with no server.
+func (p *argosyncProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
+	if !req.Config.Raw.IsFullyKnown() {
+		// No client: the environment might name another server than the settings will.
+		resp.ResourceData = &server{}
+		return
+	}
+	var model providerModel
+	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
+		return
+	}
+	config, err := argocd.ConfigFromEnv()
+	if err != nil {
+		resp.Diagnostics.AddError("Invalid environment variable", sentence(err))
+		return
+	}
+	config.UserAgent = "terraform-provider-argosync/" + p.version
+	resp.Diagnostics.Append(model.override(ctx, &config)...)
+	resp.ResourceData = &server{client: argocd.New(config)}
+}
+
+func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource {
+	return []func() resource.Resource{
+		newRolloutClass,
+		newApplicationDependency,
+		newResourceDependency,
+		newTerminationRule,
+		newDriftPolicy,
+		newApplicationSet,
+	}
+}
+
+func (p *argosyncProvider) DataSources(context.Context) []func() datasource.DataSource {
+	return []func() datasource.DataSource{newCompiled}
+}

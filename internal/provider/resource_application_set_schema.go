@@ -1,0 +1,103 @@
+package provider
+
+import (
+	"context"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
+	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+)
+
+const defaultTimeout = 20 * time.Minute
+
+type applicationSetModel struct {
+	targetModel
+	Manifest    types.String   `tfsdk:"manifest"`
+	ReleaseHeld types.Bool     `tfsdk:"release_held"`
+	Wait        types.Bool     `tfsdk:"wait"`
+	Timeouts    timeouts.Value `tfsdk:"timeouts"`
+
+	ID        types.String `tfsdk:"id"`
+	Name      types.String `tfsdk:"name"`
+	Namespace types.String `tfsdk:"namespace"`
+	HandEdits types.List   `tfsdk:"hand_edits"`
+}
+
+func (*applicationSet) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
+	resp.Schema = schema.Schema{
+		MarkdownDescription: "Owns an ApplicationSet: compiles the rules into its manifest and writes the result to Argo CD. " +
+			"It is never replaced, since that would delete its Applications. Destroy deletes it, and returns when they are gone.",
+		Attributes: map[string]schema.Attribute{
+			"manifest": schema.StringAttribute{
+				Required: true,
+				MarkdownDescription: "The ApplicationSet, as YAML or JSON. Its name and namespace cannot change. It owns all of `spec`, " +
+					"and of the set's own labels, annotations and finalizers only those that it names.",
+			},
+			"rules":       schema.ListAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: rulesDescription},
+			"labels":      schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: labelsDescription},
+			"enforcement": schema.StringAttribute{Optional: true, MarkdownDescription: enforcementDescription},
+			"release_held": schema.BoolAttribute{
+				Optional:            true,
+				MarkdownDescription: "Allow an edit that ships a change which the agent now holds, such as handing the set back to Argo CD. Without it, the edit is refused.",
+			},
+			"wait": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "Make apply wait until every Application is Healthy or waits for a person, and fail when a sync fails after its retries. " +
+					"A warning names those that wait.",
+			},
+
+			"id":          schema.StringAttribute{Computed: true, MarkdownDescription: "`namespace/name` of the set."},
+			"name":        schema.StringAttribute{Computed: true, MarkdownDescription: "Name of the set."},
+			"namespace":   schema.StringAttribute{Computed: true, MarkdownDescription: "Namespace of the set. If the manifest has none, it is Argo CD's own."},
+			"patch":       schema.StringAttribute{Computed: true, MarkdownDescription: patchDescription},
+			"summary":     schema.StringAttribute{Computed: true, MarkdownDescription: summaryDescription},
+			"needs_agent": schema.BoolAttribute{Computed: true, MarkdownDescription: needsAgentDescription},
+			"hand_edits": schema.ListAttribute{
+				ElementType: types.StringType,
+				Computed:    true,
+				MarkdownDescription: "The places where the live set differs from the last successful apply, without their values. " +
+					"Refresh fills the list and plan empties it, so a hand edit shows as a diff that apply undoes.",
+			},
+		},
+		Blocks: map[string]schema.Block{
+			"timeouts": timeouts.Block(ctx, timeouts.Opts{
+				Create: true, CreateDescription: "Time limit of a create, `wait` included. Default: `20m`.",
+				Update: true, UpdateDescription: "Time limit of an update, `wait` included. Default: `20m`.",
+				Delete: true, DeleteDescription: "How long destroy waits for the Applications to go. Default: `20m`.",
+			}),
+		},
+	}
+}
+
+func (m *applicationSetModel) compileSet() (*compile.Result, problem.List) {
+	return m.compile(m.Manifest, document.KindApplicationSet)
+}
+
+// applied returns the set that a state stands for, and leaves the state as it is.
+func (m applicationSetModel) applied() document.Document {
+	if result, _ := m.compileSet(); result != nil {
+		return result.Document
+	}
+	// An imported manifest, or one from an older release, may not compile.
+	manifest, _ := document.Parse(m.Manifest.ValueString())
+	return manifest
+}
+
+func (m *applicationSetModel) identify(namespace, name string) {
+	m.ID, m.Namespace, m.Name = types.StringValue(namespace+"/"+name), types.StringValue(namespace), types.StringValue(name)
+}
+
+func (m *applicationSetModel) setHandEdits(edits []string) {
+	values := make([]attr.Value, len(edits))
+	for i, edit := range edits {
+		values[i] = types.StringValue(edit)
+	}
+	m.HandEdits = types.ListValueMust(types.StringType, values)
+}

@@ -1,0 +1,57 @@
+package provider
+
+import (
+	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
+	"github.com/hashicorp/terraform-plugin-framework/types"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+func newRolloutClass() resource.Resource {
+	return ruleResource{
+		typeName:    "rollout_class",
+		kind:        rule.KindRolloutClass,
+		description: "Says how some kinds of change roll out: by themselves or by hand, and in which waves.",
+		arguments: map[string]schema.Attribute{
+			"changes": schema.ListAttribute{
+				ElementType: types.StringType,
+				Required:    true,
+				MarkdownDescription: "Kinds of change that the class claims. The most specific class of a target wins, and a change that none claims is manual.\n" +
+					"  - `create`: an Application's first deployment.\n" +
+					"  - `chart_version`: the resolved version of a Helm or OCI chart.\n" +
+					"  - `values`: Helm values, parameters or value files, or a new commit of a `ref` source.\n" +
+					"  - `image`: only `kustomize.images`, or only the inline Helm keys in `image_keys`.\n" +
+					"  - `manifests`: a new commit of a Git path source, or its Kustomize or directory options.\n" +
+					"  - `source`: the repository, path, chart name, destination or project.\n" +
+					"  - `any`: all of them. Argo CD cannot tell the others apart, so they need the agent.",
+			},
+			"sync": schema.StringAttribute{
+				Optional:            true,
+				MarkdownDescription: "`automatic` (default), or `manual` to hold these changes for a person's sync.",
+			},
+			"on_mixed": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "What happens when a held change is pending too. `hold` (default) waits for a person. " +
+					"`split` ships this class's change with every held input pinned to what is deployed.",
+			},
+			"image_keys": schema.ListAttribute{
+				ElementType: types.StringType,
+				Optional:    true,
+				MarkdownDescription: "Dotted inline Helm keys that count as an `image` change, at any depth. Default: `" +
+					strings.Join(rule.DefaultImageKeys, "`, `") + "`.",
+			},
+			"waves": schema.DynamicAttribute{
+				Optional: true,
+				MarkdownDescription: "List of waves, in order. Each Application must match exactly one; a last wave with no selector takes the rest. Each is an object with:\n" +
+					"  - `name` (String, required) Name of the wave.\n" +
+					selectorKeys +
+					"  - `max_update` (String) How many Applications update at once: a count or a percentage. `\"0\"` holds the wave. Default: all.\n" +
+					"  - `soak` (String) How long the wave stays Healthy before the next starts, such as `\"10m\"`. Needs the agent.\n" +
+					"  - `approval` (Boolean) Wait for `argosync approve` before this wave. Needs the agent.",
+			},
+		},
+	}
+}

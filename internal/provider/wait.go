@@ -1,0 +1,145 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
+
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+)
+
+const (
+	// troubleGrace is how long an error must last to fail an apply. A repository can be slow for
+	// a moment, and an autoscaler is Degraded until it has metrics.
+	troubleGrace = 15 * time.Second
+	// agentLag is how long the agent's reports must stay the same to count. They trail a change of spec.
+	agentLag = 2 * time.Second
+)
+
+// healthWatch follows a set's Applications through one apply.
+type healthWatch struct {
+	*setWriter
+	starter compile.Starter
+	since   time.Time
+
+	standings     map[string]standing
+	troubledSince map[string]time.Time
+	refreshed     map[string]bool
+	failedAtFirst map[string]bool
+	busyAt        time.Time
+}
+
+// awaitHealth returns when every Application is Healthy or waits for a person, or when one fails.
+// The last write, made at since, must have asked for a refresh.
+func (w *setWriter) awaitHealth(ctx context.Context, starter compile.Starter, since time.Time) problem.List {
+	watch := &healthWatch{
+		setWriter: w, starter: starter, since: since, busyAt: time.Now(),
+		troubledSince: map[string]time.Time{}, refreshed: map[string]bool{}, failedAtFirst: map[string]bool{},
+	}
+	err := poll(ctx, twice(func() (bool, error) { return watch.look(ctx) }))
+
+	var problems problem.List
+	at, name := problem.At("wait"), w.live.Name()
+	switch {
+	case errors.Is(err, errRolloutFailed):
+		problems.Errorf(at, "Rollout failed", "%s is written, and its rollout failed:\n\n%s\n\nCorrect the cause and apply again.", name, watch.list(failed))
+	case timedOut(err):
+		problems.Errorf(at, "Rollout is not finished",
+			"%s is written, and the time ran out before its rollout ended:\n\n%s\n\nThe rollout goes on. Apply again to wait more, or raise timeouts.",
+			name, watch.list(underWay, troubled))
+	case err != nil:
+		return serverProblem(err)
+	case watch.list(parked) != "":
+		problems.Warnf(at, "Applications wait for a person", "Apply did not wait for these Applications of %s:\n\n%s", name, watch.list(parked))
+	}
+	return problems
+}
+
+var errRolloutFailed = errors.New("the rollout failed")
+
+// theSet stands among the Applications for the set itself. No object can have this name.
+const theSet = "The set"
+
+func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
+	if err := h.read(ctx); err != nil {
+		return false, err
+	}
+	applications, err := h.applications(ctx, h.live)
+	if err != nil {
+		return false, err
+	}
+	previous := h.standings
+	h.standings = h.judge(applications)
+
+	for name, s := range h.standings {
+		if s != previous[name] {
+			tflog.Info(ctx, "Rollout progress", map[string]any{"set": h.live.Name(), "application": name, "state": s.reason})
+		}
+		if s.progress == troubled && h.troubleHasLasted(ctx, name) {
+			h.standings[name] = standing{failed, s.reason}
+		} else if s.progress != troubled {
+			delete(h.troubledSince, name)
+		}
+	}
+	if h.list(failed) != "" {
+		return false, errRolloutFailed
+	}
+	if h.list(underWay, troubled) != "" {
+		h.busyAt = time.Now()
+		return false, nil
+	}
+	return h.starter != compile.StarterAgent || time.Since(h.busyAt) >= agentLag, nil
+}
+
+func (h *healthWatch) judge(applications []document.Document) map[string]standing {
+	standings := map[string]standing{}
+	switch {
+	case !h.reconciled():
+		// The Applications may still have the spec from before the write.
+		standings[theSet] = standing{underWay, "has not been reconciled; check that argocd-applicationset-controller runs"}
+	case h.starter == compile.StarterAgent:
+		standings = agentStandings(h.live, applications, h.failedAtFirst)
+	default:
+		standings = argoCDStandings(h.live, applications, h.since)
+	}
+	if message := setError(h.live); message != "" {
+		standings[theSet] = standing{troubled, "has an error: " + message}
+	}
+	return standings
+}
+
+// troubleHasLasted refreshes an Application when it first looks troubled, in case Git already has the fix.
+func (h *healthWatch) troubleHasLasted(ctx context.Context, name string) bool {
+	if name != theSet && !h.refreshed[name] {
+		h.refreshed[name] = true
+		if err := h.client.RefreshApplication(ctx, h.live.Namespace(), name); err != nil {
+			tflog.Warn(ctx, "Cannot refresh an Application", map[string]any{"application": name, "error": err.Error()})
+		}
+	}
+	if _, seen := h.troubledSince[name]; !seen {
+		h.troubledSince[name] = time.Now()
+	}
+	return time.Since(h.troubledSince[name]) >= troubleGrace
+}
+
+// list gives a line to each of the first Applications with one of these kinds of progress.
+func (h *healthWatch) list(kinds ...progress) string {
+	const shown = 10
+	var lines []string
+	for _, name := range slices.Sorted(maps.Keys(h.standings)) {
+		if s := h.standings[name]; slices.Contains(kinds, s.progress) {
+			lines = append(lines, "- "+name+" "+s.reason)
+		}
+	}
+	if len(lines) > shown {
+		lines = append(lines[:shown], "- and more")
+	}
+	return strings.Join(lines, "\n")
+}
