@@ -4,8 +4,10 @@ package document
 
 import (
 	"encoding/json"
+	"maps"
+	"slices"
 
-	"sigs.k8s.io/yaml"
+	"go.yaml.in/yaml/v2"
 )
 
 // APIVersion is the version of the objects that argosync governs.
@@ -95,14 +97,20 @@ func (d Document) Set(value any, keys ...string) {
 }
 
 // Append adds value to the list under the keys, unless an equal one is there.
-func (d Document) Append(value any, keys ...string) {
-	list, added := d.List(keys...), Plain(value)
+func (d Document) Append(value any, keys ...string) { d.AppendAll([]any{value}, keys...) }
+
+// AppendAll is Append for each of the values.
+func (d Document) AppendAll(values []any, keys ...string) {
+	list, present := slices.Clone(d.List(keys...)), map[string]bool{}
 	for _, item := range list {
-		if Equal(item, added) {
-			return
+		present[Digest(item)] = true
+	}
+	for _, value := range values {
+		if value = Plain(value); !present[Digest(value)] {
+			list, present[Digest(value)] = append(list, value), true
 		}
 	}
-	d.Set(append(list[:len(list):len(list)], added), keys...)
+	d.Set(list, keys...)
 }
 
 // Delete removes the value under the keys, if there is one.
@@ -121,11 +129,30 @@ func (d Document) JSON() []byte {
 
 // YAML encodes the document with sorted keys.
 func (d Document) YAML() string {
-	text, err := yaml.JSONToYAML(d.JSON())
-	if err != nil {
-		return string(d.JSON()) + "\n" // JSON allows a few control characters that the converter refuses.
-	}
+	text, _ := yaml.Marshal(ordered(map[string]any(d))) // Decoded JSON always encodes.
 	return string(text)
+}
+
+// ordered sorts keys by their bytes. The encoder's own "natural" order is not a total one, so
+// its output could vary from run to run.
+func ordered(value any) any {
+	switch typed := value.(type) {
+	case Document:
+		return ordered(map[string]any(typed))
+	case map[string]any:
+		object := make(yaml.MapSlice, 0, len(typed))
+		for _, key := range slices.Sorted(maps.Keys(typed)) {
+			object = append(object, yaml.MapItem{Key: key, Value: ordered(typed[key])})
+		}
+		return object
+	case []any:
+		list := make([]any, len(typed))
+		for i, item := range typed {
+			list[i] = ordered(item)
+		}
+		return list
+	}
+	return value
 }
 
 func as[T any](value any) T {

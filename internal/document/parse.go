@@ -1,36 +1,56 @@
 package document
 
 import (
-	"bufio"
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"strings"
 
-	yamlv3 "go.yaml.in/yaml/v3"
 	k8sjson "k8s.io/apimachinery/pkg/util/json"
-	k8syaml "k8s.io/apimachinery/pkg/util/yaml"
-	"sigs.k8s.io/yaml"
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 // Parse reads one object from YAML or JSON, as kubectl would, and drops what a server adds to it.
 func Parse(text string) (Document, problem.List) {
+	documents, located := parseAll(text)
 	var problems problem.List
-	documents, err := parseStream([]byte(strings.TrimPrefix(text, "\ufeff")))
+	for _, p := range located.Sorted() {
+		p.Detail = fmt.Sprintf("On line %d of the manifest: %s", p.Line, p.Detail)
+		problems = append(problems, p.Problem)
+	}
 	switch {
-	case err != nil:
-		problems.Errorf(nil, "Invalid YAML", "The manifest cannot be read: %s. Correct the YAML or JSON there.", strings.TrimPrefix(err.Error(), "yaml: "))
+	case problems.HasError():
 	case len(documents) == 0:
 		problems.Errorf(nil, "Empty manifest", "The manifest has no object. Pass the YAML or JSON of one, as in file(\"web.yaml\").")
 	case len(documents) > 1:
 		problems.Errorf(nil, "Several documents", "The manifest has %d documents, and a target is one object. Give each its own file.", len(documents))
 	default:
-		return documents[0].WithoutServerFields(), nil
+		return documents[0].AsWritten(), nil
 	}
 	return nil, problems
+}
+
+func parseAll(text string) ([]Document, yamlfile.Problems) {
+	file, problems := yamlfile.Read(yamlfile.Input{Data: []byte(text)})
+	if file == nil {
+		return nil, problems
+	}
+	objects, problems := file.Objects()
+	var documents []Document
+	for _, object := range objects {
+		plain, found := object.Plain()
+		documents, problems = append(documents, as[map[string]any](plain)), append(problems, found...)
+	}
+	return documents, problems
+}
+
+// AsWritten is WithoutServerFields for a file. From an export of a live Application it also drops
+// the sync that was under way, which applying the file would start again.
+func (d Document) AsWritten() Document {
+	clean := d.WithoutServerFields()
+	if d["status"] != nil {
+		delete(clean, "operation")
+	}
+	return clean
 }
 
 // FromJSON decodes an object that a server sent.
@@ -52,67 +72,4 @@ func (d Document) WithoutServerFields() Document {
 		clean.Delete("metadata", "annotations")
 	}
 	return clean
-}
-
-func parseStream(data []byte) ([]Document, error) {
-	if err := checkSyntax(data); err != nil {
-		return nil, err
-	}
-	var documents []Document
-	for reader := k8syaml.NewYAMLReader(bufio.NewReader(bytes.NewReader(data))); ; {
-		text, err := reader.Read()
-		if errors.Is(err, io.EOF) {
-			return documents, nil
-		}
-		if err == nil {
-			text, err = yaml.YAMLToJSON(text)
-		}
-		if err != nil {
-			return nil, err
-		}
-		parsed, err := FromJSON(text)
-		if err != nil {
-			return nil, errors.New("the document is not an object with apiVersion, kind, metadata and spec")
-		}
-		if parsed != nil {
-			documents = append(documents, parsed)
-		}
-	}
-}
-
-// checkSyntax reads the whole stream once, so that errors count lines from the top of the file.
-// It also finds duplicate keys, which the converter's strict mode confuses with merge keys.
-func checkSyntax(data []byte) error {
-	for decoder := yamlv3.NewDecoder(bytes.NewReader(data)); ; {
-		var root yamlv3.Node
-		err := decoder.Decode(&root)
-		if errors.Is(err, io.EOF) {
-			return nil
-		}
-		if err == nil {
-			err = checkKeys(&root)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-func checkKeys(node *yamlv3.Node) error {
-	firstLine := map[string]int{}
-	for i, child := range node.Content {
-		if node.Kind == yamlv3.MappingNode && i%2 == 0 {
-			if child.Kind == yamlv3.MappingNode {
-				return fmt.Errorf("line %d: a value that starts with {{ must be quoted", child.Line)
-			}
-			if line, seen := firstLine[child.Value]; seen && child.Tag != "!!merge" {
-				return fmt.Errorf("line %d: the key %q is already set on line %d", child.Line, child.Value, line)
-			}
-			firstLine[child.Value] = child.Line
-		}
-		if err := checkKeys(child); err != nil {
-			return err
-		}
-	}
-	return nil
 }

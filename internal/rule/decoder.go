@@ -12,10 +12,11 @@ import (
 )
 
 // decoder fills a rule from plain values. Unlike encoding/json it reports every unknown key and
-// wrong type with its path, and converts between scalars as Terraform does.
+// wrong type with its path.
 type decoder struct {
-	spell    func(jsonKey string) string
-	problems problem.List
+	// isTerraform makes keys snake_case, and converts any scalar to a string as Terraform does.
+	isTerraform bool
+	problems    problem.List
 }
 
 func (d *decoder) decode(at problem.Path, value any, into reflect.Value) {
@@ -46,12 +47,15 @@ func (d *decoder) decodeStruct(at problem.Path, value any, into reflect.Value) {
 	fields := map[string][]int{}
 	for _, field := range reflect.VisibleFields(into.Type()) {
 		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
-			fields[d.spell(key)] = field.Index
+			if d.isTerraform {
+				key = snakeCase(key)
+			}
+			fields[key] = field.Index
 		}
 	}
 	for key, item := range object {
 		if index, known := fields[key]; known {
-			d.decode(at.Key(snakeCase(key)), item, into.FieldByIndex(index))
+			d.decode(at.Key(key), item, into.FieldByIndex(index))
 		} else {
 			d.problems.Errorf(at.Key(key), "Unknown field", "There is no field %q here. %s",
 				key, problem.Suggest(key, slices.Sorted(maps.Keys(fields))))
@@ -111,8 +115,13 @@ func (d *decoder) decodeScalar(at problem.Path, value any, into reflect.Value) {
 		}
 		into.SetInt(int64(number))
 	default:
+		_, isText := value.(string)
+		takesNumbers := into.Type() == reflect.TypeFor[MaxUpdate]() || into.Type() == reflect.TypeFor[Duration]()
 		if !isScalar {
 			d.wrongType(at, "a string", value)
+		} else if !isText && !takesNumbers && !d.isTerraform {
+			// By now 1.10 has become 1.1, and no has become false.
+			d.problems.Errorf(at, "Wrong type", "YAML reads this as %s, and it must be a string. Put it in quotes.", problem.TypeOf(value))
 		}
 		into.SetString(text)
 	}

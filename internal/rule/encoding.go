@@ -15,10 +15,11 @@ import (
 // strings, bools, Go numbers, []any, map[string]any, and nil for what is unset.
 // The rule is nil if there is an error.
 func FromAttributes(kind Kind, attributes map[string]any) (Rule, problem.List) {
-	return build(kind, attributes, snakeCase)
+	return build(kind, attributes, decoder{isTerraform: true})
 }
 
 // FromObject builds and validates a rule from its decoded JSON or YAML.
+// Its problems have the paths and the spelling of that object.
 func FromObject(object map[string]any) (Rule, problem.List) {
 	var problems problem.List
 	envelope := []string{"apiVersion", "kind", "metadata", "spec"}
@@ -38,14 +39,35 @@ func FromObject(object map[string]any) (Rule, problem.List) {
 	if _, found := spec["name"]; found {
 		problems.Errorf(problem.At("spec", "name"), "Misplaced name", "A rule's name belongs in metadata.name. Move it there.")
 	}
-	if problems.HasError() {
-		return nil, problems
+	metadata, _ := object["metadata"].(map[string]any)
+	for key := range metadata {
+		if known := []string{"name", "namespace", "labels", "annotations"}; !slices.Contains(known, key) && metadata["name"] == nil {
+			problems.Errorf(problem.At("metadata", key), "Unknown field", "A rule's metadata has no field %q. %s", key, problem.Suggest(key, known))
+		}
 	}
 	kind, _ := object["kind"].(string)
-	metadata, _ := object["metadata"].(map[string]any)
+	if New(Kind(kind)) == nil {
+		problems = append(problems, unknownKind(Kind(kind))...)
+	}
+	if problems.HasError() {
+		return nil, problems.Sorted()
+	}
 	fields := maps.Clone(spec)
 	fields["name"] = metadata["name"]
-	return build(Kind(kind), fields, func(key string) string { return key })
+	r, problems := build(Kind(kind), fields, decoder{})
+	for i, p := range problems {
+		parent := "spec"
+		if p.Path[0].Key == "name" {
+			parent = "metadata"
+		}
+		problems[i].Path = slices.Concat(problem.At(parent), p.Path)
+	}
+	return r, problems
+}
+
+func unknownKind(kind Kind) (problems problem.List) {
+	problems.Errorf(problem.At("kind"), "Unknown kind of rule", "There is no rule of kind %q. %s", kind, problem.Suggest(kind, Kinds))
+	return problems
 }
 
 // Parse reads rule JSON, as Marshal writes it.
@@ -73,17 +95,20 @@ func Marshal(r Rule) string {
 	return string(text)
 }
 
-func build(kind Kind, fields map[string]any, spell func(string) string) (Rule, problem.List) {
-	d := decoder{spell: spell}
+func build(kind Kind, fields map[string]any, d decoder) (Rule, problem.List) {
 	r := New(kind)
 	if r == nil {
-		d.problems.Errorf(problem.At("kind"), "Unknown kind of rule", "There is no rule of kind %q. %s", kind, problem.Suggest(kind, Kinds))
-		return nil, d.problems
+		return nil, unknownKind(kind)
 	}
 	d.decode(nil, fields, reflect.ValueOf(r).Elem())
 	if !d.problems.HasError() {
 		// After a misspelt key, validation would only report its echoes.
-		d.problems = append(d.problems, Validate(r)...)
+		for _, p := range Validate(r) {
+			if !d.isTerraform {
+				p = inYAML(p)
+			}
+			d.problems = append(d.problems, p)
+		}
 	}
 	if d.problems.HasError() {
 		return nil, d.problems.Sorted()

@@ -36,6 +36,9 @@ func ParseReference(text string) (Reference, error) {
 			return Reference{}, fmt.Errorf("%q contains a space or a comma", parts[i])
 		}
 	}
+	if strings.ContainsAny(text, "*{}") {
+		return Reference{}, errors.New("a reference is literal, and takes no glob or template")
+	}
 	if len(parts) == 2 && isCapitalised(parts[0]) {
 		parts = []string{parts[0], "", parts[1]}
 	}
@@ -44,6 +47,8 @@ func ParseReference(text string) (Reference, error) {
 	switch {
 	case reference.Name == "":
 		return Reference{}, errors.New("it has no name")
+	case isCapitalised(reference.Namespace) && reference.Group != "":
+		return Reference{}, fmt.Errorf("it has an API version; write the group alone, as in \"%s/%s//%s\"", reference.Group, reference.Namespace, reference.Name)
 	case isCapitalised(reference.Namespace):
 		return Reference{}, fmt.Errorf("%q stands where the namespace goes; leave the namespace empty, as in \"%s/%s//%s\"",
 			reference.Namespace, reference.Kind, reference.Namespace, reference.Name)
@@ -61,20 +66,30 @@ func (r Reference) String() string {
 	return strings.TrimLeft(strings.Join([]string{r.Group, r.Kind, r.Namespace, r.Name}, "/"), "/")
 }
 
+// MatchesKind reports whether the object has the reference's group and kind, as far as it gives them.
+func (r Reference) MatchesKind(o Object) bool {
+	return (r.Group == "" || r.Group == o.Group) && (r.Kind == "" || r.Kind == o.Kind)
+}
+
 func isCapitalised(word string) bool { return word != "" && 'A' <= word[0] && word[0] <= 'Z' }
 
 func (d *ResourceDependency) validate(problems *problem.List) {
-	validateReference(problems, problem.At("resource"), d.Resource)
+	dependent := validateReference(problems, problem.At("resource"), d.Resource)
 	if len(d.Requires) == 0 {
 		problems.Errorf(problem.At("requires"), "Missing requirement", "List at least one object to wait for, such as \"batch/Job//migrate\".")
 	}
 	for i, text := range d.Requires {
-		validateReference(problems, problem.At("requires").Index(i), text)
+		at := problem.At("requires").Index(i)
+		if required := validateReference(problems, at, text); required == dependent && required.Name != "" {
+			problems.Errorf(at, "Object requires itself", "%s is the rule's own resource. Remove it, or add the kind of the other object.", required)
+		}
 	}
 }
 
-func validateReference(problems *problem.List, at problem.Path, text string) {
-	if _, err := ParseReference(text); err != nil {
+func validateReference(problems *problem.List, at problem.Path, text string) Reference {
+	reference, err := ParseReference(text)
+	if err != nil {
 		problems.Errorf(at, "Invalid reference", "%q is not a reference: %v. Write Kind/name, or [[[group/]kind/]namespace/]name.", text, err)
 	}
+	return reference
 }

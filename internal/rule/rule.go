@@ -1,5 +1,5 @@
 // Package rule holds what users write. One model serves Terraform attributes, rule JSON and YAML.
-// Problems name attributes in snake_case, relative to the rule.
+// Problems name attributes as the input does: in snake_case for Terraform and Validate, else in camelCase.
 package rule
 
 import (
@@ -75,12 +75,16 @@ func OfType[T any, P interface {
 	*T
 	Rule
 }](rules []Rule) []T {
-	byName := func(a, b Rule) int { return cmp.Compare(a.RuleName(), b.RuleName()) }
-	var picked []T
-	for _, r := range slices.SortedFunc(slices.Values(rules), byName) {
+	var matching []P
+	for _, r := range rules {
 		if typed, ok := r.(P); ok {
-			picked = append(picked, *typed)
+			matching = append(matching, typed)
 		}
+	}
+	slices.SortFunc(matching, func(a, b P) int { return cmp.Compare(a.RuleName(), b.RuleName()) })
+	picked := slices.Grow([]T(nil), len(matching))
+	for _, r := range matching {
+		picked = append(picked, *r)
 	}
 	return picked
 }
