@@ -60,7 +60,8 @@ type Result struct {
 	NeedsAgent bool
 	Starter    Starter
 
-	rules ruleSet
+	rules    ruleSet
+	observes bool
 }
 
 // Compile parses and compiles a target. The result is nil if any problem is an error.
@@ -82,6 +83,17 @@ func Compile(input Input) (*Result, problem.List) {
 // Target compiles a parsed manifest, which it does not change, under valid rules.
 func Target(manifest document.Document, rules []rule.Rule, options Options) (*Result, problem.List) {
 	return run(manifest, rules, options, nil)
+}
+
+// CheckRules finds what is wrong with the options and with valid rules together, whatever their target.
+func CheckRules(rules []rule.Rule, options Options) problem.List {
+	c := &compiler{Options: options}
+	c.checkOptions()
+	c.collectRules(rules)
+	g, _ := c.rules.resourceGraph()
+	_, cycles := g.Depths(nil)
+	c.reportResourceCycles(cycles)
+	return c.problems.Sorted()
 }
 
 // compiler carries one compilation. Each lowering reads manifest and writes out.
@@ -120,6 +132,7 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 		}
 		c.writePolicy()
 	}
+	c.checkPlugin()
 	c.checkOverrides()
 	if c.problems.HasError() {
 		return nil, c.problems.Sorted()
@@ -131,6 +144,7 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 		NeedsAgent: policy.TextOf(c.out) != "",
 		Starter:    StarterOf(c.out),
 		rules:      c.rules,
+		observes:   c.Enforcement == Observe,
 	}, c.problems.Sorted()
 }
 
@@ -156,7 +170,7 @@ func (c *compiler) hasRules() bool {
 
 // own sets a field of the template, or removes it if value is nil, and marks it as relied on.
 func (c *compiler) own(value any, keys ...string) {
-	c.owned = append(c.owned, keys)
+	c.relyOn(keys...)
 	if value == nil {
 		c.out.Template().Delete(keys...)
 	} else {
@@ -164,11 +178,13 @@ func (c *compiler) own(value any, keys ...string) {
 	}
 }
 
-// ownItem adds to a list of the template, and marks the list as relied on.
-func (c *compiler) ownItem(value any, keys ...string) {
-	c.owned = append(c.owned, keys)
-	c.out.Template().Append(value, keys...)
+// ownItems adds to a list of the template, and marks the list as relied on.
+func (c *compiler) ownItems(values []any, keys ...string) {
+	c.relyOn(keys...)
+	c.out.Template().AppendAll(values, keys...)
 }
+
+func (c *compiler) relyOn(keys ...string) { c.owned = append(c.owned, keys) }
 
 // inTemplate returns the problem path of a field of the manifest's template.
 func (c *compiler) inTemplate(keys ...string) problem.Path {
@@ -179,6 +195,7 @@ func (c *compiler) writePolicy() {
 	if !c.needsAgent {
 		return
 	}
+	c.recordDisplaced()
 	c.out.Template().Set(c.policy.Encode(), "metadata", "annotations", policy.Annotation)
 	if c.out.IsSet() {
 		c.out.Append(policy.StatusAnnotation, "spec", "preservedFields", "annotations")

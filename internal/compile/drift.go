@@ -1,10 +1,12 @@
 package compile
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -47,9 +49,9 @@ func (c *compiler) driftInEffect() *rule.DriftPolicy {
 		return nil
 	}
 	merged := c.rules.drifts[0]
-	for _, drift := range c.rules.drifts[1:] {
-		merged.Exclude = slices.Concat(merged.Exclude, drift.Exclude)
-		merged.Ignore = slices.Concat(merged.Ignore, drift.Ignore)
+	merged.Exclude, merged.Ignore = nil, nil
+	for _, drift := range c.rules.drifts {
+		merged.Exclude, merged.Ignore = append(merged.Exclude, drift.Exclude...), append(merged.Ignore, drift.Ignore...)
 	}
 	return &merged
 }
@@ -64,10 +66,30 @@ func (c *compiler) lowerDrift() {
 	} else {
 		c.own(true, selfHeal...)
 	}
-	for _, ignored := range c.policy.Drift.Ignore {
-		// To Argo CD an empty group is the core group, and to a rule it is any.
-		ignored.Group, ignored.Kind = cmp.Or(ignored.Group, "*"), cmp.Or(ignored.Kind, "*")
-		c.ownItem(ignored, "spec", "ignoreDifferences")
-		c.ownItem("RespectIgnoreDifferences=true", "spec", "syncPolicy", "syncOptions")
+	c.lowerIgnoredFields()
+}
+
+func (c *compiler) lowerIgnoredFields() {
+	var entries []any
+	for _, drift := range c.rules.drifts {
+		for _, ignored := range drift.Ignore {
+			// To Argo CD an empty group is the core group, and to a rule it is any.
+			ignored.Group, ignored.Kind = cmp.Or(ignored.Group, "*"), cmp.Or(ignored.Kind, "*")
+			entries = append(entries, ignored)
+			if c.out.IsSet() && bytes.Contains(document.Document{"entry": ignored}.JSON(), []byte("{{")) {
+				c.problems.Errorf(c.rules.pathOf(&drift), "Text would be a template",
+					"Drift policy %q has {{ under ignore, which the set would render. Write it without; in a jq string, \\u007b stands for a brace.", drift.Name)
+			}
+		}
 	}
+	if len(entries) == 0 {
+		return
+	}
+	const respect = "RespectIgnoreDifferences=true"
+	if written := c.manifest.Template().Object("spec"); len(written.List("ignoreDifferences")) > 0 && !slices.Contains(written.Texts("syncPolicy", "syncOptions"), respect) {
+		c.problems.Warnf(c.inTemplate("spec", "ignoreDifferences"), "Ignored fields stop following Git",
+			"A drift policy's ignore sets %s, which holds for these entries too: a sync no longer overwrites their fields. Add that sync option to accept this.", respect)
+	}
+	c.ownItems(entries, "spec", "ignoreDifferences")
+	c.ownItems([]any{respect}, "spec", "syncPolicy", "syncOptions")
 }

@@ -86,8 +86,9 @@ func (c *compiler) classesInEffect() []rule.RolloutClass {
 }
 
 func (c *compiler) rulesGiveOrder() bool {
-	g, _ := c.rules.selectorGraph()
-	return c.rules.waved() != nil || len(g) > 0
+	return c.rules.waved() != nil || slices.ContainsFunc(c.rules.dependencies, func(d rule.ApplicationDependency) bool {
+		return slices.ContainsFunc(d.Requires, rule.Requirement.IsLocal)
+	})
 }
 
 func (c *compiler) willHaveSteps() bool { return c.rulesGiveOrder() || len(c.manifest.Steps()) > 0 }
@@ -149,9 +150,10 @@ func (c *compiler) dependencyNeeds() []need {
 		for _, requirement := range dependency.Requires {
 			if !requirement.IsLocal() {
 				add("requires " + requirement.String())
-			} else if !rollingSyncCanSelect(requirement.Selector) || !rollingSyncCanSelect(dependency.Application) {
-				add("selects with Exists or DoesNotExist")
 			}
+		}
+		if !selectsAsRollingSync(dependency) {
+			add("selects with Exists or DoesNotExist")
 		}
 	}
 	return needs

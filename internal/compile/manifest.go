@@ -39,6 +39,12 @@ func (c *compiler) readManifest(manifest document.Document) bool {
 			"Sync waves order the objects that one Application deploys, and a set's Applications are not deployed by one. "+
 				"To order them, use the waves of a rollout class, or an application dependency.")
 	}
+	for _, name := range literalRequirements(c.manifest.Template().Annotation(policy.DependsOnAnnotation)) {
+		if !rule.IsObjectName(name) {
+			c.problems.Errorf(c.inTemplate("metadata", "annotations", policy.DependsOnAnnotation), "Invalid name",
+				"%q cannot name an Application. List lower-case names, or namespace/name, with commas between them.", name)
+		}
+	}
 	if slices.Contains(c.manifest.Texts("spec", "preservedFields", "annotations"), policy.Annotation) {
 		c.problems.Errorf(problem.At("manifest", "spec", "preservedFields", "annotations"), "Policy annotation is preserved",
 			"Applications would keep their first %s for ever. Remove it from this list.", policy.Annotation)
@@ -67,7 +73,7 @@ func Uncompile(compiled document.Document) (document.Document, error) {
 		deleteIfEmpty(manifest, "spec", "preservedFields", "annotations")
 		deleteIfEmpty(manifest, "spec", "preservedFields")
 	}
-	if earlier.Displaced.Terminate != nil {
+	if earlier.Displaced.Terminate != nil && template.Get(terminateField...) == nil {
 		template.Set(earlier.Displaced.Terminate, terminateField...)
 	}
 	if earlier.Displaced.Automated != nil {

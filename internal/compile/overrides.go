@@ -23,8 +23,12 @@ func (c *compiler) checkOverrides() {
 		overridden := func(at problem.Path, how string) {
 			c.problems.Errorf(at, "Compiled field is overridden", "The rules decide %s, and this %s. Remove that field from here.", problem.At(field...), how)
 		}
-		if patchSets(c.out.Text("spec", "templatePatch"), field) {
+		switch patchReach(c.out.Text("spec", "templatePatch"), field) {
+		case sets:
 			overridden(spec.Key("templatePatch"), "patch is applied after them")
+		case maySet:
+			c.problems.Warnf(spec.Key("templatePatch"), "Compiled field may be overridden",
+				"The rules decide %s, and this patch fills a parent of it from the generator's data. Keep that field out of the data, or name each key in the patch.", problem.At(field...))
 		}
 		for _, generator := range generatorTemplates(c.out) {
 			if generator.template.Get(field...) != nil {
@@ -43,19 +47,6 @@ func (c *compiler) checkOverrides() {
 }
 
 func isLabel(field []string) bool { return len(field) == 3 && field[1] == "labels" }
-
-// patchSets goes by the keys that the patch mentions, since it is a template and cannot be parsed.
-func patchSets(patch string, field []string) bool {
-	for _, key := range field {
-		pattern := regexp.MustCompile(`(?m)^[^#\n]*?(^|[\s{},"'])` + regexp.QuoteMeta(key) + `["']?\s*:`)
-		found := pattern.FindStringIndex(patch)
-		if found == nil {
-			return false
-		}
-		patch = patch[found[1]:]
-	}
-	return true
-}
 
 // ignores reports whether an ignoreApplicationDifferences entry covers the field, or a part of it.
 func ignores(entry document.Document, field []string) bool {

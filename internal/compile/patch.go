@@ -30,7 +30,7 @@ func changedFields(before, after document.Document) document.Document {
 					changes[fmt.Sprintf("%s[%d]", key, i)] = changed
 				}
 			}
-		case key == "patches":
+		case key == "patches" || key == "parameters":
 			changes[key] = addedItems(before.List(key), after.List(key))
 		default:
 			changes[key] = after[key]

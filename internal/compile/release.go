@@ -59,17 +59,41 @@ func loosens(before, after *policy.Policy, status policy.Status) bool {
 			claims = [][]rule.Change{{kind, rule.ChangeValues}, {kind, rule.ChangeManifests}}
 		}
 		for _, claim := range claims {
-			if needsPerson(before.ClassFor(claim...), status.Wave) && !needsPerson(after.ClassFor(claim...), status.Wave) {
-				return true
+			next := claim
+			if kind == rule.ChangeValues && gainsImageKey(before, after) {
+				next = []rule.Change{rule.ChangeImage, kind}
+			}
+			for _, wave := range possibleWaves(before, status) {
+				staysHeld := needsPerson(after.ClassFor(claim...), wave) && needsPerson(after.ClassFor(next...), wave)
+				if needsPerson(before.ClassFor(claim...), wave) && !staysHeld {
+					return true
+				}
 			}
 		}
 	}
 	return false
 }
 
+// gainsImageKey reports whether a change of values could count as an image from now on.
+func gainsImageKey(before, after *policy.Policy) bool {
+	return slices.ContainsFunc(after.ImageKeys(), func(key string) bool { return !slices.Contains(before.ImageKeys(), key) })
+}
+
+// possibleWaves is the reported wave or, without a report, each of them.
+func possibleWaves(p *policy.Policy, status policy.Status) []string {
+	if status.Wave != "" {
+		return []string{status.Wave}
+	}
+	names := []string{""}
+	for _, wave := range p.Waves() {
+		names = append(names, wave.Name)
+	}
+	return names
+}
+
 func needsPerson(class *rule.RolloutClass, wave string) bool {
 	return class == nil || !class.IsAutomatic() ||
-		slices.ContainsFunc(class.Waves, func(w rule.Wave) bool { return w.Name == wave && w.Approval })
+		slices.ContainsFunc(class.Waves, func(w rule.Wave) bool { return w.Name == wave && (w.Approval || w.MaxUpdate.Holds()) })
 }
 
 func describePending(status policy.Status) string {

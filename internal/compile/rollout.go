@@ -27,7 +27,7 @@ func (c *compiler) lowerRollout() {
 		closeSteps(c.out)
 	case len(c.out.Steps()) > 0:
 		// RollingSync switches auto-sync off itself, and reads prune from this block.
-		c.owned = append(c.owned, automatedField)
+		c.relyOn(automatedField...)
 	default:
 		enabled := document.Document{}
 		if automated != nil {
@@ -38,7 +38,6 @@ func (c *compiler) lowerRollout() {
 		}
 		c.own(enabled, automatedField...)
 	}
-	c.recordDisplaced()
 	c.warnAboutRollout()
 }
 
@@ -47,8 +46,8 @@ func (c *compiler) tearsDownInReverse() bool {
 }
 
 func (c *compiler) recordDisplaced() {
-	if c.out.Template().Get(automatedField...) == nil {
-		c.policy.Displaced.Automated = c.manifest.Template().Get(automatedField...)
+	if before := c.manifest.Template().Get(automatedField...); !document.Equal(before, c.out.Template().Get(automatedField...)) {
+		c.policy.Displaced.Automated = before
 	}
 	if before := c.manifest.Get("spec", "strategy"); !document.Equal(before, c.out.Get("spec", "strategy")) {
 		if c.policy.Displaced.Strategy = before; before == nil {
@@ -67,12 +66,17 @@ func (c *compiler) warnAboutRollout() {
 			"An object that is removed from Git stays, and its Application never turns Synced, which stalls the rollout. "+
 				"Add syncPolicy.automated.prune: true to the template.")
 	}
+	tearsDown := c.tearsDownInReverse()
 	for _, dependency := range c.rules.dependencies {
 		at := c.rules.pathOf(&dependency)
-		if !c.isAutomatic() && len(c.rules.classes) == 0 {
+		if len(c.rules.classes) == 0 && !c.isAutomatic() {
 			c.problems.Warnf(at, "Nothing syncs automatically",
 				"Dependency %q orders automatic syncs, and this target is manual. "+
 					"Add syncPolicy.automated to the manifest, or a rollout class with changes = [\"any\"].", dependency.Name)
+		}
+		if tearsDown && !selectsAsRollingSync(dependency) {
+			c.problems.Errorf(at, "Teardown cannot select this",
+				"Argo CD deletes by RollingSync steps, which know only In and NotIn, and dependency %q uses Exists or DoesNotExist. List the values with In.", dependency.Name)
 		}
 		if dependency.Teardown != "" && slices.ContainsFunc(dependency.Requires, func(r rule.Requirement) bool { return !r.IsLocal() }) {
 			c.problems.Errorf(at, "Teardown cannot leave the set",

@@ -15,6 +15,7 @@ import (
 type ruleSet struct {
 	// all is in the caller's order, which problems refer to. A rule that did not parse is nil.
 	all          []rule.Rule
+	positions    map[ruleID]int
 	classes      []rule.RolloutClass
 	dependencies []rule.ApplicationDependency
 	resources    []rule.ResourceDependency
@@ -22,12 +23,15 @@ type ruleSet struct {
 	drifts       []rule.DriftPolicy
 }
 
+type ruleID struct {
+	kind rule.Kind
+	name string
+}
+
 // pathOf returns where the caller passed a rule. One that the manifest implies has no place there.
 func (s ruleSet) pathOf(r rule.Rule) problem.Path {
-	for i, given := range s.all {
-		if given != nil && given.Kind() == r.Kind() && given.RuleName() == r.RuleName() && r.RuleName() != liftedRuleName {
-			return problem.At("rules").Index(i)
-		}
+	if i, found := s.positions[ruleID{r.Kind(), r.RuleName()}]; found {
+		return problem.At("rules").Index(i)
 	}
 	return problem.At("manifest")
 }
@@ -43,20 +47,22 @@ func (s ruleSet) waved() *rule.RolloutClass {
 }
 
 func (c *compiler) collectRules(all []rule.Rule) {
-	var distinct []rule.Rule
+	distinct, positions := make([]rule.Rule, 0, len(all)), make(map[ruleID]int, len(all))
 	for i, r := range all {
 		if r == nil {
 			continue
 		}
-		if slices.ContainsFunc(distinct, func(other rule.Rule) bool { return other.Kind() == r.Kind() && other.RuleName() == r.RuleName() }) {
+		id := ruleID{r.Kind(), r.RuleName()}
+		if _, isRepeated := positions[id]; isRepeated {
 			c.problems.Errorf(problem.At("rules").Index(i), "Duplicate rule name",
 				"Two rules of kind %s are named %q. Rename one, or pass it once.", r.Kind(), r.RuleName())
 			continue
 		}
-		distinct = append(distinct, r)
+		distinct, positions[id] = append(distinct, r), i
 	}
 	c.rules = ruleSet{
 		all:          slices.Clone(all),
+		positions:    positions,
 		classes:      rule.OfType[rule.RolloutClass](distinct),
 		dependencies: rule.OfType[rule.ApplicationDependency](distinct),
 		resources:    rule.OfType[rule.ResourceDependency](distinct),
@@ -99,11 +105,12 @@ func describeSelectors(waves []rule.Wave) string {
 func (s ruleSet) selectorGraph() (graph.Graph, map[string]rule.Selector) {
 	g, selectors := graph.Graph{}, map[string]rule.Selector{}
 	for _, dependency := range s.dependencies {
+		dependent := dependency.Application.String()
 		for _, requirement := range dependency.Requires {
 			if requirement.IsLocal() {
-				g.Add(dependency.Application.String(), requirement.String())
-				selectors[dependency.Application.String()] = dependency.Application
-				selectors[requirement.String()] = requirement.Selector
+				required := requirement.String()
+				g.Add(dependent, required)
+				selectors[dependent], selectors[required] = dependency.Application, requirement.Selector
 			}
 		}
 	}

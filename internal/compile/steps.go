@@ -90,6 +90,13 @@ func rollingSyncCanSelect(selector rule.Selector) bool {
 	return !slices.ContainsFunc(selector.MatchExpressions, isBeyondRollingSync)
 }
 
+// selectsAsRollingSync reports whether steps can express what a dependency selects within its set.
+func selectsAsRollingSync(d rule.ApplicationDependency) bool {
+	return !slices.ContainsFunc(d.Requires, func(r rule.Requirement) bool {
+		return r.IsLocal() && (!rollingSyncCanSelect(r.Selector) || !rollingSyncCanSelect(d.Application))
+	})
+}
+
 // wavesFromSteps carries the manifest's own order over to the agent.
 func (c *compiler) wavesFromSteps() []rule.Wave {
 	var waves []rule.Wave

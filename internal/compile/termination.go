@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -20,7 +21,16 @@ func (c *compiler) liftTerminate() {
 	template, at := c.manifest.Template(), c.inTemplate(terminateField...)
 	written := template.Get(terminateField...)
 	template.Delete(terminateField...)
+	if patchReach(c.manifest.Text("spec", "templatePatch"), terminateField) == sets && strings.Contains(c.manifest.Text("spec", "templatePatch"), "terminate") {
+		c.problems.Errorf(problem.At("manifest", "spec", "templatePatch"), "terminate does nothing here",
+			"Argo CD drops syncPolicy.terminate from a patch. Move it to the template, or write a termination rule.")
+	}
 	if written == nil {
+		return
+	}
+	if policy.TextOf(c.manifest) != "" {
+		c.problems.Errorf(at, "Manifest is already compiled",
+			"Compiling this field alone would drop the rules in the manifest's %s. Compile it together with those rules.", policy.Annotation)
 		return
 	}
 	spec := document.Document{"terminate": written}.Object("terminate").Clone()
@@ -34,7 +44,10 @@ func (c *compiler) liftTerminate() {
 		"apiVersion": rule.APIVersion, "kind": string(rule.KindTerminationRule),
 		"metadata": map[string]any{"name": liftedRuleName}, "spec": map[string]any(spec),
 	})
-	c.problems.Nest(at, problems)
+	for _, p := range problems {
+		p.Path = slices.Concat(at, p.Path[1:]) // The field stands where a rule has spec.
+		c.problems = append(c.problems, p)
+	}
 	if termination, ok := lifted.(*rule.TerminationRule); ok {
 		c.rules.all = append(c.rules.all, termination)
 		c.rules.terminations = append(c.rules.terminations, *termination)

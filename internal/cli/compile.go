@@ -1,0 +1,76 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argosync/terraform-provider-argosync/internal/bundle"
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
+)
+
+type compileOptions struct {
+	files       []string
+	labels      map[string]string
+	enforcement string
+	check       bool
+	graph       drawing
+}
+
+func newCompileCommand() *cobra.Command {
+	var o compileOptions
+	command := &cobra.Command{
+		Use:   "compile -f FILE...",
+		Short: "Compile rules into ApplicationSets and Applications",
+		Long: `Reads rules, ApplicationSets and Applications from YAML or JSON, applies every rule to every one
+of them, and prints the result for committing to Git. Other objects pass through.
+A folder stands for the .yaml, .yml and .json files in it and below it, and - for standard input.`,
+		Example: `  argosync compile -f rules.yaml -f web.yaml > compiled/web.yaml
+  argosync compile -f fleet/ --check
+  argosync compile -f fleet/ --graph mermaid`,
+		RunE: func(command *cobra.Command, more []string) error {
+			o.files = append(o.files, more...) // The shell expands -f *.yaml into arguments.
+			return o.run(command)
+		},
+	}
+	flags := command.Flags()
+	flags.StringArrayVarP(&o.files, "filename", "f", nil, "file or folder of rules and targets, or - for standard input")
+	flags.StringToStringVar(&o.labels, "label", nil, "label to add to each template, as key=value; the value may be a template expression")
+	flags.StringVar(&o.enforcement, "enforcement", string(compile.Auto), "who may enforce the rules: auto, native, agent or observe")
+	flags.BoolVar(&o.check, "check", false, "print no documents, and exit with 3 if the input has an error")
+	flags.Var(&o.graph, "graph", "print what waits for what in place of the documents: mermaid or dot")
+	command.MarkFlagsOneRequired("filename")
+	command.MarkFlagsMutuallyExclusive("check", "graph")
+	return command
+}
+
+func (o compileOptions) run(command *cobra.Command) error {
+	inputs, err := readInputs(o.files, command.InOrStdin())
+	if err != nil {
+		return err
+	}
+	result, problems := bundle.Compile(inputs, compile.Options{Labels: o.labels, Enforcement: compile.Enforcement(o.enforcement)})
+	if err := printProblems(command, problems); err != nil {
+		if o.check {
+			return exitError{err, exitFinding}
+		}
+		return err
+	}
+	var text string
+	switch {
+	case result.Rules+len(result.Documents) == 0:
+		return errors.New("the input has no objects: pass files with rules and ApplicationSets or Applications")
+	case o.check:
+		text = fmt.Sprintf("Valid: %s, %s.\n", countOf(result.Rules, "rule"), countOf(len(result.Targets), "target"))
+	case result.Rules > 0 && len(result.Targets) == 0:
+		return errors.New("the input has rules and no ApplicationSet or Application: add one with -f, or use --check to validate the rules alone")
+	case o.graph != "":
+		text = o.graph.of(result.Graph())
+	default:
+		text = result.YAML()
+	}
+	_, err = io.WriteString(command.OutOrStdout(), text)
+	return err
+}
