@@ -7,76 +7,52 @@ import (
 	"slices"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/types"
-
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
-// How long an agent gets to acknowledge a policy, and how long once it has missed another in this apply.
-const (
-	agentPatience       = 15 * time.Second
-	absentAgentPatience = time.Second
-)
+// agentPatience is how long an agent gets to acknowledge a policy.
+const agentPatience = 10 * time.Second
 
-// awaitAgent reports a policy that no agent reads: as an error if apply is about to wait for that agent's syncs.
-func (w *setWriter) awaitAgent(ctx context.Context, required bool) problem.List {
-	patience := agentPatience
-	if w.agentAbsent.Load() && !required {
-		patience = absentAgentPatience
-	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// awaitAgent reports a written policy that no agent reads: as an error if apply is about to wait for that agent's syncs.
+// Once one policy of a namespace has gone unread, the others get a single look.
+func (s *server) awaitAgent(ctx context.Context, written document.Document, required bool) problem.List {
+	ctx, cancel := context.WithTimeout(ctx, agentPatience)
 	defer cancel()
-	err := poll(ctx, func() (bool, error) { err := w.read(ctx); return policy.Acknowledged(w.live), err })
-	w.agentAbsent.Store(err != nil)
-	if err == nil {
+	live := written
+	acknowledged := func() bool { return policy.TextOf(live) == policy.TextOf(written) && policy.Acknowledged(live) }
+	_ = poll(ctx, func() (bool, error) { // However it ends, what counts is the last answer.
+		latest, err := s.fetch(ctx, referenceTo(written))
+		if err == nil {
+			live = latest
+		}
+		_, absent := s.agentless.Load(written.Namespace())
+		return acknowledged() || absent && !required, err
+	})
+	if acknowledged() {
+		s.agentless.Delete(written.Namespace())
 		return nil
 	}
+	s.agentless.Store(written.Namespace(), true)
 
 	consequence := "the rules that need it are not enforced"
-	if compile.StarterOf(w.live) == compile.StarterAgent {
+	if compile.StarterOf(live) == compile.StarterAgent {
 		consequence = "none of its Applications syncs by itself"
 	}
-	fix := "Install one with `kubectl apply -k deploy/` from the argosync repository, or check that yours runs and watches namespace " + w.live.Namespace() + "."
-	if status, _ := policy.StatusOf(w.live); status.Reason == policy.UnreadablePolicy {
+	fix := "Install one with `kubectl apply -k deploy/` from the argosync repository, or check that yours runs and watches namespace " + live.Namespace() + "."
+	if status, _ := policy.StatusOf(live); status.Reason == policy.UnreadablePolicy {
 		fix = "The agent that runs cannot read it. Upgrade it to the provider's release with `kubectl apply -k deploy/`."
 	}
 	report := problem.Problem{
 		Severity: problem.Warning, Path: problem.At("rules"), Summary: "No agent has read the policy",
-		Detail: fmt.Sprintf("%s is written, and no argosync agent has acknowledged its policy. Until one does, %s. %s", w.live.Name(), consequence, fix),
+		Detail: fmt.Sprintf("%s is written, and no argosync agent has acknowledged its policy. Until one does, %s. %s", live.Name(), consequence, fix),
 	}
 	if required {
 		report.Severity = problem.Error
 	}
 	return problem.List{report}
-}
-
-// checkReleases refuses an edit that would ship what the agent holds, unless allowed is true.
-func (s *server) checkReleases(ctx context.Context, live, want document.Document, allowed types.Bool) (problem.List, error) {
-	if compile.StarterOf(live) != compile.StarterAgent || allowed.IsUnknown() {
-		return nil, nil
-	}
-	applications, err := s.applications(ctx, live)
-	if err != nil {
-		return nil, err
-	}
-	var held []string
-	for _, release := range compile.Releases(live, want, applications) {
-		held = append(held, release.String())
-	}
-	var problems problem.List
-	switch {
-	case len(held) == 0:
-	case allowed.ValueBool():
-		problems.Warnf(problem.At("release_held"), "Held changes will ship", "This apply releases %s.", problem.Enumerate(held))
-	default:
-		problems.Errorf(problem.At("release_held"), "Edit would ship a held change",
-			"The agent holds %s, and after this edit nothing would. Sync or revert that first (`argosync diff` shows it), or set release_held = true.",
-			problem.Enumerate(held))
-	}
-	return problems, nil
 }
 
 // agentStandings judges Applications by the agent's reports. Those are good enough to end a wait, and authorise nothing.

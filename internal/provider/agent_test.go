@@ -27,6 +27,9 @@ func (f *fleet) report(reasons map[string]policy.Reason) (stop func()) {
 		if err != nil {
 			return // not made yet
 		}
+		if policy.TextOf(object.Object) == "" {
+			return // not the agent's
+		}
 		status.Version, status.Policy = policy.StatusVersion, policy.Digest(policy.TextOf(object.Object))
 		patch := document.Document{}
 		patch.Set(status.Encode(), "metadata", "annotations", policy.StatusAnnotation)

@@ -30,7 +30,7 @@ func (compiled) Schema(_ context.Context, _ datasource.SchemaRequest, resp *data
 			"manifest":    schema.StringAttribute{Required: true, MarkdownDescription: "One ApplicationSet or Application, as YAML or JSON."},
 			"rules":       schema.ListAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: rulesDescription},
 			"labels":      schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: labelsDescription},
-			"enforcement": schema.StringAttribute{Optional: true, MarkdownDescription: enforcementDescription},
+			"enforcement": schema.StringAttribute{Optional: true, Validators: enforcementValidators, MarkdownDescription: enforcementDescription},
 
 			"patch":       schema.StringAttribute{Computed: true, MarkdownDescription: patchDescription},
 			"summary":     schema.StringAttribute{Computed: true, MarkdownDescription: summaryDescription},

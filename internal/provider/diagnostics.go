@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -37,8 +38,11 @@ func diagnose(problems problem.List) diag.Diagnostics {
 	return diags
 }
 
-// serverProblem reports a failed call. The client's errors already say what to try.
-func serverProblem(err error) problem.List {
+// The arguments that give a resource its target.
+var inManifest, inTarget = problem.At("manifest"), problem.At("target")
+
+// serverProblem reports a failed call, at target if that is to blame. The client's errors already say what to try.
+func serverProblem(target problem.Path, err error) problem.List {
 	var problems problem.List
 	var at problem.Path
 	summary := "Cannot use Argo CD"
@@ -52,7 +56,11 @@ func serverProblem(err error) problem.List {
 	case errors.Is(err, argocd.ErrDenied):
 		summary = "Permission denied"
 	case errors.Is(err, argocd.ErrRejected):
-		summary, at = "Argo CD rejected the set", problem.At("manifest")
+		summary, at = "Argo CD rejected the request", target
+	case errors.Is(err, errNoProject):
+		summary, at = "Project does not exist", target
+	case errors.Is(err, errAttached):
+		summary, at = "Target has another owner", target
 	}
 	problems.Errorf(at, summary, "%s", sentence(err))
 	return problems
@@ -63,6 +71,10 @@ func failure(at problem.Path, summary, format string, args ...any) problem.List 
 	var problems problem.List
 	problems.Errorf(at, summary, format, args...)
 	return problems
+}
+
+func errorsOf(problems problem.List) problem.List {
+	return slices.DeleteFunc(problems, func(p problem.Problem) bool { return p.Severity != problem.Error })
 }
 
 // sentence gives an error the capital and full stop of a diagnostic's detail.

@@ -10,6 +10,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
@@ -104,8 +105,10 @@ const (
 
 // config returns the provider block and the set, with more of the set's arguments.
 func (f *fleet) config(set document.Document, arguments ...string) string {
-	return fmt.Sprintf("provider \"argosync\" {\n%s}\n", f.connection) + setResource(set.YAML(), arguments...)
+	return f.provider() + setResource(set.YAML(), arguments...)
 }
+
+func (f *fleet) provider() string { return fmt.Sprintf("provider \"argosync\" {\n%s}\n", f.connection) }
 
 func setResource(manifest string, arguments ...string) string {
 	return fmt.Sprintf("resource \"argosync_application_set\" \"test\" {\nmanifest = %s\n%s\n}\n", hcl(manifest), strings.Join(arguments, "\n"))
@@ -144,8 +147,13 @@ func (f *fleet) mustNotExist() {
 // patch edits the live set by hand.
 func (f *fleet) patch(mergePatch string) {
 	f.t.Helper()
-	_, err := f.argo.Dynamic().Resource(sandbox.ApplicationSets).Namespace(sandbox.Namespace).
-		Patch(f.t.Context(), f.name, types.MergePatchType, []byte(mergePatch), metav1.PatchOptions{})
+	f.patchObject(sandbox.ApplicationSets, f.name, mergePatch)
+}
+
+func (f *fleet) patchObject(resource schema.GroupVersionResource, name, mergePatch string) {
+	f.t.Helper()
+	_, err := f.argo.Dynamic().Resource(resource).Namespace(sandbox.Namespace).
+		Patch(f.t.Context(), name, types.MergePatchType, []byte(mergePatch), metav1.PatchOptions{})
 	if err != nil {
 		f.t.Fatal(err)
 	}

@@ -58,21 +58,22 @@ func prepareEnvironment() error {
 
 // session runs Terraform against the provider, and keeps the warnings, which terraform-plugin-testing does not show.
 type session struct {
-	t        *testing.T
+	t *testing.T
+	// aliases are more names for the provider, each with a server of its own.
+	aliases  []string
 	mu       sync.Mutex
 	warnings []string
 }
 
 func (s *session) run(steps ...resource.TestStep) {
 	s.t.Helper()
-	resource.UnitTest(s.t, resource.TestCase{
-		Steps: steps,
-		ProtoV6ProviderFactories: map[string]func() (tfprotov6.ProviderServer, error){
-			"argosync": func() (tfprotov6.ProviderServer, error) {
-				return recordingServer{providerserver.NewProtocol6(provider.New("test")())(), s}, nil
-			},
-		},
-	})
+	factories := map[string]func() (tfprotov6.ProviderServer, error){}
+	for _, name := range append(s.aliases, "argosync") {
+		factories[name] = func() (tfprotov6.ProviderServer, error) {
+			return recordingServer{providerserver.NewProtocol6(provider.New("test")())(), s}, nil
+		}
+	}
+	resource.UnitTest(s.t, resource.TestCase{Steps: steps, ProtoV6ProviderFactories: factories})
 }
 
 func (s *session) record(diagnostics []*tfprotov6.Diagnostic) {

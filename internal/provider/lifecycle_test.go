@@ -162,7 +162,7 @@ func TestSetInAnotherNamespace(t *testing.T) {
 func TestMistakesAreExplainedAndWriteNothing(t *testing.T) {
 	f := newFleet(t)
 	set := f.manifest("dev", "prod")
-	provider := fmt.Sprintf("provider \"argosync\" {\n%s}\n", f.connection)
+	provider := f.provider()
 	dependency := `
 resource "argosync_application_dependency" %[1]q {
   name        = %[3]q
@@ -189,8 +189,7 @@ resource "argosync_application_dependency" %[1]q {
 		"Duplicate rule name", "rules =", `"a"`, "Rename one")
 	refused(badToken.config(set), "Credentials not accepted", "auth_token", "generate-token")
 	refused(f.config(with(set, "spec.template.spec.project", "{{ .env }}")), "Templated project", "manifest =", "core = true")
-	refused(f.config(with(set, "spec.template.spec.project", "missing")), "rejected the set", "manifest =", "project missing which does not exist")
-	refused(class("any", "dev", "prd")+f.config(set, useClass), "in no wave", "rules =", f.name+"-prod", `Did you mean "prod"`)
+	refused(f.config(with(set, "spec.template.spec.project", "missing")), "Project does not exist", "manifest =", `"missing"`, "create the project")
 	refused(class("chart_version")+f.config(set, useClass, `enforcement = "native"`), "needs the agent", "rules =", `enforcement = "auto"`)
 	f.run(append(steps, resource.TestStep{PreConfig: f.mustNotExist, Config: provider})...)
 }

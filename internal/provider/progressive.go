@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // No API tells whether the ApplicationSet controller does progressive syncs, and one that does
@@ -28,29 +30,47 @@ type progressiveSyncs struct {
 	on, off bool
 }
 
+// requireProgressive fails unless progressive syncs are on for a namespace. It calls prove if that is not known yet.
+func (s *server) requireProgressive(namespace string, prove func() error) error {
+	entry, _ := s.progressive.LoadOrStore(namespace, &progressiveSyncs{})
+	known, _ := entry.(*progressiveSyncs)
+	known.Lock()
+	defer known.Unlock()
+	switch {
+	case known.on:
+		return nil
+	case known.off:
+		return errProgressiveOff
+	}
+	err := prove()
+	known.on, known.off = err == nil, errors.Is(err, errProgressiveOff)
+	return err
+}
+
+func progressiveOff(name string) problem.List {
+	return failure(problem.At("rules"), "Progressive syncs are off",
+		"%s relies on RollingSync, and this Argo CD would ignore its steps and sync every Application at once. "+
+			"Set applicationsetcontroller.enable.progressive.syncs: \"true\" in the ConfigMap argocd-cmd-params-cm, "+
+			"restart argocd-applicationset-controller, and apply again. Or set enforcement = \"agent\", which does not need them.", name)
+}
+
 // prepareRollout returns once it is safe to write a set that relies on RollingSync.
 // guarded is that set with nothing allowed to sync.
 func (w *setWriter) prepareRollout(ctx context.Context, guarded document.Document) error {
-	entry, _ := w.progressive.LoadOrStore(guarded.Namespace(), &progressiveSyncs{})
-	known, _ := entry.(*progressiveSyncs)
-	known.Lock()
-	if !known.on && !known.off {
-		defer known.Unlock()
-		err := w.restartRollout(ctx, guarded)
-		if err == nil && !canBeGuarded(guarded) {
-			err = w.probe(ctx, guarded)
-		} else if err == nil {
-			err = w.proveProgressive(ctx, guarded)
+	restart := sync.OnceValue(func() error { return w.restartRollout(ctx, guarded) })
+	err := w.requireProgressive(guarded.Namespace(), func() error {
+		if !canBeGuarded(guarded) {
+			return w.probe(ctx, guarded)
 		}
-		known.on, known.off = err == nil, errors.Is(err, errProgressiveOff)
+		if err := restart(); err != nil {
+			return err
+		}
+		return w.proveProgressive(ctx, guarded)
+	})
+	if err != nil {
 		return err
 	}
-	off := known.off
-	known.Unlock()
-	if off {
-		return errProgressiveOff
-	}
-	return w.restartRollout(ctx, guarded)
+	return restart()
 }
 
 // canBeGuarded is false for a set whose templatePatch may switch auto-sync back on.
@@ -118,14 +138,14 @@ func (w *setWriter) proveProgressive(ctx context.Context, guarded document.Docum
 	return errProgressiveOff
 }
 
-const probeSuffix = "-argosync-probe"
+const probeInfix = "-argosync-probe-"
 
-func isProbe(set document.Document) bool { return strings.HasSuffix(set.Name(), probeSuffix) }
+func isProbe(set document.Document) bool { return strings.Contains(set.Name(), probeInfix) }
 
-// probe gets the evidence for a set that cannot give it, such as one that generates nothing yet,
+// probe gets the evidence for a set that cannot give it, such as an empty one or someone else's,
 // from a short-lived set beside it. The one Application of that has no source, so it can deploy nothing.
 func (s *server) probe(ctx context.Context, set document.Document) error {
-	name := set.Name() + probeSuffix
+	name := set.Name() + probeInfix + strings.ToLower(rand.Text()[:5]) // two applies may probe at once
 	project := set.Template().Text("spec", "project")
 	if strings.Contains(project, "{{") {
 		project = "default"
@@ -140,12 +160,6 @@ func (s *server) probe(ctx context.Context, set document.Document) error {
 	probe.Set(project, "spec", "template", "spec", "project")
 	probe.Set("https://kubernetes.default.svc", "spec", "template", "spec", "destination", "server")
 
-	// An apply that was killed may have left one, with an old status.
-	if left, err := s.client.GetSet(ctx, set.Namespace(), name); err == nil {
-		if err := s.deleteSet(ctx, document.Document(left).Namespace(), name); err != nil {
-			return err
-		}
-	}
 	err := (&setWriter{server: s}).proveProgressive(ctx, probe)
 	if deleteErr := s.client.DeleteSet(context.WithoutCancel(ctx), probe.Namespace(), name); err == nil && !errors.Is(deleteErr, argocd.ErrNotFound) {
 		err = deleteErr

@@ -11,6 +11,9 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 )
 
+// schemaVersion is the format of every resource's state. A resource that changes its own needs a higher one, and an upgrader.
+const schemaVersion = 1
+
 type argosyncProvider struct {
 	version string
 }
@@ -32,7 +35,7 @@ func (p *argosyncProvider) Schema(_ context.Context, _ provider.SchemaRequest, r
 func (p *argosyncProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	if !req.Config.Raw.IsFullyKnown() {
 		// No client: the environment might name another server than the settings will.
-		resp.ResourceData = &server{}
+		resp.ResourceData, resp.DataSourceData = &server{}, &server{}
 		return
 	}
 	var model providerModel
@@ -46,7 +49,8 @@ func (p *argosyncProvider) Configure(ctx context.Context, req provider.Configure
 	}
 	config.UserAgent = "terraform-provider-argosync/" + p.version
 	resp.Diagnostics.Append(model.override(ctx, &config)...)
-	resp.ResourceData = &server{client: argocd.New(config)}
+	shared := &server{client: argocd.New(config)}
+	resp.ResourceData, resp.DataSourceData = shared, shared
 }
 
 func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource {
@@ -57,9 +61,10 @@ func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource
 		newTerminationRule,
 		newDriftPolicy,
 		newApplicationSet,
+		newAttachment,
 	}
 }
 
 func (p *argosyncProvider) DataSources(context.Context) []func() datasource.DataSource {
-	return []func() datasource.DataSource{newCompiled}
+	return []func() datasource.DataSource{newCompiled, newStatus}
 }

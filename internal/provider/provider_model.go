@@ -2,7 +2,6 @@ package provider
 
 import (
 	"context"
-	"fmt"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
@@ -85,11 +84,7 @@ func (m providerModel) override(ctx context.Context, config *argocd.Config) diag
 
 	diags := m.Headers.ElementsAs(ctx, &config.Headers, false)
 	if m.RequestTimeout != nil {
-		var err error
-		if config.RequestTimeout, err = time.ParseDuration(*m.RequestTimeout); err != nil || config.RequestTimeout <= 0 {
-			diags.AddAttributeError(path.Root("request_timeout"), "Invalid duration",
-				fmt.Sprintf(`%q is not a duration above zero. Write one such as "30s".`, *m.RequestTimeout))
-		}
+		config.RequestTimeout, _ = time.ParseDuration(*m.RequestTimeout) // It has passed positiveDuration.
 	}
 	if len(m.Kubernetes) > 0 && !config.Core && !config.PortForward && config.PortForwardNamespace == "" {
 		diags.AddAttributeWarning(path.Root("kubernetes"), "Unused kubernetes block",

@@ -1,7 +1,14 @@
 package provider
 
 import (
+	"context"
+	"fmt"
+	"regexp"
+	"time"
+
 	"github.com/hashicorp/terraform-plugin-framework-validators/listvalidator"
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
+	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/provider/schema"
 	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -11,10 +18,11 @@ func providerSchema() schema.Schema {
 	return schema.Schema{
 		MarkdownDescription: "Rollouts scoped by kind of change, dependencies, sync termination and drift control for stock Argo CD.",
 		Attributes: map[string]schema.Attribute{
-			"server_addr": setting("Host and port of the Argo CD API server. Environment: `ARGOCD_SERVER`."),
-			"auth_token":  secretSetting("API token. It wins over `username` and `password`. Environment: `ARGOCD_AUTH_TOKEN`."),
-			"username":    setting("Local account to log in as. Environment: `ARGOCD_AUTH_USERNAME`."),
-			"password":    secretSetting("Password of that account. Environment: `ARGOCD_AUTH_PASSWORD`."),
+			"server_addr": setting("Host and port of the Argo CD API server, such as `argocd.example.com:443`. Environment: `ARGOCD_SERVER`.",
+				stringvalidator.RegexMatches(hostAndPort, "must be a host and port; for http:// set plain_text, and for a path set grpc_web_root_path")),
+			"auth_token": secretSetting("API token. It wins over `username` and `password`. Environment: `ARGOCD_AUTH_TOKEN`."),
+			"username":   setting("Local account to log in as. Environment: `ARGOCD_AUTH_USERNAME`."),
+			"password":   secretSetting("Password of that account. Environment: `ARGOCD_AUTH_PASSWORD`."),
 
 			"use_local_config": switchSetting("Take the address and the token from `argocd login`, and renew an SSO token. `server_addr` and `auth_token` win where set."),
 			"config_path":      setting("File that `use_local_config` reads. Default: the `argocd` CLI's own. Environment: `ARGOCD_CONFIG_PATH`."),
@@ -23,8 +31,8 @@ func providerSchema() schema.Schema {
 			"plain_text":       switchSetting("Connect without TLS."),
 			"insecure":         switchSetting("Do not verify the server's certificate. Environment: `ARGOCD_INSECURE`."),
 			"cert_file":        setting("PEM file of certificate authorities to trust beside the system's."),
-			"client_cert_file": setting("PEM file of a client certificate."),
-			"client_cert_key":  setting("PEM file of that certificate's key."),
+			"client_cert_file": setting("PEM file of a client certificate.", stringvalidator.AlsoRequires(path.MatchRoot("client_cert_key"))),
+			"client_cert_key":  setting("PEM file of that certificate's key.", stringvalidator.AlsoRequires(path.MatchRoot("client_cert_file"))),
 
 			"grpc_web":           switchSetting("Accepted so that a copied block works. It changes nothing: every call is HTTP/1.1, which passes proxies that lack gRPC."),
 			"grpc_web_root_path": setting("Path that Argo CD is served under, such as `argo-cd`."),
@@ -33,7 +41,7 @@ func providerSchema() schema.Schema {
 				ElementType: types.StringType, Optional: true, Sensitive: true,
 				MarkdownDescription: "Extra HTTP headers, each as `Name: value`.",
 			},
-			"request_timeout": setting("Time limit of each call, such as `30s`. Default: `1m`."),
+			"request_timeout": setting("Time limit of each call, such as `30s`. Default: `1m`.", positiveDuration{}),
 
 			"port_forward":                switchSetting("Reach an `argocd-server` pod through the Kubernetes API. A token or a login is still needed."),
 			"port_forward_with_namespace": setting("Like `port_forward`, for a pod in this namespace in place of `argocd`."),
@@ -78,8 +86,8 @@ func kubernetesBlock() schema.Block {
 	}
 }
 
-func setting(description string) schema.Attribute {
-	return schema.StringAttribute{Optional: true, MarkdownDescription: description}
+func setting(description string, validators ...validator.String) schema.Attribute {
+	return schema.StringAttribute{Optional: true, Validators: validators, MarkdownDescription: description}
 }
 
 func secretSetting(description string) schema.Attribute {
@@ -88,4 +96,21 @@ func secretSetting(description string) schema.Attribute {
 
 func switchSetting(description string) schema.Attribute {
 	return schema.BoolAttribute{Optional: true, MarkdownDescription: description}
+}
+
+var hostAndPort = regexp.MustCompile(`^[^/\s]*/?$`)
+
+type positiveDuration struct{}
+
+func (positiveDuration) Description(context.Context) string { return "a duration above zero" }
+
+func (d positiveDuration) MarkdownDescription(ctx context.Context) string { return d.Description(ctx) }
+
+func (d positiveDuration) ValidateString(ctx context.Context, req validator.StringRequest, resp *validator.StringResponse) {
+	if req.ConfigValue.IsNull() || req.ConfigValue.IsUnknown() {
+		return
+	}
+	if duration, err := time.ParseDuration(req.ConfigValue.ValueString()); err != nil || duration <= 0 {
+		resp.Diagnostics.AddAttributeError(req.Path, "Invalid duration", fmt.Sprintf(`%s is not %s. Write one such as "30s".`, req.ConfigValue, d.Description(ctx)))
+	}
 }

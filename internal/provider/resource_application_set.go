@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -89,10 +90,10 @@ func (r *applicationSet) Read(ctx context.Context, req resource.ReadRequest, res
 		return
 	}
 	if err != nil {
-		resp.Diagnostics.Append(diagnose(serverProblem(err))...)
+		resp.Diagnostics.Append(diagnose(serverProblem(inManifest, err))...)
 		return
 	}
-	state.setHandEdits(handEdits(state.applied(), live))
+	state.HandEdits = textList(handEdits(state.applied(), live))
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }
 
@@ -111,6 +112,15 @@ func (r *applicationSet) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	if state.DeletionProtection.ValueBool() {
+		problems, err := r.checkDestroy(ctx, state)
+		if err != nil {
+			problems = serverProblem(nil, err)
+		}
+		if resp.Diagnostics.Append(diagnose(problems)...); problems.HasError() {
+			return
+		}
+	}
 	if err := r.deleteSet(ctx, state.Namespace.ValueString(), state.Name.ValueString()); err != nil {
 		resp.Diagnostics.AddError("Set is not deleted", sentence(err))
 	}
@@ -137,10 +147,14 @@ func (r *applicationSet) ImportState(ctx context.Context, req resource.ImportSta
 		return
 	}
 	if err != nil {
-		resp.Diagnostics.Append(diagnose(serverProblem(err))...)
+		resp.Diagnostics.Append(diagnose(serverProblem(inManifest, err))...)
 		return
 	}
 	live := document.Document(object)
+	if live.Annotation(compile.AttachmentAnnotation) != "" {
+		resp.Diagnostics.Append(diagnose(serverProblem(nil, errAttached))...)
+		return
+	}
 	var state applicationSetModel
 	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("manifest"), importedManifest(live))...)
 	resp.Diagnostics.Append(resp.State.Get(ctx, &state)...) // for its typed nulls

@@ -22,9 +22,12 @@ func (r *applicationSet) apply(ctx context.Context, plan, state *applicationSetM
 		return problems
 	}
 	want := result.Document
-	live, problems, err := r.inspect(ctx, result, *plan, state)
+	live, problems, err := r.inspect(ctx, want, state)
 	if err != nil {
-		return serverProblem(err)
+		return serverProblem(inManifest, err)
+	}
+	if !problems.HasError() {
+		problems = r.reviewAtApply(ctx, plan.propose(result, live, state))
 	}
 	if problems.HasError() {
 		return problems
@@ -36,14 +39,13 @@ func (r *applicationSet) apply(ctx context.Context, plan, state *applicationSetM
 		return failure(problem.At("manifest", "metadata", "name"), "Duplicate set name",
 			"Another resource of this configuration creates the ApplicationSet %s. Give each its own name.", want.Name())
 	}
-	if problems := w.checkAccepted(ctx, want); problems.HasError() {
-		return problems
-	}
 
 	wait := plan.Wait.ValueBool()
 	staged := result.NeedsProgressiveSyncs() && (!sameSpec(want, live) || !sameSpec(want, w.previous))
 	if state == nil && (staged || wait) || live.Annotation(createAnnotation) == createUnfinished {
 		w.mark = createUnfinished
+	} else if state == nil {
+		w.mark = createFinished
 	}
 	problems = w.rollOut(ctx, result, staged, wait)
 	if problems.HasError() {
@@ -53,7 +55,7 @@ func (r *applicationSet) apply(ctx context.Context, plan, state *applicationSetM
 		return problems
 	}
 	plan.identify(w.live.Namespace(), w.live.Name())
-	plan.setHandEdits(nil)
+	plan.HandEdits = textList(nil)
 	return problems
 }
 
@@ -75,11 +77,11 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 	if err := w.write(ctx, written); errors.Is(err, argocd.ErrExists) {
 		return alreadyExists(want.Namespace(), want.Name())
 	} else if err != nil {
-		return serverProblem(err)
+		return serverProblem(inManifest, err)
 	}
-	problems := w.checkStored(want)
+	problems := append(checkStored(want, w.live, inManifest), leftovers(want, w.previous, w.live)...)
 	if result.NeedsAgent && !problems.HasError() {
-		problems = append(problems, w.awaitAgent(ctx, wait && result.Starter == compile.StarterAgent)...)
+		problems = append(problems, w.awaitAgent(ctx, w.live, wait && result.Starter == compile.StarterAgent)...)
 	}
 	if wait && !problems.HasError() {
 		problems = append(problems, w.awaitHealth(ctx, result.Starter, since)...)
@@ -87,7 +89,7 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 	if w.mark == createUnfinished && !problems.HasError() {
 		w.mark = createFinished
 		if err := w.write(ctx, want); err != nil {
-			problems = append(problems, serverProblem(err)...)
+			problems = append(problems, serverProblem(inManifest, err)...)
 		}
 	}
 	return problems
@@ -103,14 +105,11 @@ func (w *setWriter) stage(ctx context.Context, result *compile.Result) problem.L
 	}
 	switch {
 	case errors.Is(err, errProgressiveOff):
-		problems.Errorf(problem.At("rules"), "Progressive syncs are off",
-			"%s relies on RollingSync, and this Argo CD would ignore its steps and sync every Application at once. "+
-				"Set applicationsetcontroller.enable.progressive.syncs: \"true\" in the ConfigMap argocd-cmd-params-cm, "+
-				"restart argocd-applicationset-controller, and apply again. Or set enforcement = \"agent\", which does not need them.", guarded.Name())
+		problems = progressiveOff(guarded.Name())
 	case errors.Is(err, argocd.ErrExists):
 		return alreadyExists(guarded.Namespace(), guarded.Name())
 	case err != nil:
-		problems = serverProblem(err)
+		problems = serverProblem(inManifest, err)
 	}
 	if problems.HasError() && w.wrote {
 		problems.Warnf(nil, "Automatic syncs are stopped",

@@ -3,6 +3,7 @@ package provider
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -13,9 +14,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
-
-const deferredChecks = "Apply checks that the name is free, that each Application is in one wave, " +
-	"that no held change would ship, that Argo CD knows every field, and that progressive syncs are on."
 
 // ValidateConfig checks the manifest alone, since `terraform validate` does not know the rules.
 func (*applicationSet) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
@@ -31,17 +29,18 @@ func (*applicationSet) ValidateConfig(ctx context.Context, req resource.Validate
 
 // ModifyPlan derives every planned value from the configuration and the prior state. The server only adds diagnostics.
 func (r *applicationSet) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
-	if req.Plan.Raw.IsNull() {
+	var plan, state *applicationSetModel
+	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || plan == nil && state == nil {
 		return
 	}
-	var plan applicationSetModel
-	var state *applicationSetModel
-	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
-	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
+	if plan == nil {
+		problems, err := r.checkDestroy(ctx, *state)
+		resp.Diagnostics.Append(diagnose(append(problems, deferred(state.Name.ValueString(), nil, err)...))...)
 		return
 	}
 	result, problems := plan.compileSet()
-	plan.setHandEdits(nil)
+	plan.HandEdits = textList(nil)
 	switch {
 	case state != nil:
 		plan.ID, plan.Name, plan.Namespace = state.ID, state.Name, state.Namespace
@@ -52,7 +51,9 @@ func (r *applicationSet) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 	if result != nil && !resp.Plan.Raw.Equal(req.State.Raw) {
-		problems = append(problems, r.checkChange(ctx, result, plan, state)...)
+		problems = append(problems, r.checkChange(ctx, result, *plan, state)...)
+	} else if result == nil && !problems.HasError() {
+		problems = deferred("this set", inManifest, errUnknownInputs)
 	}
 	resp.Diagnostics.Append(diagnose(problems)...)
 }
@@ -64,14 +65,10 @@ func (r *applicationSet) checkChange(ctx context.Context, result *compile.Result
 		if want.Name() != state.Name.ValueString() || want.Namespace() != "" && want.Namespace() != state.Namespace.ValueString() {
 			return renamed(*state)
 		}
-		if before := compile.StarterOf(state.applied()); before != result.Starter {
-			problems.Warnf(problem.At("rules"), "Who starts syncs changes",
-				"Syncs of %s are started by %s now, and by %s after this apply.", want.Name(), before, result.Starter)
-		}
+		problems = starterChange(state.applied(), want)
 	}
 	if r.client == nil {
-		problems.Warnf(nil, "Checks wait for apply", "The provider's settings are not known yet, so plan cannot ask Argo CD about %s. %s", want.Name(), deferredChecks)
-		return problems
+		return append(problems, deferred(want.Name(), inManifest, errUnknownSettings)...)
 	}
 	if project := want.Template().Text("spec", "project"); strings.Contains(project, "{{") && !r.client.Core() {
 		problems.Errorf(problem.At("manifest", "spec", "template", "spec", "project"), "Templated project",
@@ -79,25 +76,48 @@ func (r *applicationSet) checkChange(ctx context.Context, result *compile.Result
 		return problems
 	}
 
-	_, found, err := r.inspect(ctx, result, plan, state)
-	if err == nil && !found.HasError() && !r.client.Core() {
-		var applications []argocd.Object
-		applications, err = r.client.Generate(ctx, want)
-		found = append(found, result.CheckPlacement(documents(applications))...)
+	live, refusals, err := r.inspect(ctx, want, state)
+	if err != nil || refusals.HasError() {
+		return slices.Concat(problems, refusals, deferred(want.Name(), inManifest, err))
 	}
-	switch {
-	case errors.Is(err, argocd.ErrUnauthenticated):
-		found = append(found, serverProblem(err)...)
-	case err != nil:
-		// This apply may be what creates the server, the project or the repository's credentials.
-		found.Warnf(nil, "Checks wait for apply", "Plan cannot check %s. %s\n\n%s", want.Name(), sentence(err), deferredChecks)
-	}
-	return append(problems, found...)
+	return append(problems, r.reviewAtPlan(ctx, plan.propose(result, live, state))...)
 }
 
-// inspect returns the live set, or nil, and the reasons why it must not be written.
-func (r *applicationSet) inspect(ctx context.Context, result *compile.Result, plan applicationSetModel, state *applicationSetModel) (document.Document, problem.List, error) {
-	want := result.Document
+func (m applicationSetModel) propose(result *compile.Result, live document.Document, state *applicationSetModel) proposal {
+	p := proposal{result: result, live: live, at: inManifest, releaseHeld: m.ReleaseHeld, deletionProtection: m.DeletionProtection}
+	if state != nil {
+		previous := *state
+		p.previous, _ = previous.compileSet()
+	}
+	return p
+}
+
+// checkDestroy enforces deletion_protection as the state has it, since a destroy has no configuration.
+func (r *applicationSet) checkDestroy(ctx context.Context, state applicationSetModel) (problem.List, error) {
+	if r.client == nil {
+		return nil, errUnknownSettings
+	}
+	applications, err := r.client.SetApplications(ctx, state.Namespace.ValueString(), state.Name.ValueString())
+	if err != nil || len(applications) == 0 {
+		return nil, err
+	}
+	var names []string
+	for _, application := range documents(applications) {
+		names = append(names, application.Name())
+	}
+	var problems problem.List
+	if name := state.Name.ValueString(); state.DeletionProtection.ValueBool() {
+		problems.Errorf(nil, "Destroy would delete Applications",
+			"%s has deletion_protection, and destroying it deletes %s. Apply deletion_protection = false first, or use a removed block to forget the set and keep it.",
+			name, problem.Enumerate(names))
+	} else {
+		problems.Warnf(nil, "Applications of "+name+" are deleted", "Destroying %s removes %s. %s", name, problem.Enumerate(names), fateOfDeleted(state.applied()))
+	}
+	return problems, nil
+}
+
+// inspect returns the live set, or nil, and the reasons why this resource must not write it.
+func (r *applicationSet) inspect(ctx context.Context, want document.Document, state *applicationSetModel) (document.Document, problem.List, error) {
 	object, err := r.client.GetSet(ctx, want.Namespace(), want.Name())
 	if err != nil && !errors.Is(err, argocd.ErrNotFound) {
 		return nil, nil, err
@@ -108,6 +128,8 @@ func (r *applicationSet) inspect(ctx context.Context, result *compile.Result, pl
 		return nil, nil, nil
 	case live.Get("metadata", "deletionTimestamp") != nil:
 		return nil, failure(problem.At("manifest"), "Set is being deleted", "Argo CD is still deleting %s. Apply again when it has gone.", want.Name()), nil
+	case live.Annotation(compile.AttachmentAnnotation) != "":
+		return nil, serverProblem(inManifest, errAttached), nil
 	case state == nil && live.Annotation(createAnnotation) != createUnfinished:
 		return nil, alreadyExists(live.Namespace(), live.Name()), nil
 	case state != nil && live.Namespace() != state.Namespace.ValueString():
@@ -117,8 +139,7 @@ func (r *applicationSet) inspect(ctx context.Context, result *compile.Result, pl
 		}
 		return nil, renamed(*state), nil
 	}
-	problems, err := r.checkReleases(ctx, live, want, plan.ReleaseHeld)
-	return live, problems, err
+	return live, r.checkFinalizers(ctx, want, live), nil
 }
 
 func renamed(state applicationSetModel) problem.List {

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-framework-timeouts/resource/timeouts"
-	"github.com/hashicorp/terraform-plugin-framework/attr"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
@@ -19,10 +18,11 @@ const defaultTimeout = 20 * time.Minute
 
 type applicationSetModel struct {
 	targetModel
-	Manifest    types.String   `tfsdk:"manifest"`
-	ReleaseHeld types.Bool     `tfsdk:"release_held"`
-	Wait        types.Bool     `tfsdk:"wait"`
-	Timeouts    timeouts.Value `tfsdk:"timeouts"`
+	Manifest           types.String   `tfsdk:"manifest"`
+	ReleaseHeld        types.Bool     `tfsdk:"release_held"`
+	DeletionProtection types.Bool     `tfsdk:"deletion_protection"`
+	Wait               types.Bool     `tfsdk:"wait"`
+	Timeouts           timeouts.Value `tfsdk:"timeouts"`
 
 	ID        types.String `tfsdk:"id"`
 	Name      types.String `tfsdk:"name"`
@@ -32,6 +32,7 @@ type applicationSetModel struct {
 
 func (*applicationSet) Schema(ctx context.Context, _ resource.SchemaRequest, resp *resource.SchemaResponse) {
 	resp.Schema = schema.Schema{
+		Version: schemaVersion,
 		MarkdownDescription: "Owns an ApplicationSet: compiles the rules into its manifest and writes the result to Argo CD. " +
 			"It is never replaced, since that would delete its Applications. Destroy deletes it, and returns when they are gone.",
 		Attributes: map[string]schema.Attribute{
@@ -42,10 +43,15 @@ func (*applicationSet) Schema(ctx context.Context, _ resource.SchemaRequest, res
 			},
 			"rules":       schema.ListAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: rulesDescription},
 			"labels":      schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: labelsDescription},
-			"enforcement": schema.StringAttribute{Optional: true, MarkdownDescription: enforcementDescription},
+			"enforcement": schema.StringAttribute{Optional: true, Validators: enforcementValidators, MarkdownDescription: enforcementDescription},
 			"release_held": schema.BoolAttribute{
 				Optional:            true,
-				MarkdownDescription: "Allow an edit that ships a change which the agent now holds, such as handing the set back to Argo CD. Without it, the edit is refused.",
+				MarkdownDescription: "Allow an edit that ships a change which the rules now hold, such as handing the set back to auto-sync. Without it, the edit is refused.",
+			},
+			"deletion_protection": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "Refuse an apply or a destroy that would delete Applications. A destroy goes by the value last applied. " +
+					"With `core`, which cannot preview a set, every edit that could delete one is refused. Default: `false`.",
 			},
 			"wait": schema.BoolAttribute{
 				Optional: true,
@@ -92,12 +98,4 @@ func (m applicationSetModel) applied() document.Document {
 
 func (m *applicationSetModel) identify(namespace, name string) {
 	m.ID, m.Namespace, m.Name = types.StringValue(namespace+"/"+name), types.StringValue(namespace), types.StringValue(name)
-}
-
-func (m *applicationSetModel) setHandEdits(edits []string) {
-	values := make([]attr.Value, len(edits))
-	for i, edit := range edits {
-		values[i] = types.StringValue(edit)
-	}
-	m.HandEdits = types.ListValueMust(types.StringType, values)
 }

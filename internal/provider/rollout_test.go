@@ -184,6 +184,12 @@ func TestProgressiveSyncsOffSyncsNothing(t *testing.T) {
 	empty.run(resource.TestStep{Config: waves + empty.config(empty.manifest(), useClass), ExpectError: off})
 	equal(t, "auto-sync of the empty set", empty.live().AutoSync() != nil, false)
 
+	theirs := newFleetOn(t, argo)
+	argo.MustApply(t, theirs.manual("dev", "prod").YAML())
+	before := theirs.live()
+	theirs.run(resource.TestStep{Config: waves + theirs.attachToSet(useClass), ExpectError: off})
+	equal(t, "what changed in someone else's set", changedPaths(before, theirs.live()), "")
+
 	line := f.watch()
 	f.run(
 		resource.TestStep{Config: first, ExpectError: off},
@@ -208,7 +214,13 @@ func TestSetWithNoApplicationsGetsItsWaves(t *testing.T) {
 		Check: then(func() {
 			equal(t, "the first step's limit", f.live().Steps()[0]["maxUpdate"], nil)
 			equal(t, "prune", f.live().AutoSync().Bool("prune"), true)
-			equal(t, "a probe being left", f.argo.ApplicationSet(t, f.name+"-argosync-probe") != nil, false)
+			sets, err := f.argo.Dynamic().Resource(sandbox.ApplicationSets).List(t.Context(), metav1.ListOptions{})
+			if err != nil {
+				t.Fatal(err)
+			}
+			for _, set := range sets.Items {
+				equal(t, "a probe being left", strings.HasPrefix(set.GetName(), f.name+"-argosync-probe"), false)
+			}
 		}),
 	})
 }
@@ -277,7 +289,7 @@ stringData:
 
 	line := f.watch()
 	f.run(resource.TestStep{
-		Config: fmt.Sprintf("provider \"argosync\" {\n%s}\n", f.connection) + class("any", "staging", "prod") +
+		Config: f.provider() + class("any", "staging", "prod") +
 			setResource(manifest, useClass, `labels = { env = "{{metadata.labels.environment}}" }`, wait),
 		Check: then(func() {
 			line.expect(inOrder("staging-gpu-operator", "prod-gpu-operator")...)

@@ -54,6 +54,7 @@ func (r ruleResource) Schema(_ context.Context, _ resource.SchemaRequest, resp *
 		attributes[name] = argument
 	}
 	resp.Schema = schema.Schema{
+		Version:             schemaVersion,
 		MarkdownDescription: r.description + " It takes effect when its `rule` is passed to a target, and makes no API call itself.",
 		Attributes:          attributes,
 	}

@@ -45,9 +45,12 @@ func TestExampleRulesAreKnownAtPlanWithNoServer(t *testing.T) {
 	(&session{t: t}).run(resource.TestStep{Config: config, ConfigPlanChecks: resource.ConfigPlanChecks{PreApply: checks}})
 }
 
-func TestExampleSetPlansWithNoServer(t *testing.T) {
+func TestExampleTargetsPlanWithNoServer(t *testing.T) {
 	t.Parallel()
-	(&session{t: t}).run(resource.TestStep{Config: example(t, "resources/argosync_application_set/resource.tf"), PlanOnly: true, ExpectNonEmptyPlan: true})
+	(&session{t: t}).run(
+		resource.TestStep{Config: example(t, "resources/argosync_application_set/resource.tf"), PlanOnly: true, ExpectNonEmptyPlan: true},
+		resource.TestStep{Config: example(t, "resources/argosync_attachment/resource.tf"), PlanOnly: true, ExpectNonEmptyPlan: true},
+	)
 }
 
 func TestCompiledNeedsNoServer(t *testing.T) {

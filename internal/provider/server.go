@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
@@ -19,12 +18,23 @@ type server struct {
 	created sync.Map
 	// progressive maps a namespace to its *progressiveSyncs.
 	progressive sync.Map
-	// agentAbsent is set while the latest policy has gone unacknowledged.
-	agentAbsent atomic.Bool
+	// agentless has the namespaces whose latest policy has gone unacknowledged.
+	agentless sync.Map
+	// projects has the names of those that exist, and keptFields the fields of a set that the server knows.
+	projects, keptFields sync.Map
+	// generated maps the digest of a set to its Applications, from plan to apply.
+	generated sync.Map
 }
 
-func (s *server) applications(ctx context.Context, set document.Document) ([]document.Document, error) {
-	objects, err := s.client.SetApplications(ctx, set.Namespace(), set.Name())
+// applications returns those of a live target: a set's, the Application itself, or none for nil.
+func (s *server) applications(ctx context.Context, target document.Document) ([]document.Document, error) {
+	if target == nil {
+		return nil, nil
+	}
+	if !target.IsSet() {
+		return []document.Document{target}, nil
+	}
+	objects, err := s.client.SetApplications(ctx, target.Namespace(), target.Name())
 	return documents(objects), err
 }
 

@@ -4,22 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
-	"strings"
 	"time"
 
-	"k8s.io/apimachinery/pkg/util/version"
-
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // controllerPatience is how long a controller gets to act on a write.
 const controllerPatience = 2 * time.Minute
 
-// createAnnotation marks a set whose creation has steps left that can fail.
+// createAnnotation marks a set that argosync_application_set created, and says whether steps are left that can fail.
 //
 // Terraform taints what a failed create leaves in state, and replacing a set deletes its fleet.
 // So a failed create records nothing, and the next one takes over a set with this mark. The
@@ -30,6 +26,8 @@ const (
 	createFinished   = "finished"
 )
 
+var errAttached = errors.New("an argosync_attachment patches this set, and an object has one owner: destroy the attachment first")
+
 // setWriter makes the writes of one apply to one set.
 type setWriter struct {
 	*server
@@ -39,8 +37,12 @@ type setWriter struct {
 	wrote    bool
 }
 
-// write creates or updates the set.
+// write creates or updates the set. Once begun it outlasts an interrupt, which would leave the outcome unknown.
 func (w *setWriter) write(ctx context.Context, want document.Document) error {
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	ctx = context.WithoutCancel(ctx)
 	if w.mark != "" {
 		want = annotated(want, createAnnotation, w.mark)
 	}
@@ -50,6 +52,9 @@ func (w *setWriter) write(ctx context.Context, want document.Document) error {
 		stored, err = w.client.CreateSet(ctx, want)
 	} else {
 		stored, err = w.client.UpdateSet(ctx, w.live.Namespace(), w.live.Name(), func(live argocd.Object) (argocd.Object, error) {
+			if document.Document(live).Annotation(compile.AttachmentAnnotation) != "" {
+				return nil, errAttached
+			}
 			return withSharedMetadata(want, w.previous, live, !w.client.Core()), nil
 		})
 	}
@@ -99,64 +104,6 @@ func (w *setWriter) read(ctx context.Context) error {
 		w.live = latest
 	}
 	return err
-}
-
-// checkAccepted refuses, without writing, a server that would not store all of want.
-func (w *setWriter) checkAccepted(ctx context.Context, want document.Document) problem.List {
-	candidate := want
-	if w.live != nil {
-		candidate = withSharedMetadata(want, w.previous, w.live, !w.client.Core())
-	}
-	stored, err := w.client.DryRunSet(ctx, candidate)
-	if err != nil {
-		return serverProblem(err)
-	}
-	if lost := lostFields(want, stored); lost != "" {
-		return failure(problem.At("manifest"), "Argo CD would drop a field",
-			"%s does not know %s, and would drop it in silence. Upgrade Argo CD, or take the field out of the manifest or the rules "+
-				"(automated.enabled needs 3.1; deletionOrder, teardown and retry.refresh need 3.2). Nothing was written.", w.product(ctx), lost)
-	}
-	added := func(name string) bool { return !slices.Contains(finalizers(w.live), name) }
-	if w.live != nil && slices.ContainsFunc(finalizers(want), added) && w.olderThan(ctx, "3.1") {
-		return failure(problem.At("manifest"), "Argo CD would drop a field",
-			"The API of %s cannot add to metadata.finalizers of a set that exists. Add the finalizer with kubectl, or set core = true. Nothing was written.", w.product(ctx))
-	}
-	return nil
-}
-
-// checkStored compares want with the server's answer to writing it. A dry run over the Argo CD
-// API stops short of Kubernetes, where an outdated CRD can still drop a field.
-func (w *setWriter) checkStored(want document.Document) problem.List {
-	if lost := lostFields(want, w.live); lost != "" {
-		return failure(problem.At("manifest"), "Kubernetes dropped a field",
-			"The set was written, and came back without %s. Update the ApplicationSet CRD to match Argo CD, or look for a mutating webhook.", lost)
-	}
-	return leftovers(want, w.previous, w.live)
-}
-
-func (s *server) product(ctx context.Context) string {
-	if release, err := s.client.Version(ctx); err == nil {
-		release, _, _ = strings.Cut(release, "+")
-		return "Argo CD " + release
-	}
-	return "This Argo CD"
-}
-
-// olderThan is false where the version is not known, as under core.
-func (s *server) olderThan(ctx context.Context, release string) bool {
-	text, _ := s.client.Version(ctx)
-	running, err := version.ParseGeneric(text)
-	return err == nil && running.LessThan(version.MustParseGeneric(release))
-}
-
-func lostFields(want, stored document.Document) string {
-	var lost []string
-	for _, difference := range differences(want, stored) {
-		if difference.Want != nil {
-			lost = append(lost, difference.Path.String())
-		}
-	}
-	return problem.Enumerate(lost)
 }
 
 func annotated(d document.Document, key, value string) document.Document {

@@ -1,9 +1,12 @@
 package provider
 
 import (
+	"maps"
 	"slices"
 
+	"github.com/hashicorp/terraform-plugin-framework-validators/stringvalidator"
 	"github.com/hashicorp/terraform-plugin-framework/attr"
+	"github.com/hashicorp/terraform-plugin-framework/schema/validator"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
@@ -26,6 +29,10 @@ const (
 	needsAgentDescription = "Whether some rule is enforced by the argosync agent."
 )
 
+var enforcementValidators = []validator.String{
+	stringvalidator.OneOf(string(compile.Auto), string(compile.Native), string(compile.Agent), string(compile.Observe)),
+}
+
 // targetModel has the inputs of the compiler, and its outputs.
 type targetModel struct {
 	Rules       types.List   `tfsdk:"rules"`
@@ -37,32 +44,45 @@ type targetModel struct {
 	NeedsAgent types.Bool   `tfsdk:"needs_agent"`
 }
 
-// compile fills in the outputs. While any input is unknown so are they, and the result is nil:
-// the known rules alone could make a policy that nobody wrote.
-func (m *targetModel) compile(manifest types.String, kinds ...string) (*compile.Result, problem.List) {
-	m.Patch, m.Summary, m.NeedsAgent = types.StringUnknown(), types.StringUnknown(), types.BoolUnknown()
-	inputs := append([]attr.Value{manifest, m.Rules, m.Labels, m.Enforcement}, m.Rules.Elements()...)
-	for _, value := range m.Labels.Elements() {
-		inputs = append(inputs, value)
-	}
-	if slices.ContainsFunc(inputs, attr.Value.IsUnknown) {
-		return nil, nil
-	}
-
-	input := compile.Input{Manifest: manifest.ValueString()}
-	input.Options = compile.Options{Labels: map[string]string{}, Enforcement: compile.Enforcement(m.Enforcement.ValueString()), Kinds: kinds}
+// options returns the inputs beside the manifest. known is false while any of them is unknown.
+func (m targetModel) options() (rules []string, options compile.Options, known bool) {
+	inputs := slices.Concat([]attr.Value{m.Rules, m.Labels, m.Enforcement}, m.Rules.Elements(), slices.Collect(maps.Values(m.Labels.Elements())))
+	options = compile.Options{Labels: map[string]string{}, Enforcement: compile.Enforcement(m.Enforcement.ValueString())}
 	for _, value := range m.Rules.Elements() {
 		text, _ := value.(types.String)
-		input.Rules = append(input.Rules, text.ValueString())
+		rules = append(rules, text.ValueString())
 	}
 	for key, value := range m.Labels.Elements() {
 		if text, _ := value.(types.String); !text.IsNull() {
-			input.Labels[key] = text.ValueString()
+			options.Labels[key] = text.ValueString()
 		}
 	}
-	result, problems := compile.Compile(input)
+	return rules, options, !slices.ContainsFunc(inputs, attr.Value.IsUnknown)
+}
+
+// setOutputs makes the outputs those of a result, or unknown if it is nil.
+func (m *targetModel) setOutputs(result *compile.Result) {
+	m.Patch, m.Summary, m.NeedsAgent = types.StringUnknown(), types.StringUnknown(), types.BoolUnknown()
 	if result != nil {
 		m.Patch, m.Summary, m.NeedsAgent = types.StringValue(result.Patch), types.StringValue(result.Summary), types.BoolValue(result.NeedsAgent)
 	}
+}
+
+// compile fills in the outputs. While any input is unknown so are they, and the result is nil:
+// the known rules alone could make a policy that nobody wrote.
+func (m *targetModel) compile(manifest types.String, kinds ...string) (result *compile.Result, problems problem.List) {
+	if rules, options, known := m.options(); known && !manifest.IsUnknown() {
+		options.Kinds = kinds
+		result, problems = compile.Compile(compile.Input{Manifest: manifest.ValueString(), Rules: rules, Options: options})
+	}
+	m.setOutputs(result)
 	return result, problems
+}
+
+func textList(texts []string) types.List {
+	values := make([]attr.Value, len(texts))
+	for i, text := range texts {
+		values[i] = types.StringValue(text)
+	}
+	return types.ListValueMust(types.StringType, values)
 }

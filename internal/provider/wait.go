@@ -55,7 +55,7 @@ func (w *setWriter) awaitHealth(ctx context.Context, starter compile.Starter, si
 			"%s is written, and the time ran out before its rollout ended:\n\n%s\n\nThe rollout goes on. Apply again to wait more, or raise timeouts.",
 			name, watch.list(underWay, troubled))
 	case err != nil:
-		return serverProblem(err)
+		return serverProblem(inManifest, err)
 	case watch.list(parked) != "":
 		problems.Warnf(at, "Applications wait for a person", "Apply did not wait for these Applications of %s:\n\n%s", name, watch.list(parked))
 	}

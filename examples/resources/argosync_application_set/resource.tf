@@ -12,6 +12,8 @@ resource "argosync_application_set" "web" {
   rules    = [argosync_rollout_class.waves.rule]
   labels   = { env = "{{ .env }}" }
 
+  deletion_protection = true
+
   wait = true
   timeouts {
     create = "30m"

@@ -1,0 +1,25 @@
+resource "argosync_rollout_class" "waves" {
+  name    = "waves"
+  changes = ["any"]
+  waves = [
+    { name = "dev", match_labels = { env = "dev" } },
+    { name = "rest" },
+  ]
+}
+
+# The set stays its owner's. It gains the waves, and a label for them to select.
+resource "argosync_attachment" "legacy" {
+  target = { kind = "ApplicationSet", name = "legacy" }
+  rules  = [argosync_rollout_class.waves.rule]
+  labels = { env = "{{ .env }}" }
+}
+
+resource "argosync_termination_rule" "retry" {
+  name  = "retry"
+  retry = { limit = 2 }
+}
+
+resource "argosync_attachment" "billing" {
+  target = { kind = "Application", namespace = "team-a", name = "billing" }
+  rules  = [argosync_termination_rule.retry.rule]
+}

@@ -1,0 +1,100 @@
+package compile
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+)
+
+// AttachmentAnnotation holds an Attachment, on the target's own metadata. An empty value
+// means none, because the Argo CD API cannot remove an annotation from a set.
+const AttachmentAnnotation = "argosync.io/attachment"
+
+// AttachmentVersion is the format of Attachment that this release writes and reads.
+const AttachmentVersion = 1
+
+// Attachment records who patched an object that someone else owns, with what, and how to undo it.
+type Attachment struct {
+	Version int    `json:"version"`
+	Owner   string `json:"owner"`
+
+	Rules       []string          `json:"rules"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Enforcement Enforcement       `json:"enforcement,omitempty"`
+
+	Edits []Edit `json:"edits,omitempty"`
+}
+
+// DecodeAttachment reads the value of AttachmentAnnotation. It returns nil for an empty one.
+func DecodeAttachment(text string) (*Attachment, error) {
+	if text == "" {
+		return nil, nil
+	}
+	var a Attachment
+	err := json.Unmarshal([]byte(text), &a)
+	switch {
+	case a.Version != AttachmentVersion && a.Version != 0:
+		return nil, fmt.Errorf("it has version %d, and this release reads version %d", a.Version, AttachmentVersion)
+	case err != nil:
+		return nil, fmt.Errorf("it is not the JSON of a record: %w", err)
+	case a.Version == 0 || a.Owner == "" || slices.ContainsFunc(a.Edits, func(e Edit) bool { return len(e.Path) == 0 }):
+		return nil, fmt.Errorf("it lacks a part that a record of version %d has", AttachmentVersion)
+	}
+	return &a, nil
+}
+
+// Attach compiles a's rules into a live object, in place of the earlier attachment if that is not nil.
+// The result's document carries the record, and of the rest of metadata only labels and annotations.
+// Problem paths start at "target" where Compile's start at "manifest".
+func (a Attachment) Attach(live document.Document, earlier *Attachment) (*Result, problem.List) {
+	manifest := Detach(live, earlier)
+	result, problems := Compile(Input{
+		Manifest: string(manifest.JSON()), Rules: a.Rules,
+		Options: Options{Labels: a.Labels, Enforcement: a.Enforcement},
+	})
+	for _, p := range problems {
+		if len(p.Path) > 0 && p.Path[0].Key == "manifest" {
+			p.Path[0].Key = "target"
+		}
+	}
+	if result == nil {
+		return nil, problems
+	}
+	a.Version, a.Edits = AttachmentVersion, editsBetween(manifest, result.Document)
+	record, _ := json.Marshal(a) // Strings and decoded JSON always encode.
+	result.Document.Set(string(record), "metadata", "annotations", AttachmentAnnotation)
+	if !live.IsSet() {
+		deleteIfEmpty(result.Document, "spec", "syncPolicy") // Argo CD would, and that is no hand edit.
+	}
+	return result, problems
+}
+
+// Detach returns a live object as its owner would have it without the attachment, which may be nil.
+// A field that someone has set since the attachment did keeps their value.
+func Detach(live document.Document, a *Attachment) document.Document {
+	manifest := Patchable(live)
+	if a == nil {
+		return manifest
+	}
+	undo(manifest, a.Edits)
+	manifest.Template().Delete("metadata", "annotations", policy.Annotation)
+	deleteIfEmpty(manifest.Template(), "metadata", "annotations")
+	return manifest
+}
+
+// Patchable returns a copy of the parts of a live object that rules can change, without the record.
+func Patchable(live document.Document) document.Document {
+	part := document.Document{"apiVersion": document.APIVersion, "kind": live.Kind()}
+	part.Set(live["spec"], "spec")
+	for _, key := range []string{"name", "namespace", "labels", "annotations"} {
+		if value := live.Get("metadata", key); value != nil {
+			part.Set(value, "metadata", key)
+		}
+	}
+	part.Delete("metadata", "annotations", AttachmentAnnotation)
+	return part.WithoutServerFields()
+}

@@ -1,0 +1,151 @@
+package compile
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Effect is what a write does to one Application.
+type Effect string
+
+// The effects.
+const (
+	Created Effect = "created"
+	Deleted Effect = "deleted"
+	// Changed is a change of what the Application deploys, or of where.
+	Changed Effect = "changed"
+	// Released is a change from before the write that nothing would have synced.
+	Released  Effect = "out of sync"
+	Unchanged Effect = "unchanged"
+)
+
+// Outlook says whether an Application's change ships.
+type Outlook string
+
+// The outlooks, as a sentence puts them.
+const (
+	Syncs          Outlook = "syncs"
+	WaitsForPerson Outlook = "waits for a person"
+	// DependsOnKind is for the agent to settle, once Argo CD has resolved the revisions.
+	DependsOnKind Outlook = "syncs if an automatic class claims the change"
+)
+
+// Consequence is the forecast for one Application. Outlook is empty where there is nothing to sync.
+type Consequence struct {
+	Application string
+	Wave        string
+	Effect      Effect
+	Outlook     Outlook
+}
+
+// Forecast says what writing the result over live, which may be nil, does to the current
+// Applications, given those that are expected after it. It is in order of wave, then of name.
+func (r *Result) Forecast(live document.Document, current, expected []document.Document) []Consequence {
+	existing := map[string]document.Document{}
+	for _, application := range current {
+		if application.Get("metadata", "deletionTimestamp") == nil {
+			existing[application.Name()] = application
+		}
+	}
+	before, after := gateOf(live), gateOf(r.Document)
+	var forecast []Consequence
+	for _, next := range expected {
+		c := Consequence{Application: next.Name(), Wave: r.WaveOf(next.TextMap("metadata", "labels")), Effect: Unchanged}
+		switch now := existing[next.Name()]; {
+		case now == nil:
+			c.Effect, c.Outlook = Created, after.outlook(next, rule.ChangeCreate)
+		case !deploysTheSame(now, next):
+			c.Effect, c.Outlook = Changed, after.outlook(next, changesToExisting...)
+		case !isSynced(now) && before.holds(now) && !after.holds(next):
+			c.Effect, c.Outlook = Released, after.outlook(next, rule.Changes...)
+		}
+		delete(existing, next.Name())
+		forecast = append(forecast, c)
+	}
+	for name := range existing {
+		forecast = append(forecast, Consequence{Application: name, Effect: Deleted})
+	}
+	position := map[string]int{}
+	if class := r.rules.waved(); class != nil {
+		for i, wave := range class.Waves {
+			position[wave.Name] = i + 1
+		}
+	}
+	slices.SortFunc(forecast, func(a, b Consequence) int {
+		return cmp.Or(position[a.Wave]-position[b.Wave], strings.Compare(a.Application, b.Application))
+	})
+	return forecast
+}
+
+// HeldByArgoCD lists what the result's rules have Argo CD keep back, by a manual class or behind
+// a wave, and that next would ship. Releases does the same for what the agent holds.
+func (r *Result) HeldByArgoCD(next document.Document, applications []document.Document) []Release {
+	if r == nil || r.Starter == StarterAgent || len(r.rules.classes)+len(r.rules.dependencies) == 0 {
+		return nil
+	}
+	before, after := gateOf(r.Document), gateOf(next)
+	losesOrder := before.starter == StarterRollingSync && after.starter == StarterAutoSync
+	var releases []Release
+	for _, application := range applications {
+		handedBack := application.Clone()
+		handedBack.Set(next.Template().Get(automatedField...), automatedField...)
+		if !isSynced(application) && (losesOrder || before.holds(application) && !after.holds(handedBack)) {
+			releases = append(releases, Release{Application: application.Name(), Change: "not Synced"})
+		}
+	}
+	return releases
+}
+
+// Extrapolate gives the Applications expected of the result from the current ones of live, for when
+// no server can generate them. It fails if their names or labels might change. Specs are not rendered.
+func (r *Result) Extrapolate(live document.Document, current []document.Document) ([]document.Document, bool) {
+	before, after := live.Canonical(), r.Document.Canonical()
+	if MayRename(live, r.Document) {
+		return nil, false
+	}
+	var changed [][]string
+	for _, parent := range [][]string{{"metadata", "labels"}, {"spec"}} {
+		for _, key := range document.Keys(before.Template().Object(parent...), after.Template().Object(parent...)) {
+			if field := append(slices.Clip(parent), key); !document.Equal(before.Template().Get(field...), after.Template().Get(field...)) {
+				changed = append(changed, field)
+			}
+		}
+	}
+	if slices.ContainsFunc(changed, func(field []string) bool { return strings.Contains(after.Template().Text(field...), "{{") }) {
+		return nil, false
+	}
+	expected := make([]document.Document, len(current))
+	for i, application := range current {
+		expected[i] = application.Clone()
+		for _, field := range changed {
+			putAt(expected[i], field, after.Template().Get(field...))
+		}
+	}
+	return expected, true
+}
+
+// MayRename reports whether two versions of a set can generate Applications of different names.
+func MayRename(before, after document.Document) bool {
+	naming := func(set document.Document) []any {
+		spec := set.Canonical().Object("spec")
+		return []any{spec["generators"], spec["goTemplate"], spec["templatePatch"], spec.Get("template", "metadata", "name")}
+	}
+	return !document.Equal(naming(before), naming(after))
+}
+
+func isSynced(application document.Document) bool {
+	return application.Text("status", "sync", "status") == "Synced"
+}
+
+func deploysTheSame(a, b document.Document) bool {
+	destination := func(d document.Document) any { return d.Canonical().Get("spec", "destination") }
+	return document.Equal(destination(a), destination(b)) && slices.EqualFunc(a.Sources(), b.Sources(), func(a, b document.Document) bool {
+		return document.Equal(document.CanonicalSource(a), document.CanonicalSource(b))
+	})
+}
+
+var changesToExisting = slices.DeleteFunc(slices.Clone(rule.Changes), func(kind rule.Change) bool { return kind == rule.ChangeCreate })

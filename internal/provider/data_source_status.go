@@ -1,0 +1,116 @@
+package provider
+
+import (
+	"context"
+
+	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/path"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+type status struct {
+	*server
+}
+
+var _ datasource.DataSourceWithConfigure = (*status)(nil)
+
+type statusModel struct {
+	Target       referenceModel               `tfsdk:"target"`
+	Acknowledged bool                         `tfsdk:"acknowledged"`
+	Settled      bool                         `tfsdk:"settled"`
+	Drifted      bool                         `tfsdk:"drifted"`
+	Applications map[string]applicationStatus `tfsdk:"applications"`
+}
+
+type applicationStatus struct {
+	Wave    string          `tfsdk:"wave"`
+	State   string          `tfsdk:"state"`
+	Reason  string          `tfsdk:"reason"`
+	Message string          `tfsdk:"message"`
+	Sync    string          `tfsdk:"sync"`
+	Health  string          `tfsdk:"health"`
+	Pending []pendingChange `tfsdk:"pending"`
+	Drift   []driftedObject `tfsdk:"drift"`
+}
+
+type pendingChange struct {
+	Kinds   []rule.Change `tfsdk:"kinds"`
+	Summary string        `tfsdk:"summary"`
+	Held    bool          `tfsdk:"held"`
+}
+
+type driftedObject struct {
+	Group     string `tfsdk:"group"`
+	Kind      string `tfsdk:"kind"`
+	Namespace string `tfsdk:"namespace"`
+	Name      string `tfsdk:"name"`
+	Action    string `tfsdk:"action"`
+}
+
+func newStatus() datasource.DataSource { return &status{server: &server{}} }
+
+func (*status) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+	resp.TypeName = req.ProviderTypeName + "_status"
+}
+
+func (d *status) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	if shared, ok := req.ProviderData.(*server); ok {
+		d.server = shared
+	}
+}
+
+func (d *status) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+	model := statusModel{Applications: map[string]applicationStatus{}}
+	if resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("target"), &model.Target)...); resp.Diagnostics.HasError() {
+		return
+	}
+	if d.client == nil {
+		resp.Diagnostics.AddError("Provider settings are unknown",
+			"The provider block depends on values that are not known yet. Give this data source depends_on, so that it is read at apply.")
+		return
+	}
+	target, err := d.fetch(ctx, model.Target.reference())
+	var applications []document.Document
+	if err == nil {
+		applications, err = d.applications(ctx, target)
+	}
+	if err != nil {
+		resp.Diagnostics.Append(diagnose(fetchProblem(inTarget, model.Target.reference(), err))...)
+		return
+	}
+	model.Acknowledged = policy.Acknowledged(target)
+	model.Settled = model.Acknowledged
+	for _, application := range applications {
+		s := statusUnder(target, application)
+		model.Applications[application.Name()] = s
+		model.Settled = model.Settled && s.State == string(policy.Settled)
+		model.Drifted = model.Drifted || len(s.Drift) > 0
+	}
+	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
+}
+
+// statusUnder passes on a report only if it is about the target's present policy.
+func statusUnder(target, application document.Document) applicationStatus {
+	report, reported := policy.StatusOf(application)
+	switch text := policy.TextOf(target); {
+	case text == "":
+		report = policy.Status{State: "Unknown", Reason: "NoPolicy", Message: "No rule of the target needs the agent, so it reports nothing."}
+	case !reported || report.Policy != policy.Digest(text):
+		report = policy.Status{State: "Unknown", Reason: "NotReported", Message: "No agent has reported under the present policy."}
+	}
+	s := applicationStatus{
+		Wave: report.Wave, State: string(report.State), Reason: string(report.Reason), Message: report.Message,
+		Sync: application.Text("status", "sync", "status"), Health: application.Text("status", "health", "status"),
+		Pending: []pendingChange{}, Drift: []driftedObject{},
+	}
+	for _, change := range report.Pending {
+		s.Pending = append(s.Pending, pendingChange{Kinds: change.Kinds, Summary: change.Summary, Held: change.Held})
+	}
+	for _, object := range report.Drift {
+		s.Drift = append(s.Drift, driftedObject{Group: object.Group, Kind: object.Kind, Namespace: object.Namespace, Name: object.Name, Action: string(object.Action)})
+	}
+	return s
+}

@@ -1,0 +1,58 @@
+package provider_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+)
+
+func TestPlanNamesWhatIsCreatedSyncedAndDeleted(t *testing.T) {
+	f := newFleet(t)
+	const protect = "deletion_protection = true"
+	waves := strings.Replace(class("any", `dev, max_update = "0"`), "]\n}", `, { name = "rest" }]`+"\n}", 1)
+	first, second := f.manifest("dev", "old"), with(f.manifest("dev", "new"), chartVersion, "1.1.0")
+	open := strings.Replace(waves, `max_update = "0"`, "", 1)
+	core := *f
+	core.useCore()
+	f.run(
+		resource.TestStep{
+			Config: waves + f.config(first, useClass, protect, wait),
+			Check:  f.warned("Effect on "+f.name, "wave dev created, waits for a person "+f.name+"-dev", "wave rest created, waits for a person "+f.name+"-old"),
+		},
+		resource.TestStep{Config: waves + f.config(second, useClass, protect), ExpectError: saying("would delete Applications", "deletion_protection =", f.name+"-old")},
+		resource.TestStep{Config: waves + core.config(second, useClass, protect), ExpectError: saying("might delete Applications", "core = true")},
+		resource.TestStep{Config: f.provider(), ExpectError: saying("Destroy would delete Applications", f.name+"-dev, "+f.name+"-old")},
+		resource.TestStep{Config: open + f.config(first, useClass, protect), ExpectError: saying("would ship a held change", f.name+"-dev")},
+		resource.TestStep{
+			PreConfig: func() { equal(t, "the number of Applications", len(f.argo.ApplicationsOf(t, f.name)), 2) },
+			Config:    open + f.config(second, useClass, "release_held = true"),
+			Check: f.warned("deleted "+f.name+"-old", "wave dev changed, syncs "+f.name+"-dev", "wave rest created, syncs "+f.name+"-new",
+				"are deleted", "no longer generates "+f.name+"-old", "with all that they deployed"),
+		},
+	)
+}
+
+func TestPlanRefusesRulesThatWouldMissTheirApplications(t *testing.T) {
+	f := newFleet(t)
+	set := f.manifest("dev", "prod")
+	var steps []resource.TestStep
+	refused := func(config string, phrases ...string) {
+		steps = append(steps, resource.TestStep{Config: config, PlanOnly: true, ExpectError: saying(phrases...)})
+	}
+	refused(class("any", "dev", "prd")+f.config(set, useClass), "in no wave", "rules =", f.name+"-prod", `Did you mean "prod"`)
+	overlapping := strings.Replace(class("any", "dev"), "]\n}", `, { name = "all", match_labels = { team = "a" } }]`+"\n}", 1)
+	refused(overlapping+f.config(set, useClass, `labels = { team = "a" }`), "in two waves", f.name+"-dev (dev and all)")
+	if f.isV2() {
+		refused(f.config(with(set, syncPolicy+".retry.refresh", true)), "would drop a field", "Argo CD v2.14", "retry.refresh")
+	}
+
+	held := class("chart_version")
+	refused(held+f.config(with(set, "spec.templatePatch", "spec: {syncPolicy: {automated: {}}}"), useClass), "is overridden", "spec.templatePatch")
+	ignored := []any{map[string]any{"jsonPointers": []any{"/spec/syncPolicy"}}}
+	refused(held+f.config(with(set, "spec.ignoreApplicationDifferences", ignored), useClass), "is overridden", "ignoreApplicationDifferences[0]")
+	generated := set.Clone()
+	generated.Objects("spec", "generators")[0].Set(true, "list", "template", "spec", "syncPolicy", "automated", "prune")
+	refused(held+f.config(generated, useClass), "is overridden", "generators[0].list.template")
+	f.run(steps...)
+}

@@ -1,0 +1,63 @@
+package provider_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
+
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
+)
+
+func TestStatusGivesReportsOnThePresentPolicy(t *testing.T) {
+	f := newFleet(t)
+	compiled, problems := compile.Target(f.manual("dev", "prod", "stale"), nil, compile.Options{Enforcement: compile.Agent})
+	if compiled == nil {
+		t.Fatal(problems)
+	}
+	f.argo.MustApply(t, compiled.Document.YAML()+"---\n"+with(f.standalone("solo"), "spec.syncPolicy", nil).YAML())
+	digest := policy.Digest(policy.TextOf(compiled.Document))
+	mirror := func(status policy.Status) string {
+		status.Version = policy.StatusVersion
+		patch := document.Document{}
+		patch.Set(status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+		return string(patch.JSON())
+	}
+	f.patch(mirror(policy.Status{Policy: digest}))
+	for env, status := range map[string]policy.Status{
+		"dev":   {Policy: digest, Wave: "dev", State: policy.Settled, Reason: policy.UpToDate},
+		"stale": {Policy: "earlier", State: policy.Settled, Reason: policy.UpToDate},
+		"prod": {
+			Policy: digest, Wave: "prod", State: policy.Held, Reason: policy.AwaitingApproval, Message: "prod awaits approval",
+			Pending: []policy.PendingChange{{Kinds: []rule.Change{rule.ChangeChartVersion}, Summary: "chart 1.0.0 -> 1.1.0", Held: true}},
+			Drift:   []policy.DriftedObject{{Object: rule.Object{Group: "apps", Kind: "Deployment", Name: "api"}, Action: policy.DriftReported}},
+		},
+	} {
+		f.awaitField(env, "OutOfSync", "status", "sync", "status")
+		f.patchObject(sandbox.Applications, f.name+"-"+env, mirror(status))
+	}
+
+	config := f.provider() + strings.Replace(example(t, "data-sources/argosync_status/data-source.tf"), `name = "web"`, fmt.Sprintf("name = %q", f.name), 1)
+	one := `data "argosync_status" %q { target = { kind = "Application", name = "%s-%[1]s" } }` + "\n"
+	var checks []resource.TestCheckFunc
+	for key, want := range map[string]string{
+		"web.acknowledged": "true", "web.settled": "false", "web.drifted": "true", "web.applications.%": "3",
+		"web.@prod.wave": "prod", "web.@prod.reason": "AwaitingApproval", "web.@prod.message": "prod awaits approval", "web.@prod.sync": "OutOfSync",
+		"web.@prod.pending.0.kinds.0": "chart_version", "web.@prod.pending.0.held": "true", "web.@prod.drift.0.name": "api",
+		"web.@stale.state": "Unknown", "web.@stale.reason": "NotReported",
+		"dev.settled": "true", "dev.drifted": "false", "dev.@dev.pending.#": "0",
+		"solo.acknowledged": "false", "solo.settled": "false", "solo.@solo.reason": "NoPolicy",
+	} {
+		source, attribute, _ := strings.Cut(strings.Replace(key, "@", "applications."+f.name+"-", 1), ".")
+		checks = append(checks, resource.TestCheckResourceAttr("data.argosync_status."+source, attribute, want))
+	}
+	f.run(
+		resource.TestStep{Config: f.provider() + fmt.Sprintf(one, "missing", f.name), ExpectError: saying("Target does not exist", "target =")},
+		resource.TestStep{Config: config + fmt.Sprintf(one, "dev", f.name) + fmt.Sprintf(one, "solo", f.name), Check: resource.ComposeAggregateTestCheckFunc(checks...)},
+	)
+}
