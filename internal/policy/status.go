@@ -11,7 +11,7 @@ import (
 const StatusVersion = 1
 
 // Status is what the agent reports about an Application. On a set, only Version and Policy are
-// filled in. It never holds a Helm value.
+// filled in. It holds no Helm value but the name of an image.
 type Status struct {
 	Version int `json:"version"`
 	// Policy is the Digest of the policy that the agent judged by.

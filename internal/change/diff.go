@@ -1,0 +1,200 @@
+package change
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Part says which input of an Application a Change is to.
+type Part int
+
+// The parts.
+const (
+	// Whole cannot be pinned: a first deployment, or another repository, path, destination or project.
+	Whole Part = iota
+	ChartVersion
+	// Commit covers every source that moves to the same commit, since a commit is never split.
+	Commit
+	Inline
+)
+
+// Claim is a kind of change, followed by the kind it falls under where no class names the first.
+type Claim []rule.Change
+
+// Change is a difference that ships whole or not at all.
+type Change struct {
+	Part Part
+	// Claims has more than one entry where the change mixes kinds, and then all must allow it.
+	Claims []Claim
+	// IDs are those of the target's Inputs.IDs that this change brings.
+	IDs     []string
+	Summary string
+
+	pairs []pair
+}
+
+// pair relates a source of the target, by position, to what it was.
+type pair struct {
+	position int
+	before   Source
+}
+
+// Kinds lists the change's kinds.
+func (c Change) Kinds() []rule.Change {
+	kinds := make([]rule.Change, len(c.Claims))
+	for i, claim := range c.Claims {
+		kinds[i] = claim[0]
+	}
+	return kinds
+}
+
+// Overlaps reports whether two changes from one baseline are to the same input.
+func (c Change) Overlaps(other Change) bool {
+	return c.Part == other.Part && (c.Part == Whole || slices.ContainsFunc(c.pairs, func(p pair) bool {
+		return slices.ContainsFunc(other.pairs, func(q pair) bool { return p.before == q.before })
+	}))
+}
+
+// Create is the change that deploys an Application for the first time.
+func Create(target Inputs) Change {
+	return Change{Part: Whole, Claims: []Claim{{rule.ChangeCreate}}, IDs: target.IDs(), Summary: "create"}
+}
+
+// Diff lists the changes that lead from baseline to target. It is empty only if they are Equal.
+func Diff(baseline, target Inputs, imageKeys []string) []Change {
+	if baseline.Equal(target) {
+		return nil
+	}
+	var changes []Change
+	// layoutIDs also takes the inputs that have no counterpart to be pinned to.
+	layoutIDs := []string{target.layoutID()}
+	commits := map[string]int{}
+	for i, before := range counterparts(baseline.Sources, target.Sources) {
+		after := target.Sources[i]
+		if before == nil {
+			layoutIDs = append(layoutIDs, after.revisionID(), after.inlineID())
+			continue
+		}
+		switch p := (pair{i, *before}); {
+		case before.RepoURL != after.RepoURL || before.Chart != after.Chart:
+			layoutIDs = append(layoutIDs, after.revisionID())
+		case before.Revision == after.Revision:
+		case after.IsChart():
+			changes = append(changes, chartChange(p, after))
+		default:
+			commit := after.RepoURL + "\n" + after.Revision
+			if _, found := commits[commit]; !found {
+				commits[commit] = len(changes)
+				changes = append(changes, Change{Part: Commit})
+			}
+			changes[commits[commit]].addCommit(p, after)
+		}
+		if before.Inline != after.Inline {
+			changes = append(changes, inlineChange(pair{i, *before}, after, imageKeys))
+		}
+	}
+	if baseline.layoutID() != layoutIDs[0] {
+		layout := Change{Part: Whole, Claims: []Claim{{rule.ChangeSource}}, IDs: layoutIDs, Summary: layoutSummary(baseline, target)}
+		changes = slices.Insert(changes, 0, layout)
+	}
+	return changes
+}
+
+// Pin returns the target without the given changes from Diff, none of which may be Whole.
+func Pin(target Inputs, pinned []Change) Inputs {
+	sources := slices.Clone(target.Sources)
+	for _, c := range pinned {
+		for _, p := range c.pairs {
+			if source := &sources[p.position]; c.Part == Inline {
+				source.Inline = p.before.Inline
+			} else {
+				source.Revision, source.TargetRevision = p.before.Revision, p.before.TargetRevision
+			}
+		}
+	}
+	return target.WithSources(sources)
+}
+
+// counterparts finds what each source of the target was before: the same source if there is one, else
+// one of the same repository, else any that is left. A held value then stays held when its source moves.
+func counterparts(before, after []Source) []*Source {
+	found, taken := make([]*Source, len(after)), make([]bool, len(before))
+	for _, alike := range []func(a, b Source) bool{
+		func(a, b Source) bool { return a.identity() == b.identity() },
+		func(a, b Source) bool { return a.RepoURL == b.RepoURL },
+		func(Source, Source) bool { return true },
+	} {
+		for i := range after {
+			for j := range before {
+				if found[i] == nil && !taken[j] && alike(after[i], before[j]) {
+					found[i], taken[j] = &before[j], true
+				}
+			}
+		}
+	}
+	return found
+}
+
+func chartChange(p pair, after Source) Change {
+	return Change{
+		Part: ChartVersion, Claims: []Claim{{rule.ChangeChartVersion}}, IDs: []string{after.revisionID()},
+		Summary: "chart " + arrow(short(p.before.Revision), short(after.Revision)), pairs: []pair{p},
+	}
+}
+
+func (c *Change) addCommit(p pair, after Source) {
+	if after.Path != "" || after.Ref == "" {
+		c.claim(rule.ChangeManifests)
+	}
+	if after.Ref != "" {
+		c.claim(rule.ChangeValues)
+	}
+	c.IDs, c.pairs = append(c.IDs, after.revisionID()), append(c.pairs, p)
+	var kinds []string
+	for _, kind := range c.Kinds() {
+		kinds = append(kinds, string(kind))
+	}
+	c.Summary = strings.Join(kinds, " and ") + " " + arrow(short(p.before.Revision), short(after.Revision))
+}
+
+func (c *Change) claim(kinds ...rule.Change) {
+	if !slices.ContainsFunc(c.Claims, func(claim Claim) bool { return slices.Equal(claim, kinds) }) {
+		c.Claims = append(c.Claims, kinds)
+	}
+}
+
+func layoutSummary(baseline, target Inputs) string {
+	switch {
+	case baseline.Destination != target.Destination:
+		return "destination " + arrow(baseline.Destination.String(), target.Destination.String())
+	case baseline.Project != target.Project:
+		return "project " + arrow(baseline.Project, target.Project)
+	case len(baseline.Sources) != len(target.Sources):
+		return "source list"
+	}
+	for i, after := range target.Sources {
+		switch before := baseline.Sources[i]; {
+		case before.RepoURL != after.RepoURL:
+			return "source repoURL" // A URL may hold a password.
+		case before.Chart != after.Chart:
+			return "source chart " + arrow(before.Chart, after.Chart)
+		case before.Path != after.Path:
+			return "source path " + arrow(before.Path, after.Path)
+		}
+	}
+	return "source settings"
+}
+
+func (d Destination) String() string { return d.Server + d.Name + "/" + d.Namespace }
+
+func arrow(from, to string) string { return from + " -> " + to }
+
+// short abbreviates a commit or a digest, and leaves a version alone.
+func short(revision string) string {
+	if hash := strings.TrimPrefix(revision, "sha256:"); len(hash) >= 40 {
+		return hash[:7]
+	}
+	return revision
+}

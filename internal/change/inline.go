@@ -1,0 +1,156 @@
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Setting is one inline setting that differs. A nil side has no value.
+type Setting struct {
+	// Kind is values or manifests.
+	Kind     rule.Change
+	Key      string
+	From, To any
+}
+
+// Settings lists what differs within an Inline change. The values may be secret.
+func (c Change) Settings(target Inputs) []Setting {
+	if c.Part != Inline {
+		return nil
+	}
+	return settingsBetween(c.pairs[0].before, target.Sources[c.pairs[0].position])
+}
+
+// inlineChange names keys in its summary, and no value but an image's.
+func inlineChange(p pair, after Source, imageKeys []string) Change {
+	c := Change{Part: Inline, IDs: []string{after.inlineID()}, pairs: []pair{p}}
+	var summaries []string
+	keys := map[rule.Change][]string{}
+	for _, setting := range settingsBetween(p.before, after) {
+		if setting.isImage(imageKeys) {
+			c.claim(rule.ChangeImage, setting.Kind)
+			summaries = append(summaries, "image "+arrow(printed(setting.From), printed(setting.To)))
+		} else {
+			c.claim(setting.Kind)
+			keys[setting.Kind] = append(keys[setting.Kind], setting.Key)
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(keys)) {
+		summaries = append(summaries, fmt.Sprintf("%s (%s)", kind, problem.Enumerate(keys[kind])))
+	}
+	if len(c.Claims) == 0 { // Only a comment, the order or the place of a value differs.
+		kind := rule.ChangeValues
+		if document.Equal(decode(p.before.Inline)["helm"], decode(after.Inline)["helm"]) {
+			kind = rule.ChangeManifests
+		}
+		c.claim(kind)
+		summaries = []string{string(kind) + " (formatting)"}
+	}
+	c.Summary = problem.Enumerate(slices.Compact(summaries))
+	return c
+}
+
+const kustomizeImagePrefix = "kustomize.images."
+
+func (s Setting) isImage(imageKeys []string) bool {
+	if s.Kind == rule.ChangeManifests {
+		return strings.HasPrefix(s.Key, kustomizeImagePrefix)
+	}
+	return slices.ContainsFunc(imageKeys, func(key string) bool { return strings.HasSuffix("."+s.Key, "."+key) })
+}
+
+// place is where a setting is written. Helm takes one key from several origins, so each is compared alone.
+type place struct {
+	kind        rule.Change
+	key, origin string
+}
+
+func settingsBetween(before, after Source) []Setting {
+	from, to := leavesOf(decode(before.Inline)), leavesOf(decode(after.Inline))
+	either := maps.Clone(from)
+	maps.Copy(either, to)
+	var settings []Setting
+	for _, at := range slices.SortedFunc(maps.Keys(either), func(a, b place) int {
+		return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.origin, b.origin), cmp.Compare(a.kind, b.kind))
+	}) {
+		was, wasSet := from[at]
+		is, isSet := to[at]
+		if wasSet != isSet || !document.Equal(was, is) {
+			settings = append(settings, Setting{at.kind, at.key, was, is})
+		}
+	}
+	return settings
+}
+
+func leavesOf(inline document.Document) map[place]any {
+	leaves := map[place]any{}
+	for field, value := range inline.Object("helm") {
+		at := place{kind: rule.ChangeValues, origin: field}
+		var parsed map[string]any
+		switch text, _ := value.(string); {
+		case field == "valuesObject":
+			flatten(leaves, at, value)
+		case field == "values" && yaml.Unmarshal([]byte(text), &parsed) == nil:
+			flatten(leaves, at, parsed)
+		case field == "parameters":
+			for _, parameter := range inline.Objects("helm", field) {
+				at.key, at.origin = parameter.Text("name"), fmt.Sprint(field, parameter.Bool("forceString"))
+				leaves[at] = parameter.Text("value")
+			}
+		default:
+			at.key = "helm." + field
+			leaves[at] = value
+		}
+	}
+	for _, image := range inline.Texts("kustomize", "images") {
+		name, _, _ := strings.Cut(strings.NewReplacer(":", "=", "@", "=").Replace(image), "=")
+		at := place{kind: rule.ChangeManifests, key: kustomizeImagePrefix + name}
+		for leaves[at] != nil { // Images of one registry with a port share their start.
+			at.origin += "+"
+		}
+		leaves[at] = image
+	}
+	for _, tool := range []string{"kustomize", "directory"} {
+		for field, value := range inline.Object(tool) {
+			if tool != "kustomize" || field != "images" {
+				leaves[place{kind: rule.ChangeManifests, key: tool + "." + field}] = value
+			}
+		}
+	}
+	return leaves
+}
+
+func flatten(leaves map[place]any, at place, value any) {
+	below := func(key string) place {
+		// A key with a dot of its own must not pass for a nested one.
+		return place{at.kind, strings.TrimPrefix(at.key+"."+strings.ReplaceAll(key, ".", `\.`), "."), at.origin}
+	}
+	object, isObject := value.(map[string]any)
+	list, _ := value.([]any)
+	for key, item := range object {
+		flatten(leaves, below(key), item)
+	}
+	for i, item := range list {
+		flatten(leaves, below(strconv.Itoa(i)), item)
+	}
+	if isRoot := isObject && at.key == ""; len(object)+len(list) == 0 && !isRoot {
+		leaves[at] = value
+	}
+}
+
+func printed(value any) string {
+	if value == nil {
+		return "unset"
+	}
+	return fmt.Sprint(value)
+}

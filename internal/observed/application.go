@@ -1,0 +1,171 @@
+package observed
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/change"
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// RefreshAnnotation asks for an Application to be compared again. Argo CD removes it when that is done.
+const RefreshAnnotation = "argocd.argoproj.io/refresh"
+
+// Application is an Application's spec and status.
+type Application struct {
+	Meta
+	// Set and SetUID identify the owner of a generated Application.
+	Set, SetUID string
+	DependsOn   []Name
+	// Fingerprint changes with anything that the owning set writes.
+	Fingerprint string
+
+	AutoSync    bool
+	MultiSource bool
+	SyncOptions []string
+	Retry       document.Document
+
+	// Compared is true if the status is about the present spec. Only then has Target its
+	// revisions, and do the other fields of this group mean anything.
+	Compared   bool
+	Target     change.Inputs
+	ComparedAt time.Time
+	Synced     bool
+	Health     rule.Health
+	// HealthChangedAt is zero where Argo CD does not report it.
+	HealthChangedAt time.Time
+	// OutOfSync lists the target's objects that differ from the cluster or are missing there.
+	OutOfSync []rule.Object
+	// Absent is true if none of the target's objects exists.
+	Absent bool
+	// RendersNothing is true if objects exist, and the target has none.
+	RendersNothing bool
+
+	// Operation is the running or the last operation, or nil.
+	Operation *Operation
+	// History has the last two full syncs that succeeded, oldest first.
+	History []Deployment
+}
+
+// ApplicationOf reads an Application.
+func ApplicationOf(object document.Document) *Application {
+	spec, status := object.Object("spec"), object.Object("status")
+	a := &Application{
+		Meta:            metaOf(object, RefreshAnnotation),
+		Fingerprint:     document.Digest(spec, object.Get("metadata", "labels"), object.Annotation(policy.DependsOnAnnotation)),
+		AutoSync:        object.AutoSync() != nil,
+		MultiSource:     len(spec.List("sources")) > 0,
+		SyncOptions:     spec.Texts("syncPolicy", "syncOptions"),
+		Retry:           spec.Object("syncPolicy", "retry"),
+		ComparedAt:      timeAt(status, "reconciledAt"),
+		Synced:          status.Text("sync", "status") == "Synced",
+		Health:          rule.Health(status.Text("health", "status")),
+		HealthChangedAt: timeAt(status, "health", "lastTransitionTime"),
+		Operation:       operationOf(object),
+		History:         historyOf(status),
+	}
+	for _, owner := range object.Objects("metadata", "ownerReferences") {
+		if owner.Kind() == document.KindApplicationSet {
+			a.Set, a.SetUID, a.Policy = owner.Text("name"), owner.Text("uid"), ""
+		}
+	}
+	for required := range strings.SplitSeq(object.Annotation(policy.DependsOnAnnotation), ",") {
+		if required = strings.TrimSpace(required); required != "" {
+			a.DependsOn = append(a.DependsOn, ParseName(required, a.Name.Namespace))
+		}
+	}
+	a.readComparison(spec, status)
+	a.readResources(status.Objects("resources"))
+	return a
+}
+
+func (a *Application) readComparison(spec, status document.Document) {
+	sync := status.Object("sync")
+	a.Target = change.Inputs{Sources: sourcesOf(spec, sync), Destination: destinationOf(spec), Project: spec.Text("project")}
+	for _, condition := range status.Objects("conditions") {
+		if slices.Contains([]string{"ComparisonError", "InvalidSpecError", "UnknownError"}, condition.Text("type")) {
+			a.Error = brief(condition.Text("message"))
+		}
+	}
+	if len(a.Target.Sources) == 0 {
+		a.Error = "the Application has neither source nor sources"
+	}
+	a.Compared = a.Error == "" && (a.Synced || sync.Text("status") == "OutOfSync") &&
+		!slices.Contains(a.Target.Revisions(), "") && describes(sync.Object("comparedTo"), spec)
+}
+
+func describes(comparedTo, spec document.Document) bool {
+	was, is := destinationOf(comparedTo), destinationOf(spec)
+	// Argo CD may fill in the name of a cluster that is given by URL, and the reverse.
+	sameCluster := (is.Server == "" || was.Server == is.Server) && (is.Name == "" || was.Name == is.Name)
+	return sameCluster && was.Namespace == is.Namespace &&
+		slices.EqualFunc(document.SourcesOf(comparedTo), document.SourcesOf(spec), func(a, b document.Document) bool {
+			return document.Equal(withoutNulls(map[string]any(document.CanonicalSource(a))), withoutNulls(map[string]any(document.CanonicalSource(b))))
+		})
+}
+
+// withoutNulls edits value. Argo CD writes status by merge patch, which loses the nulls in valuesObject.
+func withoutNulls(value any) any {
+	object, _ := value.(map[string]any)
+	for key, item := range object {
+		if withoutNulls(item) == nil {
+			delete(object, key)
+		}
+	}
+	return value
+}
+
+func (a *Application) readResources(resources []document.Document) {
+	resources = slices.DeleteFunc(resources, func(r document.Document) bool { return r.Bool("hook") })
+	// Argo CD 2 marks each missing object. Argo CD 3 tells only the health of the whole.
+	marked := slices.ContainsFunc(resources, func(r document.Document) bool { return r.Object("health") != nil })
+	a.Absent, a.RendersNothing = a.Health == rule.Missing, len(resources) > 0
+	for _, resource := range resources {
+		leftOver := resource.Bool("requiresPruning")
+		differs := !leftOver && resource.Text("status") == "OutOfSync"
+		if differs {
+			a.OutOfSync = append(a.OutOfSync, objectOf(resource))
+		}
+		a.RendersNothing = a.RendersNothing && leftOver
+		a.Absent = a.Absent && differs && (!marked || resource.Text("health", "status") == string(rule.Missing))
+	}
+}
+
+// sourcesOf joins the sources that one part of an Application lists with the revisions that another does.
+func sourcesOf(holder, resolved document.Document) []change.Source {
+	revisions := resolved.Texts("revisions")
+	if len(holder.List("sources")) == 0 {
+		revisions = []string{resolved.Text("revision")}
+	}
+	written := document.SourcesOf(holder)
+	if len(revisions) != len(written) {
+		revisions = make([]string, len(written))
+	}
+	var sources []change.Source
+	for i, source := range written {
+		sources = append(sources, change.NewSource(source, revisions[i]))
+	}
+	return sources
+}
+
+func destinationOf(holder document.Document) change.Destination {
+	d := holder.Object("destination")
+	return change.Destination{Server: d.Text("server"), Name: d.Text("name"), Namespace: d.Text("namespace")}
+}
+
+func objectOf(entry document.Document) rule.Object {
+	return rule.Object{Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name")}
+}
+
+// brief keeps the start of one of Argo CD's messages, which can run to pages.
+func brief(message string) string {
+	const limit = 300
+	message, _, _ = strings.Cut(message, "\n")
+	if len(message) > limit {
+		return strings.ToValidUTF8(message[:limit], "") + "..."
+	}
+	return message
+}

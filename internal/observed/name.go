@@ -1,0 +1,45 @@
+// Package observed boils Argo CD's objects down to the facts that the agent decides by.
+// They are small enough to cache for a whole fleet, and immutable.
+package observed
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+)
+
+// Name identifies an Application or a set.
+type Name struct {
+	Namespace string
+	Name      string
+}
+
+// ParseName reads "name" or "namespace/name".
+func ParseName(text, defaultNamespace string) Name {
+	if namespace, name, qualified := strings.Cut(text, "/"); qualified {
+		return Name{namespace, name}
+	}
+	return Name{defaultNamespace, text}
+}
+
+func (n Name) String() string { return n.Namespace + "/" + n.Name }
+
+// From writes the name as short as it can be for a reader in the namespace.
+func (n Name) From(namespace string) string {
+	if n.Namespace == namespace {
+		return n.Name
+	}
+	return n.String()
+}
+
+// Compare orders names.
+func (n Name) Compare(other Name) int {
+	return cmp.Or(cmp.Compare(n.Namespace, other.Namespace), cmp.Compare(n.Name, other.Name))
+}
+
+func timeAt(d document.Document, keys ...string) time.Time {
+	parsed, _ := time.Parse(time.RFC3339, d.Text(keys...))
+	return parsed.UTC()
+}

@@ -1,0 +1,49 @@
+package record
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+)
+
+// Version is the format of records and commands that this release writes, and the newest that it reads.
+const Version = 1
+
+// ErrNewer marks a text that a later release wrote. It must be left as it is.
+var ErrNewer = errors.New("a newer release of argosync wrote it")
+
+// Encode returns the stored form.
+func (r Record) Encode() string {
+	r.Version = Version
+	return encode(r)
+}
+
+// Encode returns the stored form.
+func (c Commands) Encode() string {
+	c.Version = Version
+	return encode(c)
+}
+
+func encode(value any) string {
+	text, _ := json.Marshal(value) // These types always encode.
+	return string(text)
+}
+
+// Decode reads a Record or Commands.
+func Decode[T Record | Commands](text string) (T, error) {
+	var header struct{ Version int }
+	var value, none T
+	err := json.Unmarshal([]byte(text), &header)
+	switch {
+	case err != nil:
+		return none, fmt.Errorf("it is not valid JSON: %w", err)
+	case header.Version > Version:
+		return none, fmt.Errorf("%w, with version %d", ErrNewer, header.Version)
+	case header.Version < 1:
+		return none, errors.New("it has no version")
+	}
+	if err := json.Unmarshal([]byte(text), &value); err != nil {
+		return none, fmt.Errorf("it is damaged: %w", err)
+	}
+	return value, nil
+}
