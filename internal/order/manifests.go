@@ -21,9 +21,7 @@ type Result struct {
 // may hold rules too. The result is nil if there is an error.
 func Manifests(inputs, ruleFiles []yamlfile.Input, namespace string) (*Result, yamlfile.Problems) {
 	var r reader
-	for _, input := range ruleFiles {
-		r.readRuleFile(input)
-	}
+	r.readRuleFiles(ruleFiles)
 	for _, input := range inputs {
 		r.readManifests(input)
 	}
@@ -105,10 +103,20 @@ func (r *reader) readFunctionConfig(config yamlfile.Value) {
 	}
 }
 
-func (r *reader) readRuleFile(input yamlfile.Input) {
-	_, objects := r.read(input)
-	for _, source := range objects {
+func (r *reader) readRuleFiles(inputs []yamlfile.Input) {
+	var sources []yamlfile.Object
+	for _, input := range inputs {
+		_, objects := r.read(input)
+		sources = append(sources, objects...)
+	}
+	for _, source := range sources {
 		r.readRule(source.Value)
+	}
+	if len(sources) > 0 && len(r.rules)+len(r.problems) == 0 {
+		r.problems = append(r.problems, sources[0].Locate(problem.Problem{
+			Severity: problem.Warning, Summary: "No resource dependency",
+			Detail: "The rule files have no ResourceDependency, so only annotations give the order. Check that these are the right files.",
+		}))
 	}
 }
 

@@ -44,12 +44,11 @@ func Read(input Input) (*File, Problems) {
 		return nil, problems
 	}
 	f := &File{name: input.Name, text: text}
-	if f.documents = f.parseJSON(); f.documents != nil {
-		return f, nil
-	}
 	limits := limiter{aliasBudget: maxAliasBytes}
 	for _, d := range f.split() {
-		if err := d.parse(); err != nil {
+		if stream := d.parseJSON(); stream != nil {
+			f.documents = append(f.documents, stream...)
+		} else if err := d.parse(); err != nil {
 			problems = append(problems, d.syntaxProblem(err))
 		} else if d.tree != nil {
 			if problems = append(problems, limits.check(d, d.tree, 0, nil)...); limits.aliasBudget < 0 {
@@ -68,23 +67,20 @@ func Read(input Input) (*File, Problems) {
 func (f *File) split() []*document {
 	documents := []*document{{file: f}}
 	offset, lines := 0, 0
-	cut := func() {
-		documents[len(documents)-1].end = offset
+	cut := func(end int) {
+		documents[len(documents)-1].end = end
 		documents = append(documents, &document{file: f, start: offset, linesBefore: lines})
 	}
 	for offset < len(f.text) {
 		rest := f.text[offset:]
 		if hasMarker(rest, "---") {
-			cut()
+			cut(offset)
 		}
 		_, next := lineEnd(rest)
-		isDirective := offset == documents[len(documents)-1].start && strings.HasPrefix(rest, "%YAML")
 		offset, lines = offset+next, lines+1
-		if isDirective { // The parser refuses "%YAML 1.2", which changes nothing here.
-			documents[len(documents)-1].start, documents[len(documents)-1].linesBefore = offset, lines
-		} else if hasMarker(rest, "...") {
-			documents[len(documents)-1].end = offset - next
-			documents = append(documents, &document{file: f, start: offset, linesBefore: lines})
+		// These lines belong to no document. The parser refuses "%YAML 1.2", which changes nothing here.
+		if hasMarker(rest, "...") || hasMarker(rest, "%YAML") {
+			cut(offset - next)
 		}
 	}
 	documents[len(documents)-1].end = offset
@@ -144,6 +140,11 @@ func (d *document) syntaxProblem(err error) Problem {
 	case strings.Contains(cause, "max depth"):
 		return d.tooDeep(line)
 	case strings.Contains(cause, "unknown anchor"):
+		// The parser gives no line for this one.
+		_, name, _ := strings.Cut(cause, "'")
+		name, _, _ = strings.Cut(name, "'")
+		before, _, _ := strings.Cut(d.text(), "*"+name)
+		line = strings.Count(before, "\n") + 1
 		fix = "Define the anchor earlier in the same document, or quote a value that starts with *."
 	case strings.Contains(d.text(), "\n\t"):
 		fix = "Indent with spaces; YAML does not allow tabs there."

@@ -3,7 +3,9 @@ package yamlfile
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -11,13 +13,20 @@ import (
 
 // parseJSON reads a stream of JSON objects, or returns nil if the text is anything else.
 // The YAML parser would refuse a stream, and some of JSON's escapes.
-func (f *File) parseJSON() []*document {
-	p := jsonParser{text: f.text, decoder: json.NewDecoder(strings.NewReader(f.text)), line: 1}
+func (d *document) parseJSON() []*document {
+	text := d.text()
+	if hasMarker(text, "---") {
+		text = text[len("---"):]
+	}
+	if !strings.HasPrefix(strings.TrimSpace(text), "{") {
+		return nil
+	}
+	p := jsonParser{text: text, base: d.end - len(text), decoder: json.NewDecoder(strings.NewReader(text)), line: 1}
 	p.decoder.UseNumber()
 	var documents []*document
-	for p.seek(); p.offset < len(f.text); p.seek() {
+	for p.seek(); p.offset < len(text); p.seek() {
 		start := p.offset
-		if f.text[start] != '{' {
+		if text[start] != '{' {
 			return nil
 		}
 		root := p.value(1)
@@ -25,15 +34,19 @@ func (f *File) parseJSON() []*document {
 			return nil
 		}
 		tree := &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{root}}
-		documents = append(documents, &document{file: f, start: start, end: int(p.decoder.InputOffset()), tree: tree, isJSON: true})
+		documents = append(documents, &document{d.file, p.base + start, p.base + int(p.decoder.InputOffset()), d.linesBefore, tree, true})
+	}
+	if _, err := p.decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil
 	}
 	return documents
 }
 
 type jsonParser struct {
-	text         string
-	decoder      *json.Decoder
-	offset, line int
+	text    string
+	decoder *json.Decoder
+	// base is where text starts in the file.
+	base, offset, line int
 }
 
 // seek moves to the start of the next token.
@@ -45,7 +58,7 @@ func (p *jsonParser) seek() {
 
 func (p *jsonParser) value(depth int) *yaml.Node {
 	p.seek()
-	node := &yaml.Node{Kind: yaml.ScalarNode, Line: p.line, Column: p.offset}
+	node := &yaml.Node{Kind: yaml.ScalarNode, Line: p.line, Column: p.base + p.offset}
 	token, err := p.decoder.Token()
 	if err != nil || depth > maxDepth {
 		return nil
