@@ -39,6 +39,8 @@ type Application struct {
 	HealthChangedAt time.Time
 	// OutOfSync lists the target's objects that differ from the cluster or are missing there.
 	OutOfSync []rule.Object
+	// Objects counts the target's objects and those that wait to be pruned.
+	Objects int
 	// Absent is true if none of the target's objects exists.
 	Absent bool
 	// RendersNothing is true if objects exist, and the target has none.
@@ -82,6 +84,14 @@ func ApplicationOf(object document.Document) *Application {
 	return a
 }
 
+// Owner names the target that the Application belongs to: its set, or itself.
+func (a *Application) Owner() Ref {
+	if a.Set == "" {
+		return Ref{Name: a.Name}
+	}
+	return Ref{Name: Name{a.Name.Namespace, a.Set}, IsSet: true}
+}
+
 func (a *Application) readComparison(spec, status document.Document) {
 	sync := status.Object("sync")
 	a.Target = change.Inputs{Sources: sourcesOf(spec, sync), Destination: destinationOf(spec), Project: spec.Text("project")}
@@ -122,7 +132,7 @@ func (a *Application) readResources(resources []document.Document) {
 	resources = slices.DeleteFunc(resources, func(r document.Document) bool { return r.Bool("hook") })
 	// Argo CD 2 marks each missing object. Argo CD 3 tells only the health of the whole.
 	marked := slices.ContainsFunc(resources, func(r document.Document) bool { return r.Object("health") != nil })
-	a.Absent, a.RendersNothing = a.Health == rule.Missing, len(resources) > 0
+	a.Objects, a.Absent, a.RendersNothing = len(resources), a.Health == rule.Missing, len(resources) > 0
 	for _, resource := range resources {
 		leftOver := resource.Bool("requiresPruning")
 		differs := !leftOver && resource.Text("status") == "OutOfSync"

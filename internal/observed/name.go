@@ -39,6 +39,22 @@ func (n Name) Compare(other Name) int {
 	return cmp.Or(cmp.Compare(n.Namespace, other.Namespace), cmp.Compare(n.Name, other.Name))
 }
 
+// Ref identifies an Application or a set, which may share a name.
+type Ref struct {
+	Name  Name
+	IsSet bool
+}
+
+// Kind returns the Kubernetes kind.
+func (r Ref) Kind() string {
+	if r.IsSet {
+		return document.KindApplicationSet
+	}
+	return document.KindApplication
+}
+
+func (r Ref) String() string { return r.Kind() + " " + r.Name.String() }
+
 func timeAt(d document.Document, keys ...string) time.Time {
 	parsed, _ := time.Parse(time.RFC3339, d.Text(keys...))
 	return parsed.UTC()

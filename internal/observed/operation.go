@@ -92,7 +92,7 @@ func operationOf(application document.Document) *Operation {
 	request = state.Object("operation")
 	sync, result := request.Object("sync"), state.Object("syncResult")
 	o := &Operation{
-		Key:        document.Digest(state["startedAt"], request["initiatedBy"], sync["revision"], sync["revisions"]),
+		Key:        document.Digest(state["startedAt"], request["initiatedBy"], sync["revision"], sync["revisions"], sync["source"], sync["sources"]),
 		Automated:  request.Bool("initiatedBy", "automated"),
 		By:         request.Text("initiatedBy", "username"),
 		DryRun:     sync.Bool("dryRun"),

@@ -43,7 +43,9 @@ type Pause struct {
 }
 
 // InForce reports whether there is a pause that has not run out.
-func (p *Pause) InForce(now time.Time) bool { return p != nil && (p.Until.IsZero() || now.Before(p.Until)) }
+func (p *Pause) InForce(now time.Time) bool {
+	return p != nil && (p.Until.IsZero() || now.Before(p.Until))
+}
 
 func (p Pause) String() string {
 	text := "paused " + p.Stamp.String()

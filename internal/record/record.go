@@ -69,7 +69,10 @@ type Intent struct {
 	ID      string        `json:"id"`
 	Purpose Purpose       `json:"purpose"`
 	Inputs  change.Inputs `json:"inputs"`
-	Classes []string      `json:"classes,omitempty"`
+	// Precondition is the Application's resourceVersion. Once that has moved on, the request has been made or never will be.
+	Precondition string `json:"precondition"`
+	// Summary says what the operation is for, as in "chart 1.1.0 -> 1.2.0".
+	Summary string `json:"summary,omitempty"`
 	// Objects are those that a repair applies.
 	Objects []rule.Object `json:"objects,omitempty"`
 	// Live is the digest of the live objects that a probe judges.
@@ -107,9 +110,14 @@ type Attempt struct {
 // HasFailed reports whether the sync ended badly and nobody has resumed it.
 func (a Attempt) HasFailed() bool { return a.Outcome == Failed || a.Outcome == TimedOut }
 
-// Clocks time the operation that started at StartedAt.
+// Unfinished reports whether the cluster may hold a part of the sync.
+func (a Attempt) Unfinished() bool {
+	return a.HasFailed() || a.Outcome == Running || a.Outcome == Interrupted
+}
+
+// Clocks time one operation.
 type Clocks struct {
-	StartedAt   time.Time     `json:"startedAt"`
+	Operation   string        `json:"operation"`
 	Parked      time.Duration `json:"parked,omitempty"`
 	ParkedSince time.Time     `json:"parkedSince,omitzero"`
 	Objects     []ObjectClock `json:"objects,omitempty"`
@@ -163,9 +171,13 @@ type Drift struct {
 	// Live is the digest of the live objects as they were when Objects was found by a probe.
 	Live     string    `json:"live,omitempty"`
 	ProbedAt time.Time `json:"probedAt,omitzero"`
-	Repairs  []Repairs `json:"repairs,omitempty"`
+	// Error is why the last probe or repair failed.
+	Error   string    `json:"error,omitempty"`
+	Repairs []Repairs `json:"repairs,omitempty"`
 	// Released are the objects that a person has synced ahead of the baseline.
 	Released []rule.Object `json:"released,omitempty"`
+	// ReleasedBy is the last partial sync that Released accounts for.
+	ReleasedBy string `json:"releasedBy,omitempty"`
 }
 
 // Repairs counts the repairs of one object that did not last.
@@ -178,9 +190,8 @@ type Repairs struct {
 // RollbackTo returns the inputs that a rollback would deploy and those it would reject, or nil.
 // After a sync that did not finish, it goes back to the baseline.
 func (r Record) RollbackTo() (to, from *change.Inputs) {
-	unfinished := r.Attempt.HasFailed() || r.Attempt.Outcome == Running || r.Attempt.Outcome == Interrupted
 	to, from = r.Previous, r.Baseline
-	if unfinished && r.Attempt.Purpose != Rollback && r.Baseline != nil && !r.Attempt.Inputs.Equal(*r.Baseline) {
+	if r.Attempt.Unfinished() && r.Attempt.Purpose != Rollback && r.Baseline != nil && !r.Attempt.Inputs.Equal(*r.Baseline) {
 		to, from = r.Baseline, &r.Attempt.Inputs
 	}
 	if to == nil || from == nil {

@@ -1,0 +1,87 @@
+package decide
+
+import (
+	"maps"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
+)
+
+// Memory is what the passes over one target know beyond the stored records. Losing it is safe:
+// everything then counts as just changed, and is proven again. The zero value is ready for use.
+// It is not safe for concurrent use.
+type Memory struct {
+	now       tick
+	sightings map[observed.Ref]*sighting
+	// revisions says when each revision that an Application now targets was first seen.
+	revisions map[trackedRevision]tick
+	policy    string
+	policyAt  tick
+}
+
+// tick counts passes. It orders what was seen and what was asked for without trusting any clock.
+type tick uint64
+
+type trackedRevision struct{ track, revision string }
+
+// sighting is the Memory of one Application or set.
+type sighting struct {
+	uid    string
+	seenAt tick
+
+	fingerprint string
+	// revisions has the revision of each track that an automatic class follows, and when that was first seen.
+	revisions map[string]datedRevision
+	changedAt tick
+
+	// asked is the refresh that Argo CD has yet to finish.
+	asked *Refresh
+	// provenAt says that the object reflects everything that was seen up to then.
+	provenAt tick
+	// reflects is the key of the last operation whose end the status is known to reflect.
+	reflects string
+
+	answers map[Topic]*inquiry
+	clean   cleanSpell
+}
+
+type datedRevision struct {
+	revision string
+	at       tick
+}
+
+// cleanSpell is the last time that the cluster was known to match the baseline.
+type cleanSpell struct {
+	lasts   bool
+	until   time.Time
+	objects int
+}
+
+func (m *Memory) begin() {
+	if m.sightings == nil {
+		m.sightings = map[observed.Ref]*sighting{}
+	}
+	m.now++
+}
+
+func (m *Memory) end() {
+	maps.DeleteFunc(m.sightings, func(_ observed.Ref, s *sighting) bool { return s.seenAt != m.now })
+}
+
+// sight returns the memory of an object, and notes a refresh that Argo CD has finished.
+func (m *Memory) sight(ref observed.Ref, meta *observed.Meta) *sighting {
+	s := m.sightings[ref]
+	if s == nil || s.uid != meta.UID {
+		s = &sighting{uid: meta.UID}
+		m.sightings[ref] = s
+	}
+	s.seenAt = m.now
+	if s.asked != nil && !meta.Refreshing {
+		s.provenAt = max(s.provenAt, s.asked.proves)
+		if s.asked.after != "" {
+			s.reflects = s.asked.after
+		}
+		s.asked = nil
+	}
+	return s
+}
