@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	k8sjson "k8s.io/apimachinery/pkg/util/json"
+
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -35,7 +37,7 @@ func DecodeAttachment(text string) (*Attachment, error) {
 		return nil, nil
 	}
 	var a Attachment
-	err := json.Unmarshal([]byte(text), &a)
+	err := k8sjson.Unmarshal([]byte(text), &a) // It keeps whole numbers whole.
 	switch {
 	case a.Version != AttachmentVersion && a.Version != 0:
 		return nil, fmt.Errorf("it has version %d, and this release reads version %d", a.Version, AttachmentVersion)

@@ -52,7 +52,7 @@ func classShips(class *rule.RolloutClass, labels map[string]string) bool {
 	}
 	matched := rule.WavesMatching(class.Waves, labels)
 	return len(class.Waves) == 0 || len(matched) == 1 && !slices.ContainsFunc(class.Waves[:matched[0]+1], func(wave rule.Wave) bool {
-		return wave.Approval || maxUpdateValue(wave.MaxUpdate) == 0
+		return wave.Approval || wave.MaxUpdate.Holds()
 	})
 }
 

@@ -3,6 +3,7 @@ package provider
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -34,6 +35,9 @@ func (s *server) awaitAgent(ctx context.Context, written document.Document, requ
 	if acknowledged() {
 		s.agentless.Delete(written.Namespace())
 		return nil
+	}
+	if errors.Is(ctx.Err(), context.Canceled) {
+		return nil // An interrupt says nothing of the agent.
 	}
 	s.agentless.Store(written.Namespace(), true)
 

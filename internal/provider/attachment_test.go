@@ -22,7 +22,7 @@ const (
 	retryAndIgnore = `
 resource "argosync_termination_rule" "test" {
   name  = "test"
-  retry = { limit = 0, backoff = { duration = "1s" } }
+  retry = { limit = 0 }
 }
 resource "argosync_drift_policy" "test" {
   name   = "test"
@@ -134,7 +134,7 @@ func TestAttachedApplicationIsRepairedAndRestored(t *testing.T) {
 		patched := then(func() {
 			live := f.application("solo")
 			equal(t, "self-heal", live.AutoSync().Bool("selfHeal"), true)
-			equal(t, "the retry", string(live.Canonical().Object("spec", "syncPolicy", "retry").JSON()), `{"backoff":{"duration":"1s"}}`)
+			equal(t, "the retry", string(live.Canonical().Object("spec", "syncPolicy", "retry").JSON()), `{}`)
 			equal(t, "the length of the history", len(live.List("status", "history")), 1)
 		})
 		f.run(

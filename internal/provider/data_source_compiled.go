@@ -27,9 +27,9 @@ func (compiled) Schema(_ context.Context, _ datasource.SchemaRequest, resp *data
 		MarkdownDescription: "Compiles rules into an ApplicationSet or an Application, with no server. " +
 			"As with any data source, Terraform puts the read off until apply while a rule resource that it refers to has a change pending.",
 		Attributes: map[string]schema.Attribute{
-			"manifest":    schema.StringAttribute{Required: true, MarkdownDescription: "One ApplicationSet or Application, as YAML or JSON."},
-			"rules":       schema.ListAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: rulesDescription},
-			"labels":      schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: labelsDescription},
+			"manifest":    schema.StringAttribute{Required: true, Validators: manifestValidators, MarkdownDescription: "One ApplicationSet or Application, as YAML or JSON."},
+			"rules":       schema.ListAttribute{ElementType: types.StringType, Optional: true, Validators: rulesValidators, MarkdownDescription: rulesDescription},
+			"labels":      schema.MapAttribute{ElementType: types.StringType, Optional: true, Validators: labelsValidators, MarkdownDescription: labelsDescription},
 			"enforcement": schema.StringAttribute{Optional: true, Validators: enforcementValidators, MarkdownDescription: enforcementDescription},
 
 			"patch":       schema.StringAttribute{Computed: true, MarkdownDescription: patchDescription},

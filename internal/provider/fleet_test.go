@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -135,6 +136,14 @@ func (f *fleet) live() document.Document {
 		return set.Object
 	}
 	return nil
+}
+
+// awaitAPI waits until a set that was written through Kubernetes is in the Argo CD API's cache.
+func (f *fleet) awaitAPI(namespace, name string) {
+	f.t.Helper()
+	sandboxtest.Eventually(f.t, func() error {
+		return f.argo.API(f.t.Context(), http.MethodGet, "/api/v1/applicationsets/"+name+"?appsetNamespace="+namespace, nil, nil)
+	})
 }
 
 func (f *fleet) mustNotExist() {

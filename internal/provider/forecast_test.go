@@ -1,6 +1,7 @@
 package provider_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -55,4 +56,29 @@ func TestPlanRefusesRulesThatWouldMissTheirApplications(t *testing.T) {
 	generated.Objects("spec", "generators")[0].Set(true, "list", "template", "spec", "syncPolicy", "automated", "prune")
 	refused(held+f.config(generated, useClass), "is overridden", "generators[0].list.template")
 	f.run(steps...)
+}
+
+func TestResourceDependenciesAreHeldAgainstWhatRenders(t *testing.T) {
+	f := newFleet(t)
+	repository := f.argo.MustCommit(t, f.name, map[string]string{
+		"kustomization.yaml": "resources: [api.yaml, schema.yaml]",
+		"api.yaml":           `{apiVersion: v1, kind: ConfigMap, metadata: {name: api, annotations: {argocd.argoproj.io/sync-wave: "7"}}}`,
+		"schema.yaml":        "{apiVersion: v1, kind: ConfigMap, metadata: {name: schema}}",
+	})
+	set := with(f.manual("dev"), "spec.template.spec.source", map[string]any{"repoURL": repository.URL, "path": ".", "kustomize": map[string]any{}})
+	config := func(required string) string {
+		return fmt.Sprintf(`
+resource "argosync_resource_dependency" "test" {
+  name     = "test"
+  resource = "ConfigMap/api"
+  requires = [%q]
+}
+`, required) + f.config(set, "rules = [argosync_resource_dependency.test.rule]")
+	}
+	f.run(
+		// Plan has no Application to render yet, so apply makes the check.
+		resource.TestStep{Config: config("Job/migrate"), Check: f.warned("In Application "+f.name+"-dev", "migrate")},
+		resource.TestStep{Config: f.config(set, wait)},
+		resource.TestStep{Config: config("ConfigMap/schema"), Check: f.warned("Hand-written wave is overridden", "api has wave 7", "in wave 1")},
+	)
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"sync"
@@ -15,11 +16,13 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/terraform"
 
+	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/provider"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
 func TestMain(m *testing.M) {
+	serveIfPlugin()
 	if err := prepareEnvironment(); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
@@ -45,7 +48,7 @@ func prepareEnvironment() error {
 		return fmt.Errorf("the provider's tests need terraform or tofu on PATH")
 	}
 	settings := map[string]string{"TF_ACC_TERRAFORM_PATH": cli, "CHECKPOINT_DISABLE": "1", "KUBECONFIG": os.DevNull, "TF_CLI_CONFIG_FILE": os.DevNull}
-	if strings.Contains(cli, "tofu") {
+	if isOpenTofu(cli) {
 		settings["TF_ACC_PROVIDER_HOST"], settings["TF_ACC_PROVIDER_NAMESPACE"] = "registry.opentofu.org", "hashicorp"
 	}
 	for name, value := range settings {
@@ -56,23 +59,20 @@ func prepareEnvironment() error {
 	return nil
 }
 
+func isOpenTofu(cli string) bool { return strings.Contains(filepath.Base(cli), "tofu") }
+
 // session runs Terraform against the provider, and keeps the warnings, which terraform-plugin-testing does not show.
 type session struct {
-	t *testing.T
-	// aliases are more names for the provider, each with a server of its own.
-	aliases  []string
+	t        *testing.T
 	mu       sync.Mutex
 	warnings []string
 }
 
 func (s *session) run(steps ...resource.TestStep) {
 	s.t.Helper()
-	factories := map[string]func() (tfprotov6.ProviderServer, error){}
-	for _, name := range append(s.aliases, "argosync") {
-		factories[name] = func() (tfprotov6.ProviderServer, error) {
-			return recordingServer{providerserver.NewProtocol6(provider.New("test")())(), s}, nil
-		}
-	}
+	factories := map[string]func() (tfprotov6.ProviderServer, error){"argosync": func() (tfprotov6.ProviderServer, error) {
+		return recordingServer{providerserver.NewProtocol6(provider.New("test")())(), s}, nil
+	}}
 	resource.UnitTest(s.t, resource.TestCase{Steps: steps, ProtoV6ProviderFactories: factories})
 }
 
@@ -135,6 +135,13 @@ func then(assert func()) resource.TestCheckFunc {
 		assert()
 		return nil
 	}
+}
+
+func parse(t *testing.T, text string) document.Document {
+	t.Helper()
+	parsed, problems := document.Parse(text)
+	must(t, problems.Err())
+	return parsed
 }
 
 // hcl quotes text as an HCL string.

@@ -5,6 +5,8 @@ import (
 	"context"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
+	"github.com/hashicorp/terraform-plugin-framework/function"
+	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
@@ -17,6 +19,8 @@ const schemaVersion = 1
 type argosyncProvider struct {
 	version string
 }
+
+var _ provider.ProviderWithListResources = (*argosyncProvider)(nil)
 
 // New returns the constructor that a provider server needs.
 func New(version string) func() provider.Provider {
@@ -35,7 +39,7 @@ func (p *argosyncProvider) Schema(_ context.Context, _ provider.SchemaRequest, r
 func (p *argosyncProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	if !req.Config.Raw.IsFullyKnown() {
 		// No client: the environment might name another server than the settings will.
-		resp.ResourceData, resp.DataSourceData = &server{}, &server{}
+		share(&server{}, resp)
 		return
 	}
 	var model providerModel
@@ -49,8 +53,11 @@ func (p *argosyncProvider) Configure(ctx context.Context, req provider.Configure
 	}
 	config.UserAgent = "terraform-provider-argosync/" + p.version
 	resp.Diagnostics.Append(model.override(ctx, &config)...)
-	shared := &server{client: argocd.New(config)}
-	resp.ResourceData, resp.DataSourceData = shared, shared
+	share(&server{client: argocd.New(config)}, resp)
+}
+
+func share(s *server, resp *provider.ConfigureResponse) {
+	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = s, s, s
 }
 
 func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource {
@@ -63,6 +70,14 @@ func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource
 		newApplicationSet,
 		newAttachment,
 	}
+}
+
+func (p *argosyncProvider) ListResources(context.Context) []func() list.ListResource {
+	return []func() list.ListResource{newApplicationSetList}
+}
+
+func (p *argosyncProvider) Functions(context.Context) []func() function.Function {
+	return []func() function.Function{newCompileFunction, newOrderFunction}
 }
 
 func (p *argosyncProvider) DataSources(context.Context) []func() datasource.DataSource {

@@ -12,6 +12,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"k8s.io/client-go/rest"
+
+	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
+	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
 // useProxy puts a proxy that speaks only HTTP/1.1 between the provider and the server that it uses.
@@ -61,27 +64,52 @@ func TestProxyWithoutGRPCThatServesAPath(t *testing.T) {
 	)
 }
 
-func TestPlanWithNoChangeOnlyReadsTheSet(t *testing.T) {
+func TestPlanOfAFleetListsItsSetsOnce(t *testing.T) {
 	f := newFleet(t)
 	var mu sync.Mutex
-	calls := map[string]bool{}
+	calls := map[string]int{}
 	f.useProxy(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		call, _, isSingle := strings.Cut(r.Method+" "+r.URL.Path, f.name)
+		if isSingle {
+			call += "NAME"
+		}
 		mu.Lock()
-		calls[r.Method+" "+r.URL.Path] = true
+		calls[call]++
 		mu.Unlock()
 		upstream.ServeHTTP(w, r)
 	})
-	config := f.config(f.manual("dev"), `labels = { team = "a" }`)
-	f.run(
-		resource.TestStep{Config: config},
-		resource.TestStep{
-			PreConfig: func() { mu.Lock(); defer mu.Unlock(); clear(calls) },
-			Config:    config,
-			Check: then(func() {
-				mu.Lock()
-				defer mu.Unlock()
-				equal(t, "the calls", fmt.Sprint(calls), fmt.Sprint(map[string]bool{"GET /api/v1/applicationsets/" + f.name: true}))
-			}),
-		},
-	)
+	w := newWorkspace(t, f.provider()+fmt.Sprintf(`
+resource "argosync_application_set" "test" {
+  count    = 12
+  manifest = replace(%s, "UNIQUE", "%s-${count.index}")
+}`, hcl(with(f.manual(), "metadata.name", "UNIQUE").YAML()), f.name))
+	callsOf := func(command func()) string {
+		mu.Lock()
+		clear(calls)
+		mu.Unlock()
+		command()
+		mu.Lock()
+		defer mu.Unlock()
+		return fmt.Sprint(calls)
+	}
+	const reads = "GET /api/v1/applicationsets:1 GET /api/v1/applicationsets/NAME:3"
+	if got := callsOf(func() { w.run("plan") }); !strings.Contains(got, reads+" ") {
+		t.Errorf("the first plan calls %s, want %s among them", got, reads)
+	}
+	w.apply()
+	equal(t, "what an empty plan calls", callsOf(w.mustPlanNothing), "map["+reads+"]")
+
+	// What the listing shows of each set is as good as asking for it.
+	for i := range 6 {
+		f.patchObject(sandbox.ApplicationSets, fmt.Sprintf("%s-%d", f.name, i), `{"spec": {"goTemplate": false}}`)
+	}
+	for i := 6; i < 11; i++ {
+		must(t, f.argo.API(t.Context(), http.MethodDelete, fmt.Sprintf("/api/v1/applicationsets/%s-%d", f.name, i), nil, nil))
+	}
+	sandboxtest.Eventually(t, func() error {
+		if plan := w.run("plan"); !strings.Contains(plan, "5 to add, 6 to change") {
+			return fmt.Errorf("the plan is:\n%s", plan)
+		}
+		return nil
+	})
 }

@@ -37,11 +37,20 @@ func (s *server) fetch(ctx context.Context, r reference) (document.Document, err
 	return s.client.GetApplication(ctx, r.namespace, r.name)
 }
 
-// referenceModel is the argument `target`.
+// referenceModel is the argument `target`, and the identity of an attachment.
 type referenceModel struct {
 	Kind      types.String `tfsdk:"kind"`
 	Namespace types.String `tfsdk:"namespace"`
 	Name      types.String `tfsdk:"name"`
+}
+
+// model leaves an empty namespace null.
+func (r reference) model() referenceModel {
+	m := referenceModel{Kind: types.StringValue(r.kind), Name: types.StringValue(r.name)}
+	if r.namespace != "" {
+		m.Namespace = types.StringValue(r.namespace)
+	}
+	return m
 }
 
 func (m referenceModel) reference() reference {

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
+	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
@@ -21,10 +23,10 @@ type applicationSet struct {
 }
 
 var (
-	_ resource.ResourceWithConfigure      = (*applicationSet)(nil)
-	_ resource.ResourceWithValidateConfig = (*applicationSet)(nil)
-	_ resource.ResourceWithModifyPlan     = (*applicationSet)(nil)
-	_ resource.ResourceWithImportState    = (*applicationSet)(nil)
+	_ resource.ResourceWithConfigure   = (*applicationSet)(nil)
+	_ resource.ResourceWithIdentity    = (*applicationSet)(nil)
+	_ resource.ResourceWithModifyPlan  = (*applicationSet)(nil)
+	_ resource.ResourceWithImportState = (*applicationSet)(nil)
 )
 
 func newApplicationSet() resource.Resource { return &applicationSet{server: &server{}} }
@@ -53,6 +55,7 @@ func (r *applicationSet) Create(ctx context.Context, req resource.CreateRequest,
 	// After an error the state stays empty, so that nothing is tainted. See createAnnotation.
 	if resp.Diagnostics.Append(diagnose(r.apply(limited, &plan, nil))...); !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 	}
 }
 
@@ -71,6 +74,7 @@ func (r *applicationSet) Update(ctx context.Context, req resource.UpdateRequest,
 	// After an error the prior state stays, so that the next apply tries again.
 	if resp.Diagnostics.Append(diagnose(r.apply(limited, &plan, &state))...); !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 	}
 }
 
@@ -79,12 +83,13 @@ func (r *applicationSet) Read(ctx context.Context, req resource.ReadRequest, res
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
 		return
 	}
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	if r.client == nil {
 		resp.Diagnostics.AddWarning("Set was not refreshed",
 			fmt.Sprintf("The provider's settings are not known yet, so this plan cannot show hand edits of %s.", state.ID))
 		return
 	}
-	live, err := r.client.GetSet(ctx, state.Namespace.ValueString(), state.Name.ValueString())
+	live, err := r.refresh(ctx, state.owned())
 	if errors.Is(err, argocd.ErrNotFound) {
 		resp.State.RemoveResource(ctx)
 		return
@@ -126,24 +131,27 @@ func (r *applicationSet) Delete(ctx context.Context, req resource.DeleteRequest,
 	}
 }
 
-// ImportState takes the live set as the manifest, so that the first plan shows all that the configuration would change.
 func (r *applicationSet) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	if !rule.IsObjectName(req.ID) {
-		resp.Diagnostics.AddError("Invalid import ID", fmt.Sprintf("%q cannot name a set. Write its name, or namespace/name.", req.ID))
+	id, diags := setImportID(ctx, req)
+	if resp.Diagnostics.Append(diags...); diags.HasError() {
+		return
+	}
+	if !rule.IsObjectName(id) {
+		resp.Diagnostics.AddError("Invalid import ID", fmt.Sprintf("%q cannot name a set. Write its name, or namespace/name.", id))
 		return
 	}
 	if r.client == nil {
 		resp.Diagnostics.Append(diagnose(unknownSettings())...)
 		return
 	}
-	namespace, name, qualified := strings.Cut(req.ID, "/")
+	namespace, name, qualified := strings.Cut(id, "/")
 	if !qualified {
-		namespace, name = "", req.ID
+		namespace, name = "", id
 	}
 	object, err := r.client.GetSet(ctx, namespace, name)
 	if errors.Is(err, argocd.ErrNotFound) {
 		resp.Diagnostics.AddError("Set does not exist",
-			fmt.Sprintf("Argo CD has no ApplicationSet %q. For one outside Argo CD's own namespace, write namespace/name.", req.ID))
+			fmt.Sprintf("Argo CD has no ApplicationSet %q. For one outside Argo CD's own namespace, write namespace/name.", id))
 		return
 	}
 	if err != nil {
@@ -155,12 +163,18 @@ func (r *applicationSet) ImportState(ctx context.Context, req resource.ImportSta
 		resp.Diagnostics.Append(diagnose(serverProblem(nil, errAttached))...)
 		return
 	}
-	var state applicationSetModel
-	resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("manifest"), importedManifest(live))...)
-	resp.Diagnostics.Append(resp.State.Get(ctx, &state)...) // for its typed nulls
-	state.identify(live.Namespace(), live.Name())
-	if result, _ := state.compileSet(); result == nil {
-		state.Patch, state.Summary, state.NeedsAgent = types.StringNull(), types.StringNull(), types.BoolNull()
+	resp.Diagnostics.Append(setImported(ctx, &resp.State, live)...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, identityOf(live))...)
+}
+
+// setImported takes the live set as the manifest, so that the first plan shows all that the configuration would change.
+func setImported(ctx context.Context, state *tfsdk.State, live document.Document) diag.Diagnostics {
+	var model applicationSetModel
+	diags := state.SetAttribute(ctx, path.Root("manifest"), importedManifest(live))
+	diags.Append(state.Get(ctx, &model)...) // for its typed nulls
+	model.identify(live.Namespace(), live.Name())
+	if result, _ := model.compileSet(); result == nil {
+		model.Patch, model.Summary, model.NeedsAgent = types.StringNull(), types.StringNull(), types.BoolNull()
 	}
-	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
+	return append(diags, state.Set(ctx, model)...)
 }

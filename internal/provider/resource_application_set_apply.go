@@ -71,7 +71,7 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 		w.mark = createFinished
 	}
 	since, written := time.Now(), want
-	if wait {
+	if wait || result.OrdersResources() {
 		written = annotated(want, argocd.SetRefreshAnnotation, "true")
 	}
 	if err := w.write(ctx, written); errors.Is(err, argocd.ErrExists) {
@@ -80,6 +80,9 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 		return serverProblem(inManifest, err)
 	}
 	problems := append(checkStored(want, w.live, inManifest), leftovers(want, w.previous, w.live)...)
+	if result.OrdersResources() && !problems.HasError() {
+		problems = append(problems, w.checkAfterwards(ctx, result, w.live, false)...)
+	}
 	if result.NeedsAgent && !problems.HasError() {
 		problems = append(problems, w.awaitAgent(ctx, w.live, wait && result.Starter == compile.StarterAgent)...)
 	}

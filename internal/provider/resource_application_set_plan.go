@@ -15,18 +15,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
-// ValidateConfig checks the manifest alone, since `terraform validate` does not know the rules.
-func (*applicationSet) ValidateConfig(ctx context.Context, req resource.ValidateConfigRequest, resp *resource.ValidateConfigResponse) {
-	var config applicationSetModel
-	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() || config.Manifest.IsUnknown() || config.Manifest.IsNull() {
-		return
-	}
-	var problems problem.List
-	_, syntax := document.Parse(config.Manifest.ValueString())
-	problems.Nest(problem.At("manifest"), syntax)
-	resp.Diagnostics.Append(diagnose(problems)...)
-}
-
 // ModifyPlan derives every planned value from the configuration and the prior state. The server only adds diagnostics.
 func (r *applicationSet) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	var plan, state *applicationSetModel
@@ -76,6 +64,9 @@ func (r *applicationSet) checkChange(ctx context.Context, result *compile.Result
 		return problems
 	}
 
+	if state == nil && r.isUnlisted(ctx, want) {
+		return r.reviewAtPlan(ctx, plan.propose(result, nil, nil))
+	}
 	live, refusals, err := r.inspect(ctx, want, state)
 	if err != nil || refusals.HasError() {
 		return slices.Concat(problems, refusals, deferred(want.Name(), inManifest, err))

@@ -37,12 +37,12 @@ func (*applicationSet) Schema(ctx context.Context, _ resource.SchemaRequest, res
 			"It is never replaced, since that would delete its Applications. Destroy deletes it, and returns when they are gone.",
 		Attributes: map[string]schema.Attribute{
 			"manifest": schema.StringAttribute{
-				Required: true,
+				Required: true, Validators: manifestValidators,
 				MarkdownDescription: "The ApplicationSet, as YAML or JSON. Its name and namespace cannot change. It owns all of `spec`, " +
 					"and of the set's own labels, annotations and finalizers only those that it names.",
 			},
-			"rules":       schema.ListAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: rulesDescription},
-			"labels":      schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: labelsDescription},
+			"rules":       schema.ListAttribute{ElementType: types.StringType, Optional: true, Validators: rulesValidators, MarkdownDescription: rulesDescription},
+			"labels":      schema.MapAttribute{ElementType: types.StringType, Optional: true, Validators: labelsValidators, MarkdownDescription: labelsDescription},
 			"enforcement": schema.StringAttribute{Optional: true, Validators: enforcementValidators, MarkdownDescription: enforcementDescription},
 			"release_held": schema.BoolAttribute{
 				Optional:            true,
@@ -86,7 +86,7 @@ func (m *applicationSetModel) compileSet() (*compile.Result, problem.List) {
 	return m.compile(m.Manifest, document.KindApplicationSet)
 }
 
-// applied returns the set that a state stands for, and leaves the state as it is.
+// applied returns what the last apply wrote, and leaves the state as it is.
 func (m applicationSetModel) applied() document.Document {
 	if result, _ := m.compileSet(); result != nil {
 		return result.Document
@@ -94,6 +94,11 @@ func (m applicationSetModel) applied() document.Document {
 	// An imported manifest, or one from an older release, may not compile.
 	manifest, _ := document.Parse(m.Manifest.ValueString())
 	return manifest
+}
+
+// owned returns the set that a state stands for.
+func (m applicationSetModel) owned() reference {
+	return reference{document.KindApplicationSet, m.Namespace.ValueString(), m.Name.ValueString()}
 }
 
 func (m *applicationSetModel) identify(namespace, name string) {

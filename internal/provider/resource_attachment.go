@@ -22,6 +22,7 @@ type attachment struct {
 
 var (
 	_ resource.ResourceWithConfigure   = (*attachment)(nil)
+	_ resource.ResourceWithIdentity    = (*attachment)(nil)
 	_ resource.ResourceWithModifyPlan  = (*attachment)(nil)
 	_ resource.ResourceWithImportState = (*attachment)(nil)
 )
@@ -56,6 +57,7 @@ func (r *attachment) Create(ctx context.Context, req resource.CreateRequest, res
 	// A write that landed goes into the state even after an error, so that destroy can restore the target.
 	if resp.Diagnostics.Append(diagnose(problems)...); record != nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 		resp.Diagnostics.Append(resp.Private.SetKey(ctx, recordKey, record)...)
 	}
 }
@@ -72,6 +74,7 @@ func (r *attachment) Update(ctx context.Context, req resource.UpdateRequest, res
 	record, problems := r.apply(limited, plan.attached(), &plan, claimOf(ctx, plan, req.Private))
 	if resp.Diagnostics.Append(diagnose(problems)...); record != nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
+		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
 		resp.Diagnostics.Append(resp.Private.SetKey(ctx, recordKey, record)...)
 	}
 }
@@ -81,12 +84,13 @@ func (r *attachment) Read(ctx context.Context, req resource.ReadRequest, resp *r
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
 		return
 	}
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
 	if r.client == nil {
 		resp.Diagnostics.AddWarning("Attachment was not refreshed",
 			fmt.Sprintf("The provider's settings are not known yet, so this plan cannot show whether %s still has its patch.", state.attached()))
 		return
 	}
-	live, err := r.fetch(ctx, state.attached())
+	live, err := r.refresh(ctx, state.attached())
 	if errors.Is(err, argocd.ErrNotFound) {
 		resp.State.RemoveResource(ctx)
 		return
@@ -136,9 +140,13 @@ func (r *attachment) Delete(ctx context.Context, req resource.DeleteRequest, res
 
 // ImportState takes the owner and the inputs from the target's record, so that a like configuration plans no change.
 func (r *attachment) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
-	target, ok := parseReference(req.ID)
+	id, diags := attachmentImportID(ctx, req)
+	if resp.Diagnostics.Append(diags...); diags.HasError() {
+		return
+	}
+	target, ok := parseReference(id)
 	if !ok {
-		resp.Diagnostics.AddError("Invalid import ID", fmt.Sprintf("%q cannot name a target. Write ApplicationSet/name or Application/name, or kind/namespace/name.", req.ID))
+		resp.Diagnostics.AddError("Invalid import ID", fmt.Sprintf("%q cannot name a target. Write ApplicationSet/name or Application/name, or kind/namespace/name.", id))
 		return
 	}
 	if r.client == nil {
@@ -159,14 +167,11 @@ func (r *attachment) ImportState(ctx context.Context, req resource.ImportStateRe
 		resp.Diagnostics.AddError("Nothing to import", fmt.Sprintf("%s has no attachment. Remove the import, and apply attaches to it.", target))
 		return
 	}
-	named := referenceModel{Kind: types.StringValue(target.kind), Name: types.StringValue(target.name)}
-	if target.namespace != "" {
-		named.Namespace = types.StringValue(target.namespace)
-	}
-	attributes := map[string]any{"id": referenceTo(live).id(), "owner": record.Owner, "target": named, "rules": textList(record.Rules), "labels": record.Labels}
+	attributes := map[string]any{"id": referenceTo(live).id(), "owner": record.Owner, "target": target.model(), "rules": textList(record.Rules), "labels": record.Labels}
 	if record.Enforcement != "" {
 		attributes["enforcement"] = string(record.Enforcement)
 	}
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, referenceTo(live).model())...)
 	for name, value := range attributes {
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root(name), value)...)
 	}

@@ -35,10 +35,16 @@ func (r *attachment) apply(ctx context.Context, target reference, plan *attachme
 
 	var result *compile.Result
 	var problems problem.List
+	var unplaced bool // under core, only the controller can render the labels that waves select
 	began := time.Now()
 	stored, err := r.patch(ctx, referenceTo(live), func(latest document.Document) (document.Document, error) {
 		if result, _, problems = own.compileOn(latest, wanted); result == nil {
 			return nil, problems.Err()
+		}
+		_, previewed := result.Extrapolate(latest, nil)
+		unplaced = latest.IsSet() && r.client.Core() && !previewed
+		if unplaced || latest.IsSet() && result.OrdersResources() {
+			return annotated(result.Document, argocd.SetRefreshAnnotation, "true"), nil
 		}
 		return result.Document, nil
 	})
@@ -55,8 +61,8 @@ func (r *attachment) apply(ctx context.Context, target reference, plan *attachme
 	plan.ID, plan.HandEdits = types.StringValue(referenceTo(stored).id()), textList(nil)
 	plan.setOutputs(result)
 	problems = checkStored(result.Document, stored, inTarget)
-	if _, previewed := result.Extrapolate(live, nil); live.IsSet() && r.client.Core() && !previewed {
-		problems = append(problems, r.checkPlacementAfterwards(ctx, result, stored)...)
+	if unplaced || result.OrdersResources() {
+		problems = append(problems, r.checkAfterwards(ctx, result, stored, unplaced)...)
 	}
 	if result.NeedsAgent {
 		problems = append(problems, r.awaitAgent(ctx, stored, false)...)
@@ -102,13 +108,15 @@ func (s *server) patch(ctx context.Context, target reference, edit func(live doc
 		if err != nil {
 			return nil, err
 		}
-		record := want.Annotation(compile.AttachmentAnnotation)
 		next := live.Clone()
 		next["spec"] = want["spec"]
 		if live.IsSet() && !s.client.Core() {
 			// The server merges these two, so what is not sent cannot be stale.
 			next.Delete("metadata", "labels")
-			next.Set(map[string]any{compile.AttachmentAnnotation: record}, "metadata", "annotations")
+			next.Set(map[string]any{compile.AttachmentAnnotation: want.Annotation(compile.AttachmentAnnotation)}, "metadata", "annotations")
+			if refresh := want.Annotation(argocd.SetRefreshAnnotation); refresh != "" {
+				next.Set(refresh, "metadata", "annotations", argocd.SetRefreshAnnotation)
+			}
 			return next, nil
 		}
 		for _, field := range keyedMetadata {
@@ -134,32 +142,6 @@ func (s *server) isOverwritten(ctx context.Context, stored document.Document, ow
 	}
 	_, err = own.recordOn(latest)
 	return errors.Is(err, errTaken)
-}
-
-// checkPlacementAfterwards stands in for plan's check under core, where only the controller can render labels.
-// It only warns: the patch is written, and an Application in no wave does not sync.
-func (s *server) checkPlacementAfterwards(ctx context.Context, result *compile.Result, stored document.Document) problem.List {
-	_, err := s.patch(ctx, referenceTo(stored), func(live document.Document) (document.Document, error) {
-		return annotated(live, argocd.SetRefreshAnnotation, "true"), nil
-	})
-	if err == nil {
-		err = poll(ctx, func() (bool, error) {
-			latest, err := s.fetch(ctx, referenceTo(stored))
-			return latest.Annotation(argocd.SetRefreshAnnotation) == "" || setError(latest) != "", err
-		})
-	}
-	var applications []document.Document
-	if err == nil {
-		applications, err = s.applications(ctx, stored)
-	}
-	problems := result.CheckPlacement(applications)
-	if err != nil {
-		problems.Warnf(inTarget, "Waves were not checked", "%s is patched, and its Applications could not be held against the rules. %s", stored.Name(), sentence(err))
-	}
-	for i := range problems {
-		problems[i].Severity = problem.Warning
-	}
-	return problems
 }
 
 // detach restores the target, unless it has gone or is another's now.

@@ -38,8 +38,8 @@ func (*attachment) Schema(ctx context.Context, _ resource.SchemaRequest, resp *r
 					"namespace": schema.StringAttribute{Optional: true, Validators: nameValidators, MarkdownDescription: namespaceDescription},
 				},
 			},
-			"rules":       schema.ListAttribute{ElementType: types.StringType, Required: true, MarkdownDescription: rulesDescription},
-			"labels":      schema.MapAttribute{ElementType: types.StringType, Optional: true, MarkdownDescription: labelsDescription},
+			"rules":       schema.ListAttribute{ElementType: types.StringType, Required: true, Validators: rulesValidators, MarkdownDescription: rulesDescription},
+			"labels":      schema.MapAttribute{ElementType: types.StringType, Optional: true, Validators: labelsValidators, MarkdownDescription: labelsDescription},
 			"enforcement": schema.StringAttribute{Optional: true, Validators: enforcementValidators, MarkdownDescription: enforcementDescription},
 			"release_held": schema.BoolAttribute{
 				Optional: true,

@@ -62,6 +62,11 @@ func (s *server) review(ctx context.Context, p proposal) (problem.List, error) {
 // reviewAtPlan puts off what it cannot check, since this apply may be what creates the server, the project or the repository's credentials.
 func (s *server) reviewAtPlan(ctx context.Context, p proposal) problem.List {
 	problems, err := s.review(ctx, p)
+	if err == nil && p.result.OrdersResources() {
+		var current []document.Document
+		current, err = s.applications(ctx, p.live)
+		problems = append(problems, s.checkRendered(ctx, p.result, current)...)
+	}
 	return append(problems, deferred(p.result.Document.Name(), p.at, err)...)
 }
 

@@ -53,6 +53,13 @@ func TestExampleTargetsPlanWithNoServer(t *testing.T) {
 	)
 }
 
+func TestExampleProviderBlocksAreValid(t *testing.T) {
+	t.Parallel()
+	w := newWorkspace(t, strings.Replace(examplesIn(t, "provider"), `"argosync/argosync"`, fmt.Sprintf("%q", providerAddress), 1))
+	w.write("versions.tf", "") // The example has its own.
+	w.run("validate")
+}
+
 func TestCompiledNeedsNoServer(t *testing.T) {
 	t.Parallel()
 	const compiled = "data.argosync_compiled.web"

@@ -14,6 +14,8 @@ import (
 type server struct {
 	client *argocd.Client // nil while the provider's settings are unknown
 
+	// listings maps a namespace to its *listing.
+	listings sync.Map
 	// created has the id of each set that this command creates.
 	created sync.Map
 	// progressive maps a namespace to its *progressiveSyncs.

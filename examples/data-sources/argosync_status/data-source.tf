@@ -1,9 +1,21 @@
 data "argosync_status" "web" {
-  target = { kind = "ApplicationSet", name = "web" }
+  target = { kind = "ApplicationSet", namespace = "argocd", name = "web" }
 }
 
-output "held" {
-  value = { for name, app in data.argosync_status.web.applications : name => app.message if app.state == "Held" }
+output "settled" {
+  value = data.argosync_status.web.settled
+}
+
+output "applications" {
+  value = {
+    for name, app in data.argosync_status.web.applications : name => {
+      wave   = app.wave
+      argocd = "${app.sync}, ${app.health}"
+      agent  = "${app.state} (${app.reason}): ${app.message}"
+      held   = [for change in app.pending : "${join("+", change.kinds)}: ${change.summary}" if change.held]
+      drift  = [for object in app.drift : "${object.group}/${object.kind}/${object.namespace}/${object.name}: ${object.action}"]
+    }
+  }
 }
 
 check "no_drift" {

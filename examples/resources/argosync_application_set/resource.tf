@@ -12,11 +12,25 @@ resource "argosync_application_set" "web" {
   rules    = [argosync_rollout_class.waves.rule]
   labels   = { env = "{{ .env }}" }
 
+  enforcement         = "native" # fail the plan if a rule needs the agent
   deletion_protection = true
+  release_held        = false
 
   wait = true
   timeouts {
     create = "30m"
     update = "30m"
+    delete = "10m"
+  }
+}
+
+output "web" {
+  value = {
+    id          = argosync_application_set.web.id
+    namespace   = argosync_application_set.web.namespace
+    summary     = argosync_application_set.web.summary
+    patch       = argosync_application_set.web.patch
+    needs_agent = argosync_application_set.web.needs_agent
+    hand_edits  = argosync_application_set.web.hand_edits
   }
 }

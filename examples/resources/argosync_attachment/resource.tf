@@ -22,4 +22,23 @@ resource "argosync_termination_rule" "retry" {
 resource "argosync_attachment" "billing" {
   target = { kind = "Application", namespace = "team-a", name = "billing" }
   rules  = [argosync_termination_rule.retry.rule]
+
+  enforcement  = "native" # fail the plan if a rule needs the agent
+  release_held = false
+
+  timeouts {
+    create = "5m"
+    update = "5m"
+  }
+}
+
+output "legacy" {
+  value = {
+    id          = argosync_attachment.legacy.id
+    owner       = argosync_attachment.legacy.owner
+    summary     = argosync_attachment.legacy.summary
+    patch       = argosync_attachment.legacy.patch
+    needs_agent = argosync_attachment.legacy.needs_agent
+    hand_edits  = argosync_attachment.legacy.hand_edits
+  }
 }

@@ -19,3 +19,20 @@ resource "argosync_rollout_class" "charts" {
     { name = "prod", match_labels = { env = "prod" }, max_update = "25%", approval = true },
   ]
 }
+
+# Images go to the canaries first. This needs the agent.
+resource "argosync_rollout_class" "images" {
+  name       = "images"
+  changes    = ["image"]
+  sync       = "automatic"
+  image_keys = ["image.tag", "sidecar.version"]
+  waves = [
+    { name = "canary", match_expressions = [{ key = "ring", operator = "In", values = ["0", "1"] }] },
+    { name = "rest" },
+  ]
+}
+
+# Pass this to the `rules` of a target. Classes on one target must share their waves.
+output "chart_rule" {
+  value = argosync_rollout_class.charts.rule
+}

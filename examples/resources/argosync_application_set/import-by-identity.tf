@@ -1,0 +1,4 @@
+import {
+  to       = argosync_application_set.web
+  identity = { name = "web" }
+}

@@ -1,0 +1,4 @@
+import {
+  to       = argosync_attachment.legacy
+  identity = { kind = "ApplicationSet", name = "legacy" }
+}
