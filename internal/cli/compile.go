@@ -4,16 +4,18 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/argosync/terraform-provider-argosync/internal/bundle"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 type compileOptions struct {
 	files       []string
-	labels      map[string]string
+	labels      []string
 	enforcement string
 	check       bool
 	graph       drawing
@@ -37,9 +39,9 @@ A folder stands for the .yaml, .yml and .json files in it and below it, and - fo
 	}
 	flags := command.Flags()
 	flags.StringArrayVarP(&o.files, "filename", "f", nil, "file or folder of rules and targets, or - for standard input")
-	flags.StringToStringVar(&o.labels, "label", nil, "label to add to each template, as key=value; the value may be a template expression")
+	flags.StringArrayVar(&o.labels, "label", nil, "label to add to each template, as key=value; the value may be a template expression")
 	flags.StringVar(&o.enforcement, "enforcement", string(compile.Auto), "who may enforce the rules: auto, native, agent or observe")
-	flags.BoolVar(&o.check, "check", false, "print no documents, and exit with 3 if the input has an error")
+	flags.BoolVar(&o.check, "check", false, "print a summary in place of the documents, and exit with 3 if the input has an error")
 	flags.Var(&o.graph, "graph", "print what waits for what in place of the documents: mermaid or dot")
 	command.MarkFlagsOneRequired("filename")
 	command.MarkFlagsMutuallyExclusive("check", "graph")
@@ -47,11 +49,22 @@ A folder stands for the .yaml, .yml and .json files in it and below it, and - fo
 }
 
 func (o compileOptions) run(command *cobra.Command) error {
-	inputs, err := readInputs(o.files, command.InOrStdin())
+	options := compile.Options{Labels: map[string]string{}, Enforcement: compile.Enforcement(o.enforcement)}
+	for _, label := range o.labels {
+		key, value, found := strings.Cut(label, "=")
+		if !found {
+			return exitError{fmt.Errorf("--label %q has no value: write key=value", label), exitUsage}
+		}
+		options.Labels[key] = value
+	}
+	if _, problems := bundle.Compile(nil, options); problems.HasError() {
+		return exitError{problems.Err(), exitUsage}
+	}
+	inputs, err := readInputs(command, o.files)
 	if err != nil {
 		return err
 	}
-	result, problems := bundle.Compile(inputs, compile.Options{Labels: o.labels, Enforcement: compile.Enforcement(o.enforcement)})
+	result, problems := bundle.Compile(inputs, options)
 	if err := printProblems(command, problems); err != nil {
 		if o.check {
 			return exitError{err, exitFinding}
@@ -63,14 +76,45 @@ func (o compileOptions) run(command *cobra.Command) error {
 	case result.Rules+len(result.Documents) == 0:
 		return errors.New("the input has no objects: pass files with rules and ApplicationSets or Applications")
 	case o.check:
-		text = fmt.Sprintf("Valid: %s, %s.\n", countOf(result.Rules, "rule"), countOf(len(result.Targets), "target"))
+		text = summaries(result.Targets) + fmt.Sprintf("Valid: %s, %s.\n", countOf(result.Rules, "rule"), countOf(len(result.Targets), "target"))
 	case result.Rules > 0 && len(result.Targets) == 0:
 		return errors.New("the input has rules and no ApplicationSet or Application: add one with -f, or use --check to validate the rules alone")
 	case o.graph != "":
 		text = o.graph.of(result.Graph())
 	default:
 		text = result.YAML()
+		printPrerequisites(command, result.Targets)
 	}
 	_, err = io.WriteString(command.OutOrStdout(), text)
 	return err
+}
+
+// printPrerequisites says what the cluster must have. The provider checks that at apply, and nothing does for a file.
+func printPrerequisites(command *cobra.Command, targets []*compile.Result) {
+	var forAgent, forSteps []string
+	for _, target := range targets {
+		if target.NeedsAgent {
+			forAgent = append(forAgent, target.Document.Name())
+		}
+		if target.NeedsProgressiveSyncs() {
+			forSteps = append(forSteps, target.Document.Name())
+		}
+	}
+	if len(forAgent) > 0 {
+		command.PrintErrf("Note: the argosync agent must run for %s.\n", problem.Enumerate(forAgent))
+	}
+	if len(forSteps) > 0 {
+		command.PrintErrf("Note: Argo CD's progressive syncs must be on for %s, or it ignores the steps.\n", problem.Enumerate(forSteps))
+	}
+}
+
+func summaries(targets []*compile.Result) string {
+	var text strings.Builder
+	for _, target := range targets {
+		fmt.Fprintf(&text, "%s %s\n", target.Document.Kind(), target.Document.Name())
+		for line := range strings.Lines(target.Summary) {
+			text.WriteString("  " + line)
+		}
+	}
+	return text.String()
 }

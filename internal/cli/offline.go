@@ -25,7 +25,7 @@ func offlineCommands() []*cobra.Command {
 const stdinPath = "-"
 
 // readInputs reads files, folders and standard input, each file once.
-func readInputs(paths []string, stdin io.Reader) ([]yamlfile.Input, error) {
+func readInputs(command *cobra.Command, paths []string) ([]yamlfile.Input, error) {
 	var inputs []yamlfile.Input
 	seen := map[string]bool{}
 	for _, path := range paths {
@@ -38,7 +38,7 @@ func readInputs(paths []string, stdin io.Reader) ([]yamlfile.Input, error) {
 				continue
 			}
 			seen[filepath.Clean(file)] = true
-			input, err := readPath(file, stdin)
+			input, err := readPath(command, file)
 			if err != nil {
 				return nil, err
 			}
@@ -82,9 +82,9 @@ func filesIn(folder string, recurse bool, extensions ...string) ([]string, error
 	return files, err
 }
 
-func readPath(path string, stdin io.Reader) (yamlfile.Input, error) {
+func readPath(command *cobra.Command, path string) (yamlfile.Input, error) {
 	if path == stdinPath {
-		return readInput("stdin", stdin)
+		return readStdin(command)
 	}
 	file, err := os.Open(path)
 	if err != nil {
@@ -92,6 +92,23 @@ func readPath(path string, stdin io.Reader) (yamlfile.Input, error) {
 	}
 	defer file.Close()
 	return readInput(path, file)
+}
+
+// readStdin gives up at Ctrl-C, which does not end a read from a terminal.
+func readStdin(command *cobra.Command) (yamlfile.Input, error) {
+	var input yamlfile.Input
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		input, err = readInput("stdin", command.InOrStdin())
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return input, err
+	case <-command.Context().Done():
+		return yamlfile.Input{}, errors.New("interrupted while waiting for standard input")
+	}
 }
 
 // readInput stops just past the size limit, which is enough for the parser to refuse.

@@ -41,11 +41,11 @@ func (o orderOptions) run(command *cobra.Command) error {
 	if slices.Contains(o.files, stdinPath) {
 		return exitError{errors.New("standard input is for the manifests: give -f a file of rules"), exitUsage}
 	}
-	rules, err := readInputs(o.files, nil)
+	rules, err := readInputs(command, o.files)
 	if err != nil {
 		return err
 	}
-	manifests, err := readInputs([]string{stdinPath}, command.InOrStdin())
+	manifests, err := readInputs(command, []string{stdinPath})
 	if err != nil {
 		return err
 	}

@@ -113,7 +113,7 @@ func renderChart(ctx context.Context, settings order.PluginSettings) ([]yamlfile
 	// For an Application outside Argo CD's namespace, the variable reads namespace_name.
 	application := os.Getenv("ARGOCD_APP_NAME")
 	release := cmp.Or(settings.ReleaseName, application[strings.LastIndex(application, "_")+1:], "release-name")
-	args := []string{"template", ".", "--name-template=" + release, "--include-crds=" + strconv.FormatBool(!settings.SkipCRDs)}
+	args := []string{"template", "--include-crds=" + strconv.FormatBool(!settings.SkipCRDs)}
 	for flag, variable := range map[string]string{"--namespace=": "ARGOCD_APP_NAMESPACE", "--kube-version=": "KUBE_VERSION", "--api-versions=": "KUBE_API_VERSIONS"} {
 		if value := os.Getenv(variable); value != "" {
 			args = append(args, flag+value)
@@ -128,7 +128,7 @@ func renderChart(ctx context.Context, settings order.PluginSettings) ([]yamlfile
 	if err != nil {
 		return nil, err
 	}
-	args = append(args, values...)
+	args = slices.Concat(args, values, []string{"--", release, "."})
 	rendered, err := runRenderer(ctx, "helm", args...)
 	if err != nil && strings.Contains(err.Error(), "missing in charts/") {
 		if _, err := runRenderer(ctx, "helm", "dependency", "build"); err != nil {

@@ -99,9 +99,10 @@ func CheckRules(rules []rule.Rule, options Options) problem.List {
 // compiler carries one compilation. Each lowering reads manifest and writes out.
 type compiler struct {
 	Options
-	manifest document.Document
-	out      document.Document
-	rules    ruleSet
+	manifest     document.Document
+	out          document.Document
+	rules        ruleSet
+	appliesRules bool
 	// policy holds the rules in effect: the user's, and those that the manifest implies.
 	policy     policy.Policy
 	needsAgent bool
@@ -116,13 +117,15 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 	c.collectRules(rules)
 	if manifest != nil && c.readManifest(manifest) {
 		c.checkRulesFitTarget()
+		c.checkSelfRequirements()
 	}
 	if c.problems.HasError() {
 		return nil, c.problems.Sorted()
 	}
 
 	c.lowerLabels()
-	if c.hasRules() {
+	c.checkSelectedLabels()
+	if c.appliesRules = c.hasRules(); c.appliesRules {
 		c.assignEnforcers()
 		if c.Enforcement != Observe {
 			c.lowerRollout()
@@ -191,12 +194,23 @@ func (c *compiler) inTemplate(keys ...string) problem.Path {
 	return slices.Concat(problem.At("manifest"), c.manifest.TemplatePath()).Key(keys...)
 }
 
+const maxAnnotationBytes = 256 << 10
+
 func (c *compiler) writePolicy() {
 	if !c.needsAgent {
 		return
 	}
 	c.recordDisplaced()
 	c.out.Template().Set(c.policy.Encode(), "metadata", "annotations", policy.Annotation)
+	// A set that is over the limit would be accepted, and then fail to write its Applications.
+	size := 0
+	for key, value := range c.out.Template().TextMap("metadata", "annotations") {
+		size += len(key) + len(value)
+	}
+	if size > maxAnnotationBytes {
+		c.problems.Errorf(problem.At("rules"), "Policy is too large",
+			"With the policy, an Application's annotations take %d KiB, and Kubernetes allows %d KiB. Use fewer rules, or split the target.", size>>10, maxAnnotationBytes>>10)
+	}
 	if c.out.IsSet() {
 		c.out.Append(policy.StatusAnnotation, "spec", "preservedFields", "annotations")
 	}

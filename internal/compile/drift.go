@@ -43,7 +43,7 @@ func (c *compiler) driftNeeds() []need {
 // driftInEffect merges the drift policies. With none, the agent carries on the self-heal that it displaces.
 func (c *compiler) driftInEffect() *rule.DriftPolicy {
 	if len(c.rules.drifts) == 0 {
-		if c.policy.AgentStarts && c.manifest.AutoSync().Bool("selfHeal") {
+		if c.policy.AgentStarts && c.automation().Bool("selfHeal") {
 			return &rule.DriftPolicy{Meta: rule.Meta{Name: manifestClassName}, Mode: rule.DriftCorrect}
 		}
 		return nil
@@ -89,6 +89,10 @@ func (c *compiler) lowerIgnoredFields() {
 	if written := c.manifest.Template().Object("spec"); len(written.List("ignoreDifferences")) > 0 && !slices.Contains(written.Texts("syncPolicy", "syncOptions"), respect) {
 		c.problems.Warnf(c.inTemplate("spec", "ignoreDifferences"), "Ignored fields stop following Git",
 			"A drift policy's ignore sets %s, which holds for these entries too: a sync no longer overwrites their fields. Add that sync option to accept this.", respect)
+	}
+	if slices.Contains(c.manifest.Template().Texts("spec", "syncPolicy", "syncOptions"), "RespectIgnoreDifferences=false") {
+		c.problems.Errorf(c.inTemplate("spec", "syncPolicy", "syncOptions"), "Conflicting sync option",
+			"A drift policy's ignore needs %s, and the manifest turns that off. Remove the option, or the ignore.", respect)
 	}
 	c.ownItems(entries, "spec", "ignoreDifferences")
 	c.ownItems([]any{respect}, "spec", "syncPolicy", "syncOptions")

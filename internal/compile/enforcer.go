@@ -48,7 +48,7 @@ type need struct {
 
 // assignEnforcers decides what falls to the agent, and fills in the policy.
 func (c *compiler) assignEnforcers() {
-	needs := slices.Concat(c.classNeeds(), c.dependencyNeeds(), c.terminationNeeds(), c.driftNeeds())
+	needs := slices.Concat(c.classNeeds(), c.dependencyNeeds(), c.stepNeeds(), c.terminationNeeds(), c.driftNeeds())
 	if c.Enforcement == Native {
 		for _, n := range needs {
 			c.problems.Errorf(n.at, "Rule needs the agent",
@@ -59,8 +59,8 @@ func (c *compiler) assignEnforcers() {
 	c.needsAgent = forced || len(needs) > 0
 	c.policy.AgentStarts = forced || slices.ContainsFunc(needs, func(n need) bool { return n.toStart })
 	c.policy.Observe = c.Enforcement == Observe
-	c.policy.Prune = c.manifest.AutoSync().Bool("prune")
-	c.policy.AllowEmpty = c.manifest.AutoSync().Bool("allowEmpty")
+	c.policy.Prune = c.automation().Bool("prune")
+	c.policy.AllowEmpty = c.automation().Bool("allowEmpty")
 	c.policy.Classes = c.classesInEffect()
 	c.policy.Dependencies = c.rules.dependencies
 	c.policy.Terminations = c.rules.terminations
@@ -99,6 +99,20 @@ func (c *compiler) isAutomatic() bool {
 		return StarterOf(c.manifest) != StarterPeople
 	}
 	return slices.ContainsFunc(c.rules.classes, func(class rule.RolloutClass) bool { return class.IsAutomatic() })
+}
+
+// automation returns the manifest's automated block if it counts. One with enabled: false counts,
+// without that key, once a class makes the target automatic.
+func (c *compiler) automation() document.Document {
+	automated := c.manifest.Template().Object(automatedField...).Clone()
+	if automated["enabled"] != false {
+		return automated
+	}
+	if len(c.rules.classes) == 0 || !c.isAutomatic() {
+		return nil
+	}
+	delete(automated, "enabled")
+	return automated
 }
 
 func (c *compiler) classNeeds() []need {

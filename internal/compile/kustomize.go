@@ -56,21 +56,7 @@ type referenceWave struct {
 // resourceWaves gives each reference its depth, lowest first, so that the highest patch to match an object wins.
 func (s ruleSet) resourceWaves() ([]referenceWave, []graph.Cycle) {
 	g, references := s.resourceGraph()
-	// Unseen, Job/migrate and batch/Job//migrate may be one object: to wait for either is to wait for both.
-	dependents := map[string][]rule.Reference{}
-	for node := range g {
-		r := references[node]
-		dependents[r.Name] = append(dependents[r.Name], r)
-	}
-	for node, requires := range g {
-		for _, required := range requires {
-			for _, other := range dependents[references[required].Name] {
-				if other != references[required] && mayOverlap(other, references[required]) {
-					g.Add(node, other.String())
-				}
-			}
-		}
-	}
+	addOverlaps(g, references)
 	depths, cycles := g.Depths(nil)
 	waves := make([]referenceWave, 0, len(depths))
 	for node, depth := range depths {
@@ -83,6 +69,34 @@ func (s ruleSet) resourceWaves() ([]referenceWave, []graph.Cycle) {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Namespace, b.Namespace))
 	})
 	return waves, cycles
+}
+
+// addOverlaps makes up for not seeing the objects: Job/migrate and batch/Job//migrate may be one,
+// so to wait for either is to wait for both.
+func addOverlaps(g graph.Graph, references map[string]rule.Reference) {
+	type place struct{ namespace, name string }
+	byName, byPlace := make(map[string][]string, len(g)), make(map[place][]string, len(g))
+	for node := range g {
+		r := references[node]
+		at := place{r.Namespace, r.Name}
+		byName[r.Name], byPlace[at] = append(byName[r.Name], node), append(byPlace[at], node)
+	}
+	for node, requires := range g {
+		for _, required := range requires {
+			r := references[required]
+			candidates := byName[r.Name]
+			if r.Namespace != "" {
+				candidates = slices.Concat(byPlace[place{r.Namespace, r.Name}], byPlace[place{"", r.Name}])
+			}
+			for _, other := range candidates {
+				// Deployment/api may require api, which then means the other kinds.
+				meansOthers := other == node && r.Kind == "" && references[node].Kind != ""
+				if other != required && !meansOthers && mayOverlap(references[other], r) {
+					g.Add(node, other)
+				}
+			}
+		}
+	}
 }
 
 // resourceGraph has a node for each distinct reference.

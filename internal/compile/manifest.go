@@ -32,6 +32,7 @@ func (c *compiler) readManifest(manifest document.Document) bool {
 		return false
 	}
 	c.out = c.manifest.Clone()
+	c.checkEarlierEnforcement()
 
 	const syncWave = "argocd.argoproj.io/sync-wave"
 	if c.manifest.IsSet() && c.manifest.Template().Annotation(syncWave) != "" {
@@ -52,6 +53,20 @@ func (c *compiler) readManifest(manifest document.Document) bool {
 	return true
 }
 
+// checkEarlierEnforcement is for a compiled manifest that comes without its rules, and so keeps its policy.
+func (c *compiler) checkEarlierEnforcement() {
+	text := policy.TextOf(c.manifest)
+	if text == "" || c.Enforcement == Auto {
+		return
+	}
+	earlier, err := policy.Decode(text)
+	if err == nil && (c.Enforcement == Observe && earlier.Observe || c.Enforcement == Agent && earlier.AgentStarts && !earlier.Observe) {
+		return
+	}
+	c.problems.Errorf(c.inTemplate("metadata", "annotations", policy.Annotation), "Manifest is already compiled",
+		"Its policy was not compiled for the enforcement %q, and cannot change without its rules. Compile it together with them.", c.Enforcement)
+}
+
 // Uncompile returns a copy of a compiled document without its policy, and with the auto-sync,
 // strategy and terminate fields that the policy displaced.
 func Uncompile(compiled document.Document) (document.Document, error) {
@@ -67,9 +82,9 @@ func Uncompile(compiled document.Document) (document.Document, error) {
 	template := manifest.Template()
 	template.Delete("metadata", "annotations", policy.Annotation)
 	deleteIfEmpty(template, "metadata", "annotations")
-	if preserved := manifest.Texts("spec", "preservedFields", "annotations"); len(preserved) > 0 {
-		preserved = slices.DeleteFunc(preserved, func(key string) bool { return key == policy.StatusAnnotation })
-		manifest.Set(preserved, "spec", "preservedFields", "annotations")
+	// The compiler appends the key, so anywhere but last it is the author's.
+	if preserved := manifest.Texts("spec", "preservedFields", "annotations"); len(preserved) > 0 && preserved[len(preserved)-1] == policy.StatusAnnotation {
+		manifest.Set(preserved[:len(preserved)-1], "spec", "preservedFields", "annotations")
 		deleteIfEmpty(manifest, "spec", "preservedFields", "annotations")
 		deleteIfEmpty(manifest, "spec", "preservedFields")
 	}
@@ -96,32 +111,4 @@ func deleteIfEmpty(d document.Document, keys ...string) {
 func (c *compiler) declaresRequirements() bool {
 	return c.manifest.Template().Annotation(policy.DependsOnAnnotation) != "" ||
 		strings.Contains(c.manifest.Text("spec", "templatePatch"), policy.DependsOnAnnotation)
-}
-
-func (c *compiler) checkLabels() {
-	literal := map[string]string{}
-	for key, value := range c.Labels {
-		if strings.Contains(value, "{{") {
-			value = "" // Known only once Argo CD renders it.
-		}
-		literal[key] = value
-	}
-	rule.ValidateLabels(&c.problems, problem.At("labels"), literal)
-}
-
-func (c *compiler) lowerLabels() {
-	for key, value := range c.Labels {
-		at := problem.At("labels", key)
-		expression, isTemplated := strings.CutPrefix(strings.TrimSpace(value), "{{")
-		expression = strings.Trim(expression, "{}- ")
-		switch usesGo := c.manifest.Bool("spec", "goTemplate"); {
-		case strings.Contains(value, "{{") && !c.manifest.IsSet():
-			c.problems.Errorf(at, "Template in an Application", "Only an ApplicationSet renders %q. Write the value itself.", value)
-		case isTemplated && !usesGo && strings.HasPrefix(expression, "."):
-			c.problems.Errorf(at, "Wrong template syntax", "The set does not have goTemplate: true, so %q would not be rendered. Drop the leading dot.", value)
-		case isTemplated && usesGo && !strings.ContainsAny(expression, ` .$"(`):
-			c.problems.Errorf(at, "Wrong template syntax", "The set has goTemplate: true, so %q would call a function. Write \"{{.%s}}\".", value, expression)
-		}
-		c.own(value, "metadata", "labels", key)
-	}
 }

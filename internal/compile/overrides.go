@@ -1,9 +1,7 @@
 package compile
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -19,65 +17,52 @@ func (c *compiler) checkOverrides() {
 		c.problems.Errorf(spec.Key("syncPolicy", "applicationsSync"), "Rules would not reach Applications",
 			"Under %q, Argo CD never updates an existing Application, so compiled fields would not arrive. Use \"create-update\" or \"sync\".", mode)
 	}
+	patch := c.out.Text("spec", "templatePatch")
+	c.checkOverride(spec.Key("templatePatch"), "patch is applied after them", func(field []string) bool { return reachOf(patch, wholeList(field)) == sets })
+	if fields := c.ownedWhere(func(field []string) bool { return reachOf(patch, wholeList(field)) == maySet }); fields != "" {
+		c.problems.Warnf(spec.Key("templatePatch"), "Compiled field may be overridden",
+			"The rules decide %s, and this patch fills a parent of that from the generator's data. Keep it out of the data, or name each key in the patch.", fields)
+	}
+	for _, generator := range generatorTemplates(c.out) {
+		c.checkOverride(slices.Concat(problem.At("manifest"), generator.at), "generator's template wins over the set's",
+			func(field []string) bool { return generator.template.Get(wholeList(field)...) != nil })
+	}
+	for i, entry := range c.out.Objects("spec", "ignoreApplicationDifferences") {
+		c.checkOverride(spec.Key("ignoreApplicationDifferences").Index(i), "entry keeps that from existing Applications",
+			func(field []string) bool { return ignores(entry, field) })
+	}
+	c.checkOverride(spec.Key("preservedFields", "labels"), "list keeps that from existing Applications", func(field []string) bool {
+		return isLabel(field) && slices.Contains(c.out.Texts("spec", "preservedFields", "labels"), field[2])
+	})
+}
+
+func (c *compiler) checkOverride(at problem.Path, how string, overrides func(field []string) bool) {
+	if fields := c.ownedWhere(overrides); fields != "" {
+		c.problems.Errorf(at, "Compiled field is overridden", "The rules decide %s, and this %s. Leave it out here, or drop the rule that sets it.", fields, how)
+	}
+}
+
+// ownedWhere names the owned fields that meet a condition, or is empty.
+func (c *compiler) ownedWhere(meets func(field []string) bool) string {
+	var names []string
 	for _, field := range c.owned {
-		overridden := func(at problem.Path, how string) {
-			c.problems.Errorf(at, "Compiled field is overridden", "The rules decide %s, and this %s. Remove that field from here.", problem.At(field...), how)
-		}
-		switch patchReach(c.out.Text("spec", "templatePatch"), field) {
-		case sets:
-			overridden(spec.Key("templatePatch"), "patch is applied after them")
-		case maySet:
-			c.problems.Warnf(spec.Key("templatePatch"), "Compiled field may be overridden",
-				"The rules decide %s, and this patch fills a parent of it from the generator's data. Keep that field out of the data, or name each key in the patch.", problem.At(field...))
-		}
-		for _, generator := range generatorTemplates(c.out) {
-			if generator.template.Get(field...) != nil {
-				overridden(slices.Concat(problem.At("manifest"), generator.at), "generator's template wins over the set's")
-			}
-		}
-		for i, ignored := range c.out.Objects("spec", "ignoreApplicationDifferences") {
-			if ignores(ignored, field) {
-				overridden(spec.Key("ignoreApplicationDifferences").Index(i), "entry keeps it from existing Applications")
-			}
-		}
-		if isLabel(field) && slices.Contains(c.out.Texts("spec", "preservedFields", "labels"), field[2]) {
-			overridden(spec.Key("preservedFields", "labels"), "list keeps it from existing Applications")
+		if meets(field) {
+			names = append(names, problem.At(wholeList(field)...).String())
 		}
 	}
+	slices.Sort(names)
+	return problem.Enumerate(slices.Compact(names))
+}
+
+// wholeList cuts a path at its first list, since a patch or a generator's template replaces a list whole.
+func wholeList(field []string) []string {
+	if i := slices.Index(field, anyKey); i >= 0 {
+		return field[:i]
+	}
+	return field
 }
 
 func isLabel(field []string) bool { return len(field) == 3 && field[1] == "labels" }
-
-// ignores reports whether an ignoreApplicationDifferences entry covers the field, or a part of it.
-func ignores(entry document.Document, field []string) bool {
-	overlaps := func(keys []string) bool {
-		shared := min(len(keys), len(field))
-		return slices.Equal(keys[:shared], field[:shared])
-	}
-	unescape := strings.NewReplacer("~1", "/", "~0", "~")
-	for _, pointer := range entry.Texts("jsonPointers") {
-		keys := strings.Split(strings.TrimPrefix(pointer, "/"), "/")
-		for i, key := range keys {
-			keys[i] = unescape.Replace(key)
-		}
-		if overlaps(keys) {
-			return true
-		}
-	}
-	for _, expression := range entry.Texts("jqPathExpressions") {
-		var keys []string
-		path, _, _ := strings.Cut(expression, "|")
-		for _, match := range jqKey.FindAllStringSubmatch(path, -1) {
-			keys = append(keys, match[1]+match[2])
-		}
-		if overlaps(keys) {
-			return true
-		}
-	}
-	return false
-}
-
-var jqKey = regexp.MustCompile(`"([^"]*)"|\.(\w+)`)
 
 type generatorTemplate struct {
 	at       problem.Path

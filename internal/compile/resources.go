@@ -81,7 +81,7 @@ func (s source) wayForward() string {
 // ownInSource adds to a list within a source, and marks it as relied on.
 func (c *compiler) ownInSource(s source, items []any, keys ...string) {
 	s.AppendAll(items, keys...)
-	c.relyOn("spec", "sources") // A list replaces another whole, and wins over a single source.
+	c.relyOn(append([]string{"spec", "sources", anyKey}, keys...)...) // A list of sources wins over a single one.
 	if s.at[1].Key == "source" {
 		c.relyOn(append([]string{"spec", "source"}, keys...)...)
 	}
@@ -98,6 +98,10 @@ func (c *compiler) describeResourceDependencies() string {
 	var parts []string
 	for _, dependency := range c.rules.resources {
 		parts = append(parts, fmt.Sprintf("%s after %s", dependency.Resource, strings.Join(dependency.Requires, " and ")))
+	}
+	const shown = 5
+	if len(parts) > shown {
+		parts = append(parts[:shown], fmt.Sprintf("and %d more", len(parts)-shown))
 	}
 	return strings.Join(parts, "; ")
 }

@@ -14,29 +14,25 @@ func (c *compiler) lowerRollout() {
 		return
 	}
 	if c.rulesGiveOrder() && c.manifest.IsSet() {
+		steps, _ := c.steps()
 		c.out.Set("RollingSync", "spec", "strategy", "type")
-		c.out.Set(c.steps(), "spec", "strategy", "rollingSync", "steps")
+		c.out.Set(steps, "spec", "strategy", "rollingSync", "steps")
 	}
 	if c.tearsDownInReverse() {
 		c.out.Set("Reverse", "spec", "strategy", "deletionOrder")
 	}
 
-	switch automated := c.manifest.Template().Object(automatedField...); {
+	switch automated := c.automation(); {
 	case c.policy.AgentStarts || !c.isAutomatic():
 		c.own(nil, automatedField...)
 		closeSteps(c.out)
+	case automated != nil:
+		// Under steps, RollingSync switches auto-sync off itself, and reads prune from this block.
+		c.own(automated, automatedField...)
 	case len(c.out.Steps()) > 0:
-		// RollingSync switches auto-sync off itself, and reads prune from this block.
 		c.relyOn(automatedField...)
 	default:
-		enabled := document.Document{}
-		if automated != nil {
-			enabled = automated.Clone()
-		}
-		if enabled["enabled"] == false {
-			delete(enabled, "enabled")
-		}
-		c.own(enabled, automatedField...)
+		c.own(document.Document{}, automatedField...)
 	}
 	c.warnAboutRollout()
 }

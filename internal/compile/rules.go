@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/graph"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -70,8 +69,9 @@ func (c *compiler) collectRules(all []rule.Rule) {
 		drifts:       rule.OfType[rule.DriftPolicy](distinct),
 	}
 	c.checkClasses()
-	c.checkDependencyCycles()
+	c.checkDependencyCycles(rule.Requirement.IsLocal)
 	c.checkRetries()
+	c.checkTimeouts()
 	c.checkDriftModes()
 }
 
@@ -101,34 +101,6 @@ func describeSelectors(waves []rule.Wave) string {
 	return strings.Join(parts, " -> ")
 }
 
-// selectorGraph has a node for each distinct selector of the dependencies within the set.
-func (s ruleSet) selectorGraph() (graph.Graph, map[string]rule.Selector) {
-	g, selectors := graph.Graph{}, map[string]rule.Selector{}
-	for _, dependency := range s.dependencies {
-		dependent := dependency.Application.String()
-		for _, requirement := range dependency.Requires {
-			if requirement.IsLocal() {
-				required := requirement.String()
-				g.Add(dependent, required)
-				selectors[dependent], selectors[required] = dependency.Application, requirement.Selector
-			}
-		}
-	}
-	return g, selectors
-}
-
-func (c *compiler) checkDependencyCycles() {
-	g, _ := c.rules.selectorGraph()
-	_, cycles := g.Depths(nil)
-	for _, cycle := range cycles {
-		closing := slices.IndexFunc(c.rules.dependencies, func(d rule.ApplicationDependency) bool {
-			return d.Application.String() == cycle[0] && slices.ContainsFunc(d.Requires, func(r rule.Requirement) bool { return r.String() == cycle[1] })
-		})
-		c.problems.Errorf(c.rules.pathOf(&c.rules.dependencies[closing]), "Dependency cycle",
-			"Each of these requires the next, so none could start: %s. Remove one of the requirements.", cycle)
-	}
-}
-
 func (c *compiler) checkRulesFitTarget() {
 	if c.manifest.IsSet() {
 		return
@@ -137,6 +109,10 @@ func (c *compiler) checkRulesFitTarget() {
 		c.problems.Warnf(c.rules.pathOf(class), "Waves on one Application",
 			"Waves order the Applications of a set, and %q stands alone: only the approval and max_update of its own wave apply. "+
 				"To make it follow others, use an application dependency.", c.manifest.Name())
+	}
+	if class := c.rules.waved(); class != nil && c.isAutomatic() && len(rule.WavesMatching(class.Waves, c.labels())) != 1 {
+		c.problems.Errorf(c.rules.pathOf(class), "Application is not in one wave",
+			"The labels of %q must match exactly one of %s, or it would never sync. Set labels, or correct the selectors.", c.manifest.Name(), describeSelectors(class.Waves))
 	}
 	for _, dependency := range c.rules.dependencies {
 		if slices.ContainsFunc(dependency.Requires, rule.Requirement.IsLocal) || dependency.Teardown != "" {

@@ -9,37 +9,73 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// step is a RollingSync step. An Application runs in the first step that it matches.
+// step is a RollingSync step.
 type step struct {
 	MatchExpressions []rule.Expression `json:"matchExpressions,omitempty"`
 	MaxUpdate        any               `json:"maxUpdate,omitempty"`
 }
 
 // steps orders by wave, and by dependency where there are no waves or teardown needs it.
-func (c *compiler) steps() []step {
+// It reports false if the steps overlap, and so are fit for the agent's and the teardown's use alone.
+func (c *compiler) steps() ([]step, bool) {
 	waves, layers := []rule.Wave{{}}, []rule.Selector{{}}
 	class := c.rules.waved()
 	if class != nil {
 		waves = class.Waves
 	}
 	if class == nil || c.tearsDownInReverse() {
-		// RollingSync skips an Application that is in no step, so a last one takes the rest.
+		// RollingSync skips an Application that is in no step, so a last layer takes the rest.
 		layers = append(c.rules.layers(), rule.Selector{})
 	}
+	waves, wavesFit := spellOutRest(waves)
+	parts, layersFit := disjoint(layers)
+	layers = slices.Concat(parts...)
 	var steps []step
 	for _, wave := range waves {
 		for _, layer := range layers {
-			expressions := slices.DeleteFunc(append(wave.Expressions(), layer.Expressions()...), isBeyondRollingSync)
-			steps = append(steps, step{expressions, maxUpdateValue(wave.MaxUpdate)})
+			steps = append(steps, step{append(stepExpressions(wave.Selector), stepExpressions(layer)...), maxUpdateValue(wave.MaxUpdate)})
 		}
 	}
-	return steps
+	return steps, wavesFit && layersFit
+}
+
+// spellOutRest replaces a last wave with no selector by waves that select what the others leave.
+func spellOutRest(waves []rule.Wave) ([]rule.Wave, bool) {
+	last := len(waves) - 1
+	if !waves[last].IsEmpty() {
+		return waves, true
+	}
+	selectors := make([]rule.Selector, len(waves))
+	for i, wave := range waves {
+		selectors[i] = wave.Selector
+	}
+	parts, fits := disjoint(selectors)
+	spelled := slices.Clone(waves[:last])
+	for _, part := range parts[last] {
+		spelled = append(spelled, rule.Wave{Selector: part, MaxUpdate: waves[last].MaxUpdate})
+	}
+	return spelled, fits
+}
+
+func (c *compiler) stepNeeds() []need {
+	if !c.manifest.IsSet() || !c.isAutomatic() {
+		return nil
+	}
+	if _, fit := c.steps(); fit {
+		return nil
+	}
+	return []need{{problem.At("rules"), "The order selects by too many different labels for steps that do not overlap", true}}
+}
+
+// stepExpressions leaves out what a step cannot say. Where there is any such thing, the agent starts the syncs.
+func stepExpressions(selector rule.Selector) []rule.Expression {
+	return slices.DeleteFunc(selector.Expressions(), isBeyondRollingSync)
 }
 
 // layers lists the dependencies' selectors, each after all that it requires. A step cannot say
 // "or", so selectors of one depth share a step only if they differ in the value of a single label.
 func (s ruleSet) layers() []rule.Selector {
-	g, selectors := s.selectorGraph()
+	g, selectors := s.selectorGraph(rule.Requirement.IsLocal)
 	depths, _ := g.Layers()
 	var layers []rule.Selector
 	for _, nodes := range depths {

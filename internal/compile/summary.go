@@ -18,7 +18,7 @@ func (c *compiler) summary() string {
 			_, _ = fmt.Fprintf(table, "%s\t%s\n", topic, detail)
 		}
 	}
-	if !c.hasRules() {
+	if !c.appliesRules {
 		line("rules", "none")
 		line("started by", string(StarterOf(c.out)))
 	} else {

@@ -15,6 +15,15 @@ const (
 	sets
 )
 
+// reachOf tells how surely a whole templatePatch sets a field.
+func reachOf(patch string, field []string) reach {
+	found := patchReach(patch, field)
+	if strings.Contains(patch, "{{") && !strings.Contains(action.ReplaceAllString(patch, ""), ":") || isGenerated.MatchString(patch) {
+		return max(found, maySet)
+	}
+	return found
+}
+
 // patchReach goes by keys and indentation, since the patch is a template and cannot be parsed.
 func patchReach(patch string, field []string) reach {
 	if len(field) == 0 {
@@ -40,6 +49,7 @@ func patchReach(patch string, field []string) reach {
 }
 
 var (
+	action    = regexp.MustCompile(`(?s)\{\{.*?\}\}`)
 	isCleared = regexp.MustCompile(`^[ \t]*(null|~)\s`)
 	// isGenerated matches a value that starts with actions, one of which writes an object or a key.
 	isGenerated = regexp.MustCompile(`^(\s|#.*|\{\{.*?\}\})*\{\{[^}]*(to\w*(Yaml|Json)|\}\}["']?:)`)

@@ -53,6 +53,7 @@ func (c *compiler) liftTerminate() {
 		c.rules.terminations = append(c.rules.terminations, *termination)
 		c.policy.Displaced.Terminate = written
 		c.checkRetries()
+		c.checkTimeouts()
 	}
 }
 
@@ -104,6 +105,25 @@ func (c *compiler) checkRetries() {
 		if !document.Equal(termination.Retry, retrying[0].Retry) {
 			c.problems.Errorf(c.rules.pathOf(&termination), "Conflicting retries",
 				"Termination rules %q and %q set retry differently, and an Application has one. Keep it in one rule.", retrying[0].Name, termination.Name)
+		}
+	}
+}
+
+// checkTimeouts finds a resource's timeout that the overall one of another rule cuts short.
+func (c *compiler) checkTimeouts() {
+	var shortest rule.TerminationRule
+	for _, termination := range c.rules.terminations {
+		if termination.Timeout != "" && (shortest.Timeout == "" || termination.Timeout.Value() < shortest.Timeout.Value()) {
+			shortest = termination
+		}
+	}
+	for _, termination := range c.rules.terminations {
+		for _, resource := range termination.Resources {
+			if shortest.Timeout != "" && termination.Name != shortest.Name && resource.Timeout.Value() >= shortest.Timeout.Value() {
+				c.problems.Warnf(c.rules.pathOf(&termination), "Timeout is unreachable",
+					"Rule %q ends the whole sync after %s, before %s reaches the %s of rule %q. Shorten this timeout or lengthen the overall one.",
+					shortest.Name, shortest.Timeout, resource.ObjectPattern, resource.Timeout, termination.Name)
+			}
 		}
 	}
 }

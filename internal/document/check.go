@@ -45,6 +45,9 @@ func checkValue(problems *problem.List, at problem.Path, value any, want fieldTy
 		fix := "Write " + expected + " here."
 		if want.base() == "string" {
 			fix = "Put it in quotes."
+			if _, isObject := value.(map[string]any); isObject {
+				fix = "Put it in quotes, or after a | if it has several lines."
+			}
 		} else if _, isText := value.(string); isText && want.base() == "bool" {
 			fix = "Write true or false without quotes; to template it, use spec.templatePatch."
 		}

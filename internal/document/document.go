@@ -4,10 +4,7 @@ package document
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
-
-	"go.yaml.in/yaml/v2"
 )
 
 // APIVersion is the version of the objects that argosync governs.
@@ -125,34 +122,6 @@ func (d Document) Clone() Document { return as[map[string]any](Plain(d)) }
 func (d Document) JSON() []byte {
 	text, _ := json.Marshal(d) // Decoded JSON always encodes.
 	return text
-}
-
-// YAML encodes the document with sorted keys.
-func (d Document) YAML() string {
-	text, _ := yaml.Marshal(ordered(map[string]any(d))) // Decoded JSON always encodes.
-	return string(text)
-}
-
-// ordered sorts keys by their bytes. The encoder's own "natural" order is not a total one, so
-// its output could vary from run to run.
-func ordered(value any) any {
-	switch typed := value.(type) {
-	case Document:
-		return ordered(map[string]any(typed))
-	case map[string]any:
-		object := make(yaml.MapSlice, 0, len(typed))
-		for _, key := range slices.Sorted(maps.Keys(typed)) {
-			object = append(object, yaml.MapItem{Key: key, Value: ordered(typed[key])})
-		}
-		return object
-	case []any:
-		list := make([]any, len(typed))
-		for i, item := range typed {
-			list[i] = ordered(item)
-		}
-		return list
-	}
-	return value
 }
 
 func as[T any](value any) T {

@@ -41,7 +41,13 @@ const requiresWord = " requires "
 func EncodeRules(rules []rule.ResourceDependency) Parameter {
 	p := Parameter{Name: RulesParameter, Map: make(map[string]string, len(rules))}
 	for _, r := range rules {
-		p.Map[r.Name] = r.Resource + requiresWord + strings.Join(r.Requires, ", ")
+		// The shortest form of a reference has no space, and so cannot hold the word that follows it.
+		references := append([]string{r.Resource}, r.Requires...)
+		for i, text := range references {
+			reference, _ := rule.ParseReference(text) // Rules are valid.
+			references[i] = reference.String()
+		}
+		p.Map[r.Name] = references[0] + requiresWord + strings.Join(references[1:], ", ")
 	}
 	return p
 }

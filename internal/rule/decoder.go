@@ -69,7 +69,9 @@ func (d *decoder) decodeMap(at problem.Path, value any, into reflect.Value) {
 		d.wrongType(at, "an object", value)
 		return
 	}
-	into.Set(reflect.MakeMap(into.Type()))
+	if len(object) > 0 { // An empty map stays nil, so that it encodes as an absent one does.
+		into.Set(reflect.MakeMap(into.Type()))
+	}
 	for key, item := range object {
 		into.SetMapIndex(reflect.ValueOf(key), d.element(at.Key(key), item, into.Type().Elem()))
 	}

@@ -18,6 +18,9 @@ type Object struct {
 
 func (o Object) String() string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
 
+// namesCoreGroup knows the two names that people give to the group of Services and ConfigMaps.
+func namesCoreGroup(group string) bool { return group == "core" || group == "v1" }
+
 // ObjectPattern picks objects. Each field is a glob, and an empty one matches anything.
 type ObjectPattern struct {
 	Group     Glob `json:"group,omitempty"`
@@ -46,6 +49,9 @@ func (p ObjectPattern) validateAt(problems *problem.List, at problem.Path) {
 	p.Name.validateAt(problems, at.Key("name"))
 	if group, _, hasVersion := strings.Cut(string(p.Group), "/"); hasVersion {
 		problems.Errorf(at.Key("group"), "Group has a version", "%q is an apiVersion, and would match nothing. Write %q.", p.Group, group)
+	}
+	if namesCoreGroup(string(p.Group)) {
+		problems.Errorf(at.Key("group"), "No such group", "The core group has no name, so %q would match nothing. Leave group out.", p.Group)
 	}
 	if p.Kind != "" && 'a' <= p.Kind[0] && p.Kind[0] <= 'z' {
 		problems.Errorf(at.Key("kind"), "Kind is not capitalised",

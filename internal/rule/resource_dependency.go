@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
@@ -36,6 +37,9 @@ func ParseReference(text string) (Reference, error) {
 			return Reference{}, fmt.Errorf("%q contains a space or a comma", parts[i])
 		}
 	}
+	if !utf8.ValidString(text) || strings.ContainsFunc(strings.Join(parts, ""), func(r rune) bool { return !unicode.IsPrint(r) }) {
+		return Reference{}, errors.New("it has a character that does not print")
+	}
 	if strings.ContainsAny(text, "*{}") {
 		return Reference{}, errors.New("a reference is literal, and takes no glob or template")
 	}
@@ -47,6 +51,8 @@ func ParseReference(text string) (Reference, error) {
 	switch {
 	case reference.Name == "":
 		return Reference{}, errors.New("it has no name")
+	case namesCoreGroup(reference.Group) || reference.Group == "" && namesCoreGroup(reference.Kind):
+		return Reference{}, errors.New("the core group has no name; leave it out, as in \"Service/db\"")
 	case isCapitalised(reference.Namespace) && reference.Group != "":
 		return Reference{}, fmt.Errorf("it has an API version; write the group alone, as in \"%s/%s//%s\"", reference.Group, reference.Namespace, reference.Name)
 	case isCapitalised(reference.Namespace):

@@ -1,0 +1,52 @@
+package compile_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// reported returns an Application on which the agent has reported one kind of change, or nothing.
+func reported(name, syncStatus string, kind rule.Change) document.Document {
+	application := document.Document{}
+	application.Set(name, "metadata", "name")
+	application.Set(syncStatus, "status", "sync", "status")
+	if kind != "" {
+		status := policy.Status{Version: policy.Version, Wave: "prod", Pending: []policy.PendingChange{{Kinds: []rule.Change{kind}, Summary: string(kind)}}}
+		application.Set(status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+	}
+	return application
+}
+
+func TestReleasesNamesWhatAnEditWouldShip(t *testing.T) {
+	applications := []document.Document{
+		reported("a", "OutOfSync", rule.ChangeValues), reported("b", "OutOfSync", rule.ChangeChartVersion),
+		reported("c", "OutOfSync", ""), reported("d", "Synced", ""),
+	}
+	charts := func(more string) string { return classRule("charts", "changes: [chart_version], "+more) }
+	images := func(more string) string { return classRule("images", "changes: [image], "+more) }
+	for _, test := range []struct{ before, after, want string }{
+		{chartsOnly, chartsOnly, ""},
+		{chartsOnly, manualOnly, ""},
+		{chartsOnly, charts("onMixed: split"), ""},
+		{chartsOnly, anyChange, "a (values), b (chart_version), c (not Synced)"},
+		{chartsOnly, classRule("more", "changes: [chart_version, values]"), "a (values), c (not Synced)"},
+		{charts("waves: [{name: prod, approval: true}]"), charts("waves: [{name: prod}]"), "b (chart_version), c (not Synced)"},
+		{charts("waves: [{name: prod, maxUpdate: 0}]"), charts("waves: [{name: prod, approval: true}]"), ""},
+		{images(""), images("imageKeys: [version]"), "a (values), c (not Synced)"},
+	} {
+		live, next := mustCompile(t, inputOf(plainSet, test.before)), mustCompile(t, inputOf(plainSet, test.after))
+		var got []string
+		for _, release := range compile.Releases(live.Document, next.Document, applications) {
+			got = append(got, fmt.Sprint(release))
+		}
+		if strings.Join(got, ", ") != test.want {
+			t.Errorf("from %s\nto %s\nreleases %v, want %s", test.before, test.after, got, test.want)
+		}
+	}
+}
