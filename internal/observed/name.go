@@ -55,6 +55,11 @@ func (r Ref) Kind() string {
 
 func (r Ref) String() string { return r.Kind() + " " + r.Name.String() }
 
+// Compare orders by name, and then by kind.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(r.Name.Compare(other.Name), cmp.Compare(r.Kind(), other.Kind()))
+}
+
 func timeAt(d document.Document, keys ...string) time.Time {
 	parsed, _ := time.Parse(time.RFC3339, d.Text(keys...))
 	return parsed.UTC()

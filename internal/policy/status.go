@@ -63,8 +63,13 @@ func (s Status) Encode() string {
 // StatusOf reads the mirror on a set or an Application. Anyone who can edit the object
 // can forge it, so it may inform and must never authorise.
 func StatusOf(object document.Document) (Status, bool) {
+	return ParseStatus(object.Annotation(StatusAnnotation))
+}
+
+// ParseStatus reads the value of StatusAnnotation.
+func ParseStatus(text string) (Status, bool) {
 	var status Status
-	if json.Unmarshal([]byte(object.Annotation(StatusAnnotation)), &status) != nil || status.Version != StatusVersion {
+	if json.Unmarshal([]byte(text), &status) != nil || status.Version != StatusVersion {
 		return Status{}, false
 	}
 	return status, true

@@ -1,0 +1,100 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argosync/terraform-provider-argosync/internal/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/fleet"
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
+)
+
+var errStale = errors.New("the Application has changed since it was judged")
+
+// step is one operation of a JSON patch. A merge patch would lose the nulls in Helm values.
+type step struct {
+	Op    string `json:"op"`
+	Path  string `json:"path"`
+	Value any    `json:"value,omitempty"`
+}
+
+const resultPath = "/status/operationState"
+
+// clearResult works whether there is a result or not. One that stays would pass its dryRun and resources on to the next sync.
+var clearResult = []step{{"add", resultPath, struct{}{}}, {Op: "remove", Path: resultPath}}
+
+// act stores the record, and then writes the Application if that is still as it was judged.
+func (c *controller) act(ctx context.Context, snapshot fleet.Snapshot, d decide.Decision) error {
+	if d.Action == decide.Start && d.Record.Intent.Purpose.IsErrand() && !d.Application.Operation.Errand() {
+		var err error
+		if d.Record.SavedResult, err = c.lastResult(ctx, d.Application); err != nil {
+			return err
+		}
+	}
+	if needsSaving(snapshot, d) {
+		if err := c.saveRecord(ctx, snapshot, d); err != nil {
+			return err
+		}
+	}
+
+	steps := []step{{"replace", "/metadata/resourceVersion", d.Application.ResourceVersion}}
+	switch {
+	case d.Action == decide.Start:
+		steps = append(append(steps, clearResult...), step{"add", "/operation", operationFor(d.Application, *d.Record.Intent, snapshot.Policy.Prune)})
+	case d.Action == decide.Terminate:
+		steps = append(steps, step{"replace", resultPath + "/phase", observed.Terminating})
+	case len(d.Record.SavedResult) > 0:
+		steps = append(steps, step{"add", resultPath, d.Record.SavedResult})
+	default:
+		steps = append(steps, clearResult...)
+	}
+	if err := c.patch(ctx, observed.Ref{Name: d.Application.Name}, types.JSONPatchType, steps); err != nil {
+		return fmt.Errorf("%s an operation of %s: %w", d.Action, d.Application.Name, err)
+	}
+	c.announceAction(snapshot, d)
+	return nil
+}
+
+// lastResult fetches what the cache has dropped.
+func (c *controller) lastResult(ctx context.Context, application *observed.Application) (json.RawMessage, error) {
+	live, err := c.Cluster.Objects(observed.Ref{Name: application.Name}).Get(ctx, application.Name.Name, metav1.GetOptions{})
+	switch {
+	case err != nil:
+		return nil, err
+	case live.GetResourceVersion() != application.ResourceVersion:
+		return nil, errStale
+	case application.Operation == nil:
+		return nil, nil
+	}
+	return document.Document(live.Object).Object("status", "operationState").JSON(), nil
+}
+
+func (c *controller) requestRefresh(ctx context.Context, refresh decide.Refresh) error {
+	annotations := map[string]any{observed.RefreshAnnotation: "normal"}
+	if refresh.IsSet {
+		annotations = map[string]any{observed.SetRefreshAnnotation: "true"}
+	}
+	metadata := map[string]any{"resourceVersion": refresh.ResourceVersion, "annotations": annotations}
+	if err := c.patch(ctx, refresh.Ref, types.MergePatchType, map[string]any{"metadata": metadata}); err != nil {
+		return fmt.Errorf("refresh %s: %w", refresh.Ref, err)
+	}
+	return nil
+}
+
+func (c *controller) patch(ctx context.Context, ref observed.Ref, kind types.PatchType, patch any) error {
+	body, err := json.Marshal(patch)
+	if err != nil {
+		return err
+	}
+	written, err := c.Cluster.Objects(ref).Patch(ctx, ref.Name.Name, kind, body, metav1.PatchOptions{FieldManager: observed.AgentName})
+	if err == nil {
+		c.fleet.Wrote(written.Object)
+	}
+	return err
+}

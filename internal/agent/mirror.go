@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argosync/terraform-provider-argosync/internal/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/fleet"
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+)
+
+// Each write of a mirror wakes Argo CD's controllers, so passing states and rewordings are spared.
+const (
+	// mirrorDelay is how long a mirror may be out of date.
+	mirrorDelay = 500 * time.Millisecond
+	// rewordingDelay applies where only the message differs. It grows with the target, by rewordingPerApplication.
+	rewordingDelay          = 3 * time.Second
+	rewordingPerApplication = 50 * time.Millisecond
+	// mirrorsPerPass keeps a large target's mirrors from delaying its next sync.
+	mirrorsPerPass = 24
+)
+
+// mirrors returns the writes of the status annotation that are due, and queues the target for the rest.
+func (c *controller) mirrors(snapshot fleet.Snapshot, t *tracked, decisions []decide.Decision) []write {
+	var writes []write
+	if snapshot.Set != nil {
+		acknowledgement := policy.Status{Version: policy.StatusVersion, Policy: snapshot.PolicyDigest}
+		if snapshot.PolicyError != nil {
+			acknowledgement.Reason = policy.UnreadablePolicy
+		}
+		if text := acknowledgement.Encode(); snapshot.Set.Mirror != text {
+			writes = append(writes, func(ctx context.Context) error { return c.setMirror(ctx, snapshot.Ref, text) })
+		}
+	}
+
+	now, outdated := time.Now(), map[observed.Name]time.Time{}
+	var wait time.Duration
+	for _, d := range decisions {
+		text := d.Status.Encode()
+		if text == d.Application.Mirror {
+			continue
+		}
+		since, known := t.outdated[d.Application.Name]
+		if !known {
+			since = now
+		}
+		before, _ := policy.ParseStatus(d.Application.Mirror)
+		if left := delayFor(before, d.Status, len(decisions)) - now.Sub(since); left > 0 || len(writes) >= mirrorsPerPass {
+			outdated[d.Application.Name] = since
+			if left = max(left, time.Millisecond); wait == 0 || left < wait {
+				wait = left
+			}
+			continue
+		}
+		writes = append(writes, func(ctx context.Context) error {
+			err := c.setMirror(ctx, observed.Ref{Name: d.Application.Name}, text)
+			if err == nil {
+				c.announceStatus(d, before)
+			}
+			return err
+		})
+	}
+	if t.outdated = outdated; wait > 0 {
+		c.queue.AddAfter(snapshot.Ref, wait)
+	}
+	return writes
+}
+
+func delayFor(before, after policy.Status, applications int) time.Duration {
+	if before.State == policy.Settled && after.State != policy.Settled {
+		return 0 // Someone may be waiting for the rollout to end.
+	}
+	if before.Message = after.Message; before.Encode() == after.Encode() {
+		return max(rewordingDelay, time.Duration(applications)*rewordingPerApplication)
+	}
+	return mirrorDelay
+}
+
+// removeMirror clears the annotation from a target that has lost its policy. A set clears those of its Applications.
+func (c *controller) removeMirror(ref observed.Ref, meta *observed.Meta) []write {
+	if meta == nil || meta.Policy != "" || meta.Mirror == "" || meta.Deleting || c.fleet.IsGenerated(ref) {
+		return nil
+	}
+	return []write{func(ctx context.Context) error { return c.setMirror(ctx, ref, nil) }}
+}
+
+// setMirror takes a string, or nil to remove the annotation.
+func (c *controller) setMirror(ctx context.Context, ref observed.Ref, value any) error {
+	patch := map[string]any{"metadata": map[string]any{"annotations": map[string]any{policy.StatusAnnotation: value}}}
+	if err := c.patch(ctx, ref, types.MergePatchType, patch); err != nil {
+		return fmt.Errorf("write the status of %s: %w", ref, err)
+	}
+	return nil
+}

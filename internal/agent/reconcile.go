@@ -1,0 +1,134 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argosync/terraform-provider-argosync/internal/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/fleet"
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
+)
+
+const (
+	writeTimeout = 20 * time.Second
+	// parallelWrites bounds the writes of one pass that run at once.
+	parallelWrites = 8
+)
+
+// write is one request, or a record and the action that depends on it.
+type write func(context.Context) error
+
+// reconcile runs one pass over a target, and reports whether every write succeeded.
+func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
+	meta := c.fleet.Meta(ref)
+	if meta == nil || meta.Policy == "" || meta.Deleting || !c.Selector.Matches(labels.Set(meta.Labels)) {
+		c.forget(ref)
+		return c.writeAll(ctx, ref, c.removeMirror(ref, meta))
+	}
+	snapshot, found := c.fleet.Snapshot(ref)
+	if !found || snapshot.Ref != ref || snapshot.Meta.Policy == "" {
+		return true // It has just changed, and is queued again.
+	}
+
+	t, began := c.track(ref), time.Now()
+	out := decide.Decide(decide.Input{
+		Target: snapshot.Target, Fleet: c.fleet, Windows: snapshot.Windows, PauseAll: snapshot.PauseAll,
+		Offline: c.api.offline(), Now: began.UTC(),
+	}, &t.memory)
+	c.metrics.report(ref, out.Decisions, time.Since(began))
+	c.subscribe(ref, t, out.Consulted)
+	for _, question := range out.Questions {
+		c.questions.ask(ctx, question, func(answer decide.Answer) { c.deliver(ref, t, answer) })
+	}
+	if !out.Wake.IsZero() {
+		c.queue.AddAfter(ref, time.Until(out.Wake))
+	}
+
+	// What moves a rollout on goes first. Mirrors go last, since they would spoil the others' preconditions.
+	var actions, records []write
+	for _, d := range out.Decisions {
+		if d.Action != decide.None {
+			actions = append(actions, func(ctx context.Context) error { return c.act(ctx, snapshot, d) })
+		} else if needsSaving(snapshot, d) {
+			records = append(records, func(ctx context.Context) error { return c.saveRecord(ctx, snapshot, d) })
+		}
+	}
+	acted := c.writeAll(ctx, ref, actions)
+	refreshed := c.refreshAll(ctx, ref, t, out.Refreshes)
+	saved := c.writeAll(ctx, ref, records)
+	return c.writeAll(ctx, ref, c.mirrors(snapshot, t, out.Decisions)) && acted && refreshed && saved
+}
+
+func (c *controller) writeAll(ctx context.Context, target observed.Ref, writes []write) bool {
+	var group errgroup.Group
+	var failed atomic.Bool
+	group.SetLimit(parallelWrites)
+	for _, w := range writes {
+		group.Go(func() error {
+			ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+			defer cancel()
+			if err := w(ctx); err != nil {
+				failed.Store(true)
+				c.noteFailure(target, err)
+			}
+			return nil
+		})
+	}
+	_ = group.Wait() // Each failure has been noted.
+	return !failed.Load()
+}
+
+func (c *controller) noteFailure(target observed.Ref, err error) {
+	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || errors.Is(err, errStale) || errors.Is(err, context.Canceled) {
+		c.Log.Debug("A write lost a race, and will be decided again", "target", target.String(), "error", err)
+		return
+	}
+	c.metrics.writeErrors.Inc()
+	c.Log.Error("A write failed", "target", target.String(), "error", err)
+}
+
+func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *tracked, refreshes []decide.Refresh) bool {
+	requested := make([]bool, len(refreshes))
+	var writes []write
+	for i, refresh := range refreshes {
+		writes = append(writes, func(ctx context.Context) error {
+			err := c.requestRefresh(ctx, refresh)
+			requested[i] = err == nil
+			return err
+		})
+	}
+	succeeded := c.writeAll(ctx, target, writes)
+	for i, refresh := range refreshes {
+		if requested[i] {
+			t.memory.Requested(refresh)
+		}
+	}
+	return succeeded
+}
+
+func needsSaving(snapshot fleet.Snapshot, d decide.Decision) bool {
+	stored := snapshot.Stored[d.Application.Name]
+	if d.Record.UID != d.Application.UID {
+		return false // Nothing is known about it yet.
+	}
+	return stored == nil || stored.Err == nil && stored.Digest != document.Digest(d.Record.Encode())
+}
+
+func (c *controller) saveRecord(ctx context.Context, snapshot fleet.Snapshot, d decide.Decision) error {
+	stored := snapshot.Stored[d.Application.Name]
+	saved, err := c.Cluster.Store().SaveRecord(ctx, d.Application.Name, d.Record.Encode(), stored)
+	switch {
+	case err == nil:
+		c.fleet.Saved(saved)
+	case apierrors.IsNotFound(err) && stored != nil:
+		c.fleet.Lost(stored)
+	}
+	return err
+}

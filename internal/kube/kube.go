@@ -1,0 +1,81 @@
+// Package kube connects the agent and the day-two commands to the cluster that Argo CD runs in.
+package kube
+
+import (
+	"errors"
+	"fmt"
+
+	"k8s.io/apimachinery/pkg/runtime/schema"
+	"k8s.io/client-go/dynamic"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/state"
+)
+
+// Argo CD's resources.
+var (
+	Applications    = argoResource("applications")
+	ApplicationSets = argoResource("applicationsets")
+	Projects        = argoResource("appprojects")
+)
+
+func argoResource(name string) schema.GroupVersionResource {
+	return schema.GroupVersionResource{Group: "argoproj.io", Version: "v1alpha1", Resource: name}
+}
+
+// Options say which cluster to use, and where things are in it.
+type Options struct {
+	// Kubeconfig and Context default as they do for kubectl, and then to the Pod's own account.
+	Kubeconfig, Context string
+	// Namespace holds the agent's records and Leases.
+	Namespace string
+	// ArgoCDNamespace holds the projects, and the objects that are named without a namespace.
+	ArgoCDNamespace string
+	// Watched are the namespaces whose Applications and sets count. Empty means all.
+	Watched []string
+}
+
+// Cluster holds the clients.
+type Cluster struct {
+	Options
+	Dynamic dynamic.Interface
+	Core    kubernetes.Interface
+}
+
+// Connect builds the clients. It makes no request.
+func Connect(options Options) (*Cluster, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = options.Kubeconfig
+	config, err := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &clientcmd.ConfigOverrides{CurrentContext: options.Context}).ClientConfig()
+	if clientcmd.IsEmptyConfig(err) {
+		return nil, errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig")
+	} else if err != nil {
+		return nil, fmt.Errorf("read the kubeconfig: %w", err)
+	}
+	// Callers bound how many requests run at once, and the server's priority and fairness does the rest.
+	config.QPS, config.UserAgent, config.WarningHandler = -1, observed.AgentName, rest.NoWarnings{}
+	c := &Cluster{Options: options}
+	if c.Dynamic, err = dynamic.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	if c.Core, err = kubernetes.NewForConfig(config); err != nil {
+		return nil, err
+	}
+	return c, nil
+}
+
+// Store returns the records and commands.
+func (c *Cluster) Store() state.Store {
+	return state.Store{ConfigMaps: c.Core.CoreV1().ConfigMaps(c.Namespace)}
+}
+
+// Objects returns the client for the kind and namespace of an Application or a set.
+func (c *Cluster) Objects(ref observed.Ref) dynamic.ResourceInterface {
+	if ref.IsSet {
+		return c.Dynamic.Resource(ApplicationSets).Namespace(ref.Name.Namespace)
+	}
+	return c.Dynamic.Resource(Applications).Namespace(ref.Name.Namespace)
+}
