@@ -130,7 +130,8 @@ func isTarget(d document.Document) bool {
 	group, _, isGrouped := strings.Cut(d.Text("apiVersion"), "/")
 	_, isArgo := problem.Closest(group, []string{"argoproj.io", "argoproj"})
 	_, isKind := problem.Closest(d.Kind(), []string{document.KindApplicationSet, document.KindApplication})
-	return isKind && (isArgo || !isGrouped)
+	// Other projects have a kind named Application too.
+	return isKind && (isArgo || !isGrouped || strings.HasPrefix(group, "argo") || d.Kind() == document.KindApplicationSet)
 }
 
 // locate gives the compiler's problems their lines. The target is nil if there is none.

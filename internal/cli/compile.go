@@ -11,6 +11,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/bundle"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 type compileOptions struct {
@@ -49,16 +50,9 @@ A folder stands for the .yaml, .yml and .json files in it and below it, and - fo
 }
 
 func (o compileOptions) run(command *cobra.Command) error {
-	options := compile.Options{Labels: map[string]string{}, Enforcement: compile.Enforcement(o.enforcement)}
-	for _, label := range o.labels {
-		key, value, found := strings.Cut(label, "=")
-		if !found {
-			return exitError{fmt.Errorf("--label %q has no value: write key=value", label), exitUsage}
-		}
-		options.Labels[key] = value
-	}
-	if _, problems := bundle.Compile(nil, options); problems.HasError() {
-		return exitError{problems.Err(), exitUsage}
+	options, err := o.compilerOptions()
+	if err != nil {
+		return exitError{err, exitUsage}
 	}
 	inputs, err := readInputs(command, o.files)
 	if err != nil {
@@ -87,6 +81,23 @@ func (o compileOptions) run(command *cobra.Command) error {
 	}
 	_, err = io.WriteString(command.OutOrStdout(), text)
 	return err
+}
+
+func (o compileOptions) compilerOptions() (compile.Options, error) {
+	options := compile.Options{Labels: map[string]string{}, Enforcement: compile.Enforcement(o.enforcement)}
+	for _, label := range o.labels {
+		key, value, found := strings.Cut(label, "=")
+		if !found {
+			return options, fmt.Errorf("--label: %q has no value: write key=value", label)
+		}
+		options.Labels[key] = value
+	}
+	var errs []error
+	for _, p := range compile.CheckRules(nil, options) {
+		flag := map[string]string{"labels": "label", "enforcement": "enforcement"}[p.Path[0].Key]
+		errs = append(errs, fmt.Errorf("--%s: %s", flag, rule.InYAMLWords(p).Detail))
+	}
+	return options, errors.Join(errs...)
 }
 
 // printPrerequisites says what the cluster must have. The provider checks that at apply, and nothing does for a file.

@@ -52,29 +52,29 @@ func expandPath(path string) ([]string, error) {
 	if info, err := os.Stat(path); path == stdinPath || err != nil || !info.IsDir() {
 		return []string{path}, nil //nolint:nilerr // Opening the file reports the same error.
 	}
-	files, err := manifestFiles(path, true)
+	files, err := filesIn(path, func(entry fs.DirEntry) bool {
+		return !strings.HasPrefix(entry.Name(), ".") && (entry.IsDir() || isYAMLOrJSON(strings.ToLower(entry.Name())))
+	})
 	if err == nil && len(files) == 0 {
 		err = fmt.Errorf("the folder %s has no .yaml, .yml or .json file", path)
 	}
 	return files, err
 }
 
-func manifestFiles(folder string, recurse bool) ([]string, error) {
-	return filesIn(folder, recurse, ".yaml", ".yml", ".json")
+func isYAMLOrJSON(name string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, filepath.Ext(name))
 }
 
-// filesIn lists files in the order of their paths, and passes over hidden files and folders.
-func filesIn(folder string, recurse bool, extensions ...string) ([]string, error) {
+// filesIn lists the wanted files of a folder and of its wanted subfolders, in the order of their paths.
+func filesIn(folder string, isWanted func(fs.DirEntry) bool) ([]string, error) {
 	var files []string
 	err := fs.WalkDir(os.DirFS(folder), ".", func(path string, entry fs.DirEntry, err error) error {
-		if err != nil || path == "." {
+		switch {
+		case err != nil || path == ".":
 			return err
-		}
-		isHidden := strings.HasPrefix(entry.Name(), ".")
-		if entry.IsDir() && (isHidden || !recurse) {
+		case entry.IsDir() && !isWanted(entry):
 			return fs.SkipDir
-		}
-		if !entry.IsDir() && !isHidden && slices.Contains(extensions, strings.ToLower(filepath.Ext(path))) {
+		case !entry.IsDir() && isWanted(entry):
 			files = append(files, filepath.Join(folder, path))
 		}
 		return nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -60,30 +61,38 @@ func renderFolder(ctx context.Context, settings order.PluginSettings) ([]yamlfil
 	if isKustomize {
 		return runRenderer(ctx, "kustomize", "build", ".")
 	}
-	paths, err := manifestFiles(".", settings.Recurse)
+	return readDirectory(settings.Recurse)
+}
+
+// readDirectory takes every file that Argo CD would, since it would prune the objects of one that is passed over.
+func readDirectory(recurse bool) ([]yamlfile.Input, error) {
+	paths, err := filesIn(".", func(entry fs.DirEntry) bool { return recurse || !entry.IsDir() })
 	if err != nil {
 		return nil, err
 	}
 	var inputs []yamlfile.Input
 	for _, path := range paths {
+		if filepath.Ext(path) == ".jsonnet" {
+			return nil, fmt.Errorf("%s does not render Jsonnet: move %s to a source of its own", order.PluginName, path)
+		}
+		if !isYAMLOrJSON(path) {
+			continue
+		}
 		input, err := readFromRepository(path)
 		if err != nil {
 			return nil, err
 		}
-		if !bytes.Contains(input.Data, []byte("+argocd:skip-file-rendering")) {
+		if !bytes.Contains(input.Data, []byte("+argocd:skip-file-rendering")) && !isOtherData(input) {
 			inputs = append(inputs, input)
 		}
 	}
-	return inputs, refuseJsonnet(settings.Recurse)
+	return inputs, nil
 }
 
-// refuseJsonnet keeps Argo CD from pruning the objects of files that the plugin would pass over.
-func refuseJsonnet(recurse bool) error {
-	paths, err := filesIn(".", recurse, ".jsonnet")
-	if len(paths) > 0 {
-		return fmt.Errorf("%s does not render Jsonnet: move %s to a source of its own", order.PluginName, paths[0])
-	}
-	return err
+// isOtherData reports whether a file is well-formed and holds no Kubernetes object.
+func isOtherData(input yamlfile.Input) bool {
+	file, _ := yamlfile.Read(input)
+	return file != nil && !slices.ContainsFunc(file.Documents(), func(d yamlfile.Value) bool { return d.Text("kind")+d.Text("apiVersion") != "" })
 }
 
 func fileExists(path string) bool {

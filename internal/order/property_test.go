@@ -5,12 +5,12 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/argosync/terraform-provider-argosync/internal/corpus"
 	"github.com/argosync/terraform-provider-argosync/internal/order"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 	"github.com/argosync/terraform-provider-argosync/internal/seeded"
@@ -61,10 +61,7 @@ func TestRandomGraphsGetTheLowestWavesInAnyOrder(t *testing.T) {
 }
 
 func TestCorpusComesThroughUnchangedButForWaves(t *testing.T) {
-	paths, _ := filepath.Glob("../../../shared/corpus/workloads/*.yaml")
-	if len(paths) == 0 {
-		t.Skip("there is no corpus beside the project")
-	}
+	paths := corpus.Files(t, "workloads")
 	added := regexp.MustCompile(`(?m)^ +(annotations:|` + regexp.QuoteMeta(order.WaveAnnotation) + `: "\d+")\n`)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/gobwas/glob"
-
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -55,28 +53,5 @@ func (m MaxUpdate) validateAt(problems *problem.List, at problem.Path) {
 	if _, _, ok := m.Parse(); m != "" && !ok {
 		problems.Errorf(at, "Invalid max_update",
 			"%q is neither a count nor a percentage. Write a whole number such as \"2\", a percentage up to \"100%%\", or \"0\" to hold the wave.", m)
-	}
-}
-
-// Glob is a pattern in Argo CD's glob syntax. Empty matches anything.
-type Glob string
-
-// Matches reports whether the whole text fits the pattern.
-func (g Glob) Matches(text string) bool {
-	if g.IsLiteral() {
-		return g == "" || string(g) == text
-	}
-	pattern, err := glob.Compile(string(g))
-	return err == nil && pattern.Match(text)
-}
-
-// IsLiteral reports whether the pattern has no special character.
-func (g Glob) IsLiteral() bool { return !strings.ContainsAny(string(g), `*?[]{}\`) }
-
-func (g Glob) validateAt(problems *problem.List, at problem.Path) {
-	// The library accepts an unclosed brace, and can then panic on a match.
-	unbalanced := strings.Count(string(g), "{") != strings.Count(string(g), "}") || strings.Contains(string(g), "{}")
-	if _, err := glob.Compile(string(g)); err != nil || unbalanced {
-		problems.Errorf(at, "Invalid glob", "%q is not a glob. Close each [ and {, and use * for any text, as in \"migrate-*\".", g)
 	}
 }
