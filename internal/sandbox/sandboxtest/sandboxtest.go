@@ -35,17 +35,21 @@ var run *testRun
 
 // testRun knows every sandbox of this test binary, so that a signal can stop them.
 type testRun struct {
-	ctx    context.Context // ends on a signal
-	shared func() (*sandbox.Sandbox, error)
+	ctx     context.Context // ends on a signal
+	options sandbox.Options
+	shared  func() (*sandbox.Sandbox, error)
 
 	starting  sync.RWMutex // read-locked for the length of each start
 	sandboxes sync.Map     // the keys are the running sandboxes
 }
 
 // Main runs the tests, stops the sandboxes that they started, and exits. Call it from TestMain.
-func Main(m *testing.M) {
+func Main(m *testing.M) { MainWith(m, sandbox.Options{}) }
+
+// MainWith is Main with options for the shared sandbox. They do not reach one that is already running.
+func MainWith(m *testing.M, options sandbox.Options) {
 	ctx, interrupt := context.WithCancel(context.Background())
-	run = &testRun{ctx: ctx}
+	run = &testRun{ctx: ctx, options: options}
 	run.shared = sync.OnceValues(run.startShared)
 
 	signals := make(chan os.Signal, 1)
@@ -111,7 +115,7 @@ func pointToLogs(t testing.TB, s *sandbox.Sandbox) {
 func (r *testRun) startShared() (*sandbox.Sandbox, error) {
 	dir := os.Getenv(sandbox.DirVariable)
 	if dir == "" {
-		return r.start(sandbox.Options{})
+		return r.start(r.options)
 	}
 	s, err := sandbox.Attach(dir)
 	if err != nil {
