@@ -67,6 +67,7 @@ func (a Attachment) Attach(live document.Document, earlier *Attachment) (*Result
 		return nil, problems
 	}
 	a.Version, a.Edits = AttachmentVersion, editsBetween(manifest, result.Document)
+	keepOrder(result.Document, live, a.Edits)
 	record, _ := json.Marshal(a) // Strings and decoded JSON always encode.
 	result.Document.Set(string(record), "metadata", "annotations", AttachmentAnnotation)
 	if !live.IsSet() {

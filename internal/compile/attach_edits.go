@@ -57,6 +57,19 @@ func editsBetween(before, after document.Document) []Edit {
 	return edits
 }
 
+// keepOrder leaves a list as it is in live if only its order differs, as when the owner has added an
+// item after the attachment's. Kustomize patches are the exception: the last one wins.
+func keepOrder(patched, live document.Document, edits []Edit) {
+	sorted := func(d document.Document, path []string) []string {
+		return slices.Sorted(slices.Values(itemDigests(valueAt(d.Canonical(), path))))
+	}
+	for _, e := range edits {
+		if e.Added != nil && e.Path[len(e.Path)-1] != "patches" && slices.Equal(sorted(patched, e.Path), sorted(live, e.Path)) {
+			putAt(patched, e.Path, valueAt(live, e.Path))
+		}
+	}
+}
+
 // undo reverts the edits that still stand.
 func undo(d document.Document, edits []Edit) {
 	canonical := d.Canonical()

@@ -189,7 +189,7 @@ func (f *fleet) watch() *timeline {
 	go func() {
 		for event := range watcher.ResultChan() {
 			if application, ok := event.Object.(*unstructured.Unstructured); ok {
-				if _, env, ours := strings.Cut(application.GetName(), f.name+"-"); ours {
+				if _, env, ours := strings.Cut(application.GetName(), f.name+"-"); ours && !strings.Contains(env, "argosync-probe") {
 					line.note(env, event.Type, application.Object)
 				}
 			}

@@ -18,6 +18,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/provider"
+	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
@@ -27,7 +28,16 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	sandboxtest.Main(m)
+	sandboxtest.MainWith(m, sandboxOptions())
+}
+
+// sandboxOptions shortens the 30 seconds that RollingSync on 3.x lets pass before each rollout.
+func sandboxOptions() sandbox.Options {
+	var options sandbox.Options
+	if options.Release() != "2.14" {
+		options.Flags = map[sandbox.Component][]string{sandbox.SetController: {"--refresh-grace-period-seconds=1"}}
+	}
+	return options
 }
 
 // prepareEnvironment hides the developer's own servers from the provider, and

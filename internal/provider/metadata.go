@@ -35,7 +35,19 @@ func ownedPart(want, live document.Document) document.Document {
 
 // differences returns where live departs from want, in what want owns.
 func differences(want, live document.Document) []document.Difference {
-	return document.Differences(want, ownedPart(want, live))
+	var found []document.Difference
+	for _, difference := range document.Differences(want, ownedPart(want, live)) {
+		entries, isObject := difference.Want.(map[string]any)
+		if !isObject || len(difference.Path) != 2 || difference.Path[0].Key != "metadata" {
+			found = append(found, difference)
+			continue
+		}
+		// All of want's entries have gone, and the entries of others may remain.
+		for _, key := range document.Keys(entries, nil) {
+			found = append(found, document.Difference{Path: difference.Path.Key(key), Want: entries[key]})
+		}
+	}
+	return found
 }
 
 // handEdits describes differences by place only, since a value may be a secret.

@@ -116,7 +116,7 @@ func (w *setWriter) proveProgressive(ctx context.Context, guarded document.Docum
 	}
 	// The first pass makes the Applications, and the second reports on them.
 	for range 2 {
-		if err := w.reconcile(ctx, guarded); err != nil || proven() {
+		if err := w.awaitPass(ctx, guarded); err != nil || proven() {
 			return err
 		}
 	}
@@ -132,7 +132,7 @@ func (w *setWriter) proveProgressive(ctx context.Context, guarded document.Docum
 	if err := poll(lag, func() (bool, error) { err := w.read(lag); return proven(), err }); !timedOut(err) {
 		return err
 	}
-	if err := w.reconcile(ctx, guarded); err != nil || proven() {
+	if err := w.awaitPass(ctx, guarded); err != nil || proven() {
 		return err
 	}
 	return errProgressiveOff

@@ -70,7 +70,7 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 	if w.mark != "" && !wait {
 		w.mark = createFinished
 	}
-	since, written := time.Now(), want
+	since, written, askTwice := time.Now(), want, w.replacesSpec(want)
 	if wait || result.OrdersResources() {
 		written = annotated(want, argocd.SetRefreshAnnotation, "true")
 	}
@@ -87,7 +87,7 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 		problems = append(problems, w.awaitAgent(ctx, w.live, wait && result.Starter == compile.StarterAgent)...)
 	}
 	if wait && !problems.HasError() {
-		problems = append(problems, w.awaitHealth(ctx, result.Starter, since)...)
+		problems = append(problems, w.awaitHealth(ctx, result, since, askTwice)...)
 	}
 	if w.mark == createUnfinished && !problems.HasError() {
 		w.mark = createFinished

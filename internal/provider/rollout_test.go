@@ -169,7 +169,9 @@ resource "argosync_application_dependency" %[1]q {
 
 // This test is not parallel, so its sandbox has stopped before the shared one starts.
 func TestProgressiveSyncsOffSyncsNothing(t *testing.T) {
-	argo := sandboxtest.New(t, sandbox.Options{DisableProgressiveSyncs: true})
+	options := sandboxOptions()
+	options.DisableProgressiveSyncs = true
+	argo := sandboxtest.New(t, options)
 	f, empty := newFleetOn(t, argo), newFleetOn(t, argo)
 	waves := class("any", "dev", "prod")
 	off := saying("Progressive syncs are off", "applicationsetcontroller.enable.progressive.syncs")

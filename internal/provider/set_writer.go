@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"time"
 
@@ -66,6 +67,22 @@ func (w *setWriter) write(ctx context.Context, want document.Document) error {
 
 // reconcile writes the set, and waits until the controller has been through all of it.
 func (w *setWriter) reconcile(ctx context.Context, want document.Document) error {
+	if w.replacesSpec(want) {
+		if err := w.awaitPass(ctx, want); err != nil {
+			return err
+		}
+	}
+	return w.awaitPass(ctx, want)
+}
+
+// replacesSpec reports whether writing want takes two requests to refresh. A pass of the controller
+// that began on the old spec reads the set again to write its status, and then consumes the first.
+func (w *setWriter) replacesSpec(want document.Document) bool {
+	return w.live != nil && !sameSpec(want, w.live)
+}
+
+// awaitPass writes the set with a request to refresh, and waits until the controller has consumed that.
+func (w *setWriter) awaitPass(ctx context.Context, want document.Document) error {
 	earlierError := setError(w.live)
 	if err := w.write(ctx, annotated(want, argocd.SetRefreshAnnotation, "true")); err != nil {
 		return err
@@ -126,9 +143,12 @@ func condition(d document.Document, conditionType string) document.Document {
 	return nil
 }
 
+// lostRace matches the errors of a controller whose cache was behind. Its next pass clears them.
+var lostRace = regexp.MustCompile(`the object has been modified|applications\.argoproj\.io "[^"]+" already exists`)
+
 // setError returns why the controller cannot make the set's Applications, or "".
 func setError(set document.Document) string {
-	if c := condition(set, "ErrorOccurred"); c.Text("status") == "True" {
+	if c := condition(set, "ErrorOccurred"); c.Text("status") == "True" && !lostRace.MatchString(c.Text("message")) {
 		return c.Text("message")
 	}
 	return ""

@@ -10,6 +10,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -26,8 +27,10 @@ const (
 // healthWatch follows a set's Applications through one apply.
 type healthWatch struct {
 	*setWriter
-	starter compile.Starter
-	since   time.Time
+	result *compile.Result
+	since  time.Time
+	// askAgain is set until the request to refresh has been repeated. See replacesSpec.
+	askAgain bool
 
 	standings     map[string]standing
 	troubledSince map[string]time.Time
@@ -38,9 +41,9 @@ type healthWatch struct {
 
 // awaitHealth returns when every Application is Healthy or waits for a person, or when one fails.
 // The last write, made at since, must have asked for a refresh.
-func (w *setWriter) awaitHealth(ctx context.Context, starter compile.Starter, since time.Time) problem.List {
+func (w *setWriter) awaitHealth(ctx context.Context, result *compile.Result, since time.Time, askAgain bool) problem.List {
 	watch := &healthWatch{
-		setWriter: w, starter: starter, since: since, busyAt: time.Now(),
+		setWriter: w, result: result, since: since, askAgain: askAgain, busyAt: time.Now(),
 		troubledSince: map[string]time.Time{}, refreshed: map[string]bool{}, failedAtFirst: map[string]bool{},
 	}
 	err := poll(ctx, twice(func() (bool, error) { return watch.look(ctx) }))
@@ -71,6 +74,12 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 	if err := h.read(ctx); err != nil {
 		return false, err
 	}
+	if h.askAgain && h.reconciled() {
+		if err := h.write(ctx, annotated(h.result.Document, argocd.SetRefreshAnnotation, "true")); err != nil {
+			return false, err
+		}
+		h.askAgain = false
+	}
 	applications, err := h.applications(ctx, h.live)
 	if err != nil {
 		return false, err
@@ -95,7 +104,7 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 		h.busyAt = time.Now()
 		return false, nil
 	}
-	return h.starter != compile.StarterAgent || time.Since(h.busyAt) >= agentLag, nil
+	return h.result.Starter != compile.StarterAgent || time.Since(h.busyAt) >= agentLag, nil
 }
 
 func (h *healthWatch) judge(applications []document.Document) map[string]standing {
@@ -104,7 +113,7 @@ func (h *healthWatch) judge(applications []document.Document) map[string]standin
 	case !h.reconciled():
 		// The Applications may still have the spec from before the write.
 		standings[theSet] = standing{underWay, "has not been reconciled; check that argocd-applicationset-controller runs"}
-	case h.starter == compile.StarterAgent:
+	case h.result.Starter == compile.StarterAgent:
 		standings = agentStandings(h.live, applications, h.failedAtFirst)
 	default:
 		standings = argoCDStandings(h.live, applications, h.since)
