@@ -3,6 +3,7 @@ package main
 
 import (
 	"os"
+	_ "time/tzdata" // Sync windows name time zones, and the image has no database of them.
 
 	"github.com/argosync/terraform-provider-argosync/internal/cli"
 )

@@ -80,5 +80,6 @@ Exit codes:
 		SilenceUsage:  true,
 	}
 	root.AddCommand(offlineCommands()...)
+	root.AddCommand(clusterCommands()...)
 	return root
 }

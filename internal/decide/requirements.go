@@ -153,19 +153,19 @@ func (w waits) addGroup(node string, members func() []*app) string {
 	return node
 }
 
-// Requirements returns which Applications each of the target's requires, by namespace/name.
+// Requirements returns which Applications each of the target's requires, named as from a namespace.
 // A requirement that matches nothing appears as a node that says so.
-func Requirements(t Target, fleet Fleet) graph.Graph {
+func Requirements(t Target, fleet Fleet, namespace string) graph.Graph {
 	p := &pass{Input: Input{Fleet: fleet}, own: newTarget(t), others: map[observed.Ref]*target{}, cohorts: map[string]*cohort{}}
 	g := graph.Graph{}
 	for _, a := range p.own.apps {
-		g.Add(a.Name.String())
+		g.Add(a.Name.From(namespace))
 		for _, r := range p.requirementsOf(a) {
 			if len(r.apps) == 0 {
-				g.Add(a.Name.String(), r.description+" (no match)")
+				g.Add(a.Name.From(namespace), r.description+" (no match)")
 			}
 			for _, required := range r.apps {
-				g.Add(a.Name.String(), required.Name.String())
+				g.Add(a.Name.From(namespace), required.Name.From(namespace))
 			}
 		}
 	}

@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"maps"
 	"time"
 )
 
@@ -12,6 +13,8 @@ type Commands struct {
 	// Pause covers the whole target, and Pauses single Applications by name.
 	Pause  *Pause           `json:"pause,omitempty"`
 	Pauses map[string]Pause `json:"pauses,omitempty"`
+	// Resumed says who last ended a pause.
+	Resumed Stamp `json:"resumed,omitzero"`
 	// Approvals has the latest of each wave.
 	Approvals map[string]Approval `json:"approvals,omitempty"`
 	// Requests has the latest of each Application.
@@ -82,4 +85,15 @@ type Request struct {
 	// Attempt is the key of the sync that the person had in mind. The request lapses with the next
 	// one, so that it is not carried out again if the agent's record is lost.
 	Attempt string `json:"attempt"`
+}
+
+// Keep drops the commands for Applications that do not exist, and leaves every map ready to be written to.
+func (c *Commands) Keep(exists func(application string) bool) {
+	pauses, requests, approvals := map[string]Pause{}, map[string]Request{}, map[string]Approval{}
+	maps.Copy(pauses, c.Pauses)
+	maps.Copy(requests, c.Requests)
+	maps.Copy(approvals, c.Approvals)
+	maps.DeleteFunc(pauses, func(name string, _ Pause) bool { return !exists(name) })
+	maps.DeleteFunc(requests, func(name string, _ Request) bool { return !exists(name) })
+	c.Pauses, c.Requests, c.Approvals = pauses, requests, approvals
 }

@@ -1,0 +1,65 @@
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: argosync-agent
+  namespace: argosync
+  labels:
+    app.kubernetes.io/name: argosync
+spec:
+  replicas: 2
+  selector:
+    matchLabels:
+      app.kubernetes.io/name: argosync
+  template:
+    metadata:
+      labels:
+        app.kubernetes.io/name: argosync
+      annotations:
+        prometheus.io/scrape: "true"
+        prometheus.io/port: "8080"
+    spec:
+      serviceAccountName: argosync-agent
+      securityContext:
+        runAsNonRoot: true
+        runAsUser: 65532
+        seccompProfile:
+          type: RuntimeDefault
+      containers:
+        - name: agent
+          image: argosync
+          args:
+            - agent
+            - --listen=:8080
+            - --log-format=json
+            - --argocd-credentials=/var/run/argocd
+          env:
+            - name: ARGOCD_SERVER
+              value: argocd-server.argocd.svc:443
+            - name: GOMEMLIMIT
+              value: 400MiB
+          ports:
+            - name: http
+              containerPort: 8080
+          livenessProbe:
+            httpGet: { path: /healthz, port: http }
+          readinessProbe:
+            httpGet: { path: /readyz, port: http }
+          resources:
+            requests: { cpu: 50m, memory: 128Mi }
+            limits: { memory: 512Mi }
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities:
+              drop: [ALL]
+          volumeMounts:
+            - name: argocd
+              mountPath: /var/run/argocd
+              readOnly: true
+      volumes:
+        # The keys are token, of a read-only Argo CD account, and ca.crt if Argo CD's certificate is its own.
+        # Rollouts work without the Secret. Drift control and resource timeouts need it.
+        - name: argocd
+          secret:
+            secretName: argosync-argocd
+            optional: true

@@ -1,0 +1,83 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/labels"
+	"k8s.io/apimachinery/pkg/util/validation"
+	"k8s.io/klog/v2"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent"
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/kube"
+)
+
+type agentOptions struct {
+	agent.Options
+	cluster             clusterFlags
+	selector            string
+	logFormat, logLevel choice
+}
+
+func newAgentCommand() *cobra.Command {
+	o := agentOptions{logFormat: choiceOf("text", "json"), logLevel: choiceOf("info", "debug", "warn", "error")}
+	command := &cobra.Command{
+		Use:   "agent",
+		Short: "Enforce the rules that Argo CD cannot",
+		Long: `Runs the controller that starts, ends and repairs syncs for every set and Application with a policy.
+It writes through Kubernetes, and reads renders, diffs and health from the Argo CD API that
+ARGOCD_SERVER, ARGOCD_AUTH_TOKEN and ARGOCD_INSECURE describe. Replicas elect one leader.`,
+		Example: `  argosync agent
+  argosync agent --listen :8080 --log-format json
+  argosync agent --shard payments --selector team=payments`,
+		Args: cobra.NoArgs,
+		RunE: func(command *cobra.Command, _ []string) error { return o.run(command) },
+	}
+	o.cluster.addTo(command)
+	flags := command.Flags()
+	flags.StringVar(&o.CredentialsDir, "argocd-credentials", "", "folder with the files token and, optionally, ca.crt; a replaced token is picked up")
+	flags.StringVarP(&o.selector, "selector", "l", "", "govern only the sets and standalone Applications with these labels")
+	flags.StringVar(&o.Shard, "shard", "", "name of this shard, which gets a Lease of its own")
+	flags.DurationVar(&o.LeaseDuration, "lease-duration", agent.DefaultLeaseDuration, "how long a standby waits for a leader that has died")
+	flags.StringVar(&o.Listen, "listen", "", "address for /metrics, /healthz and /readyz (default none)")
+	flags.Var(&o.logFormat, "log-format", "text or json")
+	flags.Var(&o.logLevel, "log-level", "debug, info, warn or error")
+	return command
+}
+
+func (o agentOptions) run(command *cobra.Command) error {
+	var err error
+	if o.Selector, err = labels.Parse(o.selector); err != nil {
+		return exitError{fmt.Errorf("--selector %q: %w. Write one such as team=payments", o.selector, err), exitUsage}
+	}
+	switch {
+	case o.Shard != "" && len(validation.IsDNS1123Label(o.Shard)) > 0:
+		return exitError{fmt.Errorf("--shard %q cannot be part of a Lease's name: use lower-case letters, digits and '-'", o.Shard), exitUsage}
+	case o.Shard == "" && o.selector != "":
+		return exitError{errors.New("--selector needs --shard, or agents with different selectors would take turns at one Lease"), exitUsage}
+	case o.LeaseDuration < 2*time.Second:
+		return exitError{fmt.Errorf("--lease-duration %s is too short: use 2s or more", o.LeaseDuration), exitUsage}
+	}
+
+	var level slog.Level
+	if err := level.UnmarshalText([]byte(o.logLevel.value)); err != nil {
+		return err
+	}
+	o.Log = slog.New(slog.NewTextHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+	if o.logFormat.value == "json" {
+		o.Log = slog.New(slog.NewJSONHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+	}
+	klog.SetSlogLogger(o.Log)
+
+	if o.ArgoCD, err = argocd.ConfigFromEnv(); err != nil {
+		return err
+	}
+	if o.Cluster, err = kube.Connect(o.cluster.Options); err != nil {
+		return err
+	}
+	return agent.Run(command.Context(), o.Options)
+}

@@ -1,0 +1,94 @@
+package cli
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argosync/terraform-provider-argosync/internal/change"
+	"github.com/argosync/terraform-provider-argosync/internal/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/record"
+)
+
+func newRollbackCommand() *cobra.Command {
+	var cluster clusterFlags
+	command := &cobra.Command{
+		Use:   "rollback (APP | SET)",
+		Short: "Deploy what ran before the last change, and hold that change",
+		Long: `Records the last change as rejected, and then syncs what was deployed before it, whatever the waves are doing.
+The change stays held, and halts its rollout, until a newer one replaces it or someone resumes.
+For a set, it rolls back each Application that has taken the set's most recent change.`,
+		Example: `  argosync rollback web-prod
+  argosync rollback web`,
+		Args: cobra.ExactArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			s, err := cluster.open(command.Context())
+			if err != nil {
+				return err
+			}
+			named, err := s.find(args[0])
+			if err != nil {
+				return err
+			}
+			return rollBack(command, s, named)
+		},
+	}
+	cluster.addTo(command)
+	cluster.addKindTo(command)
+	return command
+}
+
+func rollBack(command *cobra.Command, s *session, named scope) error {
+	if p := named.Policy; p == nil || !p.AgentStarts || p.Observe {
+		return fmt.Errorf("the agent does not start the syncs of %s, so it cannot keep a change from coming back. Revert it in Git, or set enforcement = \"agent\"", named.Ref)
+	}
+	// A rollback is itself the most recent sync, so a second one finds nothing older to undo by mistake.
+	members := named.members()
+	var latest decide.Member
+	for _, member := range members {
+		if !member.Record.Attempt.StartedAt.Before(latest.Record.Attempt.StartedAt) {
+			latest = member
+		}
+	}
+	rejected := lastChanges(latest)
+	if len(rejected) == 0 {
+		return fmt.Errorf("the agent knows no earlier deployment of %s. Revert the change in Git, or roll back from the history in Argo CD", named.named)
+	}
+	members = slices.DeleteFunc(slices.Clone(members), func(m decide.Member) bool { return !slices.Equal(arrivals(lastChanges(m)), arrivals(rejected)) })
+
+	var lines []string
+	for _, member := range members {
+		to, from := member.Record.RollbackTo()
+		if to.Destination != member.Target.Destination || to.Project != member.Target.Project {
+			return fmt.Errorf("%s was last deployed to another destination or project, which a sync cannot undo. Revert that in its spec", member.Name)
+		}
+		var summaries []string
+		for _, c := range change.Diff(*from, *to, named.Policy.ImageKeys()) {
+			summaries = append(summaries, c.Summary)
+		}
+		lines = append(lines, printable(fmt.Sprintf("Rolling back %s: %s", member.Name.Name, strings.Join(summaries, ", "))))
+	}
+	if err := s.request(command.Context(), named.Ref, record.RollBack, members); err != nil {
+		return err
+	}
+	return s.confirm(command, lines...)
+}
+
+func lastChanges(member decide.Member) []change.Change {
+	to, from := member.Record.RollbackTo()
+	if to == nil {
+		return nil
+	}
+	return change.Diff(*to, *from, nil)
+}
+
+// arrivals tells which changes of different Applications are one: those that arrive at the same revision, or set the same keys.
+func arrivals(changes []change.Change) []string {
+	var arrived []string
+	for _, c := range changes {
+		arrived = append(arrived, c.Summary[strings.LastIndex(c.Summary, ">")+1:])
+	}
+	return arrived
+}

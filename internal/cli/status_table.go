@@ -1,0 +1,106 @@
+package cli
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/argosync/terraform-provider-argosync/internal/kube"
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+)
+
+const progressWidth = 20
+
+func (r statusReport) table(cluster kube.Options, colours palette) string {
+	var sections []string
+	if !r.AgentRunning {
+		sections = append(sections, fmt.Sprintf("No agent runs in namespace %s, so nothing moves and this may be out of date.\n", cluster.Namespace))
+	}
+	if len(r.Targets) == 0 {
+		sections = append(sections, "No set or Application has a rule that needs the agent.\n")
+	}
+	for _, target := range r.Targets {
+		sections = append(sections, target.heading(cluster.ArgoCDNamespace)+target.rows(colours)+target.drift())
+	}
+	return strings.Join(sections, "\n")
+}
+
+// heading counts as done an Application that has nothing left but changes that are meant to be held.
+func (t targetReport) heading(argoNamespace string) string {
+	done := 0
+	for _, a := range t.Applications {
+		if a.State == policy.Settled || a.Reason == policy.ManualChange {
+			done++
+		}
+	}
+	filled := progressWidth * done / max(1, len(t.Applications))
+	heading := fmt.Sprintf("%s %s  [%s%s] %d of %d rolled out\n", t.Kind, observed.Name{Namespace: t.Namespace, Name: t.Name}.From(argoNamespace),
+		strings.Repeat("#", filled), strings.Repeat("-", progressWidth-filled), done, len(t.Applications))
+	if t.Pause != nil {
+		heading += "It is " + printable(t.Pause.String()) + "\n"
+	}
+	return heading
+}
+
+// rows pads by hand, since text/tabwriter counts colour codes as width.
+func (t targetReport) rows(colours palette) string {
+	const stateColumn = 2
+	rows := [][]string{{"WAVE", "APPLICATION", "STATE", "PENDING", "REASON"}}
+	for _, a := range t.Applications {
+		rows = append(rows, []string{cmp.Or(a.Wave, "-"), a.Name, cmp.Or(string(a.State), "-"), a.pending(), a.reason()})
+	}
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i] = printable(row[i])
+			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
+		}
+	}
+	hasWaves := slices.ContainsFunc(t.Applications, func(a applicationReport) bool { return a.Wave != "" })
+	var text strings.Builder
+	for _, row := range rows {
+		var cells []string
+		for i, cell := range row {
+			padded := fmt.Sprintf("%-*s", widths[i], cell)
+			if i == stateColumn {
+				padded = colours.paint(policy.State(cell), padded)
+			}
+			if i > 0 || hasWaves {
+				cells = append(cells, padded)
+			}
+		}
+		text.WriteString(strings.TrimRight(strings.Join(cells, "  "), " ") + "\n")
+	}
+	return text.String()
+}
+
+func (a applicationReport) pending() string {
+	var changes []string
+	for _, change := range a.Pending {
+		if change.Held {
+			change.Summary += " (held)"
+		}
+		changes = append(changes, change.Summary)
+	}
+	return cmp.Or(strings.Join(changes, ", "), "-")
+}
+
+func (a applicationReport) reason() string {
+	if !a.Reported {
+		return "the agent has not reported yet"
+	}
+	return strings.TrimSuffix(string(a.Reason)+": "+a.Message, ": ")
+}
+
+func (t targetReport) drift() string {
+	var text strings.Builder
+	for _, a := range t.Applications {
+		for _, drifted := range a.Drift {
+			text.WriteString(printable(fmt.Sprintf("Drift in %s: %s (%s)", a.Name, drifted.Object, drifted.Action)) + "\n")
+		}
+	}
+	return text.String()
+}
