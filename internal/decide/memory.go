@@ -37,7 +37,7 @@ type sighting struct {
 	// asked is the refresh that Argo CD has yet to finish.
 	asked *Refresh
 	// provenAt says that the object reflects everything that was seen up to then.
-	provenAt tick
+	provenAt, halfProvenAt tick
 	// reflects is the key of the last operation whose end the status is known to reflect.
 	reflects string
 
@@ -77,7 +77,11 @@ func (m *Memory) sight(ref observed.Ref, meta *observed.Meta) *sighting {
 	}
 	s.seenAt = m.now
 	if s.asked != nil && !meta.Refreshing {
-		s.provenAt = max(s.provenAt, s.asked.proves)
+		proves := s.asked.proves
+		if ref.IsSet { // A pass of the set controller that began too early can consume a request, but only one.
+			proves, s.halfProvenAt = s.halfProvenAt, proves
+		}
+		s.provenAt = max(s.provenAt, proves)
 		if s.asked.after != "" {
 			s.reflects = s.asked.after
 		}

@@ -25,6 +25,7 @@ data: %s
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: argocd-rbac-cm, labels: {app.kubernetes.io/part-of: argocd}}
+data: {policy.csv: "p, argosync, applications, get, */*, allow"}
 ---
 apiVersion: v1
 kind: Secret
@@ -52,7 +53,7 @@ func (s *Sandbox) installArgoCD(ctx context.Context) error {
 			return err
 		}
 	}
-	settings := map[string]string{"users.session.duration": fmt.Sprintf("%.0fh", tokenLifetime.Hours())}
+	settings := map[string]string{"users.session.duration": fmt.Sprintf("%.0fh", tokenLifetime.Hours()), "accounts." + agentAccount: "apiKey"}
 	maps.Copy(settings, s.options.Settings)
 	config, err := json.Marshal(settings)
 	if err != nil {

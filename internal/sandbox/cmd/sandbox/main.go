@@ -54,6 +54,9 @@ func serve(ctx context.Context, options sandbox.Options, link string) (err error
 	}
 	defer func() { err = errors.Join(err, s.Stop()) }()
 
+	if err := s.InstallAgentRoles(ctx); err != nil {
+		return err
+	}
 	envFile := s.EnvFile()
 	if link != "" {
 		if envFile, err = filepath.Abs(link); err != nil {
