@@ -20,6 +20,8 @@ type Result struct {
 	Documents []document.Document
 	Targets   []*compile.Result
 	Rules     int
+	// Empty names the inputs that hold no object.
+	Empty []string
 }
 
 // YAML encodes the documents as one stream.
@@ -48,7 +50,7 @@ func Compile(inputs []yamlfile.Input, options compile.Options) (*Result, yamlfil
 	for _, input := range inputs {
 		b.read(input)
 	}
-	result := &Result{Rules: len(b.rules)}
+	result := &Result{Rules: len(b.rules), Empty: b.empty}
 	hasTarget := false
 	for _, o := range b.objects {
 		if !isTarget(o.Document) {
@@ -81,6 +83,7 @@ type bundle struct {
 	rules       []rule.Rule
 	ruleSources []yamlfile.Value
 	objects     []object
+	empty       []string
 	problems    yamlfile.Problems
 }
 
@@ -91,6 +94,9 @@ func (b *bundle) read(input yamlfile.Input) {
 		sources, problems = file.Objects()
 	}
 	b.problems = append(b.problems, problems...)
+	if len(sources) == 0 {
+		b.empty = append(b.empty, input.Name)
+	}
 	for _, source := range sources {
 		if rule.IsMeant(source.Text("apiVersion"), source.Text("kind")) {
 			b.readRule(source.Value)
@@ -130,6 +136,9 @@ func isTarget(d document.Document) bool {
 	group, _, isGrouped := strings.Cut(d.Text("apiVersion"), "/")
 	_, isArgo := problem.Closest(group, []string{"argoproj.io", "argoproj"})
 	_, isKind := problem.Closest(d.Kind(), []string{document.KindApplicationSet, document.KindApplication})
+	if isArgo && d.Get("spec", "generators") != nil {
+		return true
+	}
 	// Other projects have a kind named Application too.
 	return isKind && (isArgo || !isGrouped || strings.HasPrefix(group, "argo") || d.Kind() == document.KindApplicationSet)
 }

@@ -83,6 +83,7 @@ func TestProblemsPointAtTheirFileAndLine(t *testing.T) {
 		{"  goTemplate: true", "  goTemplat: true", `in:7: Error: spec.goTemplat: Misspelt field`},
 		{"      project: default", "      project: default\n      project: other", "in:20: Error: Duplicate key"},
 		{"kind: ApplicationSet", "kind: AplicationSet", `in:2: Error: kind: Wrong kind`},
+		{"kind: ApplicationSet", "kind: AppSet", `in:2: Error: kind: Wrong kind`},
 		{"kind: ApplicationSet", "Kind: ApplicationSet", `in:2: Error: Kind: Missing kind. Did you mean "kind"?`},
 		{"argoproj.io/v1alpha1", "argoproject.io/v1alpha1", "in:1: Error: apiVersion: Wrong apiVersion"},
 		{"        kustomize: {}\n", "", "in:20: Error: spec.template.spec.source: Source cannot be ordered"},

@@ -65,10 +65,16 @@ func (o compileOptions) run(command *cobra.Command) error {
 		}
 		return err
 	}
+	for _, name := range result.Empty {
+		command.PrintErrf("%s: Warning: This input has no objects.\n", name)
+	}
 	var text string
 	switch {
 	case result.Rules+len(result.Documents) == 0:
 		return errors.New("the input has no objects: pass files with rules and ApplicationSets or Applications")
+	case result.Rules == 0 && len(result.Empty) > 0:
+		// Without its rules a target would go back to the automation of its manifest, and ship what is held.
+		return fmt.Errorf("the input has no rules, and %s is empty: restore it, or leave it out to compile with none", result.Empty[0])
 	case o.check:
 		text = summaries(result.Targets) + fmt.Sprintf("Valid: %s, %s.\n", countOf(result.Rules, "rule"), countOf(len(result.Targets), "target"))
 	case result.Rules > 0 && len(result.Targets) == 0:

@@ -72,7 +72,7 @@ func TestDeploymentWaitsForItsJob(t *testing.T) {
 		"charts/app/Chart.yaml": chart["Chart.yaml"], "charts/app/templates/app.yaml": chart["templates/app.yaml"], "values.yaml": "image: wanted",
 		"plain/app.yaml": strings.Replace(workload, "IMAGE", "wanted", 1),
 	}).URL
-	const ownPatch = `{target: {kind: Deployment}, patch: '[{op: replace, path: /spec/template/spec/containers/0/image, value: wanted}]'}`
+	const ownPatch = `{target: {kind: Deployment}, patch: '[{"op": "replace", "path": "/spec/template/spec/containers/0/image", "value": "wanted"}]'}`
 	for kind, source := range map[string]string{
 		"kustomize":  fmt.Sprintf("{repoURL: %q, path: kustomize, kustomize: {patches: [%s]}}", repo, ownPatch),
 		"git-chart":  fmt.Sprintf("{repoURL: %q, path: charts/app, plugin: {name: %s, parameters: [{name: valueFiles, array: [../../values.yaml]}]}}", repo, order.PluginName),

@@ -146,6 +146,12 @@ func (d *document) syntaxProblem(err error) Problem {
 		before, _, _ := strings.Cut(d.text(), "*"+name)
 		line = strings.Count(before, "\n") + 1
 		fix = "Define the anchor earlier in the same document, or quote a value that starts with *."
+	case codeFence.MatchString(d.text()):
+		fix = "Remove the ``` lines, which are Markdown."
+	case strings.Contains(d.text(), ":\u00a0"):
+		before, _, _ := strings.Cut(d.text(), ":\u00a0")
+		line = strings.Count(before, "\n") + 1
+		fix = "A no-break space follows the colon on this line, as after a copy from a web page. Replace it with a space."
 	case strings.Contains(d.text(), "\n\t"):
 		fix = "Indent with spaces; YAML does not allow tabs there."
 	case unquotedTemplate.MatchString(d.text()):
@@ -154,4 +160,7 @@ func (d *document) syntaxProblem(err error) Problem {
 	return d.errorf(line, "Invalid YAML", "The text cannot be read: %s. %s", cause, fix)
 }
 
-var unquotedTemplate = regexp.MustCompile(`(?m)(^|[:-] )\s*\{\{`)
+var (
+	unquotedTemplate = regexp.MustCompile(`(?m)(^|[:-] )\s*\{\{`)
+	codeFence        = regexp.MustCompile("(?m)^```")
+)

@@ -91,6 +91,8 @@ func TestRefusalsNameTheLineAndTheCause(t *testing.T) {
 		{"a: 1\n---\nb:\n\tc: 1", "in:4: Error: Invalid YAML. The text cannot be read: found character that cannot start any token. Indent with spaces"},
 		{"a: 1\nb: {{name}}", "in:2: Error: Unquoted template"},
 		{"a: 1\nb: caf\xe9", "in:2: Error: Unreadable text. The byte 0xE9"},
+		{"```yaml\na: 1\n```", "in:1: Error: Invalid YAML. The text cannot be read: found character that cannot start any token. Remove the ``` lines"},
+		{"a:\u00a01\nb: 2", "in:1: Error: Invalid YAML. The text cannot be read: mapping values are not allowed in this context. A no-break space"},
 		{"a: .inf", "in:1: Error: Invalid value"},
 		{"a: 1\nb: 2\nc: *gone", "in:3: Error: Invalid YAML"},
 		{"<<: text", "in:1: Error: Invalid merge"},
