@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -37,37 +38,57 @@ func (c *controller) mirrors(snapshot fleet.Snapshot, t *tracked, decisions []de
 		}
 	}
 
-	now, outdated := time.Now(), map[observed.Name]time.Time{}
-	var wait time.Duration
-	for _, d := range decisions {
-		text := d.Status.Encode()
-		if text == d.Application.Mirror {
-			continue
-		}
-		since, known := t.outdated[d.Application.Name]
-		if !known {
-			since = now
-		}
-		before, _ := policy.ParseStatus(d.Application.Mirror)
-		if left := delayFor(before, d.Status, len(decisions)) - now.Sub(since); left > 0 || len(writes) >= mirrorsPerPass {
-			outdated[d.Application.Name] = since
-			if left = max(left, time.Millisecond); wait == 0 || left < wait {
-				wait = left
-			}
-			continue
-		}
+	due, wait := t.dueMirrors(decisions, time.Now())
+	for _, d := range due {
 		writes = append(writes, func(ctx context.Context) error {
-			err := c.setMirror(ctx, observed.Ref{Name: d.Application.Name}, text)
+			err := c.setMirror(ctx, observed.Ref{Name: d.Application.Name}, d.Status.Encode())
 			if err == nil {
+				before, _ := policy.ParseStatus(d.Application.Mirror)
 				c.announceStatus(d, before)
 			}
 			return err
 		})
 	}
-	if t.outdated = outdated; wait > 0 {
+	if wait > 0 {
 		c.queue.AddAfter(snapshot.Ref, wait)
 	}
 	return writes
+}
+
+// dueMirrors picks the mirrors to write now, and says when the next is due. Those whose
+// state has changed go together, so that a reader sees one moment of the rollout.
+func (t *tracked) dueMirrors(decisions []decide.Decision, now time.Time) (due []decide.Decision, wait time.Duration) {
+	outdated := map[observed.Name]time.Time{}
+	var changed, reworded []decide.Decision
+	anyChangeIsDue := false
+	for _, d := range decisions {
+		if d.Status.Encode() == d.Application.Mirror {
+			continue
+		}
+		since := cmp.Or(t.outdated[d.Application.Name], now)
+		before, _ := policy.ParseStatus(d.Application.Mirror)
+		delay := delayFor(before, d.Status, len(decisions))
+		left := delay - now.Sub(since)
+		if delay <= mirrorDelay {
+			changed, anyChangeIsDue = append(changed, d), anyChangeIsDue || left <= 0
+		} else if left <= 0 {
+			reworded = append(reworded, d)
+		}
+		if left = max(left, time.Millisecond); wait == 0 || left < wait {
+			wait = left
+		}
+		outdated[d.Application.Name] = since
+	}
+	if anyChangeIsDue {
+		due = changed
+	}
+	due = append(due, reworded...)
+	due = due[:min(len(due), mirrorsPerPass)]
+	for _, d := range due {
+		delete(outdated, d.Application.Name)
+	}
+	t.outdated = outdated
+	return due, wait
 }
 
 func delayFor(before, after policy.Status, applications int) time.Duration {

@@ -21,7 +21,7 @@ func (p *pass) timeObjects(a *app) *record.Ending {
 	op, clocks := a.Operation, &a.record.Clocks
 	tree := p.askHealth(a, healthInterval)
 	var running []record.ObjectClock
-	for _, object := range objectStatuses(op, tree) {
+	for _, object := range objectStatuses(op, tree, clocks.Objects) {
 		if _, limit := limitFor(a, object.Object, object.Status); limit > 0 {
 			clock := record.ObjectClock{Object: object.Object, Status: object.Status, Since: p.Now}
 			if i := slices.IndexFunc(clocks.Objects, func(c record.ObjectClock) bool { return c.Object == clock.Object && c.Status == clock.Status }); i >= 0 {
@@ -72,7 +72,7 @@ func (p *pass) askHealth(a *app, every time.Duration) *Answer {
 
 // objectStatuses lists what the sync has applied, and what has been created since it began, such as Pods.
 // A hook that the sync waits for is Progressing unless the tree knows better.
-func objectStatuses(op *observed.Operation, tree *Answer) []observed.ObjectHealth {
+func objectStatuses(op *observed.Operation, tree *Answer, timed []record.ObjectClock) []observed.ObjectHealth {
 	var statuses []observed.ObjectHealth
 	nodes := map[rule.Object]rule.Health{}
 	if tree != nil {
@@ -97,7 +97,9 @@ func objectStatuses(op *observed.Operation, tree *Answer) []observed.ObjectHealt
 	}
 	if tree != nil {
 		statuses = append(statuses, where(tree.Health, func(node observed.ObjectHealth) bool {
-			return !applied[node.Object] && !isHook(op, node.Object) && !node.CreatedAt.Before(op.StartedAt)
+			// A retry begins with no results, and must not restart a clock.
+			isTimed := slices.ContainsFunc(timed, func(c record.ObjectClock) bool { return c.Object == node.Object })
+			return !applied[node.Object] && !isHook(op, node.Object) && (isTimed || !node.CreatedAt.Before(op.StartedAt))
 		})...)
 	}
 	return statuses

@@ -27,6 +27,8 @@ func TestSplitShipsChartWithOldValues(t *testing.T) {
 	s.Refresh(t, s.app("prod")) // Prod hears of it first, and dev must still go first.
 	s.await("prod", policy.AwaitingApproval, "chart 1.0.0 -> 1.1.0", "values")
 	s.awaitRuns("1.1.0", "first", "dev", "staging")
+	s.await("dev", policy.ManualChange)
+	s.await("staging", policy.ManualChange)
 	must(t, s.runs("prod", "1.0.0", "first"))
 	must(t, containsAll(s.argosync(t, "status", s.Name), "2 of 3 rolled out", "chart 1.0.0 -> 1.1.0", "(held)", "AwaitingApproval"))
 	must(t, containsAll(s.argosync(t, "diff", s.app("prod")), "held", `/data/message: "first" -> "second"`))

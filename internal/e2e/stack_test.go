@@ -15,9 +15,12 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/bundle"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/record"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/internal/state"
 	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
@@ -251,4 +254,18 @@ func (s *stack) hookRuns(env string) int {
 	list, err := s.Kube().CoreV1().Events(s.Name).List(s.t.Context(), metav1.ListOptions{FieldSelector: selector})
 	must(s.t, err)
 	return len(list.Items)
+}
+
+func (s *stack) recordName(env string) string {
+	return state.RecordName(observed.Name{Namespace: s.Namespace, Name: s.Name + "-" + env})
+}
+
+func (s *stack) recordText(env string) string {
+	return sandboxtest.Field(s.Get(s.t, configMaps, sandbox.AgentNamespace+"/"+s.recordName(env)), "data", "record")
+}
+
+// record is empty until the agent has stored one.
+func (s *stack) record(env string) record.Record {
+	stored, _ := record.Decode[record.Record](s.recordText(env))
+	return stored
 }

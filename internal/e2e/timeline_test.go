@@ -55,7 +55,7 @@ func watchTimeline(t *testing.T, w *world, name string) *timeline {
 	must(t, err)
 	watcher, err := toolswatch.NewRetryWatcher(list.GetResourceVersion(), &cache.ListWatch{
 		WatchFunc: func(options metav1.ListOptions) (watch.Interface, error) {
-			return applications.Watch(t.Context(), options)
+			return applications.Watch(background, options)
 		},
 	})
 	must(t, err)
