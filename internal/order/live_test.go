@@ -25,10 +25,12 @@ func TestMain(m *testing.M) { sandboxtest.Main(m) }
 
 var (
 	jobs        = schema.GroupVersionResource{Group: "batch", Version: "v1", Resource: "jobs"}
+	pods        = schema.GroupVersionResource{Version: "v1", Resource: "pods"}
 	deployments = schema.GroupVersionResource{Group: "apps", Version: "v1", Resource: "deployments"}
 )
 
-// workload has a Job that stays suspended until the test lets it run.
+// workload has a Job whose Pod stays Pending until the test finishes it. A suspended Job would not do:
+// Argo CD 2.14 counts one as complete as soon as it is resumed.
 const workload = `apiVersion: apps/v1
 kind: Deployment
 metadata: {name: api.v1}
@@ -42,9 +44,8 @@ apiVersion: batch/v1
 kind: Job
 metadata: {name: migrate}
 spec:
-  suspend: true
   template:
-    spec: {restartPolicy: Never, containers: [{name: migrate, image: migrate}]}
+    spec: {restartPolicy: Never, containers: [{name: migrate, image: stuck}]}
 `
 
 func TestDeploymentWaitsForItsJob(t *testing.T) {
@@ -109,9 +110,7 @@ func checkOrder(t *testing.T, s *sandboxtest.Sandbox, name, source string) {
 		}
 		return nil
 	})
-	if _, err := s.Dynamic().Resource(jobs).Namespace(name).Patch(t.Context(), "migrate", types.MergePatchType, []byte(`{"spec":{"suspend":false}}`), metav1.PatchOptions{}); err != nil {
-		t.Fatal(err)
-	}
+	finishPod(t, s, name)
 	sandboxtest.Eventually(t, func() error {
 		if s.Get(t, deployments, name+"/api.v1") == nil {
 			return fmt.Errorf("there is no Deployment: %s", sandboxtest.Field(s.Application(t, name), "status", "operationState"))
@@ -125,6 +124,22 @@ func checkOrder(t *testing.T, s *sandboxtest.Sandbox, name, source string) {
 	if template := sandboxtest.Field(deployment, "spec", "template"); !strings.Contains(template, "image:wanted") || strings.Contains(template, order.WaveAnnotation) {
 		t.Errorf("the Pod template should have the source's own image and no wave: %s", template)
 	}
+}
+
+// finishPod reports, as a kubelet would, that the namespace's one Pod has succeeded.
+func finishPod(t *testing.T, s *sandboxtest.Sandbox, namespace string) {
+	client := s.Dynamic().Resource(pods).Namespace(namespace)
+	sandboxtest.Eventually(t, func() error {
+		list, err := client.List(t.Context(), metav1.ListOptions{})
+		if err != nil {
+			return err
+		}
+		if len(list.Items) != 1 || !strings.Contains(sandboxtest.Field(&list.Items[0], "status"), "ImagePullBackOff") {
+			return fmt.Errorf("the Job's Pod is not stuck yet: %v", list.Items)
+		}
+		_, err = client.Patch(t.Context(), list.Items[0].GetName(), types.MergePatchType, []byte(`{"status":{"phase":"Succeeded"}}`), metav1.PatchOptions{}, "status")
+		return err
+	})
 }
 
 func buildCLI(t *testing.T) (folder string) {
