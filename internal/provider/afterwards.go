@@ -38,7 +38,7 @@ func (s *server) checkAfterwards(ctx context.Context, result *compile.Result, st
 	var applications []document.Document
 	err := poll(ctx, twice(func() (bool, error) {
 		live, err := s.fetch(ctx, referenceTo(stored))
-		if err != nil || live.Annotation(argocd.SetRefreshAnnotation) != "" && setError(live) == "" {
+		if err != nil || live.Annotation(argocd.SetRefreshAnnotation) != "" && condition(live, "ErrorOccurred").Text("status") != "True" {
 			return false, err
 		}
 		applications, err = s.applications(ctx, live)

@@ -78,7 +78,7 @@ func argoCDStanding(application document.Document, since time.Time, queued bool)
 	case application.Get("metadata", "deletionTimestamp") != nil:
 		return standing{underWay, "is being deleted"}
 	case syncFailed && finished.After(since):
-		return standing{failed, "failed to sync: " + syncFailure(operation)}
+		return standing{failed, "failed to sync: " + syncFailure(operation, "Failed")}
 	case application["operation"] != nil || phase == "Running" || phase == "Terminating":
 		return standing{underWay, "is syncing: " + cmp.Or(operation.Text("message"), "starting")}
 	case conditionError(application) != "":
@@ -86,7 +86,7 @@ func argoCDStanding(application document.Document, since time.Time, queued bool)
 	case application.Annotation(argocd.RefreshAnnotation) != "" || !compared(application):
 		return standing{underWay, "is being compared with its sources"}
 	case syncFailed && !queued && (!synced || health != "Healthy"):
-		return standing{troubled, "failed to sync: " + syncFailure(operation)}
+		return standing{troubled, "failed to sync: " + syncFailure(operation, "Failed")}
 	case synced:
 		return standingByHealth(health)
 	}
@@ -158,10 +158,10 @@ func conditionError(application document.Document) string {
 }
 
 // syncFailure adds the objects at fault, which the operation's own message often leaves out.
-func syncFailure(operation document.Document) string {
+func syncFailure(operation document.Document, hookPhase string) string {
 	causes := []string{operation.Text("message")}
 	for _, resource := range operation.Objects("syncResult", "resources") {
-		if resource.Text("status") == "SyncFailed" || resource.Text("hookPhase") == "Failed" {
+		if resource.Text("status") == "SyncFailed" || resource.Text("hookPhase") == hookPhase {
 			causes = append(causes, fmt.Sprintf("%s %s: %s", resource.Text("kind"), resource.Text("name"), resource.Text("message")))
 		}
 	}

@@ -70,7 +70,9 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 	if w.mark != "" && !wait {
 		w.mark = createFinished
 	}
-	since, written, askTwice := time.Now(), want, w.replacesSpec(want)
+	// Staging has already given the Applications their new spec.
+	outdated := w.replacesSpec(want) && (!staged || !canBeGuarded(want))
+	since, written := time.Now(), want
 	if wait || result.OrdersResources() {
 		written = annotated(want, argocd.SetRefreshAnnotation, "true")
 	}
@@ -87,7 +89,7 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 		problems = append(problems, w.awaitAgent(ctx, w.live, wait && result.Starter == compile.StarterAgent)...)
 	}
 	if wait && !problems.HasError() {
-		problems = append(problems, w.awaitHealth(ctx, result, since, askTwice)...)
+		problems = append(problems, w.awaitHealth(ctx, result, since, outdated)...)
 	}
 	if w.mark == createUnfinished && !problems.HasError() {
 		w.mark = createFinished

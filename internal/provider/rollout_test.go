@@ -79,8 +79,15 @@ func (f *fleet) staysAt(version string, envs ...string) {
 func TestFailedSyncEndsApplyAndTaintsNothing(t *testing.T) {
 	f := newFleet(t)
 	waves := class("any", "dev", "prod")
-	good := with(f.manifest("dev", "prod"), syncPolicy+".retry.limit", 0)
-	bad := with(good, helmValues+".hook.image", "fail:1")
+	// Each attempt gets a Job of its own: 2.14 can lose a hook that it recreates, and then waits for ever.
+	chart := sandboxtest.Chart()
+	chart["templates/app.yaml"] = strings.Replace(chart["templates/app.yaml"], "name: {{ $.Release.Name }}-hook", "generateName: {{ $.Release.Name }}-hook-", 1)
+	for _, version := range []string{"2.0.0", "2.1.0"} {
+		must(t, f.argo.PublishChart(t.Context(), f.name+"-hooked", version, chart))
+	}
+	good := with(with(f.manifest("dev", "prod"), syncPolicy+".retry.limit", 0), chartVersion, "2.0.0")
+	good = with(good, "spec.template.spec.source.chart", f.name+"-hooked")
+	bad := with(good, helmValues+".hook.image", "slow-fail:1")
 	failure := saying("Rollout failed", f.name+"-dev failed to sync", "Job "+f.name+"-dev-hook")
 	var uid string
 	sameFleet := func() {
@@ -97,18 +104,18 @@ func TestFailedSyncEndsApplyAndTaintsNothing(t *testing.T) {
 			ConfigPlanChecks: plans(plancheck.ResourceActionCreate),
 			Check: then(func() {
 				sameFleet()
-				equal(t, "prod's chart", f.deployed("prod", "chartVersion"), "1.0.0")
+				equal(t, "prod's chart", f.deployed("prod", "chartVersion"), "2.0.0")
 				equal(t, "the mark", f.live().Annotation("argosync.io/create"), "finished")
 			}),
 		},
-		resource.TestStep{Config: waves + f.config(with(bad, chartVersion, "1.1.0"), useClass, wait), ExpectError: failure},
+		resource.TestStep{Config: waves + f.config(with(bad, chartVersion, "2.1.0"), useClass, wait), ExpectError: failure},
 		// Going back to the configuration in the state must undo the failed write.
 		resource.TestStep{
 			Config:           waves + f.config(good, useClass, wait),
 			ConfigPlanChecks: plans(plancheck.ResourceActionUpdate),
 			Check: then(func() {
 				sameFleet()
-				equal(t, "the set's chart", f.live().Template().Text("spec", "source", "targetRevision"), "1.0.0")
+				equal(t, "the set's chart", f.live().Template().Text("spec", "source", "targetRevision"), "2.0.0")
 			}),
 		},
 	)

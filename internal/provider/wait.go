@@ -29,22 +29,26 @@ type healthWatch struct {
 	*setWriter
 	result *compile.Result
 	since  time.Time
-	// askAgain is set until the request to refresh has been repeated. See replacesSpec.
-	askAgain bool
+	// passesDue counts the passes of the controller until the Applications surely have their new spec. See replacesSpec.
+	passesDue int
 
 	standings     map[string]standing
 	troubledSince map[string]time.Time
 	refreshed     map[string]bool
 	failedAtFirst map[string]bool
+	restarts      restarts
 	busyAt        time.Time
 }
 
 // awaitHealth returns when every Application is Healthy or waits for a person, or when one fails.
-// The last write, made at since, must have asked for a refresh.
-func (w *setWriter) awaitHealth(ctx context.Context, result *compile.Result, since time.Time, askAgain bool) problem.List {
+// The last write, made at since, must have asked for a refresh. outdated says that it changed the Applications' spec.
+func (w *setWriter) awaitHealth(ctx context.Context, result *compile.Result, since time.Time, outdated bool) problem.List {
 	watch := &healthWatch{
-		setWriter: w, result: result, since: since, askAgain: askAgain, busyAt: time.Now(),
+		setWriter: w, result: result, since: since, restarts: restarts{}, busyAt: time.Now(),
 		troubledSince: map[string]time.Time{}, refreshed: map[string]bool{}, failedAtFirst: map[string]bool{},
+	}
+	if outdated {
+		watch.passesDue = 2
 	}
 	err := poll(ctx, twice(func() (bool, error) { return watch.look(ctx) }))
 
@@ -74,11 +78,13 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 	if err := h.read(ctx); err != nil {
 		return false, err
 	}
-	if h.askAgain && h.reconciled() {
-		if err := h.write(ctx, annotated(h.result.Document, argocd.SetRefreshAnnotation, "true")); err != nil {
-			return false, err
+	if h.passesDue > 0 && h.reconciled() {
+		if h.passesDue > 1 {
+			if err := h.write(ctx, annotated(h.result.Document, argocd.SetRefreshAnnotation, "true")); err != nil {
+				return false, err
+			}
 		}
-		h.askAgain = false
+		h.passesDue--
 	}
 	applications, err := h.applications(ctx, h.live)
 	if err != nil {
@@ -110,13 +116,20 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 func (h *healthWatch) judge(applications []document.Document) map[string]standing {
 	standings := map[string]standing{}
 	switch {
-	case !h.reconciled():
-		// The Applications may still have the spec from before the write.
-		standings[theSet] = standing{underWay, "has not been reconciled; check that argocd-applicationset-controller runs"}
+	case h.passesDue > 0:
 	case h.result.Starter == compile.StarterAgent:
 		standings = agentStandings(h.live, applications, h.failedAtFirst)
 	default:
 		standings = argoCDStandings(h.live, applications, h.since)
+		for _, application := range applications {
+			if cause, restarted := h.restarts.failure(application); restarted {
+				standings[application.Name()] = standing{failed, "failed to sync: " + cause}
+			}
+		}
+	}
+	// A failure must not wait for this: 2.14 cannot consume a request to refresh while RollingSync runs a hook.
+	if !h.reconciled() {
+		standings[theSet] = standing{underWay, "has not been reconciled; check that argocd-applicationset-controller runs"}
 	}
 	if message := setError(h.live); message != "" {
 		standings[theSet] = standing{troubled, "has an error: " + message}
