@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
@@ -51,8 +52,8 @@ func (c *controller) act(ctx context.Context, snapshot fleet.Snapshot, d decide.
 		steps = append(steps, step{"replace", resultPath + "/phase", observed.Terminating})
 	case len(d.Record.SavedResult) > 0:
 		steps = append(steps, step{"add", resultPath, d.Record.SavedResult})
-	default:
-		steps = append(steps, clearResult...)
+	default: // Auto-sync looks at a cleared result only when it next compares.
+		steps = append(append(steps, clearResult...), step{"add", "/metadata/annotations/" + strings.ReplaceAll(observed.RefreshAnnotation, "/", "~1"), "normal"})
 	}
 	if err := c.patch(ctx, observed.Ref{Name: d.Application.Name}, types.JSONPatchType, steps); err != nil {
 		return fmt.Errorf("%s an operation of %s: %w", d.Action, d.Application.Name, err)

@@ -34,8 +34,12 @@ func (a *app) hasWayForward() bool {
 	if len(automatic) == 0 {
 		return a.mustUndo()
 	}
-	return slices.ContainsFunc(automatic, func(c *pending) bool { return !attempt.Inputs.Has(c.Change) }) ||
-		slices.ContainsFunc(a.changesUpTo(attempt.Inputs), func(c *pending) bool { return !c.manual && !a.Target.Has(c.Change) })
+	return slices.ContainsFunc(automatic, func(c *pending) bool { return !attempt.Inputs.Has(c.Change) }) || a.attemptIsWithdrawn()
+}
+
+// attemptIsWithdrawn reports whether the target has dropped an automatic change that the last sync had.
+func (a *app) attemptIsWithdrawn() bool {
+	return slices.ContainsFunc(a.changesUpTo(a.record.Attempt.Inputs), func(c *pending) bool { return !c.manual && !a.Target.Has(c.Change) })
 }
 
 // mustUndo reports whether an unfinished rollout has been withdrawn. Some of it may be live, and no change is left to replace it.

@@ -2,8 +2,10 @@ package decide
 
 import (
 	"maps"
+	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/observed"
 )
 
@@ -43,6 +45,21 @@ type sighting struct {
 
 	answers map[Topic]*inquiry
 	clean   cleanSpell
+	diff    lastDiff
+}
+
+// lastDiff spares most passes their dearest step, since a change waits through many.
+type lastDiff struct {
+	from, to  change.Inputs
+	imageKeys []string
+	changes   []change.Change
+}
+
+func (d *lastDiff) between(from, to change.Inputs, imageKeys []string) []change.Change {
+	if !d.from.Equal(from) || !d.to.Equal(to) || !slices.Equal(d.imageKeys, imageKeys) {
+		*d = lastDiff{from, to, imageKeys, change.Diff(from, to, imageKeys)}
+	}
+	return d.changes
 }
 
 type datedRevision struct {

@@ -51,12 +51,16 @@ func (a *app) listChanges() {
 
 // changesUpTo classifies what leads from the baseline to the inputs.
 func (a *app) changesUpTo(inputs change.Inputs) []*pending {
-	var changes []change.Change
-	if baseline := a.record.Baseline; baseline != nil {
-		changes = change.Diff(*baseline, inputs, a.policy().ImageKeys())
-	} else if a.record.New {
-		changes = []change.Change{change.Create(inputs)}
+	switch baseline := a.record.Baseline; {
+	case baseline != nil:
+		return a.classify(a.seen.diff.between(*baseline, inputs, a.policy().ImageKeys()))
+	case a.record.New:
+		return a.classify([]change.Change{change.Create(inputs)})
 	}
+	return nil
+}
+
+func (a *app) classify(changes []change.Change) []*pending {
 	var classified []*pending
 	for _, c := range changes {
 		entry := &pending{Change: c}

@@ -12,6 +12,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
+const unknownBaseline = "nothing tells what was last deployed; sync the Application in Argo CD once"
+
 // candidate is a sync that nothing but the Application's own operation stands in the way of.
 type candidate struct {
 	inputs  change.Inputs
@@ -54,14 +56,12 @@ func (p *pass) choose(a *app) (candidate, *verdict) {
 	}
 	automatic := where(a.changes, (*pending).isAutomatic)
 	switch {
+	case !a.policy().AgentStarts:
+		return p.foreseeAutoSync(a)
 	case len(automatic) == 0 && a.mustUndo():
 		return candidate{inputs: *a.record.Baseline, summary: "the baseline, in place of a change that was withdrawn"}, p.checkWindow(a, false)
 	case len(automatic) == 0:
 		return candidate{}, p.rest(a)
-	case !a.policy().AgentStarts && (a.Synced || !a.AutoSync):
-		return candidate{}, p.rest(a)
-	case !a.policy().AgentStarts:
-		return candidate{inputs: a.Target, changes: automatic, summary: summarise(automatic)}, p.checkWindow(a, false)
 	}
 
 	automatic, wait := p.unmix(a)
@@ -78,12 +78,30 @@ func (p *pass) choose(a *app) (candidate, *verdict) {
 	return next, cmp.Or(p.checkRequirements(a), p.checkWindow(a, false), p.checkSlots(a, next))
 }
 
+// foreseeAutoSync returns what Argo CD will deploy by itself. Its first sync begins before
+// there is a status, so the agent may never learn that the Application was new.
+func (p *pass) foreseeAutoSync(a *app) (candidate, *verdict) {
+	next := candidate{inputs: a.Target, summary: cmp.Or(summarise(a.changes), "the target")}
+	attempt := a.record.Attempt
+	replaces := attempt.Unfinished() && isResolved(attempt.Inputs) && !attempt.Inputs.Equal(a.Target)
+	if replaces {
+		next.summary = summarise(a.classify(change.Diff(attempt.Inputs, a.Target, a.policy().ImageKeys())))
+	}
+	if !a.AutoSync || a.Synced || len(a.changes) == 0 && !a.lacksBaseline() && !replaces {
+		return candidate{}, p.rest(a)
+	}
+	return next, p.checkWindow(a, false)
+}
+
 // checkStanding finds what keeps an Application from any sync, whatever is pending.
 func (p *pass) checkStanding(a *app) *verdict {
 	if pause := p.pauseOf(a); pause != nil {
 		return because(policy.Paused, "%s", pause)
 	}
 	if failure := p.failureOf(a); failure != nil && !a.hasWayForward() {
+		if a.lacksBaseline() && a.policy().AgentStarts {
+			a.notes = append(a.notes, unknownBaseline)
+		}
 		return failure
 	}
 	takingOver := a.AutoSync || p.own.Set != nil && p.own.Set.Queued[a.Name.Name]
@@ -108,10 +126,8 @@ func (p *pass) rest(a *app) *verdict {
 		return because(policy.AwaitingHealth, "synced; waiting for Argo CD to report its health")
 	case a.record.Attempt.Outcome == record.Applied:
 		return because(policy.AwaitingHealth, "synced, and %s", a.Health)
-	case a.lacksBaseline() && a.AutoSync && !a.policy().AgentStarts:
-		return because(policy.AutoSyncPending, "Argo CD's auto-sync will deploy the target")
 	case a.lacksBaseline():
-		return because(policy.UnknownBaseline, "nothing tells what was last deployed; sync the Application in Argo CD once")
+		return because(policy.UnknownBaseline, unknownBaseline)
 	case slices.ContainsFunc(held, func(c *pending) bool { return c.rejected }):
 		return because(policy.RolledBack, "rolled back %s; push a fix, or resume", a.record.Rejected.Stamp)
 	case len(held) > 0:

@@ -84,9 +84,8 @@ func (p *pass) supersede(a *app, next candidate) {
 		return
 	}
 	// Fewer changes than are running, say after a gate has closed, are nothing newer.
-	newer := slices.ContainsFunc(next.changes, func(c *pending) bool { return !attempt.Inputs.Has(c.Change) })
-	withdrawn := slices.ContainsFunc(a.changesUpTo(attempt.Inputs), func(c *pending) bool { return !c.manual && !a.Target.Has(c.Change) })
-	if !isResolved(attempt.Inputs) || attempt.Inputs.Equal(next.inputs) || !newer && !withdrawn || a.wouldPruneTarget(next) {
+	newer := !a.policy().AgentStarts || slices.ContainsFunc(next.changes, func(c *pending) bool { return !attempt.Inputs.Has(c.Change) })
+	if !isResolved(attempt.Inputs) || attempt.Inputs.Equal(next.inputs) || !newer && !a.attemptIsWithdrawn() || a.wouldPruneTarget(next) {
 		return
 	}
 	name, after := a.policy().Terminations[i].Name, p.Now.Sub(op.StartedAt).Truncate(time.Second)

@@ -33,7 +33,6 @@ func (s *stack) awaitQuiet(env string) {
 	})
 }
 
-// The name sorts first among the files' tests, so that its two minutes overlap the others.
 func TestDriftControlIsQuietWhileAChangeIsHeld(t *testing.T) {
 	s := newStack(t, "prod")
 	s.Rules = []string{class("infra", "create", "hold", ""), driftPolicy("mode: correct")}

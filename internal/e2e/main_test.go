@@ -25,7 +25,7 @@ func TestMain(m *testing.M) {
 	if filepath.Base(os.Args[0]) == "argosync" {
 		os.Exit(cli.Main("test"))
 	}
-	sandboxtest.Main(m)
+	sandboxtest.MainWith(m, sandbox.Options{}.WithQuickRollingSync())
 }
 
 // world is a sandbox with the CLI installed.

@@ -181,7 +181,11 @@ func (s *stack) is(env string, reason policy.Reason, parts ...string) error {
 	if status.Reason != reason {
 		return fmt.Errorf("%s is not %s: %+v", env, reason, status)
 	}
-	return containsAll(fmt.Sprintf("%+v", status), parts...)
+	text := fmt.Sprintf("%+v", status)
+	for _, drifted := range status.Drift {
+		text += " " + string(drifted.Action)
+	}
+	return containsAll(text, parts...)
 }
 
 func (s *stack) awaitAll(reason policy.Reason, parts ...string) {

@@ -100,10 +100,7 @@ func TestSlowMigrationIsLeftAlone(t *testing.T) {
 
 func TestHeldChangeAndPersonsSyncAreNotSuperseded(t *testing.T) {
 	s := newStack(t, "dev")
-	s.Values = "message: first, hook: {image: stuck}"
 	s.Rules = []string{class("infra", "create, chart_version", "split", ""), termination("supersede: true")}
-	stuck := s.Values
-	s.Values = "message: first"
 	s.deploy()
 	chart := sandboxtest.Chart()
 	chart["values.yaml"] = "{message: hello, image: 'app:1', replicas: 1, progressDeadlineSeconds: 600, hook: {image: stuck}}"
@@ -113,9 +110,9 @@ func TestHeldChangeAndPersonsSyncAreNotSuperseded(t *testing.T) {
 	s.awaitResult("dev", "waiting for completion of hook", "message")
 	stillRuns := func() error { return containsAll(s.result("dev", "phase"), "Running") }
 
-	s.Values = stuck
+	s.Values = "message: second, hook: {image: stuck}"
 	s.apply()
-	s.await("dev", policy.Syncing, "values (hook.image)")
+	s.await("dev", policy.Syncing, "values (message)")
 	sandboxtest.Consistently(t, 3*time.Second, stillRuns)
 
 	must(t, s.API(t.Context(), "DELETE", "/api/v1/applications/"+s.Name+"-dev/operation", nil, nil))

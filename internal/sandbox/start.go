@@ -19,6 +19,14 @@ func (o Options) Release() string {
 	return cmp.Or(o.ArgoCD, os.Getenv("ARGOCD"), programs.DefaultRelease)
 }
 
+// WithQuickRollingSync shortens the 30 seconds that RollingSync on 3.x lets pass before each rollout.
+func (o Options) WithQuickRollingSync() Options {
+	if o.Release() != "2.14" {
+		o.Flags = map[Component][]string{SetController: {"--refresh-grace-period-seconds=1"}}
+	}
+	return o
+}
+
 // Start prepares the programs, starts a sandbox and returns when it is ready.
 // The context bounds the start only; the sandbox runs until Stop. A failed or
 // cancelled start leaves nothing running.

@@ -1,0 +1,230 @@
+package decide_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+	"github.com/argosync/terraform-provider-argosync/internal/seeded"
+)
+
+const (
+	simulations        = 2000
+	stepsPerSimulation = 700
+)
+
+func TestRandomInterleavingsKeepEveryPromise(t *testing.T) {
+	t.Parallel()
+	syncs := 0
+	seeded.Run(t, simulations, func(r *rand.Rand) {
+		s := newSimulation(t, r)
+		s.run()
+		for _, violation := range s.violations {
+			t.Errorf("%s\npolicy: %s\nsyncs: %s", violation, s.set.Policy, s.started)
+		}
+		syncs += len(s.started)
+	})
+	t.Logf("%d simulations, %d syncs", simulations, syncs)
+}
+
+// An Argo CD that drops each request to refresh leaves the evidence check with nothing to check.
+func TestWavesAreJumpedWithoutEvidence(t *testing.T) {
+	t.Parallel()
+	const runs = 100
+	jumped := 0
+	seeded.Run(t, runs, func(r *rand.Rand) {
+		s := newSimulation(t, r)
+		s.deaf = true
+		s.interleave()
+		if strings.Contains(strings.Join(s.violations, "\n"), "jumps") {
+			jumped++
+		}
+	})
+	if t.Logf("A wave is jumped in %d of %d simulations.", jumped, runs); jumped == 0 {
+		t.Error("the simulation does not notice missing evidence")
+	}
+}
+
+// simulation checks each sync against the truth of the simulated cluster, which the agent never sees.
+type simulation struct {
+	*world
+	random    *rand.Rand
+	maxUpdate int
+	approval  bool
+
+	approved map[string]bool
+	// synced has what the agent has started, and updating the Applications that it has taken out of service.
+	synced     map[string]bool
+	updating   map[*application]string
+	violations []string
+}
+
+func newSimulation(t *testing.T, r *rand.Rand) *simulation {
+	s := &simulation{
+		random: r, maxUpdate: 1 + r.IntN(2), approval: r.IntN(3) == 0,
+		approved: map[string]bool{}, synced: map[string]bool{}, updating: map[*application]string{},
+	}
+	limit, soak := fmt.Sprintf(`maxUpdate: "%d"`, s.maxUpdate), seeded.Pick(r, "", "soak: 3s")
+	gated := fmt.Sprintf("%s, approval: %t", limit, s.approval)
+	classes := class("all", "create, chart_version, image", seeded.Pick(r, "split", "hold"), soak, gated)
+	if r.IntN(2) == 0 {
+		classes = class("charts", "create, chart_version", seeded.Pick(r, "split", "hold"), soak, gated) + "," + class("images", "image", seeded.Pick(r, "split", "hold"), "", limit)
+	}
+	fields := fmt.Sprintf("classes: [%s], prune: %t, terminations: [%s]", classes, r.IntN(4) == 0, seeded.Pick(r, "", "{name: newer, supersede: true}"))
+	names := seeded.Pick(r, []string{"dev", "prod1", "prod2", "prod3"}, []string{"dev", "staging", "prod1", "prod2"}, []string{"dev1", "dev2", "prod"})
+	s.world = seeded.Pick(r, deployedWorld, deployedWorld, newWorld)(t, fields, names...)
+	s.onStart = s.check
+	return s
+}
+
+func (s *simulation) run() {
+	s.interleave()
+	s.drain()
+}
+
+func (s *simulation) interleave() {
+	r := s.random
+	for range stepsPerSimulation {
+		s.now = s.now.Add(time.Duration(r.IntN(200)) * time.Millisecond)
+		a := seeded.Pick(r, s.apps...)
+		switch n := r.IntN(1000); {
+		case n < 25:
+			s.disturb(a)
+		case n < 150:
+			s.pass(func() bool { return r.IntN(400) == 0 })
+		case n < 300:
+			s.deliver(r.IntN(3), r.IntN(8))
+		case n < 320:
+			s.answer()
+		case n < 470:
+			for range 1 + r.IntN(4) {
+				s.stepSet(r.IntN)
+			}
+		case n < 750:
+			s.stepComparison(a, r.IntN(8) == 0)
+		case n < 900:
+			s.stepOperation(a)
+		default:
+			s.stepHealth(a)
+		}
+	}
+}
+
+// disturb is what people and machines do to a rollout.
+func (s *simulation) disturb(a *application) {
+	switch r := s.random; r.IntN(13) {
+	case 0, 1, 2:
+		s.head.chart++
+		s.broken[s.head.chart], s.sick[s.head.chart] = r.IntN(6) == 0, r.IntN(6) == 0
+	case 3:
+		s.head.image++
+	case 4:
+		s.head.message++
+	case 5, 6:
+		s.commit(r.IntN(2) == 0)
+	case 7:
+		s.syncByHand(a)
+	case 8:
+		s.restart()
+	case 9:
+		delete(s.records, a.Name.Name)
+		s.restart()
+	default:
+		s.approveAll()
+	}
+}
+
+func (s *simulation) approveAll() {
+	for name, summary := range s.approve() {
+		for part := range strings.SplitSeq(summary, ", ") {
+			kind, _, _ := strings.Cut(part, " ")
+			s.approved[name+" "+kind+" "+part[strings.LastIndex(part, " ")+1:]] = true
+		}
+	}
+}
+
+// drain ships a sound chart, does what each status asks of a person, and expects every Application to arrive.
+func (s *simulation) drain() {
+	s.head.chart++
+	for _, a := range s.apps {
+		s.poll(a.Name.Name)
+	}
+	var behind *application
+	for range 4 * roundsToSettle {
+		s.round(true)
+		s.approveAll()
+		behind = nil
+		for _, a := range s.apps {
+			status := s.status(a.Name.Name)
+			// An image shares its input with the other inline values, and is held with them.
+			if status.Reason == policy.MixedChange || a.spec.message != a.live.message && a.spec.image != a.live.image {
+				s.syncByHand(a)
+			}
+			if a.live.chart != s.head.chart || a.live.image != s.head.image || status.State != policy.Settled && status.Reason != policy.ManualChange {
+				behind = a
+			}
+		}
+		if behind == nil {
+			return
+		}
+	}
+	var statuses []string
+	for _, a := range s.apps {
+		statuses = append(statuses, fmt.Sprintf("%s runs %v: %+v", a.Name.Name, a.live, s.status(a.Name.Name)))
+	}
+	s.violate("the rollout of %v does not end:\n%s", s.head, strings.Join(statuses, "\n"))
+}
+
+func (s *simulation) violate(format string, args ...any) {
+	s.violations = append(s.violations, fmt.Sprintf(format, args...))
+}
+
+func (s *simulation) check(a *application, intent record.Intent) {
+	if intent.Purpose != record.Rollout {
+		return
+	}
+	next, name := releaseOf(intent.Inputs), a.Name.Name
+	creates := a.deployed == release{}
+	if !creates && (next.message != a.deployed.message || s.values[next.commit] != s.values[a.deployed.commit]) {
+		s.violate("%s ships held values: %v after %v", name, next, a.deployed)
+	}
+
+	for _, earlier := range s.apps {
+		lacksChart := next.chart != a.deployed.chart && !earlier.provenCharts[next.chart]
+		lacksImage := next.image != a.deployed.image && !earlier.provenImages[next.image]
+		if earlier.wave < a.wave && (lacksChart || lacksImage) {
+			s.violate("%s jumps %s with %v", name, earlier.Name.Name, next)
+		}
+	}
+	if s.approval && a.wave == waveNumbers["prod"] && next.chart != a.deployed.chart &&
+		!s.approved[fmt.Sprint(name, " chart ", next.chart)] && (!creates || !s.approved[name+" create create"]) {
+		s.violate("%s takes chart %d without approval", name, next.chart)
+	}
+
+	s.updating[a] = intent.ID
+	busy := 0
+	for other, key := range s.updating {
+		takenOver, recovered := other.lastFull != key, other.outcome == observed.Succeeded && other.health == rule.Healthy
+		if other != a && (takenOver || recovered) {
+			delete(s.updating, other)
+		} else if other.wave == a.wave {
+			busy++
+		}
+	}
+	if a.wave == waveNumbers["prod"] && busy > s.maxUpdate {
+		s.violate("%s is one of %d that update at once", name, busy)
+	}
+
+	// A sync that the agent has cut short for a newer change may start again if that change is then held up.
+	if key := fmt.Sprint(name, next); s.synced[key] && a.outcome != observed.Terminating {
+		s.violate("%s is synced to %v twice", name, next)
+	} else {
+		s.synced[key] = true
+	}
+}
