@@ -11,7 +11,7 @@ mirror   = $(HOME)/.terraform.d/plugins
 gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TESTFLAGS)
 live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/sandboxtest[] ]/ {print $$1}')
 
-.PHONY: build install demo sandbox prepare test test-live lint generate
+.PHONY: build install dist demo sandbox prepare test test-live lint generate
 
 # Writes the provider and the CLI to bin/.
 build:
@@ -28,9 +28,23 @@ install: build
 	done
 	go install $(ldflags) ./cmd/argosync
 
-# Rolls an ApplicationSet out in waves on a real Argo CD.
+# Writes this platform's packages to dist/, under the names of a release. Git is the archiver, so no zip is needed.
+dist: package = terraform-provider-argosync_$(VERSION)
+dist: program = terraform-provider-argosync_v$(VERSION)
+dist:
+	rm -rf dist
+	go build -ldflags "-s -w -X main.version=$(VERSION)" -o dist/stage/$(program) .
+	go build -ldflags "-s -w -X main.version=$(VERSION)" -o dist/stage/argosync ./cmd/argosync
+	git archive -o dist/$(package)_$(platform).zip --add-file=dist/stage/$(program) HEAD LICENSE
+	git archive -o dist/argosync_$(VERSION)_$(platform).tar.gz --add-file=dist/stage/argosync HEAD LICENSE
+	rm -r dist/stage
+	cp terraform-registry-manifest.json dist/$(package)_manifest.json
+	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz *.zip *.json >$(package)_SHA256SUMS
+
+# Tells the story of a rollout on a real Argo CD.
 demo: build
-	go run ./internal/demo
+	go build -o bin/demo ./internal/demo
+	@exec bin/demo
 
 # Keeps a real Argo CD running until Ctrl-C. Here and below, ARGOCD=2.14 selects the older release.
 sandbox: bin/sandbox

@@ -109,11 +109,23 @@ func (p *pass) findCycles() {
 	p.cycles = map[observed.Name]string{}
 	for _, cycle := range cycles {
 		path := where(cycle[1:], func(node string) bool { return w.apps[node] != nil })
-		text := strings.Join(append([]string{path[len(path)-1]}, path...), " -> ")
-		for _, node := range path {
-			p.cycles[w.apps[node].Name] = text
+		for i, node := range path {
+			p.cycles[w.apps[node].Name] = pathFrom(path, i)
 		}
 	}
+}
+
+// pathFrom walks a cycle once, and leaves out the middle of a long one.
+func pathFrom(cycle []string, start int) string {
+	const shown = 8
+	var steps []string
+	for i := range min(len(cycle), shown) {
+		steps = append(steps, cycle[(start+i)%len(cycle)])
+	}
+	if len(cycle) > shown {
+		steps = append(steps, fmt.Sprintf("(%d more)", len(cycle)-shown))
+	}
+	return strings.Join(append(steps, cycle[start]), " -> ")
 }
 
 // waits builds the graph of who waits for whom. Requirements and waves are nodes of their own.

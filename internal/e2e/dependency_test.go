@@ -53,7 +53,7 @@ func TestAnnotationOrdersApplicationsAndShowsACycle(t *testing.T) {
 	}
 	s.SyncPolicy = "automated: {}"
 	requires(s.Name+"-db", s.Name+"-web", s.Name+"-api")
-	s.awaitAll(policy.DependencyCycle, s.Name+"-api -> "+s.Name+"-db -> "+s.Name+"-web -> "+s.Name+"-api")
+	s.await("api", policy.DependencyCycle, s.Name+"-api -> "+s.Name+"-db -> "+s.Name+"-web -> "+s.Name+"-api")
 
 	requires(s.Name+"-db", "", s.Name+"-api, ")
 	s.awaitAll(policy.UpToDate)

@@ -142,7 +142,7 @@ func TestDeletedObjectReturnsBehindAHeldChange(t *testing.T) {
 	s.Rules = []string{class("infra", "create", "hold", ""), driftPolicy("mode: correct")}
 	s.deploy()
 	s.commit("values.yaml", "message: second")
-	s.Refresh(t, s.app("prod"))
+	s.notify("prod")
 	s.await("prod", policy.ManualChange)
 	must(t, s.Kube().CoreV1().ConfigMaps(s.Name).Delete(t.Context(), s.Name+"-prod", metav1.DeleteOptions{}))
 	s.awaitEvent("prod", "DriftRepairStarted", "ConfigMap")
@@ -195,7 +195,7 @@ func TestExemptObjectsKeepTheirEditsAndTakeGitChanges(t *testing.T) {
 	must(t, containsAll(s.field(configMaps, "governed", "data", "owned"), "cluster"))
 
 	commit("second")
-	s.Refresh(t, s.app("dev"))
+	s.notify("dev")
 	for _, name := range exempt {
 		sandboxtest.Eventually(t, func() error { return says(name, "second") })
 	}

@@ -126,8 +126,8 @@ func TestRolloutOutlastsOutages(t *testing.T) {
 		}
 		must(t, s.StartComponent(t.Context(), component))
 		if component == sandbox.RepoServer { // Argo CD would look again within its three minutes.
-			s.Refresh(t, s.app("dev"))
-			s.Refresh(t, s.app("prod"))
+			s.notify("dev")
+			s.notify("prod")
 		}
 		s.expectRollout(version)
 	}

@@ -24,7 +24,7 @@ func TestSplitShipsChartWithOldValues(t *testing.T) {
 
 	held := s.commit("values.yaml", "message: second")
 	s.PublishAppChart(t, s.Name, "1.1.0")
-	s.Refresh(t, s.app("prod")) // Prod hears of it first, and dev must still go first.
+	s.notify("prod") // Prod hears of it first, and dev must still go first.
 	s.await("prod", policy.AwaitingApproval, "chart 1.0.0 -> 1.1.0", "values")
 	s.awaitRuns("1.1.0", "first", "dev", "staging")
 	s.await("dev", policy.ManualChange)
@@ -75,7 +75,7 @@ func TestValuesCommitHoldsAChartOnlyIfItMatters(t *testing.T) {
 
 	unrelated := s.commit("another-team.yaml", "replicas: 3")
 	s.PublishAppChart(t, s.Name, "1.1.0")
-	s.Refresh(t, s.app("dev"))
+	s.notify("dev")
 	s.awaitRuns("1.1.0", "first", "dev", "prod")
 	s.awaitAll(policy.UpToDate)
 	s.expectWaves("1.1.0")
@@ -83,7 +83,7 @@ func TestValuesCommitHoldsAChartOnlyIfItMatters(t *testing.T) {
 
 	s.commit("values.yaml", "message: second")
 	s.PublishAppChart(t, s.Name, "1.2.0")
-	s.Refresh(t, s.app("dev"))
+	s.notify("dev")
 	s.awaitAll(policy.MixedChange, "chart 1.1.0 -> 1.2.0 waits with values")
 	s.expectOrder("", "1.2.0")
 }
@@ -109,7 +109,7 @@ func TestImageRollsWhileACommitWaits(t *testing.T) {
 	s.deploy()
 
 	held := s.commit("app/deployment.yaml", fmt.Sprintf(kustomizedDeployment, 2))
-	s.Refresh(t, s.app("dev"))
+	s.notify("dev")
 	s.await("dev", policy.ManualChange, "manifests")
 	s.Sources = fmt.Sprintf(source, s.RepoURL(s.Name), "app:2")
 	s.apply()
@@ -182,7 +182,7 @@ func TestRollbackStaysUntilResumed(t *testing.T) {
 	s.awaitRuns("1.0.0", "first", "dev", "prod")
 	s.awaitAll(policy.RolledBack, "by ")
 	s.apply()
-	s.Refresh(t, s.app("dev"))
+	s.notify("dev")
 	if r := s.try(t, "rollback", s.app("dev")); r.code != 1 || !strings.Contains(r.stderr, "no earlier deployment") {
 		t.Errorf("a second rollback gives %+v", r)
 	}
@@ -276,7 +276,7 @@ func TestApplicationsInAnyNamespace(t *testing.T) {
 	s.deploy()
 	s.commit("another-team.yaml", "replicas: 3")
 	s.PublishAppChart(t, s.Name, "1.1.0")
-	s.Refresh(t, s.app("dev"))
+	s.notify("dev")
 	s.awaitRuns("1.1.0", "first", "dev")
 	must(t, containsAll(s.argosync(t, "status", s.Namespace+"/"+s.Name), s.Name+"-dev"))
 }

@@ -142,6 +142,13 @@ func (s *stack) commit(path, content string) string {
 	return s.MustCommit(s.t, s.Name, map[string]string{path: content + "\n"}).SHA
 }
 
+// notify has Argo CD look at the repositories, as a webhook would. A refresh that is already under way can swallow one request.
+func (s *stack) notify(env string) {
+	s.t.Helper()
+	s.Refresh(s.t, s.app(env))
+	s.Refresh(s.t, s.app(env))
+}
+
 func (s *stack) remove() {
 	if s.t.Failed() {
 		s.t.Logf("The timeline:\n%s", s.timeline)

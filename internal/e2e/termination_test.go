@@ -44,7 +44,7 @@ func TestTimedOutSyncIsNotRestarted(t *testing.T) {
 		s.awaitEvent("dev", "SyncTerminated", `rule "stuck"`, "-dev-hook")
 		awaitMetric(t, s.agent, "argosync_terminations_total", s.Name+"-dev-hook", `rule="stuck"`, " 1")
 
-		s.Refresh(t, s.app("dev"))
+		s.notify("dev")
 		sandboxtest.Consistently(t, 3*time.Second, func() error { return s.is("dev", policy.TimedOut) })
 		s.expectOrder("dev", purpose)
 		op := s.timeline.matching(purpose)[0]
@@ -82,7 +82,7 @@ func TestGoodCommitEndsARetryBackoff(t *testing.T) {
 		s.apply()
 		s.awaitResult("dev", "Retrying attempt", "message")
 		s.commit("preview.yaml", "{message: fixed, hook: {image: migrate}}")
-		s.Refresh(t, s.app("dev"))
+		s.notify("dev")
 		s.awaitRuns("0.1.0", "fixed", "dev")
 		s.expectOrder("dev dev", purpose)
 	})

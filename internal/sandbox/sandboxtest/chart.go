@@ -1,30 +1,13 @@
 package sandboxtest
 
 import (
-	_ "embed"
 	"testing"
+
+	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 )
 
-var (
-	//go:embed chart/values.yaml
-	chartValues string
-	//go:embed chart/templates/app.yaml
-	chartTemplate string
-)
-
-// Chart returns the files of a small Helm chart, for PublishChart or MustCommit.
-//
-// It renders a Deployment and a ConfigMap, both named after the release, which
-// is the Application's name unless one is set. The ConfigMap has the keys
-// chartVersion, message and image. With hook.image set, it adds a PreSync Job,
-// <release>-hook. See chart/values.yaml for the values.
-func Chart() map[string]string {
-	return map[string]string{
-		"Chart.yaml":         "apiVersion: v2\nname: app\nversion: 0.1.0\n",
-		"values.yaml":        chartValues,
-		"templates/app.yaml": chartTemplate,
-	}
-}
+// Chart is sandbox.AppChart.
+func Chart() map[string]string { return sandbox.AppChart() }
 
 // PublishAppChart publishes Chart under a name, once for each version.
 func (s *Sandbox) PublishAppChart(t testing.TB, name string, versions ...string) {

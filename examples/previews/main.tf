@@ -1,0 +1,28 @@
+# Preview environments under plain auto-sync. A hung migration ends by itself,
+# and a pushed fix does not wait for it.
+
+terraform {
+  required_providers {
+    argosync = { source = "argosync/argosync" }
+  }
+}
+
+provider "argosync" {}
+
+variable "repo_url" {
+  description = "Git repository with a Helm chart in chart/, and a values file for each preview in previews/."
+  type        = string
+}
+
+resource "argosync_termination_rule" "previews" {
+  name      = "previews"
+  timeout   = "15m"
+  supersede = true
+  resources = [{ group = "batch", kind = "Job", status = "Progressing", timeout = "5m" }]
+  retry     = { limit = 2 }
+}
+
+resource "argosync_application_set" "previews" {
+  manifest = templatefile("${path.module}/previews.yaml", { repo_url = var.repo_url })
+  rules    = [argosync_termination_rule.previews.rule]
+}
