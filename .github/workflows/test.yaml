@@ -1,0 +1,53 @@
+name: Test
+
+on:
+  pull_request:
+  push:
+    branches: [main]
+
+permissions:
+  contents: read
+
+concurrency:
+  group: test-${{ github.ref }}
+  cancel-in-progress: ${{ github.event_name == 'pull_request' }}
+
+jobs:
+  test:
+    runs-on: ubuntu-latest
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+          cache-dependency-path: "**/go.sum"
+      - uses: mamba-org/setup-micromamba@v2
+      - name: Keep the sandbox's programs
+        uses: actions/cache@v4
+        with:
+          path: ~/.cache/argosync
+          key: sandbox-${{ runner.os }}-${{ hashFiles('tools/**', 'internal/sandbox/programs/*.go', '.ci/run') }}
+      - run: .ci/run
+      - run: make dist
+
+  release-config:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v5
+        with:
+          go-version-file: go.mod
+          cache: false
+      - run: go run github.com/rhysd/actionlint/cmd/actionlint@v1.7.12
+      - uses: goreleaser/goreleaser-action@v6
+        with:
+          version: v2.11.2
+          args: check
+      - run: docker build --tag argosync .
+      - run: docker run --rm --read-only --network none argosync --version
