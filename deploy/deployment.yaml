@@ -19,6 +19,8 @@ spec:
         prometheus.io/port: "8080"
     spec:
       serviceAccountName: argosync-agent
+      automountServiceAccountToken: true
+      enableServiceLinks: false
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
@@ -29,14 +31,25 @@ spec:
           image: argosync
           args:
             - agent
+            - --namespace=argosync
+            - --argocd-namespace=argocd
             - --listen=:8080
             - --log-format=json
             - --argocd-credentials=/var/run/argocd
           env:
             - name: ARGOCD_SERVER
               value: argocd-server.argocd.svc:443
+            - name: ARGOCD_INSECURE
+              value: "false"
             - name: GOMEMLIMIT
               value: 400MiB
+            # A login, in place of a token.
+            - name: ARGOCD_AUTH_USERNAME
+              valueFrom:
+                secretKeyRef: { name: argosync-argocd, key: username, optional: true }
+            - name: ARGOCD_AUTH_PASSWORD
+              valueFrom:
+                secretKeyRef: { name: argosync-argocd, key: password, optional: true }
           ports:
             - name: http
               containerPort: 8080
@@ -50,6 +63,7 @@ spec:
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
+            runAsNonRoot: true
             capabilities:
               drop: [ALL]
           volumeMounts:

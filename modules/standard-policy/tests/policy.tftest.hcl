@@ -1,0 +1,91 @@
+run "defaults" {
+  assert {
+    condition     = length(output.rules) == 3
+    error_message = "The policy is not a class, a termination rule and a drift policy."
+  }
+}
+
+run "the_defaults_compile" {
+  module {
+    source = "./tests/compiled"
+  }
+
+  variables {
+    rules = run.defaults.rules
+  }
+
+  assert {
+    condition = alltrue([
+      for line in [
+        "automatic: dev -> staging (soak 10m) -> prod (25% at a time, approval)",
+        "source manual",
+        "stuck syncs end after 15m; give way to a newer change; retry limit 2",
+        "drift repaired",
+      ] : strcontains(replace(data.argosync_compiled.web.summary, "/ +/", " "), line)
+    ])
+    error_message = "The summary is:\n${data.argosync_compiled.web.summary}"
+  }
+}
+
+run "own_waves_and_an_autoscaler" {
+  command = plan
+
+  variables {
+    environment_label = "ring"
+    environments      = [{ name = "canary", soak = "1h" }, { name = "rest", max_update = 2 }]
+    drift             = "warn"
+    ignore_replicas   = true
+  }
+
+  assert {
+    condition = jsondecode(output.rules[0]).spec.waves == [
+      { name = "canary", matchLabels = { ring = "canary" }, soak = "1h" },
+      { name = "rest", matchLabels = { ring = "rest" }, maxUpdate = "2" },
+    ]
+    error_message = "The class is ${output.rules[0]}."
+  }
+  assert {
+    condition     = jsondecode(output.rules[2]).spec.mode == "warn" && jsondecode(output.rules[2]).spec.ignore[*].kind == ["Deployment", "StatefulSet"]
+    error_message = "The drift policy is ${output.rules[2]}."
+  }
+}
+
+run "everything_off" {
+  command = plan
+
+  variables {
+    environments      = []
+    automatic_changes = ["any"]
+    sync_timeout      = null
+    retries           = 0
+    drift             = "off"
+  }
+
+  assert {
+    condition     = [for rule in output.rules : jsondecode(rule).spec] == [{ changes = ["any"] }, { supersede = true }]
+    error_message = "The rules are ${join(" ", output.rules)}."
+  }
+}
+
+run "bad_input" {
+  command = plan
+
+  variables {
+    automatic_changes = []
+    retries           = -1
+    drift             = "repair"
+  }
+
+  expect_failures = [var.automatic_changes, var.retries, var.drift]
+}
+
+run "ignoring_needs_a_drift_policy" {
+  command = plan
+
+  variables {
+    drift           = "off"
+    ignore_replicas = true
+  }
+
+  expect_failures = [var.ignore_replicas]
+}

@@ -1,0 +1,83 @@
+variable "name" {
+  description = "The start of each rule's name."
+  type        = string
+  default     = "standard"
+  nullable    = false
+}
+
+variable "environments" {
+  description = "The waves, in order. Each takes the Applications whose environment label is its name. With none, changes go everywhere at once."
+  type = list(object({
+    name       = string
+    soak       = optional(string)
+    approval   = optional(bool)
+    max_update = optional(string)
+  }))
+  default = [
+    { name = "dev" },
+    { name = "staging", soak = "10m" },
+    { name = "prod", approval = true, max_update = "25%" },
+  ]
+  nullable = false
+}
+
+variable "environment_label" {
+  description = "The label that names an Application's environment."
+  type        = string
+  default     = "env"
+  nullable    = false
+}
+
+variable "automatic_changes" {
+  description = "The kinds of change that roll out by themselves. The others wait for a person's sync. The default leaves out only a change of repository, path or destination."
+  type        = set(string)
+  default     = ["create", "chart_version", "image", "manifests", "values"]
+  nullable    = false
+
+  validation {
+    condition     = length(var.automatic_changes) > 0
+    error_message = "List at least one kind of change. To hold them all, write an argosync_rollout_class with sync = \"manual\"."
+  }
+}
+
+variable "sync_timeout" {
+  description = "How long a sync may take, retries included. Null sets no limit."
+  type        = string
+  default     = "15m"
+}
+
+variable "retries" {
+  description = "How often a failed sync is tried again."
+  type        = number
+  default     = 2
+  nullable    = false
+
+  validation {
+    condition     = var.retries >= 0 && floor(var.retries) == var.retries
+    error_message = "The number of retries is a whole number, 0 or more."
+  }
+}
+
+variable "drift" {
+  description = "What happens to a hand edit in the cluster: \"correct\", \"warn\" or \"off\"."
+  type        = string
+  default     = "correct"
+  nullable    = false
+
+  validation {
+    condition     = contains(["correct", "warn", "off"], var.drift)
+    error_message = "Write \"correct\", \"warn\" or \"off\"."
+  }
+}
+
+variable "ignore_replicas" {
+  description = "Leave the replicas of Deployments and StatefulSets to an autoscaler. Git then cannot change them either."
+  type        = bool
+  default     = false
+  nullable    = false
+
+  validation {
+    condition     = !(var.ignore_replicas && var.drift == "off")
+    error_message = "Ignored fields are part of the drift policy. Set drift to \"correct\" or \"warn\"."
+  }
+}
