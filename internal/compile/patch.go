@@ -20,9 +20,11 @@ func changedFields(before, after document.Document) document.Document {
 	changes := document.Document{}
 	for _, key := range document.Keys(before, after) {
 		switch {
-		case document.Equal(before[key], after[key]):
 		case before.Object(key) != nil && after.Object(key) != nil:
-			changes[key] = changedFields(before.Object(key), after.Object(key))
+			if changed := changedFields(before.Object(key), after.Object(key)); len(changed) > 0 {
+				changes[key] = changed
+			}
+		case document.Equal(before[key], after[key]):
 		case key == "sources":
 			earlier := before.Objects(key)
 			for i, source := range after.Objects(key) {
@@ -40,6 +42,9 @@ func changedFields(before, after document.Document) document.Document {
 }
 
 func addedItems(before, after []any) []any {
+	if len(before) == 0 {
+		return after
+	}
 	existing := map[string]bool{}
 	for _, item := range before {
 		existing[document.Digest(item)] = true

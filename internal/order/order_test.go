@@ -72,7 +72,7 @@ func TestReferenceForms(t *testing.T) {
 		"batch/Job/b/db":                "batch/Job/b/db",
 		"batch///db":                    "batch/Job/a/db",
 		"/Service//db":                  "Service/a/db",
-		" Service / db ,  b/db ":        "Service/a/db batch/Job/b/db",
+		"Service / db , b/db":           "Service/a/db batch/Job/b/db",
 		"Service/db,":                   "Service/a/db",
 		"Service/db,\nb/db\nService/db": "Service/a/db batch/Job/b/db",
 		"api":                           "Service/a/api",

@@ -31,7 +31,7 @@ func functionDefinition(summary, description, manifests, options string) functio
 			},
 		},
 		// It is dynamic because Terraform has no optional attributes here, and drops a misspelt one of a typed object.
-		VariadicParameter: function.DynamicParameter{Name: "options", AllowNullValue: true, MarkdownDescription: "At most one object. " + options},
+		VariadicParameter: function.DynamicParameter{Name: "options", MarkdownDescription: "At most one object. " + options},
 		Return:            function.StringReturn{},
 	}
 }

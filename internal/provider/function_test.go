@@ -110,7 +110,7 @@ func TestFunctionsRefuseBadArguments(t *testing.T) {
 		`compile(local.rules, [])`:                                    "it has no ApplicationSet or Application",
 		`compile(local.web, ["infra"])`:                               "rules[0] holds no rule",
 		`compile(local.web, [null])`:                                  "rules[0] is null",
-		`compile(local.web, [], null)`:                                "pass the options as one object",
+		`compile(local.web, [], "native")`:                            "pass the options as one object",
 		`compile(local.web, [], { lables = {} })`:                     `Did you mean "labels"?`,
 		`compile(local.web, [], { labels = { a = [] } })`:             "the label a is a list",
 		`compile(local.web, [local.rules], {enforcement = "native"})`: "rules[0]:2: Error: Rule needs the agent",

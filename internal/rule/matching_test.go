@@ -80,9 +80,22 @@ var globs = []struct {
 	text    string
 	matches bool
 }{
-	{"", "any", true}, {"job", "job-1", false}, {"job-*", "job-1.a", true}, {"job-?", "job-12", false}, {"a.b", "axb", false},
-	{"[a-c]x", "bx", true}, {"[!a]x", "ax", false}, {"{db,api}-*", "api-1", true}, {`a\*`, "ab", false},
-	{"db{,-old}", "db", true}, {"db{,-old}", "db-old", true}, {"a*a", "a", false}, {"?", "", false}, {"a{,}", "a", true}, {"0{", "00", false}, {"[ab^-]", "-", true},
+	{"", "any", true},
+	{"job", "job-1", false},
+	{"job-*", "job-1.a", true},
+	{"job-?", "job-12", false},
+	{"a.b", "axb", false},
+	{"[a-c]x", "bx", true},
+	{"[!a]x", "ax", false},
+	{"{db,api}-*", "api-1", true},
+	{`a\*`, "ab", false},
+	{"db{,-old}", "db", true},
+	{"db{,-old}", "db-old", true},
+	{"a*a", "a", false},
+	{"?", "", false},
+	{"a{,}", "a", true},
+	{"0{", "00", false},
+	{"[ab^-]", "-", true},
 }
 
 func TestGlobs(t *testing.T) {

@@ -43,7 +43,7 @@ var specs = map[rule.Kind]map[string]string{
 		"changes: [any], waves: [null]":     "Error: spec.waves[0]: Null element",
 		"changes: [any], waves: [{}]":       "Error: spec.waves[0].name: Missing name",
 
-		wave("aproval: true"):          `Error: spec.waves[0].aproval: Unknown field. There is no field "aproval" here. Did you mean "approval"?`,
+		wave("approvl: true"):          `Error: spec.waves[0].approvl: Unknown field. There is no field "approvl" here. Did you mean "approval"?`,
 		wave("approval: maybe"):        "Error: spec.waves[0].approval: Wrong type",
 		wave("maxUpdate: 150%"):        "Error: spec.waves[0].maxUpdate: Invalid maxUpdate",
 		wave("maxUpdate: abc"):         "Error: spec.waves[0].maxUpdate: Invalid maxUpdate",
