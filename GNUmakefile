@@ -11,7 +11,7 @@ mirror   = $(HOME)/.terraform.d/plugins
 gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TESTFLAGS)
 live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/sandboxtest[] ]/ {print $$1}')
 
-.PHONY: build install dist demo sandbox prepare test test-live lint generate
+.PHONY: build install dist demo bench sandbox prepare test test-live lint generate
 
 # Writes the provider and the CLI to bin/.
 build:
@@ -45,6 +45,11 @@ dist:
 demo: build
 	go build -o bin/demo ./internal/demo
 	@exec bin/demo
+
+# Measures speed and scale against baselines from the same run. PARTS="rollout fleet" picks parts.
+bench: build
+	go build -o bin/bench ./internal/bench
+	@exec bin/bench $(PARTS)
 
 # Keeps a real Argo CD running until Ctrl-C. Here and below, ARGOCD=2.14 selects the older release.
 sandbox: bin/sandbox

@@ -19,7 +19,10 @@ type requirement struct {
 }
 
 func (p *pass) requirementsOf(a *app) []requirement {
-	var all []requirement
+	if a.requirements != nil {
+		return a.requirements
+	}
+	all := []requirement{}
 	for _, name := range a.DependsOn {
 		all = append(all, p.resolve(a, &rule.ApplicationDependency{}, rule.Requirement{Application: name.From(a.Name.Namespace)}))
 	}
@@ -30,6 +33,7 @@ func (p *pass) requirementsOf(a *app) []requirement {
 			}
 		}
 	}
+	a.requirements = all
 	return all
 }
 
@@ -58,11 +62,32 @@ func (p *pass) resolve(a *app, dependency *rule.ApplicationDependency, required 
 	switch t := p.lookUp(ref); {
 	case t == nil:
 	case !named:
-		r.apps = where(t.apps, func(candidate *app) bool { return dependency.Satisfies(required, a.Labels, candidate.Labels) })
+		r.apps = where(t.alike(a, dependency.SameLabels), func(candidate *app) bool { return required.Matches(candidate.Labels) })
 	case t.byName[ref.Name] != nil:
 		r.apps = []*app{t.byName[ref.Name]}
 	}
 	return r
+}
+
+// alike returns the target's Applications that agree with another on the labels. It indexes them,
+// since there may be as many values as Applications.
+func (t *target) alike(other *app, keys []string) []*app {
+	valuesOf := func(a *app) string {
+		values := make([]string, len(keys))
+		for i, key := range keys {
+			values[i] = a.Labels[key]
+		}
+		return strings.Join(values, ",")
+	}
+	name := strings.Join(keys, ",")
+	if t.byLabels[name] == nil {
+		index := map[string][]*app{}
+		for _, a := range t.apps {
+			index[valuesOf(a)] = append(index[valuesOf(a)], a)
+		}
+		t.byLabels[name] = index
+	}
+	return t.byLabels[name][valuesOf(other)]
 }
 
 // assessAll judges a cohort's members, which may belong to other targets, and notes the first that is not ready.

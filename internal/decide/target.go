@@ -43,6 +43,8 @@ type target struct {
 	Target
 	apps   []*app
 	byName map[observed.Name]*app
+	// byLabels has an index for each list of label keys that a dependency compares.
+	byLabels map[string]map[string][]*app
 	// waves has a single unnamed entry if the policy has none. It is filled in only for the pass's own target.
 	waves []*wave
 	// misplaced is an Application that is in no wave or in several.
@@ -64,13 +66,16 @@ type app struct {
 	fresh   bool
 	changes []*pending
 
+	// requirements is nil until they have been resolved.
+	requirements []requirement
+
 	action Action
 	drift  []policy.DriftedObject
 	notes  []string
 }
 
 func newTarget(given Target) *target {
-	t := &target{Target: given, byName: make(map[observed.Name]*app, len(given.Members))}
+	t := &target{Target: given, byName: make(map[observed.Name]*app, len(given.Members)), byLabels: map[string]map[string][]*app{}}
 	if t.Policy == nil {
 		t.Policy = impliedPolicy(given)
 	}

@@ -90,7 +90,7 @@ func TestStandbyFinishesTheLeadersRollout(t *testing.T) {
 	awaitMetric(t, leader, "argosync_heartbeat_timestamp_seconds", "e+09")
 	awaitMetric(t, standby, "argosync_leader 0")
 	for _, probe := range []string{"/healthz", "/readyz"} {
-		_, err := fetch(t, standby, probe)
+		_, err := standby.Get(t.Context(), probe)
 		must(t, err)
 	}
 

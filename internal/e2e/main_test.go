@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -131,34 +128,11 @@ func (w *world) argosync(t *testing.T, args ...string) string {
 	return r.stdout
 }
 
-var listenAddress = regexp.MustCompile(`address=(127\.0\.0\.1:\d+)`)
-
-// fetch reads a probe or the metrics.
-func fetch(t *testing.T, agent *sandbox.Agent, path string) (string, error) {
-	t.Helper()
-	log, err := os.ReadFile(agent.Log)
-	must(t, err)
-	addresses := listenAddress.FindAllSubmatch(log, -1)
-	if addresses == nil {
-		return "", errors.New("the agent does not listen yet")
-	}
-	response, err := http.Get("http://" + string(addresses[len(addresses)-1][1]) + path)
-	if err != nil {
-		return "", err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(response.Body)
-	if response.StatusCode != http.StatusOK {
-		return "", fmt.Errorf("%s: %s: %s", path, response.Status, body)
-	}
-	return string(body), err
-}
-
 // awaitMetric waits for a line that has all the parts.
 func awaitMetric(t *testing.T, agent *sandbox.Agent, parts ...string) {
 	t.Helper()
 	sandboxtest.Eventually(t, func() error {
-		text, err := fetch(t, agent, "/metrics")
+		text, err := agent.Get(t.Context(), "/metrics")
 		for line := range strings.Lines(text) {
 			if containsAll(line, parts...) == nil {
 				return nil

@@ -267,10 +267,11 @@ func TestObserveChangesNothing(t *testing.T) {
 	s.expectOrder("dev")
 }
 
-func TestApplicationsInAnyNamespace(t *testing.T) {
+func TestShardForAnotherNamespace(t *testing.T) {
 	s := newStack(t, "dev")
 	s.Namespace = "team-" + s.Name
 	s.CreateNamespace(t, s.Namespace)
+	s.ownAgent("--watch-namespace=" + s.Namespace)
 	s.useValuesRepo()
 	s.Rules = []string{class("infra", "create, chart_version", "hold", "")}
 	s.deploy()

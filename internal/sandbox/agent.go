@@ -3,11 +3,14 @@ package sandbox
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/deploy"
@@ -101,8 +104,33 @@ func (a *Agent) Start() (err error) {
 // Kill ends the agent without warning, so it keeps its Lease until that runs out.
 func (a *Agent) Kill() { a.process.kill() }
 
-// PID identifies the running process.
-func (a *Agent) PID() int { return a.process.pid }
+var listenAddress = regexp.MustCompile(`address=(127\.0\.0\.1:\d+)`)
+
+// Get reads a probe or the metrics of an agent that was given --listen=127.0.0.1:0.
+func (a *Agent) Get(ctx context.Context, path string) (string, error) {
+	log, err := os.ReadFile(a.Log)
+	if err != nil {
+		return "", err
+	}
+	addresses := listenAddress.FindAllSubmatch(log, -1)
+	if addresses == nil {
+		return "", errors.New("the agent does not listen yet")
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, "http://"+string(addresses[len(addresses)-1][1])+path, nil)
+	if err != nil {
+		return "", err
+	}
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return "", err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(response.Body)
+	if response.StatusCode != http.StatusOK {
+		return "", fmt.Errorf("%s: %s: %s", path, response.Status, body)
+	}
+	return string(body), err
+}
 
 // Err says how the agent has ended, or is nil while it runs.
 func (a *Agent) Err() error {
