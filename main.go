@@ -5,6 +5,9 @@ import (
 	"context"
 	"flag"
 	"log"
+	"os"
+	"slices"
+	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/providerserver"
 
@@ -17,9 +20,21 @@ var version = "dev"
 func main() {
 	debug := flag.Bool("debug", false, "run for a debugger, and print the TF_REATTACH_PROVIDERS to use")
 	flag.Parse()
+	muteUnreadLogs()
 
 	options := providerserver.ServeOpts{Address: "registry.terraform.io/argosync/argosync", Debug: *debug, ProtocolVersion: 6}
 	if err := providerserver.Serve(context.Background(), provider.New(version), options); err != nil {
 		log.Fatal(err)
+	}
+}
+
+// muteUnreadLogs stops the SDK's trace unless someone has asked for logs. The provider would encode
+// every line, and Terraform would parse it and drop it, which is much of the cost of a large plan.
+func muteUnreadLogs() {
+	if slices.ContainsFunc(os.Environ(), func(pair string) bool { return strings.HasPrefix(pair, "TF_LOG") }) {
+		return
+	}
+	for _, name := range []string{"TF_LOG_SDK", "TF_LOG_SDK_PROTO", "TF_LOG_SDK_FRAMEWORK"} {
+		_ = os.Setenv(name, "ERROR") // It fails only for a malformed name.
 	}
 }
