@@ -64,8 +64,10 @@ func (o *statusOptions) run(command *cobra.Command, args []string) error {
 	}
 	for shown := ""; ; {
 		report, text, err := o.render(ctx, s, args, isTerminal(out))
-		if err != nil {
-			return ignoreInterrupt(ctx, err, o.watch)
+		if o.watch && errors.Is(err, context.Canceled) {
+			return nil
+		} else if err != nil {
+			return err
 		}
 		if text != shown {
 			if _, err := io.WriteString(out, o.separator(out, shown == "")+text); err != nil {
@@ -83,13 +85,6 @@ func (o *statusOptions) run(command *cobra.Command, args []string) error {
 			time.Sleep(redrawInterval)
 		}
 	}
-}
-
-func ignoreInterrupt(ctx context.Context, err error, watching bool) error {
-	if watching && ctx.Err() != nil {
-		return nil
-	}
-	return err
 }
 
 func (o *statusOptions) separator(out io.Writer, first bool) string {

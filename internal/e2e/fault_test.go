@@ -103,7 +103,8 @@ func TestStandbyFinishesTheLeadersRollout(t *testing.T) {
 
 func TestRolloutOutlastsOutages(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, sandboxtest.New(t, sandbox.Options{}))
+	// Without its cache, the API server can resume the timeline's watch after a restart.
+	w := newWorld(t, sandboxtest.New(t, sandbox.Options{Flags: map[sandbox.Component][]string{sandbox.KubeAPIServer: {"--watch-cache=false"}}}))
 	w.agent = w.startAgent(t, "--lease-duration=4s")
 	s := w.stack(t, "dev", "prod")
 	s.SyncPolicy = "retry: {limit: 20, backoff: {duration: 1s, maxDuration: 2s}}"

@@ -238,7 +238,7 @@ func TestPruningEverythingWaitsForAPerson(t *testing.T) {
 
 func TestTakingOverFromRollingSyncAndHandingBack(t *testing.T) {
 	s := newStack(t, "dev", "prod")
-	s.SyncPolicy = "automated: {prune: true}"
+	s.SyncPolicy = "automated: {prune: true}, syncOptions: [PruneLast=true]"
 	native := []string{class("all", "any", "hold", "")}
 	s.Rules = native
 	s.apply()
