@@ -93,7 +93,7 @@ spec:
 `
 
 func (p platform) deployInOrder(t *testing.T) {
-	p.commit(t, map[string]string{
+	p.commit(t, "api", map[string]string{
 		"apps/api.yaml":                   example(t, "self-service", "For developers", "yaml"),
 		"services/api/dev/settings.yaml":  configMap("api", ""),
 		"services/api/prod/settings.yaml": configMap("api", ""),
@@ -101,7 +101,7 @@ func (p platform) deployInOrder(t *testing.T) {
 	sandboxtest.Eventually(t, func() error {
 		return p.reports(t, "api-dev", "requires Application "+p.name+"-db-dev", "metadata", "annotations", policy.StatusAnnotation)
 	})
-	p.commit(t, map[string]string{
+	p.commit(t, "db", map[string]string{
 		"apps/db.yaml":        "name: db\npath: services/db\nenvironments: [dev, prod]\n",
 		"services/db/db.yaml": slowDatabase,
 	})
@@ -154,7 +154,7 @@ func (p platform) refuseBadFiles(t *testing.T) {
 		reasons[name] = file.reason
 	}
 	before := p.placements(t)
-	p.commit(t, files)
+	p.commit(t, "web", files)
 	sandboxtest.Eventually(t, func() error {
 		if p.Get(t, configMaps, p.name+"-dev/web") == nil {
 			return errors.New("the valid file is not deployed")
@@ -182,7 +182,7 @@ func (p platform) refuseBadFiles(t *testing.T) {
 }
 
 func (p platform) refuseOtherNamespace(t *testing.T) {
-	p.commit(t, map[string]string{
+	p.commit(t, "stray", map[string]string{
 		"apps/stray.yaml":              "name: stray\npath: services/stray\nenvironments: [dev]\n",
 		"services/stray/settings.yaml": configMap(p.name, "default"),
 	})
@@ -194,13 +194,21 @@ func (p platform) refuseOtherNamespace(t *testing.T) {
 	}
 }
 
-// commit also does what a Git webhook would.
-func (p platform) commit(t *testing.T, files map[string]string) {
+// commit adds files, and does a Git webhook's work until the app that they add has an Application.
+// One request is not enough, since the set controller drops any that arrives during a pass.
+func (p platform) commit(t *testing.T, app string, files map[string]string) {
 	t.Helper()
 	p.MustCommit(t, p.name, files)
-	patch := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, observed.SetRefreshAnnotation)
-	_, err := p.Dynamic().Resource(sandbox.ApplicationSets).Namespace(sandbox.Namespace).Patch(t.Context(), p.name, types.MergePatchType, patch, metav1.PatchOptions{})
-	must(t, err)
+	sets := p.Dynamic().Resource(sandbox.ApplicationSets).Namespace(sandbox.Namespace)
+	refresh := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, observed.SetRefreshAnnotation)
+	sandboxtest.Eventually(t, func() error {
+		if p.Application(t, p.name+"-"+app+"-dev") != nil {
+			return nil
+		}
+		set, err := sets.Patch(t.Context(), p.name, types.MergePatchType, refresh, metav1.PatchOptions{})
+		must(t, err)
+		return fmt.Errorf("%s has no Application, and the set says %s", app, sandboxtest.Field(set, "status", "conditions"))
+	})
 }
 
 // reports returns nil if a field of one of the set's Applications has the text.

@@ -68,7 +68,7 @@ resource "kubernetes_manifest" "project" {
     spec = {
       description  = "Apps in ${var.folder}/ of ${var.repo_url}"
       sourceRepos  = [var.repo_url]
-      destinations = distinct([for d in values(local.destinations) : { for key, value in d : key => value if value != "" }])
+      destinations = [for d in values(local.destinations) : { for key, value in d : key => value if value != "" }]
     }
   }
 }
