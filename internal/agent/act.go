@@ -77,11 +77,10 @@ func (c *controller) lastResult(ctx context.Context, application *observed.Appli
 }
 
 func (c *controller) requestRefresh(ctx context.Context, refresh decide.Refresh) error {
-	annotations := map[string]any{observed.RefreshAnnotation: "normal"}
-	if refresh.IsSet {
-		annotations = map[string]any{observed.SetRefreshAnnotation: "true"}
+	metadata := map[string]any{"resourceVersion": refresh.ResourceVersion, "annotations": map[string]any{observed.RefreshAnnotation: "normal"}}
+	if refresh.IsSet { // A precondition would keep losing to the set's status, and the answer shows the set as it is.
+		metadata = map[string]any{"annotations": map[string]any{observed.SetRefreshAnnotation: "true"}}
 	}
-	metadata := map[string]any{"resourceVersion": refresh.ResourceVersion, "annotations": annotations}
 	if err := c.patch(ctx, refresh.Ref, types.MergePatchType, map[string]any{"metadata": metadata}); err != nil {
 		return fmt.Errorf("refresh %s: %w", refresh.Ref, err)
 	}

@@ -14,7 +14,7 @@ import (
 // requested once the change had been seen: first of the set, which may rewrite its Applications,
 // and then of each Application.
 
-// Refresh asks Argo CD to look at an object again. The caller writes it with ResourceVersion as the
+// Refresh asks Argo CD to look at an object again. The caller writes an Application's with ResourceVersion as the
 // precondition, reports success to Memory.Requested, and never shows a later pass an older object.
 type Refresh struct {
 	observed.Ref

@@ -197,12 +197,12 @@ func (w *world) editOperation(a *application, edit func(*observed.Operation)) {
 }
 
 func (w *world) refresh(refresh decide.Refresh) {
-	if refresh.IsSet && refresh.ResourceVersion == w.set.ResourceVersion {
+	if refresh.IsSet {
 		w.set.Refreshing = true
 		w.storeSet()
 		w.seenSet = w.set
 		w.memory.Requested(refresh)
-	} else if !refresh.IsSet && refresh.ResourceVersion == w.app(refresh.Name.Name).ResourceVersion {
+	} else if refresh.ResourceVersion == w.app(refresh.Name.Name).ResourceVersion {
 		a := w.app(refresh.Name.Name)
 		a.Refreshing = true
 		w.store(a)

@@ -129,7 +129,8 @@ func TestFailedHookHaltsTheRollout(t *testing.T) {
 	s.Rules = []string{class("all", "any", "hold", ""), ruleOf("TerminationRule", "retry", "timeout: 10m, retry: {limit: 1, backoff: {duration: 1s}}")}
 	s.deploy()
 
-	s.Values = "message: second, hook: {image: fail}"
+	// Argo CD 2.14 takes a failed hook that is still there for the retry's result.
+	s.Values = "message: second, hook: {image: fail, deletePolicy: 'HookFailed,BeforeHookCreation'}"
 	s.apply()
 	s.await("dev", policy.SyncFailed)
 	s.await("prod", policy.RolloutHalted, s.Name+"-dev")
@@ -238,7 +239,8 @@ func TestPruningEverythingWaitsForAPerson(t *testing.T) {
 
 func TestTakingOverFromRollingSyncAndHandingBack(t *testing.T) {
 	s := newStack(t, "dev", "prod")
-	s.SyncPolicy = "automated: {prune: true}, syncOptions: [PruneLast=true]"
+	// Server-side apply cannot take the last field out of an object.
+	s.SyncPolicy, s.Annotations = "automated: {prune: true}, syncOptions: [PruneLast=true]", "owner: web"
 	native := []string{class("all", "any", "hold", "")}
 	s.Rules = native
 	s.apply()

@@ -7,3 +7,4 @@ progressDeadlineSeconds: 600
 hook:
   # Set it to add a PreSync Job.
   image: ""
+  deletePolicy: ""

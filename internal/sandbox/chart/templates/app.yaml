@@ -36,6 +36,7 @@ metadata:
   name: {{ $.Release.Name }}-hook
   annotations:
     argocd.argoproj.io/hook: PreSync
+    argocd.argoproj.io/hook-delete-policy: {{ $.Values.hook.deletePolicy | default "BeforeHookCreation" }}
 spec:
   backoffLimit: 0
   template:
