@@ -1,0 +1,119 @@
+package policy_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// The fixtures fill every field of version 1. Add files for a later version, and never edit these.
+func fixture(t *testing.T, name string) string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/v1/" + name)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func decode(t *testing.T, text string) *policy.Policy {
+	t.Helper()
+	p, err := policy.Decode(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return p
+}
+
+func TestVersion1OpensWhole(t *testing.T) {
+	policyText, statusText := fixture(t, "policy.json"), fixture(t, "status.json")
+	status, _ := policy.ParseStatus(statusText)
+	for before, after := range map[string]string{policyText: decode(t, policyText).Encode(), statusText: status.Encode()} {
+		want, _ := document.FromJSON([]byte(before))
+		if got, _ := document.FromJSON([]byte(after)); !document.Equal(got, want) {
+			t.Errorf("got  %s\nwant %s", got.JSON(), want.JSON())
+		}
+	}
+}
+
+func TestNoReasonOfVersion1IsRenamed(t *testing.T) {
+	for state, reasons := range map[policy.State]string{
+		"Settled": "UpToDate",
+		"Waiting": `Refreshing ComparisonFailed ComparingRenders TakingOver EarlierWave Soaking MaxUpdateReached
+			SyncWindowClosed RequirementNotMet RolloutHalted AutoSyncPending WouldSync`,
+		"Held": `ManualChange MixedChange UnknownBaseline AwaitingApproval WaveClosed NoWave SeveralWaves
+			DependencyCycle Paused RolledBack WouldPruneEverything UnreadablePolicy UnreadableRecord`,
+		"Rolling": "Syncing Terminating AwaitingHealth",
+		"Failed":  "SyncFailed TimedOut Unhealthy",
+	} {
+		for reason := range strings.FieldsSeq(reasons) {
+			if got := policy.Reason(reason).State(); got != state {
+				t.Errorf("%s has the state %q, want %s", reason, got, state)
+			}
+		}
+	}
+}
+
+func TestDecodeRefusesWhatItDoesNotFullyUnderstand(t *testing.T) {
+	for text, want := range map[string]string{
+		``:                               "not valid JSON",
+		`{"version": 1} {}`:              "not valid JSON",
+		`{}`:                             "version 0",
+		`{"version": 99}`:                "version 99",
+		`{"version": 1, "freeze": true}`: `unknown field "freeze"`,
+
+		`{"version": 1, "classes": [{"name": "a", "changes": ["future"]}]}`: "invalid rule",
+		`{"version": 1, "terminations": [{"name": "a", "timeout": "0s"}]}`:  "invalid rule",
+		`{"version": 1, "classes": [{"name": "a", "changes": ["image"], "waves": [{"name": "dev"}]},
+			{"name": "b", "changes": ["values"], "waves": [{"name": "prod"}]}]}`: "do not share their waves",
+	} {
+		if p, err := policy.Decode(text); p != nil || err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s gives %v, want %q", text, err, want)
+		}
+	}
+}
+
+func TestEncodeHidesBracesFromTemplates(t *testing.T) {
+	const braces = "{{{ .name }}}"
+	text := (&policy.Policy{Version: policy.Version, Displaced: policy.Displaced{Strategy: braces}}).Encode()
+	if strings.Contains(text, "{{") || decode(t, text).Displaced.Strategy != braces {
+		t.Errorf("it is encoded as %s", text)
+	}
+}
+
+func TestTheMostSpecificClassWins(t *testing.T) {
+	p := &policy.Policy{}
+	if class := p.ClassFor(rule.ChangeImage); class != nil {
+		t.Errorf("a policy with no class gives %v", class)
+	}
+	for _, kind := range []rule.Change{rule.ChangeAny, rule.ChangeValues, rule.ChangeImage} {
+		p.Classes = append(p.Classes, rule.RolloutClass{Changes: []rule.Change{kind}})
+		if got := p.ClassFor(rule.ChangeImage, rule.ChangeValues).Changes[0]; got != kind {
+			t.Errorf("an image goes to the class for %s, want %s", got, kind)
+		}
+	}
+}
+
+func TestAcknowledged(t *testing.T) {
+	const text = `{"version": 1}`
+	for name, c := range map[string]struct {
+		status policy.Status
+		want   bool
+	}{
+		"this policy":       {policy.Status{Version: 1, Policy: policy.Digest(text)}, true},
+		"an earlier policy": {policy.Status{Version: 1, Policy: policy.Digest("{}")}, false},
+		"not understood":    {policy.Status{Version: 1, Policy: policy.Digest(text), Reason: policy.UnreadablePolicy}, false},
+		"a newer status":    {policy.Status{Version: 99, Policy: policy.Digest(text)}, false},
+	} {
+		set := document.Document{"kind": document.KindApplicationSet}
+		set.Set(text, "spec", "template", "metadata", "annotations", policy.Annotation)
+		set.Set(c.status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+		if got := policy.Acknowledged(set); got != c.want {
+			t.Errorf("%s: acknowledged is %t", name, got)
+		}
+	}
+}
