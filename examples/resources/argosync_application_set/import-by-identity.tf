@@ -1,4 +1,0 @@
-import {
-  to       = argosync_application_set.web
-  identity = { name = "web" }
-}

@@ -1,4 +1,0 @@
-import {
-  to       = argosync_attachment.legacy
-  identity = { kind = "ApplicationSet", name = "legacy" }
-}
