@@ -130,9 +130,10 @@ func withoutNulls(value any) any {
 
 func (a *Application) readResources(resources []document.Document) {
 	resources = slices.DeleteFunc(resources, func(r document.Document) bool { return r.Bool("hook") })
-	// Argo CD 2 marks each missing object. Argo CD 3 tells only the health of the whole.
+	// Argo CD 2 marks each missing object, and calls the whole Healthy if none has a health check.
+	// Argo CD 3 tells only the health of the whole.
 	marked := slices.ContainsFunc(resources, func(r document.Document) bool { return r.Object("health") != nil })
-	a.Objects, a.Absent, a.RendersNothing = len(resources), a.Health == rule.Missing, len(resources) > 0
+	a.Objects, a.Absent, a.RendersNothing = len(resources), marked || a.Health == rule.Missing, len(resources) > 0
 	for _, resource := range resources {
 		leftOver := resource.Bool("requiresPruning")
 		differs := !leftOver && resource.Text("status") == "OutOfSync"
