@@ -101,3 +101,9 @@ func agentStandings(set document.Document, applications []document.Document, fai
 	}
 	return standings
 }
+
+// isSettledOutOfSync is true of drift, and also of a report that the agent is slow to bring up to date.
+func isSettledOutOfSync(application document.Document) bool {
+	status, _ := policy.StatusOf(application)
+	return status.State == policy.Settled && application.Text("status", "sync", "status") != "Synced"
+}

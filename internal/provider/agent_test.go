@@ -2,17 +2,24 @@ package provider_test
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
+	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/apimachinery/pkg/types"
 	k8swait "k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/argosync/terraform-provider-argosync/internal/agent"
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 )
@@ -80,21 +87,53 @@ func TestWaitUnderTheAgentEndsAtAHoldAndFailsOnAFailure(t *testing.T) {
 	)
 }
 
-func TestHandBackThatShipsAHeldChangeNeedsReleaseHeld(t *testing.T) {
+// runAgent starts a real agent that sees only the sets labelled as this fleet's.
+func (f *fleet) runAgent() {
+	cluster, err := kube.Connect(kube.Options{Kubeconfig: f.argo.Kubeconfig(), Namespace: f.name, ArgoCDNamespace: sandbox.Namespace})
+	must(f.t, err)
+	options := agent.Options{
+		Cluster: cluster, Selector: labels.SelectorFromSet(labels.Set{"fleet": f.name}), Log: slog.New(slog.DiscardHandler),
+		ArgoCD: argocd.Config{ServerAddr: f.argo.Address(), CertFile: f.argo.CAFile(), AuthToken: f.argo.Token()},
+	}
+	ended := make(chan error, 1)
+	go func() { ended <- agent.Run(f.t.Context(), options) }()
+	f.t.Cleanup(func() { must(f.t, <-ended) })
+}
+
+func TestAgentRollsOutHoldsAndIsHandedBackOnlyWithReleaseHeld(t *testing.T) {
 	f := newFleet(t)
-	set := f.manifest("dev")
-	defer f.report(map[string]policy.Reason{"dev": policy.ManualChange})()
-	refusal := saying("would ship a held change", f.name+"-dev", "release_held = true")
+	f.runAgent()
+	line, charts := f.watch(), strings.Replace(class("create", "dev", "prod"), `"create"`, `"create", "chart_version"`, 1)
+	first := with(f.manifest("dev", "prod"), "metadata.labels.fleet", f.name)
+	bumped := with(first, chartVersion, "1.1.0")
+	edited := with(bumped, helmValues+".message", "held")
+	rolledOut := func(version string) resource.TestCheckFunc {
+		return then(func() {
+			equal(t, "prod's chart", f.deployed("prod", "chartVersion"), version)
+			line.expect(inOrder("dev", "prod")...)
+		})
+	}
+	status := fmt.Sprintf(`data "argosync_status" "test" { target = { kind = "ApplicationSet", name = %s.name } }`, address)
+	prod := func(key, want string) resource.TestCheckFunc {
+		return resource.TestCheckResourceAttr("data.argosync_status.test", "applications."+f.name+"-prod."+key, want)
+	}
+	refusal := saying("would ship a held change", f.name+"-dev", f.name+"-prod", "release_held = true")
 	f.run(
-		resource.TestStep{Config: class("chart_version") + f.config(set, useClass, wait)},
-		resource.TestStep{Config: f.config(set), ExpectError: refusal},
-		resource.TestStep{Config: class("create") + f.config(set, useClass), ExpectError: refusal},
+		resource.TestStep{Config: charts + f.config(first, useClass, wait), Check: rolledOut("1.0.0")},
+		resource.TestStep{Config: charts + f.config(bumped, useClass, wait), Check: rolledOut("1.1.0")},
 		resource.TestStep{
-			PreConfig: func() { f.staysAt("", "dev") },
-			Config:    f.config(set, "release_held = true", wait),
+			Config: charts + f.config(edited, useClass, wait) + status,
+			Check: resource.ComposeTestCheckFunc(f.warned("wait for a person", f.name+"-dev is Held"),
+				prod("wave", "prod"), prod("reason", "ManualChange"), prod("pending.0.kinds.0", "values"), prod("pending.0.held", "true")),
+		},
+		resource.TestStep{Config: f.config(edited), ExpectError: refusal},
+		resource.TestStep{Config: class("values", "dev", "prod") + f.config(edited, useClass), ExpectError: refusal},
+		resource.TestStep{
+			PreConfig: func() { equal(t, "the edit being deployed", f.deployed("dev", "message") == "held", false) },
+			Config:    f.config(edited, "release_held = true", wait),
 			Check: resource.ComposeTestCheckFunc(
 				f.warned("Who starts syncs changes", "by the argosync agent now", "Argo CD's auto-sync after", "Held changes will ship"),
-				then(func() { equal(t, "dev's chart", f.deployed("dev", "chartVersion"), "1.0.0") }),
+				then(func() { equal(t, "prod's message", f.deployed("prod", "message"), "held") }),
 			),
 		},
 	)

@@ -110,7 +110,11 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 		h.busyAt = time.Now()
 		return false, nil
 	}
-	return h.result.Starter != compile.StarterAgent || time.Since(h.busyAt) >= agentLag, nil
+	lag := agentLag
+	if slices.ContainsFunc(applications, isSettledOutOfSync) {
+		lag = agentPatience
+	}
+	return h.result.Starter != compile.StarterAgent || time.Since(h.busyAt) >= lag, nil
 }
 
 func (h *healthWatch) judge(applications []document.Document) map[string]standing {
