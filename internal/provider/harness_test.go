@@ -81,7 +81,8 @@ type session struct {
 func (s *session) run(steps ...resource.TestStep) {
 	s.t.Helper()
 	factories := map[string]func() (tfprotov6.ProviderServer, error){"argosync": func() (tfprotov6.ProviderServer, error) {
-		return recordingServer{providerserver.NewProtocol6(provider.New("test")())(), s}, nil
+		server, err := providerserver.NewProtocol6WithError(provider.New("test")())()
+		return recordingServer{server, s}, err
 	}}
 	resource.UnitTest(s.t, resource.TestCase{Steps: steps, ProtoV6ProviderFactories: factories})
 }

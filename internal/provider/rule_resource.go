@@ -22,7 +22,7 @@ const selectorKeys = "  - `match_labels` (Map of String) Labels that an Applicat
 // arguments and exposes them as `rule`.
 //
 // Nested arguments are dynamic, because Terraform drops a misspelt key of a typed
-// one in silence, and `aproval = true` would lose a gate. The rule package checks them.
+// one in silence, and `approvl = true` would lose a gate. The rule package checks them.
 type ruleResource struct {
 	typeName    string
 	kind        rule.Kind

@@ -104,7 +104,7 @@ func TestBadRulesFailThePlan(t *testing.T) {
 	refused := func(config string, phrases ...string) {
 		steps = append(steps, resource.TestStep{Config: config, PlanOnly: true, ExpectError: saying(phrases...)})
 	}
-	refused(class("any", "dev", "prod, aproval = true"), "Unknown field", "waves =", "waves[1].aproval", `Did you mean "approval"`)
+	refused(class("any", "dev", "prod, approvl = true"), "Unknown field", "waves =", "waves[1].approvl", `Did you mean "approval"`)
 	refused(class("chart"), "Invalid value", "changes =", `"chart_version"`)
 	for _, limit := range []string{"150%", "abc", "-1"} {
 		refused(class("any", fmt.Sprintf("dev, max_update = %q", limit)), "Invalid max_update", "waves[0].max_update", limit)
