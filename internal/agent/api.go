@@ -20,9 +20,14 @@ type api struct {
 	token   string
 }
 
-// offline is false where a token may yet be mounted, so that its absence shows as an error that passes.
+// offline is asked at each pass, since a token may be mounted at any time.
 func (a *api) offline() bool {
-	return a.config.ServerAddr == "" || a.config.AuthToken == "" && a.config.Username == "" && a.credentialsDir == ""
+	hasAccount := a.config.AuthToken != "" || a.config.Username != ""
+	if !hasAccount && a.credentialsDir != "" {
+		_, err := os.Stat(filepath.Join(a.credentialsDir, "token"))
+		hasAccount = err == nil
+	}
+	return a.config.ServerAddr == "" || !hasAccount
 }
 
 // client connects afresh when the mounted token has been replaced.

@@ -22,7 +22,7 @@ var targetLabels = []string{"target_kind", "target_namespace", "target"}
 // stalledReasons are, beside failures, the waits that only a fix ends.
 var stalledReasons = []policy.Reason{
 	policy.RolloutHalted, policy.ComparisonFailed, policy.DependencyCycle, policy.NoWave, policy.SeveralWaves,
-	policy.WouldPruneEverything, policy.UnreadablePolicy, policy.UnreadableRecord,
+	policy.WouldPruneEverything, policy.UnreadablePolicy, policy.UnreadableRecord, policy.WriteFailed,
 }
 
 type metrics struct {

@@ -14,6 +14,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/fleet"
 	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 )
 
 const (
@@ -42,7 +43,7 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 		Target: snapshot.Target, Fleet: c.fleet, Windows: snapshot.Windows, PauseAll: snapshot.PauseAll,
 		Offline: c.api.offline(), Now: began.UTC(),
 	}, &t.memory)
-	c.metrics.report(ref, out.Decisions, time.Since(began))
+	took := time.Since(began)
 	c.subscribe(ref, t, out.Consulted)
 	for _, question := range out.Questions {
 		c.questions.ask(ctx, question, func(answer decide.Answer) { c.deliver(ref, t, answer) })
@@ -53,14 +54,21 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 
 	// What moves a rollout on goes first. Mirrors go last, since they would spoil the others' preconditions.
 	var actions, records []write
-	for _, d := range out.Decisions {
+	for i, d := range out.Decisions {
 		if d.Action != decide.None {
-			actions = append(actions, func(ctx context.Context) error { return c.act(ctx, snapshot, d) })
+			actions = append(actions, func(ctx context.Context) error {
+				err := c.act(ctx, snapshot, d)
+				if status := &out.Decisions[i].Status; err != nil && !lostRace(err) {
+					status.State, status.Reason, status.Message = policy.WriteFailed.State(), policy.WriteFailed, observed.Brief(err.Error())
+				}
+				return err
+			})
 		} else if needsSaving(snapshot, d) {
 			records = append(records, func(ctx context.Context) error { return c.saveRecord(ctx, snapshot, d) })
 		}
 	}
 	acted := c.writeAll(ctx, ref, actions)
+	c.metrics.report(ref, out.Decisions, took)
 	refreshed := c.refreshAll(ctx, ref, t, out.Refreshes)
 	saved := c.writeAll(ctx, ref, records)
 	return c.writeAll(ctx, ref, c.mirrors(snapshot, t, out.Decisions)) && acted && refreshed && saved
@@ -85,8 +93,12 @@ func (c *controller) writeAll(ctx context.Context, target observed.Ref, writes [
 	return !failed.Load()
 }
 
+func lostRace(err error) bool {
+	return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || errors.Is(err, errStale) || errors.Is(err, context.Canceled)
+}
+
 func (c *controller) noteFailure(target observed.Ref, err error) {
-	if apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) || apierrors.IsNotFound(err) || errors.Is(err, errStale) || errors.Is(err, context.Canceled) {
+	if lostRace(err) {
 		c.Log.Debug("A write lost a race, and will be decided again", "target", target.String(), "error", err)
 		return
 	}

@@ -33,6 +33,8 @@ type Change struct {
 	Summary string
 
 	pairs []pair
+	// revision is the new one of a ChartVersion or a Commit.
+	revision string
 }
 
 // pair relates a source of the target, by position, to what it was.
@@ -50,11 +52,10 @@ func (c Change) Kinds() []rule.Change {
 	return kinds
 }
 
-// Overlaps reports whether two changes from one baseline are to the same input.
-func (c Change) Overlaps(other Change) bool {
-	return c.Part == other.Part && (c.Part == Whole || slices.ContainsFunc(c.pairs, func(p pair) bool {
-		return slices.ContainsFunc(other.pairs, func(q pair) bool { return p.before == q.before })
-	}))
+// Resembles reports whether the changes of two Applications are one: they arrive at the same revision,
+// or else are described alike, since inline settings differ from one Application to the next.
+func (c Change) Resembles(other Change) bool {
+	return c.Part == other.Part && c.revision == other.revision && (c.revision != "" || c.Summary == other.Summary)
 }
 
 // Create is the change that deploys an Application for the first time.
@@ -87,7 +88,7 @@ func Diff(baseline, target Inputs, imageKeys []string) []Change {
 			commit := after.RepoURL + "\n" + after.Revision
 			if _, found := commits[commit]; !found {
 				commits[commit] = len(changes)
-				changes = append(changes, Change{Part: Commit})
+				changes = append(changes, Change{Part: Commit, revision: after.Revision})
 			}
 			changes[commits[commit]].addCommit(p, after)
 		}
@@ -140,7 +141,7 @@ func counterparts(before, after []Source) []*Source {
 func chartChange(p pair, after Source) Change {
 	return Change{
 		Part: ChartVersion, Claims: []Claim{{rule.ChangeChartVersion}}, IDs: []string{after.revisionID()},
-		Summary: "chart " + arrow(short(p.before.Revision), short(after.Revision)), pairs: []pair{p},
+		Summary: "chart " + arrow(short(p.before.Revision), short(after.Revision)), pairs: []pair{p}, revision: after.Revision,
 	}
 }
 

@@ -15,20 +15,12 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// Setting is one inline setting that differs. A nil side has no value.
-type Setting struct {
-	// Kind is values or manifests.
-	Kind     rule.Change
-	Key      string
-	From, To any
-}
-
-// Settings lists what differs within an Inline change. The values may be secret.
-func (c Change) Settings(target Inputs) []Setting {
-	if c.Part != Inline {
-		return nil
-	}
-	return settingsBetween(c.pairs[0].before, target.Sources[c.pairs[0].position])
+// setting is one inline setting that differs. A nil side has no value.
+type setting struct {
+	// kind is values or manifests.
+	kind     rule.Change
+	key      string
+	from, to any
 }
 
 // inlineChange names keys in its summary, and no value but an image's.
@@ -36,13 +28,13 @@ func inlineChange(p pair, after Source, imageKeys []string) Change {
 	c := Change{Part: Inline, IDs: []string{after.inlineID()}, pairs: []pair{p}}
 	var summaries []string
 	keys := map[rule.Change][]string{}
-	for _, setting := range settingsBetween(p.before, after) {
-		if setting.isImage(imageKeys) {
-			c.claim(rule.ChangeImage, setting.Kind)
-			summaries = append(summaries, "image "+arrow(printed(setting.From), printed(setting.To)))
+	for _, s := range settingsBetween(p.before, after) {
+		if s.isImage(imageKeys) {
+			c.claim(rule.ChangeImage, s.kind)
+			summaries = append(summaries, "image "+arrow(printed(s.from), printed(s.to)))
 		} else {
-			c.claim(setting.Kind)
-			keys[setting.Kind] = append(keys[setting.Kind], setting.Key)
+			c.claim(s.kind)
+			keys[s.kind] = append(keys[s.kind], s.key)
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(keys)) {
@@ -62,11 +54,11 @@ func inlineChange(p pair, after Source, imageKeys []string) Change {
 
 const kustomizeImagePrefix = "kustomize.images."
 
-func (s Setting) isImage(imageKeys []string) bool {
-	if s.Kind == rule.ChangeManifests {
-		return strings.HasPrefix(s.Key, kustomizeImagePrefix)
+func (s setting) isImage(imageKeys []string) bool {
+	if s.kind == rule.ChangeManifests {
+		return strings.HasPrefix(s.key, kustomizeImagePrefix)
 	}
-	return slices.ContainsFunc(imageKeys, func(key string) bool { return strings.HasSuffix("."+s.Key, "."+key) })
+	return slices.ContainsFunc(imageKeys, func(key string) bool { return strings.HasSuffix("."+s.key, "."+key) })
 }
 
 // place is where a setting is written. Helm takes one key from several origins, so each is compared alone.
@@ -75,18 +67,18 @@ type place struct {
 	key, origin string
 }
 
-func settingsBetween(before, after Source) []Setting {
+func settingsBetween(before, after Source) []setting {
 	from, to := leavesOf(decode(before.Inline)), leavesOf(decode(after.Inline))
 	either := maps.Clone(from)
 	maps.Copy(either, to)
-	var settings []Setting
+	var settings []setting
 	for _, at := range slices.SortedFunc(maps.Keys(either), func(a, b place) int {
 		return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.origin, b.origin), cmp.Compare(a.kind, b.kind))
 	}) {
 		was, wasSet := from[at]
 		is, isSet := to[at]
 		if wasSet != isSet || !document.Equal(was, is) {
-			settings = append(settings, Setting{at.kind, at.key, was, is})
+			settings = append(settings, setting{at.kind, at.key, was, is})
 		}
 	}
 	return settings

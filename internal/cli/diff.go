@@ -85,6 +85,8 @@ func (o *diffOptions) compare(ctx context.Context, member decide.Member, status 
 	report := diffReport{Version: reportVersion, Namespace: member.Name.Namespace, Application: member.Name.Name, Objects: []objectDiff{}}
 	if !o.drift {
 		report.Pending = status.Pending
+	} else if status.DriftUnchecked {
+		report.Note = "The agent cannot check for drift at present, so there may be more: see 'argosync status'."
 	}
 	if o.drift && len(status.Drift) == 0 || !o.drift && len(status.Pending) == 0 {
 		return report
@@ -131,7 +133,7 @@ func (r diffReport) text(drift bool) string {
 	var lines []string
 	switch {
 	case drift && len(r.Objects) == 0:
-		lines = append(lines, r.Application+" has no drift.")
+		lines = append(lines, r.Application+" has no known drift.")
 	case drift:
 		lines = append(lines, r.Application+" differs from its last deployment (deployed -> live):")
 	case len(r.Pending) == 0:

@@ -1,14 +1,17 @@
 package cli
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/record"
 )
 
@@ -48,7 +51,7 @@ func rollBack(command *cobra.Command, s *session, named scope) error {
 	members := named.members()
 	var latest decide.Member
 	for _, member := range members {
-		if !member.Record.Attempt.StartedAt.Before(latest.Record.Attempt.StartedAt) {
+		if !startOf(member).Before(startOf(latest)) {
 			latest = member
 		}
 	}
@@ -56,7 +59,9 @@ func rollBack(command *cobra.Command, s *session, named scope) error {
 	if len(rejected) == 0 {
 		return fmt.Errorf("the agent knows no earlier deployment of %s. Revert the change in Git, or roll back from the history in Argo CD", named.named)
 	}
-	members = slices.DeleteFunc(slices.Clone(members), func(m decide.Member) bool { return !slices.Equal(arrivals(lastChanges(m)), arrivals(rejected)) })
+	members = slices.DeleteFunc(slices.Clone(members), func(m decide.Member) bool {
+		return !slices.EqualFunc(lastChanges(m), rejected, change.Change.Resembles)
+	})
 
 	var lines []string
 	for _, member := range members {
@@ -73,7 +78,43 @@ func rollBack(command *cobra.Command, s *session, named scope) error {
 	if err := s.request(command.Context(), named.Ref, record.RollBack, members); err != nil {
 		return err
 	}
+	if err := s.awaitRollbacks(command.Context(), named.Ref, members); err != nil {
+		return err
+	}
 	return s.confirm(command, lines...)
+}
+
+func startOf(member decide.Member) time.Time {
+	if attempt := member.Record.Attempt; attempt.Outcome != record.Running || !attempt.StartedAt.IsZero() {
+		return attempt.StartedAt
+	}
+	return time.Now() // Argo CD has yet to begin it.
+}
+
+// awaitRollbacks gives the agent a moment to take the requests up, since one lapses if another sync gets in first.
+func (s *session) awaitRollbacks(ctx context.Context, target observed.Ref, asked []decide.Member) error {
+	for patience := time.After(5 * time.Second); ; {
+		snapshot, _ := s.fleet.Snapshot(target)
+		taken := 0
+		for _, member := range snapshot.Members {
+			i := slices.IndexFunc(asked, func(m decide.Member) bool { return m.Name == member.Name })
+			if r := member.Record; i < 0 || r.Request == asked[i].Record.Request {
+				continue
+			} else if taken++; r.Rollback == nil && r.Attempt.Purpose != record.Rollback {
+				return fmt.Errorf("%s was not rolled back, because a newer sync began first. Check 'argosync status', and run this again", member.Name)
+			}
+		}
+		if taken == len(asked) {
+			return nil
+		}
+		select {
+		case <-s.changes:
+		case <-patience:
+			return nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 func lastChanges(member decide.Member) []change.Change {
@@ -82,13 +123,4 @@ func lastChanges(member decide.Member) []change.Change {
 		return nil
 	}
 	return change.Diff(*to, *from, nil)
-}
-
-// arrivals tells which changes of different Applications are one: those that arrive at the same revision, or set the same keys.
-func arrivals(changes []change.Change) []string {
-	var arrived []string
-	for _, c := range changes {
-		arrived = append(arrived, c.Summary[strings.LastIndex(c.Summary, ">")+1:])
-	}
-	return arrived
 }

@@ -155,14 +155,14 @@ func (o *statusOptions) judge(report statusReport) error {
 	drifted, known := 0, report.AgentRunning
 	for _, target := range report.Targets {
 		for _, application := range target.Applications {
-			drifted, known = drifted+len(application.Drift), known && application.Reported
+			drifted, known = drifted+len(application.Drift), known && application.Reported && !application.DriftUnchecked
 		}
 	}
 	switch {
 	case drifted > 0:
 		return exitError{fmt.Errorf("drift in %s", countOf(drifted, "object")), exitFinding}
 	case !known:
-		return errors.New("drift cannot be ruled out, because the agent has not reported on every Application: check that it runs")
+		return errors.New("drift cannot be ruled out, because the agent has not checked every Application: see why in the status")
 	}
 	return nil
 }
@@ -188,13 +188,14 @@ type targetReport struct {
 type applicationReport struct {
 	Name string `json:"name"`
 	// Reported is false until the agent has judged the Application by the present policy.
-	Reported bool                   `json:"reported"`
-	Wave     string                 `json:"wave,omitempty"`
-	State    policy.State           `json:"state,omitempty"`
-	Reason   policy.Reason          `json:"reason,omitempty"`
-	Message  string                 `json:"message,omitempty"`
-	Pending  []policy.PendingChange `json:"pending,omitempty"`
-	Drift    []policy.DriftedObject `json:"drift,omitempty"`
+	Reported       bool                   `json:"reported"`
+	Wave           string                 `json:"wave,omitempty"`
+	State          policy.State           `json:"state,omitempty"`
+	Reason         policy.Reason          `json:"reason,omitempty"`
+	Message        string                 `json:"message,omitempty"`
+	Pending        []policy.PendingChange `json:"pending,omitempty"`
+	Drift          []policy.DriftedObject `json:"drift,omitempty"`
+	DriftUnchecked bool                   `json:"driftUnchecked,omitempty"`
 }
 
 func reportOn(s scope) targetReport {
@@ -213,7 +214,7 @@ func reportOn(s scope) targetReport {
 	for _, member := range s.members() {
 		row := applicationReport{Name: member.Name.Name}
 		if status, ok := policy.ParseStatus(member.Mirror); ok && status.Policy == s.PolicyDigest {
-			row = applicationReport{row.Name, true, status.Wave, status.State, status.Reason, status.Message, status.Pending, status.Drift}
+			row = applicationReport{row.Name, true, status.Wave, status.State, status.Reason, status.Message, status.Pending, status.Drift, status.DriftUnchecked}
 		}
 		report.Applications = append(report.Applications, row)
 	}

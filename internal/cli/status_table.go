@@ -98,6 +98,9 @@ func (a applicationReport) reason() string {
 func (t targetReport) drift() string {
 	var text strings.Builder
 	for _, a := range t.Applications {
+		if a.DriftUnchecked {
+			text.WriteString("Drift in " + a.Name + " cannot be checked at present\n")
+		}
 		for _, drifted := range a.Drift {
 			text.WriteString(printable(fmt.Sprintf("Drift in %s: %s (%s)", a.Name, drifted.Object, drifted.Action)) + "\n")
 		}

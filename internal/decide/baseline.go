@@ -40,6 +40,7 @@ func (p *pass) assess(a *app) {
 	if a.fresh = p.isFresh(a); a.fresh && a.Compared && !a.busy() {
 		a.absorbComparison()
 		p.absorbHealth(a, adopting)
+		p.reviewRejection(a)
 	}
 	a.listChanges()
 }
@@ -88,16 +89,12 @@ func (a *app) absorbOperation() {
 	if inputs := r.Attempt.Inputs.WithSources(op.Sources); op.Purpose == "" && !inputs.Equal(r.Attempt.Inputs) {
 		r.Attempt.Inputs, r.Attempt.Classes = inputs, a.classesUpTo(inputs) // Argo CD has resolved them.
 	}
-	if op.Active() {
-		return
-	}
-	r.Attempt.StartedAt = op.StartedAt
-	if r.Clocks.Operation == op.Key {
+	if r.Attempt.StartedAt = op.StartedAt; r.Clocks.Operation == op.Key {
 		r.Attempt.StartedAt = op.StartedAt.Add(r.Clocks.Parked)
 	}
 	if op.Phase == observed.Succeeded {
 		a.deployed(op.Automated, record.Stamp{By: op.By, At: op.FinishedAt})
-	} else {
+	} else if op.Phase == observed.Failed {
 		a.failed(op.Message)
 	}
 }
@@ -119,8 +116,8 @@ func (a *app) failed(message string) {
 	}
 }
 
-// deployed makes the attempt the baseline. What a person has replaced with something older is rejected,
-// or the agent would deploy it again at once.
+// deployed makes the attempt the baseline. What a person has replaced is rejected, in case they
+// went back to something older. reviewRejection drops whatever of that the target does not have.
 func (a *app) deployed(automated bool, stamp record.Stamp) {
 	r, inputs := &a.record, a.record.Attempt.Inputs
 	if r.Baseline != nil && !r.Baseline.Equal(inputs) {
@@ -131,6 +128,7 @@ func (a *app) deployed(automated bool, stamp record.Stamp) {
 			r.Previous = nil // A second rollback must not roll forward.
 		}
 	}
+	a.keepOtherSoaks()
 	if r.Baseline = &inputs; !isResolved(inputs) {
 		r.Baseline = nil
 	}
@@ -178,13 +176,6 @@ func (a *app) absorbComparison() {
 	case r.Baseline == nil && a.Absent && len(a.History) == 0 && r.History == 0:
 		r.New = true
 	}
-	if len(r.Rejected.IDs) > 0 {
-		ids := a.Target.IDs()
-		r.Rejected.IDs = slices.DeleteFunc(slices.Clone(r.Rejected.IDs), func(id string) bool { return !slices.Contains(ids, id) })
-		if len(r.Rejected.IDs) == 0 {
-			r.Rejected = record.Rejection{}
-		}
-	}
 }
 
 // isOvertaken reports whether an unfinished sync has stopped mattering.
@@ -201,7 +192,7 @@ func (p *pass) absorbHealth(a *app, adopting bool) {
 	r := &a.record
 	switch {
 	case a.Health == rule.Degraded:
-		r.HealthySince = time.Time{}
+		r.HealthySince, r.Soaks = time.Time{}, nil
 	case a.Health != rule.Healthy:
 	case !r.HealthySince.IsZero():
 	case adopting && a.Operation.Full() && a.fromLongAgo():

@@ -38,7 +38,7 @@ func (a *app) takeRequest() {
 	case request.Verb == record.RollBack && a.policy().AgentStarts && !a.policy().Observe:
 		if to, from := r.RollbackTo(); to != nil {
 			a.reject(change.Diff(*to, *from, nil), request.Stamp)
-			r.Rollback = to
+			r.Rollback, r.Rejected.Revisions = to, from.Revisions()
 		}
 	}
 }
@@ -55,17 +55,6 @@ func (a *app) resume() {
 	}
 }
 
-func (a *app) reject(changes []change.Change, stamp record.Stamp) {
-	rejected := &a.record.Rejected
-	for _, c := range changes {
-		for _, id := range c.IDs {
-			if !slices.Contains(rejected.IDs, id) {
-				rejected.IDs, rejected.Stamp = append(slices.Clip(rejected.IDs), id), stamp
-			}
-		}
-	}
-}
-
 // rollBack is a person's wish, so it passes waves and pauses. It yields to any sync but the agent's own.
 func (p *pass) rollBack(a *app) *verdict {
 	to := *a.record.Rollback
@@ -74,7 +63,7 @@ func (p *pass) rollBack(a *app) *verdict {
 		a.record.Rollback = nil
 		return p.rest(a)
 	case a.Operation.Active():
-		if a.Operation.Purpose == record.Rollout {
+		if a.Operation.Purpose == record.Rollout && !a.Operation.Parked { // Ending a parked sync hangs.
 			p.end(a, record.Ending{Outcome: record.Interrupted, Message: "the sync is ended for a rollback"})
 		}
 		return p.follow(a)

@@ -113,7 +113,7 @@ func (p *pass) decide(a *app) Decision {
 	}
 	status := policy.Status{
 		Version: policy.StatusVersion, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
-		State: why.reason.State(), Reason: why.reason, Pending: a.reportChanges(), Drift: a.drift,
+		State: why.reason.State(), Reason: why.reason, Pending: a.reportChanges(), Drift: a.drift, DriftUnchecked: a.driftUnchecked,
 		Message: strings.TrimPrefix(strings.Join(append([]string{why.message}, a.notes...), "; "), "; "),
 	}
 	return Decision{Application: a.Application, Record: a.record, Status: status, Action: a.action}

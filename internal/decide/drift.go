@@ -24,9 +24,10 @@ const (
 func (p *pass) controlDrift(a *app) {
 	r := &a.record
 	if a.policy().Drift == nil || r.Baseline == nil {
-		r.Drift = record.Drift{}
+		r.Drift, a.driftUnchecked = record.Drift{}, a.policy().Drift != nil && !r.New
 		return
 	}
+	a.driftUnchecked = a.Error != "" || r.Attempt.HasFailed()
 	a.noteReleases()
 	// A sync that did not finish has left the cluster between two deployments, and that is not drift.
 	settled := a.Compared && a.fresh && !a.Operation.Active() && !r.Attempt.Unfinished() && a.action == None && r.Rollback == nil
@@ -74,11 +75,13 @@ func (p *pass) probeDrift(a *app) bool {
 	a.endCleanSpell(p.Now)
 	if !a.canDeploy(*a.record.Baseline) {
 		a.notes = append(a.notes, "drift is not checked while the destination, project or source list is about to change")
+		a.driftUnchecked = true
 		return false
 	}
 	subject := document.Digest(a.record.Attempt.Key, a.record.Baseline.Digest(), drift.Repairs)
-	answer, _ := p.askLive(a, subject, inspectionInterval)
+	answer, failed := p.askLive(a, subject, inspectionInterval)
 	if answer == nil {
+		a.driftUnchecked = failed
 		return false
 	}
 	drift.Objects = a.unexempt(drift.Objects, answer.Live)
@@ -94,7 +97,9 @@ func (p *pass) probeDrift(a *app) bool {
 	if drift.Error != "" {
 		pause = retryErrandAfter
 	}
-	if p.mayRunErrand(a) && p.reached(drift.ProbedAt.Add(pause)) {
+	mayProbe := p.mayRunErrand(a)
+	a.driftUnchecked = !mayProbe || drift.Error != ""
+	if mayProbe && p.reached(drift.ProbedAt.Add(pause)) {
 		p.start(a, record.Intent{Purpose: record.Probe, Inputs: *a.record.Baseline, Live: digest})
 	}
 	return false

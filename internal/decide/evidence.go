@@ -20,7 +20,7 @@ type Refresh struct {
 	observed.Ref
 	ResourceVersion string
 
-	proves tick
+	at, proves tick
 	// after is the key of the operation that had ended when the refresh was requested.
 	after string
 }
@@ -35,8 +35,8 @@ func (m *Memory) Requested(refresh Refresh) {
 const (
 	// A comparison that is dated this long after a sync cannot have begun before the sync ended.
 	comparisonSlack = 5 * time.Second
-	// Argo CD compares again by itself after a sync, which often makes a refresh needless.
-	ownComparisonGrace = 2 * time.Second
+	// settleTime lets Argo CD's view of the cluster catch up with a sync, or a refresh could report the old objects' health.
+	settleTime = 2 * time.Second
 )
 
 // isFresh reports whether the status was computed after the last operation, and asks for that if not.
@@ -56,7 +56,7 @@ func (p *pass) isFresh(a *app) bool {
 		a.seen.reflects = op.Key
 		return true
 	}
-	if !deployedTarget || p.reached(op.FinishedAt.Add(ownComparisonGrace)) {
+	if p.reached(op.FinishedAt.Add(settleTime)) {
 		p.refresh(a)
 	}
 	return false
@@ -66,7 +66,7 @@ func (p *pass) isFresh(a *app) bool {
 func (p *pass) noticeChanges() {
 	m := p.memory
 	if m.policy != p.Target.PolicyDigest {
-		m.policy, m.policyAt = p.Target.PolicyDigest, m.now
+		m.policy, m.doubtedAt = p.Target.PolicyDigest, m.now
 	}
 	revisions, newest := map[trackedRevision]tick{}, map[string]tick{}
 	for _, a := range p.own.apps {
@@ -159,7 +159,7 @@ func (p *pass) awaitEvidence(a *app) *verdict {
 		return nil
 	}
 	// An earlier wave's change counts too: when a fix gets that wave through, this one may still target what broke it.
-	need := max(p.memory.policyAt, a.seen.changedAt)
+	need := max(p.memory.doubtedAt, a.seen.changedAt)
 	var awaited []*cohort
 	for _, earlier := range p.own.waves[:a.wave()] {
 		need, awaited = max(need, earlier.changedAt), append(awaited, &earlier.cohort)
@@ -169,7 +169,7 @@ func (p *pass) awaitEvidence(a *app) *verdict {
 	}
 
 	var stale *app
-	if a.wave() > 0 && !p.prove(a, need) {
+	if a.wave() > 0 && !p.prove(a, need) || len(a.policy().Waves()) > 0 && !p.prove(a, p.memory.doubtedAt) {
 		stale = a
 	}
 	for _, c := range awaited {
@@ -181,7 +181,7 @@ func (p *pass) awaitEvidence(a *app) *verdict {
 		if stale == nil {
 			return nil
 		}
-		return because(policy.Refreshing, "waiting for Argo CD to refresh the Applications that go first")
+		return because(policy.Refreshing, "waiting for Argo CD to refresh it, and what goes before it")
 	}
 	if p.own.Set.Error != "" {
 		return because(policy.Refreshing, "Argo CD cannot refresh the set: %s", p.own.Set.Error)
@@ -224,14 +224,14 @@ func (p *pass) proveSet(t *target, need tick) tick {
 	}
 	seen := p.memory.sight(t.Ref, &t.Set.Meta)
 	if seen.provenAt < need {
-		p.request(&t.Set.Meta, Refresh{Ref: t.Ref, proves: p.memory.now})
+		p.request(&t.Set.Meta, Refresh{Ref: t.Ref})
 	}
 	return seen.provenAt
 }
 
 func (p *pass) refresh(a *app) {
 	refresh := Refresh{Ref: observed.Ref{Name: a.Name}, proves: p.proveSet(a.target, 0)}
-	if op := a.Operation; op != nil && !op.Active() && !op.DryRun {
+	if op := a.Operation; op != nil && !op.Active() && !op.DryRun && !p.Now.Before(op.FinishedAt.Add(settleTime)) {
 		refresh.after = op.Key
 	}
 	p.request(&a.Meta, refresh)
@@ -240,7 +240,7 @@ func (p *pass) refresh(a *app) {
 // request waits for a refresh that is under way, since that one may have begun too early.
 func (p *pass) request(meta *observed.Meta, refresh Refresh) {
 	if !meta.Refreshing && !p.refreshing[refresh.Ref] && !p.own.Policy.Observe && p.own.PolicyError == nil {
-		refresh.ResourceVersion, p.refreshing[refresh.Ref] = meta.ResourceVersion, true
+		refresh.ResourceVersion, refresh.at, p.refreshing[refresh.Ref] = meta.ResourceVersion, p.memory.now, true
 		p.out.Refreshes = append(p.out.Refreshes, refresh)
 	}
 }

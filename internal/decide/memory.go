@@ -18,7 +18,19 @@ type Memory struct {
 	// revisions says when each revision that an Application now targets was first seen.
 	revisions map[trackedRevision]tick
 	policy    string
-	policyAt  tick
+	halts     map[string]bool
+	// doubtedAt is when every Application last came into doubt: at the first pass, with a new policy,
+	// or when a halt ended, since one that was halted may still target what failed.
+	doubtedAt tick
+}
+
+func (m *Memory) noteHalts(halts map[string]bool) {
+	for halt := range m.halts {
+		if !halts[halt] {
+			m.doubtedAt = m.now
+		}
+	}
+	m.halts = halts
 }
 
 // tick counts passes. It orders what was seen and what was asked for without trusting any clock.
@@ -39,7 +51,12 @@ type sighting struct {
 	// asked is the refresh that Argo CD has yet to finish.
 	asked *Refresh
 	// provenAt says that the object reflects everything that was seen up to then.
-	provenAt, halfProvenAt tick
+	provenAt tick
+	// refreshedAt is when the last finished refresh was requested.
+	refreshedAt tick
+	// running is the digest of the running sync's inputs, and runningAt is when they were first seen.
+	running   string
+	runningAt tick
 	// reflects is the key of the last operation whose end the status is known to reflect.
 	reflects string
 
@@ -95,10 +112,12 @@ func (m *Memory) sight(ref observed.Ref, meta *observed.Meta) *sighting {
 	s.seenAt = m.now
 	if s.asked != nil && !meta.Refreshing {
 		proves := s.asked.proves
-		if ref.IsSet { // A pass of the set controller that began too early can consume a request, but only one.
-			proves, s.halfProvenAt = s.halfProvenAt, proves
+		if ref.IsSet {
+			// A pass of the set controller that began too early can consume one request.
+			// So a request is known to be obeyed only when the next is consumed too.
+			proves = s.refreshedAt
 		}
-		s.provenAt = max(s.provenAt, proves)
+		s.provenAt, s.refreshedAt = max(s.provenAt, proves), s.asked.at
 		if s.asked.after != "" {
 			s.reflects = s.asked.after
 		}

@@ -35,9 +35,9 @@ func (a *app) listChanges() {
 	if !a.Compared {
 		return
 	}
-	inert := map[string]bool{}
+	inert, unreviewed := map[string]bool{}, !a.targetWithRejectedCommits().Equal(a.Target)
 	for _, c := range a.changesUpTo(a.Target) {
-		c.rejected = slices.ContainsFunc(c.IDs, func(id string) bool { return slices.Contains(a.record.Rejected.IDs, id) })
+		c.rejected = a.rejects(c.Change) || unreviewed && c.Part == change.Commit
 		if c.Part == change.Commit && len(a.record.Inert) > 0 {
 			key := a.renderKey(c)
 			if same, compared := a.record.Inert[key]; compared {
@@ -47,6 +47,12 @@ func (a *app) listChanges() {
 		a.changes = append(a.changes, c)
 	}
 	a.record.Inert = inert
+	// With nothing else to explain OutOfSync, a commit may have changed a Secret, which renders mask.
+	if a.fresh && !a.Synced && !slices.ContainsFunc(a.changes, func(c *pending) bool { return !c.inert }) {
+		for _, c := range a.changes {
+			c.inert = false
+		}
+	}
 }
 
 // changesUpTo classifies what leads from the baseline to the inputs.
@@ -109,7 +115,7 @@ func (p *pass) unmix(a *app) ([]*pending, *verdict) {
 // The next pass classifies by what it learns.
 func (p *pass) compareRenders(a *app) *verdict {
 	for _, c := range a.changes {
-		if c.Part != change.Commit {
+		if c.Part != change.Commit || !a.targetWithRejectedCommits().Equal(a.Target) { // That question goes first.
 			continue
 		}
 		key := a.renderKey(c)

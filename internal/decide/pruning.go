@@ -32,6 +32,7 @@ func (p *pass) checkPruning(a *app, next candidate) *verdict {
 	case !p.reached(last.At.Add(retryErrandAfter)):
 		return because(policy.ComparisonFailed, "a dry run of %s with the held changes pinned failed: %s", next.summary, last.Error)
 	}
+	p.occupySlot(a)
 	p.start(a, record.Intent{Purpose: record.Rehearsal, Inputs: next.inputs, Summary: next.summary})
 	return because(policy.Syncing, "deploys %s after a %s", next.summary, record.Rehearsal)
 }

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
@@ -12,7 +13,11 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-const unknownBaseline = "nothing tells what was last deployed; sync the Application in Argo CD once"
+const (
+	unknownBaseline = "nothing tells what was last deployed; sync the Application in Argo CD once"
+	// windowSlack wakes a pass just after a sync window's edge, where Argo CD agrees that it has passed.
+	windowSlack = time.Second
+)
 
 // candidate is a sync that nothing but the Application's own operation stands in the way of.
 type candidate struct {

@@ -257,3 +257,80 @@ func TestRequirementInALaterWaveIsACycle(t *testing.T) {
 	w.expect("dev", policy.DependencyCycle, "dev -> prod -> dev")
 	w.expectStarted("")
 }
+
+func TestHaltEndsWithoutLettingTheFailedChartThrough(t *testing.T) {
+	for _, names := range [][]string{{"dev", "prod1", "prod2", "prod3"}, {"dev1", "dev2"}} {
+		w := deployedWorld(t, charts("hold", `maxUpdate: "2"`, `maxUpdate: "2"`), names...)
+		failing, halted := names[len(names)/2-1], names[len(names)-1]
+		w.commands.Pauses = map[string]record.Pause{halted: {}}
+		w.bump(failing)
+		w.settle()
+		w.tell(failing, record.RollBack)
+		w.settle()
+		w.commands.Pauses = nil
+		w.settle()
+		w.expect(halted, policy.RolloutHalted, "was rolled back")
+
+		w.bump(failing)
+		w.settle()
+		w.expect(halted, policy.UpToDate, "")
+		if slices.Contains(w.started, halted+":2") {
+			t.Errorf("the rejected chart has spread: %s", w.started)
+		}
+	}
+}
+
+func TestOnlyACommitThatMattersReplacesARejectedOne(t *testing.T) {
+	w := deployedWorld(t, "classes: ["+class("all", "any", "hold", "", "")+"]", "dev")
+	push := func(matters bool) {
+		w.commit(matters)
+		w.poll("dev")
+		w.settle()
+	}
+	push(true)
+	w.tell("dev", record.RollBack)
+	w.settle()
+	w.expectStarted("dev:1 dev:1")
+	push(false)
+	push(false)
+	w.expect("dev", policy.RolledBack, "")
+	w.expectStarted("")
+	push(true)
+	w.expect("dev", policy.UpToDate, "")
+}
+
+func TestCommitThatRendersMaskStaysVisible(t *testing.T) {
+	w := deployedWorld(t, charts("hold", "", ""), "dev")
+	w.commit(true)
+	w.masked = true
+	w.bump("dev")
+	w.settle()
+	w.expectStarted("dev:2")
+	w.expect("dev", policy.ManualChange, "")
+}
+
+func TestAnotherClassDoesNotRestartASoak(t *testing.T) {
+	w := deployedWorld(t, "classes: ["+class("charts", "chart_version", "split", "soak: 10m", "")+","+class("images", "image", "split", "", "")+"]", "dev", "prod")
+	w.bump("dev")
+	for range 3 {
+		w.settle()
+		w.head.image++
+		w.now = w.now.Add(4 * time.Minute)
+	}
+	w.settle()
+	if live := w.app("prod").live; live.chart != 2 {
+		t.Errorf("prod runs %v, and is %+v", live, w.status("prod"))
+	}
+}
+
+func TestFailedSyncLeavesDriftUnchecked(t *testing.T) {
+	w := deployedWorld(t, charts("hold", "", "")+", drift: {name: heal, mode: warn}", "dev")
+	w.settle()
+	checkedBefore := !w.status("dev").DriftUnchecked
+	w.broken[2] = true
+	w.bump("dev")
+	w.settle()
+	if !checkedBefore || !w.status("dev").DriftUnchecked {
+		t.Errorf("checked before: %t; now %+v", checkedBefore, w.status("dev"))
+	}
+}

@@ -60,15 +60,17 @@ type simulation struct {
 
 	approved map[string]bool
 	// synced has what the agent has started, and updating the Applications that it has taken out of service.
-	synced     map[string]bool
-	updating   map[*application]string
+	synced   map[string]bool
+	updating map[*application]string
+	// failed has, for a chart and an image, an Application that they are known to have failed in.
+	failed     map[[2]int]*application
 	violations []string
 }
 
 func newSimulation(t *testing.T, r *rand.Rand) *simulation {
 	s := &simulation{
 		random: r, maxUpdate: 1 + r.IntN(2), approval: r.IntN(3) == 0,
-		approved: map[string]bool{}, synced: map[string]bool{}, updating: map[*application]string{},
+		approved: map[string]bool{}, synced: map[string]bool{}, updating: map[*application]string{}, failed: map[[2]int]*application{},
 	}
 	limit, soak := fmt.Sprintf(`maxUpdate: "%d"`, s.maxUpdate), seeded.Pick(r, "", "soak: 3s")
 	gated := fmt.Sprintf("%s, approval: %t", limit, s.approval)
@@ -98,6 +100,7 @@ func (s *simulation) interleave() {
 			s.disturb(a)
 		case n < 150:
 			s.pass(func() bool { return r.IntN(400) == 0 })
+			s.noteFailures()
 		case n < 300:
 			s.deliver(r.IntN(3), r.IntN(8))
 		case n < 320:
@@ -118,7 +121,7 @@ func (s *simulation) interleave() {
 
 // disturb is what people and machines do to a rollout.
 func (s *simulation) disturb(a *application) {
-	switch r := s.random; r.IntN(13) {
+	switch r := s.random; r.IntN(15) {
 	case 0, 1, 2:
 		s.head.chart++
 		s.broken[s.head.chart], s.sick[s.head.chart] = r.IntN(6) == 0, r.IntN(6) == 0
@@ -135,8 +138,24 @@ func (s *simulation) disturb(a *application) {
 	case 9:
 		delete(s.records, a.Name.Name)
 		s.restart()
+	case 10:
+		s.tell(a.Name.Name, record.RollBack)
+	case 11:
+		s.commands.Pauses = map[string]record.Pause{a.Name.Name: {Until: s.now.Add(10 * time.Second)}}
 	default:
 		s.approveAll()
+	}
+}
+
+// noteFailures remembers each new chart that the agent has reported as failed.
+func (s *simulation) noteFailures() {
+	for _, a := range s.apps {
+		r := s.records[a.Name.Name]
+		if s.status(a.Name.Name).Reason == policy.SyncFailed && r.Attempt.HasFailed() && r.Baseline != nil {
+			if failed := releaseOf(r.Attempt.Inputs); failed.chart != releaseOf(*r.Baseline).chart {
+				s.failed[[2]int{failed.chart, failed.image}] = a
+			}
+		}
 	}
 }
 
@@ -151,7 +170,7 @@ func (s *simulation) approveAll() {
 
 // drain ships a sound chart, does what each status asks of a person, and expects every Application to arrive.
 func (s *simulation) drain() {
-	s.head.chart++
+	s.head.chart, s.head.image = s.head.chart+1, s.head.image+1
 	for _, a := range s.apps {
 		s.poll(a.Name.Name)
 	}
@@ -163,7 +182,7 @@ func (s *simulation) drain() {
 		for _, a := range s.apps {
 			status := s.status(a.Name.Name)
 			// An image shares its input with the other inline values, and is held with them.
-			if status.Reason == policy.MixedChange || a.spec.message != a.live.message && a.spec.image != a.live.image {
+			if status.Reason == policy.MixedChange || status.Reason == policy.RolledBack || a.spec.message != a.live.message && a.spec.image != a.live.image {
 				s.syncByHand(a)
 			}
 			if a.live.chart != s.head.chart || a.live.image != s.head.image || status.State != policy.Settled && status.Reason != policy.ManualChange {
@@ -186,10 +205,16 @@ func (s *simulation) violate(format string, args ...any) {
 }
 
 func (s *simulation) check(a *application, intent record.Intent) {
+	next, name := releaseOf(intent.Inputs), a.Name.Name
 	if intent.Purpose != record.Rollout {
 		return
 	}
-	next, name := releaseOf(intent.Inputs), a.Name.Name
+	if pause, found := s.commands.Pauses[name]; found && pause.InForce(s.now) {
+		s.violate("%s is started while it is paused", name)
+	}
+	if first := s.failed[[2]int{next.chart, next.image}]; first != nil && first.wave <= a.wave && next.chart != a.deployed.chart && a.outcome == observed.Succeeded && a.health == rule.Healthy {
+		s.violate("%s takes %v, which has failed in %s", name, next, first.Name.Name)
+	}
 	creates := a.deployed == release{}
 	if !creates && (next.message != a.deployed.message || s.values[next.commit] != s.values[a.deployed.commit]) {
 		s.violate("%s ships held values: %v after %v", name, next, a.deployed)

@@ -69,9 +69,10 @@ type app struct {
 	// requirements is nil until they have been resolved.
 	requirements []requirement
 
-	action Action
-	drift  []policy.DriftedObject
-	notes  []string
+	action         Action
+	drift          []policy.DriftedObject
+	driftUnchecked bool
+	notes          []string
 }
 
 func newTarget(given Target) *target {

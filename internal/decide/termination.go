@@ -88,6 +88,14 @@ func (p *pass) supersede(a *app, next candidate) {
 	if !isResolved(attempt.Inputs) || attempt.Inputs.Equal(next.inputs) || !newer && !a.attemptIsWithdrawn() || a.wouldPruneTarget(next) {
 		return
 	}
+	// Auto-sync can be ahead of the status, as after a retry that has refreshed.
+	if digest := attempt.Inputs.Digest(); a.seen.running != digest {
+		a.seen.running, a.seen.runningAt = digest, p.memory.now
+	}
+	if op.Purpose == "" && a.seen.refreshedAt < a.seen.runningAt && !a.policy().Observe {
+		p.refresh(a)
+		return
+	}
 	name, after := a.policy().Terminations[i].Name, p.Now.Sub(op.StartedAt).Truncate(time.Second)
 	p.end(a, record.Ending{
 		Outcome: record.Interrupted, Rule: name, After: after,

@@ -130,3 +130,23 @@ func TestSupersede(t *testing.T) {
 		})
 	}
 }
+
+func TestAutoSyncAheadOfTheStatusIsNotSuperseded(t *testing.T) {
+	w := deployedWorld(t, "classes: [{name: all, changes: [any]}], terminations: [{name: newer, supersede: true}]", "dev")
+	a := w.app("dev")
+	w.policy.AgentStarts, a.AutoSync = false, true
+	w.bump("dev")
+	w.head.chart++
+	w.request(a, observed.Operation{Key: "retry", Automated: true, Sources: w.head.inputs().Sources})
+	w.hang()
+	w.expect("dev", policy.Syncing, "started by Argo CD")
+	if started := w.records["dev"].Attempt.StartedAt; !started.Equal(a.Operation.StartedAt) {
+		t.Errorf("the record dates the running sync %s", started)
+	}
+
+	w.bump("dev")
+	w.hang()
+	if a.Operation.Phase != observed.Failed {
+		t.Errorf("with a newer chart, the sync is %s", a.Operation.Phase)
+	}
+}

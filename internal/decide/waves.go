@@ -12,17 +12,14 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// windowSlack wakes a pass just after a sync window's edge, where Argo CD agrees that it has passed.
-const windowSlack = time.Second
-
 // wave is the Applications of one wave, with what was worked out about them once for all who wait.
 type wave struct {
 	cohort
 	changedAt tick
 	// updating counts the Applications that take a max_update slot.
 	updating int
-	// healthySince is when the last of them turned Healthy.
-	healthySince time.Time
+	// soaks has, by class name, when the last of them turned Healthy with that class's changes.
+	soaks map[string]time.Time
 	// halts has, by class name, the first failure that halts the class.
 	halts map[string]*verdict
 	// lagging has the first Application that does not pass for a class, or "". The nil class stands for all.
@@ -31,22 +28,24 @@ type wave struct {
 
 func (p *pass) surveyWaves() {
 	for range max(1, len(p.own.Policy.Waves())) {
-		p.own.waves = append(p.own.waves, &wave{halts: map[string]*verdict{}, lagging: map[*rule.RolloutClass]string{}})
+		p.own.waves = append(p.own.waves, &wave{soaks: map[string]time.Time{}, halts: map[string]*verdict{}, lagging: map[*rule.RolloutClass]string{}})
 	}
+	halting := map[string]bool{}
 	for _, a := range p.own.apps {
 		if len(a.waves) != 1 {
 			p.own.misplaced = cmp.Or(p.own.misplaced, a)
 			continue
 		}
 		w := p.own.waves[a.wave()]
-		w.apps, w.changedAt, w.healthySince = append(w.apps, a), max(w.changedAt, a.seen.changedAt), latest(w.healthySince, a.record.HealthySince)
+		w.apps, w.changedAt = append(w.apps, a), max(w.changedAt, a.seen.changedAt)
 		if a.takesSlot() {
 			w.updating++
 		}
 		for class, halt := range p.haltsBy(a) {
-			w.halts[class] = cmp.Or(w.halts[class], halt)
+			w.halts[class], halting[a.UID+class] = cmp.Or(w.halts[class], halt), true
 		}
 	}
+	p.memory.noteHalts(halting)
 }
 
 // wave is the position of an Application that checkPlacement has let through.
@@ -173,19 +172,10 @@ func (a *app) lack(counts func(*pending) bool) string {
 	return ""
 }
 
-func (p *pass) checkSoak(a *app, class *rule.RolloutClass) *verdict {
-	for i, earlier := range class.Waves[:min(a.wave(), len(class.Waves))] {
-		if until := p.own.waves[i].healthySince.Add(earlier.Soak.Value()); earlier.Soak != "" && !p.reached(until) {
-			return because(policy.Soaking, "wave %s soaks until %s", earlier.Name, record.Clock(until))
-		}
-	}
-	return nil
-}
-
 // takesSlot is true from just before a sync until the Application is Healthy again.
 func (a *app) takesSlot() bool {
 	attempt, intent := a.record.Attempt, a.record.Intent
-	return a.busy() && a.Operation.Full() || intent != nil && !intent.Purpose.IsErrand() ||
+	return a.busy() && a.Operation.Full() || intent != nil && intent.Purpose != record.Probe && intent.Purpose != record.Repair ||
 		attempt.Purpose != "" && attempt.Outcome != record.Closed
 }
 

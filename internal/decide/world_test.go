@@ -32,6 +32,8 @@ type world struct {
 	seenApps  map[string]observed.Application
 	questions []decide.Question
 	last      decide.Output
+	// masked makes all renders the same, as for commits that change only Secrets.
+	masked bool
 	// onStart sees each operation just before the agent requests it.
 	onStart func(*application, record.Intent)
 	// started lists the agent's full syncs, as "name:chart".
@@ -120,7 +122,7 @@ func (w *world) answer() {
 		}
 		before, _ := strconv.Atoi(q.Before[1])
 		after, _ := strconv.Atoi(q.After[1])
-		w.memory.Answer(decide.Answer{Question: q, Same: w.values[before] == w.values[after]})
+		w.memory.Answer(decide.Answer{Question: q, Same: w.masked || w.values[before] == w.values[after]})
 	}
 	w.questions = nil
 }

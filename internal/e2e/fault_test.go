@@ -10,6 +10,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
@@ -195,4 +196,26 @@ func TestFormatsFromTheFutureHoldOnlyTheirOwn(t *testing.T) {
 
 	must(t, future.Kube().CoreV1().ConfigMaps(sandbox.AgentNamespace).Delete(t.Context(), future.recordName("dev"), metav1.DeleteOptions{}))
 	future.expectRollout("1.1.0")
+}
+
+const refuseSyncs = `---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicy, metadata: {name: %[1]s}, spec: {
+  matchConstraints: {resourceRules: [{apiGroups: [argoproj.io], apiVersions: ["*"], operations: [UPDATE], resources: [applications], resourceNames: [%[1]s-dev]}]},
+  validations: [{expression: "!has(object.operation)", message: no syncs today}]}}
+---
+{apiVersion: admissionregistration.k8s.io/v1, kind: ValidatingAdmissionPolicyBinding, metadata: {name: %[1]s}, spec: {policyName: %[1]s, validationActions: [Deny]}}`
+
+func TestRefusedSyncIsReported(t *testing.T) {
+	s := newStack(t, "dev")
+	s.holdValues()
+	s.MustApply(t, fmt.Sprintf(refuseSyncs, s.Name))
+	sandboxtest.Eventually(t, func() error { // The API server loads a policy a moment later.
+		trial := metav1.PatchOptions{DryRun: []string{metav1.DryRunAll}}
+		_, err := s.Dynamic().Resource(sandbox.Applications).Namespace(s.Namespace).Patch(t.Context(), s.Name+"-dev", types.MergePatchType, []byte(`{"operation":{"sync":{}}}`), trial)
+		return containsAll(fmt.Sprint(err), "no syncs today")
+	})
+	s.upgrade("1.1.0")
+	s.await("dev", policy.WriteFailed, "no syncs today")
+	must(t, s.Kube().AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(t.Context(), s.Name, metav1.DeleteOptions{}))
+	s.expectRollout("1.1.0")
 }

@@ -283,3 +283,17 @@ func TestShardForAnotherNamespace(t *testing.T) {
 	s.awaitRuns("1.1.0", "first", "dev")
 	must(t, containsAll(s.argosync(t, "status", s.Namespace+"/"+s.Name), s.Name+"-dev"))
 }
+
+func TestHeldValuesThatAddAnObjectDoNotBlockTheNextWave(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	s.Rules = []string{class("infra", "create, chart_version", "split", "")}
+	s.deploy()
+	chart := sandboxtest.Chart()
+	chart["templates/extra.yaml"] = "{{ if .Values.extra }}" + fmt.Sprintf(kustomizedDeployment, 1) + "\n{{ end }}"
+	must(t, s.PublishChart(t.Context(), s.Name, "1.1.0", chart))
+	s.Version, s.Values = "1.1.0", "message: first, extra: true"
+	s.apply()
+	s.awaitRuns("1.1.0", "first", "dev", "prod")
+	s.awaitAll(policy.ManualChange)
+	s.expectOrder("", "extra")
+}

@@ -80,6 +80,7 @@ func ApplicationOf(object document.Document) *Application {
 		}
 	}
 	a.readComparison(spec, status)
+	a.restoreNulls()
 	a.readResources(status.Objects("resources"))
 	return a
 }
@@ -97,7 +98,7 @@ func (a *Application) readComparison(spec, status document.Document) {
 	a.Target = change.Inputs{Sources: sourcesOf(spec, sync), Destination: destinationOf(spec), Project: spec.Text("project")}
 	for _, condition := range status.Objects("conditions") {
 		if slices.Contains([]string{"ComparisonError", "InvalidSpecError", "UnknownError"}, condition.Text("type")) {
-			a.Error = brief(condition.Text("message"))
+			a.Error = Brief(condition.Text("message"))
 		}
 	}
 	if len(a.Target.Sources) == 0 {
@@ -112,9 +113,23 @@ func describes(comparedTo, spec document.Document) bool {
 	// Argo CD may fill in the name of a cluster that is given by URL, and the reverse.
 	sameCluster := (is.Server == "" || was.Server == is.Server) && (is.Name == "" || was.Name == is.Name)
 	return sameCluster && was.Namespace == is.Namespace &&
-		slices.EqualFunc(document.SourcesOf(comparedTo), document.SourcesOf(spec), func(a, b document.Document) bool {
-			return document.Equal(withoutNulls(map[string]any(document.CanonicalSource(a))), withoutNulls(map[string]any(document.CanonicalSource(b))))
-		})
+		slices.EqualFunc(document.SourcesOf(comparedTo), document.SourcesOf(spec), sameSource)
+}
+
+func sameSource(a, b document.Document) bool {
+	return document.Equal(withoutNulls(map[string]any(document.CanonicalSource(a))), withoutNulls(map[string]any(document.CanonicalSource(b))))
+}
+
+// restoreNulls gives an operation the spec's settings where it differs from them only by what a status cannot hold.
+func (a *Application) restoreNulls() {
+	if a.Operation == nil || len(a.Operation.Sources) != len(a.Target.Sources) {
+		return
+	}
+	for i, wanted := range a.Target.Sources {
+		if source := &a.Operation.Sources[i]; source.Inline != wanted.Inline && sameSource(source.Document(), wanted.Document()) {
+			source.Inline = wanted.Inline
+		}
+	}
 }
 
 // withoutNulls edits value. Argo CD writes status by merge patch, which loses the nulls in valuesObject.
@@ -124,6 +139,10 @@ func withoutNulls(value any) any {
 		if withoutNulls(item) == nil {
 			delete(object, key)
 		}
+	}
+	list, _ := value.([]any)
+	for _, item := range list {
+		withoutNulls(item)
 	}
 	return value
 }
@@ -143,6 +162,19 @@ func (a *Application) readResources(resources []document.Document) {
 		a.RendersNothing = a.RendersNothing && leftOver
 		a.Absent = a.Absent && differs && (!marked || resource.Text("health", "status") == string(rule.Missing))
 	}
+	if marked && a.Health == rule.Missing && !a.Absent {
+		a.Health = healthOfExisting(resources)
+	}
+}
+
+// healthOfExisting judges as Argo CD 3 does. To Argo CD 2, an object that a held change adds makes the whole Missing.
+func healthOfExisting(resources []document.Document) rule.Health {
+	for _, health := range []rule.Health{rule.Progressing, rule.Suspended} {
+		if slices.ContainsFunc(resources, func(r document.Document) bool { return r.Text("health", "status") == string(health) }) {
+			return health
+		}
+	}
+	return rule.Healthy
 }
 
 // sourcesOf joins the sources that one part of an Application lists with the revisions that another does.
@@ -171,8 +203,8 @@ func objectOf(entry document.Document) rule.Object {
 	return rule.Object{Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name")}
 }
 
-// brief keeps the start of one of Argo CD's messages, which can run to pages.
-func brief(message string) string {
+// Brief keeps the start of one of Argo CD's messages, which can run to pages.
+func Brief(message string) string {
 	const limit = 300
 	message, _, _ = strings.Cut(message, "\n")
 	if len(message) > limit {

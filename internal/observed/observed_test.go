@@ -50,6 +50,7 @@ func TestStatusCountsOnlyIfItIsAboutTheSpec(t *testing.T) {
 		"no source":         {"project: default", "", synced, "", false},
 		"older values":      {fmt.Sprintf(values, "{a: 2}"), fmt.Sprintf(values, "{a: 1}"), synced, "", false},
 		"a lost null":       {fmt.Sprintf(values, "{a: {b: null}}"), fmt.Sprintf(values, "{a: {}}"), synced, "", true},
+		"a null in a list":  {fmt.Sprintf(values, "{a: [{b: null}]}"), fmt.Sprintf(values, "{a: [{}]}"), synced, "", true},
 		"dropped defaults":  {"source: {repoURL: git, directory: {recurse: false}}", "source: {repoURL: git}", synced, "", true},
 		"a filled-in URL":   {single + ", destination: {name: east}", single + ", destination: {name: east, server: url}", synced, "", true},
 		"another cluster":   {single + ", destination: {name: west}", single + ", destination: {name: east}", synced, "", false},
@@ -76,16 +77,36 @@ func TestResources(t *testing.T) {
 		outOfSync              int
 		absent, rendersNothing bool
 	}{
-		"new on Argo CD 2":         {"Missing", missing + "," + hook, 1, true, false},
-		"partly live on Argo CD 2": {"Missing", missing + "," + differs, 2, false, false},
-		"new on Argo CD 3":         {"Missing", differs + "," + hook, 1, true, false},
-		"live on Argo CD 3":        {"Healthy", differs + "," + leftOver, 1, false, false},
-		"only leftovers":           {"Healthy", leftOver + "," + hook, 0, false, true},
-		"empty":                    {"Healthy", "", 0, false, false},
+		"new on Argo CD 2":              {"Missing", missing + "," + hook, 1, true, false},
+		"no health checks on Argo CD 2": {"Healthy", missing, 1, true, false},
+		"partly live on Argo CD 2":      {"Missing", missing + "," + differs, 2, false, false},
+		"new on Argo CD 3":              {"Missing", differs + "," + hook, 1, true, false},
+		"live on Argo CD 3":             {"Healthy", differs + "," + leftOver, 1, false, false},
+		"only leftovers":                {"Healthy", leftOver + "," + hook, 0, false, true},
+		"empty":                         {"Healthy", "", 0, false, false},
 	} {
 		a := observed.ApplicationOf(parse(t, "status: {health: {status: %s}, resources: [%s]}", c.health, c.resources))
 		if len(a.OutOfSync) != c.outOfSync || a.Absent != c.absent || a.RendersNothing != c.rendersNothing {
 			t.Errorf("%s: out of sync %v, absent %t, renders nothing %t", name, a.OutOfSync, a.Absent, a.RendersNothing)
+		}
+	}
+}
+
+func TestObjectThatAHeldChangeAddsDoesNotHideHealth(t *testing.T) {
+	for _, health := range []rule.Health{rule.Healthy, rule.Progressing, rule.Suspended} {
+		const resources = "{kind: Ingress, status: OutOfSync, health: {status: Missing}}, {kind: Deployment, health: {status: %s}}"
+		if a := observed.ApplicationOf(parse(t, "status: {health: {status: Missing}, resources: ["+resources+"]}", health)); a.Health != health {
+			t.Errorf("got %s, want %s", a.Health, health)
+		}
+	}
+}
+
+func TestRunningSyncGetsItsNullsBack(t *testing.T) {
+	const source = "source: {repoURL: charts, helm: {valuesObject: {a: 1, %s}}}"
+	for lost, same := range map[string]bool{"b: null": true, "b: 2": false} {
+		a := observed.ApplicationOf(parse(t, "spec: {"+source+"}, status: {sync: {revision: v1}, operationState: {syncResult: {revision: v1, "+source+"}}}", lost, ""))
+		if got := a.Target.WithSources(a.Operation.Sources).Equal(a.Target); got != same {
+			t.Errorf("without %s, the sync is the target's: %t", lost, got)
 		}
 	}
 }

@@ -98,7 +98,7 @@ func operationOf(application document.Document) *Operation {
 		DryRun:     sync.Bool("dryRun"),
 		Partial:    len(sync.List("resources")) > 0,
 		Phase:      phase,
-		Message:    brief(state.Text("message")),
+		Message:    Brief(state.Text("message")),
 		StartedAt:  timeAt(state, "startedAt"),
 		FinishedAt: timeAt(state, "finishedAt"),
 		Parked:     strings.HasPrefix(state.Text("message"), "Sync operation blocked by sync window"),

@@ -27,7 +27,7 @@ func SetOf(object document.Document) *Set {
 	}
 	for _, condition := range object.Objects("status", "conditions") {
 		if condition.Text("type") == "ErrorOccurred" && condition.Text("status") == "True" {
-			set.Error = brief(condition.Text("message"))
+			set.Error = Brief(condition.Text("message"))
 		}
 	}
 	for _, status := range object.Objects("status", "applicationStatus") {

@@ -37,6 +37,7 @@ const (
 	RolloutHalted     Reason = "RolloutHalted"
 	AutoSyncPending   Reason = "AutoSyncPending"
 	WouldSync         Reason = "WouldSync"
+	WriteFailed       Reason = "WriteFailed"
 
 	ManualChange         Reason = "ManualChange"
 	MixedChange          Reason = "MixedChange"
@@ -66,7 +67,7 @@ var Reasons = map[State][]Reason{
 	Settled: {UpToDate},
 	Waiting: {
 		Refreshing, ComparisonFailed, ComparingRenders, TakingOver, EarlierWave, Soaking, MaxUpdateReached,
-		SyncWindowClosed, RequirementNotMet, RolloutHalted, AutoSyncPending, WouldSync,
+		SyncWindowClosed, RequirementNotMet, RolloutHalted, AutoSyncPending, WouldSync, WriteFailed,
 	},
 	Held: {
 		ManualChange, MixedChange, UnknownBaseline, AwaitingApproval, WaveClosed, NoWave, SeveralWaves,

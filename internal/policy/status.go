@@ -23,6 +23,8 @@ type Status struct {
 	Pending []PendingChange `json:"pending,omitempty"`
 	// Drift is apart from Pending: it compares the cluster with the last deployment.
 	Drift []DriftedObject `json:"drift,omitempty"`
+	// DriftUnchecked is true while something keeps the agent from looking for drift, so that Drift may lack objects.
+	DriftUnchecked bool `json:"driftUnchecked,omitempty"`
 }
 
 // PendingChange is one input that differs between the last deployment and the target.

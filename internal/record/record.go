@@ -25,6 +25,8 @@ type Record struct {
 	History int64 `json:"history,omitempty"`
 	// HealthySince starts the soak.
 	HealthySince time.Time `json:"healthySince,omitzero"`
+	// Soaks has an earlier start for each class that the latest deployments had nothing of.
+	Soaks map[string]time.Time `json:"soaks,omitempty"`
 
 	Intent  *Intent `json:"intent,omitempty"`
 	Attempt Attempt `json:"attempt,omitzero"`
@@ -162,6 +164,8 @@ type Preflight struct {
 // Rejection lists the inputs, by ID, that a person has rolled back.
 type Rejection struct {
 	IDs []string `json:"ids"`
+	// Revisions are those of the last target that had them.
+	Revisions []string `json:"revisions,omitempty"`
 	Stamp
 }
 

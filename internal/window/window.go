@@ -3,6 +3,7 @@ package window
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/robfig/cron/v3"
@@ -41,7 +42,8 @@ func Of(project document.Document) Windows {
 		if w.zone, err = time.LoadLocation(written.Text("timeZone")); err != nil {
 			w.zone = time.UTC
 		}
-		if w.duration, err = time.ParseDuration(written.Text("duration")); err == nil {
+		// The parser panics on a time zone with nothing after it.
+		if w.duration, err = time.ParseDuration(written.Text("duration")); err == nil && strings.Contains(written.Text("schedule"), " ") {
 			w.schedule, _ = schedules.Parse(written.Text("schedule"))
 		}
 		windows = append(windows, w)

@@ -51,6 +51,7 @@ func TestOpen(t *testing.T) {
 		"time zone":                {[]string{deny + later + ", timeZone: Asia/Tokyo"}, false, false},
 		"unknown time zone is UTC": {[]string{deny + now + ", timeZone: Nowhere"}, false, false},
 		"invalid schedule":         {[]string{allow + now, deny + "schedule: '@daily', duration: 1h" + byHand}, false, false},
+		"a time zone alone":        {[]string{allow + "schedule: TZ=UTC, duration: 1h"}, false, false},
 		"invalid duration":         {[]string{allow + "schedule: 0 11 * * *, duration: 1d"}, false, false},
 	} {
 		windows := windowsOf(t, c.windows...)
