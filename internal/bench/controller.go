@@ -35,8 +35,8 @@ type controller struct {
 	queue  workqueue.TypedRateLimitingInterface[string]
 
 	mu sync.Mutex
-	// todo has the latest version of each Application that needs a write.
-	todo map[string]document.Document
+	// waiting has the latest version of each Application that needs a write.
+	waiting map[string]document.Document
 	// healthyAt has, by set, when an Application was last made Healthy with no sync requested since.
 	healthyAt map[string]time.Time
 	latencies []time.Duration
@@ -46,7 +46,7 @@ type controller struct {
 func startController(ctx context.Context, client dynamic.Interface) (*controller, error) {
 	c := &controller{
 		client: client, queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[string]()),
-		todo: map[string]document.Document{}, healthyAt: map[string]time.Time{},
+		waiting: map[string]document.Document{}, healthyAt: map[string]time.Time{},
 	}
 	context.AfterFunc(ctx, c.queue.ShutDown)
 	for range 4 {
@@ -98,7 +98,7 @@ func (c *controller) note(application document.Document) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	name := application.Name()
-	if application["operation"] != nil && c.todo[name]["operation"] == nil {
+	if application["operation"] != nil && c.waiting[name]["operation"] == nil {
 		c.syncs++
 		if at, found := c.healthyAt[setOf(application)]; found {
 			c.latencies = append(c.latencies, time.Since(at))
@@ -106,13 +106,13 @@ func (c *controller) note(application document.Document) {
 		}
 	}
 	stale := !document.Equal(application.Get("spec", "source"), application.Get("status", "sync", "comparedTo", "source"))
-	switch c.todo[name] = application; {
+	switch c.waiting[name] = application; {
 	case stale || application["operation"] != nil || application.Annotation(observed.RefreshAnnotation) != "":
 		c.queue.Add(name)
 	case application.Text("status", "health", "status") == "Progressing":
 		c.queue.AddAfter(name, timeToHealthy)
 	default:
-		delete(c.todo, name)
+		delete(c.waiting, name)
 	}
 }
 
@@ -123,7 +123,7 @@ func (c *controller) work(ctx context.Context) {
 			return
 		}
 		c.mu.Lock()
-		application := c.todo[name]
+		application := c.waiting[name]
 		c.mu.Unlock()
 		if application != nil && c.advance(ctx, application.Clone()) != nil {
 			c.queue.AddRateLimited(name)

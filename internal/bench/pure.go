@@ -32,7 +32,7 @@ func measurePure(ctx context.Context) error {
 			times[match[1]], bytes[match[1]] = append(times[match[1]], nanoseconds), append(bytes[match[1]], allocated)
 		}
 		if len(times[b.small]) == 0 || len(times[b.large]) == 0 {
-			return fmt.Errorf("Benchmark%s has not run both sizes:\n%s", b.name, output)
+			return fmt.Errorf("the benchmark of %s has not run both sizes:\n%s", b.name, output)
 		}
 		inTime, inMemory := median(times[b.large])/median(times[b.small]), median(bytes[b.large])/median(bytes[b.small])
 		row{

@@ -92,9 +92,10 @@ func (a *app) absorbOperation() {
 	if r.Attempt.StartedAt = op.StartedAt; r.Clocks.Operation == op.Key {
 		r.Attempt.StartedAt = op.StartedAt.Add(r.Clocks.Parked)
 	}
-	if op.Phase == observed.Succeeded {
+	switch op.Phase {
+	case observed.Succeeded:
 		a.deployed(op.Automated, record.Stamp{By: op.By, At: op.FinishedAt})
-	} else if op.Phase == observed.Failed {
+	case observed.Failed:
 		a.failed(op.Message)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 func TestWaitsForCRDsFromASetThatDoesNotExistYet(t *testing.T) {
 	widgets := newStack(t, "dev")
-	operator := widgets.world.stack(t, "dev")
+	operator := widgets.stack(t, "dev")
 	group := widgets.Name + ".example.com"
 	source := "source: {repoURL: %q, path: app, targetRevision: main}"
 
@@ -34,7 +34,7 @@ func TestWaitsForCRDsFromASetThatDoesNotExistYet(t *testing.T) {
 
 func TestBrokenDatabaseHoldsOnlyItsOwnCluster(t *testing.T) {
 	api := newStack(t, "a", "b")
-	db := api.world.stack(t, "a", "b")
+	db := api.stack(t, "a", "b")
 	db.Values, db.SyncPolicy = `image: "{{if eq .id `+"`a`"+`}}stuck{{else}}db{{end}}"`, "automated: {}"
 	api.SyncPolicy = "automated: {}"
 	api.Rules = []string{ruleOf("ApplicationDependency", "db", "requires: [{applicationSet: "+db.Name+"}], sameLabels: [env]")}

@@ -20,7 +20,7 @@ import (
 // holdValues deploys the stack, and leaves a values change waiting for a fault to let through.
 func (s *stack) holdValues(more ...string) {
 	s.t.Helper()
-	s.Rules = append(more, class("infra", "create, chart_version", "split", `maxUpdate: "1"`))
+	s.Rules = append([]string{class("infra", "create, chart_version", "split", `maxUpdate: "1"`)}, more...)
 	s.deploy()
 	s.Values = "message: held"
 	s.apply()
@@ -172,7 +172,7 @@ func TestLostAndDamagedRecordsAreRebuilt(t *testing.T) {
 
 func TestFormatsFromTheFutureHoldOnlyTheirOwn(t *testing.T) {
 	future := newStack(t, "dev")
-	other := future.world.stack(t, "dev", "prod")
+	other := future.stack(t, "dev", "prod")
 	future.holdValues()
 	other.holdValues()
 

@@ -30,9 +30,9 @@ func (s *stack) result(env string, path ...string) string {
 	return fmt.Sprint(s.application(env).Object("status", "operationState").Get(path...))
 }
 
-func (s *stack) awaitResult(env, part string, path ...string) {
+func (s *stack) awaitResult(part string, path ...string) {
 	s.t.Helper()
-	sandboxtest.Eventually(s.t, func() error { return containsAll(s.result(env, path...), part) })
+	sandboxtest.Eventually(s.t, func() error { return containsAll(s.result(s.Envs[0], path...), part) })
 }
 
 func TestTimedOutSyncIsNotRestarted(t *testing.T) {
@@ -60,10 +60,10 @@ func TestTimedOutSyncIsNotRestarted(t *testing.T) {
 }
 
 func TestFixSupersedesAHungMigration(t *testing.T) {
-	starters(t, func(t *testing.T, s *stack, purpose string) {
+	starters(t, func(_ *testing.T, s *stack, purpose string) {
 		s.Values, s.Rules = "message: first, hook: {image: stuck}", append(s.Rules, termination("supersede: true"))
 		s.apply()
-		s.awaitResult("dev", "waiting for completion of hook", "message")
+		s.awaitResult("waiting for completion of hook", "message")
 		s.Values = "message: fixed, hook: {image: migrate}"
 		s.apply()
 		s.awaitRuns("1.0.0", "fixed", "dev")
@@ -80,7 +80,7 @@ func TestGoodCommitEndsARetryBackoff(t *testing.T) {
 		s.Sources = fmt.Sprintf("source: {repoURL: %q, path: ., targetRevision: main, helm: {valueFiles: [preview.yaml]}}", s.RepoURL(s.Name))
 		s.Rules = append(s.Rules, termination("supersede: true, retry: {limit: 3, backoff: {duration: 1h, maxDuration: 1h}}"))
 		s.apply()
-		s.awaitResult("dev", "Retrying attempt", "message")
+		s.awaitResult("Retrying attempt", "message")
 		s.commit("preview.yaml", "{message: fixed, hook: {image: migrate}}")
 		s.notify("dev")
 		s.awaitRuns("0.1.0", "fixed", "dev")
@@ -107,7 +107,7 @@ func TestHeldChangeAndPersonsSyncAreNotSuperseded(t *testing.T) {
 	must(t, s.PublishChart(t.Context(), s.Name, "1.1.0", chart))
 	s.Version = "1.1.0"
 	s.apply()
-	s.awaitResult("dev", "waiting for completion of hook", "message")
+	s.awaitResult("waiting for completion of hook", "message")
 	stillRuns := func() error { return containsAll(s.result("dev", "phase"), "Running") }
 
 	s.Values = "message: second, hook: {image: stuck}"
@@ -182,7 +182,7 @@ func TestResourceTimeouts(t *testing.T) {
 			s.SyncPolicy, s.Rules = "automated: {}", []string{termination("resources: [" + c.resource + "]")}
 			s.apply()
 			s.await("dev", policy.TimedOut, c.want)
-			s.awaitResult("dev", "Failed", "phase")
+			s.awaitResult("Failed", "phase")
 		})
 	}
 }
