@@ -11,7 +11,7 @@ mirror   = $(HOME)/.terraform.d/plugins
 gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TESTFLAGS)
 live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/sandboxtest[] ]/ {print $$1}')
 
-.PHONY: build install dist demo bench sandbox prepare test test-live lint generate
+.PHONY: build install dist demo bench sandbox prepare test test-live test-race lint generate
 
 # Writes the provider and the CLI to bin/.
 build:
@@ -70,6 +70,10 @@ test: prepare
 # Runs only the packages that use a sandbox.
 test-live: prepare
 	$(gotest) $(live)
+
+# Runs the agent under the race detector, which needs a build of its own.
+test-race: prepare
+	$(gotest) -race ./internal/agent ./internal/e2e
 
 lint:
 	golangci-lint run ./...

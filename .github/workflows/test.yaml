@@ -31,6 +31,7 @@ jobs:
           path: ~/.cache/argosync
           key: sandbox-${{ runner.os }}-${{ hashFiles('tools/**', 'internal/sandbox/programs/*.go', '.ci/run') }}
       - run: .ci/run
+      - run: make test-race
       - run: make dist
 
   release-config:
