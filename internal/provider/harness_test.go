@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -28,16 +27,7 @@ func TestMain(m *testing.M) {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-	sandboxtest.MainWith(m, sandboxOptions())
-}
-
-// sandboxOptions shortens the 30 seconds that RollingSync on 3.x lets pass before each rollout.
-func sandboxOptions() sandbox.Options {
-	var options sandbox.Options
-	if options.Release() != "2.14" {
-		options.Flags = map[sandbox.Component][]string{sandbox.SetController: {"--refresh-grace-period-seconds=1"}}
-	}
-	return options
+	sandboxtest.MainWith(m, sandbox.Options{}.WithQuickRollingSync())
 }
 
 // prepareEnvironment hides the developer's own servers from the provider, and
@@ -48,14 +38,9 @@ func prepareEnvironment() error {
 			_ = os.Unsetenv(name)
 		}
 	}
-	cli := os.Getenv("TF_ACC_TERRAFORM_PATH")
-	for _, name := range []string{"terraform", "tofu"} {
-		if cli == "" {
-			cli, _ = exec.LookPath(name)
-		}
-	}
-	if cli == "" {
-		return fmt.Errorf("the provider's tests need terraform or tofu on PATH")
+	cli, err := sandbox.TerraformProgram()
+	if err != nil {
+		return err
 	}
 	settings := map[string]string{"TF_ACC_TERRAFORM_PATH": cli, "CHECKPOINT_DISABLE": "1", "KUBECONFIG": os.DevNull, "TF_CLI_CONFIG_FILE": os.DevNull}
 	if isOpenTofu(cli) {

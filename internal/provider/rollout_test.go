@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
@@ -13,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/argosync/terraform-provider-argosync/internal/corpus"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
@@ -176,7 +178,7 @@ resource "argosync_application_dependency" %[1]q {
 
 // This test is not parallel, so its sandbox has stopped before the shared one starts.
 func TestProgressiveSyncsOffSyncsNothing(t *testing.T) {
-	options := sandboxOptions()
+	options := sandbox.Options{}.WithQuickRollingSync()
 	options.DisableProgressiveSyncs = true
 	argo := sandboxtest.New(t, options)
 	f, empty := newFleetOn(t, argo), newFleetOn(t, argo)
@@ -253,11 +255,17 @@ func TestTemplatePatchThatSyncsCannotJumpAWave(t *testing.T) {
 	)
 }
 
-func TestPublishedMultiSourceSetDeploysInWaves(t *testing.T) {
-	published, err := os.ReadFile("../../../shared/corpus/sets/gitops-bridge-dev__gitops-bridge-argocd-control-plane-template__addons-gpu-operator-appset.yaml")
-	if err != nil {
-		t.Skip("the corpus of published sets is not beside the repository")
+// A corpus that has the GitOps Bridge project's set for this add-on takes the place of the one in testdata.
+func TestMultiSourceSetDeploysInWaves(t *testing.T) {
+	var path string
+	for _, file := range corpus.Files(t, "sets") {
+		if strings.Contains(filepath.Base(file), "gpu-operator") {
+			path = file
+		}
 	}
+	t.Log(path)
+	written, err := os.ReadFile(path)
+	must(t, err)
 	f := newFleet(t)
 	f.argo.PublishAppChart(t, "gpu-operator", "23.9.1")
 	values := f.argo.MustCommit(t, f.name, map[string]string{
@@ -286,10 +294,11 @@ stringData:
 		})
 	}
 	manifest := strings.NewReplacer(
+		"https://charts.example.com", f.argo.ChartURL(),
 		"https://nvidia.github.io/gpu-operator", f.argo.ChartURL(),
 		"v23.9.1", "23.9.1",
 		"namespace: '{{values.addonChart}}'", "namespace: '{{name}}'",
-	).Replace(string(published))
+	).Replace(string(written))
 	for _, url := range regexp.MustCompile(`\w+://\S+`).FindAllString(manifest, -1) {
 		if url != f.argo.ChartURL() {
 			t.Fatalf("the set still points at %s", url)
