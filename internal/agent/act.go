@@ -53,7 +53,7 @@ func (c *controller) act(ctx context.Context, snapshot fleet.Snapshot, d decide.
 	case len(d.Record.SavedResult) > 0:
 		steps = append(steps, step{"add", resultPath, d.Record.SavedResult})
 	default: // Auto-sync looks at a cleared result only when it next compares.
-		steps = append(append(steps, clearResult...), step{"add", "/metadata/annotations/" + strings.ReplaceAll(observed.RefreshAnnotation, "/", "~1"), "normal"})
+		steps = append(append(steps, clearResult...), step{"add", "/metadata/annotations/" + strings.ReplaceAll(document.RefreshAnnotation, "/", "~1"), "normal"})
 	}
 	if err := c.patch(ctx, observed.Ref{Name: d.Application.Name}, types.JSONPatchType, steps); err != nil {
 		return fmt.Errorf("%s an operation of %s: %w", d.Action, d.Application.Name, err)
@@ -77,9 +77,9 @@ func (c *controller) lastResult(ctx context.Context, application *observed.Appli
 }
 
 func (c *controller) requestRefresh(ctx context.Context, refresh decide.Refresh) error {
-	metadata := map[string]any{"resourceVersion": refresh.ResourceVersion, "annotations": map[string]any{observed.RefreshAnnotation: "normal"}}
+	metadata := map[string]any{"resourceVersion": refresh.ResourceVersion, "annotations": map[string]any{document.RefreshAnnotation: "normal"}}
 	if refresh.IsSet { // A precondition would keep losing to the set's status, and the answer shows the set as it is.
-		metadata = map[string]any{"annotations": map[string]any{observed.SetRefreshAnnotation: "true"}}
+		metadata = map[string]any{"annotations": map[string]any{document.SetRefreshAnnotation: "true"}}
 	}
 	if err := c.patch(ctx, refresh.Ref, types.MergePatchType, map[string]any{"metadata": metadata}); err != nil {
 		return fmt.Errorf("refresh %s: %w", refresh.Ref, err)

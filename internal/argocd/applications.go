@@ -8,15 +8,11 @@ import (
 	"net/url"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
 )
 
 const gatewayApplications = "/api/v1/applications"
-
-// Annotations that ask a controller to look at an object now. It removes them when it has.
-const (
-	RefreshAnnotation    = "argocd.argoproj.io/refresh"
-	SetRefreshAnnotation = "argocd.argoproj.io/application-set-refresh"
-)
 
 // GetApplication returns one Application. The Argo CD API reports one that the
 // account may not see as ErrNotFound too.
@@ -47,7 +43,7 @@ func (c *Client) GetApplication(ctx context.Context, namespace, name string) (Ob
 }
 
 // RefreshApplication asks Argo CD to compare an Application with its sources
-// again. That is done once the Application has no RefreshAnnotation.
+// again. That is done once the Application has no document.RefreshAnnotation.
 func (c *Client) RefreshApplication(ctx context.Context, namespace, name string) error {
 	if !c.Core() {
 		query := url.Values{"appNamespace": {namespace}, "refresh": {"normal"}}
@@ -57,7 +53,7 @@ func (c *Client) RefreshApplication(ctx context.Context, namespace, name string)
 	if err != nil {
 		return err
 	}
-	patch := Object{"metadata": Object{"annotations": Object{RefreshAnnotation: "normal"}}}
+	patch := Object{"metadata": Object{"annotations": Object{document.RefreshAnnotation: "normal"}}}
 	return c.call(ctx, request{method: http.MethodPatch, path: applications + "/" + url.PathEscape(name), body: patch}, nil)
 }
 

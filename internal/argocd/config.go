@@ -35,9 +35,7 @@ type Config struct {
 	ClientCertFile string
 	ClientCertKey  string
 
-	// GRPCWeb changes nothing: every call is already HTTP/1.1, which passes
-	// the proxies that gRPC-Web exists for.
-	GRPCWeb         bool
+	// There is no GRPCWeb: every call is already HTTP/1.1, which passes the proxies that gRPC-Web exists for.
 	GRPCWebRootPath string
 	Headers         []string // each "Name: value"
 	UserAgent       string

@@ -9,6 +9,8 @@ import (
 	"net"
 	"net/http"
 	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // The kinds of failure that callers tell apart, with errors.Is.
@@ -77,7 +79,7 @@ func (c *connection) refused(resp *http.Response, body []byte) error {
 	if json.Unmarshal(body, &status) != nil || status.Code == 0 || status.Message == "" {
 		return c.foreignAnswer(resp)
 	}
-	message := strings.TrimSpace(status.Message)
+	message := strings.TrimSpace(problem.WithoutTemplate(status.Message))
 	switch {
 	case resp.StatusCode == http.StatusUnauthorized && c.kubernetes:
 		return c.fail(ErrUnauthenticated, "%s did not accept the credentials: renew those in the kubeconfig or the kubernetes block", c.peer())

@@ -18,7 +18,6 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 )
 
@@ -83,8 +82,8 @@ func follow(ctx context.Context, client dynamic.Interface, resource schema.Group
 // consumeSetRefreshes stands in for the set controller.
 func consumeSetRefreshes(ctx context.Context, client dynamic.Interface) error {
 	return follow(ctx, client, sandbox.ApplicationSets, func(set document.Document) {
-		if set.Annotation(observed.SetRefreshAnnotation) != "" {
-			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, observed.SetRefreshAnnotation)
+		if set.Annotation(document.SetRefreshAnnotation) != "" {
+			patch := fmt.Appendf(nil, `{"metadata":{"annotations":{%q:null}}}`, document.SetRefreshAnnotation)
 			_, _ = client.Resource(sandbox.ApplicationSets).Namespace(set.Namespace()).Patch(ctx, set.Name(), types.MergePatchType, patch, metav1.PatchOptions{})
 		}
 	})
@@ -107,7 +106,7 @@ func (c *controller) note(application document.Document) {
 	}
 	stale := !document.Equal(application.Get("spec", "source"), application.Get("status", "sync", "comparedTo", "source"))
 	switch c.waiting[name] = application; {
-	case stale || application["operation"] != nil || application.Annotation(observed.RefreshAnnotation) != "":
+	case stale || application["operation"] != nil || application.Annotation(document.RefreshAnnotation) != "":
 		c.queue.Add(name)
 	case application.Text("status", "health", "status") == "Progressing":
 		c.queue.AddAfter(name, timeToHealthy)
@@ -142,7 +141,7 @@ func (c *controller) advance(ctx context.Context, application document.Document)
 	} else {
 		compare(application, "Healthy")
 	}
-	application.Delete("metadata", "annotations", observed.RefreshAnnotation)
+	application.Delete("metadata", "annotations", document.RefreshAnnotation)
 	if recovers { // The clock starts before the write, so the figure includes it.
 		c.mu.Lock()
 		c.healthyAt[setOf(application)] = time.Now()

@@ -12,13 +12,13 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent"
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 )
 
 type agentOptions struct {
 	agent.Options
 	cluster             clusterFlags
+	argo                argoFlags
 	selector            string
 	logFormat, logLevel choice
 }
@@ -38,6 +38,7 @@ ARGOCD_SERVER, ARGOCD_AUTH_TOKEN and ARGOCD_INSECURE describe. Replicas elect on
 		RunE: func(command *cobra.Command, _ []string) error { return o.run(command) },
 	}
 	o.cluster.addTo(command)
+	o.argo.addTo(command)
 	flags := command.Flags()
 	flags.StringVar(&o.CredentialsDir, "argocd-credentials", "", "folder with the files token and, optionally, ca.crt; a replaced token is picked up")
 	flags.StringVarP(&o.selector, "selector", "l", "", "govern only the sets and standalone Applications with these labels")
@@ -73,7 +74,7 @@ func (o agentOptions) run(command *cobra.Command) error {
 	}
 	klog.SetSlogLogger(o.Log)
 
-	if o.ArgoCD, err = argocd.ConfigFromEnv(); err != nil {
+	if o.ArgoCD, err = o.argo.config(); err != nil {
 		return err
 	}
 	if o.Cluster, err = kube.Connect(o.cluster.Options); err != nil {

@@ -17,6 +17,7 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent"
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/fleet"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
@@ -55,6 +56,23 @@ func (f *clusterFlags) addTo(command *cobra.Command) {
 func (f *clusterFlags) addKindTo(command *cobra.Command) {
 	f.kind = choice{allowed: []string{"set", "application"}}
 	command.Flags().Var(&f.kind, "kind", "which is meant where both have the name: set or application")
+}
+
+// argoFlags add to what the environment says about the Argo CD API.
+type argoFlags struct {
+	plainText bool
+	rootPath  string
+}
+
+func (f *argoFlags) addTo(command *cobra.Command) {
+	command.Flags().BoolVar(&f.plainText, "argocd-plain-text", false, "speak HTTP without TLS, to an argocd-server that runs with --insecure")
+	command.Flags().StringVar(&f.rootPath, "argocd-root-path", "", "path under which Argo CD is served, as in its --rootpath")
+}
+
+func (f *argoFlags) config() (argocd.Config, error) {
+	config, err := argocd.ConfigFromEnv()
+	config.PlainText, config.GRPCWebRootPath = f.plainText, f.rootPath
+	return config, err
 }
 
 // session is one command's view of the cluster.

@@ -18,6 +18,7 @@ import (
 
 type diffOptions struct {
 	cluster clusterFlags
+	argo    argoFlags
 	output  choice
 	drift   bool
 }
@@ -47,6 +48,7 @@ Fields come from the Argo CD API, which ARGOCD_SERVER and ARGOCD_AUTH_TOKEN desc
 		RunE: o.run,
 	}
 	o.cluster.addTo(command)
+	o.argo.addTo(command)
 	o.cluster.kind.value = "application"
 	command.Flags().BoolVar(&o.drift, "drift", false, "show drift in place of pending changes")
 	command.Flags().VarP(&o.output, "output", "o", "text or json")
@@ -91,7 +93,7 @@ func (o *diffOptions) compare(ctx context.Context, member decide.Member, status 
 	if o.drift && len(status.Drift) == 0 || !o.drift && len(status.Pending) == 0 {
 		return report
 	}
-	resources, err := managedResources(ctx, member)
+	resources, err := o.managedResources(ctx, member)
 	if err != nil {
 		report.Note = "Fields are not shown: " + err.Error()
 	}
@@ -116,8 +118,8 @@ func (o *diffOptions) compare(ctx context.Context, member decide.Member, status 
 	return report
 }
 
-func managedResources(ctx context.Context, member decide.Member) ([]argocd.ManagedResource, error) {
-	config, err := argocd.ConfigFromEnv()
+func (o *diffOptions) managedResources(ctx context.Context, member decide.Member) ([]argocd.ManagedResource, error) {
+	config, err := o.argo.config()
 	if err != nil {
 		return nil, err
 	}

@@ -30,7 +30,7 @@ func StarterOf(target document.Document) Starter {
 	}
 	steps := target.Steps()
 	switch {
-	case slices.ContainsFunc(steps, func(step document.Document) bool { return !stepHolds(step) }):
+	case slices.ContainsFunc(steps, func(step document.Document) bool { return !StepHolds(step) }):
 		return StarterRollingSync
 	case len(steps) == 0 && target.AutoSync() != nil:
 		return StarterAutoSync

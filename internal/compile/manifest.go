@@ -110,5 +110,6 @@ func deleteIfEmpty(d document.Document, keys ...string) {
 // declaresRequirements reports whether Applications name their own requirements in an annotation.
 func (c *compiler) declaresRequirements() bool {
 	return c.manifest.Template().Annotation(policy.DependsOnAnnotation) != "" ||
-		strings.Contains(c.manifest.Text("spec", "templatePatch"), policy.DependsOnAnnotation)
+		strings.Contains(c.manifest.Text("spec", "templatePatch"), policy.DependsOnAnnotation) ||
+		slices.ContainsFunc(generatorTemplates(c.manifest), func(g generatorTemplate) bool { return g.template.Annotation(policy.DependsOnAnnotation) != "" })
 }

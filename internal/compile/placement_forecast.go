@@ -87,6 +87,7 @@ func (r *Result) HeldByArgoCD(next document.Document, applications []document.Do
 	if r == nil || r.Starter == StarterAgent || len(r.rules.classes)+len(r.rules.dependencies) == 0 {
 		return nil
 	}
+	next = withOverriddenAutoSync(next)
 	before, after := gateOf(r.Document), gateOf(next)
 	losesOrder := before.starter == StarterRollingSync && after.starter == StarterAutoSync
 	var releases []Release

@@ -59,7 +59,7 @@ func classShips(class *rule.RolloutClass, labels map[string]string) bool {
 // stepsReach is classShips for RollingSync.
 func stepsReach(steps []document.Document, labels map[string]string) bool {
 	for _, s := range steps {
-		if stepHolds(s) {
+		if StepHolds(s) {
 			return false
 		}
 		var selector rule.Selector

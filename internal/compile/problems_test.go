@@ -119,6 +119,7 @@ func TestProblemsOfRulesOnATarget(t *testing.T) {
 		{"Warning: rules[0]: Waves on one Application", plainApplication, inWaves},
 		{"Error: rules[0]: Application is not in one wave", applicationWith(noLabels), classRule("c", "changes: [any], waves: [{name: dev, matchLabels: {env: dev}}]")},
 		{"Error: rules[0]: Dependency needs a set", plainApplication, tierAfter("api", "db", "")},
+		{"Warning: rules[0]: Dependency does not apply", plainApplication, dependencyRule("d", "application: {matchLabels: {tier: apii}}, requires: [{application: db}]")},
 		{"Error: rules[0]: Dependency cycle", plainApplication, dependencyRule("d", "requires: [{application: web}]")},
 		{"Warning: ...Ignored fields stop following Git", setWith("app ignoreDifferences = [{kind: Secret, jsonPointers: [/data]}]"), ignoreScaling},
 		{"Error: ...Conflicting sync option", setWith("app syncPolicy syncOptions = [RespectIgnoreDifferences=false]"), ignoreScaling},

@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -22,6 +23,7 @@ func (r Release) String() string { return r.Application + " (" + r.Change + ")" 
 // The agent's report may be stale or missing, so an Application that is not Synced counts
 // unless its report shows that nothing of it is affected.
 func Releases(live, next document.Document, applications []document.Document) []Release {
+	next = withOverriddenAutoSync(next)
 	if StarterOf(live) != StarterAgent || StarterOf(next) == StarterPeople {
 		return nil
 	}
@@ -36,7 +38,7 @@ func Releases(live, next document.Document, applications []document.Document) []
 			continue
 		}
 		status, _ := policy.StatusOf(application)
-		if before == nil || after == nil || loosens(before, after, status) {
+		if before == nil || after == nil || loosens(before, after, status, application.TextMap("metadata", "labels")) {
 			releases = append(releases, Release{application.Name(), describePending(status)})
 		}
 	}
@@ -44,8 +46,28 @@ func Releases(live, next document.Document, applications []document.Document) []
 	return releases
 }
 
+// withOverriddenAutoSync shows in the template an auto-sync that may come from elsewhere in the set.
+func withOverriddenAutoSync(target document.Document) document.Document {
+	if !overridesAutoSync(target) {
+		return target
+	}
+	target = target.Clone()
+	target.Template().Set(document.Document{}, automatedField...)
+	return target
+}
+
+func overridesAutoSync(set document.Document) bool {
+	return reachOf(set.Text("spec", "templatePatch"), automatedField) != leavesAlone ||
+		slices.ContainsFunc(generatorTemplates(set), func(g generatorTemplate) bool { return g.template.AutoSync() != nil })
+}
+
 // loosens reports whether the new policy lets a pending kind of change go that the old one kept for a person.
-func loosens(before, after *policy.Policy, status policy.Status) bool {
+// The labels are those that the Application will have, since it may land in another wave.
+func loosens(before, after *policy.Policy, status policy.Status, labels map[string]string) bool {
+	nextWave := ""
+	if matched := rule.WavesMatching(after.Waves(), labels); len(matched) == 1 {
+		nextWave = after.Waves()[matched[0]].Name
+	}
 	var kinds []rule.Change
 	for _, pending := range status.Pending {
 		kinds = append(kinds, pending.Kinds...)
@@ -64,7 +86,8 @@ func loosens(before, after *policy.Policy, status policy.Status) bool {
 				next = []rule.Change{rule.ChangeImage, kind}
 			}
 			for _, wave := range possibleWaves(before, status) {
-				staysHeld := needsPerson(after.ClassFor(claim...), wave) && needsPerson(after.ClassFor(next...), wave)
+				landsIn := cmp.Or(nextWave, wave)
+				staysHeld := needsPerson(after.ClassFor(claim...), landsIn) && needsPerson(after.ClassFor(next...), landsIn)
 				if needsPerson(before.ClassFor(claim...), wave) && !staysHeld {
 					return true
 				}

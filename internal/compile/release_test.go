@@ -50,3 +50,31 @@ func TestReleasesNamesWhatAnEditWouldShip(t *testing.T) {
 		}
 	}
 }
+
+func TestMovingOutOfAGatedWaveReleases(t *testing.T) {
+	waves := func(dev string) document.Document {
+		class := classRule("c", "changes: [chart_version], waves: [{name: dev, matchLabels: {env: "+dev+"}}, {name: prod, approval: true}]")
+		return mustCompile(t, inputOf(plainSet, class)).Document
+	}
+	application := reported("a", "OutOfSync", rule.ChangeChartVersion)
+	application.Set("prod", "metadata", "labels", "env")
+	for dev, want := range map[string]int{"test": 0, "prod": 1} {
+		if got := compile.Releases(waves("dev"), waves(dev), []document.Document{application}); len(got) != want {
+			t.Errorf("with env=%s in the first wave: %v", dev, got)
+		}
+	}
+}
+
+func TestAutoSyncFromOutsideTheTemplateReleases(t *testing.T) {
+	applications := []document.Document{reported("a", "OutOfSync", rule.ChangeValues)}
+	byAgent, byArgoCD := mustCompile(t, inputOf(plainSet, chartsOnly)), mustCompile(t, inputOf(plainSet, manualOnly))
+	for _, override := range []string{
+		templatePatch("spec:\n  syncPolicy:\n    automated: {}"),
+		"spec generators = [{list: {template: {spec: {syncPolicy: {automated: {}}}}}}]",
+	} {
+		next := mustCompile(t, inputOf(setWith("spec template spec syncPolicy = {}", override))).Document
+		if len(compile.Releases(byAgent.Document, next, applications)) != 1 || len(byArgoCD.HeldByArgoCD(next, applications)) != 1 {
+			t.Errorf("nothing is released by %s", override)
+		}
+	}
+}

@@ -102,6 +102,12 @@ func describeSelectors(waves []rule.Wave) string {
 }
 
 func (c *compiler) checkRulesFitTarget() {
+	for _, termination := range c.rules.terminations {
+		if termination.Supersede && !c.isAutomatic() && !overridesAutoSync(c.manifest) {
+			c.problems.Warnf(c.rules.pathOf(&termination), "Supersede has no effect",
+				"Termination rule %q gives way only to an automatic sync, and this target is manual. Remove supersede, or make some changes automatic.", termination.Name)
+		}
+	}
 	if c.manifest.IsSet() {
 		return
 	}
@@ -119,6 +125,10 @@ func (c *compiler) checkRulesFitTarget() {
 			c.problems.Errorf(c.rules.pathOf(&dependency), "Dependency needs a set",
 				"%q is a standalone %s, with no siblings to select or tear down. Name each requirement with application or application_set, and remove teardown.",
 				c.manifest.Name(), document.KindApplication)
+		} else if !dependency.Application.Matches(c.labels()) {
+			c.problems.Warnf(c.rules.pathOf(&dependency), "Dependency does not apply",
+				"Dependency %q is for %s, and %q does not have those labels, so it waits for nothing. Correct the selector, or set labels.",
+				dependency.Name, dependency.Application, c.manifest.Name())
 		}
 	}
 }

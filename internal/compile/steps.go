@@ -114,7 +114,8 @@ func closeSteps(set document.Document) {
 	}
 }
 
-func stepHolds(s document.Document) bool {
+// StepHolds reports whether a RollingSync step lets nothing start.
+func StepHolds(s document.Document) bool {
 	return document.Equal(s["maxUpdate"], 0) || s["maxUpdate"] == "0%"
 }
 

@@ -56,7 +56,9 @@ func (c *compiler) describeClasses(line func(topic, detail string)) {
 			line(topic(class), c.describeClass(class, len(kindsOf[nil]) > 0))
 		}
 	}
-	if len(kindsOf[nil]) > 0 {
+	if len(kindsOf[nil]) > 0 && overridesAutoSync(c.out) {
+		line(topic(nil), "manual, unless templatePatch or a generator's template turns auto-sync on")
+	} else if len(kindsOf[nil]) > 0 {
 		line(topic(nil), "manual")
 	}
 }

@@ -2,6 +2,12 @@ package document
 
 import "github.com/argosync/terraform-provider-argosync/internal/problem"
 
+// Annotations that ask a controller to look at an object now. It removes them when it has.
+const (
+	RefreshAnnotation    = "argocd.argoproj.io/refresh"
+	SetRefreshAnnotation = "argocd.argoproj.io/application-set-refresh"
+)
+
 // IsSet reports whether the document is an ApplicationSet.
 func (d Document) IsSet() bool { return d.Kind() == KindApplicationSet }
 

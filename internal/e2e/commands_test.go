@@ -2,14 +2,22 @@ package e2e
 
 import (
 	"bufio"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"strings"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
+	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
 const personWithRole = `
@@ -79,7 +87,9 @@ func TestDayTwoCommands(t *testing.T) {
 	must(t, containsAll(fmt.Sprint(report), "{1 true", "-operator}]", "-dev dev Held Paused} {", "-prod prod Held Paused}"))
 	s.expectOrder("dev")
 
-	watch := s.command(t.Context(), "status", s.Name, "--watch")
+	patience, giveUp := context.WithTimeout(t.Context(), sandboxtest.Patience)
+	defer giveUp()
+	watch := s.command(patience, "status", s.Name, "--watch")
 	output, err := watch.StdoutPipe()
 	must(t, err)
 	must(t, watch.Start())
@@ -117,4 +127,19 @@ func TestAgentExplainsAMissingInstallation(t *testing.T) {
 	if r.code != 1 || !strings.Contains(r.stderr, "Install the namespace and the roles from deploy/") {
 		t.Errorf("got %+v", r)
 	}
+}
+
+func TestDiffThroughAPlainProxyWithARootPath(t *testing.T) {
+	s := newStack(t, "dev")
+	s.holdValues()
+	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: s.Address()})
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM(s.CACertificate())
+	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
+	front := httptest.NewServer(http.StripPrefix("/cd", proxy))
+	defer front.Close()
+
+	diff := s.command(t.Context(), "diff", s.app("dev"), "--argocd-plain-text", "--argocd-root-path=/cd")
+	diff.Env = append(diff.Env, "ARGOCD_SERVER="+front.Listener.Addr().String())
+	must(t, containsAll(run(t, diff).stdout, `"first" -> "held"`))
 }

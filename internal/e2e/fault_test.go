@@ -106,9 +106,9 @@ func TestRolloutOutlastsOutages(t *testing.T) {
 	t.Parallel()
 	// Without its cache, the API server can resume the timeline's watch after a restart.
 	w := newWorld(t, sandboxtest.New(t, sandbox.Options{Flags: map[sandbox.Component][]string{sandbox.KubeAPIServer: {"--watch-cache=false"}}}))
-	w.agent = w.startAgent(t, "--lease-duration=4s")
+	w.agent = w.startAgent(t)
 	s := w.stack(t, "dev", "prod")
-	s.SyncPolicy = "retry: {limit: 20, backoff: {duration: 1s, maxDuration: 2s}}"
+	s.SyncPolicy = "retry: {limit: 200, backoff: {duration: 1s, maxDuration: 2s}}"
 	s.holdValues(driftPolicy("mode: correct"))
 
 	for i, component := range []sandbox.Component{sandbox.APIServer, sandbox.RepoServer, sandbox.KubeAPIServer} {

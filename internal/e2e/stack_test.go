@@ -75,10 +75,10 @@ func (w *world) stack(t *testing.T, envs ...string) *stack {
 	return s
 }
 
-// ownAgent gives the stack an agent that the test may kill. A short Lease makes for quick restarts.
+// ownAgent gives the stack an agent that the test may kill.
 func (s *stack) ownAgent(flags ...string) *sandbox.Agent {
 	s.Labels = ownShardLabel + ": " + s.Name
-	return s.startAgent(s.t, append(flags, "--shard="+s.Name, "--selector="+ownShardLabel+"="+s.Name, "--lease-duration=4s")...)
+	return s.startAgent(s.t, append(flags, "--shard="+s.Name, "--selector="+ownShardLabel+"="+s.Name)...)
 }
 
 var manifestTemplate = template.Must(template.New("").Delims("<", ">").Funcs(template.FuncMap{"wave": waveOf}).Parse(`

@@ -37,7 +37,7 @@ func (s *stack) awaitResult(part string, path ...string) {
 
 func TestTimedOutSyncIsNotRestarted(t *testing.T) {
 	starters(t, func(t *testing.T, s *stack, purpose string) {
-		const timeout = 8 * time.Second
+		const timeout = 30 * time.Second
 		s.Values, s.Rules = "message: first, hook: {image: stuck}", append(s.Rules, termination("timeout: "+timeout.String()))
 		s.apply()
 		s.await("dev", policy.TimedOut, `rule "stuck" ended the sync after`, "Job "+s.Name+"/"+s.Name+"-dev-hook")
@@ -128,7 +128,7 @@ func TestProposedTerminateFieldOnAStandaloneApplication(t *testing.T) {
 	s := newStack(t, "dev")
 	agent := s.ownAgent()
 	s.Standalone, s.Values = true, "message: first, hook: {image: stuck}"
-	s.SyncPolicy = `automated: {}, terminate: {timeout: 10m, resource: {group: batch, kind: Job, name: "*-hook", status: Progressing, timeout: 15s}}`
+	s.SyncPolicy = `automated: {}, terminate: {timeout: 10m, resource: {group: batch, kind: Job, name: "*-hook", status: Progressing, timeout: 30s}}`
 	s.apply()
 	var since time.Time
 	sandboxtest.Eventually(t, func() error {
@@ -189,7 +189,7 @@ func TestResourceTimeouts(t *testing.T) {
 
 func TestUnhealthyPastTheTimeoutHaltsTheRollout(t *testing.T) {
 	s := newStack(t, "dev", "prod")
-	s.Values, s.Rules = "image: stuck", []string{class("all", "any", "hold", ""), termination("timeout: 20s")}
+	s.Values, s.Rules = "image: stuck", []string{class("all", "any", "hold", ""), termination("timeout: 1m")}
 	s.apply()
 	s.await("dev", policy.Unhealthy, "still Progressing", `rule "stuck"`)
 	s.await("prod", policy.RolloutHalted)

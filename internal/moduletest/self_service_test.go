@@ -16,7 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
@@ -200,7 +200,7 @@ func (p platform) commit(t *testing.T, app string, files map[string]string) {
 	t.Helper()
 	p.MustCommit(t, p.name, files)
 	sets := p.Dynamic().Resource(sandbox.ApplicationSets).Namespace(sandbox.Namespace)
-	refresh := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, observed.SetRefreshAnnotation)
+	refresh := fmt.Appendf(nil, `{"metadata": {"annotations": {%q: "true"}}}`, document.SetRefreshAnnotation)
 	sandboxtest.Eventually(t, func() error {
 		if p.Application(t, p.name+"-"+app+"-dev") != nil {
 			return nil

@@ -11,9 +11,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// RefreshAnnotation asks for an Application to be compared again. Argo CD removes it when that is done.
-const RefreshAnnotation = "argocd.argoproj.io/refresh"
-
 // Application is an Application's spec and status.
 type Application struct {
 	Meta
@@ -56,7 +53,7 @@ type Application struct {
 func ApplicationOf(object document.Document) *Application {
 	spec, status := object.Object("spec"), object.Object("status")
 	a := &Application{
-		Meta:            metaOf(object, RefreshAnnotation),
+		Meta:            metaOf(object, document.RefreshAnnotation),
 		Fingerprint:     document.Digest(spec, object.Get("metadata", "labels"), object.Annotation(policy.DependsOnAnnotation)),
 		AutoSync:        object.AutoSync() != nil,
 		MultiSource:     len(spec.List("sources")) > 0,

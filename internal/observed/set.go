@@ -3,10 +3,8 @@ package observed
 import (
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
-
-// SetRefreshAnnotation asks for a set to be generated again. Argo CD removes it when that is done.
-const SetRefreshAnnotation = "argocd.argoproj.io/application-set-refresh"
 
 // Set is an ApplicationSet.
 type Set struct {
@@ -21,13 +19,13 @@ type Set struct {
 func SetOf(object document.Document) *Set {
 	starter := compile.StarterOf(object)
 	set := &Set{
-		Meta:      metaOf(object, SetRefreshAnnotation),
+		Meta:      metaOf(object, document.SetRefreshAnnotation),
 		Automatic: starter == compile.StarterAutoSync || starter == compile.StarterRollingSync,
 		Queued:    map[string]bool{},
 	}
 	for _, condition := range object.Objects("status", "conditions") {
 		if condition.Text("type") == "ErrorOccurred" && condition.Text("status") == "True" {
-			set.Error = Brief(condition.Text("message"))
+			set.Error = Brief(problem.WithoutTemplate(condition.Text("message")))
 		}
 	}
 	for _, status := range object.Objects("status", "applicationStatus") {

@@ -3,7 +3,6 @@ package provider
 import (
 	"context"
 
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -38,7 +37,7 @@ func (s *server) checkAfterwards(ctx context.Context, result *compile.Result, st
 	var applications []document.Document
 	err := poll(ctx, twice(func() (bool, error) {
 		live, err := s.fetch(ctx, referenceTo(stored))
-		if err != nil || live.Annotation(argocd.SetRefreshAnnotation) != "" && condition(live, "ErrorOccurred").Text("status") != "True" {
+		if err != nil || live.Annotation(document.SetRefreshAnnotation) != "" && condition(live, "ErrorOccurred").Text("status") != "True" {
 			return false, err
 		}
 		applications, err = s.applications(ctx, live)

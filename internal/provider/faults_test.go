@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"net/http"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
@@ -123,7 +125,18 @@ func TestOneOfTwoAppliesThatAttachAtOnceIsRefused(t *testing.T) {
 	bothWays(t, func(t *testing.T, f *fleet) {
 		f.argo.MustApply(t, f.manual().YAML())
 		before, bothWrote := f.live(), barrier()
-		f.aroundWrites(barrier(), func(string) { bothWrote() })
+		f.aroundWrites(barrier(), func(string) {
+			bothWrote()
+			// The Argo CD API reads from a cache, which a busy machine leaves further behind than an apply waits.
+			sandboxtest.Eventually(t, func() error {
+				var served document.Document
+				err := f.argo.API(t.Context(), http.MethodGet, "/api/v1/applicationsets/"+f.name, nil, &served)
+				if err == nil && !document.Equal(served.Get("spec", "template", "metadata", "labels"), f.live().Template().Get("metadata", "labels")) {
+					err = errors.New("the API serves older labels")
+				}
+				return err
+			})
+		})
 
 		sides := []string{"left", "right"}
 		workspaces, outputs, errs := make([]*workspace, 2), make([][]byte, 2), make([]error, 2)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 )
@@ -45,7 +44,7 @@ func argoCDStandings(set document.Document, applications []document.Document, si
 		name := application.Name()
 		step, listed := stepOf[name]
 		standings[name] = argoCDStanding(application, since, len(steps) > 0 && (queued[name] || !listed))
-		if step >= 1 && step <= len(steps) && standings[name] == unstarted && isClosed(steps[step-1]) {
+		if step >= 1 && step <= len(steps) && standings[name] == unstarted && compile.StepHolds(steps[step-1]) {
 			firstClosed = min(firstClosed, step)
 		}
 	}
@@ -83,7 +82,7 @@ func argoCDStanding(application document.Document, since time.Time, queued bool)
 		return standing{underWay, "is syncing: " + cmp.Or(operation.Text("message"), "starting")}
 	case conditionError(application) != "":
 		return standing{troubled, "has an error: " + conditionError(application)}
-	case application.Annotation(argocd.RefreshAnnotation) != "" || !compared(application):
+	case application.Annotation(document.RefreshAnnotation) != "" || !compared(application):
 		return standing{underWay, "is being compared with its sources"}
 	case syncFailed && !queued && (!synced || health != "Healthy"):
 		return standing{troubled, "failed to sync: " + syncFailure(operation, "Failed")}
@@ -105,10 +104,6 @@ func standingByHealth(health string) standing {
 		return standing{parked, reason}
 	}
 	return standing{underWay, reason}
-}
-
-func isClosed(step document.Document) bool {
-	return document.Equal(step["maxUpdate"], 0) || step["maxUpdate"] == "0%"
 }
 
 // compared reports whether the Application's status is about its present spec.

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
@@ -21,7 +20,7 @@ func ownedPart(want, live document.Document) document.Document {
 	for _, field := range keyedMetadata {
 		for key := range want.Object("metadata", field) {
 			switch value := live.Get("metadata", field, key); {
-			case key == argocd.SetRefreshAnnotation: // the controller consumes it
+			case key == document.SetRefreshAnnotation: // the controller consumes it
 			case value == nil:
 				owned.Delete("metadata", field, key)
 			default:
@@ -124,7 +123,7 @@ func importedManifest(live document.Document) string {
 	manifest := live.WithoutServerFields()
 	manifest.Delete("metadata", "ownerReferences")
 	for key := range manifest.Object("metadata", "annotations") {
-		if key == argocd.SetRefreshAnnotation || strings.HasPrefix(key, "argosync.io/") {
+		if key == document.SetRefreshAnnotation || strings.HasPrefix(key, "argosync.io/") {
 			manifest.Delete("metadata", "annotations", key)
 		}
 	}

@@ -72,7 +72,6 @@ func (m providerModel) override(ctx context.Context, config *argocd.Config) diag
 	assign(&config.CertFile, m.CertFile)
 	assign(&config.ClientCertFile, m.ClientCertFile)
 	assign(&config.ClientCertKey, m.ClientCertKey)
-	assign(&config.GRPCWeb, m.GRPCWeb)
 	assign(&config.GRPCWebRootPath, m.GRPCWebRootPath)
 	assign(&config.UserAgent, m.UserAgent)
 	assign(&config.PortForward, m.PortForward)

@@ -29,6 +29,23 @@ func checkReleases(live, next document.Document, previous *compile.Result, appli
 	return problems
 }
 
+// relabelled gives Applications the labels that they are expected to get, which may move them out of a gated wave.
+func relabelled(current, expected []document.Document) []document.Document {
+	labels := map[string]any{}
+	for _, application := range expected {
+		labels[application.Name()] = application.TextMap("metadata", "labels")
+	}
+	var applications []document.Document
+	for _, application := range current {
+		if next, stays := labels[application.Name()]; stays {
+			application = application.Clone()
+			application.Set(next, "metadata", "labels")
+			applications = append(applications, application)
+		}
+	}
+	return applications
+}
+
 // starterChange warns when someone else is about to start a target's syncs.
 func starterChange(before, after document.Document) problem.List {
 	var problems problem.List

@@ -74,7 +74,7 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 	outdated := w.replacesSpec(want) && (!staged || !canBeGuarded(want))
 	since, written := time.Now(), want
 	if wait || result.OrdersResources() {
-		written = annotated(want, argocd.SetRefreshAnnotation, "true")
+		written = annotated(want, document.SetRefreshAnnotation, "true")
 	}
 	if err := w.write(ctx, written); errors.Is(err, argocd.ErrExists) {
 		return alreadyExists(want.Namespace(), want.Name())

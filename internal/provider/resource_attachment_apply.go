@@ -44,7 +44,7 @@ func (r *attachment) apply(ctx context.Context, target reference, plan *attachme
 		_, previewed := result.Extrapolate(latest, nil)
 		unplaced = latest.IsSet() && r.client.Core() && !previewed
 		if unplaced || latest.IsSet() && result.OrdersResources() {
-			return annotated(result.Document, argocd.SetRefreshAnnotation, "true"), nil
+			return annotated(result.Document, document.SetRefreshAnnotation, "true"), nil
 		}
 		return result.Document, nil
 	})
@@ -114,8 +114,8 @@ func (s *server) patch(ctx context.Context, target reference, edit func(live doc
 			// The server merges these two, so what is not sent cannot be stale.
 			next.Delete("metadata", "labels")
 			next.Set(map[string]any{compile.AttachmentAnnotation: want.Annotation(compile.AttachmentAnnotation)}, "metadata", "annotations")
-			if refresh := want.Annotation(argocd.SetRefreshAnnotation); refresh != "" {
-				next.Set(refresh, "metadata", "annotations", argocd.SetRefreshAnnotation)
+			if refresh := want.Annotation(document.SetRefreshAnnotation); refresh != "" {
+				next.Set(refresh, "metadata", "annotations", document.SetRefreshAnnotation)
 			}
 			return next, nil
 		}

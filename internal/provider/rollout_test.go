@@ -130,7 +130,7 @@ func TestWaitThatRunsOutNamesWhatIsLeft(t *testing.T) {
 		resource.TestStep{Config: f.config(stuck)},
 		resource.TestStep{
 			PreConfig:   func() { f.awaitField("dev", "Progressing", "status", "health", "status") },
-			Config:      f.config(stuck, "wait = true\ntimeouts {\nupdate = \"10s\"\n}"),
+			Config:      f.config(stuck, "wait = true\ntimeouts {\nupdate = \"30s\"\n}"),
 			ExpectError: saying("Rollout is not finished", f.name+"-dev is", "raise timeouts"),
 		},
 	)

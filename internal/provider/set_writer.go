@@ -11,6 +11,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // controllerPatience is how long a controller gets to act on a write.
@@ -84,7 +85,7 @@ func (w *setWriter) replacesSpec(want document.Document) bool {
 // awaitPass writes the set with a request to refresh, and waits until the controller has consumed that.
 func (w *setWriter) awaitPass(ctx context.Context, want document.Document) error {
 	earlierError := setError(w.live)
-	if err := w.write(ctx, annotated(want, argocd.SetRefreshAnnotation, "true")); err != nil {
+	if err := w.write(ctx, annotated(want, document.SetRefreshAnnotation, "true")); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithTimeout(ctx, controllerPatience)
@@ -109,7 +110,7 @@ func (w *setWriter) awaitPass(ctx context.Context, want document.Document) error
 }
 
 // reconciled reports whether the controller has consumed the last request to refresh.
-func (w *setWriter) reconciled() bool { return w.live.Annotation(argocd.SetRefreshAnnotation) == "" }
+func (w *setWriter) reconciled() bool { return w.live.Annotation(document.SetRefreshAnnotation) == "" }
 
 // read updates live. The Argo CD API reads from a cache, so it ignores an answer from before our write.
 func (w *setWriter) read(ctx context.Context) error {
@@ -149,7 +150,7 @@ var lostRace = regexp.MustCompile(`the object has been modified|applications\.ar
 // setError returns why the controller cannot make the set's Applications, or "".
 func setError(set document.Document) string {
 	if c := condition(set, "ErrorOccurred"); c.Text("status") == "True" && !lostRace.MatchString(c.Text("message")) {
-		return c.Text("message")
+		return problem.WithoutTemplate(c.Text("message"))
 	}
 	return ""
 }

@@ -10,7 +10,6 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-log/tflog"
 
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -80,7 +79,7 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 	}
 	if h.passesDue > 0 && h.reconciled() {
 		if h.passesDue > 1 {
-			if err := h.write(ctx, annotated(h.result.Document, argocd.SetRefreshAnnotation, "true")); err != nil {
+			if err := h.write(ctx, annotated(h.result.Document, document.SetRefreshAnnotation, "true")); err != nil {
 				return false, err
 			}
 		}

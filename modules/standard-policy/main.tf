@@ -11,7 +11,7 @@ resource "argosync_termination_rule" "this" {
   name      = "${var.name}-termination"
   timeout   = var.sync_timeout
   supersede = true
-  retry     = var.retries == 0 ? null : { limit = var.retries }
+  retry     = { limit = var.retries }
 }
 
 resource "argosync_drift_policy" "this" {

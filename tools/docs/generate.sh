@@ -32,3 +32,5 @@ TF_CLI_CONFIG_FILE=$work/cli.tfrc "$terraform" -chdir="$work" providers schema -
 
 go -C "$root/tools/docs" tool tfplugindocs generate \
   --provider-dir "$root" --provider-name argosync --providers-schema "$work/schema.json"
+go -C "$root/tools/docs" tool tfplugindocs validate \
+  --provider-dir "$root" --provider-name argosync --providers-schema "$work/schema.json"

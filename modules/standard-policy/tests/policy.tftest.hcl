@@ -62,7 +62,7 @@ run "everything_off" {
   }
 
   assert {
-    condition     = [for rule in output.rules : jsondecode(rule).spec] == [{ changes = ["any"] }, { supersede = true }]
+    condition     = [for rule in output.rules : jsondecode(rule).spec] == [{ changes = ["any"] }, { supersede = true, retry = { limit = 0 } }]
     error_message = "The rules are ${join(" ", output.rules)}."
   }
 }
