@@ -3,7 +3,7 @@ VERSION ?= 0.1.0
 # Without this, Terraform asks HashiCorp for its latest version at every run.
 export CHECKPOINT_DISABLE = 1
 
-ldflags  = -ldflags "-X main.version=$(VERSION)"
+ldflags  = -ldflags "-s -w -X main.version=$(VERSION)"
 platform = $(shell go env GOOS)_$(shell go env GOARCH)
 mirror   = $(HOME)/.terraform.d/plugins
 
@@ -33,8 +33,8 @@ dist: package = terraform-provider-argosync_$(VERSION)
 dist: program = terraform-provider-argosync_v$(VERSION)
 dist:
 	rm -rf dist
-	go build -ldflags "-s -w -X main.version=$(VERSION)" -o dist/stage/$(program) .
-	go build -ldflags "-s -w -X main.version=$(VERSION)" -o dist/stage/argosync ./cmd/argosync
+	go build $(ldflags) -o dist/stage/$(program) .
+	go build $(ldflags) -o dist/stage/argosync ./cmd/argosync
 	git archive -o dist/$(package)_$(platform).zip --add-file=dist/stage/$(program) HEAD LICENSE
 	git archive -o dist/argosync_$(VERSION)_$(platform).tar.gz --add-file=dist/stage/argosync HEAD LICENSE
 	rm -r dist/stage

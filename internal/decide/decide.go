@@ -97,8 +97,9 @@ func Decide(input Input, memory *Memory) Output {
 	p.noticeChanges()
 	p.surveyWaves()
 	p.findCycles()
-	for _, a := range p.own.apps {
-		p.out.Decisions = append(p.out.Decisions, p.decide(a))
+	p.out.Decisions = make([]Decision, len(p.own.apps))
+	for i, a := range p.own.apps {
+		p.out.Decisions[i] = p.decide(a)
 	}
 	p.gatherEvidence()
 	return p.out

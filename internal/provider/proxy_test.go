@@ -1,11 +1,13 @@
 package provider_test
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -42,6 +44,27 @@ func (f *fleet) useProxy(handle func(w http.ResponseWriter, r *http.Request, ups
 	if core {
 		f.connection = fmt.Sprintf("core = true\nkubernetes {\nhost = %q\n}\n", proxy.URL)
 	}
+}
+
+func TestProxyThatWantsAClientCertificate(t *testing.T) {
+	f := newFleet(t)
+	upstream := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: f.argo.Address()})
+	var err error
+	upstream.Transport, err = rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAFile: f.argo.CAFile(), NextProtos: []string{"http/1.1"}}})
+	must(t, err)
+	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if len(r.TLS.PeerCertificates) == 0 {
+			http.Error(w, "no certificate", http.StatusForbidden)
+			return
+		}
+		upstream.ServeHTTP(w, r)
+	}))
+	proxy.TLS = &tls.Config{ClientAuth: tls.RequestClientCert}
+	proxy.StartTLS()
+	t.Cleanup(proxy.Close)
+	f.connection = fmt.Sprintf("server_addr = %q\ninsecure = true\nauth_token = %q\nclient_cert_file = %q\nclient_cert_key = %q\n",
+		proxy.Listener.Addr(), f.argo.Token(), f.argo.CAFile(), filepath.Join(f.argo.Dir(), "tls.key"))
+	f.createsASet()
 }
 
 func TestProxyWithoutGRPCThatServesAPath(t *testing.T) {
