@@ -122,7 +122,12 @@ func TestRolloutOutlastsOutages(t *testing.T) {
 			s.await("prod", policy.ManualChange, "Argo CD does not answer")
 		case sandbox.RepoServer:
 			s.edit(sandbox.Applications, s.Namespace, s.Name+"-prod", `{"metadata":{"annotations":{"argocd.argoproj.io/refresh":"hard"}}}`)
-			s.await("prod", policy.ComparisonFailed)
+			sandboxtest.Eventually(t, func() error {
+				if s.is("prod", policy.Syncing) == nil { // It had begun before the outage, and now retries.
+					return nil
+				}
+				return s.is("prod", policy.ComparisonFailed)
+			})
 		default:
 			awaitMetric(t, s.agent, "argosync_leader 0")
 		}

@@ -157,6 +157,7 @@ func TestDenyWindowTakesNoSlot(t *testing.T) {
 	s := newStack(t, "prod1", "prod2", "prod3")
 	s.Project = s.Name
 	s.MustApply(t, fmt.Sprintf(projectWithWindows, s.Name, `{kind: deny, schedule: "* * * * *", duration: 1h, applications: ["*-prod1"]}`))
+	sandboxtest.Eventually(t, func() error { return s.API(t.Context(), "GET", "/api/v1/projects/"+s.Name+"/detailed", nil, nil) })
 	s.Rules = []string{class("infra", "create, chart_version", "hold", `maxUpdate: "1"`)}
 	s.apply()
 	s.await("prod2", policy.UpToDate)
