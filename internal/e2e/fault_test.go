@@ -12,6 +12,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
+	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
@@ -121,23 +122,30 @@ func TestRolloutOutlastsOutages(t *testing.T) {
 			s.expectRollout(version) // A rollout does not need it.
 			s.await("prod", policy.ManualChange, "Argo CD does not answer")
 		case sandbox.RepoServer:
-			s.edit(sandbox.Applications, s.Namespace, s.Name+"-prod", `{"metadata":{"annotations":{"argocd.argoproj.io/refresh":"hard"}}}`)
-			sandboxtest.Eventually(t, func() error {
-				if s.is("prod", policy.Syncing) == nil { // It had begun before the outage, and now retries.
-					return nil
-				}
-				return s.is("prod", policy.ComparisonFailed)
-			})
+			s.refreshUntil("prod", "Unknown")
 		default:
 			awaitMetric(t, s.agent, "argosync_leader 0")
 		}
 		must(t, s.StartComponent(t.Context(), component))
 		if component == sandbox.RepoServer { // Argo CD would look again within its three minutes.
-			s.notify("dev")
-			s.notify("prod")
+			s.refreshUntil("dev", "OutOfSync")
+			s.refreshUntil("prod", "OutOfSync")
 		}
 		s.expectRollout(version)
 	}
+}
+
+// refreshUntil keeps asking, since one request can be swallowed by another, or meet a connection that is not back yet.
+func (s *stack) refreshUntil(env, syncStatus string) {
+	s.t.Helper()
+	sandboxtest.Eventually(s.t, func() error {
+		application := s.application(env)
+		err := containsAll(application.Text("status", "sync", "status"), syncStatus)
+		if err != nil && application.Annotation(document.RefreshAnnotation) == "" {
+			s.edit(sandbox.Applications, s.Namespace, s.Name+"-"+env, fmt.Sprintf(`{"metadata":{"annotations":{%q:"hard"}}}`, document.RefreshAnnotation))
+		}
+		return err
+	})
 }
 
 func TestExpiredTokenIsReportedAndReplaced(t *testing.T) {
