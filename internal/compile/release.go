@@ -64,10 +64,7 @@ func overridesAutoSync(set document.Document) bool {
 // loosens reports whether the new policy lets a pending kind of change go that the old one kept for a person.
 // The labels are those that the Application will have, since it may land in another wave.
 func loosens(before, after *policy.Policy, status policy.Status, labels map[string]string) bool {
-	nextWave := ""
-	if matched := rule.WavesMatching(after.Waves(), labels); len(matched) == 1 {
-		nextWave = after.Waves()[matched[0]].Name
-	}
+	status.Wave = cmp.Or(status.Wave, waveFor(before, labels))
 	var kinds []rule.Change
 	for _, pending := range status.Pending {
 		kinds = append(kinds, pending.Kinds...)
@@ -86,7 +83,7 @@ func loosens(before, after *policy.Policy, status policy.Status, labels map[stri
 				next = []rule.Change{rule.ChangeImage, kind}
 			}
 			for _, wave := range possibleWaves(before, status) {
-				landsIn := cmp.Or(nextWave, wave)
+				landsIn := cmp.Or(waveFor(after, labels), wave)
 				staysHeld := needsPerson(after.ClassFor(claim...), landsIn) && needsPerson(after.ClassFor(next...), landsIn)
 				if needsPerson(before.ClassFor(claim...), wave) && !staysHeld {
 					return true
@@ -102,7 +99,15 @@ func gainsImageKey(before, after *policy.Policy) bool {
 	return slices.ContainsFunc(after.ImageKeys(), func(key string) bool { return !slices.Contains(before.ImageKeys(), key) })
 }
 
-// possibleWaves is the reported wave or, without a report, each of them.
+// waveFor is empty unless exactly one wave takes the labels.
+func waveFor(p *policy.Policy, labels map[string]string) string {
+	if matched := rule.WavesMatching(p.Waves(), labels); len(matched) == 1 {
+		return p.Waves()[matched[0]].Name
+	}
+	return ""
+}
+
+// possibleWaves is the known wave or, without one, each of them.
 func possibleWaves(p *policy.Policy, status policy.Status) []string {
 	if status.Wave != "" {
 		return []string{status.Wave}

@@ -56,11 +56,12 @@ func TestMovingOutOfAGatedWaveReleases(t *testing.T) {
 		class := classRule("c", "changes: [chart_version], waves: [{name: dev, matchLabels: {env: "+dev+"}}, {name: prod, approval: true}]")
 		return mustCompile(t, inputOf(plainSet, class)).Document
 	}
-	application := reported("a", "OutOfSync", rule.ChangeChartVersion)
-	application.Set("prod", "metadata", "labels", "env")
-	for dev, want := range map[string]int{"test": 0, "prod": 1} {
-		if got := compile.Releases(waves("dev"), waves(dev), []document.Document{application}); len(got) != want {
-			t.Errorf("with env=%s in the first wave: %v", dev, got)
+	gated, unreported := reported("a", "OutOfSync", rule.ChangeChartVersion), reported("b", "OutOfSync", "")
+	gated.Set("prod", "metadata", "labels", "env")
+	unreported.Set("dev", "metadata", "labels", "env")
+	for dev, want := range map[string]string{"dev": "[]", "prod": "[a (chart_version)]"} {
+		if got := fmt.Sprint(compile.Releases(waves("dev"), waves(dev), []document.Document{gated, unreported})); got != want {
+			t.Errorf("with env=%s in the first wave: %s, want %s", dev, got, want)
 		}
 	}
 }
