@@ -1,6 +1,7 @@
 package document
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 
@@ -55,6 +56,11 @@ func canonical(value any, t fieldType) any {
 	}
 	fields := t.fields()
 	object, isObject := value.(map[string]any)
+	if element, isMap := t.mapOf(); isMap && isObject && element != "any" {
+		entries := maps.Clone(object)
+		maps.DeleteFunc(entries, func(_ string, item any) bool { return item == nil })
+		return entries
+	}
 	if fields == nil || !isObject {
 		return Plain(value)
 	}
@@ -88,13 +94,13 @@ func compare(at problem.Path, want, got any) []Difference {
 	switch {
 	case wantObject != nil && gotObject != nil:
 		for _, key := range Keys(wantObject, gotObject) {
-			differences = append(differences, compare(at.Key(key), wantObject[key], gotObject[key])...)
+			differences = append(differences, compare(at.Key(key), entry(wantObject, key), entry(gotObject, key))...)
 		}
 	case wantList != nil && gotList != nil:
 		for i := range max(len(wantList), len(gotList)) {
 			differences = append(differences, compare(at.Index(i), element(wantList, i), element(gotList, i))...)
 		}
-	case !Equal(want, got):
+	case (want == nil) != (got == nil) || !Equal(want, got):
 		differences = append(differences, Difference{at, want, got})
 	}
 	return differences
@@ -105,6 +111,15 @@ func Keys(a, b Document) []string {
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(a)), maps.Keys(b))
 	slices.Sort(keys)
 	return slices.Compact(keys)
+}
+
+// entry tells a null from a missing key: in Helm values, null removes the chart's default.
+func entry(object map[string]any, key string) any {
+	value, present := object[key]
+	if present && value == nil {
+		return json.RawMessage("null")
+	}
+	return value
 }
 
 func element(list []any, i int) any {

@@ -118,6 +118,8 @@ func TestDifferencesGoByMeaning(t *testing.T) {
 		{"project: a, revisionHistoryLimit: 0", "project: a", "spec.revisionHistoryLimit"},
 		{"project: a, fromTheFuture: false", "project: a", "spec.fromTheFuture"},
 		{"source: {helm: {valuesObject: {a: false, b: []}}}", "source: {helm: {valuesObject: {}}}", "spec.source.helm.valuesObject.a spec.source.helm.valuesObject.b"},
+		{"source: {helm: {valuesObject: {a: null, b: null}}}", "source: {helm: {valuesObject: {b: null, c: null}}}", "spec.source.helm.valuesObject.a spec.source.helm.valuesObject.c"},
+		{"source: {kustomize: {commonLabels: {a: null}}}", "source: {kustomize: {}}", ""},
 		{"sources: [{path: a}, {path: b}]", "sources: [{path: b}]", "spec.sources[0].path spec.sources[1]"},
 	} {
 		var paths []string

@@ -126,6 +126,28 @@ func TestHandEditShowsInThePlanAndIsUndone(t *testing.T) {
 	)
 }
 
+func TestNullAmongHelmValuesIsAValue(t *testing.T) {
+	for name, connect := range map[string]func(*fleet){"api": func(*fleet) {}, "core": (*fleet).useCore} {
+		t.Run(name, func(t *testing.T) {
+			f := newFleet(t)
+			connect(f)
+			config := f.config(with(f.manual("dev"), helmValues, map[string]any{"message": nil, "replicas": 1}))
+			stored := then(func() {
+				equal(t, "the values", string(f.live().Object(strings.Split(helmValues, ".")...).JSON()), `{"message":null,"replicas":1}`)
+			})
+			f.run(
+				resource.TestStep{Config: config, Check: stored},
+				resource.TestStep{
+					PreConfig:    func() { f.patch(`{"spec": {"template": {"spec": {"source": {"helm": {"valuesObject": {"message": null}}}}}}}`) },
+					RefreshState: true, ExpectNonEmptyPlan: true,
+					Check: resource.TestCheckResourceAttr(address, "hand_edits.0", helmValues+".message was removed"),
+				},
+				resource.TestStep{Config: config, Check: stored},
+			)
+		})
+	}
+}
+
 func TestSetIsNeverReplaced(t *testing.T) {
 	f := newFleet(t)
 	set := f.manual()
