@@ -111,6 +111,7 @@ func (p *pass) decide(a *app) Decision {
 		why = p.steer(a)
 		p.controlDrift(a)
 		p.tidyUp(a)
+		p.noteOverdue(a)
 	}
 	status := policy.Status{
 		Version: policy.StatusVersion, Policy: p.Target.PolicyDigest, Wave: a.waveName(),

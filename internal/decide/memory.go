@@ -59,6 +59,9 @@ type sighting struct {
 	runningAt tick
 	// reflects is the key of the last operation whose end the status is known to reflect.
 	reflects string
+	// awaited is what the application controller has had to do since awaitedSince.
+	awaited      string
+	awaitedSince time.Time
 
 	answers map[Topic]*inquiry
 	clean   cleanSpell

@@ -133,6 +133,12 @@ func TestRolloutOutlastsOutages(t *testing.T) {
 		}
 		s.expectRollout(version)
 	}
+
+	must(t, s.StopComponent(sandbox.ApplicationController))
+	s.upgrade("1.4.0")
+	s.await("dev", policy.Refreshing, "check its application controller")
+	must(t, s.StartComponent(t.Context(), sandbox.ApplicationController))
+	s.expectRollout("1.4.0")
 }
 
 // refreshUntil keeps asking, since one request can be swallowed by another, or meet a connection that is not back yet.
