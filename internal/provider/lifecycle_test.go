@@ -138,7 +138,9 @@ func TestNullAmongHelmValuesIsAValue(t *testing.T) {
 			f.run(
 				resource.TestStep{Config: config, Check: stored},
 				resource.TestStep{
-					PreConfig:    func() { f.patch(`{"spec": {"template": {"spec": {"source": {"helm": {"valuesObject": {"message": null}}}}}}}`) },
+					PreConfig: func() {
+						f.patch(`{"spec": {"template": {"spec": {"source": {"helm": {"valuesObject": {"message": null}}}}}}}`)
+					},
 					RefreshState: true, ExpectNonEmptyPlan: true,
 					Check: resource.TestCheckResourceAttr(address, "hand_edits.0", helmValues+".message was removed"),
 				},
