@@ -21,8 +21,8 @@ const (
 	// rewordingDelay applies where only the message differs. It grows with the target, by rewordingPerApplication.
 	rewordingDelay          = 3 * time.Second
 	rewordingPerApplication = 50 * time.Millisecond
-	// mirrorsPerPass keeps a large target's mirrors from delaying its next sync.
-	mirrorsPerPass = 24
+	// mirrorsPerPass keeps a large target's mirrors from delaying its next sync by more than one round of writes.
+	mirrorsPerPass = parallelWrites
 )
 
 // mirrors returns the writes of the status annotation that are due, and queues the target for the rest.
