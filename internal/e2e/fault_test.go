@@ -123,6 +123,7 @@ func TestRolloutOutlastsOutages(t *testing.T) {
 			s.await("prod", policy.ManualChange, "Argo CD does not answer")
 		case sandbox.RepoServer:
 			s.refreshUntil("prod", "Unknown")
+			s.await("prod", policy.ComparisonFailed)
 		default:
 			awaitMetric(t, s.agent, "argosync_leader 0")
 		}
