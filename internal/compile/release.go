@@ -65,6 +65,7 @@ func overridesAutoSync(set document.Document) bool {
 // The labels are those that the Application will have, since it may land in another wave.
 func loosens(before, after *policy.Policy, status policy.Status, labels map[string]string) bool {
 	status.Wave = cmp.Or(status.Wave, waveFor(before, labels))
+	nextWave := waveFor(after, labels)
 	var kinds []rule.Change
 	for _, pending := range status.Pending {
 		kinds = append(kinds, pending.Kinds...)
@@ -83,7 +84,7 @@ func loosens(before, after *policy.Policy, status policy.Status, labels map[stri
 				next = []rule.Change{rule.ChangeImage, kind}
 			}
 			for _, wave := range possibleWaves(before, status) {
-				landsIn := cmp.Or(waveFor(after, labels), wave)
+				landsIn := cmp.Or(nextWave, wave)
 				staysHeld := needsPerson(after.ClassFor(claim...), landsIn) && needsPerson(after.ClassFor(next...), landsIn)
 				if needsPerson(before.ClassFor(claim...), wave) && !staysHeld {
 					return true
