@@ -126,6 +126,8 @@ func (c *compiler) classNeeds() []need {
 		}
 		if len(c.rules.classes) > 1 || !slices.Contains(class.Changes, rule.ChangeAny) {
 			add("tells kinds of change apart")
+		} else if slices.Contains(class.Changes, rule.ChangeRender) {
+			add("tells a render change from drift")
 		}
 		if !c.manifest.IsSet() && len(class.Waves) > 0 {
 			add("puts a standalone Application in a wave")

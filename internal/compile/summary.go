@@ -35,7 +35,12 @@ func (c *compiler) summary() string {
 
 func (c *compiler) describeClasses(line func(topic, detail string)) {
 	kindsOf := map[*rule.RolloutClass][]string{}
-	for _, kind := range rule.Changes {
+	kinds := rule.Changes
+	// The summary is in Terraform's state, so it stays the same for rules that do not name render.
+	if c.policy.ClassFor(rule.ChangeRender) != nil {
+		kinds = append(slices.Clip(kinds), rule.ChangeRender)
+	}
+	for _, kind := range kinds {
 		class := c.policy.ClassFor(kind)
 		if kind == rule.ChangeImage {
 			class = c.policy.ClassFor(kind, rule.ChangeValues)
@@ -46,14 +51,13 @@ func (c *compiler) describeClasses(line func(topic, detail string)) {
 		kindsOf[class] = append(kindsOf[class], string(kind))
 	}
 	topic := func(class *rule.RolloutClass) string {
-		if len(kindsOf[class]) == len(rule.Changes) {
-			return "any change"
-		}
-		return strings.Join(kindsOf[class], ", ")
+		return strings.Replace(strings.Join(kindsOf[class], ", "), join(rule.Changes, ", "), "any change", 1)
 	}
+	// A render change cannot be pinned, so nothing goes ahead of it.
+	canMix := slices.ContainsFunc(kindsOf[nil], func(kind string) bool { return kind != string(rule.ChangeRender) })
 	for i := range c.policy.Classes {
 		if class := &c.policy.Classes[i]; len(kindsOf[class]) > 0 {
-			line(topic(class), c.describeClass(class, len(kindsOf[nil]) > 0))
+			line(topic(class), c.describeClass(class, canMix))
 		}
 	}
 	if len(kindsOf[nil]) > 0 && overridesAutoSync(c.out) {

@@ -130,8 +130,12 @@ func (p *Policy) Waves() []rule.Wave {
 
 // ClassFor returns the class that claims the first of the kinds that any class names, or else the
 // class for any change, or nil. An image is passed with the kind it is part of, such as values.
+// The class for any change never claims a render change.
 func (p *Policy) ClassFor(kinds ...rule.Change) *rule.RolloutClass {
-	for _, kind := range append(slices.Clip(kinds), rule.ChangeAny) {
+	if !slices.Contains(kinds, rule.ChangeRender) {
+		kinds = append(slices.Clip(kinds), rule.ChangeAny)
+	}
+	for _, kind := range kinds {
 		for i := range p.Classes {
 			if slices.Contains(p.Classes[i].Changes, kind) {
 				return &p.Classes[i]

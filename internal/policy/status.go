@@ -21,6 +21,9 @@ type Status struct {
 	Reason  Reason          `json:"reason,omitempty"`
 	Message string          `json:"message,omitempty"`
 	Pending []PendingChange `json:"pending,omitempty"`
+	// Unchanged lists the commits of the present target that render the same as what is deployed,
+	// and so are not under Pending.
+	Unchanged []string `json:"unchanged,omitempty"`
 	// Drift is apart from Pending: it compares the cluster with the last deployment.
 	Drift []DriftedObject `json:"drift,omitempty"`
 	// DriftUnchecked is true while something keeps the agent from looking for drift, so that Drift may lack objects.

@@ -17,11 +17,19 @@ const (
 	ChangeImage        Change = "image"
 	ChangeManifests    Change = "manifests"
 	ChangeSource       Change = "source"
-	ChangeAny          Change = "any"
+	// ChangeRender is other content from the same inputs, such as a republished chart. Only a class
+	// that names it claims it.
+	ChangeRender Change = "render"
+	ChangeAny    Change = "any"
 )
 
-// Changes lists the kinds that a change can have, which is all but ChangeAny.
+func (c Change) String() string { return string(c) }
+
+// Changes lists the kinds that ChangeAny stands for, which leaves out ChangeRender.
 var Changes = []Change{ChangeCreate, ChangeChartVersion, ChangeValues, ChangeImage, ChangeManifests, ChangeSource}
+
+// ChangeNames lists all that a class can name in its changes.
+var ChangeNames = append(slices.Clone(Changes), ChangeRender, ChangeAny)
 
 // Sync says who starts a class's syncs.
 type Sync string
@@ -90,7 +98,7 @@ func (c *RolloutClass) validate(problems *problem.List) {
 			"A class must claim at least one kind of change. List some, such as [\"chart_version\"] or [\"any\"].")
 	}
 	for i, change := range c.Changes {
-		validateOneOf(problems, problem.At("changes").Index(i), change, append(slices.Clone(Changes), ChangeAny)...)
+		validateOneOf(problems, problem.At("changes").Index(i), change, ChangeNames...)
 	}
 	if c.Sync != "" {
 		validateOneOf(problems, problem.At("sync"), c.Sync, SyncAutomatic, SyncManual)

@@ -40,7 +40,7 @@ type schemaWalk struct {
 
 var enumerations = map[reflect.Type]any{
 	reflect.TypeFor[rule.Kind]():      rule.Kinds,
-	reflect.TypeFor[rule.Change]():    append(slices.Clone(rule.Changes), rule.ChangeAny),
+	reflect.TypeFor[rule.Change]():    rule.ChangeNames,
 	reflect.TypeFor[rule.Sync]():      []rule.Sync{rule.SyncAutomatic, rule.SyncManual},
 	reflect.TypeFor[rule.OnMixed]():   []rule.OnMixed{rule.MixedHold, rule.MixedSplit},
 	reflect.TypeFor[rule.DriftMode](): []rule.DriftMode{rule.DriftCorrect, rule.DriftWarn},
