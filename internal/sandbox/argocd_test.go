@@ -129,6 +129,44 @@ func TestChartsPublishedAtOnceAllDeploy(t *testing.T) {
 	}
 }
 
+// chartSaying is the app chart with another default message.
+func chartSaying(message string) map[string]string {
+	files := sandboxtest.Chart()
+	files["values.yaml"] = strings.Replace(files["values.yaml"], "message: hello", "message: "+message, 1)
+	return files
+}
+
+func TestRepublishedChartDeploys(t *testing.T) {
+	t.Parallel()
+	s := sandboxtest.Shared(t)
+	name := sandboxtest.Name(t)
+	s.PublishAppChart(t, name, "1.0.0")
+	s.MustApply(t, application(name, fmt.Sprintf("{repoURL: %q, chart: %s, targetRevision: 1.0.0}", s.ChartURL(), name)))
+	s.Sync(t, name)
+	s.WaitHealthy(t, name)
+	waitForData(t, s, name+"/"+name, "message", "hello")
+
+	if err := s.RepublishChart(t.Context(), name, "1.0.0", chartSaying("replaced")); err != nil {
+		t.Fatal(err)
+	}
+	hardRefreshUntilOutOfSync(t, s, name)
+	s.Sync(t, name)
+	waitForData(t, s, name+"/"+name, "message", "replaced")
+	waitForData(t, s, name+"/"+name, "chartVersion", "1.0.0")
+}
+
+// hardRefreshUntilOutOfSync asks again, because a refresh that is under way can swallow a request.
+func hardRefreshUntilOutOfSync(t *testing.T, s *sandboxtest.Sandbox, name string) {
+	t.Helper()
+	sandboxtest.Eventually(t, func() error {
+		s.HardRefresh(t, name)
+		if app := s.Application(t, name); sandboxtest.Field(app, "status", "sync", "status") != "OutOfSync" {
+			return fmt.Errorf("%s is not OutOfSync: %s", name, sandboxtest.Field(app, "status"))
+		}
+		return nil
+	})
+}
+
 func TestFailingHookFailsTheSync(t *testing.T) {
 	t.Parallel()
 	s := sandboxtest.Shared(t)

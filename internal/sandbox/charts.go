@@ -35,15 +35,19 @@ type chartEntry struct {
 // this name and version. Argo CD caches the index, so an Application that
 // follows a version range sees the new chart after a hard refresh.
 func (s *Sandbox) PublishChart(ctx context.Context, name, version string, files map[string]string) error {
-	if err := checkNames("chart", name, files); err != nil {
-		return err
-	}
-	if _, err := semver.StrictNewVersion(version); err != nil {
-		return fmt.Errorf("chart %q cannot have version %q: use a semantic version, such as 1.2.3", name, version)
-	}
+	return s.writeChart(ctx, name, version, files, false)
+}
+
+// RepublishChart replaces the content of a version that PublishChart has added.
+// Argo CD goes on using its cached copy until a hard refresh.
+func (s *Sandbox) RepublishChart(ctx context.Context, name, version string, files map[string]string) error {
+	return s.writeChart(ctx, name, version, files, true)
+}
+
+func (s *Sandbox) writeChart(ctx context.Context, name, version string, files map[string]string, replace bool) error {
 	archive, err := packageChart(name, version, files)
 	if err != nil {
-		return fmt.Errorf("package chart %q: %w", name, err)
+		return err
 	}
 	file := name + "-" + version + ".tgz"
 	entry := chartEntry{
@@ -64,13 +68,19 @@ func (s *Sandbox) PublishChart(ctx context.Context, name, version string, files 
 	if err := yaml.Unmarshal(data, &index); err != nil {
 		return err
 	}
-	if i := slices.IndexFunc(index.Entries[name], func(e chartEntry) bool { return e.Version == version }); i >= 0 {
-		if index.Entries[name][i].Digest == entry.Digest {
-			return nil
-		}
+	entries := index.Entries[name]
+	switch i := slices.IndexFunc(entries, func(e chartEntry) bool { return e.Version == version }); {
+	case i < 0 && replace:
+		return fmt.Errorf("chart %q has no version %s to replace: publish it first", name, version)
+	case i < 0:
+		index.Entries[name] = append(entries, entry)
+	case entries[i].Digest == entry.Digest:
+		return nil
+	case replace:
+		entries[i] = entry
+	default:
 		return fmt.Errorf("chart %q %s exists with other content, which Argo CD may have cached: publish a new version", name, version)
 	}
-	index.Entries[name] = append(index.Entries[name], entry)
 	if data, err = yaml.Marshal(index); err != nil {
 		return err
 	}
@@ -90,10 +100,16 @@ func (s *Sandbox) publishFile(name string, data []byte) error {
 }
 
 func packageChart(name, version string, files map[string]string) ([]byte, error) {
+	if err := checkNames("chart", name, files); err != nil {
+		return nil, err
+	}
+	if _, err := semver.StrictNewVersion(version); err != nil {
+		return nil, fmt.Errorf("chart %q cannot have version %q: use a semantic version, such as 1.2.3", name, version)
+	}
 	metadata := map[string]any{"apiVersion": "v2"}
 	var given map[string]any
 	if err := yaml.Unmarshal([]byte(files["Chart.yaml"]), &given); err != nil {
-		return nil, fmt.Errorf("read Chart.yaml: %w", err)
+		return nil, fmt.Errorf("read Chart.yaml of chart %q: %w", name, err)
 	}
 	maps.Copy(metadata, given)
 	metadata["name"], metadata["version"] = name, version
