@@ -33,6 +33,7 @@ func (s *Sandbox) StopComponent(c Component) error {
 }
 
 // StartComponent starts a stopped component and waits until it is ready.
+// After an outage of several, start etcd and kube-apiserver before those that read from them.
 func (s *Sandbox) StartComponent(ctx context.Context, c Component) error {
 	if s.attached() {
 		return errAttached
@@ -67,6 +68,11 @@ func (s *Sandbox) lockedRecipe(c Component) (recipe, error) {
 
 // startAll starts the components side by side, then waits for each.
 func (s *Sandbox) startAll(ctx context.Context, components ...Component) error {
+	if slices.ContainsFunc(components, readsCluster) {
+		if err := retry(ctx, s.clusterCurrent); err != nil {
+			return fmt.Errorf("wait for kube-apiserver to serve Argo CD's settings: %w", err)
+		}
+	}
 	var waits []func() error
 	for _, c := range components {
 		r, err := s.lockedRecipe(c)
