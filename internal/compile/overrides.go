@@ -36,6 +36,12 @@ func (c *compiler) checkOverrides() {
 	})
 }
 
+// OverridesAutoSync reports whether a templatePatch or a generator's template may turn auto-sync on.
+func OverridesAutoSync(set document.Document) bool {
+	return reachOf(set.Text("spec", "templatePatch"), automatedField) != leavesAlone ||
+		slices.ContainsFunc(generatorTemplates(set), func(g generatorTemplate) bool { return g.template.AutoSync() != nil })
+}
+
 func (c *compiler) checkOverride(at problem.Path, how string, overrides func(field []string) bool) {
 	if fields := c.ownedWhere(overrides); fields != "" {
 		c.problems.Errorf(at, "Compiled field is overridden", "The rules decide %s, and this %s. Leave it out here, or drop the rule that sets it.", fields, how)

@@ -32,6 +32,17 @@ func (r *Result) CheckPlacement(applications []document.Document) problem.List {
 	return problems.Sorted()
 }
 
+// HasRolloutRules reports whether any rule is a rollout class or an application dependency.
+func (r *Result) HasRolloutRules() bool { return len(r.rules.classes)+len(r.rules.dependencies) > 0 }
+
+// Waves returns the waves that the rules give, in order.
+func (r *Result) Waves() []rule.Wave {
+	if class := r.rules.waved(); class != nil {
+		return class.Waves
+	}
+	return nil
+}
+
 // WaveOf names the wave of an Application with these labels, or is empty if it has not exactly one.
 func (r *Result) WaveOf(labels map[string]string) string {
 	if class := r.rules.waved(); class != nil {

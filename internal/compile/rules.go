@@ -103,7 +103,7 @@ func describeSelectors(waves []rule.Wave) string {
 
 func (c *compiler) checkRulesFitTarget() {
 	for _, termination := range c.rules.terminations {
-		if termination.Supersede && !c.isAutomatic() && !overridesAutoSync(c.manifest) {
+		if termination.Supersede && !c.isAutomatic() && !OverridesAutoSync(c.manifest) {
 			c.problems.Warnf(c.rules.pathOf(&termination), "Supersede has no effect",
 				"Termination rule %q gives way only to an automatic sync, and this target is manual. Remove supersede, or make some changes automatic.", termination.Name)
 		}

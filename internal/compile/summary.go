@@ -60,7 +60,7 @@ func (c *compiler) describeClasses(line func(topic, detail string)) {
 			line(topic(class), c.describeClass(class, canMix))
 		}
 	}
-	if len(kindsOf[nil]) > 0 && overridesAutoSync(c.out) {
+	if len(kindsOf[nil]) > 0 && OverridesAutoSync(c.out) {
 		line(topic(nil), "manual, unless templatePatch or a generator's template turns auto-sync on")
 	} else if len(kindsOf[nil]) > 0 {
 		line(topic(nil), "manual")

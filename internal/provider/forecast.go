@@ -8,20 +8,21 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // report gives the forecast as warnings, which are all that a plan can show of a live system.
 // Their summaries name the target, because Terraform prints only the first of those that share one.
-func (p proposal) report(forecast []compile.Consequence) problem.List {
+func (p proposal) report(forecast []preview.Consequence) problem.List {
 	var problems problem.List
 	var deleted []string
 	name, worthShowing := p.result.Document.Name(), false
 	for _, c := range forecast {
-		if c.Effect == compile.Deleted {
+		if c.Effect == preview.Deleted {
 			deleted = append(deleted, c.Application)
 		}
-		worthShowing = worthShowing || c.Effect != compile.Unchanged || c.Wave != ""
+		worthShowing = worthShowing || c.Effect != preview.Unchanged || c.Wave != ""
 	}
 	if worthShowing {
 		problems.Warnf(nil, "Effect on "+name, "%s", table(forecast))
@@ -48,10 +49,10 @@ func fateOfDeleted(set document.Document) string {
 }
 
 // table has a row for each Application. In a large fleet, those that are alike share one.
-func table(forecast []compile.Consequence) string {
+func table(forecast []preview.Consequence) string {
 	const mostRows = 20
-	var kinds []compile.Consequence
-	names := map[compile.Consequence][]string{}
+	var kinds []preview.Consequence
+	names := map[preview.Consequence][]string{}
 	for _, c := range forecast {
 		name := c.Application
 		if len(forecast) > mostRows {
@@ -62,7 +63,7 @@ func table(forecast []compile.Consequence) string {
 		}
 		names[c] = append(names[c], name)
 	}
-	hasWaves := slices.ContainsFunc(forecast, func(c compile.Consequence) bool { return c.Wave != "" })
+	hasWaves := slices.ContainsFunc(forecast, func(c preview.Consequence) bool { return c.Wave != "" })
 	var text strings.Builder
 	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, c := range kinds {

@@ -7,13 +7,14 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // checkReleases refuses an action that would ship what the previous rules hold, unless allowed is true.
 func checkReleases(live, next document.Document, previous *compile.Result, applications []document.Document, allowed types.Bool, action string) problem.List {
 	var held []string
-	for _, release := range slices.Concat(compile.Releases(live, next, applications), previous.HeldByArgoCD(next, applications)) {
+	for _, release := range slices.Concat(preview.Releases(live, next, applications), preview.HeldByArgoCD(previous, next, applications)) {
 		held = append(held, release.String())
 	}
 	var problems problem.List

@@ -11,6 +11,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -60,7 +61,7 @@ func (s *server) review(ctx context.Context, p proposal) (problem.List, error) {
 	if want.IsSet() {
 		problems = append(problems, p.result.CheckPlacement(expected)...)
 	}
-	return append(problems, p.report(p.result.Forecast(p.live, current, expected))...), nil
+	return append(problems, p.report(preview.Forecast(p.result, p.live, current, expected))...), nil
 }
 
 // reviewAtPlan puts off what it cannot check, since this apply may be what creates the server, the project or the repository's credentials.

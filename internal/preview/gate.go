@@ -1,8 +1,9 @@
-package compile
+package preview
 
 import (
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -10,14 +11,14 @@ import (
 
 // gate is what decides, under one target, whether an Application syncs by itself.
 type gate struct {
-	starter Starter
+	starter compile.Starter
 	steps   []document.Document
 	policy  *policy.Policy // nil if it is absent or unreadable
 }
 
 func gateOf(target document.Document) gate {
 	decoded, _ := policy.Decode(policy.TextOf(target))
-	return gate{StarterOf(target), target.Steps(), decoded}
+	return gate{compile.StarterOf(target), target.Steps(), decoded}
 }
 
 func (g gate) holds(application document.Document) bool {
@@ -29,7 +30,7 @@ func (g gate) outlook(application document.Document, kinds ...rule.Change) Outlo
 	labels := application.TextMap("metadata", "labels")
 	ships := func(kind rule.Change) bool {
 		switch {
-		case g.starter == StarterAgent:
+		case g.starter == compile.StarterAgent:
 			return g.policy != nil && classShips(g.policy.ClassFor(kind), labels)
 		case len(g.steps) > 0:
 			return stepsReach(g.steps, labels)
@@ -59,7 +60,7 @@ func classShips(class *rule.RolloutClass, labels map[string]string) bool {
 // stepsReach is classShips for RollingSync.
 func stepsReach(steps []document.Document, labels map[string]string) bool {
 	for _, s := range steps {
-		if StepHolds(s) {
+		if compile.StepHolds(s) {
 			return false
 		}
 		var selector rule.Selector

@@ -1,14 +1,18 @@
-package compile
+// Package preview tells what a write would do to the live Applications, and whether it would ship a held change.
+package preview
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
+
+var automatedField = []string{"spec", "syncPolicy", "automated"}
 
 // Release is a held change that would ship without a person's sync.
 type Release struct {
@@ -24,12 +28,12 @@ func (r Release) String() string { return r.Application + " (" + r.Change + ")" 
 // unless its report shows that nothing of it is affected.
 func Releases(live, next document.Document, applications []document.Document) []Release {
 	next = withOverriddenAutoSync(next)
-	if StarterOf(live) != StarterAgent || StarterOf(next) == StarterPeople {
+	if compile.StarterOf(live) != compile.StarterAgent || compile.StarterOf(next) == compile.StarterPeople {
 		return nil
 	}
 	before, _ := policy.Decode(policy.TextOf(live))
 	var after *policy.Policy
-	if StarterOf(next) == StarterAgent {
+	if compile.StarterOf(next) == compile.StarterAgent {
 		after, _ = policy.Decode(policy.TextOf(next))
 	}
 	var releases []Release
@@ -48,17 +52,12 @@ func Releases(live, next document.Document, applications []document.Document) []
 
 // withOverriddenAutoSync shows in the template an auto-sync that may come from elsewhere in the set.
 func withOverriddenAutoSync(target document.Document) document.Document {
-	if !overridesAutoSync(target) {
+	if !compile.OverridesAutoSync(target) {
 		return target
 	}
 	target = target.Clone()
 	target.Template().Set(document.Document{}, automatedField...)
 	return target
-}
-
-func overridesAutoSync(set document.Document) bool {
-	return reachOf(set.Text("spec", "templatePatch"), automatedField) != leavesAlone ||
-		slices.ContainsFunc(generatorTemplates(set), func(g generatorTemplate) bool { return g.template.AutoSync() != nil })
 }
 
 // loosens reports whether the new policy lets a pending kind of change go that the old one kept for a person.

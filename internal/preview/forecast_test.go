@@ -1,4 +1,4 @@
-package compile_test
+package preview_test
 
 import (
 	"fmt"
@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 )
 
 // generatedBy returns an Application as the set would make it.
@@ -28,17 +29,17 @@ func TestForecastSaysWhatSyncs(t *testing.T) {
 		{"", "charts", "moved", "dev changed syncs if an automatic class claims the change; new created waits for a person; old deleted; " +
 			"prod changed syncs if an automatic class claims the change"},
 	} {
-		set := parseLive(t, theirSet)
-		before, _ := attachRules(t, set, nil, c.before)
+		set := parse(t, plainSet)
+		before := attached(t, set, c.before)
 		if c.newPath != "" {
 			set.Sources()[0]["path"] = c.newPath
 		}
-		after, _ := attachRules(t, set, nil, c.after)
+		after := attached(t, set, c.after)
 		live, next := before.Document, after.Document
 		current := []document.Document{generatedBy(live, "dev", "Synced"), generatedBy(live, "old", "Synced"), generatedBy(live, "prod", "OutOfSync")}
 		expected := []document.Document{generatedBy(next, "prod", ""), generatedBy(next, "new", ""), generatedBy(next, "dev", "")}
 		var lines []string
-		for _, row := range after.Forecast(live, current, expected) {
+		for _, row := range preview.Forecast(after, live, current, expected) {
 			lines = append(lines, strings.Join(strings.Fields(fmt.Sprintf("%s %s %s %s", row.Application, row.Wave, row.Effect, row.Outlook)), " "))
 		}
 		if got := strings.Join(lines, "; "); got != c.want {
@@ -56,28 +57,12 @@ func TestHeldByArgoCD(t *testing.T) {
 		{"waves", "manual", "[]"},
 		{"retry", "", "[]"},
 	} {
-		before, _ := attachRules(t, parseLive(t, theirSet), nil, c.before)
-		after, _ := attachRules(t, parseLive(t, theirSet), nil, c.after)
+		before := attached(t, parse(t, plainSet), c.before)
+		after := attached(t, parse(t, plainSet), c.after)
 		live := before.Document
 		applications := []document.Document{generatedBy(live, "dev", "OutOfSync"), generatedBy(live, "done", "Synced"), generatedBy(live, "prod", "OutOfSync")}
-		if got := fmt.Sprint(before.HeldByArgoCD(after.Document, applications)); got != c.want {
+		if got := fmt.Sprint(preview.HeldByArgoCD(before, after.Document, applications)); got != c.want {
 			t.Errorf("from %q to %q: got %s, want %s", c.before, c.after, got, c.want)
-		}
-	}
-}
-
-func TestExtrapolateOnlyWhereNamesAndLabelsAreKnown(t *testing.T) {
-	live := parseLive(t, theirSet)
-	current := []document.Document{generatedBy(live, "dev", "Synced")}
-	result, _ := attachRules(t, live, nil, "waves")
-	if expected, known := result.Extrapolate(live, current); !known || expected[0].Text("metadata", "labels", "team") != "a" {
-		t.Errorf("a literal label gives %v", expected)
-	}
-	for _, field := range []string{"spec.template.metadata.labels.tier", "spec.template.metadata.name", "spec.templatePatch", "spec.generators"} {
-		result, _ := attachRules(t, live, nil, "waves")
-		result.Document.Set("{{env}}", strings.Split(field, ".")...)
-		if _, known := result.Extrapolate(live, current); known {
-			t.Errorf("the Applications count as known after a change of %s", field)
 		}
 	}
 }

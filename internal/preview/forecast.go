@@ -1,10 +1,11 @@
-package compile
+package preview
 
 import (
 	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -44,7 +45,7 @@ type Consequence struct {
 
 // Forecast says what writing the result over live, which may be nil, does to the current
 // Applications, given those that are expected after it. It is in order of wave, then of name.
-func (r *Result) Forecast(live document.Document, current, expected []document.Document) []Consequence {
+func Forecast(r *compile.Result, live document.Document, current, expected []document.Document) []Consequence {
 	existing := map[string]document.Document{}
 	for _, application := range current {
 		if application.Get("metadata", "deletionTimestamp") == nil {
@@ -70,10 +71,8 @@ func (r *Result) Forecast(live document.Document, current, expected []document.D
 		forecast = append(forecast, Consequence{Application: name, Effect: Deleted})
 	}
 	position := map[string]int{}
-	if class := r.rules.waved(); class != nil {
-		for i, wave := range class.Waves {
-			position[wave.Name] = i + 1
-		}
+	for i, wave := range r.Waves() {
+		position[wave.Name] = i + 1
 	}
 	slices.SortFunc(forecast, func(a, b Consequence) int {
 		return cmp.Or(position[a.Wave]-position[b.Wave], strings.Compare(a.Application, b.Application))
@@ -83,13 +82,13 @@ func (r *Result) Forecast(live document.Document, current, expected []document.D
 
 // HeldByArgoCD lists what the result's rules have Argo CD keep back, by a manual class or behind
 // a wave, and that next would ship. Releases does the same for what the agent holds.
-func (r *Result) HeldByArgoCD(next document.Document, applications []document.Document) []Release {
-	if r == nil || r.Starter == StarterAgent || len(r.rules.classes)+len(r.rules.dependencies) == 0 {
+func HeldByArgoCD(r *compile.Result, next document.Document, applications []document.Document) []Release {
+	if r == nil || r.Starter == compile.StarterAgent || !r.HasRolloutRules() {
 		return nil
 	}
 	next = withOverriddenAutoSync(next)
 	before, after := gateOf(r.Document), gateOf(next)
-	losesOrder := before.starter == StarterRollingSync && after.starter == StarterAutoSync
+	losesOrder := before.starter == compile.StarterRollingSync && after.starter == compile.StarterAutoSync
 	var releases []Release
 	for _, application := range applications {
 		handedBack := application.Clone()
@@ -99,43 +98,6 @@ func (r *Result) HeldByArgoCD(next document.Document, applications []document.Do
 		}
 	}
 	return releases
-}
-
-// Extrapolate gives the Applications expected of the result from the current ones of live, for when
-// no server can generate them. It fails if their names or labels might change. Specs are not rendered.
-func (r *Result) Extrapolate(live document.Document, current []document.Document) ([]document.Document, bool) {
-	before, after := live.Canonical(), r.Document.Canonical()
-	if MayRename(live, r.Document) {
-		return nil, false
-	}
-	var changed [][]string
-	for _, parent := range [][]string{{"metadata", "labels"}, {"spec"}} {
-		for _, key := range document.Keys(before.Template().Object(parent...), after.Template().Object(parent...)) {
-			if field := append(slices.Clip(parent), key); !document.Equal(before.Template().Get(field...), after.Template().Get(field...)) {
-				changed = append(changed, field)
-			}
-		}
-	}
-	if slices.ContainsFunc(changed, func(field []string) bool { return strings.Contains(after.Template().Text(field...), "{{") }) {
-		return nil, false
-	}
-	expected := make([]document.Document, len(current))
-	for i, application := range current {
-		expected[i] = application.Clone()
-		for _, field := range changed {
-			putAt(expected[i], field, after.Template().Get(field...))
-		}
-	}
-	return expected, true
-}
-
-// MayRename reports whether two versions of a set can generate Applications of different names.
-func MayRename(before, after document.Document) bool {
-	naming := func(set document.Document) []any {
-		spec := set.Canonical().Object("spec")
-		return []any{spec["generators"], spec["goTemplate"], spec["templatePatch"], spec.Get("template", "metadata", "name")}
-	}
-	return !document.Equal(naming(before), naming(after))
 }
 
 func isSynced(application document.Document) bool {

@@ -1,13 +1,13 @@
-package compile_test
+package preview_test
 
 import (
 	"fmt"
 	"strings"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -40,9 +40,9 @@ func TestReleasesNamesWhatAnEditWouldShip(t *testing.T) {
 		{charts("waves: [{name: prod, maxUpdate: 0}]"), charts("waves: [{name: prod, approval: true}]"), ""},
 		{images(""), images("imageKeys: [version]"), "a (values), c (not Synced)"},
 	} {
-		live, next := mustCompile(t, inputOf(plainSet, test.before)), mustCompile(t, inputOf(plainSet, test.after))
+		live, next := compiled(t, plainSet, test.before), compiled(t, plainSet, test.after)
 		var got []string
-		for _, release := range compile.Releases(live.Document, next.Document, applications) {
+		for _, release := range preview.Releases(live.Document, next.Document, applications) {
 			got = append(got, fmt.Sprint(release))
 		}
 		if strings.Join(got, ", ") != test.want {
@@ -54,13 +54,13 @@ func TestReleasesNamesWhatAnEditWouldShip(t *testing.T) {
 func TestMovingOutOfAGatedWaveReleases(t *testing.T) {
 	waves := func(dev string) document.Document {
 		class := classRule("c", "changes: [chart_version], waves: [{name: dev, matchLabels: {env: "+dev+"}}, {name: prod, approval: true}]")
-		return mustCompile(t, inputOf(plainSet, class)).Document
+		return compiled(t, plainSet, class).Document
 	}
 	gated, unreported := reported("a", "OutOfSync", rule.ChangeChartVersion), reported("b", "OutOfSync", "")
 	gated.Set("prod", "metadata", "labels", "env")
 	unreported.Set("dev", "metadata", "labels", "env")
 	for dev, want := range map[string]string{"dev": "[]", "prod": "[a (chart_version)]"} {
-		if got := fmt.Sprint(compile.Releases(waves("dev"), waves(dev), []document.Document{gated, unreported})); got != want {
+		if got := fmt.Sprint(preview.Releases(waves("dev"), waves(dev), []document.Document{gated, unreported})); got != want {
 			t.Errorf("with env=%s in the first wave: %s, want %s", dev, got, want)
 		}
 	}
@@ -68,13 +68,13 @@ func TestMovingOutOfAGatedWaveReleases(t *testing.T) {
 
 func TestAutoSyncFromOutsideTheTemplateReleases(t *testing.T) {
 	applications := []document.Document{reported("a", "OutOfSync", rule.ChangeValues)}
-	byAgent, byArgoCD := mustCompile(t, inputOf(plainSet, chartsOnly)), mustCompile(t, inputOf(plainSet, manualOnly))
+	byAgent, byArgoCD := compiled(t, plainSet, chartsOnly), compiled(t, plainSet, manualOnly)
 	for _, override := range []string{
-		templatePatch("spec:\n  syncPolicy:\n    automated: {}"),
-		"spec generators = [{list: {template: {spec: {syncPolicy: {automated: {}}}}}}]",
+		`  templatePatch: "spec:\n  syncPolicy:\n    automated: {}"` + "\n" + generators,
+		"  generators: [{list: {template: {spec: {syncPolicy: {automated: {}}}}}}]",
 	} {
-		next := mustCompile(t, inputOf(setWith("spec template spec syncPolicy = {}", override))).Document
-		if len(compile.Releases(byAgent.Document, next, applications)) != 1 || len(byArgoCD.HeldByArgoCD(next, applications)) != 1 {
+		next := compiled(t, strings.NewReplacer(generators, override, "{automated: {prune: true}}", "{}").Replace(plainSet)).Document
+		if len(preview.Releases(byAgent.Document, next, applications)) != 1 || len(preview.HeldByArgoCD(byArgoCD, next, applications)) != 1 {
 			t.Errorf("nothing is released by %s", override)
 		}
 	}
