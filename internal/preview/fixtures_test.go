@@ -6,6 +6,8 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 const generators = "  generators: [{list: {elements: [{env: dev}, {env: prod}]}}]"
@@ -75,4 +77,69 @@ func attached(t *testing.T, set document.Document, names string) *compile.Result
 		rules = append(rules, attachable[name])
 	}
 	return compiled(t, set.YAML(), rules...)
+}
+
+// revisions are those of a chart, and of the repository that has its values.
+type revisions struct{ chart, commit string }
+
+var (
+	first     = revisions{"1.0.0", "aaa"}
+	newChart  = revisions{"1.1.0", "aaa"}
+	newValues = revisions{"1.0.0", "bbb"}
+	newBoth   = revisions{"1.1.0", "bbb"}
+)
+
+func (r revisions) fields() document.Document {
+	return document.Document{"revisions": []any{r.chart, r.commit}, "sources": []any{
+		map[string]any{"repoURL": "https://charts.example.com", "chart": "web", "targetRevision": "1.*"},
+		map[string]any{"repoURL": "https://git.example.com/values", "ref": "values"},
+	}}
+}
+
+// app builds an Application.
+type app struct{ document.Document }
+
+// comparedAt returns an Application that Argo CD has compared with its spec, and has no history of.
+func comparedAt(target revisions, syncStatus string) app {
+	a, fields := app{document.Document{"kind": document.KindApplication}}, target.fields()
+	spec := document.Document{"sources": fields["sources"], "destination": map[string]any{"name": "in-cluster"}}
+	a.Set("web", "metadata", "name")
+	a.Set(spec.Clone(), "spec")
+	a.Set(document.Document{"status": syncStatus, "revisions": fields["revisions"], "comparedTo": spec.Clone()}, "status", "sync")
+	return a
+}
+
+// with sets a field at a dotted path.
+func (a app) with(path string, value any) app {
+	a.Set(value, strings.Split(path, ".")...)
+	return a
+}
+
+func (a app) deployed(history ...revisions) app {
+	for _, entry := range history {
+		a.Append(map[string]any(entry.fields()), "status", "history")
+	}
+	return a
+}
+
+// synced gives it a last operation.
+func (a app) synced(at revisions, phase string, request document.Document) app {
+	return a.with("status.operationState", document.Document{
+		"phase": phase, "operation": map[string]any{"sync": map[string]any(request)}, "syncResult": map[string]any(at.fields()),
+	})
+}
+
+func (a app) reporting(status policy.Status) app {
+	status.Version, status.Wave = policy.StatusVersion, "prod"
+	a.Set(status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+	return a
+}
+
+// listing gives it a status with a pending change of each kind.
+func (a app) listing(kinds ...rule.Change) app {
+	var status policy.Status
+	for _, kind := range kinds {
+		status.Pending = append(status.Pending, policy.PendingChange{Kinds: []rule.Change{kind}, Summary: string(kind)})
+	}
+	return a.reporting(status)
 }

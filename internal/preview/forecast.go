@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -20,7 +21,9 @@ const (
 	// Changed is a change of what the Application deploys, or of where.
 	Changed Effect = "changed"
 	// Released is a change from before the write that nothing would have synced.
-	Released  Effect = "out of sync"
+	Released Effect = "out of sync"
+	// Behind is Released for an Application that Argo CD calls Synced, as when only a hook has changed.
+	Behind    Effect = "has an undeployed change"
 	Unchanged Effect = "unchanged"
 )
 
@@ -31,6 +34,8 @@ type Outlook string
 const (
 	Syncs          Outlook = "syncs"
 	WaitsForPerson Outlook = "waits for a person"
+	// WithNextSync is for a change that may start no sync of its own.
+	WithNextSync Outlook = "ships with the next sync"
 	// DependsOnKind is for the agent to settle, once Argo CD has resolved the revisions.
 	DependsOnKind Outlook = "syncs if an automatic class claims the change"
 )
@@ -58,11 +63,11 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 		c := Consequence{Application: next.Name(), Wave: r.WaveOf(next.TextMap("metadata", "labels")), Effect: Unchanged}
 		switch now := existing[next.Name()]; {
 		case now == nil:
-			c.Effect, c.Outlook = Created, after.outlook(next, rule.ChangeCreate)
+			c.Effect, c.Outlook = Created, after.outlook(next, claimsOf(rule.ChangeCreate))
 		case !deploysTheSame(now, next):
-			c.Effect, c.Outlook = Changed, after.outlook(next, changesToExisting...)
-		case !isSynced(now) && before.holds(now) && !after.holds(next):
-			c.Effect, c.Outlook = Released, after.outlook(next, rule.Changes...)
+			c.Effect, c.Outlook = Changed, after.outlook(next, claimsOf(changesToExisting...))
+		default:
+			c.Effect, c.Outlook = forecastPending(before, after, now, next)
 		}
 		delete(existing, next.Name())
 		forecast = append(forecast, c)
@@ -80,9 +85,33 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 	return forecast
 }
 
+// forecastPending is for an Application whose sources and destination the write leaves alone.
+func forecastPending(before, after gate, now, next document.Document) (Effect, Outlook) {
+	released := letThrough(before, after, now, next)
+	switch {
+	case len(released) == 0:
+		return Unchanged, ""
+	case isSynced(now):
+		return Behind, WithNextSync
+	}
+	// What stays held can hold the rest, unless it is a render change.
+	var claims []change.Claim
+	for _, c := range append(known(before.pendingOf(now)), known(released)...) {
+		claims = append(claims, c.claims...)
+	}
+	if render := (change.Claim{rule.ChangeRender}); !after.ships(next, render) {
+		claims = slices.DeleteFunc(claims, func(claim change.Claim) bool { return slices.Equal(claim, render) })
+	}
+	// Something is let through, if only by other image keys, so no person is sure to be needed.
+	if after.outlook(next, claims) != Syncs {
+		return Released, DependsOnKind
+	}
+	return Released, Syncs
+}
+
 // HeldByArgoCD lists what the result's rules have Argo CD keep back, by a manual class or behind
 // a wave, and that next would ship. Releases does the same for what the agent holds.
-func HeldByArgoCD(r *compile.Result, next document.Document, applications []document.Document) []Release {
+func HeldByArgoCD(r *compile.Result, next document.Document, current, expected []document.Document) []Release {
 	if r == nil || r.Starter == compile.StarterAgent || !r.HasRolloutRules() {
 		return nil
 	}
@@ -90,11 +119,15 @@ func HeldByArgoCD(r *compile.Result, next document.Document, applications []docu
 	before, after := gateOf(r.Document), gateOf(next)
 	losesOrder := before.starter == compile.StarterRollingSync && after.starter == compile.StarterAutoSync
 	var releases []Release
-	for _, application := range applications {
-		handedBack := application.Clone()
+	for i, handedBack := range relabelled(current, expected) {
+		application := current[i]
 		handedBack.Set(next.Template().Get(automatedField...), automatedField...)
-		if !isSynced(application) && (losesOrder || before.holds(application) && !after.holds(handedBack)) {
-			releases = append(releases, Release{Application: application.Name(), Change: "not Synced"})
+		released := letThrough(before, after, application, handedBack)
+		if losesOrder && !isSynced(application) {
+			released = before.pendingOf(application)
+		}
+		if len(released) > 0 {
+			releases = append(releases, Release{Application: application.Name(), Change: describe(released)})
 		}
 	}
 	return releases

@@ -3,8 +3,10 @@ package preview
 import (
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -21,29 +23,57 @@ func gateOf(target document.Document) gate {
 	return gate{compile.StarterOf(target), target.Steps(), decoded}
 }
 
-func (g gate) holds(application document.Document) bool {
-	return g.outlook(application, rule.Changes...) == WaitsForPerson
+func (g gate) imageKeys() []string {
+	if g.policy == nil {
+		return rule.DefaultImageKeys
+	}
+	return g.policy.ImageKeys()
 }
 
-// outlook is for a change that has one of the kinds.
-func (g gate) outlook(application document.Document, kinds ...rule.Change) Outlook {
-	labels := application.TextMap("metadata", "labels")
-	ships := func(kind rule.Change) bool {
-		switch {
-		case g.starter == compile.StarterAgent:
-			return g.policy != nil && classShips(g.policy.ClassFor(kind), labels)
-		case len(g.steps) > 0:
-			return stepsReach(g.steps, labels)
-		}
-		return application.AutoSync() != nil
+// statusOf ignores a report that was left behind when the agent stopped governing the target.
+func (g gate) statusOf(application document.Document) policy.Status {
+	if g.policy == nil && g.starter != compile.StarterAgent {
+		return policy.Status{}
 	}
+	status, _ := policy.StatusOf(application)
+	return status
+}
+
+func (g gate) pendingOf(application document.Document) []pending {
+	return pendingOf(observed.ApplicationOf(application), g.statusOf(application), g.imageKeys())
+}
+
+func (g gate) ships(application document.Document, claim change.Claim) bool {
+	labels := application.TextMap("metadata", "labels")
 	switch {
-	case !slices.ContainsFunc(kinds, ships):
+	case g.starter == compile.StarterAgent:
+		return g.policy != nil && classShips(g.policy.ClassFor(claim...), labels)
+	case len(g.steps) > 0:
+		return stepsReach(g.steps, labels)
+	}
+	return application.AutoSync() != nil
+}
+
+// outlook is for a change that has one of the claims.
+func (g gate) outlook(application document.Document, claims []change.Claim) Outlook {
+	ships := func(claim change.Claim) bool { return g.ships(application, claim) }
+	switch {
+	case !slices.ContainsFunc(claims, ships):
 		return WaitsForPerson
-	case slices.ContainsFunc(kinds, func(kind rule.Change) bool { return !ships(kind) }):
+	case slices.ContainsFunc(claims, func(claim change.Claim) bool { return !ships(claim) }):
 		return DependsOnKind
 	}
 	return Syncs
+}
+
+// letThrough lists the pending changes that before keeps from an Application as it is now, and
+// that after ships to it as it is next.
+func letThrough(before, after gate, now, next document.Document) []pending {
+	return where(before.pendingOf(now), func(c pending) bool {
+		return slices.ContainsFunc(c.claims, func(claim change.Claim) bool {
+			return !before.ships(now, claim) && after.outlook(next, reclassified(claim, before.imageKeys(), after.imageKeys())) != WaitsForPerson
+		})
+	})
 }
 
 // classShips reports whether a rollout gets to these labels with no person's help.

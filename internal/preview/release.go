@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
@@ -17,37 +18,55 @@ var automatedField = []string{"spec", "syncPolicy", "automated"}
 // Release is a held change that would ship without a person's sync.
 type Release struct {
 	Application string
-	// Change says what would ship, as far as the agent has reported it.
+	// Change says what would ship, as far as that is known.
 	Change string
 }
 
 func (r Release) String() string { return r.Application + " (" + r.Change + ")" }
 
 // Releases lists what the agent holds under the live target and would ship under the next one.
-// The agent's report may be stale or missing, so an Application that is not Synced counts
-// unless its report shows that nothing of it is affected.
-func Releases(live, next document.Document, applications []document.Document) []Release {
-	next = withOverriddenAutoSync(next)
-	if compile.StarterOf(live) != compile.StarterAgent || compile.StarterOf(next) == compile.StarterPeople {
+// Expected has the Applications as they will be, where that is known, since new labels can mean another wave.
+func Releases(live, next document.Document, current, expected []document.Document) []Release {
+	before, after := gateOf(live), gateOf(withOverriddenAutoSync(next))
+	if before.starter != compile.StarterAgent || after.starter == compile.StarterPeople {
 		return nil
 	}
-	before, _ := policy.Decode(policy.TextOf(live))
-	var after *policy.Policy
-	if compile.StarterOf(next) == compile.StarterAgent {
-		after, _ = policy.Decode(policy.TextOf(next))
-	}
 	var releases []Release
-	for _, application := range applications {
-		if application.Text("status", "sync", "status") == "Synced" {
-			continue
-		}
-		status, _ := policy.StatusOf(application)
-		if before == nil || after == nil || loosens(before, after, status, application.TextMap("metadata", "labels")) {
-			releases = append(releases, Release{application.Name(), describePending(status)})
+	for i, moved := range relabelled(current, expected) {
+		application := current[i]
+		waves := possibleWaves(before.policy, application)
+		released := where(before.pendingOf(application), func(c pending) bool {
+			switch {
+			case before.policy == nil:
+				return true // The agent holds all under a policy that it cannot read.
+			case after.starter != compile.StarterAgent || after.policy == nil:
+				// Argo CD syncs whatever differs, in none of the agent's order.
+				return !isSynced(application) || c.held || waitsInAny(before.policy, c, waves)
+			}
+			return loosens(before.policy, after.policy, c, waves, waveFor(after.policy, moved))
+		})
+		if len(released) > 0 {
+			releases = append(releases, Release{application.Name(), describe(released)})
 		}
 	}
 	slices.SortFunc(releases, func(a, b Release) int { return strings.Compare(a.Application, b.Application) })
 	return releases
+}
+
+// relabelled copies each current Application, with the labels that it is expected to get.
+func relabelled(current, expected []document.Document) []document.Document {
+	labels := map[string]any{}
+	for _, application := range expected {
+		labels[application.Name()] = application.TextMap("metadata", "labels")
+	}
+	applications := make([]document.Document, len(current))
+	for i, application := range current {
+		applications[i] = application.Clone()
+		if next, found := labels[application.Name()]; found {
+			applications[i].Set(next, "metadata", "labels")
+		}
+	}
+	return applications
 }
 
 // withOverriddenAutoSync shows in the template an auto-sync that may come from elsewhere in the set.
@@ -60,32 +79,19 @@ func withOverriddenAutoSync(target document.Document) document.Document {
 	return target
 }
 
-// loosens reports whether the new policy lets a pending kind of change go that the old one kept for a person.
-// The labels are those that the Application will have, since it may land in another wave.
-func loosens(before, after *policy.Policy, status policy.Status, labels map[string]string) bool {
-	status.Wave = cmp.Or(status.Wave, waveFor(before, labels))
-	nextWave := waveFor(after, labels)
-	var kinds []rule.Change
-	for _, pending := range status.Pending {
-		kinds = append(kinds, pending.Kinds...)
-	}
-	if len(kinds) == 0 {
-		kinds = rule.Changes
-	}
-	for _, kind := range kinds {
-		claims := [][]rule.Change{{kind}}
-		if kind == rule.ChangeImage {
-			claims = [][]rule.Change{{kind, rule.ChangeValues}, {kind, rule.ChangeManifests}}
-		}
-		for _, claim := range claims {
-			next := claim
-			if kind == rule.ChangeValues && gainsImageKey(before, after) {
-				next = []rule.Change{rule.ChangeImage, kind}
-			}
-			for _, wave := range possibleWaves(before, status) {
-				landsIn := cmp.Or(nextWave, wave)
-				staysHeld := needsPerson(after.ClassFor(claim...), landsIn) && needsPerson(after.ClassFor(next...), landsIn)
-				if needsPerson(before.ClassFor(claim...), wave) && !staysHeld {
+func waitsInAny(p *policy.Policy, c pending, waves []string) bool {
+	return slices.ContainsFunc(c.claims, func(claim change.Claim) bool {
+		return slices.ContainsFunc(waves, func(wave string) bool { return needsPerson(p.ClassFor(claim...), wave) })
+	})
+}
+
+// loosens reports whether the new policy lets a part of a change go that the old one kept for a person.
+// The Application is in one of waves now, and then in nextWave, if that is known.
+func loosens(before, after *policy.Policy, c pending, waves []string, nextWave string) bool {
+	for _, claim := range c.claims {
+		for _, next := range reclassified(claim, before.ImageKeys(), after.ImageKeys()) {
+			for _, wave := range waves {
+				if needsPerson(before.ClassFor(claim...), wave) && !needsPerson(after.ClassFor(next...), cmp.Or(nextWave, wave)) {
 					return true
 				}
 			}
@@ -94,27 +100,24 @@ func loosens(before, after *policy.Policy, status policy.Status, labels map[stri
 	return false
 }
 
-// gainsImageKey reports whether a change of values could count as an image from now on.
-func gainsImageKey(before, after *policy.Policy) bool {
-	return slices.ContainsFunc(after.ImageKeys(), func(key string) bool { return !slices.Contains(before.ImageKeys(), key) })
-}
-
-// waveFor is empty unless exactly one wave takes the labels.
-func waveFor(p *policy.Policy, labels map[string]string) string {
-	if matched := rule.WavesMatching(p.Waves(), labels); len(matched) == 1 {
+// waveFor is empty unless exactly one wave takes the Application.
+func waveFor(p *policy.Policy, application document.Document) string {
+	if matched := rule.WavesMatching(p.Waves(), application.TextMap("metadata", "labels")); len(matched) == 1 {
 		return p.Waves()[matched[0]].Name
 	}
 	return ""
 }
 
-// possibleWaves is the known wave or, without one, each of them.
-func possibleWaves(p *policy.Policy, status policy.Status) []string {
-	if status.Wave != "" {
-		return []string{status.Wave}
+// possibleWaves is the Application's wave or, without one, each of them. The wave in the agent's report may be stale.
+func possibleWaves(p *policy.Policy, application document.Document) []string {
+	if p == nil {
+		return nil
 	}
-	names := []string{""}
-	for _, wave := range p.Waves() {
-		names = append(names, wave.Name)
+	names := []string{waveFor(p, application)}
+	if names[0] == "" {
+		for _, wave := range p.Waves() {
+			names = append(names, wave.Name)
+		}
 	}
 	return names
 }
@@ -122,15 +125,4 @@ func possibleWaves(p *policy.Policy, status policy.Status) []string {
 func needsPerson(class *rule.RolloutClass, wave string) bool {
 	return class == nil || !class.IsAutomatic() ||
 		slices.ContainsFunc(class.Waves, func(w rule.Wave) bool { return w.Name == wave && (w.Approval || w.MaxUpdate.Holds()) })
-}
-
-func describePending(status policy.Status) string {
-	var summaries []string
-	for _, pending := range status.Pending {
-		summaries = append(summaries, pending.Summary)
-	}
-	if len(summaries) == 0 {
-		return "not Synced"
-	}
-	return strings.Join(summaries, ", ")
 }

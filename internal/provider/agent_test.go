@@ -87,8 +87,8 @@ func TestWaitUnderTheAgentEndsAtAHoldAndFailsOnAFailure(t *testing.T) {
 	)
 }
 
-// runAgent starts a real agent that sees only the sets labelled as this fleet's.
-func (f *fleet) runAgent() {
+// runAgent starts a real agent that sees only the sets labelled as this fleet's. It runs until stop, or the test's end.
+func (f *fleet) runAgent() (stop func()) {
 	cluster, err := kube.Connect(kube.Options{Kubeconfig: f.argo.Kubeconfig(), Namespace: f.name, ArgoCDNamespace: sandbox.Namespace})
 	must(f.t, err)
 	options := agent.Options{
@@ -96,8 +96,14 @@ func (f *fleet) runAgent() {
 		ArgoCD: argocd.Config{ServerAddr: f.argo.Address(), CertFile: f.argo.CAFile(), AuthToken: f.argo.Token()},
 	}
 	ended := make(chan error, 1)
-	go func() { ended <- agent.Run(f.t.Context(), options) }()
-	f.t.Cleanup(func() { must(f.t, <-ended) })
+	ctx, cancel := context.WithCancel(f.t.Context())
+	go func() { ended <- agent.Run(ctx, options) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		must(f.t, <-ended)
+	})
+	f.t.Cleanup(stop)
+	return stop
 }
 
 func TestAgentRollsOutHoldsAndIsHandedBackOnlyWithReleaseHeld(t *testing.T) {

@@ -12,9 +12,10 @@ import (
 )
 
 // checkReleases refuses an action that would ship what the previous rules hold, unless allowed is true.
-func checkReleases(live, next document.Document, previous *compile.Result, applications []document.Document, allowed types.Bool, action string) problem.List {
+// Expected is nil while the Applications after the action are not known.
+func checkReleases(live, next document.Document, previous *compile.Result, current, expected []document.Document, allowed types.Bool, action string) problem.List {
 	var held []string
-	for _, release := range slices.Concat(preview.Releases(live, next, applications), preview.HeldByArgoCD(previous, next, applications)) {
+	for _, release := range slices.Concat(preview.Releases(live, next, current, expected), preview.HeldByArgoCD(previous, next, current, expected)) {
 		held = append(held, release.String())
 	}
 	var problems problem.List
@@ -24,27 +25,10 @@ func checkReleases(live, next document.Document, previous *compile.Result, appli
 		problems.Warnf(at, "Held changes will ship", "The rules of %s hold %s, and %s releases that.", live.Name(), problem.Enumerate(held), action)
 	default:
 		problems.Errorf(at, "This would ship a held change",
-			"The rules of %s hold %s, and after %s nothing would. Sync or revert that first (`argocd app diff` shows it), or apply with release_held = true.",
+			"The rules of %s hold %s, and after %s nothing would. Sync or revert that first (`argocd app diff` shows all of it but hooks), or apply with release_held = true.",
 			live.Name(), problem.Enumerate(held), action)
 	}
 	return problems
-}
-
-// relabelled gives Applications the labels that they are expected to get, which may move them out of a gated wave.
-func relabelled(current, expected []document.Document) []document.Document {
-	labels := map[string]any{}
-	for _, application := range expected {
-		labels[application.Name()] = application.TextMap("metadata", "labels")
-	}
-	var applications []document.Document
-	for _, application := range current {
-		if next, stays := labels[application.Name()]; stays {
-			application = application.Clone()
-			application.Set(next, "metadata", "labels")
-			applications = append(applications, application)
-		}
-	}
-	return applications
 }
 
 // starterChange warns when someone else is about to start a target's syncs.

@@ -120,7 +120,7 @@ func (r *attachment) checkDetach(ctx context.Context, state attachmentModel, own
 	}
 	restored := compile.Detach(live, record)
 	previous, _ := record.Attach(live, record)
-	return append(starterChange(live, restored), checkReleases(live, restored, previous, applications, state.ReleaseHeld, "the attachment's removal")...), nil
+	return append(starterChange(live, restored), checkReleases(live, restored, previous, applications, nil, state.ReleaseHeld, "the attachment's removal")...), nil
 }
 
 // indented keeps Terraform from wrapping the lines.

@@ -37,7 +37,7 @@ func (s *server) review(ctx context.Context, p proposal) (problem.List, error) {
 	if err != nil {
 		return nil, err
 	}
-	problems := checkReleases(p.live, want, p.previous, current, p.releaseHeld, "this edit")
+	problems := checkReleases(p.live, want, p.previous, current, nil, p.releaseHeld, "this edit")
 	releasesFound := len(problems) > 0
 	if err := s.checkProject(ctx, want); errors.Is(err, errNoProject) && s.client.Core() {
 		problems.Warnf(p.at, "Project does not exist", "%s", sentence(err)) // Kubernetes takes the set all the same.
@@ -56,7 +56,7 @@ func (s *server) review(ctx context.Context, p proposal) (problem.List, error) {
 		return append(problems, p.unforeseeable(len(current))...), nil
 	}
 	if !releasesFound {
-		problems = append(problems, checkReleases(p.live, want, p.previous, relabelled(current, expected), p.releaseHeld, "this edit")...)
+		problems = append(problems, checkReleases(p.live, want, p.previous, current, expected, p.releaseHeld, "this edit")...)
 	}
 	if want.IsSet() {
 		problems = append(problems, p.result.CheckPlacement(expected)...)

@@ -1,0 +1,135 @@
+package preview
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/change"
+	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// pending is a change that an Application has not deployed.
+type pending struct {
+	claims  []change.Claim
+	summary string
+	// held is the agent's word, which also covers a change that was rolled back.
+	held bool
+	// suspected is true where the change is not known, and cannot be ruled out.
+	suspected bool
+}
+
+// pendingOf joins the agent's report with what the Application shows. Neither is enough: the agent may
+// be down or behind, and the Application does not record all that a sync depends on. Synced proves
+// little, since Argo CD compares no hooks and can report a commit that it never rendered.
+func pendingOf(application *observed.Application, status policy.Status, imageKeys []string) []pending {
+	var changes []pending
+	for _, reported := range status.Pending {
+		changes = append(changes, pending{claims: claimsOf(reported.Kinds...), summary: reported.Summary, held: reported.Held})
+	}
+	deployed := lastDeployed(application)
+	if application.Compared && deployed != nil {
+		for _, c := range change.Diff(application.Target.WithSources(deployed), application.Target, imageKeys) {
+			if !rendersTheSame(c, application.Target, status.Unchanged) {
+				changes = append(changes, pending{claims: c.Claims, summary: c.Summary})
+			}
+		}
+	}
+
+	suspect := func(summary string, kinds ...rule.Change) {
+		changes = append(changes, pending{claims: claimsOf(kinds...), summary: summary, suspected: true})
+	}
+	switch {
+	case application.Synced && application.Compared:
+	case application.Synced:
+		suspect("no current comparison", everyKind...)
+	case !application.Compared || deployed == nil:
+		suspect("not Synced", everyKind...)
+	case len(changes) == 0 || application.Absent:
+		// History has no destination, so a move shows only as objects that differ or are missing.
+		suspect("not Synced", rule.ChangeSource, rule.ChangeRender)
+	default:
+		// A known change hides whether the same inputs now render differently too.
+		suspect("not Synced", rule.ChangeRender)
+	}
+	return changes
+}
+
+var everyKind = append(slices.Clone(rule.Changes), rule.ChangeRender)
+
+// lastDeployed returns the sources of the last full sync that succeeded, or nil if they are not known.
+func lastDeployed(application *observed.Application) []change.Source {
+	var sources []change.Source
+	if history := application.History; len(history) > 0 {
+		sources = history[len(history)-1].Sources
+	}
+	// The operation is never older than history, and is there when history is turned off.
+	if op := application.Operation; op.Full() && op.Phase == observed.Succeeded && len(op.Sources) > 0 {
+		sources = op.Sources
+	}
+	if slices.ContainsFunc(sources, func(source change.Source) bool { return source.Revision == "" }) {
+		return nil
+	}
+	return sources
+}
+
+// rendersTheSame reports whether the change is a commit that the agent has found to change nothing.
+func rendersTheSame(c change.Change, target change.Inputs, unchanged []string) bool {
+	if c.Part != change.Commit {
+		return false
+	}
+	without := change.Pin(target, []change.Change{c}).Revisions()
+	for i, revision := range target.Revisions() {
+		if revision != without[i] && !slices.Contains(unchanged, revision) {
+			return false
+		}
+	}
+	return true
+}
+
+// claimsOf lists each way in which a class can claim the kinds. An image is part of values or of manifests.
+func claimsOf(kinds ...rule.Change) []change.Claim {
+	var claims []change.Claim
+	for _, kind := range kinds {
+		if kind == rule.ChangeImage {
+			claims = append(claims, change.Claim{kind, rule.ChangeValues}, change.Claim{kind, rule.ChangeManifests})
+		} else {
+			claims = append(claims, change.Claim{kind})
+		}
+	}
+	return claims
+}
+
+// reclassified lists what a claim can count as once the image keys have changed.
+func reclassified(claim change.Claim, before, after []string) []change.Claim {
+	values, image := change.Claim{rule.ChangeValues}, change.Claim{rule.ChangeImage, rule.ChangeValues}
+	gained := slices.ContainsFunc(after, func(key string) bool { return !slices.Contains(before, key) })
+	lost := slices.ContainsFunc(before, func(key string) bool { return !slices.Contains(after, key) })
+	if gained && slices.Equal(claim, values) || lost && slices.Equal(claim, image) {
+		return []change.Claim{values, image}
+	}
+	return []change.Claim{claim}
+}
+
+// known leaves out the suspected changes, unless there are no others.
+func known(changes []pending) []pending {
+	if certain := where(changes, func(c pending) bool { return !c.suspected }); len(certain) > 0 {
+		return certain
+	}
+	return changes
+}
+
+func describe(changes []pending) string {
+	var summaries []string
+	for _, c := range known(changes) {
+		if !slices.Contains(summaries, c.summary) {
+			summaries = append(summaries, c.summary)
+		}
+	}
+	return strings.Join(summaries, ", ")
+}
+
+func where(changes []pending, keep func(pending) bool) []pending {
+	return slices.DeleteFunc(slices.Clone(changes), func(c pending) bool { return !keep(c) })
+}
