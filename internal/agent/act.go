@@ -38,6 +38,13 @@ func (c *controller) act(ctx context.Context, snapshot fleet.Snapshot, d decide.
 			return err
 		}
 	}
+	var manifests []string
+	if d.Action == decide.Start && d.Record.Intent.FromSnapshot {
+		var err error
+		if manifests, err = c.manifestsFor(ctx, d); err != nil {
+			return err
+		}
+	}
 	if needsSaving(snapshot, d) {
 		if err := c.saveRecord(ctx, snapshot, d); err != nil {
 			return err
@@ -47,13 +54,17 @@ func (c *controller) act(ctx context.Context, snapshot fleet.Snapshot, d decide.
 	steps := []step{{"replace", "/metadata/resourceVersion", d.Application.ResourceVersion}}
 	switch {
 	case d.Action == decide.Start:
-		steps = append(append(steps, clearResult...), step{"add", "/operation", operationFor(d.Application, *d.Record.Intent, snapshot.Policy.Prune)})
+		steps = append(append(steps, clearResult...), step{"add", "/operation", operationFor(d.Application, *d.Record.Intent, snapshot.Policy.Prune, manifests)})
 	case d.Action == decide.Terminate:
 		steps = append(steps, step{"replace", resultPath + "/phase", observed.Terminating})
 	case len(d.Record.SavedResult) > 0:
 		steps = append(steps, step{"add", resultPath, d.Record.SavedResult})
-	default: // Auto-sync looks at a cleared result only when it next compares.
-		steps = append(append(steps, clearResult...), step{"add", "/metadata/annotations/" + strings.ReplaceAll(document.RefreshAnnotation, "/", "~1"), "normal"})
+	default:
+		steps = append(steps, clearResult...)
+	}
+	// Argo CD looks at a replaced result only when it next compares. A hard refresh that is requested already must stay one.
+	if d.Action == decide.Restore && !d.Application.Refreshing {
+		steps = append(steps, step{"add", "/metadata/annotations/" + strings.ReplaceAll(document.RefreshAnnotation, "/", "~1"), "normal"})
 	}
 	if err := c.patch(ctx, observed.Ref{Name: d.Application.Name}, types.JSONPatchType, steps); err != nil {
 		return fmt.Errorf("%s an operation of %s: %w", d.Action, d.Application.Name, err)
@@ -77,7 +88,11 @@ func (c *controller) lastResult(ctx context.Context, application *observed.Appli
 }
 
 func (c *controller) requestRefresh(ctx context.Context, refresh decide.Refresh) error {
-	metadata := map[string]any{"resourceVersion": refresh.ResourceVersion, "annotations": map[string]any{document.RefreshAnnotation: "normal"}}
+	kind := "normal"
+	if refresh.Hard {
+		kind = "hard"
+	}
+	metadata := map[string]any{"resourceVersion": refresh.ResourceVersion, "annotations": map[string]any{document.RefreshAnnotation: kind}}
 	if refresh.IsSet { // A precondition would keep losing to the set's status, and the answer shows the set as it is.
 		metadata = map[string]any{"annotations": map[string]any{document.SetRefreshAnnotation: "true"}}
 	}

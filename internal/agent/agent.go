@@ -41,6 +41,8 @@ type Options struct {
 	// Shard names this shard's Lease.
 	Shard         string
 	LeaseDuration time.Duration
+	// Streams is how many Applications may be watched by a stream. The rest are polled in turn.
+	Streams int
 	// Listen is the address of the probes and metrics, or empty for none.
 	Listen string
 	Log    *slog.Logger

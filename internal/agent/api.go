@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"strings"
@@ -18,6 +19,9 @@ type api struct {
 	mu      sync.Mutex
 	current *argocd.Client
 	token   string
+	// replaced ends with current.
+	replaced context.Context
+	replace  context.CancelFunc
 }
 
 // offline is asked at each pass, since a token may be mounted at any time.
@@ -46,8 +50,21 @@ func (a *api) client() *argocd.Client {
 	if a.current == nil || a.token != config.AuthToken {
 		a.closeLocked()
 		a.current, a.token = argocd.New(config), config.AuthToken
+		a.replaced, a.replace = context.WithCancel(context.Background())
 	}
 	return a.current
+}
+
+// stream runs a call that has no end of its own. It ends when the token is replaced, so that the new one is tried.
+func (a *api) stream(ctx context.Context, call func(context.Context, *argocd.Client)) {
+	a.client()
+	a.mu.Lock()
+	client, replaced := a.current, a.replaced
+	a.mu.Unlock()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(replaced, cancel)()
+	call(ctx, client)
 }
 
 func (a *api) close() {
@@ -59,5 +76,6 @@ func (a *api) close() {
 func (a *api) closeLocked() {
 	if a.current != nil {
 		a.current.Close()
+		a.replace()
 	}
 }

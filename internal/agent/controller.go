@@ -6,9 +6,9 @@ import (
 	"sync"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/keymutex"
 
 	"github.com/argosync/terraform-provider-argosync/internal/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/fleet"
@@ -19,8 +19,9 @@ import (
 const (
 	workers           = 8
 	heartbeatInterval = 10 * time.Second
-	// sweepInterval is also the least age of a record that is swept, since another shard may have just written it.
-	sweepInterval = 5 * time.Minute
+	newsDelay         = 100 * time.Millisecond
+	// renderLocks is enough for two Applications to share one only rarely.
+	renderLocks = 256
 )
 
 // heartbeat goes through the queue like a target, so that it stops when the workers do.
@@ -33,6 +34,11 @@ type controller struct {
 	queue     workqueue.TypedRateLimitingInterface[observed.Ref]
 	events    *events
 	questions *questions
+	watches   *watches
+	// rendering lets one call at a time render an Application.
+	rendering keymutex.KeyMutex
+	// orphanedAt belongs to sweep.
+	orphanedAt map[string]time.Time
 
 	mu      sync.Mutex
 	targets map[observed.Ref]*tracked
@@ -40,20 +46,21 @@ type controller struct {
 	dependents map[observed.Ref]map[observed.Ref]bool
 }
 
-// tracked is what the controller keeps for one target. Its answers are under the controller's lock,
+// tracked is what the controller keeps for one target. Its news is under the controller's lock,
 // and the rest belongs to the worker that has the target.
 type tracked struct {
 	memory decide.Memory
 	// outdated says since when each mirror has been out of date.
 	outdated  map[observed.Name]time.Time
 	consulted []observed.Ref
-	answers   []decide.Answer
+	// news has the answers and signals that have come since the last pass.
+	news []func(*decide.Memory)
 }
 
 func newController(a *agent) *controller {
 	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[observed.Ref](20*time.Millisecond, 10*time.Second)
 	return &controller{
-		agent: a, queue: workqueue.NewTypedRateLimitingQueue(retries),
+		agent: a, queue: workqueue.NewTypedRateLimitingQueue(retries), rendering: keymutex.NewHashed(renderLocks),
 		targets: map[observed.Ref]*tracked{}, dependents: map[observed.Ref]map[observed.Ref]bool{},
 	}
 }
@@ -66,7 +73,7 @@ func (c *controller) run(ctx context.Context) error {
 	if c.fleet, err = fleet.Watch(ctx, c.Cluster, c.changed); err != nil {
 		return err
 	}
-	c.events, c.questions = newEvents(ctx, c.Cluster), newQuestions(c.api)
+	c.events, c.questions, c.watches = newEvents(ctx, c.Cluster), newQuestions(ctx, c.answer), newWatches(ctx, c.api, c.Streams)
 	c.Log.Info("Watching", "targets", len(c.fleet.Governed()))
 
 	var running sync.WaitGroup
@@ -116,7 +123,7 @@ func (c *controller) workOnNext(ctx context.Context) bool {
 	return true
 }
 
-// track returns a target's state, with the answers that have come since its last pass taken in.
+// track returns a target's state, with its news taken in.
 func (c *controller) track(ref observed.Ref) *tracked {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -125,18 +132,22 @@ func (c *controller) track(ref observed.Ref) *tracked {
 		t = &tracked{}
 		c.targets[ref] = t
 	}
-	for _, answer := range t.answers {
-		t.memory.Answer(answer)
+	for _, takeIn := range t.news {
+		takeIn(&t.memory)
 	}
-	t.answers = nil
+	t.news = nil
 	return t
 }
 
-func (c *controller) deliver(ref observed.Ref, t *tracked, answer decide.Answer) {
+// deliver has the target decided again. News that comes in a flood is gathered, since each pass covers a whole set.
+func (c *controller) deliver(ref observed.Ref, t *tracked, urgent bool, news func(*decide.Memory)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	t.answers = append(t.answers, answer)
-	c.queue.Add(ref)
+	if t.news = append(t.news, news); urgent {
+		c.queue.Add(ref)
+	} else {
+		c.queue.AddAfter(ref, newsDelay)
+	}
 }
 
 func (c *controller) forget(ref observed.Ref) {
@@ -146,6 +157,7 @@ func (c *controller) forget(ref observed.Ref) {
 	c.mu.Unlock()
 	if t != nil {
 		c.subscribe(ref, t, nil)
+		c.watches.set(ref, nil, nil)
 		c.metrics.forget(ref)
 	}
 }
@@ -170,17 +182,4 @@ func (c *controller) subscribe(ref observed.Ref, t *tracked, consulted []observe
 	}
 	t.consulted = consulted
 	c.queue.Add(ref) // One of them may have changed during the pass.
-}
-
-// sweep deletes the records that no Application needs any more.
-func (c *controller) sweep(ctx context.Context) {
-	for _, entry := range c.fleet.Orphans() {
-		watched := len(c.Cluster.Watched) == 0 || slices.Contains(c.Cluster.Watched, entry.Application.Namespace)
-		if !watched || time.Since(entry.CreatedAt) < sweepInterval {
-			continue
-		}
-		if err := c.Cluster.Store().Delete(ctx, entry); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
-			c.Log.Warn("Cannot delete an unused record", "configMap", entry.Name, "error", err)
-		}
-	}
 }

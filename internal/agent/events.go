@@ -55,18 +55,14 @@ func (c *controller) announce(application *observed.Application, kind, reason, m
 }
 
 var startReasons = map[record.Purpose]string{
-	record.Rollout: "SyncStarted", record.Rollback: "RollbackStarted", record.Repair: "DriftRepairStarted",
+	record.Rollout: "SyncStarted", record.Rollback: "RollbackStarted", record.Repair: "DriftRepairStarted", record.Prune: "PruneStarted",
 }
 
 func (c *controller) announceAction(snapshot fleet.Snapshot, d decide.Decision) {
 	switch intent := d.Record.Intent; {
 	case d.Action == decide.Start:
 		c.metrics.started(snapshot.Ref, intent.Purpose)
-		if reason := startReasons[intent.Purpose]; reason != "" {
-			c.announce(d.Application, corev1.EventTypeNormal, reason, cmp.Or(intent.Summary, "the baseline"))
-		} else {
-			c.Log.Debug("Started a dry run", "application", d.Application.Name.String(), "purpose", intent.Purpose)
-		}
+		c.announce(d.Application, corev1.EventTypeNormal, startReasons[intent.Purpose], cmp.Or(intent.Summary, "the baseline"))
 	case d.Action == decide.Terminate && c.events.isFirstTermination(d.Application):
 		c.metrics.terminated(snapshot.Ref, *d.Record.Clocks.Ending)
 		c.announce(d.Application, corev1.EventTypeWarning, "SyncTerminated", d.Record.Clocks.Ending.Message)

@@ -26,11 +26,11 @@ var stalledReasons = []policy.Reason{
 }
 
 type metrics struct {
-	registry          *prometheus.Registry
-	leader, heartbeat prometheus.Gauge
-	passSeconds       prometheus.Histogram
-	writeErrors       prometheus.Counter
-	argoRequests      *prometheus.CounterVec
+	registry                   *prometheus.Registry
+	leader, heartbeat, streams prometheus.Gauge
+	passSeconds                prometheus.Histogram
+	writeErrors                prometheus.Counter
+	argoRequests               *prometheus.CounterVec
 
 	byReason, held, stalled, pending, drifted *prometheus.GaugeVec
 	syncs, terminations, terminatedSeconds    *prometheus.CounterVec
@@ -54,9 +54,10 @@ func newMetrics() *metrics {
 		registry:    registry,
 		leader:      factory.NewGauge(prometheus.GaugeOpts{Name: "leader", Help: "1 while this process holds the Lease."}),
 		heartbeat:   factory.NewGauge(prometheus.GaugeOpts{Name: "heartbeat_timestamp_seconds", Help: "When the leader's work queue last moved."}),
+		streams:     factory.NewGauge(prometheus.GaugeOpts{Name: "argocd_streams", Help: "Applications that are watched for edits by a stream."}),
 		passSeconds: factory.NewHistogram(prometheus.HistogramOpts{Name: "decide_duration_seconds", Help: "How long deciding about one target takes."}),
 		writeErrors: factory.NewCounter(prometheus.CounterOpts{Name: "write_errors_total", Help: "Writes to Kubernetes that failed, lost races excepted."}),
-		argoRequests: factory.NewCounterVec(prometheus.CounterOpts{Name: "argocd_requests_total", Help: "Questions put to the Argo CD API."},
+		argoRequests: factory.NewCounterVec(prometheus.CounterOpts{Name: "argocd_requests_total", Help: "Calls to the Argo CD API."},
 			[]string{"topic", "result"}),
 
 		byReason:          gauge("applications", "Applications by state and reason.", "state", "reason"),
@@ -109,6 +110,14 @@ func (m *metrics) report(ref observed.Ref, decisions []decide.Decision, took tim
 	m.reasons[ref] = reasons
 }
 
+func (m *metrics) requested(topic string, err error) {
+	result := "ok"
+	if err != nil {
+		result = "error"
+	}
+	m.argoRequests.WithLabelValues(topic, result).Inc()
+}
+
 func (m *metrics) started(ref observed.Ref, purpose record.Purpose) {
 	m.syncs.WithLabelValues(labelsOf(ref, string(purpose))...).Inc()
 }
@@ -142,6 +151,7 @@ func (m *metrics) forget(ref observed.Ref) {
 // stepDown leaves the gauges to the next leader, so that a sum over replicas stays right.
 func (m *metrics) stepDown() {
 	m.leader.Set(0)
+	m.streams.Set(0)
 	for _, gauge := range m.gauges() {
 		gauge.Reset()
 	}

@@ -10,15 +10,13 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/record"
 )
 
-const (
-	// autoSyncRetries is the limit that auto-sync uses when the spec has none.
-	autoSyncRetries = 5
-	outOfSyncOnly   = "ApplyOutOfSyncOnly"
-)
+// autoSyncRetries is the limit that auto-sync uses when the spec has none.
+const autoSyncRetries = 5
 
 // operationFor writes an intent as Argo CD's operation field. An operation inherits nothing from the spec,
 // and names every source with its revision so that no later edit or commit can slip in.
-func operationFor(application *observed.Application, intent record.Intent, prune bool) document.Document {
+// manifests are those of a repair from the snapshot.
+func operationFor(application *observed.Application, intent record.Intent, prune bool, manifests []string) document.Document {
 	operation := document.Document{}
 	operation.Set(observed.AgentName, "initiatedBy", "username")
 	if intent.Purpose != record.Rollback { // Sync windows take the rest for a person's.
@@ -29,37 +27,68 @@ func operationFor(application *observed.Application, intent record.Intent, prune
 		operation.Append(map[string]any{"name": "Reason", "value": intent.Summary}, "info")
 	}
 
-	sync, sources, options := document.Document{}, intent.Inputs.Sources, application.SyncOptions
-	if intent.Purpose != record.Rollout || !intent.Inputs.Equal(application.Target) {
-		// Argo CD 2.14 can judge by the diff of the spec, and then skips what differs only from the pinned inputs.
-		options = without(options, outOfSyncOnly)
-	}
-	switch intent.Purpose {
-	case record.Rollout, record.Rollback:
-		sync["prune"], operation["retry"] = prune, retryOf(application)
-	case record.Rehearsal:
-		sync["prune"], sync["dryRun"] = true, true
-	case record.Probe:
-		sync["dryRun"], options = true, append(without(options, "CreateNamespace"), outOfSyncOnly+"=true")
-		sources = againstDiffCache(application, intent.Inputs)
-	case record.Repair:
-		sync["resources"] = intent.Objects
-	}
+	sync := document.Document{}
 	if intent.Purpose.IsErrand() {
+		sync["resources"] = intent.Objects
 		sync.Set(map[string]any{}, "syncStrategy", "apply") // It runs no hooks.
 	}
-	if len(options) > 0 {
+	if intent.Purpose != record.Repair {
+		sync["prune"], operation["retry"] = prune && !intent.DefersPruning, retryOf(application)
+	}
+	if options := optionsFor(application, intent); len(options) > 0 {
 		sync["syncOptions"] = options
 	}
-	if application.MultiSource || len(sources) > 1 {
-		for _, source := range sources {
-			sync["sources"], sync["revisions"] = append(sync.List("sources"), source.Document()), append(sync.List("revisions"), source.Revision)
+	switch sources := intent.Inputs.Sources; {
+	case intent.FromSnapshot:
+		sync["manifests"] = manifests
+		if !application.MultiSource { // Notifications go once for each revision.
+			sync["revision"] = sources[0].Revision
 		}
-	} else {
-		sync["source"], sync["revision"] = sources[0].Document(), sources[0].Revision
+	case application.MultiSource || len(sources) > 1:
+		for _, source := range sources {
+			sync["sources"], sync["revisions"] = append(sync.List("sources"), pin(application, intent, source)), append(sync.List("revisions"), source.Revision)
+		}
+	default:
+		sync["source"], sync["revision"] = pin(application, intent, sources[0]), sources[0].Revision
 	}
 	operation["sync"] = sync
 	return operation
+}
+
+// pin writes one source of an operation. The target's own stay as the spec has them, so that the sync
+// applies the very render that Argo CD compares with.
+func pin(application *observed.Application, intent record.Intent, source change.Source) document.Document {
+	isTarget := application.Target.WithSources(intent.Inputs.Sources).Equal(application.Target)
+	if intent.Purpose == record.Repair || isTarget && !application.ReusesRenders {
+		return source.Document()
+	}
+	if source.Chart != "" {
+		source.TargetRevision = source.Revision
+	}
+	// With manifest-generate-paths, Argo CD renames the cached render of the revisions that it reports to those that a sync asks for.
+	// A chart's exact version keeps it from that only where nothing else differs, and never for an oci:// source.
+	mayBeRenamed := application.ReusesRenders && (!isTarget || source.IsOCI())
+	// And a hard refresh leaves the cached renders of other revisions as they were.
+	if mayBeStale := intent.Inputs.Render != "" && intent.Purpose == record.Rollout && !isTarget; mayBeRenamed || mayBeStale {
+		return change.Uncached(source.Document(), intent.ID)
+	}
+	return source.Document()
+}
+
+func optionsFor(application *observed.Application, intent record.Intent) []string {
+	options := intent.Inputs.Settings.Options
+	if intent.Purpose != record.Rollout || !intent.Inputs.Equal(application.Target) {
+		// Argo CD 2.14 can judge by the diff of the spec, and then skips what differs only from the pinned inputs.
+		options = without(options, "ApplyOutOfSyncOnly")
+	}
+	wanted := application.Target.Settings.Namespace
+	if intent.Purpose.IsErrand() || wanted != "" && wanted != intent.Inputs.Settings.Namespace {
+		options = without(options, "CreateNamespace") // It applies the spec's metadata to the Namespace.
+	}
+	if slices.Contains(application.SyncOptions, change.RespectIgnored) {
+		options = append(slices.Clip(options), change.RespectIgnored)
+	}
+	return options
 }
 
 // retryOf drops refresh, which would move a retry on to the newest revision, held or not.
@@ -70,18 +99,6 @@ func retryOf(application *observed.Application) document.Document {
 	retry := application.Retry.Clone()
 	delete(retry, "refresh")
 	return retry
-}
-
-// againstDiffCache repeats a source where Argo CD 2.14 would answer a probe from the cached diff of the spec:
-// the destination is given by name, and the revisions are the spec's. A repeated source renders the same objects.
-func againstDiffCache(application *observed.Application, inputs change.Inputs) []change.Source {
-	i := slices.IndexFunc(inputs.Sources, func(s change.Source) bool { return s.Path != "" || s.Ref == "" })
-	if i < 0 || inputs.Destination.Name == "" || !slices.Equal(inputs.Revisions(), application.Target.Revisions()) {
-		return inputs.Sources
-	}
-	repeated := inputs.Sources[i]
-	repeated.Ref = ""
-	return slices.Insert(slices.Clone(inputs.Sources), i, repeated)
 }
 
 func without(options []string, name string) []string {

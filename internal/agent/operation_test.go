@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"fmt"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/change"
@@ -11,7 +12,7 @@ import (
 )
 
 func chartAt(version string) change.Inputs {
-	return change.Inputs{Sources: []change.Source{{RepoURL: "charts", Chart: "app", Revision: version}}}
+	return change.Inputs{Sources: []change.Source{{RepoURL: "charts", Chart: "app", TargetRevision: "*", Revision: version}}}
 }
 
 func expectFields(t *testing.T, got any, fields string) {
@@ -27,67 +28,98 @@ func expectFields(t *testing.T, got any, fields string) {
 
 func TestOperationForEachPurpose(t *testing.T) {
 	const (
-		source  = "source: {repoURL: charts, chart: app}, "
-		pinned  = "revision: v1, syncOptions: [CreateNamespace=true], "
-		noHooks = "syncStrategy: {apply: {}}, "
+		asSpec  = "source: {repoURL: charts, chart: app, targetRevision: '*'}, revision: v2, "
+		pinned  = "source: {repoURL: charts, chart: app, targetRevision: v1}, revision: v1, "
+		partial = "syncStrategy: {apply: {}}, resources: [{kind: Service, namespace: web, name: api}], "
 	)
-	application := &observed.Application{Target: chartAt("v2"), SyncOptions: []string{"ApplyOutOfSyncOnly=true", "CreateNamespace=true"}}
+	settings := change.Settings{Options: []string{"ApplyOutOfSyncOnly=true", "CreateNamespace=true"}}
+	application := &observed.Application{Target: chartAt("v2")}
+	application.Target.Settings = settings
 	for name, c := range map[string]struct {
-		purpose       record.Purpose
+		intent        record.Intent
 		version, sync string
 	}{
-		"the target": {record.Rollout, "v2", "revision: v2, prune: true, syncOptions: [ApplyOutOfSyncOnly=true, CreateNamespace=true]"},
-		"a split":    {record.Rollout, "v1", pinned + "prune: true"},
-		"rollback":   {record.Rollback, "v1", pinned + "prune: true"},
-		"rehearsal":  {record.Rehearsal, "v1", pinned + noHooks + "prune: true, dryRun: true"},
-		"probe":      {record.Probe, "v1", noHooks + "revision: v1, dryRun: true, syncOptions: [ApplyOutOfSyncOnly=true]"},
-		"repair":     {record.Repair, "v1", pinned + noHooks + "resources: [{kind: Service, namespace: web, name: api}]"},
+		"the target":       {record.Intent{Purpose: record.Rollout}, "v2", asSpec + "prune: true, syncOptions: [ApplyOutOfSyncOnly=true, CreateNamespace=true]"},
+		"a split":          {record.Intent{Purpose: record.Rollout}, "v1", pinned + "prune: true, syncOptions: [CreateNamespace=true]"},
+		"deferred pruning": {record.Intent{Purpose: record.Rollout, DefersPruning: true}, "v1", pinned + "prune: false, syncOptions: [CreateNamespace=true]"},
+		"pruning":          {record.Intent{Purpose: record.Prune}, "v1", pinned + partial + "prune: true"},
+		"rollback":         {record.Intent{Purpose: record.Rollback}, "v1", pinned + "prune: true, syncOptions: [CreateNamespace=true]"},
+		"from the render":  {record.Intent{Purpose: record.Repair}, "v2", asSpec + partial},
+		"from a snapshot":  {record.Intent{Purpose: record.Repair, FromSnapshot: true}, "v1", partial + "revision: v1, manifests: ['{}']"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			intent := record.Intent{ID: "id", Purpose: c.purpose, Inputs: chartAt(c.version), Objects: []rule.Object{{Kind: "Service", Namespace: "web", Name: "api"}}}
-			operation, _ := document.FromJSON(operationFor(application, intent, true).JSON())
-			expectFields(t, operation["sync"], source+c.sync)
-			if retries := operation["retry"] != nil; retries == c.purpose.IsErrand() {
+			intent := c.intent
+			intent.ID, intent.Inputs, intent.Objects = "id", chartAt(c.version), []rule.Object{{Kind: "Service", Namespace: "web", Name: "api"}}
+			intent.Inputs.Settings = settings
+			operation, _ := document.FromJSON(operationFor(application, intent, true, []string{"{}"}).JSON())
+			expectFields(t, operation["sync"], c.sync)
+			if retries := operation["retry"] != nil; retries == (intent.Purpose == record.Repair) {
 				t.Errorf("its retry is %v", operation["retry"])
 			}
 
 			op := observed.ApplicationOf(document.Document{"operation": map[string]any(operation)}).Operation
-			if op.Key != intent.ID || op.Purpose != c.purpose || op.Full() == c.purpose.IsErrand() ||
-				op.Automated == (c.purpose == record.Rollback) || !intent.Inputs.Equal(change.Inputs{Sources: op.Sources}) {
+			if op.Key != intent.ID || op.Purpose != intent.Purpose || op.Full() == intent.Purpose.IsErrand() || op.Local != intent.FromSnapshot ||
+				op.Automated == (intent.Purpose == record.Rollback) || !op.Local && !intent.Inputs.Equal(intent.Inputs.WithSources(op.Sources)) {
 				t.Errorf("it reads back as %+v", op)
 			}
 		})
 	}
 }
 
+func TestSyncGetsItsOwnRenderWhereArgoCDWouldReuseOne(t *testing.T) {
+	artifact := change.Source{RepoURL: "oci://charts/app", TargetRevision: "*", Revision: "v2", Other: `{"name":"app"}`}
+	for name, c := range map[string]struct {
+		target, deploys change.Source
+		want            string
+	}{
+		"a chart":          {chartAt("v2").Sources[0], chartAt("v2").Sources[0], "repoURL: charts, chart: app, targetRevision: v2"},
+		"an earlier chart": {chartAt("v2").Sources[0], chartAt("v1").Sources[0], "repoURL: charts, chart: app, targetRevision: v1, name: '@argosync-id'"},
+		"an artifact":      {artifact, artifact, "repoURL: 'oci://charts/app', targetRevision: '*', name: 'app@argosync-id'"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			application := &observed.Application{ReusesRenders: true, Target: change.Inputs{Sources: []change.Source{c.target}}}
+			intent := record.Intent{ID: "id", Purpose: record.Rollout, Inputs: change.Inputs{Sources: []change.Source{c.deploys}}}
+			source := operationFor(application, intent, false, nil).Clone().Object("sync", "source")
+			expectFields(t, source, c.want)
+			if back := change.NewSource(source, c.deploys.Revision); back.Other != c.deploys.Other {
+				t.Errorf("it reads back as %+v", back)
+			}
+		})
+	}
+}
+
+func TestHeldNamespaceMetadataIsNotApplied(t *testing.T) {
+	application := &observed.Application{Target: chartAt("v2"), SyncOptions: []string{change.RespectIgnored}}
+	application.Target.Settings = change.Settings{Options: []string{"CreateNamespace=true", "Replace=true"}, Namespace: "held"}
+	intent := record.Intent{Purpose: record.Rollback, Inputs: chartAt("v1")}
+	intent.Inputs.Settings = change.Settings{Options: []string{"CreateNamespace=true", "PruneLast=true"}, Namespace: "deployed"}
+	if got := fmt.Sprint(optionsFor(application, intent)); got != "[PruneLast=true RespectIgnoreDifferences=true]" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestRetryNeverMovesToANewerRevision(t *testing.T) {
 	intent := record.Intent{Purpose: record.Rollout, Inputs: chartAt("v1")}
-	expectFields(t, operationFor(&observed.Application{}, intent, false)["retry"], "limit: 5")
+	expectFields(t, operationFor(&observed.Application{}, intent, false, nil)["retry"], "limit: 5")
 	application := &observed.Application{Retry: document.Document{"limit": int64(2), "refresh": true}}
-	expectFields(t, operationFor(application, intent, false)["retry"], "limit: 2")
+	expectFields(t, operationFor(application, intent, false, nil)["retry"], "limit: 2")
 	expectFields(t, application.Retry, "limit: 2, refresh: true")
 }
 
 func TestEverySourceComesWithItsRevision(t *testing.T) {
-	const chart, values = "{repoURL: charts, chart: app}", "{repoURL: git, ref: values}"
-	const probe = "dryRun: true, syncStrategy: {apply: {}}, syncOptions: [ApplyOutOfSyncOnly=true], "
-	byURL := chartAt("v1")
-	byURL.Sources = append(byURL.Sources, change.Source{RepoURL: "git", Ref: "values", Revision: "aaa"})
-	byName := byURL
-	byName.Destination.Name = "east"
+	const chart, values = "{repoURL: charts, chart: app, targetRevision: '*'}", "{repoURL: git, ref: values}"
+	two := chartAt("v1")
+	two.Sources = append(two.Sources, change.Source{RepoURL: "git", Ref: "values", Revision: "aaa"})
 	for name, c := range map[string]struct {
-		purpose record.Purpose
-		inputs  change.Inputs
-		sync    string
+		inputs change.Inputs
+		sync   string
 	}{
-		"a list of one": {record.Rollout, chartAt("v1"), "prune: false, revisions: [v1], sources: [" + chart + "]"},
-		"a list of two": {record.Rollout, byName, "prune: false, revisions: [v1, aaa], sources: [" + chart + "," + values + "]"},
-		"probe by URL":  {record.Probe, byURL, probe + "revisions: [v1, aaa], sources: [" + chart + "," + values + "]"},
-		"probe by name": {record.Probe, byName, probe + "revisions: [v1, v1, aaa], sources: [" + chart + "," + chart + "," + values + "]"},
+		"a list of one": {chartAt("v1"), "prune: false, revisions: [v1], sources: [" + chart + "]"},
+		"a list of two": {two, "prune: false, revisions: [v1, aaa], sources: [" + chart + "," + values + "]"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			application := &observed.Application{MultiSource: true, Target: c.inputs}
-			expectFields(t, operationFor(application, record.Intent{Purpose: c.purpose, Inputs: c.inputs}, false)["sync"], c.sync)
+			expectFields(t, operationFor(application, record.Intent{Purpose: record.Rollout, Inputs: c.inputs}, false, nil)["sync"], c.sync)
 		})
 	}
 }

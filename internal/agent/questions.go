@@ -2,90 +2,68 @@ package agent
 
 import (
 	"context"
-	"fmt"
-	"slices"
+	"sync"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"k8s.io/client-go/util/workqueue"
+
 	"github.com/argosync/terraform-provider-argosync/internal/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 const (
-	// parallelQuestions bounds the load on Argo CD for each topic, so that slow renders delay no timeout.
-	parallelQuestions = 4
-	questionTimeout   = time.Minute
+	// questionsPerLane bounds the load on Argo CD, however many Applications have a question.
+	questionsPerLane = 4
+	questionTimeout  = time.Minute
 )
+
+// lane is a queue of questions. Each has its own workers, so that slow renders delay no timeout and no repair.
+type lane struct {
+	topic  decide.Topic
+	urgent bool
+}
+
+type question struct {
+	decide.Question
+	deliver func(decide.Answer)
+}
 
 // questions answers off the work queue, so that a slow Argo CD API holds up only what needs it.
 type questions struct {
-	api   *api
-	slots map[decide.Topic]chan struct{}
+	ctx    context.Context
+	answer func(context.Context, decide.Question) decide.Answer
+
+	mu    sync.Mutex
+	lanes map[lane]workqueue.TypedInterface[*question]
 }
 
-func newQuestions(api *api) *questions {
-	q := &questions{api: api, slots: map[decide.Topic]chan struct{}{}}
-	for _, topic := range []decide.Topic{decide.Renders, decide.Health, decide.Live} {
-		q.slots[topic] = make(chan struct{}, parallelQuestions)
+func newQuestions(ctx context.Context, answer func(context.Context, decide.Question) decide.Answer) *questions {
+	return &questions{ctx: ctx, answer: answer, lanes: map[lane]workqueue.TypedInterface[*question]{}}
+}
+
+func (q *questions) ask(asked decide.Question, deliver func(decide.Answer)) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	key := lane{asked.Topic, asked.Urgent}
+	if q.lanes[key] == nil {
+		queue := workqueue.NewTyped[*question]()
+		context.AfterFunc(q.ctx, queue.ShutDown)
+		for range questionsPerLane {
+			go q.work(queue)
+		}
+		q.lanes[key] = queue
 	}
-	return q
+	q.lanes[key].Add(&question{asked, deliver})
 }
 
-func (q *questions) ask(ctx context.Context, question decide.Question, deliver func(decide.Answer)) {
-	go func() {
-		select {
-		case <-ctx.Done():
+func (q *questions) work(queue workqueue.TypedInterface[*question]) {
+	for {
+		next, closed := queue.Get()
+		if closed || q.ctx.Err() != nil {
 			return
-		case q.slots[question.Topic] <- struct{}{}:
-			defer func() { <-q.slots[question.Topic] }()
 		}
-		ctx, cancel := context.WithTimeout(ctx, questionTimeout)
-		defer cancel()
-		answer, result := answerTo(ctx, q.api.client(), question), "ok"
-		if answer.Err != nil {
-			result = "error"
-		}
-		q.api.metrics.argoRequests.WithLabelValues(string(question.Topic), result).Inc()
-		deliver(answer)
-	}()
-}
-
-func answerTo(ctx context.Context, client *argocd.Client, question decide.Question) decide.Answer {
-	answer, name := decide.Answer{Question: question}, question.Application
-	switch question.Topic {
-	case decide.Renders:
-		answer.Same, answer.Err = rendersSame(ctx, client, question)
-	case decide.Health:
-		var nodes []argocd.Node
-		nodes, answer.Err = client.ResourceTree(ctx, name.Namespace, name.Name)
-		for _, node := range nodes {
-			answer.Health = append(answer.Health, observed.ObjectHealth{Object: rule.Object(node.ResourceKey), Status: rule.Health(node.Health), CreatedAt: node.CreatedAt})
-		}
-	case decide.Live:
-		var resources []argocd.ManagedResource
-		resources, answer.Err = client.ManagedResources(ctx, name.Namespace, name.Name)
-		for _, r := range resources {
-			answer.Live = append(answer.Live, observed.LiveObjectOf(rule.Object(r.ResourceKey), r.Live, r.NormalizedLive, r.Target))
-		}
+		ctx, cancel := context.WithTimeout(q.ctx, questionTimeout)
+		next.deliver(q.answer(ctx, next.Question))
+		cancel()
+		queue.Done(next)
 	}
-	return answer
-}
-
-func rendersSame(ctx context.Context, client *argocd.Client, question decide.Question) (bool, error) {
-	var renders [][]string
-	for _, revisions := range [][]string{question.Before, question.After} {
-		manifests, err := client.Manifests(ctx, question.Application.Namespace, question.Application.Name, revisions)
-		if err != nil {
-			return false, fmt.Errorf("render it: %w", err)
-		}
-		digests := make([]string, len(manifests))
-		for i, manifest := range manifests {
-			digests[i] = document.Digest(manifest)
-		}
-		slices.Sort(digests)
-		renders = append(renders, digests)
-	}
-	return slices.Equal(renders[0], renders[1]), nil
 }

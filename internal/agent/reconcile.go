@@ -45,9 +45,9 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 	}, &t.memory)
 	took := time.Since(began)
 	c.subscribe(ref, t, out.Consulted)
-	for _, question := range out.Questions {
-		c.questions.ask(ctx, question, func(answer decide.Answer) { c.deliver(ref, t, answer) })
-	}
+	c.watches.set(ref, out.Watches, func(signal decide.Signal) {
+		c.deliver(ref, t, true, func(m *decide.Memory) { m.Signal(signal) })
+	})
 	if !out.Wake.IsZero() {
 		c.queue.AddAfter(ref, time.Until(out.Wake))
 	}
@@ -71,6 +71,11 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 	c.metrics.report(ref, out.Decisions, took)
 	refreshed := c.refreshAll(ctx, ref, t, out.Refreshes)
 	saved := c.writeAll(ctx, ref, records)
+	for _, question := range out.Questions { // A snapshot is stored under its record.
+		c.questions.ask(question, func(answer decide.Answer) {
+			c.deliver(ref, t, answer.Urgent || answer.Topic == decide.Health, func(m *decide.Memory) { m.Answer(answer) })
+		})
+	}
 	return c.writeAll(ctx, ref, c.mirrors(snapshot, t, out.Decisions)) && acted && refreshed && saved
 }
 

@@ -29,9 +29,25 @@ type request struct {
 	body   any
 }
 
-// do returns the JSON of a successful answer. It follows no redirect, so
-// credentials go only to the configured host.
+// do returns the JSON of a successful answer.
 func (c *connection) do(ctx context.Context, r request) ([]byte, error) {
+	resp, err := c.open(ctx, r, "application/json")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = resp.Body.Close() }()
+	body, err := io.ReadAll(resp.Body)
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	if resp.StatusCode/100 != 2 || !json.Valid(body) {
+		return nil, c.refused(resp, body)
+	}
+	return body, nil
+}
+
+// open sends a request. It follows no redirect, so credentials go only to the configured host.
+func (c *connection) open(ctx context.Context, r request, accept string) (*http.Response, error) {
 	var payload []byte
 	if r.body != nil {
 		var err error
@@ -50,7 +66,7 @@ func (c *connection) do(ctx context.Context, r request) ([]byte, error) {
 	if host := req.Header.Get("Host"); host != "" {
 		req.Host = host
 	}
-	req.Header.Set("Accept", "application/json")
+	req.Header.Set("Accept", accept)
 	req.Header.Set("Content-Type", "application/json")
 	if r.method == http.MethodPatch {
 		req.Header.Set("Content-Type", "application/merge-patch+json")
@@ -60,15 +76,7 @@ func (c *connection) do(ctx context.Context, r request) ([]byte, error) {
 	if err != nil {
 		return nil, c.unreachable(err)
 	}
-	defer func() { _ = resp.Body.Close() }()
-	body, err := io.ReadAll(resp.Body)
-	if err != nil {
-		return nil, c.unreachable(err)
-	}
-	if resp.StatusCode/100 != 2 || !json.Valid(body) {
-		return nil, c.refused(resp, body)
-	}
-	return body, nil
+	return resp, nil
 }
 
 func (c *connection) peer() string {

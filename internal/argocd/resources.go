@@ -2,11 +2,16 @@ package argocd
 
 import (
 	"context"
-	"errors"
+	"encoding/json"
+	"fmt"
+	"iter"
 	"net/http"
 	"net/url"
 	"strconv"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // ResourceKey names a Kubernetes object of an Application.
@@ -20,19 +25,10 @@ type ResourceKey struct {
 // Node is a live object in an Application's resource tree.
 type Node struct {
 	ResourceKey
-	Health        string // empty for a kind that has no health check
-	HealthMessage string
-	CreatedAt     time.Time // zero for an object that does not exist yet
-}
-
-// ManagedResource is an object that an Application deploys, as of Argo CD's
-// last comparison. A state is nil where the object is absent. Secrets are masked.
-type ManagedResource struct {
-	ResourceKey
-	Live           Object
-	Target         Object
-	NormalizedLive Object // Live without what ignoreDifferences hides; compare it with Predicted
-	Predicted      Object // what a sync would leave
+	Health          string // empty for a kind that has no health check
+	HealthMessage   string
+	CreatedAt       time.Time // zero for an object that does not exist yet
+	ResourceVersion string
 }
 
 // Manifests renders an Application at the given revisions, one for each source
@@ -70,30 +66,37 @@ func (c *Client) Manifests(ctx context.Context, namespace, name string, revision
 	return manifests, nil
 }
 
+// tree is the answer about an Application's resource tree, and each message of its stream.
+type tree struct {
+	Nodes []struct {
+		ResourceKey
+		Health struct {
+			Status  string `json:"status"`
+			Message string `json:"message"`
+		} `json:"health"`
+		CreatedAt       time.Time `json:"createdAt"`
+		ResourceVersion string    `json:"resourceVersion"`
+	} `json:"nodes"`
+}
+
+func (t tree) nodes() []Node {
+	nodes := make([]Node, len(t.Nodes))
+	for i, node := range t.Nodes {
+		nodes[i] = Node{node.ResourceKey, node.Health.Status, node.Health.Message, node.CreatedAt, node.ResourceVersion}
+	}
+	return nodes
+}
+
 // ResourceTree returns an Application's live objects and their descendants.
 func (c *Client) ResourceTree(ctx context.Context, namespace, name string) ([]Node, error) {
-	var answer struct {
-		Nodes []struct {
-			ResourceKey
-			Health struct {
-				Status  string `json:"status"`
-				Message string `json:"message"`
-			} `json:"health"`
-			CreatedAt time.Time `json:"createdAt"`
-		} `json:"nodes"`
-	}
-	if err := c.ask(ctx, applicationRequest(namespace, name, "resource-tree"), &answer); err != nil {
-		return nil, err
-	}
-	nodes := make([]Node, len(answer.Nodes))
-	for i, node := range answer.Nodes {
-		nodes[i] = Node{ResourceKey: node.ResourceKey, Health: node.Health.Status, HealthMessage: node.Health.Message, CreatedAt: node.CreatedAt}
-	}
-	return nodes, nil
+	var answer tree
+	err := c.ask(ctx, applicationRequest(namespace, name, "resource-tree"), &answer)
+	return answer.nodes(), err
 }
 
 // ManagedResources returns the objects that an Application deploys, hooks excepted.
-func (c *Client) ManagedResources(ctx context.Context, namespace, name string) ([]ManagedResource, error) {
+// It decodes one at a time, since all four states of a large chart would take hundreds of megabytes.
+func (c *Client) ManagedResources(ctx context.Context, namespace, name string) (iter.Seq[manifest.Resource], error) {
 	var answer struct {
 		Items []struct {
 			ResourceKey
@@ -101,25 +104,34 @@ func (c *Client) ManagedResources(ctx context.Context, namespace, name string) (
 			Target         string `json:"targetState"`
 			NormalizedLive string `json:"normalizedLiveState"`
 			Predicted      string `json:"predictedLiveState"`
+			Modified       bool   `json:"modified"`
 		} `json:"items"`
 	}
 	if err := c.ask(ctx, applicationRequest(namespace, name, "managed-resources"), &answer); err != nil {
 		return nil, err
 	}
-	resources := make([]ManagedResource, len(answer.Items))
-	for i, item := range answer.Items {
-		resource := &resources[i]
-		resource.ResourceKey = item.ResourceKey
-		if err := errors.Join(
-			decodeState(item.Live, &resource.Live),
-			decodeState(item.Target, &resource.Target),
-			decodeState(item.NormalizedLive, &resource.NormalizedLive),
-			decodeState(item.Predicted, &resource.Predicted),
-		); err != nil {
-			return nil, err
+	for _, item := range answer.Items {
+		for _, state := range []string{item.Live, item.Target, item.NormalizedLive, item.Predicted} {
+			if state != "" && state != "null" && (state[0] != '{' || !json.Valid([]byte(state))) {
+				return nil, fmt.Errorf("cannot read the server's answer about %s %s", item.Kind, item.Name)
+			}
 		}
 	}
-	return resources, nil
+	object := func(state string) (decoded Object) {
+		_ = decodeState(state, &decoded) // It has been checked.
+		return decoded
+	}
+	return func(yield func(manifest.Resource) bool) {
+		for _, item := range answer.Items {
+			resource := manifest.Resource{
+				Object: rule.Object(item.ResourceKey), Live: object(item.Live), Target: object(item.Target),
+				Normalized: object(item.NormalizedLive), Predicted: object(item.Predicted), Modified: item.Modified,
+			}
+			if !yield(resource) {
+				return
+			}
+		}
+	}, nil
 }
 
 func applicationRequest(namespace, name, view string) request {

@@ -182,6 +182,7 @@ func compare(application document.Document, health string) {
 	}
 	application.Set(map[string]any{"status": status, "revision": version, "comparedTo": map[string]any{"source": spec["source"], "destination": spec["destination"]}}, "status", "sync")
 	application.Set(objects(application, map[string]any{"status": status}), "status", "resources")
+	application.Set("Helm", "status", "sourceType")
 	application.Set(health, "status", "health", "status")
 	application.Set(time.Now().UTC().Format(time.RFC3339), "status", "reconciledAt")
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -18,6 +19,12 @@ const (
 	// Commit covers every source that moves to the same commit, since a commit is never split.
 	Commit
 	Inline
+	// Options are the sync options.
+	Options
+	// FixedSettings cannot be pinned, since every sync takes them from the spec.
+	FixedSettings
+	// Content is what the same inputs render. It cannot be pinned, and comes with any sync.
+	Content
 )
 
 // Claim is a kind of change, followed by the kind it falls under where no class names the first.
@@ -31,11 +38,21 @@ type Change struct {
 	// IDs are those of the target's Inputs.IDs that this change brings.
 	IDs     []string
 	Summary string
+	// Cosmetic is true where only a comment, the order or the layout of inline settings differs.
+	Cosmetic bool
 
 	pairs []pair
 	// revision is the new one of a ChartVersion or a Commit.
 	revision string
+	// options are the sync options from before a change of Options.
+	options []string
 }
+
+// Revision is the new one of a ChartVersion or a Commit.
+func (c Change) Revision() string { return c.revision }
+
+// BringsAll reports whether every sync has the change, so that holding it holds all others.
+func (c Change) BringsAll() bool { return c.Part == Whole || c.Part == FixedSettings }
 
 // pair relates a source of the target, by position, to what it was.
 type pair struct {
@@ -63,7 +80,16 @@ func Create(target Inputs) Change {
 	return Change{Part: Whole, Claims: []Claim{{rule.ChangeCreate}}, IDs: target.IDs(), Summary: "create"}
 }
 
-// Diff lists the changes that lead from baseline to target. It is empty only if they are Equal.
+// Render is the change that the same inputs bring to some objects.
+func Render(id string, objects []rule.Object) Change {
+	names := make([]string, len(objects))
+	for i, object := range objects {
+		names[i] = object.String()
+	}
+	return Change{Part: Content, Claims: []Claim{{rule.ChangeRender}}, IDs: []string{id}, Summary: "render (" + problem.Enumerate(names) + ")"}
+}
+
+// Diff lists the changes that lead from baseline to target. None is of the kind render.
 func Diff(baseline, target Inputs, imageKeys []string) []Change {
 	if baseline.Equal(target) {
 		return nil
@@ -96,17 +122,21 @@ func Diff(baseline, target Inputs, imageKeys []string) []Change {
 			changes = append(changes, inlineChange(pair{i, *before}, after, imageKeys))
 		}
 	}
-	if baseline.layoutID() != layoutIDs[0] {
+	changes = append(changes, settingsChanges(baseline.Settings, target.Settings)...)
+	if baseline.unnamed().layoutID() != target.unnamed().layoutID() {
 		layout := Change{Part: Whole, Claims: []Claim{{rule.ChangeSource}}, IDs: layoutIDs, Summary: layoutSummary(baseline, target)}
 		changes = slices.Insert(changes, 0, layout)
 	}
 	return changes
 }
 
-// Pin returns the target without the given changes from Diff, none of which may be Whole.
+// Pin returns the target without the given changes from Diff, none of which may bring all.
 func Pin(target Inputs, pinned []Change) Inputs {
 	sources := slices.Clone(target.Sources)
 	for _, c := range pinned {
+		if c.Part == Options {
+			target.Settings.Options = c.options
+		}
 		for _, p := range c.pairs {
 			if source := &sources[p.position]; c.Part == Inline {
 				source.Inline = p.before.Inline

@@ -46,7 +46,7 @@ func inlineChange(p pair, after Source, imageKeys []string) Change {
 			kind = rule.ChangeManifests
 		}
 		c.claim(kind)
-		summaries = []string{string(kind) + " (formatting)"}
+		summaries, c.Cosmetic = []string{string(kind) + " (formatting)"}, true
 	}
 	c.Summary = problem.Enumerate(slices.Compact(summaries))
 	return c

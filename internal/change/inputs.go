@@ -9,11 +9,15 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 )
 
-// Inputs are all that decides what an Application deploys. Treat them as immutable.
+// Inputs are all that an Application's spec and revisions say about a sync. Treat them as immutable.
+// Equal inputs can still render other content: see package snapshot.
 type Inputs struct {
 	Sources     []Source    `json:"sources"`
 	Destination Destination `json:"destination"`
 	Project     string      `json:"project"`
+	Settings    Settings    `json:"settings,omitzero"`
+	// Render is the ID of the change of that kind which comes with these inputs, if any. It pins nothing.
+	Render string `json:"render,omitempty"`
 }
 
 // Destination is where an Application deploys.
@@ -23,16 +27,16 @@ type Destination struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
-// Equal reports whether both deploy the same, by whichever branch or range they found their revisions.
+// Equal reports whether both ask for the same sync, by whichever branch or range they found their revisions.
 func (in Inputs) Equal(other Inputs) bool {
-	return in.Destination == other.Destination && in.Project == other.Project &&
+	return in.Destination == other.Destination && in.Project == other.Project && in.Settings.equal(other.Settings) &&
 		slices.EqualFunc(in.Sources, other.Sources, func(a, b Source) bool {
 			a.TargetRevision = b.TargetRevision
-			return a == b
+			return a == b || a.unnamed() == b.unnamed()
 		})
 }
 
-// WithSources returns the same destination and project with other sources.
+// WithSources returns the same inputs with other sources.
 func (in Inputs) WithSources(sources []Source) Inputs {
 	in.Sources = sources
 	return in
@@ -48,7 +52,17 @@ func (in Inputs) Revisions() []string {
 }
 
 // IDs names the value of every input. Two Inputs share an ID where they agree.
+// Records keep IDs, so the one of a value never changes.
 func (in Inputs) IDs() []string {
+	ids := append(in.SourceIDs(), in.Settings.optionsID(), in.Settings.fixedID())
+	if in.Render != "" {
+		ids = append(ids, in.Render)
+	}
+	return ids
+}
+
+// SourceIDs are the IDs of all but Settings and Render.
+func (in Inputs) SourceIDs() []string {
 	ids := []string{in.layoutID()}
 	for _, source := range in.Sources {
 		ids = append(ids, source.revisionID(), source.inlineID())
@@ -58,14 +72,32 @@ func (in Inputs) IDs() []string {
 
 // Has reports whether the inputs include what the change brings.
 func (in Inputs) Has(c Change) bool {
-	ids := in.IDs()
-	return !slices.ContainsFunc(c.IDs, func(id string) bool { return !slices.Contains(ids, id) })
+	return len(missing(c.IDs, in.IDs())) == 0
 }
 
 // Digest is the same for inputs that are Equal.
-func (in Inputs) Digest() string { return document.Digest(in.IDs()) }
+func (in Inputs) Digest() string {
+	ids := in.unnamed().SourceIDs()
+	if !in.Settings.equal(Settings{}) {
+		ids = append(ids, in.Settings.optionsID(), in.Settings.fixedID())
+	}
+	return document.Digest(ids)
+}
 
-// layoutID covers everything but revisions and inline settings.
+// SameInline reports whether both have the same inline settings. The Argo CD API renders only with those of the spec.
+func (in Inputs) SameInline(other Inputs) bool {
+	return slices.EqualFunc(in.Sources, other.Sources, func(a, b Source) bool { return a.Inline == b.Inline })
+}
+
+func (in Inputs) unnamed() Inputs {
+	sources := make([]Source, len(in.Sources))
+	for i, source := range in.Sources {
+		sources[i] = source.unnamed()
+	}
+	return in.WithSources(sources)
+}
+
+// layoutID covers everything but revisions, inline settings and Settings.
 func (in Inputs) layoutID() string {
 	var layouts []string
 	for _, source := range in.Sources {

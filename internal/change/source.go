@@ -46,6 +46,11 @@ func NewSource(written document.Document, revision string) Source {
 		RepoURL: take("repoURL"), Chart: take("chart"), Path: take("path"), Ref: take("ref"),
 		TargetRevision: take("targetRevision"), Revision: revision,
 	}
+	if name, _, marked := strings.Cut(other.Text("name"), pinMark); marked {
+		if other["name"] = name; name == "" {
+			delete(other, "name")
+		}
+	}
 	for _, field := range inlineFields {
 		if value := other.Get(field...); value != nil {
 			inline.Set(value, field...)
@@ -77,11 +82,34 @@ func (s Source) Document() document.Document {
 	return whole
 }
 
+// pinMark begins what Uncached adds to a source's name.
+const pinMark = "@argosync-"
+
+// Uncached names a source's document after a sync. The name is part of the key of Argo CD's cache of
+// renders and changes no render, so that sync gets a render of its own. NewSource takes the addition off.
+func Uncached(source document.Document, syncID string) document.Document {
+	source["name"] = source.Text("name") + pinMark + syncID
+	return source
+}
+
+// unnamed drops the name, which is only a label for people.
+func (s Source) unnamed() Source {
+	if strings.Contains(s.Other, `"name"`) {
+		other := decode(s.Other)
+		delete(other, "name")
+		s.Other = encode(other)
+	}
+	return s
+}
+
 // Track is the same for all sources that resolve to one revision.
 func (s Source) Track() string { return s.RepoURL + "\n" + s.Chart + "\n" + s.TargetRevision }
 
 // IsChart reports whether the source's revision is the version of an artifact, and not a commit.
-func (s Source) IsChart() bool { return s.Chart != "" || strings.HasPrefix(s.RepoURL, "oci://") }
+func (s Source) IsChart() bool { return s.Chart != "" || s.IsOCI() }
+
+// IsOCI reports whether the source is an artifact that Argo CD pulls itself, and resolves to a digest.
+func (s Source) IsOCI() bool { return strings.HasPrefix(s.RepoURL, "oci://") }
 
 func (s Source) identity() string {
 	return strings.Join([]string{s.RepoURL, s.Chart, s.Path, s.Ref}, "\n")

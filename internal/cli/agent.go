@@ -41,6 +41,7 @@ ARGOCD_SERVER, ARGOCD_AUTH_TOKEN and ARGOCD_INSECURE describe. Replicas elect on
 	o.argo.addTo(command)
 	flags := command.Flags()
 	flags.StringVar(&o.CredentialsDir, "argocd-credentials", "", "folder with the files token and, optionally, ca.crt; a replaced token is picked up")
+	flags.IntVar(&o.Streams, "argocd-streams", agent.DefaultStreams, "how many Applications with a pending change are watched for edits by a stream; the rest are polled in turn")
 	flags.StringVarP(&o.selector, "selector", "l", "", "govern only the sets and standalone Applications with these labels")
 	flags.StringVar(&o.Shard, "shard", "", "name of this shard, which gets a Lease of its own")
 	flags.DurationVar(&o.LeaseDuration, "lease-duration", agent.DefaultLeaseDuration, "how long a standby waits for a leader that has died")
@@ -56,6 +57,8 @@ func (o agentOptions) run(command *cobra.Command) error {
 		return exitError{fmt.Errorf("--selector %q: %w. Write one such as team=payments", o.selector, err), exitUsage}
 	}
 	switch {
+	case o.Streams < 0:
+		return exitError{fmt.Errorf("--argocd-streams %d is negative: write 0 to only poll", o.Streams), exitUsage}
 	case o.Shard != "" && len(validation.IsDNS1123Label(o.Shard)) > 0:
 		return exitError{fmt.Errorf("--shard %q cannot be part of a Lease's name: use lower-case letters, digits and '-'", o.Shard), exitUsage}
 	case o.Shard == "" && o.selector != "":

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
 	"slices"
 	"strings"
 
@@ -12,7 +13,9 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -75,7 +78,7 @@ func (o *diffOptions) run(command *cobra.Command, args []string) error {
 	if o.drift && (named.Policy == nil || named.Policy.Drift == nil) {
 		return fmt.Errorf("the agent does not look for drift in %s: add a drift policy to its rules", named.Ref)
 	}
-	report := o.compare(command.Context(), members[0], status)
+	report := o.compare(command.Context(), s, members[0], status, named.Policy)
 	if o.output.value == "json" {
 		return printJSON(command.OutOrStdout(), report)
 	}
@@ -83,7 +86,7 @@ func (o *diffOptions) run(command *cobra.Command, args []string) error {
 	return err
 }
 
-func (o *diffOptions) compare(ctx context.Context, member decide.Member, status policy.Status) diffReport {
+func (o *diffOptions) compare(ctx context.Context, s *session, member decide.Member, status policy.Status, rules *policy.Policy) diffReport {
 	report := diffReport{Version: reportVersion, Namespace: member.Name.Namespace, Application: member.Name.Name, Objects: []objectDiff{}}
 	if !o.drift {
 		report.Pending = status.Pending
@@ -94,31 +97,53 @@ func (o *diffOptions) compare(ctx context.Context, member decide.Member, status 
 		return report
 	}
 	resources, err := o.managedResources(ctx, member)
-	if err != nil {
-		report.Note = "Fields are not shown: " + err.Error()
-	}
-	if !o.drift {
-		for _, resource := range resources {
+	if o.drift {
+		var found []snapshot.Drifted
+		if err == nil {
+			found, err = inspect(ctx, s, member, rules.Drift, resources)
+		}
+		report.Objects = driftDiffs(status.Drift, found)
+	} else if err == nil {
+		for resource := range resources {
 			if diff, differs := pendingDiff(resource); differs {
 				report.Objects = append(report.Objects, diff)
 			}
 		}
-		return report
 	}
-	atBaseline := member.Record.Baseline != nil && member.Record.Baseline.Equal(member.Target)
-	for _, drifted := range status.Drift {
-		diff := objectDiff{Object: drifted.Object, Change: objectChanged}
-		if i := slices.IndexFunc(resources, func(r argocd.ManagedResource) bool { return rule.Object(r.ResourceKey) == drifted.Object }); i >= 0 {
-			diff = driftDiff(resources[i], atBaseline)
-		} else if err == nil {
-			diff.Change = objectRemoved
-		}
-		report.Objects = append(report.Objects, diff)
+	if err != nil {
+		report.Note = "Fields are not shown: " + err.Error()
 	}
 	return report
 }
 
-func (o *diffOptions) managedResources(ctx context.Context, member decide.Member) ([]argocd.ManagedResource, error) {
+// inspect compares the live objects with the snapshot as the agent does, which gives the values that a status leaves out.
+func inspect(ctx context.Context, s *session, member decide.Member, drift *rule.DriftPolicy, resources iter.Seq[manifest.Resource]) ([]snapshot.Drifted, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stored, err := s.Store().LoadSnapshot(ctx, member.Name)
+	if err != nil {
+		return nil, err
+	}
+	_, report := snapshot.Inspect(stored.Snapshot, snapshot.Deployment{Key: member.Record.Deployment, Drift: drift}, resources)
+	return report.Drifted, nil
+}
+
+func driftDiffs(reported []policy.DriftedObject, found []snapshot.Drifted) []objectDiff {
+	var diffs []objectDiff
+	for _, drifted := range reported {
+		diff := objectDiff{Object: drifted.Object, Change: objectChanged, Message: drifted.Message}
+		i := slices.IndexFunc(found, func(d snapshot.Drifted) bool { return d.Object == drifted.Object })
+		if drifted.Deleted || i >= 0 && found[i].Version == "" {
+			diff.Change = objectRemoved
+		} else if i >= 0 {
+			diff.Fields = found[i].Fields
+		}
+		diffs = append(diffs, diff)
+	}
+	return diffs
+}
+
+func (o *diffOptions) managedResources(ctx context.Context, member decide.Member) (iter.Seq[manifest.Resource], error) {
 	config, err := o.argo.config()
 	if err != nil {
 		return nil, err

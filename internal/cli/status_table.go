@@ -102,8 +102,21 @@ func (t targetReport) drift() string {
 			text.WriteString("Drift in " + a.Name + " cannot be checked at present\n")
 		}
 		for _, drifted := range a.Drift {
-			text.WriteString(printable(fmt.Sprintf("Drift in %s: %s (%s)", a.Name, drifted.Object, drifted.Action)) + "\n")
+			text.WriteString(printable(fmt.Sprintf("Drift in %s: %s", a.Name, describeDrift(drifted))) + "\n")
 		}
 	}
 	return text.String()
+}
+
+func describeDrift(drifted policy.DriftedObject) string {
+	text := fmt.Sprintf("%s (%s)", drifted.Object, drifted.Action)
+	if drifted.Deleted {
+		text += " is deleted"
+	} else if len(drifted.Fields) > 0 {
+		text += " differs in " + strings.Join(drifted.Fields, ", ")
+	}
+	if drifted.Message != "" {
+		text += "; not repaired: " + drifted.Message
+	}
+	return text
 }

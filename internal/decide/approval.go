@@ -12,7 +12,7 @@ import (
 // makeOffers records the exact changes that a person can approve. An offer keeps its ID only while it
 // stays the same, so a change that goes away and comes back needs a new approval.
 func (p *pass) makeOffers(a *app) {
-	if !a.Compared {
+	if !a.Compared || a.judging != nil {
 		return
 	}
 	automatic := where(a.changes, (*pending).isAutomatic)
@@ -29,7 +29,12 @@ func (p *pass) makeOffers(a *app) {
 		offer := record.Offer{Class: class.Name, Wave: a.waveName(), Change: document.Digest(ids), Summary: summarise(changes)}
 		offer.ID = document.Digest(a.UID, a.ResourceVersion, offer.Class, offer.Wave, offer.Change)
 		for _, standing := range a.record.Offers {
-			if standing.Class == offer.Class && standing.Wave == offer.Wave && standing.Change == offer.Change {
+			sameChange := standing.Change == offer.Change
+			if standing.SourcesOnly {
+				sourceIDs := a.Target.SourceIDs()
+				sameChange = standing.Change == document.Digest(where(ids, func(id string) bool { return slices.Contains(sourceIDs, id) }))
+			}
+			if standing.Class == offer.Class && standing.Wave == offer.Wave && sameChange {
 				offer.ID = standing.ID
 			}
 		}

@@ -5,54 +5,39 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// release is all that a simulated Application can deploy. Each field counts up from 1.
-type release struct {
-	// chart and commit come from repositories, and Argo CD resolves them late.
-	chart, commit int
-	// image and message are inline values, which the set writes late.
-	image, message int
-}
-
-func (r release) inputs() change.Inputs {
-	inline := fmt.Sprintf(`{"helm":{"valuesObject":{"image":%d,"message":%d}}}`, r.image, r.message)
-	return change.Inputs{Project: "default", Sources: []change.Source{
-		{RepoURL: "charts", Chart: "app", TargetRevision: "*", Revision: strconv.Itoa(r.chart), Inline: inline},
-		{RepoURL: "git", Ref: "values", TargetRevision: "main", Revision: strconv.Itoa(r.commit)},
-	}}
-}
-
-func releaseOf(inputs change.Inputs) release {
-	var r release
-	r.chart, _ = strconv.Atoi(inputs.Sources[0].Revision)
-	r.commit, _ = strconv.Atoi(inputs.Sources[1].Revision)
-	_, _ = fmt.Sscanf(inputs.Sources[0].Inline, `{"helm":{"valuesObject":{"image":%d,"message":%d}}}`, &r.image, &r.message)
-	return r
-}
-
 // argo simulates what matters of Argo CD to the order of events: everything it does comes late, and in steps.
+// It misleads as the real one does: it reports commits that it has not rendered, and keeps renders that are out of date.
 type argo struct {
 	now time.Time
 	// head is what the repositories and the set's template have.
-	head release
-	// values has the content of each commit. A commit for someone else repeats the last.
-	values []int
+	head    release
+	commits []values
+	// builds counts how often each chart has been published again.
+	builds map[int]int
 	// broken has the charts whose syncs fail, and sick those that turn Degraded.
 	broken, sick map[int]bool
 	// deaf makes it drop each request to refresh as if it had obeyed, which leaves the agent without evidence.
 	deaf bool
+	// misreports says whether a comparison that finds a new commit renders the one before it.
+	misreports func() bool
+	// onApply sees the content of each sync just before it is live.
+	onApply func(*application, observed.Operation, content)
 
 	version int
 	set     observed.Set
 	setPass *setPass
 	apps    []*application
+	byName  map[string]*application
 	// The watches of sets and of Applications each keep their order, and run behind independently.
 	setEvents []observed.Set
 	appEvents []observed.Application
@@ -72,9 +57,16 @@ type application struct {
 	compared   release
 	comparison *comparison
 
-	// live is zero before the first sync, and deployed is the last that succeeded.
-	live, deployed release
-	health         rule.Health
+	// renders is Argo CD's cache of them, and resources is what its API answers from the last comparison.
+	renders   map[release]content
+	resources func() []manifest.Resource
+
+	live cluster
+	// deployed is the last full sync that succeeded.
+	deployed release
+	// manifests are those of the last operation, if it came with any.
+	manifests []string
+	health    rule.Health
 	// lastFull is the key of the last full sync, and outcome is how that has ended so far.
 	lastFull string
 	outcome  observed.Phase
@@ -85,40 +77,65 @@ type application struct {
 // comparison is one that has been read and not yet written.
 type comparison struct {
 	release
-	at             time.Time
-	synced, absent bool
-	health         rule.Health
-	requested      bool
+	at       time.Time
+	live     cluster
+	rendered content
+	// local is true if the last operation had manifests.
+	local     bool
+	health    rule.Health
+	requested bool
 }
 
 func newArgo() *argo {
 	return &argo{
-		now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), head: release{1, 1, 1, 1}, values: []int{0, 1},
-		broken: map[int]bool{}, sick: map[int]bool{},
+		now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), head: release{1, 1, 1, 1}, commits: []values{{}, {1, 1, 1}}, builds: map[int]int{},
+		broken: map[int]bool{}, sick: map[int]bool{}, byName: map[string]*application{},
 		set: observed.Set{Meta: observed.Meta{Name: observed.Name{Namespace: "argocd", Name: "web"}, UID: "web"}},
 	}
 }
 
 func (c *argo) add(name string, labels map[string]string) *application {
-	a := &application{spec: c.head, health: rule.Missing, provenCharts: map[int]bool{}, provenImages: map[int]bool{}}
+	a := &application{spec: c.head, health: rule.Missing, renders: map[release]content{}, provenCharts: map[int]bool{}, provenImages: map[int]bool{}}
 	a.Meta = observed.Meta{Name: observed.Name{Namespace: "argocd", Name: name}, UID: name, Labels: maps.Clone(labels)}
-	a.MultiSource = true
-	c.apps = append(c.apps, a)
+	a.MultiSource, a.SetUID = true, c.set.UID
+	c.apps, c.byName[name] = append(c.apps, a), a
 	c.store(a)
 	return a
 }
 
 func (c *argo) commit(matters bool) {
-	content := c.values[c.head.commit]
-	if matters {
-		content++
-	}
-	c.head.commit, c.values = c.head.commit+1, append(c.values, content)
+	c.commitValues(func(v *values) {
+		if matters {
+			v.setting++
+		}
+	})
 }
 
-func (c *argo) rendersSame(a, b release) bool {
-	a.commit, b.commit = c.values[a.commit], c.values[b.commit]
-	return a == b
+func (c *argo) commitValues(edit func(*values)) {
+	next := c.commits[c.head.commit]
+	edit(&next)
+	c.head.commit, c.commits = c.head.commit+1, append(c.commits, next)
+}
+
+// hardRefresh drops the render of the target, and leaves those of other revisions.
+func (c *argo) hardRefresh(a *application) {
+	a.Refreshing, a.HardRefresh, a.comparison = true, strconv.Itoa(c.version+1), nil
+	delete(a.renders, release{c.head.chart, c.head.commit, a.spec.image, a.spec.message})
+	c.store(a)
+}
+
+func (c *argo) editByHand(a *application) {
+	if a.live.applies > 0 {
+		a.live.edited, a.live.writes = true, a.live.writes+1
+	}
+}
+
+// recreate deletes an Application with its objects, and makes it again as its set would.
+func (c *argo) recreate(a *application) {
+	meta := observed.Meta{Name: a.Name, UID: fmt.Sprint(a.Name.Name, c.version), Labels: a.Labels}
+	a.Application = observed.Application{Meta: meta, MultiSource: true, SetUID: c.set.UID}
+	a.live, a.health, a.compared, a.comparison, a.manifests = cluster{content: a.live.content}, rule.Missing, release{}, nil, nil
+	c.store(a)
 }
 
 // stamp has the precision of Kubernetes.
@@ -127,7 +144,7 @@ func (c *argo) stamp() time.Time { return c.now.Truncate(time.Second) }
 func (c *argo) store(a *application) {
 	c.version++
 	target := release{a.compared.chart, a.compared.commit, a.spec.image, a.spec.message}
-	a.ResourceVersion, a.Target, a.Compared = strconv.Itoa(c.version), target.inputs(), target == a.compared
+	a.ResourceVersion, a.Target, a.Compared = strconv.Itoa(c.version), target.inputs(), target == a.compared && !a.ComparedLocally
 	a.Fingerprint = fmt.Sprint(a.spec.image, a.spec.message)
 	c.appEvents = append(c.appEvents, a.Application)
 }
@@ -164,7 +181,12 @@ func (c *argo) stepSet(pick func(int) int) {
 // stepComparison reads or writes. Without a request or a poll, it keeps the revisions it has.
 func (c *argo) stepComparison(a *application, poll bool) {
 	if next := a.comparison; next != nil {
-		a.compared, a.ComparedAt, a.Synced, a.Absent, a.Health = next.release, next.at, next.synced, next.absent, next.health
+		a.compared, a.ComparedAt, a.Absent, a.Health = next.release, next.at, next.live.applies == 0, next.health
+		if a.OutOfSync = next.live.outOfSync(next.rendered); a.Absent {
+			a.OutOfSync = []rule.Object{configMap, secret}
+		}
+		a.Synced, a.ComparedLocally = len(a.OutOfSync) == 0 && !next.local, next.local
+		a.resources = func() []manifest.Resource { return next.live.resources(next.rendered) }
 		a.Refreshing, a.comparison = a.Refreshing && !next.requested, nil
 		c.store(a)
 		return
@@ -178,7 +200,12 @@ func (c *argo) stepComparison(a *application, poll bool) {
 	if poll || a.Refreshing || target.chart == 0 {
 		target.chart, target.commit = c.head.chart, c.head.commit
 	}
-	a.comparison = &comparison{target, c.stamp(), c.rendersSame(a.live, target), a.live == release{}, a.health, a.Refreshing}
+	rendered := target
+	if c.misreports != nil && target.commit > a.compared.commit && a.compared.commit > 0 && c.misreports() {
+		rendered.commit-- // The commit has landed between the render and the report.
+	}
+	local := a.Operation != nil && a.Operation.Local
+	a.comparison = &comparison{target, c.stamp(), a.live, c.cachedRender(a, rendered), local, a.health, a.Refreshing}
 }
 
 func (c *argo) request(a *application, op observed.Operation) {
@@ -202,19 +229,31 @@ func (c *argo) stepOperation(a *application) {
 		return
 	}
 	op := *a.Operation
-	switch target := releaseOf(change.Inputs{Sources: op.Sources}); {
+	var target release
+	if !op.Local {
+		target = releaseOf(change.Inputs{Sources: op.Sources})
+	}
+	switch {
 	case op.Phase == observed.Requested:
 		op.Phase, op.StartedAt = observed.Running, c.stamp()
-	case op.DryRun:
-		op.Phase, op.FinishedAt, op.Results = observed.Succeeded, c.stamp(), []observed.Result{{Applied: true}}
+	case op.Partial:
+		op.Phase, op.FinishedAt = observed.Succeeded, c.stamp()
+		applied, _ := document.FromJSON([]byte(strings.Join(a.manifests, "")))
+		if !op.Local {
+			applied = c.cachedRender(a, target).configMap()
+		}
+		c.apply(a, op, a.live.withConfigMap(applied))
 	case op.Phase == observed.Terminating || c.broken[target.chart]:
 		a.outcome = op.Phase
 		op.Phase, op.FinishedAt, op.Message = observed.Failed, c.stamp(), "the hook failed"
 	default:
-		if !c.rendersSame(a.live, target) {
+		rendered := c.cachedRender(a, target)
+		if a.live.objects() != rendered.objects() || a.live.applies == 0 {
 			a.health = rule.Progressing
 		}
-		op.Phase, op.FinishedAt, a.live, a.deployed, a.outcome = observed.Succeeded, c.stamp(), target, target, observed.Succeeded
+		c.apply(a, op, rendered)
+		op.Phase, op.FinishedAt, a.deployed, a.outcome = observed.Succeeded, c.stamp(), target, observed.Succeeded
+		op.Results = []observed.Result{{Object: configMap, Applied: true}, {Object: secret, Applied: true}}
 		entry := observed.Deployment{Number: 1, Sources: op.Sources, Automated: op.Automated, StartedAt: op.StartedAt, FinishedAt: op.FinishedAt}
 		if n := len(a.History); n > 0 {
 			entry.Number, a.History = a.History[n-1].Number+1, []observed.Deployment{a.History[n-1]}
@@ -223,6 +262,13 @@ func (c *argo) stepOperation(a *application) {
 	}
 	a.Operation = &op
 	c.store(a)
+}
+
+func (c *argo) apply(a *application, op observed.Operation, applied content) {
+	if c.onApply != nil {
+		c.onApply(a, op, applied)
+	}
+	a.live.apply(applied)
 }
 
 func (c *argo) stepHealth(a *application) {

@@ -28,21 +28,28 @@ func (p *pass) assess(a *app) {
 			a.record = record.Record{}
 			return
 		}
-		a.record = record.Record{UID: a.UID}
+		a.record = a.firstRecord()
+	}
+	a.upgradeRecord()
+	if a.record.SetUID = a.SetUID; a.record.Baseline != nil {
+		a.Target.Render = cmp.Or(a.record.Content.Render, a.record.Baseline.Render)
+	}
+	if a.Compared {
+		p.noteComparison(a)
 	}
 	a.absorbHistory()
-	a.absorbOperation()
+	a.absorbOperation(!adopting && a.seen.fingerprint == a.Fingerprint)
 	p.absorbErrand(a)
 	if adopting {
 		a.doubtThePast()
 	}
 	a.takeRequest()
 	if a.fresh = p.isFresh(a); a.fresh && a.Compared && !a.busy() {
-		a.absorbComparison()
+		p.absorbComparison(a)
 		p.absorbHealth(a, adopting)
 		p.reviewRejection(a)
 	}
-	a.listChanges()
+	p.listChanges(a)
 }
 
 // absorbHistory accounts for deployments whose operation was replaced before the agent saw it end.
@@ -66,7 +73,8 @@ func (a *app) absorbHistory() {
 	}
 }
 
-func (a *app) absorbOperation() {
+// absorbOperation follows the last full sync. sameSpec is true if the spec is as it was in the last pass.
+func (a *app) absorbOperation(sameSpec bool) {
 	r, op := &a.record, a.Operation
 	if !op.Full() || op.Purpose == "" && op.Phase == observed.Requested {
 		if r.Attempt.Outcome == record.Running {
@@ -75,10 +83,10 @@ func (a *app) absorbOperation() {
 		return
 	}
 	if op.Key != r.Attempt.Key {
-		attempt := record.Attempt{Key: op.Key, Purpose: op.Purpose, Inputs: a.lastPlace().WithSources(op.Sources)}
+		attempt := record.Attempt{Key: op.Key, Purpose: op.Purpose, Inputs: a.unwatchedInputs()}
 		if r.Intent != nil && r.Intent.ID == op.Key {
-			attempt.Inputs, r.Intent = r.Intent.Inputs, nil
-		} else if op.Active() {
+			attempt.Inputs, attempt.DefersPruning, r.Intent = r.Intent.Inputs, r.Intent.DefersPruning, nil
+		} else if op.Active() || sameSpec {
 			attempt.Inputs = a.Target.WithSources(op.Sources)
 		}
 		a.beginAttempt(attempt)
@@ -94,19 +102,30 @@ func (a *app) absorbOperation() {
 	}
 	switch op.Phase {
 	case observed.Succeeded:
-		a.deployed(op.Automated, record.Stamp{By: op.By, At: op.FinishedAt})
+		if a.absorbDeferredPruning() {
+			a.deployed(op.Automated, record.Stamp{By: op.By, At: op.FinishedAt})
+		}
 	case observed.Failed:
 		a.failed(op.Message)
 	}
 }
 
-// lastPlace gives the destination and project of a sync that nobody watched, since Argo CD records neither.
-// Assuming the old ones errs towards holding a change of place.
+// lastPlace gives the destination, project and settings of a sync that nobody watched, since history has none of them.
+// Assuming the old ones errs towards holding a change.
 func (a *app) lastPlace() change.Inputs { return *cmp.Or(a.record.Baseline, &a.Target) }
+
+// unwatchedInputs adds what the last operation's own result tells. A person may have picked other options than the spec's.
+func (a *app) unwatchedInputs() change.Inputs {
+	op, inputs := a.Operation, a.lastPlace().WithSources(a.Operation.Sources)
+	if inputs.Settings.Namespace = op.Settings.Namespace; op.Settings.SameOptions(a.Target.Settings) {
+		inputs.Settings.Options = a.Target.Settings.Options
+	}
+	return inputs
+}
 
 func (a *app) beginAttempt(attempt record.Attempt) {
 	attempt.Outcome, attempt.Classes = record.Running, a.classesUpTo(attempt.Inputs)
-	a.record.Attempt, a.record.Rollback = attempt, nil
+	a.record.Attempt, a.record.Rollback, a.record.ToPrune = attempt, nil, nil
 }
 
 func (a *app) failed(message string) {
@@ -128,17 +147,17 @@ func (a *app) deployed(automated bool, stamp record.Stamp) {
 		if r.Previous = r.Baseline; r.Attempt.Purpose == record.Rollback {
 			r.Previous = nil // A second rollback must not roll forward.
 		}
+	} else if r.Baseline != nil && r.Baseline.Render != inputs.Render {
+		r.Previous = nil // No sync can bring back the render before, and the inputs before that were not the last change.
 	}
 	a.keepOtherSoaks()
 	if r.Baseline = &inputs; !isResolved(inputs) {
 		r.Baseline = nil
 	}
 	r.Attempt.Outcome, r.New, r.HealthySince = record.Applied, false, time.Time{}
+	r.Deployment, r.RendersNothing = r.Attempt.Key, ""
+	r.Content.Render, r.Content.Rerendered, r.Content.MaskedChange = "", nil, ""
 	a.forgetDrift()
-	a.seen.clean = cleanSpell{}
-	if op := a.Operation; op.Full() && op.Key == r.Attempt.Key {
-		a.seen.clean = cleanSpell{until: op.FinishedAt, objects: len(appliedObjects(op))}
-	}
 }
 
 // isResolved is false for a sync of local manifests.
@@ -146,35 +165,17 @@ func isResolved(inputs change.Inputs) bool {
 	return len(inputs.Sources) > 0 && !slices.Contains(inputs.Revisions(), "")
 }
 
-// doubtThePast guards a first record against what history cannot tell.
-func (a *app) doubtThePast() {
-	r := &a.record
-	if a.Compared && a.Absent && r.Baseline != nil && a.fromLongAgo() { // It may have been deployed elsewhere.
-		r.Baseline, r.Previous, r.Attempt = nil, nil, record.Attempt{Key: r.Attempt.Key, Outcome: record.Closed}
-	}
-	if r.Attempt.Purpose == record.Rollback {
-		a.reject(change.Diff(r.Attempt.Inputs, a.Target, nil), record.Stamp{At: a.Operation.StartedAt})
-	}
-}
-
-// fromLongAgo reports whether Argo CD has compared the Application well after its last operation.
-func (a *app) fromLongAgo() bool {
-	op := a.Operation
-	return op == nil || !op.Active() && a.ComparedAt.After(op.FinishedAt.Add(comparisonSlack))
-}
-
-func (a *app) absorbComparison() {
+func (p *pass) absorbComparison(a *app) {
 	r := &a.record
 	if r.Attempt.Unfinished() && a.isOvertaken() {
 		r.Attempt.Outcome = record.Closed
 	}
 	switch {
+	case r.Baseline != nil:
+		r.New = r.New && !a.Synced
 	case a.Synced && !r.Attempt.Unfinished():
-		if r.Baseline == nil || !r.Baseline.Equal(a.Target) {
-			r.Baseline, r.New = &a.Target, false
-			a.forgetDrift()
-		}
-	case r.Baseline == nil && a.Absent && len(a.History) == 0 && r.History == 0:
+		p.adoptSynced(a)
+	case a.Absent && len(a.History) == 0 && r.History == 0:
 		r.New = true
 	}
 }

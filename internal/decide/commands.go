@@ -45,8 +45,8 @@ func (a *app) takeRequest() {
 
 func (a *app) resume() {
 	r := &a.record
-	r.Rejected, r.Rollback, r.Drift.Repairs, r.Preflight = record.Rejection{}, nil, nil, record.Preflight{}
-	canRestart := (r.Attempt.Purpose == record.Rollout || !a.policy().AgentStarts) && (r.Baseline == nil || !r.Baseline.Equal(r.Attempt.Inputs))
+	r.Rejected, r.Rollback, r.Drift.Repairs, r.RendersNothing = record.Rejection{}, nil, nil, ""
+	canRestart := (r.Attempt.Purpose == record.Rollout || !a.policy().AgentStarts) && (r.Baseline == nil || len(a.changesUpTo(r.Attempt.Inputs)) > 0)
 	switch {
 	case r.Attempt.HasFailed() && canRestart:
 		r.Attempt.Outcome = record.Interrupted
@@ -63,7 +63,8 @@ func (p *pass) rollBack(a *app) *verdict {
 		a.record.Rollback = nil
 		return p.rest(a)
 	case a.Operation.Active():
-		if a.Operation.Purpose == record.Rollout && !a.Operation.Parked { // Ending a parked sync hangs.
+		isRollout := a.Operation.Purpose == record.Rollout || a.Operation.Purpose == record.Prune
+		if isRollout && !a.Operation.Parked { // Ending a parked sync hangs.
 			p.end(a, record.Ending{Outcome: record.Interrupted, Message: "the sync is ended for a rollback"})
 		}
 		return p.follow(a)

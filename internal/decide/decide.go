@@ -36,6 +36,7 @@ type Output struct {
 	Decisions []Decision
 	Refreshes []Refresh
 	Questions []Question
+	Watches   []Watch
 	// Consulted lists what the pass looked up in the Fleet, whether it exists or not.
 	Consulted []observed.Ref
 	// Wake is when to decide again even if nothing changes, or the zero time.
@@ -61,7 +62,7 @@ const (
 	Start Action = "start"
 	// Terminate ends the running operation, for the cause in Record.Clocks.Ending.
 	Terminate Action = "terminate"
-	// Restore replaces the last operation's result with Record.SavedResult, which may be empty.
+	// Restore replaces the last operation's result with Record.SavedResult, which may be empty, and requests a refresh.
 	Restore Action = "restore"
 )
 
@@ -111,12 +112,20 @@ func (p *pass) decide(a *app) Decision {
 		why = p.steer(a)
 		p.controlDrift(a)
 		p.tidyUp(a)
+		a.noteSharedObjects()
 		p.noteOverdue(a)
 	}
 	status := policy.Status{
 		Version: policy.StatusVersion, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
-		State: why.reason.State(), Reason: why.reason, Pending: a.reportChanges(), Drift: a.drift, DriftUnchecked: a.driftUnchecked,
+		State: why.reason.State(), Reason: why.reason, Pending: a.reportChanges(), Unchanged: a.unchangedCommits(),
+		Drift: a.drift, DriftUnchecked: a.driftUnchecked,
 		Message: strings.TrimPrefix(strings.Join(append([]string{why.message}, a.notes...), "; "), "; "),
+	}
+	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.
+	if shown := a.seen.shown; !a.ComparedLocally {
+		a.seen.shown = &status
+	} else if shown != nil && shown.Policy == status.Policy && why.reason == policy.Refreshing && len(a.notes) == 0 {
+		status = *shown
 	}
 	return Decision{Application: a.Application, Record: a.record, Status: status, Action: a.action}
 }

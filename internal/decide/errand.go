@@ -3,12 +3,10 @@ package decide
 import (
 	"slices"
 
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/record"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// absorbErrand takes the result of a rehearsal, a probe or a repair that has ended.
+// absorbErrand takes the result of a repair or a pruning that has ended.
 func (p *pass) absorbErrand(a *app) {
 	intent := a.record.Intent
 	if intent == nil || !a.runs(intent) || !a.Operation.Errand() || a.Operation.Active() {
@@ -16,10 +14,8 @@ func (p *pass) absorbErrand(a *app) {
 	}
 	a.record.Intent = nil
 	switch intent.Purpose {
-	case record.Rehearsal:
-		p.absorbRehearsal(a, intent)
-	case record.Probe:
-		p.absorbProbe(a, intent)
+	case record.Prune:
+		a.absorbPruning()
 	case record.Repair:
 		p.absorbRepair(a, intent)
 	default:
@@ -32,27 +28,27 @@ func (p *pass) tidyUp(a *app) {
 	if !op.Errand() && r.Intent == nil {
 		r.SavedResult = nil
 	}
-	if a.action != None || op.Active() || !a.fresh || !a.Compared || r.Intent != nil || r.Rollback != nil {
+	if a.action != None || op.Active() || r.Intent != nil {
+		return
+	}
+	if op.Errand() { // Nothing may put this off: until it is done, Argo CD may compare with the errand's manifests.
+		a.action = Restore
+		return
+	}
+	if a.ComparedLocally && (op == nil || !op.Local) {
+		p.refresh(a)
+	}
+	if !a.fresh || !a.Compared || r.Rollback != nil {
 		return
 	}
 	interrupted := r.Attempt.Outcome == record.Interrupted
-	if interrupted && !a.mustUndo() && !slices.ContainsFunc(a.changes, (*pending).isAutomatic) {
+	mayGoOn := slices.ContainsFunc(a.changes, func(c *pending) bool { return c.isAutomatic() || c.unjudged })
+	if interrupted && !a.mustUndo() && !mayGoOn {
 		r.Attempt.Outcome = record.Closed
 	}
 	// Auto-sync tries a revision again only once the failed result is gone.
 	resumesAutoSync := interrupted && !a.policy().AgentStarts && a.AutoSync && op != nil && op.Key == r.Attempt.Key
-	if (op.Errand() || resumesAutoSync) && !a.policy().Observe {
+	if resumesAutoSync && !a.policy().Observe {
 		a.action = Restore
 	}
-}
-
-// appliedObjects lists what an operation has applied or, in a dry run, would have.
-func appliedObjects(op *observed.Operation) []rule.Object {
-	var objects []rule.Object
-	for _, result := range op.Results {
-		if result.Applied && !result.Hook {
-			objects = append(objects, result.Object)
-		}
-	}
-	return objects
 }

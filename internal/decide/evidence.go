@@ -19,6 +19,8 @@ import (
 type Refresh struct {
 	observed.Ref
 	ResourceVersion string
+	// Hard makes Argo CD render again, without its caches.
+	Hard bool
 
 	at, proves tick
 	// after is the key of the operation that had ended when the refresh was requested.
@@ -189,6 +191,25 @@ func (p *pass) awaitEvidence(a *app) *verdict {
 	return because(policy.Refreshing, "waiting for Argo CD to refresh the set")
 }
 
+// awaitRenders is for a change of the kind render. Argo CD finds one only when it renders an Application without its
+// cache, so the earlier waves have to be rendered again before they can be believed.
+func (p *pass) awaitRenders(a *app, c *pending) *verdict {
+	if c.Part != change.Content || a.policy().Observe {
+		return nil
+	}
+	if a.seen.render != a.Target.Render {
+		a.seen.render, a.seen.renderAt = a.Target.Render, p.memory.now
+	}
+	var wait *verdict
+	for _, earlier := range p.own.waves[:a.wave()] {
+		if len(earlier.apps) > 0 && earlier.rerenderedAt < a.seen.renderAt && len(c.classes[0].Waves) > 0 {
+			earlier.rerender = max(earlier.rerender, a.seen.renderAt)
+			wait = because(policy.Refreshing, "waiting for Argo CD to render what goes before it again")
+		}
+	}
+	return wait
+}
+
 // gatherEvidence requests the refreshes that cohorts were found to lack.
 func (p *pass) gatherEvidence() {
 	gather := func(c *cohort) {
@@ -199,6 +220,11 @@ func (p *pass) gatherEvidence() {
 		}
 	}
 	for _, w := range p.own.waves {
+		for _, a := range w.apps {
+			if a.seen.rerenderedAt < w.rerender {
+				p.request(&a.Meta, Refresh{Ref: observed.Ref{Name: a.Name}, Hard: true})
+			}
+		}
 		gather(&w.cohort)
 	}
 	for _, key := range sortedKeys(p.cohorts) {

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/record"
@@ -14,7 +15,7 @@ func (p *pass) failureOf(a *app) *verdict {
 	attempt := a.record.Attempt
 	switch {
 	case attempt.Outcome == record.Failed:
-		return because(policy.SyncFailed, "the sync failed: %s", cmp.Or(attempt.Message, "Argo CD gives no cause"))
+		return because(policy.SyncFailed, "the sync failed: %s", a.explainFailure(attempt.Message))
 	case attempt.Outcome == record.TimedOut:
 		return because(policy.TimedOut, "%s", attempt.Message)
 	case attempt.Outcome != record.Applied || !a.fresh || a.Health == rule.Healthy:
@@ -26,6 +27,14 @@ func (p *pass) failureOf(a *app) *verdict {
 		return because(policy.Unhealthy, "it is still %s, and rule %q allows %s from the start of a sync", a.Health, limit.Name, limit.Timeout)
 	}
 	return nil
+}
+
+// explainFailure adds to Argo CD's message the objects that it leaves out.
+func (a *app) explainFailure(message string) string {
+	if hint := a.frozenLists(a.OutOfSync); hint != "" && strings.Contains(message, "normalize target resources") {
+		return message + "; " + hint
+	}
+	return cmp.Or(message, "Argo CD gives no cause")
 }
 
 // hasWayForward reports whether the target has moved on from the last sync, so that another sync would not repeat it.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 )
 
 // Memory is what the passes over one target know beyond the stored records. Losing it is safe:
@@ -36,6 +37,8 @@ func (m *Memory) noteHalts(halts map[string]bool) {
 // tick counts passes. It orders what was seen and what was asked for without trusting any clock.
 type tick uint64
 
+const firstPass tick = 1
+
 type trackedRevision struct{ track, revision string }
 
 // sighting is the Memory of one Application or set.
@@ -63,10 +66,26 @@ type sighting struct {
 	awaited      string
 	awaitedSince time.Time
 
-	answers map[Topic]*inquiry
-	clean   cleanSpell
-	diff    lastDiff
+	// rerenderedAt is when the last finished hard refresh was requested, and rerendering is true while anyone's is under way.
+	rerenderedAt tick
+	rerendering  bool
+	// render is the ID of the pending change of that kind, and renderAt is when it was first seen.
+	render   string
+	renderAt tick
+
+	comparison comparison
+	answers    map[Topic]*inquiry
+	watching   watching
+	rendered   knownRender
+	diff       lastDiff
+	// repairs counts those that have ended.
+	repairs int
+	// shown is the last status from a real comparison.
+	shown *policy.Status
 }
+
+// knownRender spares rendering the baseline again for each commit.
+type knownRender struct{ inputs, digest string }
 
 // lastDiff spares most passes their dearest step, since a change waits through many.
 type lastDiff struct {
@@ -85,13 +104,6 @@ func (d *lastDiff) between(from, to change.Inputs, imageKeys []string) []change.
 type datedRevision struct {
 	revision string
 	at       tick
-}
-
-// cleanSpell is the last time that the cluster was known to match the baseline.
-type cleanSpell struct {
-	lasts   bool
-	until   time.Time
-	objects int
 }
 
 func (m *Memory) begin() {
@@ -121,6 +133,9 @@ func (m *Memory) sight(ref observed.Ref, meta *observed.Meta) *sighting {
 			proves = s.refreshedAt
 		}
 		s.provenAt, s.refreshedAt = max(s.provenAt, proves), s.asked.at
+		if s.asked.Hard {
+			s.rerenderedAt = s.asked.at
+		}
 		if s.asked.after != "" {
 			s.reflects = s.asked.after
 		}

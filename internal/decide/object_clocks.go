@@ -62,7 +62,7 @@ func (p *pass) askHealth(a *app, every time.Duration) *Answer {
 		a.notes = append(a.notes, "only hooks are timed, because "+noAccount)
 		return nil
 	}
-	answer := p.ask(a, Question{Topic: Health, subject: a.Operation.Key}, every)
+	answer := p.ask(a, Health, a.Operation.Key, every, nil)
 	if answer != nil && answer.Err != nil {
 		a.notes = append(a.notes, fmt.Sprintf("only hooks are timed, because Argo CD does not answer: %v", answer.Err))
 		return nil

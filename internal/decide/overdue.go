@@ -30,7 +30,7 @@ func (a *app) awaitedTask() string {
 		return "begin the sync"
 	case a.Refreshing:
 		return "refresh it"
-	case !a.Compared && a.Error == "":
+	case !a.Compared && a.Error == "" && !a.syncedFromDisk():
 		return "compare it"
 	}
 	return ""

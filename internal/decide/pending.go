@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/change"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -20,56 +19,61 @@ type pending struct {
 	// manual is true if any part of it has a manual class, or none.
 	manual   bool
 	rejected bool
-	// inert is true for a commit that was found to change nothing for the Application.
+	// inert is true for a change that was found to do nothing to the Application. It stays pinned, and is not shown.
 	inert bool
+	// unjudged is true for a commit that may turn out to be inert.
+	unjudged bool
+	// masked is true for a commit that renders the same, while a Secret's values differ.
+	masked bool
 }
 
-func (c *pending) isHeld() bool      { return (c.manual || c.rejected) && !c.inert }
-func (c *pending) isAutomatic() bool { return !c.manual && !c.rejected && !c.inert }
+func (c *pending) isHeld() bool      { return (c.manual || c.rejected) && !c.inert && !c.unjudged }
+func (c *pending) isAutomatic() bool { return !c.manual && !c.rejected && !c.inert && !c.unjudged }
+
+// holdsOthers is false for what is pinned or comes along without anyone's say: it may be mere chance.
+func (c *pending) holdsOthers() bool { return c.isHeld() && !c.masked && c.Part != change.Content }
 
 func (c *pending) splits() bool {
 	return !slices.ContainsFunc(c.classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit })
 }
 
-func (a *app) listChanges() {
+func (p *pass) listChanges(a *app) {
 	if !a.Compared {
 		return
 	}
-	inert, unreviewed := map[string]bool{}, !a.targetWithRejectedCommits().Equal(a.Target)
-	for _, c := range a.changesUpTo(a.Target) {
+	unreviewed, inputs := !a.targetWithRejectedCommits().Equal(a.Target), a.Target
+	inputs.Render = "" // That change is added last, once the others are known.
+	for _, c := range a.changesUpTo(inputs) {
 		c.rejected = a.rejects(c.Change) || unreviewed && c.Part == change.Commit
-		if c.Part == change.Commit && len(a.record.Inert) > 0 {
-			key := a.renderKey(c)
-			if same, compared := a.record.Inert[key]; compared {
-				c.inert, inert[key] = same, same
-			}
-		}
+		c.inert = c.Cosmetic || a.trustsSynced() && (a.Synced || c.Part == change.Options)
 		a.changes = append(a.changes, c)
 	}
-	a.record.Inert = inert
-	// With nothing else to explain OutOfSync, a commit may have changed a Secret, which renders mask.
-	if a.fresh && !a.Synced && !slices.ContainsFunc(a.changes, func(c *pending) bool { return !c.inert }) {
-		for _, c := range a.changes {
-			c.inert = false
-		}
-	}
+	p.judgeCommits(a)
+	p.inspect(a)
+	a.addContentChanges()
 }
 
 // changesUpTo classifies what leads from the baseline to the inputs.
 func (a *app) changesUpTo(inputs change.Inputs) []*pending {
-	switch baseline := a.record.Baseline; {
-	case baseline != nil:
-		return a.classify(a.seen.diff.between(*baseline, inputs, a.policy().ImageKeys()))
-	case a.record.New:
-		return a.classify([]change.Change{change.Create(inputs)})
+	r := &a.record
+	var changes []change.Change
+	if r.New {
+		changes = append(changes, change.Create(*cmp.Or(r.Baseline, &inputs)))
 	}
-	return nil
+	if r.Baseline != nil {
+		changes = append(changes, a.seen.diff.between(*r.Baseline, inputs, a.policy().ImageKeys())...)
+	}
+	if r.Baseline != nil && inputs.Render != "" && inputs.Render != r.Baseline.Render {
+		changes = append(changes, change.Render(inputs.Render, r.Content.Rerendered))
+	}
+	return a.classify(changes)
 }
 
 func (a *app) classify(changes []change.Change) []*pending {
 	var classified []*pending
 	for _, c := range changes {
-		entry := &pending{Change: c}
+		// Auto-sync starts no sync while the sources and revisions are the same.
+		entry := &pending{Change: c, manual: a.trustsSynced() && (c.Part == change.FixedSettings || c.Part == change.Content)}
 		for _, claim := range c.Claims {
 			if class := a.policy().ClassFor(claim...); class == nil || !class.IsAutomatic() {
 				entry.manual = true
@@ -93,54 +97,17 @@ func (a *app) classesUpTo(inputs change.Inputs) []string {
 func (a *app) lacksBaseline() bool { return a.record.Baseline == nil && !a.record.New }
 
 // unmix returns the automatic changes that may ship beside the held ones, or why none may.
-func (p *pass) unmix(a *app) ([]*pending, *verdict) {
-	automatic, held := where(a.changes, (*pending).isAutomatic), where(a.changes, (*pending).isHeld)
-	if len(held) == 0 || !slices.ContainsFunc(held, isWhole) && len(where(automatic, (*pending).splits)) == len(automatic) {
+func (a *app) unmix() ([]*pending, *verdict) {
+	automatic, held := where(a.changes, (*pending).isAutomatic), where(a.changes, (*pending).holdsOthers)
+	if len(held) == 0 {
 		return automatic, nil
 	}
-	mixed := because(policy.MixedChange, "%s waits with %s, which is held; sync the Application in Argo CD to ship both", summarise(automatic), summarise(held))
-	if slices.ContainsFunc(held, isWhole) {
-		return nil, mixed
+	splitting := where(automatic, (*pending).splits)
+	leavesWhole := len(where(splitting, isWhole)) < len(where(automatic, isWhole))
+	if len(splitting) == 0 || leavesWhole || slices.ContainsFunc(held, isWhole) {
+		return nil, because(policy.MixedChange, "%s waits with %s, which is held; sync the Application in Argo CD to ship both", summarise(automatic), summarise(held))
 	}
-	if wait := p.compareRenders(a); wait != nil {
-		mixed = wait
-	}
-	if automatic = where(automatic, (*pending).splits); len(automatic) > 0 {
-		return automatic, nil
-	}
-	return nil, mixed
-}
-
-// compareRenders finds out, one commit at a time, which commits change nothing for the Application.
-// The next pass classifies by what it learns.
-func (p *pass) compareRenders(a *app) *verdict {
-	for _, c := range a.changes {
-		if c.Part != change.Commit || !a.targetWithRejectedCommits().Equal(a.Target) { // That question goes first.
-			continue
-		}
-		key := a.renderKey(c)
-		if _, compared := a.record.Inert[key]; compared {
-			continue
-		}
-		if p.Offline {
-			a.notes = append(a.notes, "the commit may change nothing here, but "+noAccount)
-			return nil
-		}
-		without := change.Pin(a.Target, []change.Change{c.Change})
-		answer := p.ask(a, Question{Topic: Renders, subject: key, Before: without.Revisions(), After: a.Target.Revisions()}, 0)
-		if answer != nil && answer.Err != nil {
-			return because(policy.ComparingRenders, "cannot tell whether %s changes anything: %v", c.Summary, answer.Err)
-		}
-		if answer != nil {
-			a.record.Inert[key], p.out.Wake = answer.Same, p.Now
-		}
-		return because(policy.ComparingRenders, "checking whether %s changes anything", c.Summary)
-	}
-	return nil
-}
-
-func (a *app) renderKey(c *pending) string {
-	return document.Digest(a.Target.Digest(), change.Pin(a.Target, []change.Change{c.Change}).Digest())
+	return splitting, nil
 }
 
 // inputsWith returns the target with every other change pinned to the baseline.
@@ -157,14 +124,14 @@ func (a *app) inputsWith(shipped []*pending) change.Inputs {
 func (a *app) reportChanges() []policy.PendingChange {
 	var report []policy.PendingChange
 	for _, c := range a.changes {
-		if !c.inert {
-			report = append(report, policy.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Held: c.isHeld()})
+		if !c.inert && (!c.unjudged || !a.Synced || a.judgingFailed) {
+			report = append(report, policy.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Held: c.manual || c.rejected})
 		}
 	}
 	return report
 }
 
-func isWhole(c *pending) bool { return c.Part == change.Whole }
+func isWhole(c *pending) bool { return c.BringsAll() }
 
 func classesOf(changes []*pending) []*rule.RolloutClass {
 	var classes []*rule.RolloutClass

@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/change"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/record"
 )
 
@@ -31,9 +30,8 @@ func (p *pass) reviewRejection(a *app) {
 		return
 	}
 	if before := a.targetWithRejectedCommits(); !before.Equal(a.Target) && !p.Offline {
-		question := Question{Topic: Renders, subject: document.Digest(before.Digest(), a.Target.Digest()), Before: before.Revisions(), After: a.Target.Revisions()}
-		answer := p.ask(a, question, 0)
-		if answer == nil || answer.Err != nil {
+		answer := p.compareRenders(a, before)
+		if answer == nil || answer.Err != nil && !answer.BeforeFailed {
 			a.notes = append(a.notes, "checking whether the new commit replaces what was rolled back")
 			return
 		}

@@ -101,7 +101,7 @@ func (p *pass) assessAll(c *cohort) *cohort {
 		if c.unmet != "" {
 			continue
 		}
-		if lack := a.lack(func(c *pending) bool { return c.isAutomatic() }); lack != "" {
+		if lack := a.lack(func(c *pending) bool { return c.isAutomatic() || c.unjudged && !c.manual }); lack != "" {
 			c.unmet = p.nameOf(a) + ", which " + lack
 		}
 	}

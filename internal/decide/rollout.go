@@ -36,6 +36,9 @@ func (p *pass) steer(a *app) *verdict {
 	if a.record.Rollback != nil {
 		return p.rollBack(a)
 	}
+	if pruning := p.prune(a); pruning != nil {
+		return pruning
+	}
 	next, wait := p.choose(a)
 	switch {
 	case a.busy():
@@ -56,7 +59,7 @@ func (p *pass) steer(a *app) *verdict {
 
 // choose returns what the Application should deploy next, or why there is nothing.
 func (p *pass) choose(a *app) (candidate, *verdict) {
-	if wait := p.checkStanding(a); wait != nil {
+	if wait := cmp.Or(p.checkStanding(a), a.adopting, a.awaitJudgement()); wait != nil {
 		return candidate{}, wait
 	}
 	automatic := where(a.changes, (*pending).isAutomatic)
@@ -69,7 +72,7 @@ func (p *pass) choose(a *app) (candidate, *verdict) {
 		return candidate{}, p.rest(a)
 	}
 
-	automatic, wait := p.unmix(a)
+	automatic, wait := a.unmix()
 	if wait != nil {
 		return candidate{}, wait
 	}
@@ -77,7 +80,7 @@ func (p *pass) choose(a *app) (candidate, *verdict) {
 		return candidate{}, wait
 	}
 	next := candidate{inputs: a.inputsWith(automatic), changes: automatic, summary: summarise(automatic)}
-	if a.record.Attempt.HasFailed() && a.record.Attempt.Inputs.Equal(next.inputs) {
+	if attempt := a.record.Attempt; attempt.HasFailed() && attempt.Inputs.Equal(next.inputs) {
 		return candidate{}, p.failureOf(a)
 	}
 	return next, cmp.Or(p.checkRequirements(a), p.checkWindow(a, false), p.checkSlots(a, next))
@@ -86,13 +89,17 @@ func (p *pass) choose(a *app) (candidate, *verdict) {
 // foreseeAutoSync returns what Argo CD will deploy by itself. Its first sync begins before
 // there is a status, so the agent may never learn that the Application was new.
 func (p *pass) foreseeAutoSync(a *app) (candidate, *verdict) {
-	next := candidate{inputs: a.Target, summary: cmp.Or(summarise(a.changes), "the target")}
+	// Under auto-sync, a class says nothing of what is synced.
+	changes := where(a.changes, func(c *pending) bool {
+		return !c.inert && c.Part != change.FixedSettings && c.Part != change.Content
+	})
+	next := candidate{inputs: a.Target, summary: cmp.Or(summarise(changes), "the target")}
 	attempt := a.record.Attempt
 	replaces := attempt.Unfinished() && isResolved(attempt.Inputs) && !attempt.Inputs.Equal(a.Target)
 	if replaces {
 		next.summary = summarise(a.classify(change.Diff(attempt.Inputs, a.Target, a.policy().ImageKeys())))
 	}
-	if !a.AutoSync || a.Synced || len(a.changes) == 0 && !a.lacksBaseline() && !replaces {
+	if !a.AutoSync || a.Synced || len(changes) == 0 && !a.lacksBaseline() && !replaces {
 		return candidate{}, p.rest(a)
 	}
 	return next, p.checkWindow(a, false)
@@ -113,6 +120,8 @@ func (p *pass) checkStanding(a *app) *verdict {
 	switch {
 	case a.Error != "":
 		return because(policy.ComparisonFailed, "%s", a.Error)
+	case a.syncedFromDisk():
+		return because(policy.UnknownBaseline, "someone has synced local manifests, and Argo CD now compares with those; sync the Application in Argo CD")
 	case !a.Compared:
 		return because(policy.Refreshing, "waiting for Argo CD to compare the present spec")
 	case takingOver && a.policy().AgentStarts && !a.policy().Observe:
@@ -123,6 +132,11 @@ func (p *pass) checkStanding(a *app) *verdict {
 	return a.checkPlacement()
 }
 
+// syncedFromDisk reports whether the last sync was someone's `argocd app sync --local`.
+func (a *app) syncedFromDisk() bool {
+	return a.ComparedLocally && a.Operation != nil && a.Operation.Local && a.Operation.Purpose == ""
+}
+
 // rest describes an Application that has no automatic change to deploy.
 func (p *pass) rest(a *app) *verdict {
 	held := where(a.changes, (*pending).isHeld)
@@ -131,6 +145,8 @@ func (p *pass) rest(a *app) *verdict {
 		return because(policy.AwaitingHealth, "synced; waiting for Argo CD to report its health")
 	case a.record.Attempt.Outcome == record.Applied:
 		return because(policy.AwaitingHealth, "synced, and %s", a.Health)
+	case a.awaitsFirstSnapshot():
+		return because(policy.AwaitingHealth, "synced; taking a snapshot of what was deployed")
 	case a.lacksBaseline():
 		return because(policy.UnknownBaseline, unknownBaseline)
 	case slices.ContainsFunc(held, func(c *pending) bool { return c.rejected }):
@@ -170,11 +186,12 @@ func (p *pass) launch(a *app, next candidate) *verdict {
 	case !a.fresh:
 		return because(policy.Refreshing, "waiting for Argo CD to report on the last sync")
 	}
-	if wait := p.checkPruning(a, next); wait != nil {
+	defersPruning, wait := p.checkPins(a, next)
+	if wait != nil {
 		return wait
 	}
 	p.occupySlot(a)
-	p.start(a, record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary})
+	p.start(a, record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary, DefersPruning: defersPruning})
 	return because(policy.Syncing, "")
 }
 
@@ -190,7 +207,11 @@ func (a *app) runs(intent *record.Intent) bool {
 
 // canDeploy is false where the spec has moved on in a way that an operation cannot override.
 func (a *app) canDeploy(inputs change.Inputs) bool {
-	return inputs.Destination == a.Target.Destination && inputs.Project == a.Target.Project && (a.MultiSource || len(inputs.Sources) == 1)
+	return a.deploysTo(inputs) && (a.MultiSource || len(inputs.Sources) == 1)
+}
+
+func (a *app) deploysTo(inputs change.Inputs) bool {
+	return inputs.Destination == a.Target.Destination && inputs.Project == a.Target.Project
 }
 
 // follow describes a sync that is under way.
@@ -203,6 +224,8 @@ func (p *pass) follow(a *app) *verdict {
 		return because(policy.Terminating, "someone has terminated the sync")
 	case op.Parked:
 		return because(policy.SyncWindowClosed, "a sync window has parked the sync")
+	case op.Phase == observed.Running && !op.FinishedAt.IsZero():
+		return because(policy.Syncing, "the last try failed: %s", a.explainFailure(op.Message))
 	case op.Purpose == record.Rollback:
 		return because(policy.Syncing, "rolling back")
 	case op.Purpose != "":

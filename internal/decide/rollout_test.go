@@ -157,8 +157,8 @@ func TestUnrelatedCommitCausesNoHoldAndStaysPinned(t *testing.T) {
 	w.commit(false)
 	w.bump("dev")
 	w.settle()
-	if live := w.app("dev").live; live != (release{2, 1, 1, 1}) {
-		t.Errorf("dev runs %v", live)
+	if deployed := w.app("dev").deployed; deployed != (release{2, 1, 1, 1}) {
+		t.Errorf("dev runs %v", deployed)
 	}
 	w.expect("dev", policy.UpToDate, "")
 }
@@ -301,8 +301,7 @@ func TestOnlyACommitThatMattersReplacesARejectedOne(t *testing.T) {
 
 func TestCommitThatRendersMaskStaysVisible(t *testing.T) {
 	w := deployedWorld(t, charts("hold", "", ""), "dev")
-	w.commit(true)
-	w.masked = true
+	w.commitValues(func(v *values) { v.password++ })
 	w.bump("dev")
 	w.settle()
 	w.expectStarted("dev:2")

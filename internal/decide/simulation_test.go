@@ -21,16 +21,16 @@ const (
 
 func TestRandomInterleavingsKeepEveryPromise(t *testing.T) {
 	t.Parallel()
-	syncs := 0
+	syncs, repairs := 0, 0
 	seeded.Run(t, simulations, func(r *rand.Rand) {
 		s := newSimulation(t, r)
 		s.run()
 		for _, violation := range s.violations {
 			t.Errorf("%s\npolicy: %s\nsyncs: %s", violation, s.set.Policy, s.started)
 		}
-		syncs += len(s.started)
+		syncs, repairs = syncs+len(s.started), repairs+s.repairs
 	})
-	t.Logf("%d simulations, %d syncs", simulations, syncs)
+	t.Logf("%d simulations, %d syncs, %d repairs", simulations, syncs, repairs)
 }
 
 // An Argo CD that drops each request to refresh leaves the evidence check with nothing to check.
@@ -51,6 +51,31 @@ func TestWavesAreJumpedWithoutEvidence(t *testing.T) {
 	}
 }
 
+// The old baseline was a list of inputs that moved up whenever Argo CD said Synced.
+func TestHeldValuesShipIfSyncedMovesTheBaseline(t *testing.T) {
+	t.Parallel()
+	const runs = 200
+	shipped := 0
+	seeded.Run(t, runs, func(r *rand.Rand) {
+		s := newSimulation(t, r)
+		s.beforePass = func() {
+			for name, stored := range s.records {
+				if seen := s.seenApps[name]; seen.Compared && seen.Synced && !seen.Operation.Active() && !stored.Attempt.Unfinished() {
+					stored.Baseline = &seen.Target
+					s.records[name] = stored
+				}
+			}
+		}
+		s.interleave()
+		if strings.Contains(strings.Join(s.violations, "\n"), "ships held values") {
+			shipped++
+		}
+	})
+	if t.Logf("Held values ship in %d of %d simulations.", shipped, runs); shipped == 0 {
+		t.Error("the simulation does not notice a baseline that trusts Synced")
+	}
+}
+
 // simulation checks each sync against the truth of the simulated cluster, which the agent never sees.
 type simulation struct {
 	*world
@@ -65,12 +90,14 @@ type simulation struct {
 	// failed has, for a chart and an image, an Application that they are known to have failed in.
 	failed     map[[2]int]*application
 	violations []string
+	repairs    int
+	recreated  map[*application]bool
 }
 
 func newSimulation(t *testing.T, r *rand.Rand) *simulation {
 	s := &simulation{
 		random: r, maxUpdate: 1 + r.IntN(2), approval: r.IntN(3) == 0,
-		approved: map[string]bool{}, synced: map[string]bool{}, updating: map[*application]string{}, failed: map[[2]int]*application{},
+		recreated: map[*application]bool{}, approved: map[string]bool{}, synced: map[string]bool{}, updating: map[*application]string{}, failed: map[[2]int]*application{},
 	}
 	limit, soak := fmt.Sprintf(`maxUpdate: "%d"`, s.maxUpdate), seeded.Pick(r, "", "soak: 3s")
 	gated := fmt.Sprintf("%s, approval: %t", limit, s.approval)
@@ -79,9 +106,10 @@ func newSimulation(t *testing.T, r *rand.Rand) *simulation {
 		classes = class("charts", "create, chart_version", seeded.Pick(r, "split", "hold"), soak, gated) + "," + class("images", "image", seeded.Pick(r, "split", "hold"), "", limit)
 	}
 	fields := fmt.Sprintf("classes: [%s], prune: %t, terminations: [%s]", classes, r.IntN(4) == 0, seeded.Pick(r, "", "{name: newer, supersede: true}"))
+	fields += seeded.Pick(r, "", ", drift: {name: heal, mode: correct}", ", drift: {name: heal, mode: correct}")
 	names := seeded.Pick(r, []string{"dev", "prod1", "prod2", "prod3"}, []string{"dev", "staging", "prod1", "prod2"}, []string{"dev1", "dev2", "prod"})
 	s.world = seeded.Pick(r, deployedWorld, deployedWorld, newWorld)(t, fields, names...)
-	s.onStart = s.check
+	s.onStart, s.onApply, s.misreports = s.check, s.checkContent, func() bool { return r.IntN(3) == 0 }
 	return s
 }
 
@@ -96,12 +124,12 @@ func (s *simulation) interleave() {
 		s.now = s.now.Add(time.Duration(r.IntN(200)) * time.Millisecond)
 		a := seeded.Pick(r, s.apps...)
 		switch n := r.IntN(1000); {
-		case n < 25:
+		case n < 35:
 			s.disturb(a)
 		case n < 150:
 			s.pass(func() bool { return r.IntN(400) == 0 })
 			s.noteFailures()
-		case n < 300:
+		case n < 280:
 			s.deliver(r.IntN(3), r.IntN(8))
 		case n < 320:
 			s.answer()
@@ -121,7 +149,7 @@ func (s *simulation) interleave() {
 
 // disturb is what people and machines do to a rollout.
 func (s *simulation) disturb(a *application) {
-	switch r := s.random; r.IntN(15) {
+	switch r := s.random; r.IntN(23) {
 	case 0, 1, 2:
 		s.head.chart++
 		s.broken[s.head.chart], s.sick[s.head.chart] = r.IntN(6) == 0, r.IntN(6) == 0
@@ -136,12 +164,31 @@ func (s *simulation) disturb(a *application) {
 	case 8:
 		s.restart()
 	case 9:
-		delete(s.records, a.Name.Name)
+		if !s.recreated[a] {
+			delete(s.records, a.Name.Name)
+		}
 		s.restart()
 	case 10:
 		s.tell(a.Name.Name, record.RollBack)
 	case 11:
 		s.commands.Pauses = map[string]record.Pause{a.Name.Name: {Until: s.now.Add(10 * time.Second)}}
+	case 12:
+		s.commitValues(func(v *values) { *seeded.Pick(r, &v.hook, &v.password)++ })
+	case 13:
+		s.builds[s.head.chart]++
+		s.hardRefresh(a)
+	case 14, 15, 16, 17:
+		s.editByHand(a)
+	case 18:
+		s.commit(true)
+		s.poll(a.Name.Name)
+	case 19:
+		// Without a record or a history, nothing could tell what it ran.
+		if stored := s.records[a.Name.Name]; stored.Baseline != nil && releaseOf(*stored.Baseline) == a.deployed && !a.Operation.Active() {
+			s.recreate(a)
+			s.recreated[a] = true
+			clear(s.synced)
+		}
 	default:
 		s.approveAll()
 	}
@@ -185,7 +232,8 @@ func (s *simulation) drain() {
 			if status.Reason == policy.MixedChange || status.Reason == policy.RolledBack || a.spec.message != a.live.message && a.spec.image != a.live.image {
 				s.syncByHand(a)
 			}
-			if a.live.chart != s.head.chart || a.live.image != s.head.image || status.State != policy.Settled && status.Reason != policy.ManualChange {
+			if a.live.chart != s.head.chart || a.live.image != s.head.image || status.State != policy.Settled && status.Reason != policy.ManualChange ||
+				s.policy.Drift != nil && a.live.edited {
 				behind = a
 			}
 		}
@@ -195,13 +243,29 @@ func (s *simulation) drain() {
 	}
 	var statuses []string
 	for _, a := range s.apps {
-		statuses = append(statuses, fmt.Sprintf("%s runs %v: %+v", a.Name.Name, a.live, s.status(a.Name.Name)))
+		statuses = append(statuses, fmt.Sprintf("%s runs %v: %+v", a.Name.Name, a.live.content, s.status(a.Name.Name)))
 	}
 	s.violate("the rollout of %v does not end:\n%s", s.head, strings.Join(statuses, "\n"))
 }
 
 func (s *simulation) violate(format string, args ...any) {
 	s.violations = append(s.violations, fmt.Sprintf(format, args...))
+}
+
+// checkContent judges what goes live, whatever the revisions of the sync say.
+func (s *simulation) checkContent(a *application, op observed.Operation, next content) {
+	name, ran := a.Name.Name, a.live.content
+	switch {
+	case op.Purpose == record.Repair:
+		if s.repairs++; next != ran {
+			s.violate("a repair of %s deploys %v over %v", name, next, ran)
+		}
+	case op.Purpose != record.Rollout || ran == content{}:
+	case next.values != ran.values || next.message != ran.message:
+		s.violate("%s ships held values: %v after %v", name, next, ran)
+	case next.build != ran.build && next.chart == ran.chart && next.image == ran.image && a.live.applies > 0:
+		s.violate("%s ships a republished chart by itself: %v after %v", name, next, ran)
+	}
 }
 
 func (s *simulation) check(a *application, intent record.Intent) {
@@ -216,9 +280,6 @@ func (s *simulation) check(a *application, intent record.Intent) {
 		s.violate("%s takes %v, which has failed in %s", name, next, first.Name.Name)
 	}
 	creates := a.deployed == release{}
-	if !creates && (next.message != a.deployed.message || s.values[next.commit] != s.values[a.deployed.commit]) {
-		s.violate("%s ships held values: %v after %v", name, next, a.deployed)
-	}
 
 	for _, earlier := range s.apps {
 		lacksChart := next.chart != a.deployed.chart && !earlier.provenCharts[next.chart]

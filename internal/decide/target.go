@@ -3,6 +3,7 @@ package decide
 import (
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/record"
@@ -36,6 +37,8 @@ type Member struct {
 type Fleet interface {
 	// TargetOf returns the set that ref names, or the target that the Application belongs to.
 	TargetOf(ref observed.Ref) (Target, bool)
+	// Renderers returns the Applications whose target has an object, in any cluster.
+	Renderers(object rule.Object) []*observed.Application
 }
 
 // target is a Target within a pass.
@@ -54,6 +57,8 @@ type target struct {
 // app is a Member within a pass.
 type app struct {
 	*observed.Application
+	// Target is the Application's, with the Render that the record knows of.
+	Target      change.Inputs
 	target      *target
 	record      record.Record
 	recordError error
@@ -65,6 +70,14 @@ type app struct {
 	// fresh is true if the status was computed after the last operation ended.
 	fresh   bool
 	changes []*pending
+	// judging says why a commit is unjudged, and adopting why a Synced Application has no baseline yet.
+	judging, adopting *verdict
+	judgingFailed     bool
+
+	inspection inspection
+	// live is the report of an Application that is inspected.
+	live            *Answer
+	inspectionError string
 
 	// requirements is nil until they have been resolved.
 	requirements []requirement
@@ -84,7 +97,7 @@ func newTarget(given Target) *target {
 		if member.Deleting {
 			continue
 		}
-		a := &app{Application: member.Application, target: t, record: member.Record, recordError: member.RecordError, waves: []int{0}}
+		a := &app{Application: member.Application, Target: member.Target, target: t, record: member.Record, recordError: member.RecordError, waves: []int{0}}
 		if waves := t.Policy.Waves(); len(waves) > 0 {
 			a.waves = rule.WavesMatching(waves, a.Labels)
 		}

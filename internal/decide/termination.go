@@ -33,7 +33,7 @@ func (p *pass) runClocks(a *app) {
 		return
 	}
 	started := op.StartedAt.Add(clocks.Parked)
-	if op.Errand() {
+	if op.Errand() && op.Purpose != record.Prune {
 		if p.reached(started.Add(errandTimeout)) {
 			p.end(a, record.Ending{Outcome: record.TimedOut, After: errandTimeout, Message: fmt.Sprintf("the %s took over %s", op.Purpose, errandTimeout)})
 		}

@@ -16,6 +16,8 @@ import (
 type wave struct {
 	cohort
 	changedAt tick
+	// rerenderedAt is the oldest of the members' hard refreshes, and rerender the latest that a later wave needs.
+	rerenderedAt, rerender tick
 	// updating counts the Applications that take a max_update slot.
 	updating int
 	// soaks has, by class name, when the last of them turned Healthy with that class's changes.
@@ -37,6 +39,9 @@ func (p *pass) surveyWaves() {
 			continue
 		}
 		w := p.own.waves[a.wave()]
+		if len(w.apps) == 0 || a.seen.rerenderedAt < w.rerenderedAt {
+			w.rerenderedAt = a.seen.rerenderedAt
+		}
 		w.apps, w.changedAt = append(w.apps, a), max(w.changedAt, a.seen.changedAt)
 		if a.takesSlot() {
 			w.updating++
@@ -79,6 +84,7 @@ func (p *pass) passWaves(a *app, changes []*pending) ([]*pending, *verdict) {
 	var wait *verdict
 	for _, c := range changes {
 		var blocked *verdict
+		evidence := cmp.Or(evidence, p.awaitRenders(a, c))
 		for _, class := range c.classes {
 			blocked = cmp.Or(blocked, p.checkHalt(a, class), p.checkEarlierWaves(a, class, isWhole(c)), evidence, p.checkSoak(a, class), p.checkApproval(a, class))
 		}
@@ -156,7 +162,9 @@ func (a *app) lack(counts func(*pending) bool) string {
 		return "is syncing"
 	case a.Error != "":
 		return "cannot be compared"
-	case !a.Compared || !a.fresh:
+	case len(a.record.ToPrune) > 0:
+		return "has objects to prune"
+	case !a.Compared || !a.fresh || a.mayHideChange():
 		return "has no current status"
 	case a.record.New:
 		return "is not deployed"
@@ -175,7 +183,7 @@ func (a *app) lack(counts func(*pending) bool) string {
 // takesSlot is true from just before a sync until the Application is Healthy again.
 func (a *app) takesSlot() bool {
 	attempt, intent := a.record.Attempt, a.record.Intent
-	return a.busy() && a.Operation.Full() || intent != nil && intent.Purpose != record.Probe && intent.Purpose != record.Repair ||
+	return a.busy() && a.Operation.Full() || intent != nil && !intent.Purpose.IsErrand() || len(a.record.ToPrune) > 0 ||
 		attempt.Purpose != "" && attempt.Outcome != record.Closed
 }
 

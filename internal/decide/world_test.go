@@ -1,7 +1,9 @@
 package decide_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -13,6 +15,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 	"github.com/argosync/terraform-provider-argosync/internal/window"
 )
@@ -32,8 +35,12 @@ type world struct {
 	seenApps  map[string]observed.Application
 	questions []decide.Question
 	last      decide.Output
-	// masked makes all renders the same, as for commits that change only Secrets.
-	masked bool
+	snapshots map[string]*snapshot.Snapshot
+	// offline takes the agent's Argo CD account away, and refuses says which questions Argo CD answers with an error.
+	offline bool
+	refuses func(decide.Question) *decide.Answer
+	// beforePass may tamper with the records.
+	beforePass func()
 	// onStart sees each operation just before the agent requests it.
 	onStart func(*application, record.Intent)
 	// started lists the agent's full syncs, as "name:chart".
@@ -52,7 +59,7 @@ func class(name, changes, onMixed, dev, prod string) string {
 // newWorld takes the policy's fields as YAML, and Applications named like "prod2".
 func newWorld(t testing.TB, fields string, names ...string) *world {
 	t.Helper()
-	w := &world{argo: newArgo(), t: t, records: map[string]record.Record{}}
+	w := &world{argo: newArgo(), t: t, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{}}
 	w.setPolicy(fields)
 	for _, name := range names {
 		env := strings.TrimRight(name, "0123456789")
@@ -76,13 +83,10 @@ func (w *world) setPolicy(fields string) {
 }
 
 func (w *world) app(name string) *application {
-	for _, a := range w.apps {
-		if a.Name.Name == name {
-			return a
-		}
+	if w.byName[name] == nil {
+		w.t.Fatalf("there is no Application %s", name)
 	}
-	w.t.Fatalf("there is no Application %s", name)
-	return nil
+	return w.byName[name]
 }
 
 // restart loses the memory, and lists afresh.
@@ -114,23 +118,52 @@ func (w *world) deliver(sets, apps int) {
 	}
 }
 
+// answer does the agent's reads, with the real snapshots, and reports what its watches would.
 func (w *world) answer() {
 	for _, q := range w.questions {
-		if q.Topic != decide.Renders {
-			w.memory.Answer(decide.Answer{Question: q})
-			continue
-		}
-		before, _ := strconv.Atoi(q.Before[1])
-		after, _ := strconv.Atoi(q.After[1])
-		w.memory.Answer(decide.Answer{Question: q, Same: w.masked || w.values[before] == w.values[after]})
+		w.memory.Answer(w.answerTo(q))
 	}
 	w.questions = nil
+	for _, watch := range w.last.Watches {
+		versions := map[rule.Object]string{}
+		for _, r := range w.app(watch.Application.Name).resources() {
+			versions[r.Object] = r.Live.Text("metadata", "resourceVersion")
+		}
+		if now := snapshot.VersionsOf(watch.Objects, versions); now != watch.Versions {
+			w.memory.Signal(decide.Signal{Application: watch.Application, Versions: now})
+		}
+	}
+}
+
+func (w *world) answerTo(q decide.Question) decide.Answer {
+	if w.refuses != nil && w.refuses(q) != nil {
+		refusal := *w.refuses(q)
+		refusal.Question = q
+		return refusal
+	}
+	answer, a := decide.Answer{Question: q}, w.app(q.Application.Name)
+	renderAt := func(revisions []string) content {
+		r := a.spec
+		r.chart, _ = strconv.Atoi(revisions[0])
+		r.commit, _ = strconv.Atoi(revisions[1])
+		return w.renderOf(r).masked()
+	}
+	switch q.Topic {
+	case decide.Renders:
+		answer.Same = renderAt(q.Before) == renderAt(q.After)
+	case decide.Live:
+		w.snapshots[a.Name.Name], answer.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
+	default:
+	}
+	return answer
 }
 
 // noFleet has no other targets.
 type noFleet struct{}
 
 func (noFleet) TargetOf(observed.Ref) (decide.Target, bool) { return decide.Target{}, false }
+
+func (noFleet) Renderers(rule.Object) []*observed.Application { return nil }
 
 func (w *world) input() decide.Input {
 	set := w.seenSet
@@ -140,11 +173,14 @@ func (w *world) input() decide.Input {
 			target.Members = append(target.Members, decide.Member{Application: &seen, Record: w.records[a.Name.Name]})
 		}
 	}
-	return decide.Input{Target: target, Fleet: noFleet{}, Windows: map[string]window.Windows{"default": w.windows}, Now: w.now}
+	return decide.Input{Target: target, Fleet: noFleet{}, Windows: map[string]window.Windows{"default": w.windows}, Offline: w.offline, Now: w.now}
 }
 
 // pass decides and writes. When dies returns true, the agent is killed before its next write.
 func (w *world) pass(dies func() bool) {
+	if w.beforePass != nil {
+		w.beforePass()
+	}
 	w.last = decide.Decide(w.input(), &w.memory)
 	w.questions = append(w.questions, w.last.Questions...)
 	for _, d := range w.last.Decisions {
@@ -152,7 +188,12 @@ func (w *world) pass(dies func() bool) {
 			w.restart()
 			return
 		}
-		w.records[d.Application.Name.Name] = d.Record
+		if d.Record.UID == d.Application.UID {
+			if op := w.app(d.Application.Name.Name).Operation; d.Action == decide.Start && d.Record.Intent.Purpose.IsErrand() && !op.Errand() {
+				d.Record.SavedResult, _ = json.Marshal(op)
+			}
+			w.records[d.Application.Name.Name] = d.Record
+		}
 		if d.Action == decide.None {
 			continue
 		}
@@ -179,14 +220,20 @@ func (w *world) act(a *application, d decide.Decision) {
 		if !intent.Purpose.IsErrand() {
 			w.started = append(w.started, fmt.Sprintf("%s:%d", a.Name.Name, releaseOf(intent.Inputs).chart))
 		}
-		w.request(a, observed.Operation{
+		op := observed.Operation{
 			Key: intent.ID, Purpose: intent.Purpose, Automated: intent.Purpose != record.Rollback,
-			DryRun: intent.Purpose.IsErrand(), Sources: intent.Inputs.Sources,
-		})
+			Partial: intent.Purpose.IsErrand(), Sources: intent.Inputs.Sources,
+		}
+		if a.manifests = nil; intent.FromSnapshot {
+			a.manifests, _ = w.snapshots[a.Name.Name].Manifests(intent.Objects)
+			op.Local, op.Sources = true, nil
+		}
+		w.request(a, op)
 	case decide.Terminate:
 		w.editOperation(a, func(op *observed.Operation) { op.Phase = observed.Terminating })
 	default:
-		a.Operation = nil
+		a.Operation, a.Refreshing = nil, true
+		_ = json.Unmarshal(d.Record.SavedResult, &a.Operation) // It stays nil without one.
 		w.store(a)
 	}
 }
@@ -206,7 +253,9 @@ func (w *world) refresh(refresh decide.Refresh) {
 		w.memory.Requested(refresh)
 	} else if refresh.ResourceVersion == w.app(refresh.Name.Name).ResourceVersion {
 		a := w.app(refresh.Name.Name)
-		a.Refreshing = true
+		if a.Refreshing = true; refresh.Hard {
+			w.hardRefresh(a)
+		}
 		w.store(a)
 		w.seenApps[a.Name.Name] = a.Application
 		w.memory.Requested(refresh)
@@ -303,12 +352,15 @@ func deployedWorld(t testing.TB, fields string, names ...string) *world {
 	t.Helper()
 	w := newWorld(t, fields, names...)
 	for _, a := range w.apps {
-		a.live, a.deployed, a.health, a.compared = w.head, w.head, rule.Healthy, w.head
-		a.Synced, a.Health, a.History = true, rule.Healthy, []observed.Deployment{{Number: 1, Sources: w.head.inputs().Sources}}
+		a.live.apply(w.cachedRender(a, w.head))
+		a.deployed, a.health, a.History = w.head, rule.Healthy, []observed.Deployment{{Number: 1, Sources: w.head.inputs().Sources}}
+		w.poll(a.Name.Name)
 		w.stepHealth(a)
 		w.store(a)
 	}
 	w.restart()
+	w.pass(never)
+	w.answer()
 	w.pass(never)
 	return w
 }

@@ -22,11 +22,11 @@ const handEdit = `{"data":{"message":"by hand"}}`
 
 func (s *stack) editMessage(env string) { s.edit(configMaps, s.Name, s.Name+"-"+env, handEdit) }
 
-// awaitQuiet waits until the agent has inspected the live objects behind a pending change, and put the last result back.
+// awaitQuiet waits until the agent has a snapshot, knows of no drift, and has put the last result back.
 func (s *stack) awaitQuiet(env string) {
 	s.t.Helper()
 	sandboxtest.Eventually(s.t, func() error {
-		if r := s.record(env); r.Drift.Live == "" || len(r.Drift.Objects) > 0 || r.Intent != nil || r.SavedResult != nil {
+		if r := s.record(env); r.Content.Snapshot != r.Deployment || len(r.Drift.Objects) > 0 || r.Intent != nil || r.SavedResult != nil {
 			return fmt.Errorf("%s is not quiet: %+v", env, r.Drift)
 		}
 		return nil

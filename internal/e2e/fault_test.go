@@ -203,7 +203,7 @@ func TestFormatsFromTheFutureHoldOnlyTheirOwn(t *testing.T) {
 	other.upgrade("1.1.0")
 	other.expectRollout("1.1.0")
 
-	const newer = `{"version":2,"new":"field"}`
+	const newer = `{"version":3,"new":"field"}`
 	future.edit(configMaps, sandbox.AgentNamespace, future.recordName("dev"), fmt.Sprintf(`{"data":{"record":%q}}`, newer))
 	stored := future.recordText("dev")
 	future.Version = "1.1.0"

@@ -233,7 +233,7 @@ func TestPruningEverythingWaitsForAPerson(t *testing.T) {
 	s.Values += ", enabled: true"
 	s.apply()
 	s.await("dev", policy.WouldPruneEverything, "values")
-	s.expectOrder("dev", "rehearsal")
+	s.expectOrder("", "dryRun")
 	s.expectOrder("", "rollout", "1.1.0")
 	must(t, s.runs("dev", "1.0.0", "first"))
 }

@@ -32,6 +32,10 @@ func (f *Fleet) putApplication(application *observed.Application, written bool) 
 	refs := []observed.Ref{{Name: application.Name}, application.Owner()}
 	f.mu.Lock()
 	before := f.applications[application.Name].value
+	if before != nil && before.HardRefresh != "" && application.HardRefresh == "" {
+		remembering := *application // A pass may not get to see the request itself.
+		remembering.HardRefresh, application = before.HardRefresh, &remembering
+	}
 	if (!written || before != nil) && f.applications.put(application.Name, application, application.ResourceVersion, written) {
 		if before != nil {
 			f.leaveSet(before)

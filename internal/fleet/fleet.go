@@ -12,6 +12,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 	"github.com/argosync/terraform-provider-argosync/internal/state"
 	"github.com/argosync/terraform-provider-argosync/internal/window"
 )
@@ -140,11 +141,43 @@ func (f *Fleet) Snapshot(ref observed.Ref) (Snapshot, bool) {
 	return s, true
 }
 
-// Orphans lists the records whose Application is gone or no longer has a policy.
-func (f *Fleet) Orphans() []*state.Entry {
+// Renderers implements decide.Fleet.
+func (f *Fleet) Renderers(object rule.Object) []*observed.Application {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	var orphans []*state.Entry
+	var found []*observed.Application
+	for _, application := range f.applications {
+		if application.value.Renders(object) {
+			found = append(found, application.value)
+		}
+	}
+	slices.SortFunc(found, func(a, b *observed.Application) int { return a.Name.Compare(b.Name) })
+	return found
+}
+
+// Record returns the entry of an Application's record, or nil.
+func (f *Fleet) Record(application observed.Name) *state.Entry {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.entries[state.RecordName(application)].value
+}
+
+// Orphan is a record whose Application is gone or no longer has a policy.
+type Orphan struct {
+	*state.Entry
+	// SetRemains is true if the set that generated the Application is still governed, and so may make it again.
+	SetRemains bool
+}
+
+// Orphans lists them.
+func (f *Fleet) Orphans() []Orphan {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	governed := map[string]bool{}
+	for _, set := range f.sets {
+		governed[set.value.UID] = set.value.Policy != ""
+	}
+	var orphans []Orphan
 	for _, entry := range f.entries {
 		if entry.value.Application.Name == "" {
 			continue
@@ -154,7 +187,7 @@ func (f *Fleet) Orphans() []*state.Entry {
 			owner = f.meta(application.Owner())
 		}
 		if owner == nil || owner.Policy == "" {
-			orphans = append(orphans, entry.value)
+			orphans = append(orphans, Orphan{entry.value, governed[entry.value.Record.SetUID]})
 		}
 	}
 	return orphans

@@ -11,6 +11,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
+const generatePathsAnnotation = "argocd.argoproj.io/manifest-generate-paths"
+
 // Application is an Application's spec and status.
 type Application struct {
 	Meta
@@ -24,20 +26,30 @@ type Application struct {
 	MultiSource bool
 	SyncOptions []string
 	Retry       document.Document
+	// ReusesRenders is true where manifest-generate-paths lets Argo CD pass the render of one revision off as another's.
+	ReusesRenders bool
+	// HardRefresh is a resourceVersion at which a hard refresh was requested. A cache keeps the latest that it has seen.
+	HardRefresh string
 
 	// Compared is true if the status is about the present spec. Only then has Target its
 	// revisions, and do the other fields of this group mean anything.
 	Compared   bool
 	Target     change.Inputs
 	ComparedAt time.Time
-	Synced     bool
-	Health     rule.Health
+	// ComparedLocally is true if Argo CD has compared with the manifests of the last operation, and not with the sources.
+	ComparedLocally bool
+	Synced          bool
+	Health          rule.Health
 	// HealthChangedAt is zero where Argo CD does not report it.
 	HealthChangedAt time.Time
 	// OutOfSync lists the target's objects that differ from the cluster or are missing there.
 	OutOfSync []rule.Object
-	// Objects counts the target's objects and those that wait to be pruned.
-	Objects int
+	// LeftOver lists the live objects that the target does not have.
+	LeftOver []rule.Object
+	// Shared lists the objects that Argo CD tracks for another Application.
+	Shared []SharedObject
+	// Objects has a hash of each of the target's objects.
+	Objects []uint32
 	// Absent is true if none of the target's objects exists.
 	Absent bool
 	// RendersNothing is true if objects exist, and the target has none.
@@ -59,6 +71,7 @@ func ApplicationOf(object document.Document) *Application {
 		MultiSource:     len(spec.List("sources")) > 0,
 		SyncOptions:     spec.Texts("syncPolicy", "syncOptions"),
 		Retry:           spec.Object("syncPolicy", "retry"),
+		ReusesRenders:   object.Annotation(generatePathsAnnotation) != "",
 		ComparedAt:      timeAt(status, "reconciledAt"),
 		Synced:          status.Text("sync", "status") == "Synced",
 		Health:          rule.Health(status.Text("health", "status")),
@@ -75,6 +88,9 @@ func ApplicationOf(object document.Document) *Application {
 		if required = strings.TrimSpace(required); required != "" {
 			a.DependsOn = append(a.DependsOn, ParseName(required, a.Name.Namespace))
 		}
+	}
+	if object.Annotation(document.RefreshAnnotation) == "hard" {
+		a.HardRefresh = a.ResourceVersion
 	}
 	a.readComparison(spec, status)
 	a.restoreNulls()
@@ -93,7 +109,11 @@ func (a *Application) Owner() Ref {
 func (a *Application) readComparison(spec, status document.Document) {
 	sync := status.Object("sync")
 	a.Target = change.Inputs{Sources: sourcesOf(spec, sync), Destination: destinationOf(spec), Project: spec.Text("project")}
+	a.Target.Settings = change.NewSettings(a.SyncOptions, spec.Object("syncPolicy", "managedNamespaceMetadata"), spec.Objects("ignoreDifferences"))
 	for _, condition := range status.Objects("conditions") {
+		if shared, found := sharedObjectOf(condition); found {
+			a.Shared = append(a.Shared, shared)
+		}
 		if slices.Contains([]string{"ComparisonError", "InvalidSpecError", "UnknownError"}, condition.Text("type")) {
 			a.Error = Brief(condition.Text("message"))
 		}
@@ -101,8 +121,11 @@ func (a *Application) readComparison(spec, status document.Document) {
 	if len(a.Target.Sources) == 0 {
 		a.Error = "the Application has neither source nor sources"
 	}
-	a.Compared = a.Error == "" && (a.Synced || sync.Text("status") == "OutOfSync") &&
-		!slices.Contains(a.Target.Revisions(), "") && describes(sync.Object("comparedTo"), spec)
+	hasOutcome := a.Synced || sync.Text("status") == "OutOfSync"
+	// Only a render gives the type of a source. The revision would not tell: Argo CD 3 reports the spec's in its place.
+	rendered := status.Text("sourceType") != "" || len(status.List("sourceTypes")) > 0
+	a.ComparedLocally = hasOutcome && !rendered
+	a.Compared = a.Error == "" && hasOutcome && rendered && !slices.Contains(a.Target.Revisions(), "") && describes(sync.Object("comparedTo"), spec)
 }
 
 func describes(comparedTo, spec document.Document) bool {
@@ -117,15 +140,24 @@ func sameSource(a, b document.Document) bool {
 	return document.Equal(withoutNulls(map[string]any(document.CanonicalSource(a))), withoutNulls(map[string]any(document.CanonicalSource(b))))
 }
 
-// restoreNulls gives an operation the spec's settings where it differs from them only by what a status cannot hold.
+// restoreNulls gives past syncs the spec's settings where they differ from them only by what a status cannot hold.
 func (a *Application) restoreNulls() {
-	if a.Operation == nil || len(a.Operation.Sources) != len(a.Target.Sources) {
-		return
-	}
-	for i, wanted := range a.Target.Sources {
-		if source := &a.Operation.Sources[i]; source.Inline != wanted.Inline && sameSource(source.Document(), wanted.Document()) {
-			source.Inline = wanted.Inline
+	restore := func(sources []change.Source) {
+		for i, wanted := range a.Target.Sources {
+			if len(sources) != len(a.Target.Sources) || sources[i].Inline == wanted.Inline {
+				continue
+			}
+			withSpecs := sources[i]
+			if withSpecs.Inline = wanted.Inline; sameSource(sources[i].Document(), withSpecs.Document()) {
+				sources[i] = withSpecs
+			}
 		}
+	}
+	if a.Operation != nil {
+		restore(a.Operation.Sources)
+	}
+	for _, deployment := range a.History {
+		restore(deployment.Sources)
 	}
 }
 
@@ -142,36 +174,6 @@ func withoutNulls(value any) any {
 		withoutNulls(item)
 	}
 	return value
-}
-
-func (a *Application) readResources(resources []document.Document) {
-	resources = slices.DeleteFunc(resources, func(r document.Document) bool { return r.Bool("hook") })
-	// Argo CD 2 marks each missing object, and calls the whole Healthy if none has a health check.
-	// Argo CD 3 tells only the health of the whole.
-	marked := slices.ContainsFunc(resources, func(r document.Document) bool { return r.Object("health") != nil })
-	a.Objects, a.Absent, a.RendersNothing = len(resources), marked || a.Health == rule.Missing, len(resources) > 0
-	for _, resource := range resources {
-		leftOver := resource.Bool("requiresPruning")
-		differs := !leftOver && resource.Text("status") == "OutOfSync"
-		if differs {
-			a.OutOfSync = append(a.OutOfSync, objectOf(resource))
-		}
-		a.RendersNothing = a.RendersNothing && leftOver
-		a.Absent = a.Absent && differs && (!marked || resource.Text("health", "status") == string(rule.Missing))
-	}
-	if marked && a.Health == rule.Missing && !a.Absent {
-		a.Health = healthOfExisting(resources)
-	}
-}
-
-// healthOfExisting judges as Argo CD 3 does. To Argo CD 2, an object that a held change adds makes the whole Missing.
-func healthOfExisting(resources []document.Document) rule.Health {
-	for _, health := range []rule.Health{rule.Progressing, rule.Suspended} {
-		if slices.ContainsFunc(resources, func(r document.Document) bool { return r.Text("health", "status") == string(health) }) {
-			return health
-		}
-	}
-	return rule.Healthy
 }
 
 // sourcesOf joins the sources that one part of an Application lists with the revisions that another does.

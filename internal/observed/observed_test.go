@@ -58,7 +58,7 @@ func TestStatusCountsOnlyIfItIsAboutTheSpec(t *testing.T) {
 		"an error":          {single, single, synced, "{type: ComparisonError, message: no chart}", false},
 		"a warning":         {single, single, synced, "{type: OrphanedResourceWarning, message: one}", true},
 	} {
-		a := observed.ApplicationOf(parse(t, "spec: {%s}, status: {sync: {%s, comparedTo: {%s}}, conditions: [%s]}", c.spec, c.sync, c.comparedTo, c.conditions))
+		a := observed.ApplicationOf(parse(t, "spec: {%s}, status: {sourceType: Helm, sync: {%s, comparedTo: {%s}}, conditions: [%s]}", c.spec, c.sync, c.comparedTo, c.conditions))
 		if a.Compared != c.want {
 			t.Errorf("%s: compared is %t, with error %q", name, a.Compared, a.Error)
 		}
@@ -202,38 +202,16 @@ func TestSetQueuesOnlyWhileItHasSteps(t *testing.T) {
 	}
 }
 
-func TestDigestChangesOnlyWithAnEdit(t *testing.T) {
-	for _, c := range []struct {
-		kind, before, after string
-		differs             bool
-	}{
-		{"Service", "spec: {a: 1}", "spec: {a: 2}", true},
-		{"Service", "metadata: {labels: {a: b}}", "metadata: {labels: {a: c}}", true},
-		{"Service", "metadata: {resourceVersion: '1'}, status: {a: 1}", "metadata: {resourceVersion: '2'}, status: {a: 2}", false},
-		{"Secret", "metadata: {resourceVersion: '1'}, data: {a: ++++}", "metadata: {resourceVersion: '2'}, data: {a: ++++}", true},
-	} {
-		digest := func(live string) string {
-			return observed.LiveObjectOf(rule.Object{Kind: c.kind}, parse(t, "%s", live), nil, nil).Digest
-		}
-		if differs := digest(c.before) != digest(c.after); differs != c.differs {
-			t.Errorf("%s with %s: differs is %t", c.kind, c.after, differs)
-		}
+func TestComparisonWithLocalManifestsDoesNotCount(t *testing.T) {
+	a := observed.ApplicationOf(parse(t, "spec: {%s}, status: {sync: {status: OutOfSync, revision: '*', comparedTo: {%[1]s}}}", single))
+	if a.Compared || !a.ComparedLocally {
+		t.Errorf("compared is %t, and locally %t", a.Compared, a.ComparedLocally)
 	}
 }
 
-func TestExemptionsHoldForADeletedObjectToo(t *testing.T) {
-	drift := &rule.DriftPolicy{Exclude: []rule.Exclusion{{Labels: map[string]string{"scratch": "mine"}}}}
-	for metadata, want := range map[string]bool{
-		"labels: {scratch: mine}":                                        true,
-		"labels: {scratch: yours}":                                       false,
-		"labels: {argosync.io/drift-detection: disabled}":                true,
-		"labels: {argosync.io/drift-detection: enabled}":                 false,
-		"annotations: {helm.toolkit.fluxcd.io/driftDetection: disabled}": true,
-	} {
-		state, object := parse(t, "metadata: {%s}", metadata), rule.Object{Kind: "Service"}
-		live, deleted := observed.LiveObjectOf(object, state, nil, nil), observed.LiveObjectOf(object, nil, nil, state)
-		if live.ExemptFrom(drift) != want || deleted.ExemptFrom(drift) != want {
-			t.Errorf("%s: want exempt to be %t", metadata, want)
-		}
+func TestSharedObjectsNameTheirOwner(t *testing.T) {
+	const condition = "{type: SharedResourceWarning, message: 'ClusterRole/system:web is part of applications argocd/a and team/b'}"
+	if got := fmt.Sprint(observed.ApplicationOf(parse(t, "status: {conditions: [%s]}", condition)).Shared); got != "[{ClusterRole system:web team/b}]" {
+		t.Errorf("got %s", got)
 	}
 }

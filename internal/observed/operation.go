@@ -2,6 +2,7 @@ package observed
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 	"time"
 
@@ -37,6 +38,12 @@ type Operation struct {
 
 	DryRun  bool
 	Partial bool
+	// Local is true for a sync of manifests that come with the request.
+	Local bool
+	// SkipsSynced is true if Results lacks the objects that needed no apply.
+	SkipsSynced bool
+	// Settings has the sync options of the request, and the namespace metadata of the result.
+	Settings change.Settings
 	// Sources is empty until Argo CD has resolved them, and for a sync of local manifests.
 	Sources []change.Source
 
@@ -56,6 +63,8 @@ type Result struct {
 	Running bool
 	Applied bool
 	Pruned  bool
+	// Left is true if the object is no longer rendered, and was not pruned.
+	Left bool
 }
 
 // Deployment is an entry of an Application's history.
@@ -73,6 +82,17 @@ func (o *Operation) Active() bool { return o != nil && o.Phase != Succeeded && o
 
 // Full reports whether there is an operation that deploys the whole Application.
 func (o *Operation) Full() bool { return o != nil && !o.DryRun && !o.Partial }
+
+// Objects lists the objects, hooks apart, whose results pass the test.
+func (o *Operation) Objects(test func(Result) bool) []rule.Object {
+	var objects []rule.Object
+	for _, result := range o.Results {
+		if !result.Hook && test(result) {
+			objects = append(objects, result.Object)
+		}
+	}
+	return objects
+}
 
 // Errand reports whether there is an operation that the agent runs between real syncs.
 func (o *Operation) Errand() bool { return o != nil && o.Purpose.IsErrand() }
@@ -92,16 +112,19 @@ func operationOf(application document.Document) *Operation {
 	request = state.Object("operation")
 	sync, result := request.Object("sync"), state.Object("syncResult")
 	o := &Operation{
-		Key:        document.Digest(state["startedAt"], request["initiatedBy"], sync["revision"], sync["revisions"], sync["source"], sync["sources"]),
-		Automated:  request.Bool("initiatedBy", "automated"),
-		By:         request.Text("initiatedBy", "username"),
-		DryRun:     sync.Bool("dryRun"),
-		Partial:    len(sync.List("resources")) > 0,
-		Phase:      phase,
-		Message:    Brief(state.Text("message")),
-		StartedAt:  timeAt(state, "startedAt"),
-		FinishedAt: timeAt(state, "finishedAt"),
-		Parked:     strings.HasPrefix(state.Text("message"), "Sync operation blocked by sync window"),
+		Key:         document.Digest(state["startedAt"], request["initiatedBy"], sync["revision"], sync["revisions"], sync["source"], sync["sources"]),
+		Automated:   request.Bool("initiatedBy", "automated"),
+		By:          request.Text("initiatedBy", "username"),
+		DryRun:      sync.Bool("dryRun"),
+		Partial:     len(sync.List("resources")) > 0,
+		Local:       len(sync.List("manifests")) > 0,
+		SkipsSynced: slices.Contains(sync.Texts("syncOptions"), "ApplyOutOfSyncOnly=true"),
+		Settings:    change.NewSettings(sync.Texts("syncOptions"), result.Object("managedNamespaceMetadata"), nil),
+		Phase:       phase,
+		Message:     Brief(state.Text("message")),
+		StartedAt:   timeAt(state, "startedAt"),
+		FinishedAt:  timeAt(state, "finishedAt"),
+		Parked:      strings.HasPrefix(state.Text("message"), "Sync operation blocked by sync window"),
 	}
 	for _, info := range request.Objects("info") {
 		if purpose, id, found := strings.Cut(info.Text("value"), " "); found && info.Text("name") == AgentName && o.By == AgentName {
@@ -109,7 +132,7 @@ func operationOf(application document.Document) *Operation {
 		}
 	}
 	switch {
-	case len(sync.List("manifests")) > 0:
+	case o.Local:
 	case o.Purpose != "":
 		o.Sources = sourcesOf(sync, sync)
 	case result.Text("revision") == "" && len(result.List("revisions")) == 0:
@@ -120,7 +143,7 @@ func operationOf(application document.Document) *Operation {
 	for _, entry := range result.Objects("resources") {
 		o.Results = append(o.Results, Result{
 			Object: objectOf(entry), Hook: entry.Text("hookType") != "", Running: entry.Text("hookPhase") == string(Running),
-			Applied: entry.Text("status") == "Synced", Pruned: entry.Text("status") == "Pruned",
+			Applied: entry.Text("status") == "Synced", Pruned: entry.Text("status") == "Pruned", Left: entry.Text("status") == "PruneSkipped",
 		})
 	}
 	return o

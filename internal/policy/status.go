@@ -54,6 +54,11 @@ const (
 type DriftedObject struct {
 	rule.Object
 	Action DriftAction `json:"action"`
+	// Fields has the JSON pointers of the first few that were edited.
+	Fields  []string `json:"fields,omitempty"`
+	Deleted bool     `json:"deleted,omitempty"`
+	// Message says why the object is not repaired, where the policy asks for that.
+	Message string `json:"message,omitempty"`
 }
 
 // Digest identifies an encoded policy.

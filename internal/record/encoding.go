@@ -6,8 +6,11 @@ import (
 	"fmt"
 )
 
-// Version is the format of records and commands that this release writes, and the newest that it reads.
-const Version = 1
+// The formats that this release writes, and the newest that it reads.
+const (
+	Version         = 2
+	CommandsVersion = 1
+)
 
 // ErrNewer marks a text that a later release wrote. It must be left as it is.
 var ErrNewer = errors.New("a newer release of argosync wrote it")
@@ -20,7 +23,7 @@ func (r Record) Encode() string {
 
 // Encode returns the stored form.
 func (c Commands) Encode() string {
-	c.Version = Version
+	c.Version = CommandsVersion
 	return encode(c)
 }
 
@@ -29,15 +32,19 @@ func encode(value any) string {
 	return string(text)
 }
 
-// Decode reads a Record or Commands.
+// Decode reads a Record or Commands. A Record keeps its Version, since only its Application can bring it up to date.
 func Decode[T Record | Commands](text string) (T, error) {
 	var header struct{ Version int }
 	var value, none T
+	newest := CommandsVersion
+	if _, isRecord := any(value).(Record); isRecord {
+		newest = Version
+	}
 	err := json.Unmarshal([]byte(text), &header)
 	switch {
 	case err != nil:
 		return none, fmt.Errorf("it is not valid JSON: %w", err)
-	case header.Version > Version:
+	case header.Version > newest:
 		return none, fmt.Errorf("%w, with version %d", ErrNewer, header.Version)
 	case header.Version < 1:
 		return none, errors.New("it has no version")

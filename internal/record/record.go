@@ -15,11 +15,16 @@ type Record struct {
 	Version int `json:"version"`
 	// UID tells the Application from an earlier one of the same name.
 	UID string `json:"uid"`
+	// SetUID is that of the set which generates the Application, if any.
+	SetUID string `json:"setUID,omitempty"`
 
 	// Baseline is what was last deployed in full, by anyone, and Previous is what it replaced.
 	Baseline *change.Inputs `json:"baseline,omitempty"`
 	Previous *change.Inputs `json:"previous,omitempty"`
-	// New is true from seeing that nothing was ever deployed until there is a baseline.
+	// Deployment identifies the sync that deployed Baseline, and so its snapshot.
+	Deployment string  `json:"deployment,omitempty"`
+	Content    Content `json:"content,omitzero"`
+	// New is true from seeing that none of the objects exists until a sync. With a baseline, the set has made the Application again.
 	New bool `json:"new,omitempty"`
 	// History is the number of the newest history entry that Baseline accounts for.
 	History int64 `json:"history,omitempty"`
@@ -37,8 +42,11 @@ type Record struct {
 	// Offers are the changes that a person can approve now.
 	Offers []Offer `json:"offers,omitempty"`
 	// Inert says, for each pair of renders that was compared, whether they are the same.
-	Inert     map[string]bool `json:"inert,omitempty"`
-	Preflight Preflight       `json:"preflight,omitzero"`
+	Inert map[string]bool `json:"inert,omitempty"`
+	// RendersNothing is the digest of inputs that were found to render no objects.
+	RendersNothing string `json:"rendersNothing,omitempty"`
+	// ToPrune are the objects that the last sync has left for a Prune.
+	ToPrune []rule.Object `json:"toPrune,omitempty"`
 
 	// Request is the ID of the last Request that was taken up.
 	Request  string         `json:"request,omitempty"`
@@ -55,16 +63,14 @@ type Purpose string
 const (
 	Rollout  Purpose = "rollout"
 	Rollback Purpose = "rollback"
-	// Rehearsal is a dry run, to learn whether a sync with pinned inputs would prune everything.
-	Rehearsal Purpose = "rehearsal"
-	// Probe is a dry run at the baseline, to find drift.
-	Probe Purpose = "drift-probe"
-	// Repair is a partial sync at the baseline.
+	// Repair is a partial sync of drifted objects.
 	Repair Purpose = "drift-repair"
+	// Prune is a partial sync that deletes what a rollout could not be trusted to: see Intent.DefersPruning.
+	Prune Purpose = "prune"
 )
 
-// IsErrand reports whether the operation leaves the baseline where it is.
-func (p Purpose) IsErrand() bool { return p == Rehearsal || p == Probe || p == Repair }
+// IsErrand reports whether the agent runs the operation between full syncs. That covers the dry runs of an earlier release.
+func (p Purpose) IsErrand() bool { return p != "" && p != Rollout && p != Rollback }
 
 // Intent is an operation that the agent is about to request.
 type Intent struct {
@@ -75,10 +81,12 @@ type Intent struct {
 	Precondition string `json:"precondition"`
 	// Summary says what the operation is for, as in "chart 1.1.0 -> 1.2.0".
 	Summary string `json:"summary,omitempty"`
-	// Objects are those that a repair applies.
+	// Objects are those of an errand.
 	Objects []rule.Object `json:"objects,omitempty"`
-	// Live is the digest of the live objects that a probe judges.
-	Live string `json:"live,omitempty"`
+	// FromSnapshot makes a repair apply the snapshot's manifests, and not a render of Inputs.
+	FromSnapshot bool `json:"fromSnapshot,omitempty"`
+	// DefersPruning is for a rollout that may render nothing. It prunes only once it is seen to have applied something.
+	DefersPruning bool `json:"defersPruning,omitempty"`
 }
 
 // Outcome is where a full sync stands.
@@ -105,6 +113,8 @@ type Attempt struct {
 	Classes []string      `json:"classes,omitempty"`
 	Outcome Outcome       `json:"outcome"`
 	Message string        `json:"message,omitempty"`
+	// DefersPruning is the intent's.
+	DefersPruning bool `json:"defersPruning,omitempty"`
 	// StartedAt is moved on by the time that a sync window parked the sync.
 	StartedAt time.Time `json:"startedAt,omitzero"`
 }
@@ -151,14 +161,8 @@ type Offer struct {
 	// Change is the digest of the exact inputs.
 	Change  string `json:"change"`
 	Summary string `json:"summary"`
-}
-
-// Preflight is the outcome of a rehearsal of the inputs with this digest.
-type Preflight struct {
-	Inputs           string    `json:"inputs"`
-	PrunesEverything bool      `json:"prunesEverything,omitempty"`
-	Error            string    `json:"error,omitempty"`
-	At               time.Time `json:"at"`
+	// SourcesOnly is true where Change is from version 1, whose inputs had no settings.
+	SourcesOnly bool `json:"sourcesOnly,omitempty"`
 }
 
 // Rejection lists the inputs, by ID, that a person has rolled back.
@@ -167,28 +171,6 @@ type Rejection struct {
 	// Revisions are those of the last target that had them.
 	Revisions []string `json:"revisions,omitempty"`
 	Stamp
-}
-
-// Drift is how the cluster differs from the baseline.
-type Drift struct {
-	Objects []rule.Object `json:"objects,omitempty"`
-	// Live is the digest of the live objects as they were when Objects was found by a probe.
-	Live     string    `json:"live,omitempty"`
-	ProbedAt time.Time `json:"probedAt,omitzero"`
-	// Error is why the last probe or repair failed.
-	Error   string    `json:"error,omitempty"`
-	Repairs []Repairs `json:"repairs,omitempty"`
-	// Released are the objects that a person has synced ahead of the baseline.
-	Released []rule.Object `json:"released,omitempty"`
-	// ReleasedBy is the last partial sync that Released accounts for.
-	ReleasedBy string `json:"releasedBy,omitempty"`
-}
-
-// Repairs counts the repairs of one object that did not last.
-type Repairs struct {
-	rule.Object
-	Count int       `json:"count"`
-	At    time.Time `json:"at"`
 }
 
 // RollbackTo returns the inputs that a rollback would deploy and those it would reject, or nil.
@@ -201,5 +183,11 @@ func (r Record) RollbackTo() (to, from *change.Inputs) {
 	if to == nil || from == nil {
 		return nil, nil
 	}
-	return to, from
+	// No sync can bring back what it takes from the spec, or an earlier render of the same inputs.
+	back := *to
+	back.Settings.Namespace, back.Settings.Ignored, back.Render = from.Settings.Namespace, from.Settings.Ignored, from.Render
+	if back.Equal(*from) {
+		return nil, nil
+	}
+	return &back, from
 }

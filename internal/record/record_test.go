@@ -3,6 +3,7 @@ package record_test
 import (
 	"errors"
 	"os"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,13 +12,18 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/record"
 )
 
-// The fixtures fill every field of version 1. Add files for a later version, and never edit these.
+// The fixtures fill every field of their version. Add files for a later version, and never edit these.
 func TestVersion1OpensWhole(t *testing.T) {
-	opensWhole(t, "testdata/v1/record.json", record.Record.Encode)
-	opensWhole(t, "testdata/v1/commands.json", record.Commands.Encode)
+	// Version 2 has no dry runs, and so drops what was noted about them.
+	opensWhole(t, "testdata/v1/record.json", record.Record.Encode, record.Version, "preflight", "intent live", "drift live", "drift probedAt")
+	opensWhole(t, "testdata/v1/commands.json", record.Commands.Encode, 1)
 }
 
-func opensWhole[T record.Record | record.Commands](t *testing.T, path string, encode func(T) string) {
+func TestVersion2OpensWhole(t *testing.T) {
+	opensWhole(t, "testdata/v2/record.json", record.Record.Encode, record.Version)
+}
+
+func opensWhole[T record.Record | record.Commands](t *testing.T, path string, encode func(T) string, version int, dropped ...string) {
 	t.Helper()
 	text, err := os.ReadFile(path)
 	if err != nil {
@@ -28,7 +34,10 @@ func opensWhole[T record.Record | record.Commands](t *testing.T, path string, en
 		t.Fatalf("%s: %v", path, err)
 	}
 	want, _ := document.FromJSON(text)
-	want["version"] = record.Version
+	want["version"] = version
+	for _, keys := range dropped {
+		want.Delete(strings.Fields(keys)...)
+	}
 	if got, _ := document.FromJSON([]byte(encode(decoded))); !document.Equal(got, want) {
 		t.Errorf("%s comes back as %s", path, got.JSON())
 	}

@@ -18,6 +18,19 @@ type Object struct {
 
 func (o Object) String() string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
 
+// Compare orders objects by kind, namespace and name.
+func (o Object) Compare(other Object) int {
+	return cmp.Or(cmp.Compare(o.Kind, other.Kind), cmp.Compare(o.Namespace, other.Namespace), cmp.Compare(o.Name, other.Name), cmp.Compare(o.Group, other.Group))
+}
+
+// Is reports whether a sync's result is about the object. A result gives a cluster-scoped object the destination's namespace.
+func (o Object) Is(result Object) bool {
+	if o.Namespace == "" {
+		result.Namespace = ""
+	}
+	return o == result
+}
+
 // namesCoreGroup knows the two names that people give to the group of Services and ConfigMaps.
 func namesCoreGroup(group string) bool { return group == "core" || group == "v1" }
 

@@ -1,5 +1,5 @@
 // Package state keeps the agent's records and people's commands in ConfigMaps of the agent's namespace,
-// where Kubernetes RBAC decides who may write them. Each Application has a record of its own,
+// where Kubernetes RBAC decides who may write them. Each Application has a record and a snapshot of its own,
 // so no object grows with the fleet.
 package state
 
@@ -8,11 +8,11 @@ import (
 	"errors"
 	"fmt"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/retry"
 
@@ -26,6 +26,7 @@ const Selector = holdsLabel
 
 const (
 	holdsLabel        = "argosync.io/holds"
+	managedByLabel    = "app.kubernetes.io/managed-by"
 	subjectAnnotation = "argosync.io/subject"
 	// These are both the label's values and the keys of the data.
 	holdsRecord   = "record"
@@ -56,8 +57,8 @@ func nameFor(holds string, ref observed.Ref) string {
 // Entry is a decoded ConfigMap.
 type Entry struct {
 	Name            string
+	UID             types.UID
 	ResourceVersion string
-	CreatedAt       time.Time
 	// Application is set if the entry is a record.
 	Application observed.Name
 	// Digest identifies the stored text.
@@ -70,7 +71,7 @@ type Entry struct {
 
 // EntryOf decodes a ConfigMap.
 func EntryOf(configMap *corev1.ConfigMap) *Entry {
-	e := &Entry{Name: configMap.Name, ResourceVersion: configMap.ResourceVersion, CreatedAt: configMap.CreationTimestamp.Time}
+	e := &Entry{Name: configMap.Name, UID: configMap.UID, ResourceVersion: configMap.ResourceVersion}
 	var err error
 	if strings.HasPrefix(e.Name, holdsRecord) {
 		e.Application, e.Digest = observed.ParseName(configMap.Annotations[subjectAnnotation], ""), document.Digest(configMap.Data[holdsRecord])
@@ -130,25 +131,34 @@ func (s Store) Delete(ctx context.Context, stored *Entry) error {
 }
 
 func (s Store) save(ctx context.Context, configMap *corev1.ConfigMap, stored *Entry) (*Entry, error) {
-	var saved *corev1.ConfigMap
-	var err error
-	if stored == nil {
+	if stored != nil {
+		configMap.ResourceVersion = stored.ResourceVersion
+	}
+	saved, err := s.write(ctx, configMap)
+	if err != nil {
+		return nil, err
+	}
+	return EntryOf(saved), nil
+}
+
+// write creates a ConfigMap that has no resourceVersion.
+func (s Store) write(ctx context.Context, configMap *corev1.ConfigMap) (saved *corev1.ConfigMap, err error) {
+	if configMap.ResourceVersion == "" {
 		saved, err = s.ConfigMaps.Create(ctx, configMap, metav1.CreateOptions{})
 	} else {
-		configMap.ResourceVersion = stored.ResourceVersion
 		saved, err = s.ConfigMaps.Update(ctx, configMap, metav1.UpdateOptions{})
 	}
 	if err != nil {
 		return nil, fmt.Errorf("write ConfigMap %s: %w", configMap.Name, err)
 	}
-	return EntryOf(saved), nil
+	return saved, nil
 }
 
 func configMapFor(name, holds, subject, text string) *corev1.ConfigMap {
 	return &corev1.ConfigMap{
 		ObjectMeta: metav1.ObjectMeta{
 			Name:        name,
-			Labels:      map[string]string{holdsLabel: holds, "app.kubernetes.io/managed-by": "argosync"},
+			Labels:      map[string]string{holdsLabel: holds, managedByLabel: "argosync"},
 			Annotations: map[string]string{subjectAnnotation: subject},
 		},
 		Data: map[string]string{holds: text},

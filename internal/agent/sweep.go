@@ -1,0 +1,40 @@
+package agent
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+)
+
+const (
+	// sweepInterval is also how long a record outlives its use, since another shard may have just written it.
+	sweepInterval = 5 * time.Minute
+	// keptForReturn is how long a record outlives an Application that its set may make again.
+	keptForReturn = 24 * time.Hour
+)
+
+// sweep deletes the records that no Application needs any more. Their snapshots go with them.
+func (c *controller) sweep(ctx context.Context) {
+	orphanedAt := map[string]time.Time{}
+	for _, orphan := range c.fleet.Orphans() {
+		since, known := c.orphanedAt[orphan.Name]
+		if !known {
+			since = time.Now()
+		}
+		orphanedAt[orphan.Name] = since
+		kept := sweepInterval
+		if orphan.SetRemains {
+			kept = keptForReturn
+		}
+		watched := len(c.Cluster.Watched) == 0 || slices.Contains(c.Cluster.Watched, orphan.Application.Namespace)
+		if !watched || time.Since(since) < kept {
+			continue
+		}
+		if err := c.Cluster.Store().Delete(ctx, orphan.Entry); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
+			c.Log.Warn("Cannot delete an unused record", "configMap", orphan.Name, "error", err)
+		}
+	}
+	c.orphanedAt = orphanedAt
+}

@@ -1,0 +1,50 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+)
+
+// Render is all that an Application's sources give at some revisions, hooks included. Secrets are masked.
+type Render []document.Document
+
+// Digest is the same for renders that have the same objects, in any order.
+func (r Render) Digest() string {
+	digests := make([]string, len(r))
+	for i, object := range r {
+		digests[i] = document.Digest(object)
+	}
+	slices.Sort(digests)
+	return document.Digest(digests)
+}
+
+// HasObjects is false for a render that has at most hooks.
+func (r Render) HasObjects() bool {
+	return slices.ContainsFunc(r, func(object document.Document) bool {
+		helmHook := object.Annotation("helm.sh/hook")
+		return object.Annotation("argocd.argoproj.io/hook") == "" && (helmHook == "" || helmHook == "crd-install")
+	})
+}
+
+// DiffersOnlyByChance reports whether other differs only in fields that are random, as with randAlphaNum.
+// again is a second render of the same revisions as r. Objects are paired by position, since a name can be random too.
+func (r Render) DiffersOnlyByChance(other, again Render) bool {
+	if len(other) != len(r) || len(again) != len(r) {
+		return false
+	}
+	for i := range r {
+		random := map[string]bool{}
+		for _, field := range Diff(r[i], again[i]) {
+			// The second render is had by writing a commit in capitals, and a manifest may quote its commit.
+			from, isText := field.From.(string)
+			to, _ := field.To.(string)
+			random[field.Pointer] = !isText || !strings.EqualFold(from, to)
+		}
+		if slices.ContainsFunc(Diff(r[i], other[i]), func(field Field) bool { return !random[field.Pointer] }) {
+			return false
+		}
+	}
+	return true
+}

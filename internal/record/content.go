@@ -1,0 +1,54 @@
+package record
+
+import (
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Content is what the agent has last learnt from the snapshot, which is stored apart.
+type Content struct {
+	// Snapshot is the Deployment that has one, and Whole says whether it was taken for drift control.
+	Snapshot string `json:"snapshot,omitempty"`
+	Whole    bool   `json:"whole,omitempty"`
+	TooLarge bool   `json:"tooLarge,omitempty"`
+	// HasSecrets is true if a Secret was deployed.
+	HasSecrets bool `json:"hasSecrets,omitempty"`
+
+	// Render is the ID of the change that the same inputs bring to Rerendered.
+	Render     string        `json:"render,omitempty"`
+	Rerendered []rule.Object `json:"rerendered,omitempty"`
+	// MaskedChange is the digest of a target whose commits render the same but for a Secret's values.
+	MaskedChange string `json:"maskedChange,omitempty"`
+	// RandomKeys has, as "Secret namespace/name key", each key that was seen to differ with no change of the inputs.
+	RandomKeys []string `json:"randomKeys,omitempty"`
+}
+
+// Drift is how the cluster differs from the snapshot.
+type Drift struct {
+	Objects []DriftedObject `json:"objects,omitempty"`
+	// Error is why the last repair failed.
+	Error   string    `json:"error,omitempty"`
+	Repairs []Repairs `json:"repairs,omitempty"`
+	// Released are the objects that a person has synced ahead of the baseline.
+	Released []rule.Object `json:"released,omitempty"`
+	// ReleasedBy is the last partial sync that Released accounts for.
+	ReleasedBy string `json:"releasedBy,omitempty"`
+}
+
+// DriftedObject holds none of the object's values.
+type DriftedObject struct {
+	rule.Object
+	// Fields has the JSON pointers of the first few that were edited.
+	Fields  []string `json:"fields,omitempty"`
+	Deleted bool     `json:"deleted,omitempty"`
+	// Obstacle says why it cannot be repaired.
+	Obstacle string `json:"obstacle,omitempty"`
+}
+
+// Repairs counts the repairs of one object that did not last.
+type Repairs struct {
+	rule.Object
+	Count int       `json:"count"`
+	At    time.Time `json:"at"`
+}

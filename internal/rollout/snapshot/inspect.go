@@ -1,0 +1,214 @@
+package snapshot
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Report says how the cluster and the newest render differ from a snapshot.
+type Report struct {
+	// Drifted is empty where nobody looks for drift.
+	Drifted []Drifted
+	// Rerendered are the objects that the newest render adds, drops or changes.
+	Rerendered []Rerendered
+	// Watched are the objects whose edit need not show in the Application, since they are OutOfSync already.
+	Watched []rule.Object
+	// Versions is the VersionsOf those.
+	Versions string
+	// HasSecrets is true if a Secret was deployed.
+	HasSecrets bool
+	// TooLarge is the snapshot's.
+	TooLarge bool
+}
+
+// Drifted is a live object that is not as it was deployed.
+type Drifted struct {
+	rule.Object
+	// Version is the live resourceVersion. It is empty if the object is gone.
+	Version string
+	// Fields go from the deployed value to the live one. A Secret's are masked.
+	Fields []manifest.Field
+	// Unseen is true if the object is neither rendered nor tracked any more, so that Argo CD says nothing of it.
+	Unseen bool
+	// Unproven is true if what was deployed is not known.
+	Unproven bool
+	// Bytes is the size of the manifest in the snapshot.
+	Bytes int
+	// Render says whether the newest render has the object as it was deployed.
+	Render Match
+}
+
+// Match is the outcome of comparing a render of an object with what was deployed.
+type Match int
+
+// The outcomes.
+const (
+	Differs Match = iota
+	Same
+	// SameAsFarAsSeen is for a Secret of which all is the same that can be compared.
+	SameAsFarAsSeen
+)
+
+// Rerendered is an object that the newest render has otherwise than it was deployed.
+type Rerendered struct {
+	rule.Object
+	// Digest is that of the render.
+	Digest string
+	// SecretKeys are the keys of a Secret whose values differ.
+	SecretKeys []string
+}
+
+// VersionsOf digests the resourceVersions of some objects. One that does not exist has none.
+func VersionsOf(objects []rule.Object, versions map[rule.Object]string) string {
+	list := make([]string, len(objects))
+	for i, object := range objects {
+		list[i] = versions[object]
+	}
+	return document.Digest(objects, list)
+}
+
+// Inspect compares an Application's objects with the stored snapshot, which may be nil. It returns the snapshot to
+// keep: a new one if the stored one is of another deployment, and otherwise that one with what has been learnt.
+func Inspect(stored *Snapshot, d Deployment, resources iter.Seq[manifest.Resource]) (*Snapshot, Report) {
+	in := inspection{
+		Deployment: d, known: map[rule.Object]Entry{}, versions: map[rule.Object]string{},
+		next: &Snapshot{Version: Version, Deployment: d.Key, Whole: d.Drift != nil, Objects: []Entry{}},
+	}
+	in.isFirst = stored == nil || stored.Deployment != d.Key || stored.Whole != in.next.Whole
+	if !in.isFirst {
+		in.next.TooLarge = stored.TooLarge
+		for _, entry := range stored.Objects {
+			in.known[entry.Object] = entry
+		}
+	}
+	for r := range resources {
+		in.inspect(resource{r})
+	}
+	for object := range in.known {
+		in.inspect(resource{manifest.Resource{Object: object}})
+	}
+
+	slices.SortFunc(in.next.Objects, func(a, b Entry) int { return a.Compare(b.Object) })
+	slices.SortFunc(in.report.Drifted, func(a, b Drifted) int { return a.Compare(b.Object) })
+	slices.SortFunc(in.report.Rerendered, func(a, b Rerendered) int { return a.Compare(b.Object) })
+	slices.SortFunc(in.report.Watched, rule.Object.Compare)
+	in.report.Versions, in.report.TooLarge = VersionsOf(in.report.Watched, in.versions), in.next.TooLarge
+	return in.next, in.report
+}
+
+type inspection struct {
+	Deployment
+	isFirst bool
+	// known has the entries of the objects that are yet to be inspected.
+	known    map[rule.Object]Entry
+	versions map[rule.Object]string
+	next     *Snapshot
+	report   Report
+}
+
+func (in *inspection) inspect(r resource) {
+	entry, deployed := in.known[r.Object]
+	delete(in.known, r.Object)
+	rendered := r.canonical(r.Target)
+	if !deployed && (!in.isFirst || !in.includes(r)) {
+		if r.Target != nil && !r.isSynced() && (r.Live != nil || !expires(r.Object, r.Target)) {
+			in.report.Rerendered = append(in.report.Rerendered, Rerendered{Object: r.Object, Digest: document.Digest(rendered)})
+		}
+		return
+	}
+
+	if r.isAnothers() {
+		entry.Object, entry.Unproven = r.Object, entry.Unproven || !deployed
+		in.next.Objects = append(in.next.Objects, entry)
+		return
+	}
+	live := manifest.NewLive(r.Live)
+	entry, applied := in.update(entry, r, live)
+	drifted, secret := compare(r, live, entry, applied)
+	// Argo CD does not track a CustomResourceDefinition, so it loses sight of one that is no longer rendered.
+	mayBeGone := entry.Expires || drifted.Unseen && r.Kind == "CustomResourceDefinition"
+	hasDrifted := len(drifted.Fields) > 0 || r.Live == nil && !mayBeGone
+	digest := document.Digest(rendered)
+	if !hasDrifted && !entry.Unproven {
+		if r.isSynced() { // A render can differ in ways that mean nothing to Kubernetes.
+			entry.Digest = digest
+		}
+		if manifest.IsSecret(r.Object) {
+			entry.Fingerprint = r.version()
+		}
+	}
+	switch {
+	case entry.Unproven:
+	case digest != entry.Digest || len(secret.rerendered) > 0:
+		in.report.Rerendered = append(in.report.Rerendered, Rerendered{r.Object, digest, secret.rerendered})
+	case r.isSynced(): // Argo CD knows more ways than this package in which two values are the same.
+		hasDrifted = false
+	case secret.blind:
+		drifted.Render = SameAsFarAsSeen
+	default:
+		drifted.Render = Same
+	}
+
+	in.next.Objects = append(in.next.Objects, entry)
+	in.report.HasSecrets = in.report.HasSecrets || manifest.IsSecret(r.Object)
+	if in.Drift == nil {
+		return
+	}
+	if r.Live != nil && !r.isSynced() || r.Live == nil && hasDrifted {
+		in.report.Watched, in.versions[r.Object] = append(in.report.Watched, r.Object), r.version()
+	}
+	if hasDrifted && !r.isExempt(applied, in.Drift) {
+		in.report.Drifted = append(in.report.Drifted, drifted)
+	}
+}
+
+// update returns an object's entry with its manifest. What Argo CD has applied since is taken for deployed, as after
+// a sync that failed halfway, so that no repair undoes a sync. After a repair, the manifest is known already.
+func (in *inspection) update(entry Entry, r resource, live manifest.Live) (Entry, document.Document) {
+	isRewritten := r.Live != nil && live.AppliedAt > entry.AppliedAt
+	if isRewritten && !in.isFirst && slices.Contains(in.Repaired, r.Object) {
+		entry.AppliedAt, isRewritten = live.AppliedAt, false
+	}
+	if in.isFirst || isRewritten || entry.Unproven && r.Live != nil {
+		entry, applied := take(r, live, in.AtTarget)
+		if in.next.Whole && !in.next.TooLarge && applied != nil {
+			entry.Manifest = applied.JSON()
+		}
+		return entry, applied
+	}
+	if entry.Manifest == nil {
+		_, applied := take(r, live, false)
+		return entry, applied
+	}
+	applied, _ := document.FromJSON(entry.Manifest) // It was decoded with the snapshot.
+	return entry, applied
+}
+
+// compare finds the edits of one deployed object.
+func compare(r resource, live manifest.Live, entry Entry, applied document.Document) (Drifted, secretData) {
+	drifted := Drifted{Object: r.Object, Version: r.version(), Unseen: r.Live == nil && r.Target == nil, Unproven: entry.Unproven, Bytes: len(entry.Manifest)}
+	var secret secretData
+	switch {
+	case r.Live == nil:
+		secret.blind = manifest.IsSecret(r.Object)
+	case entry.Unproven:
+		drifted.Fields = live.TakenOver(r.Target, r.Resource)
+	case cmp.Or(applied.Text("apiVersion"), r.Live.Text("apiVersion")) != r.Live.Text("apiVersion"):
+		// Argo CD shows an object in the version of the newest render, whose fields may be others.
+		drifted.Fields = live.Edits(document.Document{"metadata": applied["metadata"]}, r.Resource)
+	case manifest.IsSecret(r.Object):
+		secret = compareSecretData(r, live, entry, applied)
+		rest := applied.Clone()
+		delete(rest, "data")
+		drifted.Fields = slices.Concat(secret.edits, live.Edits(rest, r.Resource))
+	default:
+		drifted.Fields = live.Edits(applied, r.Resource)
+	}
+	drifted.Fields = manifest.Mask(r.Object, drifted.Fields)
+	return drifted, secret
+}

@@ -1,0 +1,70 @@
+package snapshot
+
+import (
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Deployment is what is known of the sync that a snapshot is of.
+type Deployment struct {
+	Key string
+	// Applied are the objects that the sync applied, and Left those that it would have pruned and did not.
+	Applied, Left []rule.Object
+	// Complete is true if Applied lacks none of the sync's objects.
+	Complete bool
+	// AtTarget is true if no input that matters has changed since.
+	AtTarget bool
+	// Repaired are the objects that the agent has lately applied again.
+	Repaired []rule.Object
+	// Drift is nil where nobody looks for drift, and then no manifest is kept.
+	Drift *rule.DriftPolicy
+}
+
+// includes reports whether an object belongs to the deployment. One that waits to be pruned does not.
+func (d Deployment) includes(r resource) bool {
+	if slices.ContainsFunc(d.Applied, r.Is) {
+		return true
+	}
+	return !d.Complete && r.Live != nil && !slices.ContainsFunc(d.Left, r.Is) && (r.Target != nil || !d.AtTarget)
+}
+
+// take reads from a live object what Argo CD has applied to it.
+func take(r resource, live manifest.Live, atTarget bool) (Entry, document.Document) {
+	entry := Entry{Object: r.Object, AppliedAt: live.AppliedAt, Expires: expires(r.Object, r.Live, r.Target)}
+	applied := live.LastApplied()
+	switch {
+	case r.Live == nil:
+		entry.Unproven = true
+		return entry, nil
+	case applied != nil:
+	case atTarget && r.isSynced():
+		applied = r.Target
+	default:
+		// A field that someone has edited is no longer among Argo CD's, and its deployed value is lost.
+		applied = ownedFields(r, live)
+		entry.Unproven = applied == nil || len(live.TakenOver(r.Target, r.Resource)) > 0
+	}
+	if manifest.IsSecret(r.Object) && !entry.Unproven {
+		entry.Fingerprint = r.version()
+	}
+	applied = r.canonical(applied)
+	if !entry.Unproven {
+		entry.Digest = document.Digest(applied)
+	}
+	return entry, applied
+}
+
+func ownedFields(r resource, live manifest.Live) document.Document {
+	owned := live.Owned()
+	if owned != nil && manifest.IsSecret(r.Object) { // Keys that were applied as stringData have no manager under data.
+		for key, mask := range r.Live.Object("data") {
+			if !live.WrittenByOthers("data", key) || mask == r.Target.Get("data", key) {
+				owned.Set("", "data", key)
+			}
+		}
+	}
+	return owned
+}
