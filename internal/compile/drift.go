@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -72,7 +73,8 @@ func (c *compiler) lowerDrift() {
 func (c *compiler) lowerIgnoredFields() {
 	var entries []any
 	for _, drift := range c.rules.drifts {
-		for _, ignored := range drift.Ignore {
+		for i, ignored := range drift.Ignore {
+			c.warnAboutListItems(&drift, i)
 			// To Argo CD an empty group is the core group, and to a rule it is any.
 			ignored.Group, ignored.Kind = cmp.Or(ignored.Group, "*"), cmp.Or(ignored.Kind, "*")
 			entries = append(entries, ignored)
@@ -96,4 +98,26 @@ func (c *compiler) lowerIgnoredFields() {
 	}
 	c.ownItems(entries, "spec", "ignoreDifferences")
 	c.ownItems([]any{respect}, "spec", "syncPolicy", "syncOptions")
+}
+
+// warnAboutListItems follows from how Argo CD respects an ignored field: it patches the live value into
+// what it applies, and knows how to merge list items only for built-in kinds.
+func (c *compiler) warnAboutListItems(drift *rule.DriftPolicy, position int) {
+	entry := drift.Ignore[position]
+	fields := fieldsInLists(entry)
+	if len(fields) == 0 || !entry.MayMatchCustom() {
+		return
+	}
+	for i, field := range fields {
+		fields[i] = fmt.Sprintf("%q", field)
+	}
+	narrow := ""
+	if entry.Group == "" || !entry.Group.IsLiteral() {
+		narrow = " If the entry is only for built-in kinds, name their group."
+	}
+	c.problems.Warnf(c.rules.pathOf(drift), "Ignored field is inside a list",
+		"In drift policy %q, ignore[%d] (%s) reaches into list items with %s, and can match a custom resource. "+
+			"Argo CD treats a custom resource's list as one value, so a sync keeps the whole live list against Git, or fails with \"expected kind, but got map\". "+
+			"Ignore the whole list if the cluster owns it, or move the object to exclude so that Git still changes it.%s",
+		drift.Name, position, entry.ObjectPattern, problem.Enumerate(fields), narrow)
 }

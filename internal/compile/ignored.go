@@ -1,6 +1,7 @@
 package compile
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/itchyny/gojq"
 
 	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // anyKey stands, in the path of a field, for a position in a list or for a key that is not known.
@@ -34,6 +36,37 @@ func ignores(entry document.Document, field []string) bool {
 		shared := min(len(keys), len(field))
 		return slices.EqualFunc(keys[:shared], field[:shared], func(a, b string) bool { return a == b || a == anyKey || b == anyKey })
 	})
+}
+
+// fieldsInLists returns those of an entry's pointers and jq paths that reach into the items of a list.
+func fieldsInLists(entry rule.IgnoredFields) []string {
+	var fields []string
+	for _, pointer := range entry.JSONPointers {
+		if keys := strings.Split(pointer, "/")[1:]; mayHoldList(keys) && slices.ContainsFunc(keys, listPosition.MatchString) {
+			fields = append(fields, pointer)
+		}
+	}
+	for _, expression := range entry.JQPathExpressions {
+		query, err := gojq.Parse(expression)
+		if err == nil && slices.ContainsFunc(followQuery([]jqPath{{}}, query), func(p jqPath) bool {
+			return mayHoldList(p.keys) && (slices.Contains(p.keys, anyKey) || p.isLost && jqListStep.MatchString(expression))
+		}) {
+			fields = append(fields, expression)
+		}
+	}
+	return fields
+}
+
+var (
+	listPosition = regexp.MustCompile(`^\d+$`)
+	// jqListStep spots an iteration or an index in the part of an expression that cannot be followed.
+	jqListStep = regexp.MustCompile(`\[\s*[-\d:\]]|\.\.|(^|[\s|(])(first|last|nth|recurse)\b`)
+)
+
+// mayHoldList is false below labels and annotations, which are maps, and below status, which Git does not set.
+func mayHoldList(keys []string) bool {
+	path := strings.Join(keys, "/") + "/"
+	return !strings.HasPrefix(path, "status/") && !strings.Contains(path, "metadata/labels/") && !strings.Contains(path, "metadata/annotations/")
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")

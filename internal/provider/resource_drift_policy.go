@@ -30,7 +30,8 @@ func newDriftPolicy() resource.Resource {
 					"  - `namespace`, `name` (String) Exact values that narrow them.\n" +
 					"  - `json_pointers` (List of String) Fields, such as `/spec/replicas`.\n" +
 					"  - `jq_path_expressions` (List of String) Fields as jq paths.\n" +
-					"  - `managed_fields_managers` (List of String) Field managers whose fields are all ignored.",
+					"  - `managed_fields_managers` (List of String) Field managers whose fields are all ignored.\n\n" +
+					"  Argo CD treats a custom resource's list as one value, so plan warns about a path into its items. Ignore the whole list, or use `exclude`.",
 			},
 		},
 	}

@@ -111,3 +111,18 @@ func TestBadRulesFailThePlan(t *testing.T) {
 	}
 	(&session{t: t}).run(steps...)
 }
+
+func TestPlanWarnsAboutAnIgnoredFieldInsideAList(t *testing.T) {
+	f := newFleet(t)
+	const drift = `
+resource "argosync_drift_policy" "test" {
+  name   = "weights"
+  mode   = "correct"
+  ignore = [{ group = "example.com", kind = "Route", jq_path_expressions = [".spec.routes[].weight"] }]
+}
+`
+	f.run(resource.TestStep{
+		Config: drift + f.config(f.manifest("dev"), "rules = [argosync_drift_policy.test.rule]"), PlanOnly: true, ExpectNonEmptyPlan: true,
+	})
+	must(t, f.warned("Ignored field is inside a list", `"weights", ignore[0] (Route)`, ".spec.routes[].weight")(nil))
+}

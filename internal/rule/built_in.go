@@ -11,5 +11,27 @@ var builtInGroups = []string{
 	"rbac.authorization.k8s.io", "resource.k8s.io", "scheduling.k8s.io", "storage.k8s.io", "storagemigration.k8s.io",
 }
 
+var builtInKinds = []string{
+	"APIService", "CertificateSigningRequest", "ClusterRole", "ClusterRoleBinding", "ClusterTrustBundle",
+	"ComponentStatus", "ConfigMap", "ControllerRevision", "CronJob", "CSIDriver", "CSINode", "CSIStorageCapacity",
+	"CustomResourceDefinition", "DaemonSet", "Deployment", "DeviceClass", "Endpoints", "EndpointSlice", "Event",
+	"FlowSchema", "HorizontalPodAutoscaler", "Ingress", "IngressClass", "IPAddress", "Job", "Lease", "LimitRange",
+	"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration", "Namespace",
+	"NetworkPolicy", "Node", "PersistentVolume", "PersistentVolumeClaim", "Pod", "PodDisruptionBudget", "PodTemplate",
+	"PriorityClass", "PriorityLevelConfiguration", "ReplicaSet", "ReplicationController", "ResourceClaim",
+	"ResourceClaimTemplate", "ResourceQuota", "ResourceSlice", "Role", "RoleBinding", "RuntimeClass", "Secret", "Service",
+	"ServiceAccount", "ServiceCIDR", "StatefulSet", "StorageClass", "ValidatingAdmissionPolicy",
+	"ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration", "VolumeAttachment", "VolumeAttributesClass",
+}
+
 // IsBuiltIn reports whether Kubernetes itself serves the object's API group, so that it is no custom resource.
 func (o Object) IsBuiltIn() bool { return slices.Contains(builtInGroups, o.Group) }
+
+// MayMatchCustom reports whether the pattern can pick a custom resource. A built-in kind in any group
+// is taken to mean the built-in one.
+func (p ObjectPattern) MayMatchCustom() bool {
+	if p.Group == "" || p.Group == "*" {
+		return !p.Kind.staysWithin(builtInKinds)
+	}
+	return !p.Group.staysWithin(builtInGroups)
+}

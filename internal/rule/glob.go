@@ -3,6 +3,7 @@ package rule
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gobwas/glob/syntax"
@@ -25,6 +26,15 @@ func (g Glob) Matches(text string) bool {
 
 // IsLiteral reports whether the pattern has no special character.
 func (g Glob) IsLiteral() bool { return !strings.ContainsAny(string(g), `*?[]{}\`) }
+
+// staysWithin reports whether the pattern is one of the names, or a choice among them such as "{a,b}".
+func (g Glob) staysWithin(names []string) bool {
+	choices := []string{string(g)}
+	if strings.HasPrefix(string(g), "{") && strings.HasSuffix(string(g), "}") {
+		choices = strings.Split(string(g[1:len(g)-1]), ",")
+	}
+	return !slices.ContainsFunc(choices, func(choice string) bool { return !slices.Contains(names, choice) })
+}
 
 // compile uses the parser of Argo CD's glob library and not its matcher, which panics on
 // some patterns, such as "a{,}", and lets "a*a" match "a".
