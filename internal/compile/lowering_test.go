@@ -120,6 +120,27 @@ func policyOf(t *testing.T, result *compile.Result) *policy.Policy {
 	return p
 }
 
+func TestRenderIsOptIn(t *testing.T) {
+	const byAgent = "; enforced by the argosync agent"
+	manualRender := classRule("render", "changes: [render], sync: manual")
+	for want, rules := range map[string][]string{
+		"any change automatic; enforced by Argo CD":      {anyChange},
+		"any change, render automatic" + byAgent:         {classRule("all", "changes: [any, render]")},
+		"render automatic; any change manual" + byAgent:  {classRule("render", "changes: [render]")},
+		"any change automatic; render manual" + byAgent:  {classRule("all", "changes: [any], onMixed: split"), manualRender},
+		"any change, render manual; enforced by Argo CD": {manualRender},
+	} {
+		result := mustCompile(t, inputOf(plainSet, rules...))
+		if got := strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimSpace(result.Summary), "\n", "; ")), " "); got != want {
+			t.Errorf("the summary is %q, want %q", got, want)
+		}
+		if agentStarts := result.Starter == compile.StarterAgent; agentStarts != strings.HasSuffix(want, byAgent) {
+			t.Errorf("%q is started by %s", want, result.Starter)
+		}
+	}
+	expectProblem(t, "Error: rules[0]: Rule needs the agent...render", enforced(compile.Native, inputOf(plainSet, classRule("all", "changes: [any, render]"))))
+}
+
 func TestEmptyAndDisabledBlocksKeepTheirMeaning(t *testing.T) {
 	const partial = "spec generators = [{list: {elements: [], template: {metadata: {}, spec: {source: {targetRevision: next}}}}}]"
 	for syncPolicy, starter := range map[string]compile.Starter{

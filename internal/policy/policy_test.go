@@ -98,6 +98,17 @@ func TestTheMostSpecificClassWins(t *testing.T) {
 	}
 }
 
+func TestOnlyAClassThatNamesRenderClaimsIt(t *testing.T) {
+	p := &policy.Policy{Classes: []rule.RolloutClass{{Changes: []rule.Change{rule.ChangeAny}}}}
+	if class := p.ClassFor(rule.ChangeRender); class != nil {
+		t.Errorf("a render change goes to the class for %v", class.Changes)
+	}
+	p.Classes = append(p.Classes, rule.RolloutClass{Changes: []rule.Change{rule.ChangeRender}})
+	if class := p.ClassFor(rule.ChangeRender); class != &p.Classes[1] {
+		t.Errorf("a render change goes to %v, want the class that names it", class)
+	}
+}
+
 func TestAcknowledged(t *testing.T) {
 	const text = `{"version": 1}`
 	for name, c := range map[string]struct {

@@ -26,7 +26,8 @@ func newRolloutClass() resource.Resource {
 					"  - `image`: only `kustomize.images`, or only the inline Helm keys in `image_keys`.\n" +
 					"  - `manifests`: a new commit of a Git path source, or its Kustomize or directory options.\n" +
 					"  - `source`: the repository, path, chart name, destination or project.\n" +
-					"  - `any`: all of them. Argo CD cannot tell the others apart, so they need the agent.",
+					"  - `render`: other content from the same inputs, such as a republished chart, an unlocked dependency or a random Secret. Only a class that names it claims it.\n" +
+					"  - `any`: all of them but `render`. Argo CD cannot tell the others apart, so they need the agent.",
 			},
 			"sync": schema.StringAttribute{
 				Optional:            true,

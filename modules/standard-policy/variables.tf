@@ -29,7 +29,7 @@ variable "environment_label" {
 }
 
 variable "automatic_changes" {
-  description = "The kinds of change that roll out by themselves. The others wait for a person's sync. The default leaves out only a change of repository, path or destination."
+  description = "The kinds of change that roll out by themselves. The others wait for a person's sync. The default leaves out source, a change of repository, path or destination, and render, other content from the same inputs."
   type        = set(string)
   default     = ["create", "chart_version", "image", "manifests", "values"]
   nullable    = false
