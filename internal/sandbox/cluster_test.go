@@ -108,6 +108,7 @@ func TestBadInputIsRefused(t *testing.T) {
 		"use a semantic version":   s.PublishChart(ctx, name, "latest", nil),
 		"publish a new version":    s.PublishChart(ctx, name, "1.0.0", nil),
 		"publish it first":         s.RepublishChart(ctx, name, "2.0.0", nil),
+		"invalid repository":       s.PushChart(ctx, "Upper", "1.0.0", nil),
 		"document 2 needs":         s.Apply(ctx, configMap(name, "one")+"---\nkind: ConfigMap\n"),
 		"has no such kind":         s.Apply(ctx, "{apiVersion: v1, kind: Gadget, metadata: {name: a}}"),
 		"cannot name a plugin":     errorOf(s.StartPlugin(ctx, sandbox.Plugin{})),

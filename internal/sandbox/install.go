@@ -32,6 +32,11 @@ kind: Secret
 metadata: {name: argocd-secret, labels: {app.kubernetes.io/part-of: argocd}}
 stringData: %s
 ---
+apiVersion: v1
+kind: Secret
+metadata: {name: oci-charts, labels: {argocd.argoproj.io/secret-type: repository}}
+stringData: {name: oci-charts, type: helm, enableOCI: "true", url: %q}
+---
 apiVersion: argoproj.io/v1alpha1
 kind: AppProject
 metadata: {name: default}
@@ -63,7 +68,7 @@ func (s *Sandbox) installArgoCD(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.applyPatiently(ctx, fmt.Sprintf(installManifests, config, secret, TeamNamespaces))
+	return s.applyPatiently(ctx, fmt.Sprintf(installManifests, config, secret, s.HelmOCIURL(), TeamNamespaces))
 }
 
 // applyPatiently retries, because a new kind is served a moment after its CRD is written.

@@ -23,6 +23,7 @@ const (
 	portSetMetrics
 	portSetProbe
 	portSetWebhook
+	portRegistry
 	// portClosed is never opened. It stands for Dex and the commit server, whose
 	// default addresses are names that would be looked up in DNS.
 	portClosed

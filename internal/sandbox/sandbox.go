@@ -1,6 +1,6 @@
 // Package sandbox runs a real Argo CD on loopback, without Docker: etcd,
-// Kubernetes, Redis, Argo CD's four services, a Git server and a chart
-// repository. Only the status of pods is simulated; see package kubelet.
+// Kubernetes, Redis, Argo CD's four services, a Git server, a chart repository
+// and an OCI registry. Only the status of pods is simulated; see package kubelet.
 //
 // Tests use it through package sandboxtest.
 package sandbox

@@ -66,6 +66,7 @@ func (s *Sandbox) start(ctx context.Context) error {
 		s.layOut,
 		s.serveRepositories,
 		s.createCredentials,
+		s.serveRegistry,
 		s.connect,
 		func() error { return s.startAll(ctx, Etcd) },
 		func() error { return s.startAll(ctx, Redis, RepoServer, KubeAPIServer) },
