@@ -19,6 +19,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
+          fetch-depth: 0 # The upgrade test builds an earlier commit.
           persist-credentials: false
       - uses: actions/setup-go@v5
         with:
