@@ -105,6 +105,7 @@ func comparedAt(target revisions, syncStatus string) app {
 	spec := document.Document{"sources": fields["sources"], "destination": map[string]any{"name": "in-cluster"}}
 	a.Set("web", "metadata", "name")
 	a.Set(spec.Clone(), "spec")
+	a.Set([]any{"Helm", ""}, "status", "sourceTypes")
 	a.Set(document.Document{"status": syncStatus, "revisions": fields["revisions"], "comparedTo": spec.Clone()}, "status", "sync")
 	return a
 }

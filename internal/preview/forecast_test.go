@@ -16,6 +16,7 @@ func generatedBy(set document.Document, env, syncStatus string) document.Documen
 	application["kind"] = document.KindApplication
 	application.Set(env, "metadata", "name")
 	application.Set(env, "metadata", "labels", "env")
+	application.Set("Directory", "status", "sourceType")
 	application.Set(document.Document{"status": syncStatus, "revision": "aaa", "comparedTo": application.Object("spec").Clone()}, "status", "sync")
 	return application
 }
