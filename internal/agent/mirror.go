@@ -18,7 +18,7 @@ import (
 const (
 	// mirrorDelay is how long a mirror may be out of date.
 	mirrorDelay = 500 * time.Millisecond
-	// rewordingDelay applies where only the message differs. It grows with the target, by rewordingPerApplication.
+	// rewordingDelay applies where only the message or the inert commits differ. It grows with the target, by rewordingPerApplication.
 	rewordingDelay          = 3 * time.Second
 	rewordingPerApplication = 50 * time.Millisecond
 	// mirrorsPerPass keeps a large target's mirrors from delaying its next sync by more than one round of writes.
@@ -95,7 +95,7 @@ func delayFor(before, after policy.Status, applications int) time.Duration {
 	if before.State == policy.Settled && after.State != policy.Settled {
 		return 0 // Someone may be waiting for the rollout to end.
 	}
-	if before.Message = after.Message; before.Encode() == after.Encode() {
+	if before.Message, before.Unchanged = after.Message, after.Unchanged; before.Encode() == after.Encode() {
 		return max(rewordingDelay, time.Duration(applications)*rewordingPerApplication)
 	}
 	return mirrorDelay

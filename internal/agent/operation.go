@@ -85,7 +85,8 @@ func optionsFor(application *observed.Application, intent record.Intent) []strin
 	if intent.Purpose.IsErrand() || wanted != "" && wanted != intent.Inputs.Settings.Namespace {
 		options = without(options, "CreateNamespace") // It applies the spec's metadata to the Namespace.
 	}
-	if slices.Contains(application.SyncOptions, change.RespectIgnored) {
+	// An ignored field is no drift, so a repair must leave it.
+	if slices.Contains(application.SyncOptions, change.RespectIgnored) || intent.Purpose == record.Repair && application.IgnoresFields {
 		options = append(slices.Clip(options), change.RespectIgnored)
 	}
 	return options

@@ -8,12 +8,12 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/record"
 )
 
-// firstRecord is for an Application that has none of its own. One that its set has made again keeps what
-// it ran before, or deleting it would release what is held.
+// firstRecord is for an Application that has none of its own. One that its set or its parent has made again
+// keeps what it ran before, or deleting it would release what is held. A new set starts afresh.
 func (a *app) firstRecord() record.Record {
 	r := a.record
-	sameSet := a.SetUID != "" && (r.SetUID == a.SetUID || r.Version == 1)
-	if !sameSet || r.Baseline == nil {
+	sameOwner := r.SetUID == a.SetUID || r.Version == 1
+	if !sameOwner || r.Baseline == nil {
 		return record.Record{UID: a.UID}
 	}
 	r.UID, r.History, r.HealthySince, r.Soaks = a.UID, 0, time.Time{}, nil

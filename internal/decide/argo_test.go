@@ -51,8 +51,9 @@ type setPass struct {
 // application has the object that Kubernetes stores, and the truth behind it.
 type application struct {
 	observed.Application
-	wave int
-	spec release
+	wave     int
+	spec     release
+	settings change.Settings
 	// compared is what the status is about.
 	compared   release
 	comparison *comparison
@@ -145,7 +146,7 @@ func (c *argo) store(a *application) {
 	c.version++
 	target := release{a.compared.chart, a.compared.commit, a.spec.image, a.spec.message}
 	a.ResourceVersion, a.Target, a.Compared = strconv.Itoa(c.version), target.inputs(), target == a.compared && !a.ComparedLocally
-	a.Fingerprint = fmt.Sprint(a.spec.image, a.spec.message)
+	a.Target.Settings, a.Fingerprint = a.settings, fmt.Sprint(a.spec.image, a.spec.message, a.settings)
 	c.appEvents = append(c.appEvents, a.Application)
 }
 

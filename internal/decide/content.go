@@ -18,8 +18,8 @@ import (
 type inspection int
 
 const (
-	// notAtRest: a sync runs or has not finished, so the cluster is between two deployments.
-	notAtRest inspection = iota
+	// notDue: the cluster is between two deployments, or something else has to be learnt first.
+	notDue inspection = iota
 	// notNeeded: Argo CD's own status shows that there is nothing to find.
 	notNeeded
 	awaited
@@ -35,9 +35,12 @@ func (p *pass) inspect(a *app) {
 	if a.target != p.own || r.Baseline == nil || r.New || !atRest || !a.deploysTo(*r.Baseline) {
 		return
 	}
+	if a.Synced && a.judging != nil && !a.lacksSnapshot() { // An inert commit needs no inspection.
+		return
+	}
 	if !a.needsInspection() {
 		if a.inspection = notNeeded; a.isAtTarget() {
-			a.absorbRenders(nil)
+			a.absorbRenders(snapshot.Report{})
 		}
 		delete(a.seen.answers, Live)
 		return
@@ -56,7 +59,7 @@ func (p *pass) inspect(a *app) {
 		r.Content.Snapshot, r.Content.Whole = r.Deployment, a.policy().Drift != nil
 		r.Content.TooLarge, r.Content.HasSecrets = report.TooLarge, report.HasSecrets
 		if a.inspection = inspected; a.isAtTarget() {
-			a.absorbRenders(report.Rerendered)
+			a.absorbRenders(report)
 		}
 	}
 }
@@ -117,9 +120,9 @@ func (a *app) deployment() snapshot.Deployment {
 
 // absorbRenders accounts for the objects that render otherwise although no input that matters has changed.
 // An inert commit may still have changed a Secret, since renders mask those.
-func (a *app) absorbRenders(rerendered []snapshot.Rerendered) {
+func (a *app) absorbRenders(report snapshot.Report) {
 	r := &a.record
-	rerendered = where(rerendered, func(o snapshot.Rerendered) bool { return a.otherOwner(o.Object) == "" })
+	rerendered := where(report.Rerendered, func(o snapshot.Rerendered) bool { return a.otherOwner(o.Object) == "" })
 	var keys []string
 	var objects []rule.Object
 	for _, object := range rerendered {
@@ -129,15 +132,16 @@ func (a *app) absorbRenders(rerendered []snapshot.Rerendered) {
 		}
 	}
 	content := &r.Content
+	staysMasked := content.MaskedChange != "" && report.Blind
 	content.Render, content.Rerendered, content.MaskedChange = "", nil, ""
 	isRandom := func(key string) bool { return slices.Contains(content.RandomKeys, key) }
 	switch {
 	case len(a.unchangedCommits()) == 0:
 		content.RandomKeys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(content.RandomKeys, keys))))
-	case len(where(keys, isRandom)) < len(keys):
+	case staysMasked || len(where(keys, isRandom)) < len(keys):
 		content.MaskedChange = a.seen.comparison.target
 		return
-	default: // A key that another commit renders as it was deployed is not random.
+	case !report.Blind: // A key that another commit renders as it was deployed is not random.
 		content.RandomKeys = keys
 	}
 	if len(objects) > 0 {

@@ -38,7 +38,7 @@ func (p *pass) controlDrift(a *app) {
 	case a.inspection == unavailable && a.isAtTarget() && r.Content.Render == "":
 		r.Drift.Objects = a.driftByStatus()
 	}
-	if a.inspection != notAtRest && a.inspection != awaited && len(r.Drift.Objects) == 0 {
+	if a.inspection != notDue && a.inspection != awaited && len(r.Drift.Objects) == 0 {
 		r.Drift.Error = ""
 	}
 	p.repair(a, drifted)

@@ -30,7 +30,7 @@ func (a *app) awaitedTask() string {
 		return "begin the sync"
 	case a.Refreshing:
 		return "refresh it"
-	case !a.Compared && a.Error == "" && !a.syncedFromDisk():
+	case !a.Compared && a.Error == "" && (a.Operation == nil || !a.Operation.Local):
 		return "compare it"
 	}
 	return ""

@@ -34,7 +34,7 @@ func (p *pass) repair(a *app, inspected []snapshot.Drifted) {
 	}
 	wanted := a.policy().Drift.Mode == rule.DriftCorrect && !a.policy().Observe
 	// A Secret's repair may have to rest on the comparison before its edit. A restart must not refresh a whole fleet for that.
-	if wanted && a.record.Content.HasSecrets && a.inspection != notAtRest && a.seen.comparison.since > firstPass {
+	if wanted && a.record.Content.HasSecrets && a.inspection != notDue && a.seen.comparison.since > firstPass {
 		p.confirmReport(a)
 	}
 	if len(drift.Objects) == 0 {

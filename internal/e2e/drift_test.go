@@ -127,7 +127,7 @@ func (s *stack) expectNoPassword(env string) {
 	s.t.Helper()
 	log, err := os.ReadFile(s.agent.Log)
 	must(s.t, err)
-	everything := strings.Join(append(s.events(env), string(log), s.recordText(env), string(s.application(env).JSON()), s.timeline.String(),
+	everything := strings.Join(append(s.events(env), string(log), s.recordText(env), s.snapshotText(env), string(s.application(env).JSON()), s.timeline.String(),
 		s.argosync(s.t, "diff", s.app(env)), s.argosync(s.t, "diff", s.app(env), "--drift", "-o", "json")), "\n")
 	for _, password := range []string{realPassword, handPassword} {
 		if strings.Contains(everything, password) || strings.Contains(everything, base64.StdEncoding.EncodeToString([]byte(password))) {

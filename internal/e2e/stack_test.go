@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -190,7 +191,7 @@ func (s *stack) is(env string, reason policy.Reason, parts ...string) error {
 	}
 	text := fmt.Sprintf("%+v", status)
 	for _, drifted := range status.Drift {
-		text += " " + string(drifted.Action)
+		text += fmt.Sprint(" ", drifted.Action, drifted.Fields, drifted.Message)
 	}
 	return containsAll(text, parts...)
 }
@@ -279,4 +280,17 @@ func (s *stack) recordText(env string) string {
 func (s *stack) record(env string) record.Record {
 	stored, _ := record.Decode[record.Record](s.recordText(env))
 	return stored
+}
+
+// snapshotText is the whole of a snapshot, which must exist.
+func (s *stack) snapshotText(env string) string {
+	s.t.Helper()
+	store := state.Store{ConfigMaps: s.Kube().CoreV1().ConfigMaps(sandbox.AgentNamespace)}
+	stored, err := store.LoadSnapshot(s.t.Context(), observed.ParseName(s.app(env), ""))
+	if must(s.t, err); stored.Snapshot == nil {
+		s.t.Fatalf("%s has no snapshot", env)
+	}
+	text, err := json.Marshal(stored.Snapshot)
+	must(s.t, err)
+	return string(text)
 }

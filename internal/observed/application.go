@@ -1,6 +1,7 @@
 package observed
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ type Application struct {
 	MultiSource bool
 	SyncOptions []string
 	Retry       document.Document
+	// IgnoresFields is true if the spec has ignoreDifferences.
+	IgnoresFields bool
 	// ReusesRenders is true where manifest-generate-paths lets Argo CD pass the render of one revision off as another's.
 	ReusesRenders bool
 	// HardRefresh is a resourceVersion at which a hard refresh was requested. A cache keeps the latest that it has seen.
@@ -71,6 +74,7 @@ func ApplicationOf(object document.Document) *Application {
 		MultiSource:     len(spec.List("sources")) > 0,
 		SyncOptions:     spec.Texts("syncPolicy", "syncOptions"),
 		Retry:           spec.Object("syncPolicy", "retry"),
+		IgnoresFields:   len(spec.List("ignoreDifferences")) > 0,
 		ReusesRenders:   object.Annotation(generatePathsAnnotation) != "",
 		ComparedAt:      timeAt(status, "reconciledAt"),
 		Synced:          status.Text("sync", "status") == "Synced",
@@ -202,10 +206,13 @@ func objectOf(entry document.Document) rule.Object {
 	return rule.Object{Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name")}
 }
 
+// quotedCommand matches a command line in an error. It is long, comes before the cause, and may have Helm values.
+var quotedCommand = regexp.MustCompile("`([^` ]+ [^` ]+) [^`]*`")
+
 // Brief keeps the start of one of Argo CD's messages, which can run to pages.
 func Brief(message string) string {
 	const limit = 300
-	message, _, _ = strings.Cut(message, "\n")
+	message, _, _ = strings.Cut(quotedCommand.ReplaceAllString(message, "`$1 ...`"), "\n")
 	if len(message) > limit {
 		return strings.ToValidUTF8(message[:limit], "") + "..."
 	}

@@ -215,3 +215,10 @@ func TestSharedObjectsNameTheirOwner(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestBriefKeepsTheCauseOfAFailedCommand(t *testing.T) {
+	message := "`helm template . --set password=" + strings.Repeat("x", 400) + "` failed: a region is needed\nUse --debug"
+	if got := observed.Brief(message); got != "`helm template ...` failed: a region is needed" {
+		t.Errorf("got %q", got)
+	}
+}

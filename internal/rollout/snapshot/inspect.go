@@ -22,6 +22,8 @@ type Report struct {
 	Versions string
 	// HasSecrets is true if a Secret was deployed.
 	HasSecrets bool
+	// Blind is true if a Secret was edited or deleted in a way that hides whether its render has changed.
+	Blind bool
 	// TooLarge is the snapshot's.
 	TooLarge bool
 }
@@ -155,6 +157,7 @@ func (in *inspection) inspect(r resource) {
 	}
 
 	in.next.Objects = append(in.next.Objects, entry)
+	in.report.Blind = in.report.Blind || secret.blind
 	in.report.HasSecrets = in.report.HasSecrets || manifest.IsSecret(r.Object)
 	if in.Drift == nil {
 		return
