@@ -6,12 +6,15 @@ import (
 	"encoding/base64"
 	"errors"
 	"fmt"
+	"os"
+	"regexp"
 	"strings"
 	"testing"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/runtime/schema"
 
+	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
@@ -57,7 +60,8 @@ func TestLookingChangesNothing(t *testing.T) {
 	s.awaitRuns("1.1.0", "first", "prod")
 	s.await("prod", policy.ManualChange)
 	s.expectOrder("prod prod")
-	if runs := s.jobRuns(); runs != 2 {
+	// On Argo CD 2.14, every sync's own trial of its objects replaces the Job once more.
+	if runs := s.jobRuns(); runs != 2 && (runs != 3 || s.Release() != "2.14") {
 		t.Errorf("the Job ran %d times in two syncs", runs)
 	}
 }
@@ -404,3 +408,61 @@ func TestRepairLeavesAFieldThatTheManifestIgnores(t *testing.T) {
 	s.awaitRepair("prod", "1.0.0", "first")
 	must(t, containsAll(s.field(configMaps, s.Name+"-prod", "data", "image"), "the cluster's"))
 }
+
+func TestOrdinaryObjectsHaveNoDriftAndCanBePutBack(t *testing.T) {
+	t.Parallel()
+	for name, syncPolicy := range map[string]string{"client": "", "server": "syncOptions: [ServerSideApply=true]"} {
+		t.Run(name, func(t *testing.T) {
+			s := usualStack(t, "prod")
+			workload, err := os.ReadFile("testdata/workload.yaml")
+			must(t, err)
+			s.SyncPolicy = syncPolicy
+			s.publish("1.0.0", chartWith("workload.yaml", string(workload)))
+			s.deploy()
+			s.holdCommit()
+			// After a split, Argo CD calls none of them Synced, so only the snapshot can tell.
+			s.publish("1.1.0", chartWith("workload.yaml", string(workload)))
+			s.notify("prod")
+			s.awaitRuns("1.1.0", "first", "prod")
+			s.await("prod", policy.ManualChange, "Drift:[] DriftUnchecked:false")
+			s.expectOrder("", "drift-repair")
+
+			resources := []schema.GroupVersionResource{
+				{Group: "apps", Version: "v1", Resource: "statefulsets"},
+				{Version: "v1", Resource: "services"},
+				{Version: "v1", Resource: "serviceaccounts"},
+				{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "roles"},
+				{Group: "rbac.authorization.k8s.io", Version: "v1", Resource: "rolebindings"},
+				{Group: "networking.k8s.io", Version: "v1", Resource: "networkpolicies"},
+				{Group: "batch", Version: "v1", Resource: "cronjobs"},
+			}
+			content := func(resource schema.GroupVersionResource) string {
+				object := s.Get(t, resource, s.Name+"/store")
+				if object == nil {
+					return ""
+				}
+				live := document.Document(object.Object)
+				live["metadata"] = live.Get("metadata", "labels")
+				delete(live, "status")
+				return assignedValues.ReplaceAllString(string(live.JSON()), "")
+			}
+			deployed := map[string]string{}
+			for _, resource := range resources {
+				deployed[resource.Resource] = content(resource)
+				must(t, s.Dynamic().Resource(resource).Namespace(s.Name).Delete(t.Context(), "store", metav1.DeleteOptions{}))
+			}
+			for _, resource := range resources {
+				sandboxtest.Eventually(t, func() error { return containsAll(content(resource), deployed[resource.Resource]) })
+			}
+			s.awaitQuiet("prod")
+			repairs := len(s.timeline.matching("drift-repair"))
+			s.stays(func() error { return s.is("prod", policy.ManualChange) })
+			if now := len(s.timeline.matching("drift-repair")); now != repairs {
+				t.Errorf("repairs go on: %+v", s.status("prod"))
+			}
+		})
+	}
+}
+
+// assignedValues matches what Kubernetes picks for a new Service.
+var assignedValues = regexp.MustCompile(`10\.96\.\d+\.\d+|"nodePort":\d+`)

@@ -82,12 +82,11 @@ func (s *editSearch) visitList(at place, want, got []any) {
 		s.note(at, want, got)
 		return
 	}
-	for i, item := range want {
-		element := shape.element(item, i)
-		if position := find(got, element); position >= 0 {
-			s.visit(at.enter(strconv.Itoa(position), shape.element(got[position], position)), item, got[position])
+	for i, position := range shape.pair(want, got) {
+		if position >= 0 {
+			s.visit(at.enter(strconv.Itoa(position), shape.element(got[position], position)), want[i], got[position])
 		} else {
-			s.note(at.enter(strconv.Itoa(i), element), item, nil)
+			s.note(at.enter(strconv.Itoa(i), shape.element(want[i], i)), want[i], nil)
 		}
 	}
 }

@@ -68,23 +68,48 @@ func (s listShape) withKeys(part, item any) any {
 
 func named(key string) fieldpath.PathElement { return fieldpath.PathElement{FieldName: &key} }
 
-// find returns the position of the item that the element names, or -1.
-// A manifest may leave out a key that has a default, such as a port's protocol.
+// find returns the position of the item that the element names, or -1. A manifest may leave out a key
+// that has a default, such as a port's protocol, so an item that lacks one is the second choice.
 func find(list []any, element fieldpath.PathElement) int {
 	switch {
 	case element.Index != nil && *element.Index < len(list):
 		return *element.Index
 	case element.Value != nil:
 		return slices.IndexFunc(list, func(item any) bool { return document.Equal(item, (*element.Value).Unstructured()) })
-	case element.Key != nil:
-		return slices.IndexFunc(list, func(item any) bool {
-			object, _ := item.(map[string]any)
-			return !slices.ContainsFunc(*element.Key, func(key value.Field) bool {
-				return object[key.Name] != nil && !document.Equal(object[key.Name], key.Value.Unstructured())
+	case element.Key == nil:
+		return -1
+	}
+	for _, mayLackKey := range []bool{false, true} {
+		fits := func(item any) bool {
+			object, isObject := item.(map[string]any)
+			return isObject && !slices.ContainsFunc(*element.Key, func(key value.Field) bool {
+				return !document.Equal(object[key.Name], key.Value.Unstructured()) && (object[key.Name] != nil || !mayLackKey)
 			})
-		})
+		}
+		if i := slices.IndexFunc(list, fits); i >= 0 {
+			return i
+		}
 	}
 	return -1
+}
+
+// pair returns the position in live of each of a manifest's items, or -1. Items that have all their keys choose first.
+func (s listShape) pair(items, live []any) []int {
+	positions, free := make([]int, len(items)), slices.Clone(live)
+	for _, wantsAllKeys := range []bool{true, false} {
+		for i, item := range items {
+			element := s.element(item, i)
+			if hasAllKeys := element.Key == nil || len(*element.Key) == len(s.keys); hasAllKeys != wantsAllKeys {
+				continue
+			}
+			if positions[i] = find(free, element); positions[i] >= 0 {
+				free[positions[i]] = nil
+			} else if element.Key != nil { // A manifest can list one key twice, and Kubernetes keeps one item.
+				positions[i] = find(live, element)
+			}
+		}
+	}
+	return positions
 }
 
 // valueAt returns what an object has at the path, or nil.

@@ -80,6 +80,10 @@ func TestEdits(t *testing.T) {
 			applied: "ports: [{port: 80, name: a}]", live: "ports: [{port: 81, protocol: TCP}, {port: 80, protocol: TCP, name: b}]",
 			managers: []string{person + "'f:ports': {" + port80 + ": {'f:name': {}}}"}, want: "/ports/1/name a>b",
 		},
+		"two items but for a default": {
+			applied: "ports: [{port: 80, name: b}, {port: 80, protocol: UDP, name: a}]", live: "ports: [{port: 80, protocol: UDP, name: a}, {port: 80, protocol: TCP, name: b}]",
+			managers: []string{argoCD + "'f:ports': {" + port80 + ": {'f:port': {}}}"},
+		},
 		"a removed item": {
 			applied: "ports: [{port: 80}, {port: 81}]", live: "ports: [{port: 80, protocol: TCP}]",
 			managers: []string{argoCD + "'f:ports': {" + port80 + ": {'f:port': {}}}"}, want: "/ports/1 map[port:81]><nil>",

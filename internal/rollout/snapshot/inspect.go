@@ -149,6 +149,11 @@ func (in *inspection) inspect(r resource) {
 	case digest != entry.Digest || len(secret.rerendered) > 0:
 		in.report.Rerendered = append(in.report.Rerendered, Rerendered{r.Object, digest, secret.rerendered})
 	case r.isSynced(): // Argo CD knows more ways than this package in which two values are the same.
+		for _, field := range drifted.Fields {
+			if digest := document.Digest(field); !slices.Contains(entry.Tolerated, digest) {
+				entry.Tolerated = append(slices.Clip(entry.Tolerated), digest)
+			}
+		}
 		hasDrifted = false
 	case secret.blind:
 		drifted.Render = SameAsFarAsSeen
@@ -212,6 +217,9 @@ func compare(r resource, live manifest.Live, entry Entry, applied document.Docum
 	default:
 		drifted.Fields = live.Edits(applied, r.Resource)
 	}
-	drifted.Fields = manifest.Mask(r.Object, drifted.Fields)
+	drifted.Fields = slices.DeleteFunc(manifest.Mask(r.Object, drifted.Fields), func(field manifest.Field) bool {
+		// All of a Secret's values look alike here.
+		return !manifest.IsSecret(r.Object) && slices.Contains(entry.Tolerated, document.Digest(field))
+	})
 	return drifted, secret
 }

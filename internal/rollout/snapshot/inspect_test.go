@@ -259,3 +259,19 @@ func TestObjectOfAnotherApplicationIsNeitherDriftNorLearnt(t *testing.T) {
 		t.Errorf("got %+v and %s", report, stored.Objects[0].Manifest)
 	}
 }
+
+func TestDifferenceThatArgoCDCallsSyncedIsNoDriftLater(t *testing.T) {
+	o := deployed("ConfigMap", false)
+	o.edit("b", "the same in other words")
+	synced := o.resource()
+	synced.Modified = false
+	o.stored, _ = snapshot.Inspect(nil, o.deployment, slices.Values([]manifest.Resource{synced}))
+	o.hold(data("a", "second", "b", "same"))
+	if got := o.inspect(); got != "rerendered" {
+		t.Errorf("got %q", got)
+	}
+	o.edit("b", "hand")
+	if got := o.inspect(); got != "/data/b:same>hand rerendered" {
+		t.Errorf("after an edit, got %q", got)
+	}
+}

@@ -57,6 +57,8 @@ type Entry struct {
 	AppliedAt string `json:"appliedAt,omitempty"`
 	// Fingerprint is a resourceVersion at which a Secret was as deployed.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Tolerated has a digest of each difference from Manifest that Argo CD has called Synced.
+	Tolerated []string `json:"tolerated,omitempty"`
 	// Unproven is true if the object was edited or deleted before it could be read.
 	Unproven bool `json:"unproven,omitempty"`
 	// Expires is true of a Job that asks to be deleted once it has finished.
