@@ -56,20 +56,23 @@ func operationFor(application *observed.Application, intent record.Intent, prune
 }
 
 // pin writes one source of an operation. The target's own stay as the spec has them, so that the sync
-// applies the very render that Argo CD compares with.
+// applies the render that Argo CD compares with.
 func pin(application *observed.Application, intent record.Intent, source change.Source) document.Document {
 	isTarget := application.Target.WithSources(intent.Inputs.Sources).Equal(application.Target)
-	if intent.Purpose == record.Repair || isTarget && !application.ReusesRenders {
+	// With manifest-generate-paths, Argo CD renames the cached render of the revisions that it reports to those that a sync asks for.
+	// A chart's exact version keeps it from that only where nothing else differs, and never for an oci:// source.
+	mayBeRenamed := application.ReusesRenders && (!isTarget || source.IsOCI())
+	// A hard refresh leaves the cached renders of other revisions as they were. Argo CD 2.14 keeps a pinned ref's apart too.
+	hasRef := slices.ContainsFunc(intent.Inputs.Sources, func(s change.Source) bool { return s.Ref != "" })
+	mayBeStale := intent.Purpose == record.Rollout && intent.Inputs.Render != "" && (!isTarget || hasRef)
+
+	if intent.Purpose == record.Repair || isTarget && !application.ReusesRenders && !mayBeStale {
 		return source.Document()
 	}
 	if source.Chart != "" {
 		source.TargetRevision = source.Revision
 	}
-	// With manifest-generate-paths, Argo CD renames the cached render of the revisions that it reports to those that a sync asks for.
-	// A chart's exact version keeps it from that only where nothing else differs, and never for an oci:// source.
-	mayBeRenamed := application.ReusesRenders && (!isTarget || source.IsOCI())
-	// And a hard refresh leaves the cached renders of other revisions as they were.
-	if mayBeStale := intent.Inputs.Render != "" && intent.Purpose == record.Rollout && !isTarget; mayBeRenamed || mayBeStale {
+	if mayBeRenamed || mayBeStale {
 		return change.Uncached(source.Document(), intent.ID)
 	}
 	return source.Document()
@@ -85,8 +88,8 @@ func optionsFor(application *observed.Application, intent record.Intent) []strin
 	if intent.Purpose.IsErrand() || wanted != "" && wanted != intent.Inputs.Settings.Namespace {
 		options = without(options, "CreateNamespace") // It applies the spec's metadata to the Namespace.
 	}
-	// An ignored field is no drift, so a repair must leave it.
-	if slices.Contains(application.SyncOptions, change.RespectIgnored) || intent.Purpose == record.Repair && application.IgnoresFields {
+	// An ignored field is no drift, so a repair must leave it. Argo CD's own settings can ignore fields too.
+	if slices.Contains(application.SyncOptions, change.RespectIgnored) || intent.Purpose == record.Repair {
 		options = append(slices.Clip(options), change.RespectIgnored)
 	}
 	return options

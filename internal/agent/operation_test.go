@@ -28,9 +28,10 @@ func expectFields(t *testing.T, got any, fields string) {
 
 func TestOperationForEachPurpose(t *testing.T) {
 	const (
-		asSpec  = "source: {repoURL: charts, chart: app, targetRevision: '*'}, revision: v2, "
-		pinned  = "source: {repoURL: charts, chart: app, targetRevision: v1}, revision: v1, "
-		partial = "syncStrategy: {apply: {}}, resources: [{kind: Service, namespace: web, name: api}], "
+		asSpec   = "source: {repoURL: charts, chart: app, targetRevision: '*'}, revision: v2, "
+		pinned   = "source: {repoURL: charts, chart: app, targetRevision: v1}, revision: v1, "
+		respects = "syncOptions: [RespectIgnoreDifferences=true], "
+		partial  = "syncStrategy: {apply: {}}, resources: [{kind: Service, namespace: web, name: api}], "
 	)
 	settings := change.Settings{Options: []string{"ApplyOutOfSyncOnly=true", "CreateNamespace=true"}}
 	application := &observed.Application{Target: chartAt("v2")}
@@ -44,8 +45,8 @@ func TestOperationForEachPurpose(t *testing.T) {
 		"deferred pruning": {record.Intent{Purpose: record.Rollout, DefersPruning: true}, "v1", pinned + "prune: false, syncOptions: [CreateNamespace=true]"},
 		"pruning":          {record.Intent{Purpose: record.Prune}, "v1", pinned + partial + "prune: true"},
 		"rollback":         {record.Intent{Purpose: record.Rollback}, "v1", pinned + "prune: true, syncOptions: [CreateNamespace=true]"},
-		"from the render":  {record.Intent{Purpose: record.Repair}, "v2", asSpec + partial},
-		"from a snapshot":  {record.Intent{Purpose: record.Repair, FromSnapshot: true}, "v1", partial + "revision: v1, manifests: ['{}']"},
+		"from the render":  {record.Intent{Purpose: record.Repair}, "v2", asSpec + partial + respects},
+		"from a snapshot":  {record.Intent{Purpose: record.Repair, FromSnapshot: true}, "v1", partial + respects + "revision: v1, manifests: ['{}']"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			intent := c.intent

@@ -18,7 +18,8 @@ func (a *app) firstRecord() record.Record {
 	}
 	r.UID, r.History, r.HealthySince, r.Soaks = a.UID, 0, time.Time{}, nil
 	r.Intent, r.Clocks, r.SavedResult, r.Offers = nil, record.Clocks{}, nil, nil
-	if r.New = a.Compared && a.Absent && a.Operation == nil; r.New {
+	// A deletion spares some objects, such as definitions, so only Synced shows that none is missing.
+	if r.New = a.Operation == nil && !a.Synced; r.New {
 		r.ToPrune = nil
 	}
 	switch r.Attempt.Outcome {

@@ -40,6 +40,7 @@ func (p *pass) assess(a *app) {
 	a.absorbHistory()
 	a.absorbOperation(!adopting && a.seen.fingerprint == a.Fingerprint)
 	p.absorbErrand(a)
+	a.noteReleases()
 	if adopting {
 		a.doubtThePast()
 	}
@@ -157,6 +158,9 @@ func (a *app) deployed(automated bool, stamp record.Stamp) {
 	r.Attempt.Outcome, r.New, r.HealthySince = record.Applied, false, time.Time{}
 	r.Deployment, r.RendersNothing = r.Attempt.Key, ""
 	r.Content.Render, r.Content.Rerendered, r.Content.MaskedChange = "", nil, ""
+	if inputs.Equal(a.Target) { // A key that has changed once need not be random.
+		r.Content.RandomKeys = nil
+	}
 	a.forgetDrift()
 }
 

@@ -246,3 +246,43 @@ func TestSyncOptionsCanBePinnedAndNamespaceMetadataCannot(t *testing.T) {
 		}
 	}
 }
+
+func TestSecretIsNotRepairedOnTheWordOfAComparisonThatWasNeverRendered(t *testing.T) {
+	w := deployedWorld(t, charts("split", "", "")+corrects, "dev")
+	w.settle()
+	w.misreports = func() bool { return true }
+	w.push(func(v *values) { v.password++ })
+	for range 3 { // The agent hears that the commit renders the same, and asks for a refresh.
+		w.answer()
+		w.passAt(w.now)
+	}
+	for range 5 {
+		w.round(true)
+	}
+	w.app("dev").live.secretDeleted = true
+	w.app("dev").live.writes++
+	w.onStart = func(_ *application, intent record.Intent) { t.Errorf("it starts %+v", intent) }
+	w.settle()
+	if drift := w.status("dev").Drift; len(drift) != 1 || drift[0].Action != policy.DriftReported {
+		t.Errorf("its drift is %+v", drift)
+	}
+}
+
+func TestCommitThatMayHaveChangedASecretBehindAHeldChartIsNamed(t *testing.T) {
+	w := deployedWorld(t, anyChange("values"), "dev")
+	w.bump("dev")
+	w.push(func(v *values) { v.password++ })
+	w.settle()
+	if w.expect("dev", policy.ManualChange, "may have changed Secret web/password"); len(w.status("dev").Unchanged) > 0 {
+		t.Errorf("it is %+v", w.status("dev"))
+	}
+}
+
+func TestApplicationThatIsMadeAgainIsDeployedAlthoughAnObjectWasSpared(t *testing.T) {
+	w := deployedWorld(t, charts("hold", "", ""), "dev")
+	a := w.app("dev")
+	w.recreate(a)
+	a.live.applies, a.live.secretDeleted = 1, true
+	w.settle()
+	w.expectStarted("dev:1")
+}

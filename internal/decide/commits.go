@@ -101,11 +101,11 @@ func (a *app) trustsSynced() bool {
 	return a.AutoSync && !a.policy().AgentStarts || a.target.PolicyDigest == ""
 }
 
-// unchangedCommits lists the inert commits for the status.
+// unchangedCommits lists the commits that are known to change nothing.
 func (a *app) unchangedCommits() []string {
 	var commits []string
 	for _, c := range a.changes {
-		if c.inert && c.Part == change.Commit {
+		if c.inert && c.Part == change.Commit && !a.secretsUnsure {
 			commits = append(commits, c.Revision())
 		}
 	}

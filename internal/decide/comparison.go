@@ -28,6 +28,7 @@ type comparison struct {
 // noteComparison is for an Application that is Compared.
 func (p *pass) noteComparison(a *app) {
 	c := &a.seen.comparison
+	reportedTruly := a.reportsTruly()
 	c.repeated = c.repeated || c.since > 0 && a.seen.refreshedAt >= c.since && !a.Refreshing
 	if c.version == a.ResourceVersion && c.target != "" {
 		return
@@ -38,7 +39,7 @@ func (p *pass) noteComparison(a *app) {
 	}
 	if next.target == c.target {
 		next.since, next.repeated = c.since, c.repeated || next.outcome != c.outcome || !next.comparedAt.Equal(c.comparedAt)
-		if next.hardRefresh == c.hardRefresh && !a.seen.rerendering && a.reportsTruly() {
+		if next.hardRefresh == c.hardRefresh && !a.seen.rerendering && reportedTruly {
 			next.turnedAt = c.turnedSince(a.OutOfSync, p.Now)
 		}
 	}

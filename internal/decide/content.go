@@ -1,12 +1,10 @@
 package decide
 
 import (
-	"cmp"
 	"fmt"
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/change"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/record"
@@ -55,11 +53,14 @@ func (p *pass) inspect(a *app) {
 	case a.live.Err != nil:
 		a.inspection, a.inspectionError, a.live = unavailable, a.live.Err.Error(), nil
 	default:
-		report := a.live.Report
+		report, followsSync := a.live.Report, a.hasJustDeployed(p.Now)
 		r.Content.Snapshot, r.Content.Whole = r.Deployment, a.policy().Drift != nil
 		r.Content.TooLarge, r.Content.HasSecrets = report.TooLarge, report.HasSecrets
 		if a.inspection = inspected; a.isAtTarget() {
 			a.absorbRenders(report)
+			if followsSync {
+				a.acceptRender()
+			}
 		}
 	}
 }
@@ -118,71 +119,6 @@ func (a *app) deployment() snapshot.Deployment {
 	return d
 }
 
-// absorbRenders accounts for the objects that render otherwise although no input that matters has changed.
-// An inert commit may still have changed a Secret, since renders mask those.
-func (a *app) absorbRenders(report snapshot.Report) {
-	r := &a.record
-	rerendered := where(report.Rerendered, func(o snapshot.Rerendered) bool { return a.otherOwner(o.Object) == "" })
-	var keys []string
-	var objects []rule.Object
-	for _, object := range rerendered {
-		objects = append(objects, object.Object)
-		for _, key := range object.SecretKeys {
-			keys = append(keys, object.String()+" "+key)
-		}
-	}
-	content := &r.Content
-	staysMasked := content.MaskedChange != "" && report.Blind
-	content.Render, content.Rerendered, content.MaskedChange = "", nil, ""
-	isRandom := func(key string) bool { return slices.Contains(content.RandomKeys, key) }
-	switch {
-	case len(a.unchangedCommits()) == 0:
-		content.RandomKeys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(content.RandomKeys, keys))))
-	case staysMasked || len(where(keys, isRandom)) < len(keys):
-		content.MaskedChange = a.seen.comparison.target
-		return
-	case !report.Blind: // A key that another commit renders as it was deployed is not random.
-		content.RandomKeys = keys
-	}
-	if len(objects) > 0 {
-		content.Render, content.Rerendered = document.Digest("render", rerendered), objects
-	} else if r.Baseline.Render != "" { // The same difference is a new change when it comes again.
-		baseline := *r.Baseline
-		baseline.Render, r.Baseline = "", &baseline
-	}
-}
-
-// addContentChanges lists what only the snapshot shows.
-func (a *app) addContentChanges() {
-	r := &a.record
-	if r.Baseline == nil {
-		return
-	}
-	for _, c := range a.changes {
-		if c.inert && c.Part == change.Commit && r.Content.MaskedChange == a.seen.comparison.target {
-			c.inert, c.masked = false, true
-		}
-	}
-	a.Target.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
-	if a.Target.Render != r.Baseline.Render {
-		a.changes = append(a.changes, a.classify([]change.Change{change.Render(r.Content.Render, r.Content.Rerendered)})...)
-	} else if r.Content.Render != "" {
-		a.notes = append(a.notes, "the last sync did not make "+enumerate(r.Content.Rerendered)+" as rendered, and is not repeated")
-	}
-	if hint := a.frozenLists(r.Content.Rerendered); hint != "" {
-		a.notes = append(a.notes, hint)
-	}
-}
-
-// frozenLists names the objects that an ignored field may keep a sync from changing, or returns "".
-func (a *app) frozenLists(objects []rule.Object) string {
-	custom := where(objects, func(object rule.Object) bool { return !object.IsBuiltIn() })
-	if len(custom) == 0 || len(a.Target.Settings.Ignored) == 0 {
-		return ""
-	}
-	return "Argo CD cannot sync a list of " + enumerate(custom) + " while a field of its items is ignored; if one is, exclude the object instead"
-}
-
 // otherOwner returns the Application that Argo CD tracks an object for, unless it is this one.
 func (a *app) otherOwner(object rule.Object) string {
 	for _, shared := range a.Shared {
@@ -209,8 +145,7 @@ func (a *app) mayHideChange() bool {
 	if a.inspection != awaited || a.Synced || !a.isAtTarget() {
 		return false
 	}
-	class := a.policy().ClassFor(rule.ChangeRender)
-	return class != nil && class.IsAutomatic() || slices.ContainsFunc(a.changes, func(c *pending) bool { return c.inert && !c.manual })
+	return a.shipsRenders() || slices.ContainsFunc(a.changes, func(c *pending) bool { return c.inert && !c.manual })
 }
 
 func enumerate(objects []rule.Object) string {

@@ -75,7 +75,7 @@ func (c *argo) cachedRender(a *application, r release) content {
 	return a.renders[r]
 }
 
-// The simulated Application has two objects. Only the first is ever edited by hand.
+// The simulated Application has two objects.
 var (
 	configMap = rule.Object{Kind: "ConfigMap", Namespace: "web", Name: "settings"}
 	secret    = rule.Object{Kind: "Secret", Namespace: "web", Name: "password"}
@@ -100,13 +100,13 @@ func (c content) withConfigMap(applied document.Document) content {
 type cluster struct {
 	// content is what Argo CD has applied. It is zero before the first sync.
 	content
-	edited bool
+	edited, secretDeleted bool
 	// applies and writes count those of Argo CD, and those of anyone.
 	applies, writes int
 }
 
 func (c *cluster) apply(applied content) {
-	*c = cluster{applied, false, c.applies + 1, c.writes + 1}
+	*c = cluster{content: applied, applies: c.applies + 1, writes: c.writes + 1}
 }
 
 // outOfSync compares as Argo CD does.
@@ -115,7 +115,7 @@ func (c cluster) outOfSync(rendered content) []rule.Object {
 	if c.edited || c.objects().masked() != rendered.objects().masked() {
 		objects = append(objects, configMap)
 	}
-	if c.password != rendered.password {
+	if c.password != rendered.password || c.secretDeleted {
 		objects = append(objects, secret)
 	}
 	return objects
@@ -134,7 +134,7 @@ func (c cluster) resources(rendered content) []manifest.Resource {
 	}
 	for i := range resources {
 		r := &resources[i]
-		if r.Modified, r.Predicted = slices.Contains(c.outOfSync(rendered), r.Object), r.Target; c.applies > 0 {
+		if r.Modified, r.Predicted = slices.Contains(c.outOfSync(rendered), r.Object), r.Target; c.applies > 0 && (r.Object != secret || !c.secretDeleted) {
 			r.Live = c.liveObject(applied[i], c.edited && r.Object == configMap)
 			r.Normalized = r.Live
 		}

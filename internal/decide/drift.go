@@ -20,7 +20,9 @@ func (p *pass) controlDrift(a *app) {
 		r.Drift, a.driftUnchecked = record.Drift{}, a.policy().Drift != nil && !r.New
 		return
 	}
-	a.noteReleases()
+	if a.Compared && a.isAtTarget() && r.Content.Render == "" {
+		r.Drift.Released = nil
+	}
 	p.keepWatch(a)
 	if limit := a.driftLimit(); limit != "" {
 		a.notes, a.driftUnchecked = append(a.notes, limit), true
@@ -89,16 +91,16 @@ func (a *app) leavesAlone(object rule.Object) bool {
 // noteReleases exempts what a person has synced ahead of the baseline, until the next deployment.
 func (a *app) noteReleases() {
 	op, drift := a.Operation, &a.record.Drift
-	if op != nil && op.Partial && !op.DryRun && !op.Automated && !op.Active() && op.Key != drift.ReleasedBy {
-		drift.ReleasedBy = op.Key
-		for _, object := range op.Objects(func(result observed.Result) bool { return result.Applied || result.Pruned }) {
-			if !slices.Contains(drift.Released, object) {
-				drift.Released = append(slices.Clip(drift.Released), object)
-			}
-		}
+	if a.policy().Drift == nil || op == nil || !op.Partial || op.DryRun || op.Automated || op.Active() || op.Key == drift.ReleasedBy {
+		return
 	}
-	if a.Compared && a.isAtTarget() && a.record.Content.Render == "" {
-		drift.Released = nil
+	drift.ReleasedBy = op.Key
+	for _, object := range op.Objects(func(result observed.Result) bool { return result.Applied || result.Pruned }) {
+		// Without this, the snapshot would take the person's sync for the repair before it.
+		drift.Repairs = where(drift.Repairs, func(r record.Repairs) bool { return !r.Is(object) })
+		if !slices.Contains(drift.Released, object) {
+			drift.Released = append(slices.Clip(drift.Released), object)
+		}
 	}
 }
 

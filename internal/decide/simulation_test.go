@@ -120,6 +120,9 @@ func (s *simulation) run() {
 
 func (s *simulation) interleave() {
 	r := s.random
+	if r.IntN(4) == 0 { // Later on, an Application is seldom Synced, and a misreport needs one that is.
+		s.push(newSetting)
+	}
 	for range stepsPerSimulation {
 		s.now = s.now.Add(time.Duration(r.IntN(200)) * time.Millisecond)
 		a := seeded.Pick(r, s.apps...)

@@ -73,6 +73,8 @@ type app struct {
 	// judging says why a commit is unjudged, and adopting why a Synced Application has no baseline yet.
 	judging, adopting *verdict
 	judgingFailed     bool
+	// secretsUnsure is true if an inert commit may have changed a Secret that another change explains too.
+	secretsUnsure bool
 
 	inspection inspection
 	// live is the report of an Application that is inspected.

@@ -1,10 +1,12 @@
 package manifest
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 	"strconv"
 
+	"k8s.io/apimachinery/pkg/api/resource"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/argosync/terraform-provider-argosync/internal/document"
@@ -25,24 +27,42 @@ type Resource struct {
 // Edits lists the fields of a manifest that someone other than Argo CD has changed or removed in the live object.
 // A field that the manifest does not set is no edit, and neither is one that Argo CD ignores.
 func (l Live) Edits(applied document.Document, compared Resource) []Field {
-	search := editSearch{live: l, compared: compared}
-	search.visit(place{argoCD: l.argoCD, others: l.others}, map[string]any(applied), map[string]any(l.Document))
-	return search.edits
+	return l.search(applied, func(path fieldpath.Path, want, got any) bool {
+		return !document.Equal(want, got) && !compared.hides(path, want, got) && !l.isArgoCDsWork(path, got)
+	})
 }
 
-// TakenOver lists the fields of a render to which another manager has given another value.
+// TakenOver lists the fields of a render that belong to another manager and not to Argo CD, whatever their value.
 func (l Live) TakenOver(rendered document.Document, compared Resource) []Field {
-	search := editSearch{live: l, compared: compared, needsManager: true}
-	search.visit(place{argoCD: l.argoCD, others: l.others}, map[string]any(rendered), map[string]any(l.Document))
-	return search.edits
+	return l.search(rendered, func(path fieldpath.Path, want, got any) bool {
+		return got != nil && owns(l.others, path) && !l.isArgoCDs(path) && !compared.hides(path, want, got)
+	})
 }
 
-type editSearch struct {
-	// needsManager leaves out the fields that are absent, or that Kubernetes has defaulted.
-	needsManager bool
-	live         Live
-	compared     Resource
-	edits        []Field
+// Has reports whether the live object has every value of a render. Argo CD can call such an object OutOfSync.
+func (l Live) Has(rendered document.Document, compared Resource) bool {
+	return len(l.search(rendered, func(path fieldpath.Path, want, got any) bool {
+		return !document.Equal(want, got) && !sameQuantity(want, got) && !compared.hides(path, want, got) && (got != nil || !isEmpty(want))
+	})) == 0
+}
+
+// IgnoresFields reports whether Argo CD leaves a field of the render out of its comparison.
+func (r Resource) IgnoresFields() bool {
+	return r.Predicted != nil && len(NewLive(r.Predicted).search(r.Target, func(_ fieldpath.Path, want, got any) bool {
+		return got == nil && !isEmpty(want)
+	})) > 0
+}
+
+// search pairs each value of a manifest with the live one, which is nil where that is absent, and lists those that count.
+func (l Live) search(manifest document.Document, counts func(path fieldpath.Path, want, got any) bool) []Field {
+	s := search{counts: counts}
+	s.visit(place{argoCD: l.argoCD, others: l.others}, map[string]any(manifest), map[string]any(l.Document))
+	return s.found
+}
+
+type search struct {
+	counts func(path fieldpath.Path, want, got any) bool
+	found  []Field
 }
 
 // place is a field, with the managed fields below it.
@@ -56,7 +76,7 @@ func (p place) enter(key string, element fieldpath.PathElement) place {
 	return place{below(p.pointer, key), append(slices.Clip(p.path), element), p.argoCD.WithPrefix(element), p.others.WithPrefix(element)}
 }
 
-func (s *editSearch) visit(at place, want, got any) {
+func (s *search) visit(at place, want, got any) {
 	if want == nil || slices.Contains(serverFields, at.pointer) {
 		return
 	}
@@ -71,12 +91,12 @@ func (s *editSearch) visit(at place, want, got any) {
 		}
 	case wantsList && hasList:
 		s.visitList(at, wantList, gotList)
-	case !document.Equal(want, got):
+	default:
 		s.note(at, want, got)
 	}
 }
 
-func (s *editSearch) visitList(at place, want, got []any) {
+func (s *search) visitList(at place, want, got []any) {
 	shape := shapeOf(at.argoCD, at.others)
 	if shape.isOneValue() && len(want) != len(got) {
 		s.note(at, want, got)
@@ -91,29 +111,33 @@ func (s *editSearch) visitList(at place, want, got []any) {
 	}
 }
 
-func (s *editSearch) note(at place, want, got any) {
-	if s.needsManager && (got == nil || !owns(s.live.others, at.path)) {
-		return
-	}
-	if !s.isExplained(at.path, want, got) {
-		s.edits = append(s.edits, Field{at.pointer, want, got})
+func (s *search) note(at place, want, got any) {
+	if s.counts(at.path, want, got) {
+		s.found = append(s.found, Field{at.pointer, want, got})
 	}
 }
 
-// isExplained reports whether a field differs for another reason than an edit.
-func (s *editSearch) isExplained(path fieldpath.Path, want, got any) bool {
-	compared := s.compared
+// hides reports whether Argo CD ignores a field, or Kubernetes has dropped it.
+func (r Resource) hides(path fieldpath.Path, want, got any) bool {
 	if got != nil {
-		return s.live.isArgoCDs(path) || compared.Normalized != nil && valueAt(compared.Normalized, path) == nil
+		return r.Normalized != nil && valueAt(r.Normalized, path) == nil
 	}
-	// A removal leaves no trace in the managed fields, except within a list that is owned as one value.
-	inList := slices.ContainsFunc(path, func(element fieldpath.PathElement) bool { return element.Index != nil })
-	if inList && s.live.isArgoCDs(path) {
-		return true
-	}
-	wouldComeBack := valueAt(compared.Predicted, path) != nil
-	isIgnored := compared.Predicted != nil && valueAt(compared.Target, path) != nil
+	wouldComeBack := valueAt(r.Predicted, path) != nil
+	isIgnored := r.Predicted != nil && valueAt(r.Target, path) != nil
 	return !wouldComeBack && (isIgnored || isEmpty(want))
+}
+
+// isArgoCDsWork is isArgoCDs for a field that may be absent. A removal leaves no trace in the
+// managed fields, except within a list that is owned as one value.
+func (l Live) isArgoCDsWork(path fieldpath.Path, got any) bool {
+	inList := slices.ContainsFunc(path, func(element fieldpath.PathElement) bool { return element.Index != nil })
+	return (got != nil || inList) && l.isArgoCDs(path)
+}
+
+func sameQuantity(a, b any) bool {
+	left, leftErr := resource.ParseQuantity(fmt.Sprint(a))
+	right, rightErr := resource.ParseQuantity(fmt.Sprint(b))
+	return leftErr == nil && rightErr == nil && left.Equal(right)
 }
 
 // isEmpty is true of the values that Kubernetes drops from most fields.

@@ -26,7 +26,7 @@ type Live struct {
 	AppliedAt string
 
 	argoCD, others *fieldpath.Set
-	// serverSide has the fields of Argo CD's server-side apply, if there was one.
+	// serverSide has the fields of Argo CD's server-side apply, if that was its last.
 	serverSide *fieldpath.Set
 	// byKubectl is true if kubectl's server-side apply has come later. It rewrites the last applied configuration, and takes no ownership of it.
 	byKubectl bool
@@ -38,24 +38,30 @@ func NewLive(object document.Document) Live {
 	entries := object.Objects("metadata", "managedFields")
 	applies := slices.ContainsFunc(entries, func(e document.Document) bool { return e.Text("manager") == applyManager })
 	programCounts := !applies || object.Text("apiVersion") == rbacVersion
-	kubectlAt := ""
+	kubectlAt, serverSideAt, clientSideAt := "", "", ""
 	for _, entry := range entries {
 		manager, isApply, fields := entry.Text("manager"), entry.Text("operation") == "Apply", fieldpath.NewSet()
 		if fields.FromJSON(bytes.NewReader(entry.Object("fieldsV1").JSON())) != nil {
 			continue
 		}
-		isProgram := manager == controllerProgram || programCounts && manager == anyProgram
+		// The controller also writes the status of an Application that another deploys.
+		isProgram := manager == controllerProgram && object.Kind() != document.KindApplication || programCounts && manager == anyProgram
 		switch {
 		case manager == applyManager || isProgram:
 			l.argoCD, l.AppliedAt = l.argoCD.Union(fields), max(l.AppliedAt, entry.Text("time"))
 			if isApply {
-				l.serverSide = fields
+				l.serverSide, serverSideAt = fields, entry.Text("time")
+			} else if manager == applyManager {
+				clientSideAt = entry.Text("time")
 			}
 		case manager == "kubectl" && isApply:
 			l.others, kubectlAt = l.others.Union(fields), entry.Text("time")
 		default:
 			l.others = l.others.Union(fields)
 		}
+	}
+	if clientSideAt > serverSideAt {
+		l.serverSide = nil
 	}
 	l.byKubectl = kubectlAt != "" && kubectlAt >= l.AppliedAt
 	return l

@@ -98,8 +98,8 @@ func TestEdits(t *testing.T) {
 }
 
 func TestOnlyAnotherManagerTakesAFieldOver(t *testing.T) {
-	live := liveOf(t, "edited: z, defaulted: z, applied: z", argoCD+"'f:applied': {}", person+"'f:edited': {}")
-	if got := describe(live.TakenOver(parse(t, "edited: x, defaulted: x, applied: x, added: x"), manifest.Resource{})); got != "/edited x>z" {
+	live := liveOf(t, "edited: z, same: x, shared: x, defaulted: z, applied: z", argoCD+"'f:applied': {}, 'f:shared': {}", person+"'f:edited': {}, 'f:same': {}, 'f:shared': {}")
+	if got := describe(live.TakenOver(parse(t, "edited: x, same: x, shared: x, defaulted: x, applied: x, added: x"), manifest.Resource{})); got != "/edited x>z; /same x>x" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -117,6 +117,7 @@ func TestLastAppliedCountsOnlyIfArgoCDWroteIt(t *testing.T) {
 		"kubectl apply":                      {[]string{argoCD + "'f:a': {}", "kubectl-client-side-apply Update: " + annotation}, false},
 		"kubectl apply --server-side, later": {[]string{argoCD + annotation, "kubectl Apply 2: 'f:a': {}"}, false},
 		"and Argo CD after that":             {[]string{"argocd-controller Update 3: " + annotation, "kubectl Apply 2: 'f:a': {}"}, true},
+		"after server-side apply":            {[]string{"argocd-controller Update 3: " + annotation, "argocd-controller Apply 2: 'f:a': {}"}, true},
 		"from before server-side apply":      {[]string{argoCD + annotation, "argocd-controller Apply 2: 'f:a': {}"}, false},
 	} {
 		if got := liveOf(t, object, c.managers...).LastApplied() != nil; got != c.want {
@@ -176,5 +177,21 @@ func TestRendersThatDifferOnlyByChance(t *testing.T) {
 	}
 	if render("metadata: {annotations: {helm.sh/hook: test}}").HasObjects() || !render("kind: Service").HasObjects() {
 		t.Error("a hook counts as an object, or an object does not")
+	}
+}
+
+func TestLiveObjectHasARenderThatKubernetesHasNormalised(t *testing.T) {
+	live := liveOf(t, "claims: [{kind: Claim, size: 1Gi}], cpu: 1500m", "argocd-controller Apply: 'f:claims': {}, 'f:cpu': {}")
+	for rendered, want := range map[string]bool{"claims: [{size: 1024Mi}], cpu: 1.5, empty: {}": true, "claims: [{size: 2Gi}]": false, "added: x": false} {
+		if got := live.Has(parse(t, rendered), manifest.Resource{}); got != want {
+			t.Errorf("%s: got %t", rendered, got)
+		}
+	}
+}
+
+func TestStatusOfADeployedApplicationIsNoApply(t *testing.T) {
+	live := liveOf(t, "kind: Application", "argocd-controller Apply 1: 'f:spec': {}", "argocd-application-controller Update 2: 'f:status': {}")
+	if live.AppliedAt != "1" {
+		t.Errorf("it was applied at %s", live.AppliedAt)
 	}
 }

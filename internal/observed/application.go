@@ -27,8 +27,6 @@ type Application struct {
 	MultiSource bool
 	SyncOptions []string
 	Retry       document.Document
-	// IgnoresFields is true if the spec has ignoreDifferences.
-	IgnoresFields bool
 	// ReusesRenders is true where manifest-generate-paths lets Argo CD pass the render of one revision off as another's.
 	ReusesRenders bool
 	// HardRefresh is a resourceVersion at which a hard refresh was requested. A cache keeps the latest that it has seen.
@@ -74,7 +72,6 @@ func ApplicationOf(object document.Document) *Application {
 		MultiSource:     len(spec.List("sources")) > 0,
 		SyncOptions:     spec.Texts("syncPolicy", "syncOptions"),
 		Retry:           spec.Object("syncPolicy", "retry"),
-		IgnoresFields:   len(spec.List("ignoreDifferences")) > 0,
 		ReusesRenders:   object.Annotation(generatePathsAnnotation) != "",
 		ComparedAt:      timeAt(status, "reconciledAt"),
 		Synced:          status.Text("sync", "status") == "Synced",

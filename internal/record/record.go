@@ -24,7 +24,7 @@ type Record struct {
 	// Deployment identifies the sync that deployed Baseline, and so its snapshot.
 	Deployment string  `json:"deployment,omitempty"`
 	Content    Content `json:"content,omitzero"`
-	// New is true from seeing that none of the objects exists until a sync. With a baseline, the set has made the Application again.
+	// New is true from seeing that nothing was ever deployed until a sync. With a baseline, the Application was deleted and made again.
 	New bool `json:"new,omitempty"`
 	// History is the number of the newest history entry that Baseline accounts for.
 	History int64 `json:"history,omitempty"`

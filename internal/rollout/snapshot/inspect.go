@@ -118,7 +118,7 @@ func (in *inspection) inspect(r resource) {
 	delete(in.known, r.Object)
 	rendered := r.canonical(r.Target)
 	if !deployed && (!in.isFirst || !in.includes(r)) {
-		if r.Target != nil && !r.isSynced() && (r.Live != nil || !expires(r.Object, r.Target)) {
+		if r.Target != nil && !r.isSynced() && !r.isSkipped() && (r.Live != nil || !expires(r.Object, r.Target)) {
 			in.report.Rerendered = append(in.report.Rerendered, Rerendered{Object: r.Object, Digest: document.Digest(rendered)})
 		}
 		return
@@ -131,6 +131,7 @@ func (in *inspection) inspect(r resource) {
 	}
 	live := manifest.NewLive(r.Live)
 	entry, applied := in.update(entry, r, live)
+	entry.IgnoresFields = entry.IgnoresFields || r.IgnoresFields()
 	drifted, secret := compare(r, live, entry, applied)
 	// Argo CD does not track a CustomResourceDefinition, so it loses sight of one that is no longer rendered.
 	mayBeGone := entry.Expires || drifted.Unseen && r.Kind == "CustomResourceDefinition"
@@ -155,6 +156,7 @@ func (in *inspection) inspect(r resource) {
 			}
 		}
 		hasDrifted = false
+	case r.Live == nil && entry.IgnoresFields: // The render would bring them back, and has never been compared in them.
 	case secret.blind:
 		drifted.Render = SameAsFarAsSeen
 	default:
@@ -205,7 +207,7 @@ func compare(r resource, live manifest.Live, entry Entry, applied document.Docum
 	case r.Live == nil:
 		secret.blind = manifest.IsSecret(r.Object)
 	case entry.Unproven:
-		drifted.Fields = live.TakenOver(r.Target, r.Resource)
+		drifted.Fields = slices.DeleteFunc(live.TakenOver(r.Target, r.Resource), func(f manifest.Field) bool { return document.Equal(f.From, f.To) })
 	case cmp.Or(applied.Text("apiVersion"), r.Live.Text("apiVersion")) != r.Live.Text("apiVersion"):
 		// Argo CD shows an object in the version of the newest render, whose fields may be others.
 		drifted.Fields = live.Edits(document.Document{"metadata": applied["metadata"]}, r.Resource)

@@ -20,6 +20,8 @@ type object struct {
 	rule.Object
 	serverSide bool
 	metadata   map[string]any
+	// ignored is a key that Argo CD does not compare.
+	ignored string
 
 	// target and live are nil where the object is absent. A Secret's masks are played by the values themselves.
 	target, live, applied map[string]any
@@ -68,7 +70,8 @@ func (o *object) manifest(values map[string]any) document.Document {
 
 func (o *object) resource() manifest.Resource {
 	r := manifest.Resource{Object: o.Object, Live: o.manifest(o.live), Target: o.manifest(o.target), Modified: !document.Equal(o.live, o.target)}
-	if r.Predicted = r.Target; r.Live == nil {
+	r.Predicted = r.Target.Clone()
+	if r.Predicted.Delete("data", o.ignored); r.Live == nil {
 		return r
 	}
 	own, others, operation := document.Document{}, document.Document{}, "Apply"
@@ -154,10 +157,22 @@ func TestInspect(t *testing.T) {
 		"one that a change adds":      {early: func(o *object) { o.live, o.deployment.Applied = nil, nil }, clientSide: "rerendered"},
 		"an untracked definition":     {kind: "CustomResourceDefinition", late: func(o *object) { o.hold(nil); o.live = nil }, clientSide: "rerendered"},
 
-		"an edited Secret": {kind: "Secret", late: func(o *object) { o.edit("a", "hand") }, clientSide: masked + " render-same", serverSide: masked + " render-seems-same"},
-		"a deleted Secret": {kind: "Secret", late: func(o *object) { o.live = nil }, clientSide: "deleted render-seems-same"},
-		"a random Secret":  {kind: "Secret", late: func(o *object) { o.target = second }, clientSide: "rerendereda"},
-		"a touched Secret": {kind: "Secret", late: func(o *object) { o.writes++ }},
+		"a leftover of a sync that nobody saw": {
+			early: func(o *object) { o.hold(nil); o.deployment.Applied, o.deployment.Complete = nil, false }, late: func(o *object) { o.live = nil },
+		},
+		"one that Argo CD skips": {early: func(o *object) {
+			o.live, o.deployment.Applied, o.metadata = nil, nil, map[string]any{"annotations": data("argocd.argoproj.io/hook", "Skip")}
+		}},
+		"an early edit to the held value": {
+			early: func(o *object) { o.hold(second); o.edit("a", "second") }, late: func(o *object) { o.live = nil },
+			clientSide: "deleted rerendered", serverSide: "deleted unproven",
+		},
+
+		"a deleted Secret with an ignored key": {kind: "Secret", early: func(o *object) { o.ignored = "a" }, late: func(o *object) { o.live = nil }, clientSide: "deleted"},
+		"an edited Secret":                     {kind: "Secret", late: func(o *object) { o.edit("a", "hand") }, clientSide: masked + " render-same", serverSide: masked + " render-seems-same"},
+		"a deleted Secret":                     {kind: "Secret", late: func(o *object) { o.live = nil }, clientSide: "deleted render-seems-same"},
+		"a random Secret":                      {kind: "Secret", late: func(o *object) { o.target = second }, clientSide: "rerendereda"},
+		"a touched Secret":                     {kind: "Secret", late: func(o *object) { o.writes++ }},
 		"a random Secret with another key edited": {
 			kind: "Secret", late: func(o *object) { o.target = second; o.edit("b", "hand") }, clientSide: "/data/b:(masked)>(masked) rerendereda",
 		},

@@ -18,6 +18,9 @@ type resource struct{ manifest.Resource }
 
 func (r resource) isSynced() bool { return r.Live != nil && r.Target != nil && !r.Modified }
 
+// isSkipped is true of an object that is rendered only for Argo CD to leave out.
+func (r resource) isSkipped() bool { return r.Target.Annotation("argocd.argoproj.io/hook") != "" }
+
 func (r resource) version() string { return r.Live.Text("metadata", "resourceVersion") }
 
 // isAnothers reports whether Argo CD has last applied the object for another Application.

@@ -59,6 +59,8 @@ type Entry struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// Tolerated has a digest of each difference from Manifest that Argo CD has called Synced.
 	Tolerated []string `json:"tolerated,omitempty"`
+	// IgnoresFields is true if Argo CD has left some of its fields out of a comparison.
+	IgnoresFields bool `json:"ignoresFields,omitempty"`
 	// Unproven is true if the object was edited or deleted before it could be read.
 	Unproven bool `json:"unproven,omitempty"`
 	// Expires is true of a Job that asks to be deleted once it has finished.

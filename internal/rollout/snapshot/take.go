@@ -23,12 +23,12 @@ type Deployment struct {
 	Drift *rule.DriftPolicy
 }
 
-// includes reports whether an object belongs to the deployment. One that waits to be pruned does not.
+// includes reports whether an object belongs to the deployment. One that may be waiting to be pruned does not.
 func (d Deployment) includes(r resource) bool {
 	if slices.ContainsFunc(d.Applied, r.Is) {
 		return true
 	}
-	return !d.Complete && r.Live != nil && !slices.ContainsFunc(d.Left, r.Is) && (r.Target != nil || !d.AtTarget)
+	return !d.Complete && r.Live != nil && r.Target != nil && !r.isSkipped() && !slices.ContainsFunc(d.Left, r.Is)
 }
 
 // take reads from a live object what Argo CD has applied to it.
@@ -45,14 +45,19 @@ func take(r resource, live manifest.Live, atTarget bool) (Entry, document.Docume
 	default:
 		// A field that someone has edited is no longer among Argo CD's, and its deployed value is lost.
 		applied = ownedFields(r, live)
-		entry.Unproven = applied == nil || len(live.TakenOver(r.Target, r.Resource)) > 0
-	}
-	if manifest.IsSecret(r.Object) && !entry.Unproven {
-		entry.Fingerprint = r.version()
+		entry.Unproven = applied == nil || slices.ContainsFunc(live.TakenOver(r.Target, r.Resource), func(f manifest.Field) bool {
+			return !manifest.IsSecret(r.Object) || !document.Equal(f.From, f.To) // A key that was applied as stringData keeps its last editor.
+		})
 	}
 	applied = r.canonical(applied)
-	if !entry.Unproven {
-		entry.Digest = document.Digest(applied)
+	if entry.Unproven {
+		return entry, applied
+	}
+	if entry.Digest = document.Digest(applied); manifest.IsSecret(r.Object) {
+		entry.Fingerprint = r.version()
+	}
+	if atTarget && r.Target != nil && live.LastApplied() == nil && live.Has(r.Target, r.Resource) {
+		entry.Digest = document.Digest(r.canonical(r.Target))
 	}
 	return entry, applied
 }
