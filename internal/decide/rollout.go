@@ -77,6 +77,9 @@ func (p *pass) choose(a *app) (candidate, *verdict) {
 		return candidate{}, wait
 	}
 	if automatic, wait = p.passWaves(a, automatic); wait != nil {
+		if wait.reason == policy.RolloutHalted && slices.ContainsFunc(a.changes, func(c *pending) bool { return c.rejected && !c.inert }) {
+			wait = a.rolledBack() // It is not waiting for another, and its status has to say what ends the halt.
+		}
 		return candidate{}, wait
 	}
 	next := candidate{inputs: a.inputsWith(automatic), changes: automatic, summary: summarise(automatic)}
@@ -150,13 +153,17 @@ func (p *pass) rest(a *app) *verdict {
 	case a.lacksBaseline():
 		return because(policy.UnknownBaseline, unknownBaseline)
 	case slices.ContainsFunc(held, func(c *pending) bool { return c.rejected }):
-		return because(policy.RolledBack, "rolled back %s; push a fix, or resume", a.record.Rejected.Stamp)
+		return a.rolledBack()
 	case len(held) > 0:
 		return because(policy.ManualChange, "sync the Application in Argo CD to release it")
 	case a.Health != rule.Healthy:
 		return because(policy.UpToDate, "%s", a.Health)
 	}
 	return because(policy.UpToDate, "")
+}
+
+func (a *app) rolledBack() *verdict {
+	return because(policy.RolledBack, "rolled back %s; push a fix, or resume", a.record.Rejected.Stamp)
 }
 
 func (p *pass) checkWindow(a *app, manual bool) *verdict {
