@@ -3,10 +3,10 @@ package main
 import (
 	"context"
 	"fmt"
-	"maps"
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -22,16 +22,19 @@ import (
 )
 
 const (
-	objectsPerApplication = 20
+	controllerWorkers = 4
 	// timeToHealthy is how long a simulated Application stays Progressing after its sync.
 	timeToHealthy = time.Second
 )
 
 // controller stands in for Argo CD's application controller, which cannot compare thousands of Applications
-// on a small machine. It writes statuses of a real size, and deploys nothing.
+// on a small machine. It writes statuses of a real size, and deploys to a simulated cluster.
 type controller struct {
-	client dynamic.Interface
-	queue  workqueue.TypedRateLimitingInterface[string]
+	client  dynamic.Interface
+	cluster *cluster
+	// fail ends the measurement.
+	fail  func(error)
+	queue workqueue.TypedRateLimitingInterface[string]
 
 	mu sync.Mutex
 	// waiting has the latest version of each Application that needs a write.
@@ -42,13 +45,14 @@ type controller struct {
 	syncs     int
 }
 
-func startController(ctx context.Context, client dynamic.Interface) (*controller, error) {
+func startController(ctx context.Context, client dynamic.Interface, cluster *cluster, fail func(error)) (*controller, error) {
 	c := &controller{
-		client: client, queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[string]()),
+		client: client, cluster: cluster, fail: fail,
+		queue:   workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedItemBasedRateLimiter[string]()),
 		waiting: map[string]document.Document{}, healthyAt: map[string]time.Time{},
 	}
 	context.AfterFunc(ctx, c.queue.ShutDown)
-	for range 4 {
+	for range controllerWorkers {
 		go c.work(ctx)
 	}
 	return c, follow(ctx, client, sandbox.Applications, c.note)
@@ -104,7 +108,7 @@ func (c *controller) note(application document.Document) {
 			delete(c.healthyAt, setOf(application))
 		}
 	}
-	stale := !document.Equal(application.Get("spec", "source"), application.Get("status", "sync", "comparedTo", "source"))
+	stale := !document.Equal(application.Get("spec", "sources"), application.Get("status", "sync", "comparedTo", "sources"))
 	switch c.waiting[name] = application; {
 	case stale || application["operation"] != nil || application.Annotation(document.RefreshAnnotation) != "":
 		c.queue.Add(name)
@@ -136,10 +140,15 @@ func (c *controller) work(ctx context.Context) {
 // advance finishes a sync, or compares and turns Healthy.
 func (c *controller) advance(ctx context.Context, application document.Document) error {
 	recovers := application["operation"] == nil && application.Text("status", "health", "status") == "Progressing"
-	if application["operation"] != nil || application["status"] == nil || len(application.List("status", "history")) == 0 {
-		deploy(application)
-	} else {
-		compare(application, "Healthy")
+	switch {
+	case application["operation"] != nil:
+		if err := c.cluster.sync(application); err != nil {
+			c.fail(err)
+		}
+	case len(application.List("status", "history")) == 0:
+		c.cluster.install(application)
+	default:
+		c.cluster.compare(application, "Healthy")
 	}
 	application.Delete("metadata", "annotations", document.RefreshAnnotation)
 	if recovers { // The clock starts before the write, so the figure includes it.
@@ -151,48 +160,32 @@ func (c *controller) advance(ctx context.Context, application document.Document)
 	return err
 }
 
-// deploy records a sync of the spec. The first is Healthy at once, and long ago.
-func deploy(application document.Document) {
-	source, history := application.Object("spec", "source"), application.List("status", "history")
-	operation, health, at := application["operation"], "Progressing", time.Now()
-	if operation == nil {
-		operation, health, at = map[string]any{"sync": map[string]any{}}, "Healthy", at.Add(-time.Hour)
-	}
-	stamp := at.UTC().Format(time.RFC3339)
-	application.Append(map[string]any{
-		"id": len(history), "source": source, "revision": source["targetRevision"], "deployStartedAt": stamp, "deployedAt": stamp,
-		"initiatedBy": map[string]any{"automated": true},
-	}, "status", "history")
-	application.Set(map[string]any{
-		"operation": operation, "phase": "Succeeded", "message": "successfully synced (all tasks run)", "startedAt": stamp, "finishedAt": stamp,
-		"syncResult": map[string]any{
-			"source": source, "revision": source["targetRevision"],
-			"resources": objects(application, map[string]any{"status": "Synced", "hookPhase": "Running", "syncPhase": "Sync", "message": "deployment.apps/a-name configured"}),
-		},
-	}, "status", "operationState")
-	delete(application, "operation")
-	compare(application, health)
+// edit changes an object by hand. As in Argo CD, the Application changes only if the object was Synced.
+func (c *controller) edit(ctx context.Context, id objectID) error {
+	return c.report(ctx, id.application, c.cluster.edit(id), document.Document{})
 }
 
-func compare(application document.Document, health string) {
-	spec, status := application.Object("spec"), "OutOfSync"
-	version := spec.Text("source", "targetRevision")
-	if application.Text("status", "operationState", "syncResult", "revision") == version {
-		status = "Synced"
+// commit changes the shared values, and returns once each Application has been compared with them.
+func (c *controller) commit(ctx context.Context) error {
+	c.cluster.commit()
+	head := c.cluster.head()
+	var group errgroup.Group
+	group.SetLimit(controllerWorkers)
+	for _, name := range c.cluster.applications() {
+		group.Go(func() error {
+			compared, patch := c.cluster.update(name, func(w *workload) { w.target.values = head }), document.Document{}
+			patch.Set([]string{compared.target.chart, head}, "status", "sync", "revisions")
+			patch.Set(timestamp(time.Now()), "status", "reconciledAt")
+			return c.report(ctx, name, compared, patch)
+		})
 	}
-	application.Set(map[string]any{"status": status, "revision": version, "comparedTo": map[string]any{"source": spec["source"], "destination": spec["destination"]}}, "status", "sync")
-	application.Set(objects(application, map[string]any{"status": status}), "status", "resources")
-	application.Set("Helm", "status", "sourceType")
-	application.Set(health, "status", "health", "status")
-	application.Set(time.Now().UTC().Format(time.RFC3339), "status", "reconciledAt")
+	return group.Wait()
 }
 
-func objects(application document.Document, fields map[string]any) []any {
-	var list []any
-	for i := range objectsPerApplication {
-		object := map[string]any{"group": "apps", "version": "v1", "kind": "Deployment", "namespace": "default", "name": fmt.Sprint(application.Name(), "-", i)}
-		maps.Copy(object, fields)
-		list = append(list, object)
-	}
-	return list
+// report writes which objects are Synced, along with what the patch has.
+func (c *controller) report(ctx context.Context, name string, w workload, patch document.Document) error {
+	patch.Set(name, "metadata", "name")
+	setSyncStatus(patch, w)
+	_, err := c.client.Resource(sandbox.Applications).Namespace(sandbox.Namespace).Patch(ctx, name, types.MergePatchType, patch.JSON(), metav1.PatchOptions{})
+	return err
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"time"
 
@@ -20,9 +21,9 @@ import (
 
 const (
 	fleetSets, applicationsPerSet = 100, 50
+	fleetSize                     = fleetSets * applicationsPerSet
 	// rollingSets roll out side by side, each one Application at a time.
 	rollingSets = 5
-	idleWindow  = 30 * time.Second
 
 	maxAgentMegabytes = 300
 	// etcd refuses an object above 1.5 MiB, and Kubernetes a ConfigMap above 1 MiB.
@@ -35,8 +36,10 @@ const (
   generators: [%[2]s],
   template: {
     metadata: {name: "%[1]s-{{.row}}-{{.column}}", labels: {env: prod}},
-    spec: {project: default, destination: {server: "https://kubernetes.default.svc", namespace: default},
-      source: {repoURL: "https://charts.example.com", chart: web, targetRevision: %[3]s, helm: {valuesObject: {replicas: 3, ingress: {host: web.example.com}}}}}}}}
+    spec: {project: default, destination: {server: "https://kubernetes.default.svc", namespace: default}, sources: [
+      {repoURL: "https://charts.example.com", chart: web, targetRevision: %[3]s,
+       helm: {valueFiles: [$values/values.yaml], valuesObject: {replicas: 3, ingress: {host: web.example.com}}}},
+      {repoURL: "https://git.example.com/values.git", targetRevision: main, ref: values}]}}}}
 ---
 {apiVersion: argosync.io/v1alpha1, kind: RolloutClass, metadata: {name: charts},
  spec: {changes: [chart_version], waves: [{name: prod, matchLabels: {env: prod}, maxUpdate: "1", approval: %[4]t}]}}
@@ -48,12 +51,13 @@ const (
 `
 )
 
-// fleet is a real API server with a simulated application controller, and the agent.
+// fleet is a real Kubernetes API server and the agent, with a simulated Argo CD.
 type fleet struct {
-	*sandbox.Sandbox
+	rig
 	client     dynamic.Interface
+	cluster    *cluster
 	controller *controller
-	agent      *sandbox.Agent
+	api        *api
 }
 
 func measureFleet(ctx context.Context) error {
@@ -62,12 +66,12 @@ func measureFleet(ctx context.Context) error {
 
 func withFleet(ctx context.Context, measure func(*fleet, context.Context) error) error {
 	return withSandbox(ctx, sandbox.Options{}, func(s *sandbox.Sandbox) (err error) {
-		ctx, stop := context.WithCancel(ctx)
-		defer stop()
+		ctx, stop := context.WithCancelCause(ctx)
+		defer stop(nil)
 		if err := errors.Join(s.StopComponent(sandbox.ApplicationController), s.StopComponent(sandbox.KubeControllers)); err != nil {
 			return err
 		}
-		f, config := &fleet{Sandbox: s}, s.RESTConfig()
+		f, config := &fleet{rig: rig{Sandbox: s}, cluster: newCluster()}, s.RESTConfig()
 		config.QPS = -1
 		if f.client, err = dynamic.NewForConfig(config); err != nil {
 			return err
@@ -76,14 +80,21 @@ func withFleet(ctx context.Context, measure func(*fleet, context.Context) error)
 			return err
 		}
 		defer f.agent.Kill()
-		// The API server would cache the whole fleet, and no figure needs it to.
+		// The real one has issued the agent's token. The simulated one takes its address.
 		if err := s.StopComponent(sandbox.APIServer); err != nil {
 			return err
 		}
-		if f.controller, err = startController(ctx, f.client); err != nil {
+		if f.api, err = startAPI(f.cluster, s.Address(), filepath.Join(f.agent.CredentialsDir, "ca.crt")); err != nil {
 			return err
 		}
-		return errors.Join(measure(f, ctx), f.agent.Err())
+		defer func() {
+			f.agent.Kill() // Close waits for its streams.
+			f.api.server.Close()
+		}()
+		if f.controller, err = startController(ctx, f.client, f.cluster, stop); err != nil {
+			return err
+		}
+		return errors.Join(measure(f, ctx), context.Cause(ctx), f.agent.Err())
 	})
 }
 
@@ -91,6 +102,7 @@ func (f *fleet) measureManySets(ctx context.Context) error {
 	if err := errors.Join(f.StopComponent(sandbox.SetController), consumeSetRefreshes(ctx, f.client)); err != nil {
 		return err
 	}
+	peak := f.watchMemory(ctx)
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i := range fleetSets {
@@ -99,20 +111,48 @@ func (f *fleet) measureManySets(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	// A restart has the agent list the whole fleet, which is when it needs the most memory.
-	if err := f.awaitReason(ctx, "UpToDate", fleetSets*applicationsPerSet); err != nil {
+	for _, step := range []func(context.Context) error{
+		f.awaitUpToDate, f.measureSnapshots, f.restartAgent, f.measureIdle, f.measureLatency, f.awaitUpToDate,
+	} {
+		if err := step(ctx); err != nil {
+			return err
+		}
+	}
+	beforeHeld := peak() / 1e6
+	if err := f.measureHeld(ctx); err != nil {
 		return err
 	}
+	megabytes := peak() / 1e6
+	row{
+		work: "Agent's peak resident memory over all that", measured: fmt.Sprintf("%.0f MB, and %.0f MB before the commit", megabytes, beforeHeld),
+		goal: "300 MB", met: megabytes < maxAgentMegabytes,
+	}.print()
+	return nil
+}
+
+func (f *fleet) awaitUpToDate(ctx context.Context) error {
+	return errors.Join(f.awaitReason(ctx, "UpToDate", fleetSize), f.awaitStill(ctx))
+}
+
+// restartAgent has it list the whole fleet at once.
+func (f *fleet) restartAgent(ctx context.Context) error {
 	f.agent.Kill()
 	if err := f.agent.Start(); err != nil {
 		return err
 	}
-	peak := f.watchMemory(ctx)
-	if err := errors.Join(f.awaitReason(ctx, "UpToDate", fleetSets*applicationsPerSet), f.awaitStill(ctx), f.measureIdle(ctx), f.measureLatency(ctx)); err != nil {
+	return f.awaitUpToDate(ctx)
+}
+
+func (f *fleet) measureSnapshots(ctx context.Context) error {
+	sizes, err := f.awaitSnapshots(ctx, fleetSize, objectsPerApplication)
+	if err != nil {
 		return err
 	}
-	megabytes := peak() / 1e6
-	row{work: "Agent's peak resident memory, 5,000 Applications in 100 sets", measured: fmt.Sprintf("%.0f MB", megabytes), goal: "300 MB", met: megabytes < maxAgentMegabytes}.print()
+	kibEach := func(bytes int) float64 { return float64(bytes) / 1024 / float64(sizes.snapshots) }
+	row{
+		work:     fmt.Sprintf("Snapshots of %s Applications of %d objects, in %d sets", thousands(fleetSize), objectsPerApplication, fleetSets),
+		measured: fmt.Sprintf("%s ConfigMaps, each %.1f KiB for %.0f KiB of manifests", thousands(sizes.snapshots), kibEach(sizes.storedBytes), kibEach(sizes.manifestBytes)),
+	}.print()
 	return nil
 }
 
@@ -131,7 +171,7 @@ func (f *fleet) createSet(ctx context.Context, name string) error {
 		application["apiVersion"], application["kind"] = set.GetAPIVersion(), document.KindApplication
 		application.Set(fmt.Sprint(name, "-", i), "metadata", "name")
 		application.Append(metav1.NewControllerRef(set, set.GroupVersionKind()), "metadata", "ownerReferences")
-		deploy(application)
+		f.cluster.install(application)
 		if _, err := f.applications().Create(ctx, &unstructured.Unstructured{Object: application}, metav1.CreateOptions{}); err != nil {
 			return err
 		}
@@ -148,27 +188,27 @@ func (f *fleet) measureIdle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	select {
-	case <-ctx.Done():
-	case <-time.After(idleWindow):
+	f.api.takeLoad()
+	if err := stayIdle(ctx); err != nil {
+		return err
 	}
 	writes, err := f.writes(ctx)
 	if err != nil {
 		return err
 	}
-	calls, err := f.agentMetric(ctx, "argosync_argocd_requests_total", "")
+	calls := f.api.takeLoad().total()
 	row{
-		work: "The same fleet, idle for 30 s", measured: fmt.Sprintf("%.0f writes but the Lease, %.0f Argo CD API calls", writes-writesBefore, calls),
+		work: "The same fleet, idle for 30 s", measured: fmt.Sprintf("%.0f writes but the Lease, %d Argo CD API calls", writes-writesBefore, calls),
 		goal: "0, 0", met: writes == writesBefore && calls == 0,
 	}.print()
-	return err
+	return nil
 }
 
 func (f *fleet) measureLatency(ctx context.Context) error {
 	for set := range rollingSets {
 		for i := range applicationsPerSet {
-			patch := []byte(`{"spec":{"source":{"targetRevision":"1.1.0"}}}`)
-			if _, err := f.applications().Patch(ctx, fmt.Sprint("set", set, "-", i), types.MergePatchType, patch, metav1.PatchOptions{}); err != nil {
+			patch := []byte(`[{"op":"replace","path":"/spec/sources/0/targetRevision","value":"1.1.0"}]`)
+			if _, err := f.applications().Patch(ctx, fmt.Sprint("set", set, "-", i), types.JSONPatchType, patch, metav1.PatchOptions{}); err != nil {
 				return err
 			}
 		}

@@ -1,5 +1,5 @@
 // Command bench measures argosync against baselines from the same run, and prints a Markdown table.
-// Run it from the root of the repository, after `make build`. Arguments pick parts: pure, terraform, rollout, fleet.
+// Run it from the root of the repository, after `make build`. Arguments pick parts: pure, terraform, rollout, fleet, drift.
 package main
 
 import (
@@ -10,6 +10,7 @@ import (
 	"os/signal"
 	"runtime"
 	"slices"
+	"strconv"
 	"syscall"
 	"time"
 
@@ -41,10 +42,12 @@ func main() {
 }
 
 func run(ctx context.Context, wanted []string) error {
-	parts := []part{{"pure", measurePure}, {"terraform", measureTerraform}, {"rollout", measureRollouts}, {"fleet", measureFleet}}
+	parts := []part{
+		{"pure", measurePure}, {"terraform", measureTerraform}, {"rollout", measureRollouts}, {"fleet", measureFleet}, {"drift", measureDrift},
+	}
 	for _, name := range wanted {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("there is no part %q: choose from pure, terraform, rollout and fleet", name)
+			return fmt.Errorf("there is no part %q: choose from pure, terraform, rollout, fleet and drift", name)
 		}
 	}
 	fmt.Printf("%d cores, %s/%s, Argo CD %s\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, sandbox.Options{}.Release())
@@ -78,6 +81,13 @@ func median[T time.Duration | float64](values []T) T {
 }
 
 func seconds(d time.Duration) string { return fmt.Sprintf("%.1f s", d.Seconds()) }
+
+func thousands(n int) string {
+	if n < 1000 {
+		return strconv.Itoa(n)
+	}
+	return fmt.Sprintf("%s,%03d", thousands(n/1000), n%1000)
+}
 
 func withSandbox(ctx context.Context, options sandbox.Options, use func(*sandbox.Sandbox) error) error {
 	s, err := sandbox.Start(ctx, options)
