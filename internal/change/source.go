@@ -3,6 +3,7 @@ package change
 import (
 	"maps"
 	"strings"
+	"unique"
 
 	k8sjson "k8s.io/apimachinery/pkg/util/json"
 
@@ -122,7 +123,7 @@ func encode(d document.Document) string {
 	if len(d) == 0 {
 		return ""
 	}
-	return string(d.JSON())
+	return unique.Make(string(d.JSON())).Value() // The spec, the last sync and history mostly have the same.
 }
 
 func decode(text string) document.Document {

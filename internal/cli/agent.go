@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -14,6 +16,9 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/agent"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 )
+
+// gcPercent trades some CPU for memory. Most of the agent's heap is its cache, and Go's default reserves as much again.
+const gcPercent = 40
 
 type agentOptions struct {
 	agent.Options
@@ -76,6 +81,9 @@ func (o agentOptions) run(command *cobra.Command) error {
 		o.Log = slog.New(slog.NewJSONHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
 	}
 	klog.SetSlogLogger(o.Log)
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(gcPercent)
+	}
 
 	if o.ArgoCD, err = o.argo.config(); err != nil {
 		return err

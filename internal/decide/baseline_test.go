@@ -114,7 +114,7 @@ func TestWithoutAnAccountACommitThatWasSyncedHoldsNoChart(t *testing.T) {
 }
 
 func TestRenderChange(t *testing.T) {
-	republished := func(changes string) *world {
+	republished := func(t *testing.T, changes string) *world {
 		w := deployedWorld(t, anyChange(changes)+corrects, "dev", "prod")
 		w.builds[1]++
 		w.hardRefresh(w.app("prod"))
@@ -122,7 +122,7 @@ func TestRenderChange(t *testing.T) {
 		return w
 	}
 	t.Run("is not claimed by any, and holds nothing", func(t *testing.T) {
-		w := republished("any")
+		w := republished(t, "any")
 		w.expect("prod", policy.ManualChange, "")
 		w.editByHand(w.app("prod"))
 		w.settle()
@@ -133,7 +133,7 @@ func TestRenderChange(t *testing.T) {
 		w.expect("prod", policy.UpToDate, "")
 	})
 	t.Run("goes in waves, once, and cannot be rolled back", func(t *testing.T) {
-		w := republished("render")
+		w := republished(t, "render")
 		w.expectStarted("dev:1 prod:1")
 		w.expectLive("dev", w.renderOf(w.head))
 		w.expectLive("prod", w.renderOf(w.head))

@@ -59,11 +59,12 @@ func (p *pass) watchWants(a *app) time.Duration {
 // keepWatch renews the Application's Watch. One stays through a sync or a repair, to spare a new stream.
 func (p *pass) keepWatch(a *app) {
 	w := &a.seen.watching
-	switch {
-	case a.inspection == inspected:
+	switch a.inspection {
+	case inspected:
 		w.Watch = Watch{a.Name, a.live.Report.Watched, a.live.Report.Versions}
-	case a.inspection == notNeeded || a.inspection == unavailable:
+	case notNeeded, unavailable:
 		w.Watch = Watch{}
+	default:
 	}
 	if len(w.Objects) == 0 {
 		*w = watching{}

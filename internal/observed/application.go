@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unique"
 
 	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
@@ -200,7 +201,9 @@ func destinationOf(holder document.Document) change.Destination {
 }
 
 func objectOf(entry document.Document) rule.Object {
-	return rule.Object{Group: entry.Text("group"), Kind: entry.Text("kind"), Namespace: entry.Text("namespace"), Name: entry.Text("name")}
+	// A fleet repeats these many times over, so they share their bytes.
+	shared := func(key string) string { return unique.Make(entry.Text(key)).Value() }
+	return rule.Object{Group: shared("group"), Kind: shared("kind"), Namespace: shared("namespace"), Name: entry.Text("name")}
 }
 
 // quotedCommand matches a command line in an error. It is long, comes before the cause, and may have Helm values.

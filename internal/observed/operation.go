@@ -140,7 +140,9 @@ func operationOf(application document.Document) *Operation {
 	default:
 		o.Sources = sourcesOf(result, result)
 	}
-	for _, entry := range result.Objects("resources") {
+	entries := result.Objects("resources")
+	o.Results = slices.Grow(o.Results, len(entries))
+	for _, entry := range entries {
 		o.Results = append(o.Results, Result{
 			Object: objectOf(entry), Hook: entry.Text("hookType") != "", Running: entry.Text("hookPhase") == string(Running),
 			Applied: entry.Text("status") == "Synced", Pruned: entry.Text("status") == "Pruned", Left: entry.Text("status") == "PruneSkipped",

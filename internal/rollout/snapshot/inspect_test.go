@@ -209,7 +209,7 @@ func TestSecretsValuesAreNeverStoredOrRepairedFromTheSnapshot(t *testing.T) {
 	for _, serverSide := range []bool{false, true} {
 		o := deployed("Secret", serverSide)
 		o.inspect()
-		if text := fmt.Sprintf("%s", o.stored.Objects[0].Manifest); strings.Contains(text, "first") || !strings.Contains(text, `"a"`) {
+		if text := string(o.stored.Objects[0].Manifest); strings.Contains(text, "first") || !strings.Contains(text, `"a"`) {
 			t.Errorf("it has %s", text)
 		}
 		if manifests, found := o.stored.Manifests(o.deployment.Applied); found {
