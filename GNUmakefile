@@ -43,12 +43,12 @@ dist:
 
 # Tells the story of a rollout on a real Argo CD.
 demo: build
-	go build -o bin/demo ./internal/demo
+	go build -o bin/demo ./dev/demo
 	@exec bin/demo
 
 # Measures speed and scale against baselines from the same run. PARTS="rollout fleet" picks parts.
 bench: build
-	go build -o bin/bench ./internal/bench
+	go build -o bin/bench ./dev/bench
 	@exec bin/bench $(PARTS)
 
 # Keeps a real Argo CD running until Ctrl-C. Here and below, ARGOCD=2.14 selects the older release.
@@ -62,7 +62,7 @@ prepare: bin/sandbox
 # Built rather than run by `go run`, which does not pass signals on. Go decides whether it is stale.
 .PHONY: bin/sandbox
 bin/sandbox:
-	go build -o $@ ./internal/sandbox/cmd/sandbox
+	go build -o $@ ./dev/sandbox/cmd/sandbox
 
 test: prepare
 	$(gotest) ./...
@@ -73,7 +73,7 @@ test-live: prepare
 
 # Runs the agent under the race detector, which needs a build of its own.
 test-race: prepare
-	$(gotest) -race ./internal/agent ./internal/e2e
+	$(gotest) -race ./internal/agent ./test/e2e
 
 lint:
 	golangci-lint run ./...

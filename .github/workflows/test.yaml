@@ -30,7 +30,7 @@ jobs:
         uses: actions/cache@v4
         with:
           path: ~/.cache/argosync
-          key: sandbox-${{ runner.os }}-${{ hashFiles('tools/**', 'internal/sandbox/programs/*.go', '.ci/run') }}
+          key: sandbox-${{ runner.os }}-${{ hashFiles('tools/**', 'dev/sandbox/programs/*.go', '.ci/run') }}
       - run: .ci/run
       - run: make test-race
       - run: make dist

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/corpus"
+	"github.com/argosync/terraform-provider-argosync/dev/corpus"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
-	"github.com/argosync/terraform-provider-argosync/internal/seeded"
 )
 
 // Sources are the fields of a YAML mapping, with the resolved revision among them.

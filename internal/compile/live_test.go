@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 )
 
 func TestMain(m *testing.M) { sandboxtest.Main(m) }

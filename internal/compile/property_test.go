@@ -10,10 +10,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
-	"github.com/argosync/terraform-provider-argosync/internal/seeded"
 )
 
 // pickSome takes one of each group, or none of it.

@@ -7,11 +7,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
-	"github.com/argosync/terraform-provider-argosync/internal/seeded"
 )
 
 const (

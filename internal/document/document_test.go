@@ -8,8 +8,8 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/seeded"
 )
 
 func parse(t *testing.T, text string) document.Document {

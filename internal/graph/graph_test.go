@@ -8,8 +8,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
-	"github.com/argosync/terraform-provider-argosync/internal/seeded"
 )
 
 func TestLayersAndFloors(t *testing.T) {

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/corpus"
+	"github.com/argosync/terraform-provider-argosync/dev/corpus"
+	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/order"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
-	"github.com/argosync/terraform-provider-argosync/internal/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 

@@ -16,12 +16,12 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	k8swait "k8s.io/apimachinery/pkg/util/wait"
 
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/agent"
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 )
 
 // report keeps writing the annotations that an agent would, with a reason for each env, until stop.

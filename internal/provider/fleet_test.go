@@ -15,9 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
 const address = "argosync_application_set.test"

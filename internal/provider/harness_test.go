@@ -15,10 +15,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"github.com/hashicorp/terraform-plugin-testing/terraform"
 
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/provider"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
 func TestMain(m *testing.M) {

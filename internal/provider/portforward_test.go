@@ -17,8 +17,8 @@ import (
 	"k8s.io/apimachinery/pkg/util/httpstream/spdy"
 	"k8s.io/client-go/tools/portforward"
 
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
 func TestPortForward(t *testing.T) {

@@ -15,8 +15,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 	"k8s.io/client-go/rest"
 
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 )
 
 // useProxy puts a proxy that speaks only HTTP/1.1 between the provider and the server that it uses.

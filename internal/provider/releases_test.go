@@ -8,9 +8,9 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
 // awaitReport waits until the agent's report on an env lists just these pending changes.

@@ -14,10 +14,10 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/argosync/terraform-provider-argosync/internal/corpus"
+	"github.com/argosync/terraform-provider-argosync/dev/corpus"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
 )
 
 func plans(action plancheck.ResourceActionType, more ...plancheck.PlanCheck) resource.ConfigPlanChecks {

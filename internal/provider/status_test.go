@@ -7,11 +7,11 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
 
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
 )
 
 func TestStatusGivesReportsOnThePresentPolicy(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"time"
 	_ "time/tzdata"
 
+	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/window"
 )
 

@@ -15,8 +15,8 @@ import (
 	"k8s.io/client-go/tools/cache"
 	toolswatch "k8s.io/client-go/tools/watch"
 
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox"
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 )
 
 // The kinds of entry in a journal.

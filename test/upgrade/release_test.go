@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 )
 
 func TestMain(m *testing.M) { sandboxtest.Main(m) }

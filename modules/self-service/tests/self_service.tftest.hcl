@@ -1,4 +1,4 @@
-# What Argo CD makes of developers' files is tested against a real one, in internal/moduletest.
+# What Argo CD makes of developers' files is tested against a real one, in test/modules.
 mock_provider "argosync" {}
 mock_provider "kubernetes" {}
 

@@ -1,2 +1,0 @@
-// Package moduletest tests modules/ and deploy/ as their users run them: with Terraform or OpenTofu, and with kubectl.
-package moduletest

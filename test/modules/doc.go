@@ -1,0 +1,2 @@
+// Package modules tests modules/ and deploy/ as their users run them: with Terraform or OpenTofu, and with kubectl.
+package modules
