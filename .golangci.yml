@@ -42,7 +42,7 @@ linters:
       rules:
         pure:
           files:
-            - "**/internal/{manifest,rollout,problem,rule,graph,document,compile,preview,order,policy,change,observed,record,decide,window,yamlfile,bundle}/**"
+            - "**/internal/{manifest,rollout,problem,rule,graph,compile,preview,order,policy}/**"
             - "!$test"
           deny:
             - { pkg: github.com/hashicorp/terraform, desc: pure packages know nothing of Terraform }
@@ -83,6 +83,6 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^internal/(manifest|rollout|problem|rule|graph|document|compile|preview|order|policy|change|observed|record|decide|window|yamlfile|bundle)/
+        path-except: ^internal/(manifest|rollout|problem|rule|graph|compile|preview|order|policy)/
       - linters: [forbidigo]
         path: _test\.go$

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"sync"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 const (

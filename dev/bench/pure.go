@@ -18,7 +18,7 @@ func measurePure(ctx context.Context) error {
 	for _, b := range []struct{ name, pkg, work, small, large string }{
 		{"Compile", "compile", "`compile`, 10,000 objects and edges", "1000", "10000"},
 		{"Order", "order", "`order`, 10,000 objects and edges", "1000", "10000"},
-		{"Decide", "decide", "One `decide` pass, 5,000 Applications", "500", "5000"},
+		{"Decide", "rollout/decide", "One `decide` pass, 5,000 Applications", "500", "5000"},
 	} {
 		output, err := exec.CommandContext(ctx, "go", "test", "-run=^$", "-bench=^Benchmark"+b.name+"$", "-benchtime=2s",
 			fmt.Sprint("-count=", repeats), "./internal/"+b.pkg).CombinedOutput()

@@ -14,10 +14,10 @@ import (
 	"k8s.io/client-go/tools/cache"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
-	"github.com/argosync/terraform-provider-argosync/internal/bundle"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/bundle"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 )
 
 const (

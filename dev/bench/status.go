@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // What the simulated controller does to the cluster, and writes into an Application.

@@ -10,10 +10,10 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
-	"github.com/argosync/terraform-provider-argosync/internal/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/fleet"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 var errStale = errors.New("the Application has changed since it was judged")
@@ -31,7 +31,7 @@ const resultPath = "/status/operationState"
 var clearResult = []step{{"add", resultPath, struct{}{}}, {Op: "remove", Path: resultPath}}
 
 // act stores the record, and then writes the Application if that is still as it was judged.
-func (c *controller) act(ctx context.Context, snapshot fleet.Snapshot, d decide.Decision) error {
+func (c *controller) act(ctx context.Context, snapshot cache.Snapshot, d decide.Decision) error {
 	if d.Action == decide.Start && d.Record.Intent.Purpose.IsErrand() && !d.Application.Operation.Errand() {
 		var err error
 		if d.Record.SavedResult, err = c.lastResult(ctx, d.Application); err != nil {

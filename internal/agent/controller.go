@@ -10,10 +10,10 @@ import (
 	"k8s.io/client-go/util/workqueue"
 	"k8s.io/utils/keymutex"
 
-	"github.com/argosync/terraform-provider-argosync/internal/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/fleet"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/state"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 const (
@@ -30,7 +30,7 @@ var heartbeat = observed.Ref{Name: observed.Name{Name: "heartbeat"}}
 // controller works through targets for one term. The queue gives a target to one worker at a time.
 type controller struct {
 	*agent
-	fleet     *fleet.Fleet
+	fleet     *cache.Fleet
 	queue     workqueue.TypedRateLimitingInterface[observed.Ref]
 	events    *events
 	questions *questions
@@ -70,7 +70,7 @@ func (c *controller) run(ctx context.Context) error {
 	defer stop()
 	context.AfterFunc(ctx, c.queue.ShutDown)
 	var err error
-	if c.fleet, err = fleet.Watch(ctx, c.Cluster, c.changed); err != nil {
+	if c.fleet, err = cache.Watch(ctx, c.Cluster, c.changed); err != nil {
 		return err
 	}
 	c.events, c.questions, c.watches = newEvents(ctx, c.Cluster), newQuestions(ctx, c.answer), newWatches(ctx, c.api, c.Streams)
@@ -111,7 +111,7 @@ func (c *controller) workOnNext(ctx context.Context) bool {
 	case heartbeat:
 		c.health.beat(time.Now())
 		c.metrics.heartbeat.SetToCurrentTime()
-	case state.Everything:
+	case store.Everything:
 		c.changed(c.fleet.Governed()...)
 	default:
 		if c.reconcile(ctx, ref) {

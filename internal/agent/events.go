@@ -13,14 +13,14 @@ import (
 	eventrecord "k8s.io/client-go/tools/record"
 	"k8s.io/utils/lru"
 
-	"github.com/argosync/terraform-provider-argosync/internal/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/fleet"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
-	"github.com/argosync/terraform-provider-argosync/internal/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // events records Kubernetes Events on Applications, where Argo CD's UI shows them.
@@ -58,7 +58,7 @@ var startReasons = map[record.Purpose]string{
 	record.Rollout: "SyncStarted", record.Rollback: "RollbackStarted", record.Repair: "DriftRepairStarted", record.Prune: "PruneStarted",
 }
 
-func (c *controller) announceAction(snapshot fleet.Snapshot, d decide.Decision) {
+func (c *controller) announceAction(snapshot cache.Snapshot, d decide.Decision) {
 	switch intent := d.Record.Intent; {
 	case d.Action == decide.Start:
 		c.metrics.started(snapshot.Ref, intent.Purpose)

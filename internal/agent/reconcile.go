@@ -10,11 +10,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/argosync/terraform-provider-argosync/internal/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/fleet"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 const (
@@ -130,7 +130,7 @@ func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *tra
 	return succeeded
 }
 
-func needsSaving(snapshot fleet.Snapshot, d decide.Decision) bool {
+func needsSaving(snapshot cache.Snapshot, d decide.Decision) bool {
 	stored := snapshot.Stored[d.Application.Name]
 	if d.Record.UID != d.Application.UID {
 		return false // Nothing is known about it yet.
@@ -138,7 +138,7 @@ func needsSaving(snapshot fleet.Snapshot, d decide.Decision) bool {
 	return stored == nil || stored.Err == nil && stored.Digest != document.Digest(d.Record.Encode())
 }
 
-func (c *controller) saveRecord(ctx context.Context, snapshot fleet.Snapshot, d decide.Decision) error {
+func (c *controller) saveRecord(ctx context.Context, snapshot cache.Snapshot, d decide.Decision) error {
 	stored := snapshot.Stored[d.Application.Name]
 	saved, err := c.Cluster.Store().SaveRecord(ctx, d.Application.Name, d.Record.Encode(), stored)
 	switch {

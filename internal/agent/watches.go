@@ -10,8 +10,8 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
-	"github.com/argosync/terraform-provider-argosync/internal/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
-	"github.com/argosync/terraform-provider-argosync/internal/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 func newApproveCommand() *cobra.Command {

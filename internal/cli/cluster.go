@@ -17,14 +17,14 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
-	"github.com/argosync/terraform-provider-argosync/internal/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/fleet"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
-	"github.com/argosync/terraform-provider-argosync/internal/record"
-	"github.com/argosync/terraform-provider-argosync/internal/state"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // clusterCommands work through the Kubernetes API, and need neither Terraform nor its state.
@@ -78,7 +78,7 @@ func (f *argoFlags) config() (argocd.Config, error) {
 // session is one command's view of the cluster.
 type session struct {
 	*kube.Cluster
-	fleet *fleet.Fleet
+	fleet *cache.Fleet
 	kind  string
 	// changes is signalled when the fleet has changed.
 	changes chan struct{}
@@ -93,7 +93,7 @@ func (f *clusterFlags) open(ctx context.Context) (*session, error) {
 	s := &session{Cluster: cluster, kind: f.kind.value, changes: make(chan struct{}, 1)}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer time.AfterFunc(requestTimeout, func() { giveUp(fmt.Errorf("no answer within %s", requestTimeout)) }).Stop()
-	s.fleet, err = fleet.Watch(ctx, cluster, func(...observed.Ref) {
+	s.fleet, err = cache.Watch(ctx, cluster, func(...observed.Ref) {
 		select {
 		case s.changes <- struct{}{}:
 		default:
@@ -107,7 +107,7 @@ func (f *clusterFlags) open(ctx context.Context) (*session, error) {
 
 // scope is what a command's argument names: a whole target, or one Application of a set.
 type scope struct {
-	fleet.Snapshot
+	cache.Snapshot
 	// named is the Application or the set itself.
 	named observed.Ref
 }
@@ -174,7 +174,7 @@ func (s *session) command(ctx context.Context, target observed.Ref, edit func(*r
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	err := s.Store().EditCommands(ctx, target, func(commands *record.Commands) {
-		if target != state.Everything {
+		if target != store.Everything {
 			commands.Keep(func(name string) bool {
 				return s.fleet.Meta(observed.Ref{Name: observed.Name{Namespace: target.Name.Namespace, Name: name}}) != nil
 			})

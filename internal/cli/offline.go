@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 // offlineCommands work on files, and need no cluster.

@@ -16,8 +16,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/order"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 func newOrderPluginCommand() *cobra.Command {

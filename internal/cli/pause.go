@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argosync/terraform-provider-argosync/internal/record"
-	"github.com/argosync/terraform-provider-argosync/internal/state"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // oneOrAll accepts a name or --all, and not both.
@@ -70,7 +70,7 @@ func (o *pauseOptions) run(command *cobra.Command, args []string) error {
 	if o.duration > 0 {
 		pause.Until = pause.At.Add(o.duration)
 	}
-	subject, target, edit := "Everything", state.Everything, func(commands *record.Commands) { commands.Pause = &pause }
+	subject, target, edit := "Everything", store.Everything, func(commands *record.Commands) { commands.Pause = &pause }
 	if !o.all {
 		named := scopes[0]
 		if subject, target = named.named.String(), named.Ref; !named.isWholeTarget() {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argosync/terraform-provider-argosync/internal/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
-	"github.com/argosync/terraform-provider-argosync/internal/record"
-	"github.com/argosync/terraform-provider-argosync/internal/state"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 func newResumeCommand() *cobra.Command {
@@ -50,7 +50,7 @@ With --all it only ends the pause that 'pause --all' began.`,
 
 func resumeAll(command *cobra.Command, s *session) error {
 	stamp, line := s.stamp(command.Context()), ""
-	err := s.command(command.Context(), state.Everything, func(commands *record.Commands) {
+	err := s.command(command.Context(), store.Everything, func(commands *record.Commands) {
 		if line = "There was no pause on everything."; commands.Pause.InForce(time.Now()) {
 			line = "Ended the pause on everything. Pauses on single sets and Applications stay."
 		}

@@ -8,8 +8,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 const progressWidth = 20

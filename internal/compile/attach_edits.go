@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // Edit is one change that an attachment made. What it wrote is kept as a digest of the canonical

@@ -5,9 +5,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/bundle"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/bundle"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 )
 
 // BenchmarkCompile does what the CLI does, from YAML to YAML, for one set with a chain of n

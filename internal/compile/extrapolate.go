@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // Extrapolate gives the Applications expected of the result from the current ones of live, for when

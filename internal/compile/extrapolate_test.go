@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 func TestExtrapolateOnlyWhereNamesAndLabelsAreKnown(t *testing.T) {

@@ -3,7 +3,7 @@ package compile
 import (
 	"fmt"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // patchBetween renders what changed as a merge patch would, with null for a removed field.

@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/state"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // Argo CD's resources.
@@ -68,8 +68,8 @@ func Connect(options Options) (*Cluster, error) {
 }
 
 // Store returns the records and commands.
-func (c *Cluster) Store() state.Store {
-	return state.Store{ConfigMaps: c.Core.CoreV1().ConfigMaps(c.Namespace)}
+func (c *Cluster) Store() store.Store {
+	return store.Store{ConfigMaps: c.Core.CoreV1().ConfigMaps(c.Namespace)}
 }
 
 // Objects returns the client for the kind and namespace of an Application or a set.

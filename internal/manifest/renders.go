@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // Render is all that an Application's sources give at some revisions, hooks included. Secrets are masked.

@@ -4,9 +4,9 @@ import (
 	"strconv"
 
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 // Result is ordered manifests.

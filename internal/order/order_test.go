@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/order"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 // manifest takes "apiVersion Kind [namespace/]name", what it requires, and more annotations.

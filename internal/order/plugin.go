@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 // PluginName is the name by which a source selects the config management plugin.

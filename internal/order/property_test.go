@@ -12,9 +12,9 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/corpus"
 	"github.com/argosync/terraform-provider-argosync/dev/seeded"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/order"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 func TestRandomGraphsGetTheLowestWavesInAnyOrder(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argosync/terraform-provider-argosync/internal/change"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 

@@ -5,10 +5,10 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/function"
 
-	"github.com/argosync/terraform-provider-argosync/internal/bundle"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/bundle"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 type compileFunction struct{}

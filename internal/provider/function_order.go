@@ -5,8 +5,8 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-framework/function"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/order"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 type orderFunction struct{}

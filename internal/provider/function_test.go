@@ -9,9 +9,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-testing/knownvalue"
 	"github.com/hashicorp/terraform-plugin-testing/plancheck"
 
-	"github.com/argosync/terraform-provider-argosync/internal/bundle"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/bundle"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 )
 
 // usingFunctions declares the provider, as Terraform demands of a module that calls its functions.

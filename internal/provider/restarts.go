@@ -1,7 +1,7 @@
 package provider
 
 import (
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // restarts finds the failed syncs that no poll can see. RollingSync on Argo CD 2.14 replaces

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // server is what the resources of one provider block share, for the length of one Terraform command.

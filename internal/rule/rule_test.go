@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 // read builds the first rule of a file.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
 )
 
 // IsMeant reports whether an object was meant as a rule, so that a slip in its apiVersion or kind

@@ -15,14 +15,14 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
-	"github.com/argosync/terraform-provider-argosync/internal/bundle"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
-	"github.com/argosync/terraform-provider-argosync/internal/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/bundle"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
-	"github.com/argosync/terraform-provider-argosync/internal/record"
-	"github.com/argosync/terraform-provider-argosync/internal/state"
-	"github.com/argosync/terraform-provider-argosync/internal/yamlfile"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // stack is one test's target, with a chart, a repository and a destination namespace of the same name.
@@ -269,7 +269,7 @@ func (s *stack) hookRuns(env string) int {
 }
 
 func (s *stack) recordName(env string) string {
-	return state.RecordName(observed.Name{Namespace: s.Namespace, Name: s.Name + "-" + env})
+	return store.RecordName(observed.Name{Namespace: s.Namespace, Name: s.Name + "-" + env})
 }
 
 func (s *stack) recordText(env string) string {
@@ -285,7 +285,7 @@ func (s *stack) record(env string) record.Record {
 // snapshotText is the whole of a snapshot, which must exist.
 func (s *stack) snapshotText(env string) string {
 	s.t.Helper()
-	store := state.Store{ConfigMaps: s.Kube().CoreV1().ConfigMaps(sandbox.AgentNamespace)}
+	store := store.Store{ConfigMaps: s.Kube().CoreV1().ConfigMaps(sandbox.AgentNamespace)}
 	stored, err := store.LoadSnapshot(s.t.Context(), observed.ParseName(s.app(env), ""))
 	if must(s.t, err); stored.Snapshot == nil {
 		s.t.Fatalf("%s has no snapshot", env)

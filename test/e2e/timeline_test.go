@@ -17,7 +17,7 @@ import (
 	toolswatch "k8s.io/client-go/tools/watch"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 )
 

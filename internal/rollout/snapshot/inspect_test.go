@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )

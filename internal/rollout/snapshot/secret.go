@@ -4,8 +4,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // The agent sees a Secret's values only as masks, which can be compared within one answer of Argo CD's and no further.

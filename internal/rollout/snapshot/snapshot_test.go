@@ -10,7 +10,7 @@ import (
 	"os"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/document"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )

@@ -1,4 +1,4 @@
-// Command fields writes the table of Argo CD's fields that internal/document embeds. It reads the
+// Command fields writes the table of Argo CD's fields that internal/manifest/document embeds. It reads the
 // Go types rather than the CRDs, because only they tell whether an empty value has a meaning.
 package main
 

@@ -1,0 +1,124 @@
+package cache
+
+import (
+	"maps"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
+)
+
+// A write is not announced, since its event follows. Nor may it bring back what has been deleted meanwhile.
+
+func (f *Fleet) putSet(set *observed.Set, written bool) {
+	f.mu.Lock()
+	if !written || f.sets[set.Name].value != nil {
+		f.sets.put(set.Name, set, set.ResourceVersion, written)
+	}
+	f.mu.Unlock()
+	if !written {
+		f.changed(observed.Ref{Name: set.Name, IsSet: true})
+	}
+}
+
+func (f *Fleet) deleteSet(set *observed.Set) {
+	f.mu.Lock()
+	delete(f.sets, set.Name)
+	f.mu.Unlock()
+	f.changed(observed.Ref{Name: set.Name, IsSet: true})
+}
+
+func (f *Fleet) putApplication(application *observed.Application, written bool) {
+	refs := []observed.Ref{{Name: application.Name}, application.Owner()}
+	f.mu.Lock()
+	before := f.applications[application.Name].value
+	if before != nil && before.HardRefresh != "" && application.HardRefresh == "" {
+		remembering := *application // A pass may not get to see the request itself.
+		remembering.HardRefresh, application = before.HardRefresh, &remembering
+	}
+	if (!written || before != nil) && f.applications.put(application.Name, application, application.ResourceVersion, written) {
+		if before != nil {
+			f.leaveSet(before)
+			refs = append(refs, before.Owner())
+		}
+		if owner := application.Owner(); owner.IsSet {
+			if f.members[owner.Name] == nil {
+				f.members[owner.Name] = map[observed.Name]bool{}
+			}
+			f.members[owner.Name][application.Name] = true
+		}
+	}
+	f.mu.Unlock()
+	if !written {
+		f.changed(refs...)
+	}
+}
+
+func (f *Fleet) deleteApplication(application *observed.Application) {
+	f.mu.Lock()
+	if held := f.applications[application.Name].value; held != nil {
+		application = held
+	}
+	f.leaveSet(application)
+	delete(f.applications, application.Name)
+	f.mu.Unlock()
+	f.changed(observed.Ref{Name: application.Name}, application.Owner())
+}
+
+func (f *Fleet) leaveSet(application *observed.Application) {
+	if owner := application.Owner(); owner.IsSet {
+		if delete(f.members[owner.Name], application.Name); len(f.members[owner.Name]) == 0 {
+			delete(f.members, owner.Name)
+		}
+	}
+}
+
+func (f *Fleet) putEntry(entry *store.Entry, written bool) {
+	f.mu.Lock()
+	f.entries.put(entry.Name, entry, entry.ResourceVersion, written)
+	f.mu.Unlock()
+	if !written {
+		f.announce(entry)
+	}
+}
+
+func (f *Fleet) deleteEntry(entry *store.Entry) {
+	f.mu.Lock()
+	delete(f.entries, entry.Name)
+	f.mu.Unlock()
+	f.announce(entry)
+}
+
+func (f *Fleet) announce(entry *store.Entry) {
+	f.mu.RLock()
+	application := f.applications[entry.Application].value
+	f.mu.RUnlock()
+	switch {
+	case application != nil:
+		f.changed(observed.Ref{Name: application.Name}, application.Owner())
+	case entry.Application.Name == "": // Commands are rare.
+		f.changed(store.Everything)
+	}
+}
+
+// project is what matters of an AppProject.
+type project struct {
+	name    string
+	windows window.Windows
+}
+
+func (f *Fleet) putProject(p *project) {
+	f.editWindows(func(windows map[string]window.Windows) { windows[p.name] = p.windows })
+}
+
+func (f *Fleet) deleteProject(p *project) {
+	f.editWindows(func(windows map[string]window.Windows) { delete(windows, p.name) })
+}
+
+func (f *Fleet) editWindows(edit func(map[string]window.Windows)) {
+	f.mu.Lock()
+	f.windows = maps.Clone(f.windows)
+	edit(f.windows)
+	f.mu.Unlock()
+	f.changed(store.Everything)
+}

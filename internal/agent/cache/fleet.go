@@ -1,0 +1,209 @@
+// Package cache keeps a current, slim copy of everything that decisions rest on: Applications, sets,
+// sync windows, records and commands. The agent and the day-two commands read the cluster through it.
+package cache
+
+import (
+	"maps"
+	"slices"
+	"sync"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Fleet is safe for concurrent use.
+type Fleet struct {
+	// changed is told which sets and Applications have changed. The zero Ref means that any may have.
+	changed func(refs ...observed.Ref)
+
+	mu           sync.RWMutex
+	sets         table[observed.Name, observed.Set]
+	applications table[observed.Name, observed.Application]
+	entries      table[string, store.Entry]
+	// members has the Applications of each set, by the name that their owner reference gives.
+	members map[observed.Name]map[observed.Name]bool
+	// windows is replaced, never edited.
+	windows map[string]window.Windows
+}
+
+func newFleet(changed func(refs ...observed.Ref)) *Fleet {
+	return &Fleet{
+		changed: changed,
+		sets:    table[observed.Name, observed.Set]{}, applications: table[observed.Name, observed.Application]{}, entries: table[string, store.Entry]{},
+		members: map[observed.Name]map[observed.Name]bool{}, windows: map[string]window.Windows{},
+	}
+}
+
+// Governed lists the targets that have a policy, in order of name.
+func (f *Fleet) Governed() []observed.Ref {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	var refs []observed.Ref
+	for name, set := range f.sets {
+		if set.value.Policy != "" {
+			refs = append(refs, observed.Ref{Name: name, IsSet: true})
+		}
+	}
+	for name, application := range f.applications {
+		if application.value.Policy != "" {
+			refs = append(refs, observed.Ref{Name: name})
+		}
+	}
+	slices.SortFunc(refs, observed.Ref.Compare)
+	return refs
+}
+
+// Meta returns what a set and an Application have in common, or nil.
+func (f *Fleet) Meta(ref observed.Ref) *observed.Meta {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.meta(ref)
+}
+
+func (f *Fleet) meta(ref observed.Ref) *observed.Meta {
+	if set := f.sets[ref.Name].value; ref.IsSet && set != nil {
+		return &set.Meta
+	}
+	if application := f.applications[ref.Name].value; !ref.IsSet && application != nil {
+		return &application.Meta
+	}
+	return nil
+}
+
+// IsGenerated reports whether ref names an Application that a set owns.
+func (f *Fleet) IsGenerated(ref observed.Ref) bool {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	application := f.applications[ref.Name].value
+	return !ref.IsSet && application != nil && application.Set != ""
+}
+
+// Snapshot is a target as of one moment.
+type Snapshot struct {
+	decide.Target
+	// Meta is that of the set or the standalone Application.
+	Meta *observed.Meta
+	// Stored has the entry of each member's record that exists.
+	Stored   map[observed.Name]*store.Entry
+	Windows  map[string]window.Windows
+	PauseAll *record.Pause
+}
+
+// TargetOf implements decide.Fleet.
+func (f *Fleet) TargetOf(ref observed.Ref) (decide.Target, bool) {
+	snapshot, found := f.Snapshot(ref)
+	return snapshot.Target, found
+}
+
+// Snapshot returns the set that ref names, or the target that the Application belongs to.
+func (f *Fleet) Snapshot(ref observed.Ref) (Snapshot, bool) {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if application := f.applications[ref.Name].value; !ref.IsSet && application != nil {
+		ref = application.Owner()
+	}
+	meta := f.meta(ref)
+	if meta == nil {
+		return Snapshot{}, false
+	}
+	s := Snapshot{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows}
+	if meta.Policy != "" {
+		s.PolicyDigest = policy.Digest(meta.Policy)
+		s.Policy, s.PolicyError = policy.Decode(meta.Policy)
+	}
+	if all := f.entries[store.CommandsName(store.Everything)].value; all != nil {
+		s.PauseAll, s.CommandsError = all.Commands.Pause, all.Err
+	}
+	if own := f.entries[store.CommandsName(ref)].value; own != nil && s.CommandsError == nil {
+		s.Commands, s.CommandsError = own.Commands, own.Err
+	}
+
+	names := []observed.Name{ref.Name}
+	if ref.IsSet {
+		s.Set, names = f.sets[ref.Name].value, slices.SortedFunc(maps.Keys(f.members[ref.Name]), observed.Name.Compare)
+	}
+	for _, name := range names {
+		member := decide.Member{Application: f.applications[name].value}
+		if ref.IsSet && member.SetUID != meta.UID {
+			continue
+		}
+		if entry := f.entries[store.RecordName(name)].value; entry != nil {
+			member.Record, member.RecordError, s.Stored[name] = entry.Record, entry.Err, entry
+		}
+		s.Members = append(s.Members, member)
+	}
+	return s, true
+}
+
+// Renderers implements decide.Fleet.
+func (f *Fleet) Renderers(object rule.Object) []*observed.Application {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	var found []*observed.Application
+	for _, application := range f.applications {
+		if application.value.Renders(object) {
+			found = append(found, application.value)
+		}
+	}
+	slices.SortFunc(found, func(a, b *observed.Application) int { return a.Name.Compare(b.Name) })
+	return found
+}
+
+// Record returns the entry of an Application's record, or nil.
+func (f *Fleet) Record(application observed.Name) *store.Entry {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	return f.entries[store.RecordName(application)].value
+}
+
+// Orphan is a record whose Application is gone or no longer has a policy.
+type Orphan struct {
+	*store.Entry
+	// SetRemains is true if the set that generated the Application is still governed, and so may make it again.
+	SetRemains bool
+}
+
+// Orphans lists them.
+func (f *Fleet) Orphans() []Orphan {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	governed := map[string]bool{}
+	for _, set := range f.sets {
+		governed[set.value.UID] = set.value.Policy != ""
+	}
+	var orphans []Orphan
+	for _, entry := range f.entries {
+		if entry.value.Application.Name == "" {
+			continue
+		}
+		var owner *observed.Meta
+		if application := f.applications[entry.value.Application].value; application != nil {
+			owner = f.meta(application.Owner())
+		}
+		if owner == nil || owner.Policy == "" {
+			orphans = append(orphans, Orphan{entry.value, governed[entry.value.Record.SetUID]})
+		}
+	}
+	return orphans
+}
+
+// Wrote shows an Application or a set as a write returned it, ahead of the watch.
+func (f *Fleet) Wrote(object document.Document) {
+	if object.IsSet() {
+		f.putSet(observed.SetOf(object), true)
+	} else {
+		f.putApplication(observed.ApplicationOf(object), true)
+	}
+}
+
+// Saved shows an entry as a write returned it, ahead of the watch.
+func (f *Fleet) Saved(entry *store.Entry) { f.putEntry(entry, true) }
+
+// Lost drops an entry that a write found to be gone.
+func (f *Fleet) Lost(entry *store.Entry) { f.deleteEntry(entry) }

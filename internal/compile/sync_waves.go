@@ -1,0 +1,135 @@
+package compile
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/graph"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/order"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// wavePatchStart marks a patch as the compiler's. Beside a target, Kustomize ignores this kind and name.
+const wavePatchStart = "kind: Any\nmetadata:\n  name: argosync\n  annotations:\n    " + order.WaveAnnotation + ": "
+
+func isWavePatch(patch document.Document) bool {
+	return strings.HasPrefix(patch.Text("patch"), wavePatchStart)
+}
+
+func (c *compiler) patchWaves(sources []source) {
+	waves, cycles := c.rules.resourceWaves()
+	if len(cycles) > 0 {
+		c.reportResourceCycles(cycles)
+		return
+	}
+	patches := make([]any, len(waves))
+	for i, w := range waves {
+		target := map[string]any{}
+		for key, text := range map[string]string{"group": w.Group, "kind": w.Kind, "namespace": w.Namespace, "name": w.Name} {
+			if text != "" {
+				target[key] = regexp.QuoteMeta(text)
+			}
+		}
+		patches[i] = map[string]any{"target": target, "patch": fmt.Sprintf("%s\"%d\"\n", wavePatchStart, w.wave)}
+	}
+	for _, s := range sources {
+		if s.usesKustomize() {
+			c.ownInSource(s, patches, "kustomize", "patches")
+		} else {
+			c.problems.Warnf(c.pathOfSource(s), "Source is not ordered",
+				"Resource dependencies reach only the Kustomize sources, so this one's objects keep their own waves. %s", s.wayForward())
+		}
+	}
+}
+
+// referenceWave is the wave of whatever a reference matches.
+type referenceWave struct {
+	rule.Reference
+	wave int
+}
+
+// resourceWaves gives each reference its depth, lowest first, so that the highest patch to match an object wins.
+func (s ruleSet) resourceWaves() ([]referenceWave, []graph.Cycle) {
+	g, references := s.resourceGraph()
+	addOverlaps(g, references)
+	depths, cycles := g.Depths(nil)
+	waves := make([]referenceWave, 0, len(depths))
+	for node, depth := range depths {
+		waves = append(waves, referenceWave{references[node], depth})
+	}
+	slices.SortFunc(waves, func(a, b referenceWave) int {
+		if a.wave != b.wave {
+			return cmp.Compare(a.wave, b.wave)
+		}
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Namespace, b.Namespace))
+	})
+	return waves, cycles
+}
+
+// addOverlaps makes up for not seeing the objects: Job/migrate and batch/Job//migrate may be one,
+// so to wait for either is to wait for both.
+func addOverlaps(g graph.Graph, references map[string]rule.Reference) {
+	type place struct{ namespace, name string }
+	byName, byPlace := make(map[string][]string, len(g)), make(map[place][]string, len(g))
+	for node := range g {
+		r := references[node]
+		at := place{r.Namespace, r.Name}
+		byName[r.Name], byPlace[at] = append(byName[r.Name], node), append(byPlace[at], node)
+	}
+	for node, requires := range g {
+		for _, required := range requires {
+			r := references[required]
+			candidates := byName[r.Name]
+			if r.Namespace != "" {
+				candidates = slices.Concat(byPlace[place{r.Namespace, r.Name}], byPlace[place{"", r.Name}])
+			}
+			for _, other := range candidates {
+				// Deployment/api may require api, which then means the other kinds.
+				meansOthers := other == node && r.Kind == "" && references[node].Kind != ""
+				if other != required && !meansOthers && mayOverlap(references[other], r) {
+					g.Add(node, other)
+				}
+			}
+		}
+	}
+}
+
+// resourceGraph has a node for each distinct reference.
+func (s ruleSet) resourceGraph() (graph.Graph, map[string]rule.Reference) {
+	g, references := make(graph.Graph, len(s.resources)), make(map[string]rule.Reference, len(s.resources))
+	node := func(text string) string {
+		r, _ := rule.ParseReference(text) // Rules are valid.
+		name := r.String()
+		references[name] = r
+		return name
+	}
+	for _, dependency := range s.resources {
+		dependent := node(dependency.Resource)
+		for _, required := range dependency.Requires {
+			g.Add(dependent, node(required))
+		}
+	}
+	return g, references
+}
+
+func mayOverlap(a, b rule.Reference) bool {
+	agree := func(x, y string) bool { return x == "" || y == "" || x == y }
+	return a.Name == b.Name && agree(a.Group, b.Group) && agree(a.Kind, b.Kind) && agree(a.Namespace, b.Namespace)
+}
+
+func (c *compiler) reportResourceCycles(cycles []graph.Cycle) {
+	places := map[string]problem.Path{}
+	for _, dependency := range slices.Backward(c.rules.resources) {
+		r, _ := rule.ParseReference(dependency.Resource)
+		places[r.String()] = c.rules.pathOf(&dependency)
+	}
+	for _, cycle := range cycles {
+		c.problems.Errorf(places[cycle[0]], "Dependency cycle",
+			"Each of these requires the next, so none could start: %s. Remove a requirement, or add the kind or namespace to a reference that could match another.", cycle)
+	}
+}

@@ -1,0 +1,186 @@
+package provider
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+)
+
+// No API tells whether the ApplicationSet controller does progressive syncs, and one that does
+// not ignores the steps and syncs everything at once. The only evidence is the rollout status
+// that it writes, so apply gets that from a set that cannot sync before it writes one that can.
+
+var errProgressiveOff = errors.New("progressive syncs are off")
+
+// cacheLag allows for the controller's cache to be behind the Applications that it has just made.
+const cacheLag = 2 * time.Second
+
+// progressiveSyncs is what is known of one controller. Whoever holds the lock is finding out.
+type progressiveSyncs struct {
+	sync.Mutex
+	on, off bool
+}
+
+// requireProgressive fails unless progressive syncs are on for a namespace. It calls prove if that is not known yet.
+func (s *server) requireProgressive(namespace string, prove func() error) error {
+	entry, _ := s.progressive.LoadOrStore(namespace, &progressiveSyncs{})
+	known, _ := entry.(*progressiveSyncs)
+	known.Lock()
+	defer known.Unlock()
+	switch {
+	case known.on:
+		return nil
+	case known.off:
+		return errProgressiveOff
+	}
+	err := prove()
+	known.on, known.off = err == nil, errors.Is(err, errProgressiveOff)
+	return err
+}
+
+func progressiveOff(name string) problem.List {
+	return failure(problem.At("rules"), "Progressive syncs are off",
+		"%s relies on RollingSync, and this Argo CD would ignore its steps and sync every Application at once. "+
+			"Set applicationsetcontroller.enable.progressive.syncs: \"true\" in the ConfigMap argocd-cmd-params-cm, "+
+			"restart argocd-applicationset-controller, and apply again. Or set enforcement = \"agent\", which does not need them.", name)
+}
+
+// prepareRollout returns once it is safe to write a set that relies on RollingSync.
+// guarded is that set with nothing allowed to sync.
+func (w *setWriter) prepareRollout(ctx context.Context, guarded document.Document) error {
+	restart := sync.OnceValue(func() error { return w.restartRollout(ctx, guarded) })
+	err := w.requireProgressive(guarded.Namespace(), func() error {
+		if !canBeGuarded(guarded) {
+			return w.probe(ctx, guarded)
+		}
+		if err := restart(); err != nil {
+			return err
+		}
+		return w.proveProgressive(ctx, guarded)
+	})
+	if err != nil {
+		return err
+	}
+	return restart()
+}
+
+// canBeGuarded is false for a set whose templatePatch may switch auto-sync back on.
+func canBeGuarded(guarded document.Document) bool {
+	return !strings.Contains(guarded.Text("spec", "templatePatch"), "automated")
+}
+
+// restartRollout gives an existing set's Applications their new spec, and empties its rollout status.
+//
+// A status that comes back is then fresh evidence, where 2.14 keeps an old one for ever. And the
+// steps start from what Argo CD makes of the new spec: otherwise RollingSync takes the earlier
+// "Synced" for done, and skips a wave or the whole change.
+func (w *setWriter) restartRollout(ctx context.Context, guarded document.Document) error {
+	if w.live == nil || !canBeGuarded(guarded) {
+		return nil
+	}
+	idle := guarded.Clone()
+	idle.Delete("spec", "strategy")
+	if err := w.reconcile(ctx, idle); err != nil {
+		return err
+	}
+	if hasRolloutStatus(w.live) {
+		return errProgressiveOff
+	}
+	patience, cancel := context.WithTimeout(ctx, controllerPatience)
+	defer cancel()
+	err := poll(patience, twice(func() (bool, error) {
+		applications, err := w.applications(patience, w.live)
+		return !slices.ContainsFunc(applications, func(a document.Document) bool { return !compared(a) && conditionError(a) == "" }), err
+	}))
+	if timedOut(err) && ctx.Err() == nil {
+		return nil // one Application that Argo CD cannot compare must not strand the others
+	}
+	return err
+}
+
+// proveProgressive writes guarded, and watches for a rollout status.
+func (w *setWriter) proveProgressive(ctx context.Context, guarded document.Document) error {
+	// 3.x sets this condition even on a set with no Applications. 2.14 leaves an old one in place.
+	trustCondition := condition(w.live, "RolloutProgressing") == nil
+	proven := func() bool {
+		return hasRolloutStatus(w.live) || trustCondition && condition(w.live, "RolloutProgressing") != nil
+	}
+	// The first pass makes the Applications, and the second reports on them.
+	for range 2 {
+		if err := w.awaitPass(ctx, guarded); err != nil || proven() {
+			return err
+		}
+	}
+	applications, err := w.applications(ctx, w.live)
+	if err != nil {
+		return err
+	}
+	if len(applications) == 0 && !isProbe(w.live) {
+		return w.probe(ctx, w.live)
+	}
+	lag, cancel := context.WithTimeout(ctx, cacheLag)
+	defer cancel()
+	if err := poll(lag, func() (bool, error) { err := w.read(lag); return proven(), err }); !timedOut(err) {
+		return err
+	}
+	if err := w.awaitPass(ctx, guarded); err != nil || proven() {
+		return err
+	}
+	return errProgressiveOff
+}
+
+const probeInfix = "-argosync-probe-"
+
+func isProbe(set document.Document) bool { return strings.Contains(set.Name(), probeInfix) }
+
+// probe gets the evidence for a set that cannot give it, such as an empty one or someone else's,
+// from a short-lived set beside it. The one Application of that has no source, so it can deploy nothing.
+func (s *server) probe(ctx context.Context, set document.Document) error {
+	name := set.Name() + probeInfix + strings.ToLower(rand.Text()[:5]) // two applies may probe at once
+	project := set.Template().Text("spec", "project")
+	if strings.Contains(project, "{{") {
+		project = "default"
+	}
+	probe := document.Document{"apiVersion": document.APIVersion, "kind": document.KindApplicationSet}
+	probe.Set(map[string]any{"name": name, "namespace": set.Namespace()}, "metadata")
+	probe.Set([]any{map[string]any{"list": map[string]any{"elements": []any{map[string]any{"probe": "true"}}}}}, "spec", "generators")
+	probe.Set(true, "spec", "syncPolicy", "preserveResourcesOnDeletion")
+	probe.Set("RollingSync", "spec", "strategy", "type")
+	probe.Set([]any{map[string]any{"maxUpdate": 0}}, "spec", "strategy", "rollingSync", "steps")
+	probe.Set(name, "spec", "template", "metadata", "name")
+	probe.Set(project, "spec", "template", "spec", "project")
+	probe.Set("https://kubernetes.default.svc", "spec", "template", "spec", "destination", "server")
+
+	err := (&setWriter{server: s}).proveProgressive(ctx, probe)
+	if deleteErr := s.client.DeleteSet(context.WithoutCancel(ctx), probe.Namespace(), name); err == nil && !errors.Is(deleteErr, argocd.ErrNotFound) {
+		err = deleteErr
+	}
+	if err != nil {
+		return fmt.Errorf("the check for progressive syncs needs a temporary set, %s: %w", name, err)
+	}
+	return nil
+}
+
+func hasRolloutStatus(set document.Document) bool {
+	return len(set.List("status", "applicationStatus")) > 0
+}
+
+// twice is done when check is on two calls in a row, since one listing can trail a write.
+func twice(check func() (bool, error)) func() (bool, error) {
+	var doneBefore bool
+	return func() (bool, error) {
+		done, err := check()
+		confirmed := done && doneBefore
+		doneBefore = done && err == nil
+		return confirmed, err
+	}
+}

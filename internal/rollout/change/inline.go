@@ -1,0 +1,148 @@
+package change
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// setting is one inline setting that differs. A nil side has no value.
+type setting struct {
+	// kind is values or manifests.
+	kind     rule.Change
+	key      string
+	from, to any
+}
+
+// inlineChange names keys in its summary, and no value but an image's.
+func inlineChange(p pair, after Source, imageKeys []string) Change {
+	c := Change{Part: Inline, IDs: []string{after.inlineID()}, pairs: []pair{p}}
+	var summaries []string
+	keys := map[rule.Change][]string{}
+	for _, s := range settingsBetween(p.before, after) {
+		if s.isImage(imageKeys) {
+			c.claim(rule.ChangeImage, s.kind)
+			summaries = append(summaries, "image "+arrow(printed(s.from), printed(s.to)))
+		} else {
+			c.claim(s.kind)
+			keys[s.kind] = append(keys[s.kind], s.key)
+		}
+	}
+	for _, kind := range slices.Sorted(maps.Keys(keys)) {
+		summaries = append(summaries, fmt.Sprintf("%s (%s)", kind, problem.Enumerate(keys[kind])))
+	}
+	if len(c.Claims) == 0 { // Only a comment, the order or the place of a value differs.
+		kind := rule.ChangeValues
+		if document.Equal(decode(p.before.Inline)["helm"], decode(after.Inline)["helm"]) {
+			kind = rule.ChangeManifests
+		}
+		c.claim(kind)
+		summaries, c.Cosmetic = []string{string(kind) + " (formatting)"}, true
+	}
+	c.Summary = problem.Enumerate(slices.Compact(summaries))
+	return c
+}
+
+const kustomizeImagePrefix = "kustomize.images."
+
+func (s setting) isImage(imageKeys []string) bool {
+	if s.kind == rule.ChangeManifests {
+		return strings.HasPrefix(s.key, kustomizeImagePrefix)
+	}
+	return slices.ContainsFunc(imageKeys, func(key string) bool { return strings.HasSuffix("."+s.key, "."+key) })
+}
+
+// place is where a setting is written. Helm takes one key from several origins, so each is compared alone.
+type place struct {
+	kind        rule.Change
+	key, origin string
+}
+
+func settingsBetween(before, after Source) []setting {
+	from, to := leavesOf(decode(before.Inline)), leavesOf(decode(after.Inline))
+	either := maps.Clone(from)
+	maps.Copy(either, to)
+	var settings []setting
+	for _, at := range slices.SortedFunc(maps.Keys(either), func(a, b place) int {
+		return cmp.Or(cmp.Compare(a.key, b.key), cmp.Compare(a.origin, b.origin), cmp.Compare(a.kind, b.kind))
+	}) {
+		was, wasSet := from[at]
+		is, isSet := to[at]
+		if wasSet != isSet || !document.Equal(was, is) {
+			settings = append(settings, setting{at.kind, at.key, was, is})
+		}
+	}
+	return settings
+}
+
+func leavesOf(inline document.Document) map[place]any {
+	leaves := map[place]any{}
+	for field, value := range inline.Object("helm") {
+		at := place{kind: rule.ChangeValues, origin: field}
+		var parsed map[string]any
+		switch text, _ := value.(string); {
+		case field == "valuesObject":
+			flatten(leaves, at, value)
+		case field == "values" && yaml.Unmarshal([]byte(text), &parsed) == nil:
+			flatten(leaves, at, parsed)
+		case field == "parameters":
+			for _, parameter := range inline.Objects("helm", field) {
+				at.key, at.origin = parameter.Text("name"), fmt.Sprint(field, parameter.Bool("forceString"))
+				leaves[at] = parameter.Text("value")
+			}
+		default:
+			at.key = "helm." + field
+			leaves[at] = value
+		}
+	}
+	for _, image := range inline.Texts("kustomize", "images") {
+		name, _, _ := strings.Cut(strings.NewReplacer(":", "=", "@", "=").Replace(image), "=")
+		at := place{kind: rule.ChangeManifests, key: kustomizeImagePrefix + name}
+		for leaves[at] != nil { // Images of one registry with a port share their start.
+			at.origin += "+"
+		}
+		leaves[at] = image
+	}
+	for _, tool := range []string{"kustomize", "directory"} {
+		for field, value := range inline.Object(tool) {
+			if tool != "kustomize" || field != "images" {
+				leaves[place{kind: rule.ChangeManifests, key: tool + "." + field}] = value
+			}
+		}
+	}
+	return leaves
+}
+
+func flatten(leaves map[place]any, at place, value any) {
+	below := func(key string) place {
+		// A key with a dot of its own must not pass for a nested one.
+		return place{at.kind, strings.TrimPrefix(at.key+"."+strings.ReplaceAll(key, ".", `\.`), "."), at.origin}
+	}
+	object, isObject := value.(map[string]any)
+	list, _ := value.([]any)
+	for key, item := range object {
+		flatten(leaves, below(key), item)
+	}
+	for i, item := range list {
+		flatten(leaves, below(strconv.Itoa(i)), item)
+	}
+	if isRoot := isObject && at.key == ""; len(object)+len(list) == 0 && !isRoot {
+		leaves[at] = value
+	}
+}
+
+func printed(value any) string {
+	if value == nil {
+		return "unset"
+	}
+	return fmt.Sprint(value)
+}

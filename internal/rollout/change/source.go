@@ -1,0 +1,135 @@
+package change
+
+import (
+	"maps"
+	"strings"
+	"unique"
+
+	k8sjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+)
+
+// Source is one source of an Application, taken apart into the pieces that can change separately.
+type Source struct {
+	RepoURL string `json:"repoURL"`
+	Chart   string `json:"chart,omitempty"`
+	Path    string `json:"path,omitempty"`
+	Ref     string `json:"ref,omitempty"`
+	// TargetRevision is the branch, tag or range, and Revision is what it resolved to.
+	TargetRevision string `json:"targetRevision,omitempty"`
+	Revision       string `json:"revision"`
+	// Inline is JSON of the Helm values and the Kustomize and directory options.
+	Inline string `json:"inline,omitempty"`
+	// Other is JSON of all the rest, the fields of newer Argo CD releases included.
+	Other string `json:"other,omitempty"`
+}
+
+var inlineFields = [][]string{
+	{"helm", "values"},
+	{"helm", "valuesObject"},
+	{"helm", "valueFiles"},
+	{"helm", "ignoreMissingValueFiles"},
+	{"helm", "parameters"},
+	{"helm", "fileParameters"},
+	{"kustomize"},
+	{"directory"},
+}
+
+// NewSource takes apart a source as Argo CD writes it.
+func NewSource(written document.Document, revision string) Source {
+	other, inline := document.CanonicalSource(written), document.Document{}
+	take := func(key string) string {
+		defer delete(other, key)
+		return other.Text(key)
+	}
+	source := Source{
+		RepoURL: take("repoURL"), Chart: take("chart"), Path: take("path"), Ref: take("ref"),
+		TargetRevision: take("targetRevision"), Revision: revision,
+	}
+	if name, _, marked := strings.Cut(other.Text("name"), pinMark); marked {
+		if other["name"] = name; name == "" {
+			delete(other, "name")
+		}
+	}
+	for _, field := range inlineFields {
+		if value := other.Get(field...); value != nil {
+			inline.Set(value, field...)
+			other.Delete(field...)
+		}
+	}
+	if len(other.Object("helm")) == 0 {
+		delete(other, "helm")
+	}
+	source.Inline, source.Other = encode(inline), encode(other)
+	return source
+}
+
+// Document puts the source together again, without its resolved revision.
+func (s Source) Document() document.Document {
+	whole, inline := decode(s.Other), decode(s.Inline)
+	if helm := whole.Object("helm"); helm != nil {
+		maps.Copy(helm, inline.Object("helm"))
+		delete(inline, "helm")
+	}
+	maps.Copy(whole, inline)
+	for key, value := range map[string]string{
+		"repoURL": s.RepoURL, "chart": s.Chart, "path": s.Path, "ref": s.Ref, "targetRevision": s.TargetRevision,
+	} {
+		if value != "" {
+			whole[key] = value
+		}
+	}
+	return whole
+}
+
+// pinMark begins what Uncached adds to a source's name.
+const pinMark = "@argosync-"
+
+// Uncached names a source's document after a sync. The name is part of the key of Argo CD's cache of
+// renders and changes no render, so that sync gets a render of its own. NewSource takes the addition off.
+func Uncached(source document.Document, syncID string) document.Document {
+	source["name"] = source.Text("name") + pinMark + syncID
+	return source
+}
+
+// unnamed drops the name, which is only a label for people.
+func (s Source) unnamed() Source {
+	if strings.Contains(s.Other, `"name"`) {
+		other := decode(s.Other)
+		delete(other, "name")
+		s.Other = encode(other)
+	}
+	return s
+}
+
+// Track is the same for all sources that resolve to one revision.
+func (s Source) Track() string { return s.RepoURL + "\n" + s.Chart + "\n" + s.TargetRevision }
+
+// IsChart reports whether the source's revision is the version of an artifact, and not a commit.
+func (s Source) IsChart() bool { return s.Chart != "" || s.IsOCI() }
+
+// IsOCI reports whether the source is an artifact that Argo CD pulls itself, and resolves to a digest.
+func (s Source) IsOCI() bool { return strings.HasPrefix(s.RepoURL, "oci://") }
+
+func (s Source) identity() string {
+	return strings.Join([]string{s.RepoURL, s.Chart, s.Path, s.Ref}, "\n")
+}
+
+func (s Source) revisionID() string { return document.Digest("revision", s.identity(), s.Revision) }
+func (s Source) inlineID() string   { return document.Digest("inline", s.identity(), s.Inline) }
+
+func encode(d document.Document) string {
+	if len(d) == 0 {
+		return ""
+	}
+	return unique.Make(string(d.JSON())).Value() // The spec, the last sync and history mostly have the same.
+}
+
+func decode(text string) document.Document {
+	var decoded map[string]any
+	if k8sjson.Unmarshal([]byte(text), &decoded) != nil || decoded == nil {
+		return document.Document{}
+	}
+	return decoded
+}

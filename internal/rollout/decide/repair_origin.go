@@ -1,0 +1,90 @@
+package decide
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// source is where a repair gets an object's content from. No repair renders the baseline's revisions:
+// nothing can show what Argo CD would make of them now.
+type source int
+
+const (
+	nowhere source = iota
+	// fromRender is the render of Argo CD's last comparison, which has been seen to have the object as it was deployed.
+	// It is the second choice: a hard refresh between the request and the sync would replace it.
+	fromRender
+	// fromSnapshot sends the manifests along. Argo CD compares with those until the operation's result is replaced.
+	fromSnapshot
+)
+
+const (
+	// maxRepairBytes bounds the manifests of one repair, since the Application has to hold them twice.
+	maxRepairBytes = 256 << 10
+	// renderLasts is how long a render counts as unchanged after an object was last Synced. Its cache entry can expire unseen.
+	renderLasts = time.Minute
+)
+
+// sourceOf returns where the content that was deployed can be had, or why it cannot.
+func (p *pass) sourceOf(a *app, d snapshot.Drifted) (source, string) {
+	if obstacle := p.obstacleTo(a, d); obstacle != "" {
+		return nowhere, obstacle
+	}
+	rendersSame := d.Render == snapshot.Same
+	if turnedAt, found := a.seen.comparison.turnedAt[d.Object]; found && d.Render == snapshot.SameAsFarAsSeen {
+		rendersSame = p.Now.Before(turnedAt.Add(renderLasts))
+	}
+	var snapshotLacks string
+	switch {
+	case manifest.IsSecret(d.Object):
+		snapshotLacks = "no Secret's data is stored"
+	case a.AutoSync:
+		snapshotLacks = "auto-sync would act on a repair from the snapshot"
+	case d.Bytes > maxRepairBytes:
+		snapshotLacks = fmt.Sprintf("a repair from the snapshot carries at most %d KiB", maxRepairBytes>>10)
+	}
+	switch {
+	// A project that requires signatures refuses manifests, so after a failure the render is tried.
+	case rendersSame && (snapshotLacks != "" || a.record.Drift.Error != ""):
+		return fromRender, ""
+	case snapshotLacks == "":
+		return fromSnapshot, ""
+	}
+	return nowhere, "Argo CD's render of it is not known to be what was deployed, and " + snapshotLacks + "; put it back by hand, or sync it in Argo CD"
+}
+
+func (p *pass) obstacleTo(a *app, d snapshot.Drifted) string {
+	switch {
+	case a.record.Content.TooLarge:
+		return "the Application is too large for a snapshot"
+	case d.Unproven:
+		return "it was changed before its snapshot was taken, so what was deployed is not known; sync it in Argo CD"
+	case !a.Target.Settings.StillIgnores(a.record.Baseline.Settings):
+		return "a pending change ignores fewer fields, and a repair would ship that; sync the Application in Argo CD"
+	case d.Unseen:
+		if other := p.otherRenderer(a, d.Object); other != "" {
+			return "Application " + other + " now renders it"
+		}
+	}
+	return ""
+}
+
+// otherRenderer finds an Application that may have taken over an object which this one no longer tracks.
+func (p *pass) otherRenderer(a *app, object rule.Object) string {
+	for _, other := range p.Fleet.Renderers(object) {
+		if other.Name != a.Name && mayBeOneCluster(other.Target.Destination, a.Target.Destination) {
+			return other.Name.From(a.Name.Namespace)
+		}
+	}
+	return ""
+}
+
+// mayBeOneCluster cannot tell a cluster that is given by name from one that is given by URL.
+func mayBeOneCluster(a, b change.Destination) bool {
+	return (a.Server == "" || b.Server == "" || a.Server == b.Server) && (a.Name == "" || b.Name == "" || a.Name == b.Name)
+}

@@ -1,0 +1,91 @@
+package decide
+
+import (
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// checkPins makes sure that a candidate can be rendered, and keeps auto-sync's guard against deleting everything.
+// Argo CD has compared only the target, and its API renders other revisions but not other inline settings.
+// Where nothing shows that objects are left, the sync defers its pruning. A dry run would tell, but is not harmless.
+func (p *pass) checkPins(a *app, next candidate) (defersPruning bool, wait *verdict) {
+	refusal := because(policy.WouldPruneEverything,
+		"%s renders no objects; set syncPolicy.automated.allowEmpty, or sync the Application in Argo CD", next.summary)
+	digest := next.inputs.Digest()
+	if a.wouldPruneTarget(next) {
+		a.record.RendersNothing = digest
+		return false, refusal
+	}
+	sameInline := next.inputs.SameInline(a.Target)
+	switch {
+	case len(next.changes) == 0 || a.Target.WithSources(next.inputs.Sources).Equal(a.Target):
+		return false, nil
+	case a.guardsPruning() && a.record.RendersNothing == digest:
+		return false, refusal
+	case !sameInline || p.Offline:
+		return a.guardsPruning(), nil
+	}
+	answer := p.ask(a, Pins, digest, 0, func(q *Question) { q.After = next.inputs.Revisions() })
+	switch {
+	case answer == nil:
+		return false, because(policy.ComparingRenders, "checking that %s renders with the other changes pinned", next.summary)
+	case answer.Refused:
+		return false, because(policy.ComparisonFailed, "%s cannot be rendered with the other changes pinned: %v; "+
+			"if a pinned revision is gone, sync the Application in Argo CD", next.summary, answer.Err)
+	case answer.Err != nil:
+		return a.guardsPruning(), nil
+	case answer.Empty && a.guardsPruning() && !a.record.New:
+		return false, refusal
+	}
+	return false, nil
+}
+
+func (a *app) guardsPruning() bool { return a.policy().Prune && !a.policy().AllowEmpty }
+
+func (a *app) wouldPruneTarget(next candidate) bool {
+	return a.guardsPruning() && a.RendersNothing && a.Target.WithSources(next.inputs.Sources).Equal(a.Target)
+}
+
+// absorbDeferredPruning reports whether a sync that has succeeded is a deployment. One that rendered nothing is not.
+func (a *app) absorbDeferredPruning() bool {
+	r, op := &a.record, a.Operation
+	if !r.Attempt.DefersPruning {
+		return true
+	}
+	left := op.Objects(func(result observed.Result) bool { return result.Left })
+	if len(left) > 0 && len(op.Objects(func(result observed.Result) bool { return result.Applied })) == 0 {
+		r.Attempt.Outcome, r.RendersNothing = record.Closed, r.Attempt.Inputs.Digest()
+		return false
+	}
+	r.ToPrune = left
+	return true
+}
+
+// prune finishes a sync that deferred its pruning. It returns nil if there is nothing to do, or if that has to wait for a person.
+func (p *pass) prune(a *app) *verdict {
+	r := &a.record
+	if len(r.ToPrune) == 0 || r.Attempt.HasFailed() || a.busy() || p.pauseOf(a) != nil || a.policy().Observe {
+		return nil
+	}
+	if !a.policy().Prune || !a.canDeploy(*r.Baseline) {
+		r.ToPrune = nil
+		return nil
+	}
+	if a.Operation.Active() {
+		return because(policy.Syncing, "pruning %s: %s", enumerate(r.ToPrune), a.Operation.Message)
+	}
+	if wait := p.checkWindow(a, false); wait != nil {
+		return wait
+	}
+	p.start(a, record.Intent{Purpose: record.Prune, Inputs: *r.Baseline, Objects: r.ToPrune, Summary: "prune " + enumerate(r.ToPrune)})
+	return because(policy.Syncing, "pruning %s", enumerate(r.ToPrune))
+}
+
+func (a *app) absorbPruning() {
+	if r := &a.record; a.Operation.Phase == observed.Failed {
+		r.Attempt.Outcome, r.Attempt.Message = record.Failed, "pruning: "+a.Operation.Message
+	} else {
+		r.ToPrune = nil
+	}
+}

@@ -1,0 +1,122 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// healthInterval is how often a running sync's objects are looked at. Argo CD 3 announces no change of their health.
+const healthInterval = 2 * time.Second
+
+// timeObjects runs a clock for each object that has a timed status, and returns the cause if one has run out.
+func (p *pass) timeObjects(a *app) *record.Ending {
+	if !slices.ContainsFunc(a.policy().Terminations, func(t rule.TerminationRule) bool { return len(t.Resources) > 0 }) {
+		return nil
+	}
+	op, clocks := a.Operation, &a.record.Clocks
+	tree := p.askHealth(a, healthInterval)
+	var running []record.ObjectClock
+	for _, object := range objectStatuses(op, tree, clocks.Objects) {
+		if _, limit := limitFor(a, object.Object, object.Status); limit > 0 {
+			clock := record.ObjectClock{Object: object.Object, Status: object.Status, Since: p.Now}
+			if i := slices.IndexFunc(clocks.Objects, func(c record.ObjectClock) bool { return c.Object == clock.Object && c.Status == clock.Status }); i >= 0 {
+				clock.Since = clocks.Objects[i].Since
+			}
+			running = append(running, clock)
+		}
+	}
+	if tree == nil { // The clocks that only the tree can confirm keep their time.
+		running = append(running, where(clocks.Objects, func(c record.ObjectClock) bool { return !isHook(op, c.Object) })...)
+	}
+	clocks.Operation, clocks.Objects = op.Key, running
+
+	for _, clock := range running {
+		name, limit := limitFor(a, clock.Object, clock.Status)
+		deadline := clock.Since.Add(limit)
+		if limit == 0 || !p.reached(deadline) {
+			continue
+		}
+		if confirmed := isHook(op, clock.Object) && clock.Status == rule.Progressing || tree != nil && !tree.at.Before(deadline); !confirmed {
+			if tree != nil {
+				p.askHealth(a, time.Nanosecond)
+			}
+			continue
+		}
+		after := p.Now.Sub(clock.Since).Truncate(time.Second)
+		return &record.Ending{
+			Outcome: record.TimedOut, Rule: name, Object: clock.Object, After: after,
+			Message: fmt.Sprintf("rule %q ended the sync: %s was %s for %s", name, clock.Object, clock.Status, after),
+		}
+	}
+	return nil
+}
+
+// askHealth returns the resource tree, or nil while it is not to be had.
+func (p *pass) askHealth(a *app, every time.Duration) *Answer {
+	if p.Offline {
+		a.notes = append(a.notes, "only hooks are timed, because "+noAccount)
+		return nil
+	}
+	answer := p.ask(a, Health, a.Operation.Key, every, nil)
+	if answer != nil && answer.Err != nil {
+		a.notes = append(a.notes, fmt.Sprintf("only hooks are timed, because Argo CD does not answer: %v", answer.Err))
+		return nil
+	}
+	return answer
+}
+
+// objectStatuses lists what the sync has applied, and what has been created since it began, such as Pods.
+// A hook that the sync waits for is Progressing unless the tree knows better.
+func objectStatuses(op *observed.Operation, tree *Answer, timed []record.ObjectClock) []observed.ObjectHealth {
+	var statuses []observed.ObjectHealth
+	nodes := map[rule.Object]rule.Health{}
+	if tree != nil {
+		for _, node := range tree.Health {
+			nodes[node.Object] = node.Status
+		}
+	}
+	applied := map[rule.Object]bool{}
+	for _, result := range op.Results {
+		status, exists := nodes[result.Object]
+		switch {
+		case applied[result.Object] || result.Pruned:
+			continue
+		case result.Hook && result.Running && (status == "" || status == rule.Healthy):
+			status = rule.Progressing
+		case result.Hook && !result.Running && status == rule.Progressing:
+			continue
+		case tree != nil && !exists && !result.Hook:
+			status = rule.Missing
+		}
+		applied[result.Object], statuses = true, append(statuses, observed.ObjectHealth{Object: result.Object, Status: status})
+	}
+	if tree != nil {
+		statuses = append(statuses, where(tree.Health, func(node observed.ObjectHealth) bool {
+			// A retry begins with no results, and must not restart a clock.
+			isTimed := slices.ContainsFunc(timed, func(c record.ObjectClock) bool { return c.Object == node.Object })
+			return !applied[node.Object] && !isHook(op, node.Object) && (isTimed || !node.CreatedAt.Before(op.StartedAt))
+		})...)
+	}
+	return statuses
+}
+
+func isHook(op *observed.Operation, object rule.Object) bool {
+	return slices.ContainsFunc(op.Results, func(r observed.Result) bool { return r.Hook && r.Object == object })
+}
+
+// limitFor returns the shortest timeout on an object's status, or zero, with the name of its rule.
+func limitFor(a *app, object rule.Object, status rule.Health) (name string, limit time.Duration) {
+	for _, t := range a.policy().Terminations {
+		for _, resource := range t.Resources {
+			if resource.TimedStatus() == status && resource.Matches(object) && (limit == 0 || resource.Timeout.Value() < limit) {
+				name, limit = t.Name, resource.Timeout.Value()
+			}
+		}
+	}
+	return name, limit
+}

@@ -1,0 +1,103 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// absorbRenders accounts for the objects that render otherwise although no input that matters has changed.
+// An inert commit may still have changed a Secret, since renders mask those.
+func (a *app) absorbRenders(report snapshot.Report) {
+	r := &a.record
+	rerendered := where(report.Rerendered, func(o snapshot.Rerendered) bool { return a.otherOwner(o.Object) == "" })
+	var keys []string
+	var objects []rule.Object
+	for _, object := range rerendered {
+		objects = append(objects, object.Object)
+		for _, key := range object.SecretKeys {
+			keys = append(keys, object.String()+" "+key)
+		}
+	}
+	content := &r.Content
+	staysMasked := content.MaskedChange != "" && report.Blind
+	content.Render, content.Rerendered, content.MaskedChange = "", nil, ""
+	isRandom := func(key string) bool { return slices.Contains(content.RandomKeys, key) }
+	switch {
+	case len(a.unchangedCommits()) == 0:
+		content.RandomKeys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(content.RandomKeys, keys))))
+	case staysMasked || len(where(keys, isRandom)) < len(keys):
+		content.MaskedChange = a.seen.comparison.target
+		return
+	case !report.Blind: // A key that another commit renders as it was deployed is not random.
+		content.RandomKeys = keys
+	}
+	if len(objects) > 0 {
+		content.Render, content.Rerendered = document.Digest("render", rerendered), objects
+	} else if r.Baseline.Render != "" { // The same difference is a new change when it comes again.
+		baseline := *r.Baseline
+		baseline.Render, r.Baseline = "", &baseline
+	}
+}
+
+// addContentChanges lists what only the snapshot shows.
+func (a *app) addContentChanges() {
+	r := &a.record
+	if r.Baseline == nil {
+		return
+	}
+	for _, c := range a.changes {
+		if c.inert && c.Part == change.Commit && r.Content.MaskedChange == a.seen.comparison.target {
+			c.inert, c.masked = false, true
+		}
+	}
+	if secrets := where(a.OutOfSync, manifest.IsSecret); len(secrets) > 0 && !a.isAtTarget() && len(a.unchangedCommits()) > 0 {
+		a.secretsUnsure = true
+		a.notes = append(a.notes, "a commit that renders the same may have changed "+enumerate(secrets)+"; it stays pinned until nothing else is pending")
+	}
+	a.Target.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
+	if a.Target.Render != r.Baseline.Render {
+		a.changes = append(a.changes, a.classify([]change.Change{change.Render(r.Content.Render, r.Content.Rerendered)})...)
+	} else if r.Content.Render != "" {
+		a.notes = append(a.notes, "even after its sync, Argo CD renders "+enumerate(r.Content.Rerendered)+" otherwise than it is deployed")
+	}
+	if hint := a.frozenLists(r.Content.Rerendered); hint != "" {
+		a.notes = append(a.notes, hint)
+	}
+}
+
+// frozenLists names the objects that an ignored field may keep a sync from changing, or returns "".
+func (a *app) frozenLists(objects []rule.Object) string {
+	custom := where(objects, func(object rule.Object) bool { return !object.IsBuiltIn() })
+	if len(custom) == 0 || len(a.Target.Settings.Ignored) == 0 {
+		return ""
+	}
+	return "Argo CD cannot sync a list of " + enumerate(custom) + " while a field of its items is ignored; if one is, exclude the object instead"
+}
+
+// hasJustDeployed is true until the first inspection after a sync, if that comes soon.
+func (a *app) hasJustDeployed(now time.Time) bool {
+	r, op := &a.record, a.Operation
+	return r.Content.Snapshot != r.Deployment && op.Full() && op.Key == r.Deployment && now.Before(op.FinishedAt.Add(renderLasts))
+}
+
+// acceptRender takes a difference that a sync has only just left for one that no sync removes, such as a webhook's work.
+// It stays a change where a class would try once more, or where a person can remove its cause.
+func (a *app) acceptRender() {
+	r := &a.record
+	if !a.shipsRenders() && a.frozenLists(r.Content.Rerendered) == "" {
+		baseline := *r.Baseline
+		baseline.Render, r.Baseline = r.Content.Render, &baseline
+	}
+}
+
+func (a *app) shipsRenders() bool {
+	class := a.policy().ClassFor(rule.ChangeRender)
+	return class != nil && class.IsAutomatic()
+}

@@ -1,0 +1,71 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// upgradeRecord brings a record of version 1 up to date. It starts no sync: the snapshot is read from the cluster.
+func (a *app) upgradeRecord() {
+	r := &a.record
+	if r.Version != 1 {
+		return
+	}
+	r.Version = record.Version
+
+	// Version 1 had no settings. They count from now on, but for namespace metadata that Argo CD shows to be unapplied.
+	settings := a.Target.Settings
+	if a.Operation.Full() && !a.Operation.Active() {
+		settings.Namespace = a.Operation.Settings.Namespace
+	}
+	withSettings := func(inputs *change.Inputs) *change.Inputs {
+		if inputs == nil {
+			return nil
+		}
+		upgraded := *inputs
+		upgraded.Settings = settings
+		return &upgraded
+	}
+	r.Baseline, r.Previous, r.Rollback = withSettings(r.Baseline), withSettings(r.Previous), withSettings(r.Rollback)
+	r.Attempt.Inputs.Settings = settings
+	if r.Intent != nil {
+		intent := *r.Intent
+		intent.Inputs.Settings, r.Intent = settings, &intent
+	}
+	r.Offers = slices.Clone(r.Offers)
+	for i := range r.Offers {
+		r.Offers[i].SourcesOnly = true
+	}
+	if r.Baseline != nil {
+		a.undoUndeployedPins()
+		r.Deployment = "version-1-" + r.Baseline.Digest()
+	}
+}
+
+// undoUndeployedPins takes back what version 1 moved into the baseline on the word of Synced. An automatic change
+// that is no commit stays, so that the upgrade starts no sync. A commit is judged again by its render.
+func (a *app) undoUndeployedPins() {
+	r := &a.record
+	i := slices.IndexFunc(a.History, func(d observed.Deployment) bool { return d.Number == r.History })
+	deployed := r.Attempt.Inputs
+	switch {
+	case i >= 0 && (r.Attempt.Unfinished() || !slices.Equal(deployed.Revisions(), deployed.WithSources(a.History[i].Sources).Revisions())):
+		deployed = r.Baseline.WithSources(a.History[i].Sources)
+	case r.Attempt.Unfinished():
+		return
+	}
+	if !isResolved(deployed) {
+		return
+	}
+	var undeployed []change.Change
+	for _, c := range a.classify(change.Diff(deployed, *r.Baseline, a.policy().ImageKeys())) {
+		if !c.BringsAll() && (c.manual || c.Part == change.Commit) {
+			undeployed = append(undeployed, c.Change)
+		}
+	}
+	baseline := change.Pin(*r.Baseline, undeployed)
+	r.Baseline = &baseline
+}

@@ -1,0 +1,366 @@
+package decide_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"sigs.k8s.io/yaml"
+
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// world is a simulated Argo CD with an agent, whose caches run behind and whose writes have preconditions.
+type world struct {
+	*argo
+	t        testing.TB
+	policy   *policy.Policy
+	digest   string
+	commands record.Commands
+	windows  window.Windows
+	records  map[string]record.Record
+
+	memory    decide.Memory
+	seenSet   observed.Set
+	seenApps  map[string]observed.Application
+	questions []decide.Question
+	last      decide.Output
+	snapshots map[string]*snapshot.Snapshot
+	// offline takes the agent's Argo CD account away, and refuses says which questions Argo CD answers with an error.
+	offline bool
+	refuses func(decide.Question) *decide.Answer
+	// beforePass may tamper with the records.
+	beforePass func()
+	// onStart sees each operation just before the agent requests it.
+	onStart func(*application, record.Intent)
+	// started lists the agent's full syncs, as "name:chart".
+	started []string
+}
+
+const threeWaves = `[{name: dev, matchLabels: {env: dev}, %s}, {name: staging, matchLabels: {env: staging}}, {name: prod, matchLabels: {env: prod}, %s}]`
+
+var waveNumbers = map[string]int{"dev": 0, "staging": 1, "prod": 2}
+
+// class has more settings for the dev and the prod wave.
+func class(name, changes, onMixed, dev, prod string) string {
+	return fmt.Sprintf("{name: %s, changes: [%s], onMixed: %s, waves: "+threeWaves+"}", name, changes, onMixed, dev, prod)
+}
+
+// newWorld takes the policy's fields as YAML, and Applications named like "prod2".
+func newWorld(t testing.TB, fields string, names ...string) *world {
+	t.Helper()
+	w := &world{argo: newArgo(), t: t, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{}}
+	w.setPolicy(fields)
+	for _, name := range names {
+		env := strings.TrimRight(name, "0123456789")
+		w.add(name, map[string]string{"env": env, "name": name}).wave = waveNumbers[env]
+	}
+	w.storeSet()
+	w.restart()
+	return w
+}
+
+func (w *world) setPolicy(fields string) {
+	w.t.Helper()
+	text, err := yaml.YAMLToJSON([]byte("{version: 1, agentStarts: true, " + fields + "}"))
+	if err == nil {
+		w.policy, err = policy.Decode(string(text))
+	}
+	if err != nil {
+		w.t.Fatal(err)
+	}
+	w.set.Policy, w.digest = string(text), policy.Digest(string(text))
+}
+
+func (w *world) app(name string) *application {
+	if w.byName[name] == nil {
+		w.t.Fatalf("there is no Application %s", name)
+	}
+	return w.byName[name]
+}
+
+// restart loses the memory, and lists afresh.
+func (w *world) restart() {
+	w.memory, w.questions, w.seenSet, w.seenApps = decide.Memory{}, nil, w.set, map[string]observed.Application{}
+	w.setEvents, w.appEvents = nil, nil
+	for _, a := range w.apps {
+		w.seenApps[a.Name.Name] = a.Application
+	}
+}
+
+func isNewer(a, b observed.Meta) bool {
+	x, _ := strconv.Atoi(a.ResourceVersion)
+	y, _ := strconv.Atoi(b.ResourceVersion)
+	return x > y
+}
+
+// deliver hands the agent up to that many events of each watch.
+func (w *world) deliver(sets, apps int) {
+	for ; sets > 0 && len(w.setEvents) > 0; sets, w.setEvents = sets-1, w.setEvents[1:] {
+		if isNewer(w.setEvents[0].Meta, w.seenSet.Meta) {
+			w.seenSet = w.setEvents[0]
+		}
+	}
+	for ; apps > 0 && len(w.appEvents) > 0; apps, w.appEvents = apps-1, w.appEvents[1:] {
+		if event := w.appEvents[0]; isNewer(event.Meta, w.seenApps[event.Name.Name].Meta) {
+			w.seenApps[event.Name.Name] = event
+		}
+	}
+}
+
+// answer does the agent's reads, with the real snapshots, and reports what its watches would.
+func (w *world) answer() {
+	for _, q := range w.questions {
+		w.memory.Answer(w.answerTo(q))
+	}
+	w.questions = nil
+	for _, watch := range w.last.Watches {
+		versions := map[rule.Object]string{}
+		for _, r := range w.app(watch.Application.Name).resources() {
+			versions[r.Object] = r.Live.Text("metadata", "resourceVersion")
+		}
+		if now := snapshot.VersionsOf(watch.Objects, versions); now != watch.Versions {
+			w.memory.Signal(decide.Signal{Application: watch.Application, Versions: now})
+		}
+	}
+}
+
+func (w *world) answerTo(q decide.Question) decide.Answer {
+	if w.refuses != nil && w.refuses(q) != nil {
+		refusal := *w.refuses(q)
+		refusal.Question = q
+		return refusal
+	}
+	answer, a := decide.Answer{Question: q}, w.app(q.Application.Name)
+	renderAt := func(revisions []string) content {
+		r := a.spec
+		r.chart, _ = strconv.Atoi(revisions[0])
+		r.commit, _ = strconv.Atoi(revisions[1])
+		return w.renderOf(r).masked()
+	}
+	switch q.Topic {
+	case decide.Renders:
+		answer.Same = renderAt(q.Before) == renderAt(q.After)
+	case decide.Live:
+		w.snapshots[a.Name.Name], answer.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
+	default:
+	}
+	return answer
+}
+
+// noFleet has no other targets.
+type noFleet struct{}
+
+func (noFleet) TargetOf(observed.Ref) (decide.Target, bool) { return decide.Target{}, false }
+
+func (noFleet) Renderers(rule.Object) []*observed.Application { return nil }
+
+func (w *world) input() decide.Input {
+	set := w.seenSet
+	target := decide.Target{Ref: observed.Ref{Name: set.Name, IsSet: true}, Set: &set, Policy: w.policy, PolicyDigest: w.digest, Commands: w.commands}
+	for _, a := range w.apps {
+		if seen, found := w.seenApps[a.Name.Name]; found {
+			target.Members = append(target.Members, decide.Member{Application: &seen, Record: w.records[a.Name.Name]})
+		}
+	}
+	return decide.Input{Target: target, Fleet: noFleet{}, Windows: map[string]window.Windows{"default": w.windows}, Offline: w.offline, Now: w.now}
+}
+
+// pass decides and writes. When dies returns true, the agent is killed before its next write.
+func (w *world) pass(dies func() bool) {
+	if w.beforePass != nil {
+		w.beforePass()
+	}
+	w.last = decide.Decide(w.input(), &w.memory)
+	w.questions = append(w.questions, w.last.Questions...)
+	for _, d := range w.last.Decisions {
+		if dies() {
+			w.restart()
+			return
+		}
+		if d.Record.UID == d.Application.UID {
+			if op := w.app(d.Application.Name.Name).Operation; d.Action == decide.Start && d.Record.Intent.Purpose.IsErrand() && !op.Errand() {
+				d.Record.SavedResult, _ = json.Marshal(op)
+			}
+			w.records[d.Application.Name.Name] = d.Record
+		}
+		if d.Action == decide.None {
+			continue
+		}
+		if dies() {
+			w.restart()
+			return
+		}
+		if a := w.app(d.Application.Name.Name); a.ResourceVersion == d.Application.ResourceVersion {
+			w.act(a, d)
+			w.seenApps[a.Name.Name] = a.Application
+		}
+	}
+	for _, refresh := range w.last.Refreshes {
+		w.refresh(refresh)
+	}
+}
+
+func (w *world) act(a *application, d decide.Decision) {
+	switch intent := d.Record.Intent; d.Action {
+	case decide.Start:
+		if w.onStart != nil {
+			w.onStart(a, *intent)
+		}
+		if !intent.Purpose.IsErrand() {
+			w.started = append(w.started, fmt.Sprintf("%s:%d", a.Name.Name, releaseOf(intent.Inputs).chart))
+		}
+		op := observed.Operation{
+			Key: intent.ID, Purpose: intent.Purpose, Automated: intent.Purpose != record.Rollback,
+			Partial: intent.Purpose.IsErrand(), Sources: intent.Inputs.Sources,
+		}
+		if a.manifests = nil; intent.FromSnapshot {
+			a.manifests, _ = w.snapshots[a.Name.Name].Manifests(intent.Objects)
+			op.Local, op.Sources = true, nil
+		}
+		w.request(a, op)
+	case decide.Terminate:
+		w.editOperation(a, func(op *observed.Operation) { op.Phase = observed.Terminating })
+	default:
+		a.Operation, a.Refreshing = nil, true
+		_ = json.Unmarshal(d.Record.SavedResult, &a.Operation) // It stays nil without one.
+		w.store(a)
+	}
+}
+
+func (w *world) editOperation(a *application, edit func(*observed.Operation)) {
+	op := *a.Operation
+	edit(&op)
+	a.Operation = &op
+	w.store(a)
+}
+
+func (w *world) refresh(refresh decide.Refresh) {
+	if refresh.IsSet {
+		w.set.Refreshing = true
+		w.storeSet()
+		w.seenSet = w.set
+		w.memory.Requested(refresh)
+	} else if refresh.ResourceVersion == w.app(refresh.Name.Name).ResourceVersion {
+		a := w.app(refresh.Name.Name)
+		if a.Refreshing = true; refresh.Hard {
+			w.hardRefresh(a)
+		}
+		w.store(a)
+		w.seenApps[a.Name.Name] = a.Application
+		w.memory.Requested(refresh)
+	}
+}
+
+func never() bool { return false }
+
+// round lets everything take one turn, and the agent see it all. Syncs move only if they are allowed to.
+func (w *world) round(syncsMove bool) {
+	w.now = w.now.Add(time.Second)
+	for range len(w.apps) + 2 {
+		w.stepSet(func(int) int { return 0 })
+	}
+	for _, a := range w.apps {
+		if syncsMove || a.Operation.Active() && a.Operation.Phase != observed.Running {
+			w.stepOperation(a)
+		}
+		w.stepHealth(a)
+		w.stepComparison(a, false)
+		w.stepComparison(a, false)
+	}
+	w.deliver(len(w.setEvents), len(w.appEvents))
+	w.answer()
+	w.pass(never)
+}
+
+const roundsToSettle = 60
+
+func (w *world) settle() {
+	for range roundsToSettle {
+		w.round(true)
+	}
+}
+
+// hang runs until syncs have begun, and lets none of them end by itself.
+func (w *world) hang() {
+	for range 10 {
+		w.round(false)
+	}
+}
+
+// poll has Argo CD look at the repositories for one Application.
+func (w *world) poll(name string) {
+	a := w.app(name)
+	a.comparison = nil
+	w.stepComparison(a, true)
+	w.stepComparison(a, true)
+}
+
+// approve accepts what is on offer, and returns the releases that it covers.
+func (w *world) approve() map[string]string {
+	approved, summaries := w.commands.Approvals["prod"], map[string]string{}
+	for name, r := range w.records {
+		for _, offer := range r.Offers {
+			approved.Offers, summaries[name] = append(approved.Offers, offer.ID), offer.Summary
+		}
+	}
+	w.commands.Approvals = map[string]record.Approval{"prod": approved}
+	return summaries
+}
+
+func (w *world) tell(name string, verb record.Verb) {
+	w.commands.Requests = map[string]record.Request{name: {ID: strconv.Itoa(w.version), Verb: verb, Attempt: w.records[name].Attempt.Key}}
+}
+
+func (w *world) status(name string) policy.Status {
+	for _, d := range w.last.Decisions {
+		if d.Application.Name.Name == name {
+			return d.Status
+		}
+	}
+	return policy.Status{}
+}
+
+func (w *world) expect(name string, reason policy.Reason, message string) {
+	w.t.Helper()
+	if got := w.status(name); got.Reason != reason || !strings.Contains(got.Message, message) {
+		w.t.Errorf("%s is %s %q, want %s %q", name, got.Reason, got.Message, reason, message)
+	}
+}
+
+// expectStarted checks the syncs since the last call.
+func (w *world) expectStarted(want string) {
+	w.t.Helper()
+	if got := strings.Join(w.started, " "); got != want {
+		w.t.Errorf("the agent started %q, want %q", got, want)
+	}
+	w.started = nil
+}
+
+// deployedWorld starts with every Application Healthy at the head, by a person's sync.
+func deployedWorld(t testing.TB, fields string, names ...string) *world {
+	t.Helper()
+	w := newWorld(t, fields, names...)
+	for _, a := range w.apps {
+		a.live.apply(w.cachedRender(a, w.head))
+		a.deployed, a.health, a.History = w.head, rule.Healthy, []observed.Deployment{{Number: 1, Sources: w.head.inputs().Sources}}
+		w.poll(a.Name.Name)
+		w.stepHealth(a)
+		w.store(a)
+	}
+	w.restart()
+	w.pass(never)
+	w.answer()
+	w.pass(never)
+	return w
+}

@@ -1,0 +1,36 @@
+package observed
+
+import (
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+)
+
+// Meta is what Applications and sets have in common.
+type Meta struct {
+	Name            Name
+	UID             string
+	ResourceVersion string
+	Labels          map[string]string
+	Deleting        bool
+	// Refreshing is true from a request to refresh until Argo CD has done so.
+	Refreshing bool
+	// Error is why Argo CD cannot compare the Application, or generate from the set.
+	Error string
+	// Policy is the encoded policy. It is empty on a generated Application, whose own copy is not trusted.
+	Policy string
+	// Mirror is the status annotation. It serves only to avoid writing it again.
+	Mirror string
+}
+
+func metaOf(object document.Document, refreshAnnotation string) Meta {
+	return Meta{
+		Name:            Name{object.Namespace(), object.Name()},
+		UID:             object.Text("metadata", "uid"),
+		ResourceVersion: object.Text("metadata", "resourceVersion"),
+		Labels:          object.TextMap("metadata", "labels"),
+		Deleting:        object.Text("metadata", "deletionTimestamp") != "",
+		Refreshing:      object.Get("metadata", "annotations", refreshAnnotation) != nil,
+		Policy:          policy.TextOf(object),
+		Mirror:          object.Annotation(policy.StatusAnnotation),
+	}
+}

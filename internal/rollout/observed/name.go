@@ -1,0 +1,66 @@
+// Package observed boils Argo CD's objects down to the facts that the agent decides by.
+// They are small enough to cache for a whole fleet, and immutable.
+package observed
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+)
+
+// Name identifies an Application or a set.
+type Name struct {
+	Namespace string
+	Name      string
+}
+
+// ParseName reads "name" or "namespace/name".
+func ParseName(text, defaultNamespace string) Name {
+	if namespace, name, qualified := strings.Cut(text, "/"); qualified {
+		return Name{namespace, name}
+	}
+	return Name{defaultNamespace, text}
+}
+
+func (n Name) String() string { return n.Namespace + "/" + n.Name }
+
+// From writes the name as short as it can be for a reader in the namespace.
+func (n Name) From(namespace string) string {
+	if n.Namespace == namespace {
+		return n.Name
+	}
+	return n.String()
+}
+
+// Compare orders names.
+func (n Name) Compare(other Name) int {
+	return cmp.Or(cmp.Compare(n.Namespace, other.Namespace), cmp.Compare(n.Name, other.Name))
+}
+
+// Ref identifies an Application or a set, which may share a name.
+type Ref struct {
+	Name  Name
+	IsSet bool
+}
+
+// Kind returns the Kubernetes kind.
+func (r Ref) Kind() string {
+	if r.IsSet {
+		return document.KindApplicationSet
+	}
+	return document.KindApplication
+}
+
+func (r Ref) String() string { return r.Kind() + " " + r.Name.String() }
+
+// Compare orders by name, and then by kind.
+func (r Ref) Compare(other Ref) int {
+	return cmp.Or(r.Name.Compare(other.Name), cmp.Compare(r.Kind(), other.Kind()))
+}
+
+func timeAt(d document.Document, keys ...string) time.Time {
+	parsed, _ := time.Parse(time.RFC3339, d.Text(keys...))
+	return parsed.UTC()
+}

@@ -1,0 +1,167 @@
+package observed
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// AgentName is the initiator of the agent's operations, and the name of the info entry that describes them.
+const AgentName = "argosync"
+
+// Phase is how far an operation has come.
+type Phase string
+
+// The phases. Requested is before Argo CD has begun, and Failed includes Argo CD's Error.
+const (
+	Requested   Phase = "Requested"
+	Running     Phase = "Running"
+	Terminating Phase = "Terminating"
+	Succeeded   Phase = "Succeeded"
+	Failed      Phase = "Failed"
+)
+
+// Operation is a sync, by anyone.
+type Operation struct {
+	// Key tells operations apart. For one of the agent's it is the ID of the intent.
+	Key string
+	// Purpose is empty unless the agent started the operation.
+	Purpose   record.Purpose
+	Automated bool
+	By        string
+
+	DryRun  bool
+	Partial bool
+	// Local is true for a sync of manifests that come with the request.
+	Local bool
+	// SkipsSynced is true if Results lacks the objects that needed no apply.
+	SkipsSynced bool
+	// Settings has the sync options of the request, and the namespace metadata of the result.
+	Settings change.Settings
+	// Sources is empty until Argo CD has resolved them, and for a sync of local manifests.
+	Sources []change.Source
+
+	Phase                 Phase
+	Message               string
+	StartedAt, FinishedAt time.Time
+	// Parked is true while a sync window keeps the operation from going on.
+	Parked  bool
+	Results []Result
+}
+
+// Result is what an operation has done to one object.
+type Result struct {
+	rule.Object
+	Hook bool
+	// Running is true while the operation waits for the object.
+	Running bool
+	Applied bool
+	Pruned  bool
+	// Left is true if the object is no longer rendered, and was not pruned.
+	Left bool
+}
+
+// Deployment is an entry of an Application's history.
+type Deployment struct {
+	// Number counts from 1.
+	Number                int64
+	Sources               []change.Source
+	Automated             bool
+	By                    string
+	StartedAt, FinishedAt time.Time
+}
+
+// Active reports whether there is an operation that has not ended.
+func (o *Operation) Active() bool { return o != nil && o.Phase != Succeeded && o.Phase != Failed }
+
+// Full reports whether there is an operation that deploys the whole Application.
+func (o *Operation) Full() bool { return o != nil && !o.DryRun && !o.Partial }
+
+// Objects lists the objects, hooks apart, whose results pass the test.
+func (o *Operation) Objects(test func(Result) bool) []rule.Object {
+	var objects []rule.Object
+	for _, result := range o.Results {
+		if !result.Hook && test(result) {
+			objects = append(objects, result.Object)
+		}
+	}
+	return objects
+}
+
+// Errand reports whether there is an operation that the agent runs between real syncs.
+func (o *Operation) Errand() bool { return o != nil && o.Purpose.IsErrand() }
+
+func operationOf(application document.Document) *Operation {
+	request, state := application.Object("operation"), application.Object("status", "operationState")
+	phase := Phase(state.Text("phase"))
+	underWay := phase == Running || phase == Terminating
+	switch {
+	case request == nil && state == nil:
+		return nil
+	case request != nil && !underWay:
+		phase, state = Requested, document.Document{"operation": map[string]any(request)}
+	case request == nil && phase != Succeeded: // Argo CD abandons an operation whose request is gone.
+		phase = Failed
+	}
+	request = state.Object("operation")
+	sync, result := request.Object("sync"), state.Object("syncResult")
+	o := &Operation{
+		Key:         document.Digest(state["startedAt"], request["initiatedBy"], sync["revision"], sync["revisions"], sync["source"], sync["sources"]),
+		Automated:   request.Bool("initiatedBy", "automated"),
+		By:          request.Text("initiatedBy", "username"),
+		DryRun:      sync.Bool("dryRun"),
+		Partial:     len(sync.List("resources")) > 0,
+		Local:       len(sync.List("manifests")) > 0,
+		SkipsSynced: slices.Contains(sync.Texts("syncOptions"), "ApplyOutOfSyncOnly=true"),
+		Settings:    change.NewSettings(sync.Texts("syncOptions"), result.Object("managedNamespaceMetadata"), nil),
+		Phase:       phase,
+		Message:     Brief(state.Text("message")),
+		StartedAt:   timeAt(state, "startedAt"),
+		FinishedAt:  timeAt(state, "finishedAt"),
+		Parked:      strings.HasPrefix(state.Text("message"), "Sync operation blocked by sync window"),
+	}
+	for _, info := range request.Objects("info") {
+		if purpose, id, found := strings.Cut(info.Text("value"), " "); found && info.Text("name") == AgentName && o.By == AgentName {
+			o.Purpose, o.Key = record.Purpose(purpose), id
+		}
+	}
+	switch {
+	case o.Local:
+	case o.Purpose != "":
+		o.Sources = sourcesOf(sync, sync)
+	case result.Text("revision") == "" && len(result.List("revisions")) == 0:
+		o.Sources = sourcesOf(result, sync)
+	default:
+		o.Sources = sourcesOf(result, result)
+	}
+	entries := result.Objects("resources")
+	o.Results = slices.Grow(o.Results, len(entries))
+	for _, entry := range entries {
+		o.Results = append(o.Results, Result{
+			Object: objectOf(entry), Hook: entry.Text("hookType") != "", Running: entry.Text("hookPhase") == string(Running),
+			Applied: entry.Text("status") == "Synced", Pruned: entry.Text("status") == "Pruned", Left: entry.Text("status") == "PruneSkipped",
+		})
+	}
+	return o
+}
+
+func historyOf(status document.Document) []Deployment {
+	entries := status.Objects("history")
+	var history []Deployment
+	for _, entry := range entries[max(0, len(entries)-2):] {
+		id, _ := entry["id"].(int64)
+		finished := timeAt(entry, "deployedAt")
+		history = append(history, Deployment{
+			Number: id + 1, Sources: sourcesOf(entry, entry),
+			Automated: entry.Bool("initiatedBy", "automated"), By: entry.Text("initiatedBy", "username"),
+			StartedAt: cmp.Or(timeAt(entry, "deployStartedAt"), finished), FinishedAt: finished,
+		})
+	}
+	return history
+}

@@ -1,0 +1,80 @@
+package observed
+
+import (
+	"hash/crc32"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// ObjectHealth is one node of an Application's resource tree.
+type ObjectHealth struct {
+	rule.Object
+	Status    rule.Health
+	CreatedAt time.Time
+}
+
+// SharedObject is an object of one Application's target that another has deployed. Argo CD gives only its kind and name.
+type SharedObject struct {
+	Kind, Name string
+	// Owner is the other Application.
+	Owner string
+}
+
+var sharedMessage = regexp.MustCompile(`^([^/]+)/(.+) is part of applications \S+ and (\S+)$`)
+
+func sharedObjectOf(condition document.Document) (SharedObject, bool) {
+	parts := sharedMessage.FindStringSubmatch(condition.Text("message"))
+	if condition.Text("type") != "SharedResourceWarning" || parts == nil {
+		return SharedObject{}, false
+	}
+	return SharedObject{Kind: parts[1], Name: parts[2], Owner: parts[3]}, true
+}
+
+// Renders reports whether the Application's target has the object.
+func (a *Application) Renders(object rule.Object) bool {
+	return slices.Contains(a.Objects, hashOf(object))
+}
+
+// hashOf keeps the objects of a whole fleet small. A collision at worst withholds a repair.
+func hashOf(object rule.Object) uint32 {
+	return crc32.ChecksumIEEE([]byte(object.Group + " " + object.String()))
+}
+
+func (a *Application) readResources(resources []document.Document) {
+	resources = slices.DeleteFunc(resources, func(r document.Document) bool { return r.Bool("hook") })
+	// Argo CD 2 marks each missing object, and calls the whole Healthy if none has a health check.
+	// Argo CD 3 tells only the health of the whole.
+	marked := slices.ContainsFunc(resources, func(r document.Document) bool { return r.Object("health") != nil })
+	a.Absent, a.RendersNothing = marked || a.Health == rule.Missing, len(resources) > 0
+	for _, resource := range resources {
+		leftOver := resource.Bool("requiresPruning")
+		differs := !leftOver && resource.Text("status") == "OutOfSync"
+		if leftOver {
+			a.LeftOver = append(a.LeftOver, objectOf(resource))
+		} else {
+			a.Objects = append(a.Objects, hashOf(objectOf(resource)))
+		}
+		if differs {
+			a.OutOfSync = append(a.OutOfSync, objectOf(resource))
+		}
+		a.RendersNothing = a.RendersNothing && leftOver
+		a.Absent = a.Absent && differs && (!marked || resource.Text("health", "status") == string(rule.Missing))
+	}
+	if marked && a.Health == rule.Missing && !a.Absent {
+		a.Health = healthOfExisting(resources)
+	}
+}
+
+// healthOfExisting judges as Argo CD 3 does. To Argo CD 2, an object that a held change adds makes the whole Missing.
+func healthOfExisting(resources []document.Document) rule.Health {
+	for _, health := range []rule.Health{rule.Progressing, rule.Suspended} {
+		if slices.ContainsFunc(resources, func(r document.Document) bool { return r.Text("health", "status") == string(health) }) {
+			return health
+		}
+	}
+	return rule.Healthy
+}

@@ -1,0 +1,193 @@
+// Package record defines what the agent remembers and what people tell it, as versioned JSON.
+package record
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Record is the agent's memory of one Application. A copy shares its pointers, slices and maps,
+// so replace those and never edit them.
+type Record struct {
+	Version int `json:"version"`
+	// UID tells the Application from an earlier one of the same name.
+	UID string `json:"uid"`
+	// SetUID is that of the set which generates the Application, if any.
+	SetUID string `json:"setUID,omitempty"`
+
+	// Baseline is what was last deployed in full, by anyone, and Previous is what it replaced.
+	Baseline *change.Inputs `json:"baseline,omitempty"`
+	Previous *change.Inputs `json:"previous,omitempty"`
+	// Deployment identifies the sync that deployed Baseline, and so its snapshot.
+	Deployment string  `json:"deployment,omitempty"`
+	Content    Content `json:"content,omitzero"`
+	// New is true from seeing that nothing was ever deployed until a sync. With a baseline, the Application was deleted and made again.
+	New bool `json:"new,omitempty"`
+	// History is the number of the newest history entry that Baseline accounts for.
+	History int64 `json:"history,omitempty"`
+	// HealthySince starts the soak.
+	HealthySince time.Time `json:"healthySince,omitzero"`
+	// Soaks has an earlier start for each class that the latest deployments had nothing of.
+	Soaks map[string]time.Time `json:"soaks,omitempty"`
+
+	Intent  *Intent `json:"intent,omitempty"`
+	Attempt Attempt `json:"attempt,omitzero"`
+	Clocks  Clocks  `json:"clocks,omitzero"`
+	// SavedResult is the operationState of the last real sync, while an errand has its place.
+	SavedResult json.RawMessage `json:"savedResult,omitempty"`
+
+	// Offers are the changes that a person can approve now.
+	Offers []Offer `json:"offers,omitempty"`
+	// Inert says, for each pair of renders that was compared, whether they are the same.
+	Inert map[string]bool `json:"inert,omitempty"`
+	// RendersNothing is the digest of inputs that were found to render no objects.
+	RendersNothing string `json:"rendersNothing,omitempty"`
+	// ToPrune are the objects that the last sync has left for a Prune.
+	ToPrune []rule.Object `json:"toPrune,omitempty"`
+
+	// Request is the ID of the last Request that was taken up.
+	Request  string         `json:"request,omitempty"`
+	Rollback *change.Inputs `json:"rollback,omitempty"`
+	Rejected Rejection      `json:"rejected,omitzero"`
+
+	Drift Drift `json:"drift,omitzero"`
+}
+
+// Purpose is why the agent starts an operation.
+type Purpose string
+
+// The purposes.
+const (
+	Rollout  Purpose = "rollout"
+	Rollback Purpose = "rollback"
+	// Repair is a partial sync of drifted objects.
+	Repair Purpose = "drift-repair"
+	// Prune is a partial sync that deletes what a rollout could not be trusted to: see Intent.DefersPruning.
+	Prune Purpose = "prune"
+)
+
+// IsErrand reports whether the agent runs the operation between full syncs. That covers the dry runs of an earlier release.
+func (p Purpose) IsErrand() bool { return p != "" && p != Rollout && p != Rollback }
+
+// Intent is an operation that the agent is about to request.
+type Intent struct {
+	ID      string        `json:"id"`
+	Purpose Purpose       `json:"purpose"`
+	Inputs  change.Inputs `json:"inputs"`
+	// Precondition is the Application's resourceVersion. Once that has moved on, the request has been made or never will be.
+	Precondition string `json:"precondition"`
+	// Summary says what the operation is for, as in "chart 1.1.0 -> 1.2.0".
+	Summary string `json:"summary,omitempty"`
+	// Objects are those of an errand.
+	Objects []rule.Object `json:"objects,omitempty"`
+	// FromSnapshot makes a repair apply the snapshot's manifests, and not a render of Inputs.
+	FromSnapshot bool `json:"fromSnapshot,omitempty"`
+	// DefersPruning is for a rollout that may render nothing. It prunes only once it is seen to have applied something.
+	DefersPruning bool `json:"defersPruning,omitempty"`
+}
+
+// Outcome is where a full sync stands.
+type Outcome string
+
+// The outcomes.
+const (
+	Running Outcome = "Running"
+	// Applied has succeeded, and has not been seen Healthy yet.
+	Applied Outcome = "Applied"
+	// Closed needs no more attention.
+	Closed   Outcome = "Closed"
+	Failed   Outcome = "Failed"
+	TimedOut Outcome = "TimedOut"
+	// Interrupted did not finish and may be tried again: it was superseded, or failed and was resumed.
+	Interrupted Outcome = "Interrupted"
+)
+
+// Attempt is the latest full sync, by anyone.
+type Attempt struct {
+	Key     string        `json:"key"`
+	Purpose Purpose       `json:"purpose,omitempty"`
+	Inputs  change.Inputs `json:"inputs"`
+	Classes []string      `json:"classes,omitempty"`
+	Outcome Outcome       `json:"outcome"`
+	Message string        `json:"message,omitempty"`
+	// DefersPruning is the intent's.
+	DefersPruning bool `json:"defersPruning,omitempty"`
+	// StartedAt is moved on by the time that a sync window parked the sync.
+	StartedAt time.Time `json:"startedAt,omitzero"`
+}
+
+// HasFailed reports whether the sync ended badly and nobody has resumed it.
+func (a Attempt) HasFailed() bool { return a.Outcome == Failed || a.Outcome == TimedOut }
+
+// Unfinished reports whether the cluster may hold a part of the sync.
+func (a Attempt) Unfinished() bool {
+	return a.HasFailed() || a.Outcome == Running || a.Outcome == Interrupted
+}
+
+// Clocks time one operation.
+type Clocks struct {
+	Operation   string        `json:"operation"`
+	Parked      time.Duration `json:"parked,omitempty"`
+	ParkedSince time.Time     `json:"parkedSince,omitzero"`
+	Objects     []ObjectClock `json:"objects,omitempty"`
+	Ending      *Ending       `json:"ending,omitempty"`
+}
+
+// ObjectClock says since when an object has had a status.
+type ObjectClock struct {
+	rule.Object
+	Status rule.Health `json:"status"`
+	Since  time.Time   `json:"since"`
+}
+
+// Ending is the decision to terminate an operation.
+type Ending struct {
+	Outcome Outcome `json:"outcome"`
+	Rule    string  `json:"rule,omitempty"`
+	// Object is the one whose timeout ran out, if any.
+	Object  rule.Object   `json:"object,omitzero"`
+	After   time.Duration `json:"after"`
+	Message string        `json:"message"`
+}
+
+// Offer is one class's pending change, which waits for an Approval with the same ID.
+type Offer struct {
+	ID    string `json:"id"`
+	Class string `json:"class"`
+	Wave  string `json:"wave"`
+	// Change is the digest of the exact inputs.
+	Change  string `json:"change"`
+	Summary string `json:"summary"`
+	// SourcesOnly is true where Change is from version 1, whose inputs had no settings.
+	SourcesOnly bool `json:"sourcesOnly,omitempty"`
+}
+
+// Rejection lists the inputs, by ID, that a person has rolled back.
+type Rejection struct {
+	IDs []string `json:"ids"`
+	// Revisions are those of the last target that had them.
+	Revisions []string `json:"revisions,omitempty"`
+	Stamp
+}
+
+// RollbackTo returns the inputs that a rollback would deploy and those it would reject, or nil.
+// After a sync that did not finish, it goes back to the baseline.
+func (r Record) RollbackTo() (to, from *change.Inputs) {
+	to, from = r.Previous, r.Baseline
+	if r.Attempt.Unfinished() && r.Attempt.Purpose != Rollback && r.Baseline != nil && !r.Attempt.Inputs.Equal(*r.Baseline) {
+		to, from = r.Baseline, &r.Attempt.Inputs
+	}
+	if to == nil || from == nil {
+		return nil, nil
+	}
+	// No sync can bring back what it takes from the spec, or an earlier render of the same inputs.
+	back := *to
+	back.Settings.Namespace, back.Settings.Ignored, back.Render = from.Settings.Namespace, from.Settings.Ignored, from.Render
+	if back.Equal(*from) {
+		return nil, nil
+	}
+	return &back, from
+}
