@@ -143,8 +143,8 @@ func (d *demo) look(ctx context.Context, env string) (got state, health string) 
 		got.chart, got.message = live.Data["chartVersion"], live.Data["message"]
 	}
 	if object, err := d.Dynamic().Resource(sandbox.Applications).Namespace(sandbox.Namespace).Get(ctx, name, metav1.GetOptions{}); err == nil {
-		status, _ := policy.StatusOf(object.Object)
-		got.reason, health = status.Reason, document.Document(object.Object).Text("status", "health", "status")
+		report, _ := policy.StatusOf(object.Object)
+		got.reason, health = report.Reason, document.Document(object.Object).Text("status", "health", "status")
 	}
 	return got, health
 }

@@ -18,8 +18,8 @@ import (
 
 var errStale = errors.New("the Application has changed since it was judged")
 
-// step is one operation of a JSON patch. A merge patch would lose the nulls in Helm values.
-type step struct {
+// patchStep is one operation of a JSON patch. A merge patch would lose the nulls in Helm values.
+type patchStep struct {
 	Op    string `json:"op"`
 	Path  string `json:"path"`
 	Value any    `json:"value,omitempty"`
@@ -28,11 +28,11 @@ type step struct {
 const resultPath = "/status/operationState"
 
 // clearResult works whether there is a result or not. One that stays would pass its dryRun and resources on to the next sync.
-var clearResult = []step{{"add", resultPath, struct{}{}}, {Op: "remove", Path: resultPath}}
+var clearResult = []patchStep{{"add", resultPath, struct{}{}}, {Op: "remove", Path: resultPath}}
 
 // act stores the record, and then writes the Application if that is still as it was judged.
-func (c *controller) act(ctx context.Context, snapshot cache.Snapshot, d decide.Decision) error {
-	if d.Action == decide.Start && d.Record.Intent.Purpose.IsErrand() && !d.Application.Operation.Errand() {
+func (c *controller) act(ctx context.Context, target cache.Target, d decide.Decision) error {
+	if d.Action == decide.Start && d.Record.Intent.Purpose.IsRepairOrPrune() && !d.Application.Operation.IsRepairOrPrune() {
 		var err error
 		if d.Record.SavedResult, err = c.lastResult(ctx, d.Application); err != nil {
 			return err
@@ -45,31 +45,31 @@ func (c *controller) act(ctx context.Context, snapshot cache.Snapshot, d decide.
 			return err
 		}
 	}
-	if needsSaving(snapshot, d) {
-		if err := c.saveRecord(ctx, snapshot, d); err != nil {
+	if needsSaving(target, d) {
+		if err := c.saveRecord(ctx, target, d); err != nil {
 			return err
 		}
 	}
 
-	steps := []step{{"replace", "/metadata/resourceVersion", d.Application.ResourceVersion}}
+	steps := []patchStep{{"replace", "/metadata/resourceVersion", d.Application.ResourceVersion}}
 	switch {
 	case d.Action == decide.Start:
-		steps = append(append(steps, clearResult...), step{"add", "/operation", operationFor(d.Application, *d.Record.Intent, snapshot.Policy.Prune, manifests)})
+		steps = append(append(steps, clearResult...), patchStep{"add", "/operation", operationFor(d.Application, *d.Record.Intent, target.Policy.Prune, manifests)})
 	case d.Action == decide.Terminate:
-		steps = append(steps, step{"replace", resultPath + "/phase", observed.Terminating})
+		steps = append(steps, patchStep{"replace", resultPath + "/phase", observed.Terminating})
 	case len(d.Record.SavedResult) > 0:
-		steps = append(steps, step{"add", resultPath, d.Record.SavedResult})
+		steps = append(steps, patchStep{"add", resultPath, d.Record.SavedResult})
 	default:
 		steps = append(steps, clearResult...)
 	}
 	// Argo CD looks at a replaced result only when it next compares. A hard refresh that is requested already must stay one.
 	if d.Action == decide.Restore && !d.Application.Refreshing {
-		steps = append(steps, step{"add", "/metadata/annotations/" + strings.ReplaceAll(document.RefreshAnnotation, "/", "~1"), "normal"})
+		steps = append(steps, patchStep{"add", "/metadata/annotations/" + strings.ReplaceAll(document.RefreshAnnotation, "/", "~1"), "normal"})
 	}
 	if err := c.patch(ctx, observed.Ref{Name: d.Application.Name}, types.JSONPatchType, steps); err != nil {
 		return fmt.Errorf("%s an operation of %s: %w", d.Action, d.Application.Name, err)
 	}
-	c.announceAction(snapshot, d)
+	c.announceAction(target, d)
 	return nil
 }
 

@@ -19,7 +19,7 @@ import (
 const (
 	workers           = 8
 	heartbeatInterval = 10 * time.Second
-	newsDelay         = 100 * time.Millisecond
+	inboxDelay        = 100 * time.Millisecond
 	// renderLocks is enough for two Applications to share one only rarely.
 	renderLocks = 256
 )
@@ -30,38 +30,38 @@ var heartbeat = observed.Ref{Name: observed.Name{Name: "heartbeat"}}
 // controller works through targets for one term. The queue gives a target to one worker at a time.
 type controller struct {
 	*agent
-	fleet     *cache.Fleet
-	queue     workqueue.TypedRateLimitingInterface[observed.Ref]
-	events    *events
-	questions *questions
-	watches   *watches
+	fleet   *cache.Fleet
+	queue   workqueue.TypedRateLimitingInterface[observed.Ref]
+	events  *events
+	queries *queryQueue
+	watches *watches
 	// rendering lets one call at a time render an Application.
 	rendering keymutex.KeyMutex
 	// orphanedAt belongs to sweep.
 	orphanedAt map[string]time.Time
 
 	mu      sync.Mutex
-	targets map[observed.Ref]*tracked
+	targets map[observed.Ref]*targetState
 	// dependents has the targets that looked at a set or an Application in their last pass.
 	dependents map[observed.Ref]map[observed.Ref]bool
 }
 
-// tracked is what the controller keeps for one target. Its news is under the controller's lock,
+// targetState is what the controller keeps for one target. Its news is under the controller's lock,
 // and the rest belongs to the worker that has the target.
-type tracked struct {
+type targetState struct {
 	memory decide.Memory
 	// outdated says since when each mirror has been out of date.
 	outdated  map[observed.Name]time.Time
 	consulted []observed.Ref
-	// news has the answers and signals that have come since the last pass.
-	news []func(*decide.Memory)
+	// inbox has the answers and signals that have come since the last pass.
+	inbox []func(*decide.Memory)
 }
 
 func newController(a *agent) *controller {
 	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[observed.Ref](20*time.Millisecond, 10*time.Second)
 	return &controller{
 		agent: a, queue: workqueue.NewTypedRateLimitingQueue(retries), rendering: keymutex.NewHashed(renderLocks),
-		targets: map[observed.Ref]*tracked{}, dependents: map[observed.Ref]map[observed.Ref]bool{},
+		targets: map[observed.Ref]*targetState{}, dependents: map[observed.Ref]map[observed.Ref]bool{},
 	}
 }
 
@@ -73,7 +73,7 @@ func (c *controller) run(ctx context.Context) error {
 	if c.fleet, err = cache.Watch(ctx, c.Cluster, c.changed); err != nil {
 		return err
 	}
-	c.events, c.questions, c.watches = newEvents(ctx, c.Cluster), newQuestions(ctx, c.answer), newWatches(ctx, c.api, c.Streams)
+	c.events, c.queries, c.watches = newEvents(ctx, c.Cluster), newQueryQueue(ctx, c.respond), newWatches(ctx, c.api, c.Streams)
 	c.Log.Info("Watching", "targets", len(c.fleet.Governed()))
 
 	var running sync.WaitGroup
@@ -124,29 +124,29 @@ func (c *controller) workOnNext(ctx context.Context) bool {
 }
 
 // track returns a target's state, with its news taken in.
-func (c *controller) track(ref observed.Ref) *tracked {
+func (c *controller) track(ref observed.Ref) *targetState {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	t := c.targets[ref]
 	if t == nil {
-		t = &tracked{}
+		t = &targetState{}
 		c.targets[ref] = t
 	}
-	for _, takeIn := range t.news {
+	for _, takeIn := range t.inbox {
 		takeIn(&t.memory)
 	}
-	t.news = nil
+	t.inbox = nil
 	return t
 }
 
 // deliver has the target decided again. News that comes in a flood is gathered, since each pass covers a whole set.
-func (c *controller) deliver(ref observed.Ref, t *tracked, urgent bool, news func(*decide.Memory)) {
+func (c *controller) deliver(ref observed.Ref, t *targetState, urgent bool, news func(*decide.Memory)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if t.news = append(t.news, news); urgent {
+	if t.inbox = append(t.inbox, news); urgent {
 		c.queue.Add(ref)
 	} else {
-		c.queue.AddAfter(ref, newsDelay)
+		c.queue.AddAfter(ref, inboxDelay)
 	}
 }
 
@@ -163,7 +163,7 @@ func (c *controller) forget(ref observed.Ref) {
 }
 
 // subscribe has the target decided again when anything changes that it has consulted.
-func (c *controller) subscribe(ref observed.Ref, t *tracked, consulted []observed.Ref) {
+func (c *controller) subscribe(ref observed.Ref, t *targetState, consulted []observed.Ref) {
 	if slices.Equal(t.consulted, consulted) {
 		return
 	}

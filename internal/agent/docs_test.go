@@ -36,7 +36,7 @@ func TestEveryMetricIsExplained(t *testing.T) {
 	m, target := newMetrics(), observed.Ref{}
 	m.report(target, []decide.Decision{{}}, 0)
 	m.started(target, record.Rollout)
-	m.terminated(target, record.Ending{})
+	m.terminated(target, record.Termination{})
 	m.argoRequests.WithLabelValues("", "")
 	families, err := m.registry.Gather()
 	if err != nil {

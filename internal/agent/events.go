@@ -58,14 +58,14 @@ var startReasons = map[record.Purpose]string{
 	record.Rollout: "SyncStarted", record.Rollback: "RollbackStarted", record.Repair: "DriftRepairStarted", record.Prune: "PruneStarted",
 }
 
-func (c *controller) announceAction(snapshot cache.Snapshot, d decide.Decision) {
+func (c *controller) announceAction(target cache.Target, d decide.Decision) {
 	switch intent := d.Record.Intent; {
 	case d.Action == decide.Start:
-		c.metrics.started(snapshot.Ref, intent.Purpose)
+		c.metrics.started(target.Ref, intent.Purpose)
 		c.announce(d.Application, corev1.EventTypeNormal, startReasons[intent.Purpose], cmp.Or(intent.Summary, "the baseline"))
 	case d.Action == decide.Terminate && c.events.isFirstTermination(d.Application):
-		c.metrics.terminated(snapshot.Ref, *d.Record.Clocks.Ending)
-		c.announce(d.Application, corev1.EventTypeWarning, "SyncTerminated", d.Record.Clocks.Ending.Message)
+		c.metrics.terminated(target.Ref, *d.Record.Timers.Termination)
+		c.announce(d.Application, corev1.EventTypeWarning, "SyncTerminated", d.Record.Timers.Termination.Message)
 	}
 }
 
@@ -97,9 +97,9 @@ func (c *controller) announceStatus(d decide.Decision, before policy.Status) {
 	}
 }
 
-func pendingText(status policy.Status) string {
+func pendingText(report policy.Status) string {
 	var summaries []string
-	for _, change := range status.Pending {
+	for _, change := range report.Pending {
 		summaries = append(summaries, change.Summary)
 	}
 	return strings.Join(summaries, ", ")

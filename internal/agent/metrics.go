@@ -122,10 +122,10 @@ func (m *metrics) started(ref observed.Ref, purpose record.Purpose) {
 	m.syncs.WithLabelValues(labelsOf(ref, string(purpose))...).Inc()
 }
 
-func (m *metrics) terminated(ref observed.Ref, ending record.Ending) {
-	labels := labelsOf(ref, ending.Rule, string(ending.Outcome), strings.TrimSpace(ending.Object.String()))
+func (m *metrics) terminated(ref observed.Ref, termination record.Termination) {
+	labels := labelsOf(ref, termination.Rule, string(termination.Outcome), strings.TrimSpace(termination.Object.String()))
 	m.terminations.WithLabelValues(labels...).Inc()
-	m.terminatedSeconds.WithLabelValues(labels...).Add(ending.After.Seconds())
+	m.terminatedSeconds.WithLabelValues(labels...).Add(termination.After.Seconds())
 }
 
 func (m *metrics) gauges() []*prometheus.GaugeVec {

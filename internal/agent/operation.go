@@ -28,7 +28,7 @@ func operationFor(application *observed.Application, intent record.Intent, prune
 	}
 
 	sync := document.Document{}
-	if intent.Purpose.IsErrand() {
+	if intent.Purpose.IsRepairOrPrune() {
 		sync["resources"] = intent.Objects
 		sync.Set(map[string]any{}, "syncStrategy", "apply") // It runs no hooks.
 	}
@@ -58,15 +58,15 @@ func operationFor(application *observed.Application, intent record.Intent, prune
 // pin writes one source of an operation. The target's own stay as the spec has them, so that the sync
 // applies the render that Argo CD compares with.
 func pin(application *observed.Application, intent record.Intent, source change.Source) document.Document {
-	isTarget := application.Target.WithSources(intent.Inputs.Sources).Equal(application.Target)
+	isDesired := application.Desired.WithSources(intent.Inputs.Sources).Equal(application.Desired)
 	// With manifest-generate-paths, Argo CD renames the cached render of the revisions that it reports to those that a sync asks for.
 	// A chart's exact version keeps it from that only where nothing else differs, and never for an oci:// source.
-	mayBeRenamed := application.ReusesRenders && (!isTarget || source.IsOCI())
+	mayBeRenamed := application.ReusesRenders && (!isDesired || source.IsOCI())
 	// A hard refresh leaves the cached renders of other revisions as they were. Argo CD 2.14 keeps a pinned ref's apart too.
 	hasRef := slices.ContainsFunc(intent.Inputs.Sources, func(s change.Source) bool { return s.Ref != "" })
-	mayBeStale := intent.Purpose == record.Rollout && intent.Inputs.Render != "" && (!isTarget || hasRef)
+	mayBeStale := intent.Purpose == record.Rollout && intent.Inputs.Render != "" && (!isDesired || hasRef)
 
-	if intent.Purpose == record.Repair || isTarget && !application.ReusesRenders && !mayBeStale {
+	if intent.Purpose == record.Repair || isDesired && !application.ReusesRenders && !mayBeStale {
 		return source.Document()
 	}
 	if source.Chart != "" {
@@ -80,12 +80,12 @@ func pin(application *observed.Application, intent record.Intent, source change.
 
 func optionsFor(application *observed.Application, intent record.Intent) []string {
 	options := intent.Inputs.Settings.Options
-	if intent.Purpose != record.Rollout || !intent.Inputs.Equal(application.Target) {
+	if intent.Purpose != record.Rollout || !intent.Inputs.Equal(application.Desired) {
 		// Argo CD 2.14 can judge by the diff of the spec, and then skips what differs only from the pinned inputs.
 		options = without(options, "ApplyOutOfSyncOnly")
 	}
-	wanted := application.Target.Settings.Namespace
-	if intent.Purpose.IsErrand() || wanted != "" && wanted != intent.Inputs.Settings.Namespace {
+	wanted := application.Desired.Settings.Namespace
+	if intent.Purpose.IsRepairOrPrune() || wanted != "" && wanted != intent.Inputs.Settings.Namespace {
 		options = without(options, "CreateNamespace") // It applies the spec's metadata to the Namespace.
 	}
 	// An ignored field is no drift, so a repair must leave it. Argo CD's own settings can ignore fields too.

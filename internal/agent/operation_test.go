@@ -34,8 +34,8 @@ func TestOperationForEachPurpose(t *testing.T) {
 		partial  = "syncStrategy: {apply: {}}, resources: [{kind: Service, namespace: web, name: api}], "
 	)
 	settings := change.Settings{Options: []string{"ApplyOutOfSyncOnly=true", "CreateNamespace=true"}}
-	application := &observed.Application{Target: chartAt("v2")}
-	application.Target.Settings = settings
+	application := &observed.Application{Desired: chartAt("v2")}
+	application.Desired.Settings = settings
 	for name, c := range map[string]struct {
 		intent        record.Intent
 		version, sync string
@@ -59,7 +59,7 @@ func TestOperationForEachPurpose(t *testing.T) {
 			}
 
 			op := observed.ApplicationOf(document.Document{"operation": map[string]any(operation)}).Operation
-			if op.Key != intent.ID || op.Purpose != intent.Purpose || op.Full() == intent.Purpose.IsErrand() || op.Local != intent.FromSnapshot ||
+			if op.Key != intent.ID || op.Purpose != intent.Purpose || op.Full() == intent.Purpose.IsRepairOrPrune() || op.Local != intent.FromSnapshot ||
 				op.Automated == (intent.Purpose == record.Rollback) || !op.Local && !intent.Inputs.Equal(intent.Inputs.WithSources(op.Sources)) {
 				t.Errorf("it reads back as %+v", op)
 			}
@@ -78,7 +78,7 @@ func TestSyncGetsItsOwnRenderWhereArgoCDWouldReuseOne(t *testing.T) {
 		"an artifact":      {artifact, artifact, "repoURL: 'oci://charts/app', targetRevision: '*', name: 'app@argosync-id'"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			application := &observed.Application{ReusesRenders: true, Target: change.Inputs{Sources: []change.Source{c.target}}}
+			application := &observed.Application{ReusesRenders: true, Desired: change.Inputs{Sources: []change.Source{c.target}}}
 			intent := record.Intent{ID: "id", Purpose: record.Rollout, Inputs: change.Inputs{Sources: []change.Source{c.deploys}}}
 			source := operationFor(application, intent, false, nil).Clone().Object("sync", "source")
 			expectFields(t, source, c.want)
@@ -90,8 +90,8 @@ func TestSyncGetsItsOwnRenderWhereArgoCDWouldReuseOne(t *testing.T) {
 }
 
 func TestHeldNamespaceMetadataIsNotApplied(t *testing.T) {
-	application := &observed.Application{Target: chartAt("v2"), SyncOptions: []string{change.RespectIgnored}}
-	application.Target.Settings = change.Settings{Options: []string{"CreateNamespace=true", "Replace=true"}, Namespace: "held"}
+	application := &observed.Application{Desired: chartAt("v2"), SyncOptions: []string{change.RespectIgnored}}
+	application.Desired.Settings = change.Settings{Options: []string{"CreateNamespace=true", "Replace=true"}, Namespace: "held"}
 	intent := record.Intent{Purpose: record.Rollback, Inputs: chartAt("v1")}
 	intent.Inputs.Settings = change.Settings{Options: []string{"CreateNamespace=true", "PruneLast=true"}, Namespace: "deployed"}
 	if got := fmt.Sprint(optionsFor(application, intent)); got != "[PruneLast=true RespectIgnoreDifferences=true]" {
@@ -119,7 +119,7 @@ func TestEverySourceComesWithItsRevision(t *testing.T) {
 		"a list of two": {two, "prune: false, revisions: [v1, aaa], sources: [" + chart + "," + values + "]"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			application := &observed.Application{MultiSource: true, Target: c.inputs}
+			application := &observed.Application{MultiSource: true, Desired: c.inputs}
 			expectFields(t, operationFor(application, record.Intent{Purpose: record.Rollout, Inputs: c.inputs}, false, nil)["sync"], c.sync)
 		})
 	}

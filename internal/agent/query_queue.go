@@ -11,9 +11,9 @@ import (
 )
 
 const (
-	// questionsPerLane bounds the load on Argo CD, however many Applications have a question.
-	questionsPerLane = 4
-	questionTimeout  = time.Minute
+	// queriesPerLane bounds the load on Argo CD, however many Applications have a question.
+	queriesPerLane = 4
+	queryTimeout   = time.Minute
 )
 
 // lane is a queue of questions. Each has its own workers, so that slow renders delay no timeout and no repair.
@@ -22,47 +22,47 @@ type lane struct {
 	urgent bool
 }
 
-type question struct {
-	decide.Question
-	deliver func(decide.Answer)
+type queuedQuery struct {
+	decide.Query
+	deliver func(decide.Response)
 }
 
-// questions answers off the work queue, so that a slow Argo CD API holds up only what needs it.
-type questions struct {
-	ctx    context.Context
-	answer func(context.Context, decide.Question) decide.Answer
+// queryQueue answers off the work queue, so that a slow Argo CD API holds up only what needs it.
+type queryQueue struct {
+	ctx     context.Context
+	respond func(context.Context, decide.Query) decide.Response
 
 	mu    sync.Mutex
-	lanes map[lane]workqueue.TypedInterface[*question]
+	lanes map[lane]workqueue.TypedInterface[*queuedQuery]
 }
 
-func newQuestions(ctx context.Context, answer func(context.Context, decide.Question) decide.Answer) *questions {
-	return &questions{ctx: ctx, answer: answer, lanes: map[lane]workqueue.TypedInterface[*question]{}}
+func newQueryQueue(ctx context.Context, response func(context.Context, decide.Query) decide.Response) *queryQueue {
+	return &queryQueue{ctx: ctx, respond: response, lanes: map[lane]workqueue.TypedInterface[*queuedQuery]{}}
 }
 
-func (q *questions) ask(asked decide.Question, deliver func(decide.Answer)) {
+func (q *queryQueue) add(query decide.Query, deliver func(decide.Response)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	key := lane{asked.Topic, asked.Urgent}
+	key := lane{query.Topic, query.Urgent}
 	if q.lanes[key] == nil {
-		queue := workqueue.NewTyped[*question]()
+		queue := workqueue.NewTyped[*queuedQuery]()
 		context.AfterFunc(q.ctx, queue.ShutDown)
-		for range questionsPerLane {
+		for range queriesPerLane {
 			go q.work(queue)
 		}
 		q.lanes[key] = queue
 	}
-	q.lanes[key].Add(&question{asked, deliver})
+	q.lanes[key].Add(&queuedQuery{query, deliver})
 }
 
-func (q *questions) work(queue workqueue.TypedInterface[*question]) {
+func (q *queryQueue) work(queue workqueue.TypedInterface[*queuedQuery]) {
 	for {
 		next, closed := queue.Get()
 		if closed || q.ctx.Err() != nil {
 			return
 		}
-		ctx, cancel := context.WithTimeout(q.ctx, questionTimeout)
-		next.deliver(q.answer(ctx, next.Question))
+		ctx, cancel := context.WithTimeout(q.ctx, queryTimeout)
+		next.deliver(q.respond(ctx, next.Query))
 		cancel()
 		queue.Done(next)
 	}

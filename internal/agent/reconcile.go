@@ -31,22 +31,22 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 	meta := c.fleet.Meta(ref)
 	if meta == nil || meta.Policy == "" || meta.Deleting || !c.Selector.Matches(labels.Set(meta.Labels)) {
 		c.forget(ref)
-		return c.writeAll(ctx, ref, c.removeMirror(ref, meta))
+		return c.writeAll(ctx, ref, c.removeStatus(ref, meta))
 	}
-	snapshot, found := c.fleet.Snapshot(ref)
-	if !found || snapshot.Ref != ref || snapshot.Meta.Policy == "" {
+	target, found := c.fleet.Target(ref)
+	if !found || target.Ref != ref || target.Meta.Policy == "" {
 		return true // It has just changed, and is queued again.
 	}
 
 	t, began := c.track(ref), time.Now()
 	out := decide.Decide(decide.Input{
-		Target: snapshot.Target, Fleet: c.fleet, Windows: snapshot.Windows, PauseAll: snapshot.PauseAll,
+		Target: target.Target, Fleet: c.fleet, Windows: target.Windows, PauseAll: target.PauseAll,
 		Offline: c.api.offline(), Now: began.UTC(),
 	}, &t.memory)
 	took := time.Since(began)
 	c.subscribe(ref, t, out.Consulted)
 	c.watches.set(ref, out.Watches, func(signal decide.Signal) {
-		c.deliver(ref, t, true, func(m *decide.Memory) { m.Signal(signal) })
+		c.deliver(ref, t, true, func(m *decide.Memory) { m.AddSignal(signal) })
 	})
 	if !out.Wake.IsZero() {
 		c.queue.AddAfter(ref, time.Until(out.Wake))
@@ -57,26 +57,26 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 	for i, d := range out.Decisions {
 		if d.Action != decide.None {
 			actions = append(actions, func(ctx context.Context) error {
-				err := c.act(ctx, snapshot, d)
-				if status := &out.Decisions[i].Status; err != nil && !lostRace(err) {
-					status.State, status.Reason, status.Message = policy.WriteFailed.State(), policy.WriteFailed, observed.Brief(err.Error())
+				err := c.act(ctx, target, d)
+				if report := &out.Decisions[i].Status; err != nil && !lostRace(err) {
+					report.State, report.Reason, report.Message = policy.WriteFailed.State(), policy.WriteFailed, observed.Brief(err.Error())
 				}
 				return err
 			})
-		} else if needsSaving(snapshot, d) {
-			records = append(records, func(ctx context.Context) error { return c.saveRecord(ctx, snapshot, d) })
+		} else if needsSaving(target, d) {
+			records = append(records, func(ctx context.Context) error { return c.saveRecord(ctx, target, d) })
 		}
 	}
 	acted := c.writeAll(ctx, ref, actions)
 	c.metrics.report(ref, out.Decisions, took)
 	refreshed := c.refreshAll(ctx, ref, t, out.Refreshes)
 	saved := c.writeAll(ctx, ref, records)
-	for _, question := range out.Questions { // A snapshot is stored under its record.
-		c.questions.ask(question, func(answer decide.Answer) {
-			c.deliver(ref, t, answer.Urgent || answer.Topic == decide.Health, func(m *decide.Memory) { m.Answer(answer) })
+	for _, query := range out.Queries { // A snapshot is stored under its record.
+		c.queries.add(query, func(response decide.Response) {
+			c.deliver(ref, t, response.Urgent || response.Topic == decide.Health, func(m *decide.Memory) { m.AddResponse(response) })
 		})
 	}
-	return c.writeAll(ctx, ref, c.mirrors(snapshot, t, out.Decisions)) && acted && refreshed && saved
+	return c.writeAll(ctx, ref, c.statusWrites(target, t, out.Decisions)) && acted && refreshed && saved
 }
 
 func (c *controller) writeAll(ctx context.Context, target observed.Ref, writes []write) bool {
@@ -111,7 +111,7 @@ func (c *controller) noteFailure(target observed.Ref, err error) {
 	c.Log.Error("A write failed", "target", target.String(), "error", err)
 }
 
-func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *tracked, refreshes []decide.Refresh) bool {
+func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *targetState, refreshes []decide.Refresh) bool {
 	requested := make([]bool, len(refreshes))
 	var writes []write
 	for i, refresh := range refreshes {
@@ -124,22 +124,22 @@ func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *tra
 	succeeded := c.writeAll(ctx, target, writes)
 	for i, refresh := range refreshes {
 		if requested[i] {
-			t.memory.Requested(refresh)
+			t.memory.AddRefresh(refresh)
 		}
 	}
 	return succeeded
 }
 
-func needsSaving(snapshot cache.Snapshot, d decide.Decision) bool {
-	stored := snapshot.Stored[d.Application.Name]
+func needsSaving(target cache.Target, d decide.Decision) bool {
+	stored := target.Stored[d.Application.Name]
 	if d.Record.UID != d.Application.UID {
 		return false // Nothing is known about it yet.
 	}
 	return stored == nil || stored.Err == nil && stored.Digest != document.Digest(d.Record.Encode())
 }
 
-func (c *controller) saveRecord(ctx context.Context, snapshot cache.Snapshot, d decide.Decision) error {
-	stored := snapshot.Stored[d.Application.Name]
+func (c *controller) saveRecord(ctx context.Context, target cache.Target, d decide.Decision) error {
+	stored := target.Stored[d.Application.Name]
 	saved, err := c.Cluster.Store().SaveRecord(ctx, d.Application.Name, d.Record.Encode(), stored)
 	switch {
 	case err == nil:

@@ -13,24 +13,24 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-func (c *controller) answer(ctx context.Context, question decide.Question) decide.Answer {
-	answer := decide.Answer{Question: question}
-	switch question.Topic {
+func (c *controller) respond(ctx context.Context, query decide.Query) decide.Response {
+	response := decide.Response{Query: query}
+	switch query.Topic {
 	case decide.Renders:
-		answer.Err = c.compareRenders(ctx, &answer)
+		response.Err = c.compareRenders(ctx, &response)
 	case decide.Pins:
 		var render manifest.Render
-		render, answer.Err = c.render(ctx, question, question.After)
-		answer.Empty = !render.HasObjects()
+		render, response.Err = c.render(ctx, query, query.After)
+		response.Empty = !render.HasObjects()
 	case decide.Health:
-		answer.Health, answer.Err = c.healthOf(ctx, question.Application)
+		response.Health, response.Err = c.healthOf(ctx, query.Application)
 	case decide.Live:
-		answer.Report, answer.Err = c.inspect(ctx, question)
+		response.Report, response.Err = c.inspect(ctx, query)
 	}
-	if answer.Err != nil {
-		answer.Refused, answer.Err = errors.Is(answer.Err, argocd.ErrRejected), errors.New(observed.Brief(answer.Err.Error()))
+	if response.Err != nil {
+		response.Refused, response.Err = errors.Is(response.Err, argocd.ErrRejected), errors.New(observed.Brief(response.Err.Error()))
 	}
-	return answer
+	return response
 }
 
 func (c *controller) healthOf(ctx context.Context, name observed.Name) ([]observed.ObjectHealth, error) {
@@ -44,27 +44,27 @@ func (c *controller) healthOf(ctx context.Context, name observed.Name) ([]observ
 }
 
 // compareRenders takes one render if the other's digest is known and the same, and three if they differ.
-func (c *controller) compareRenders(ctx context.Context, answer *decide.Answer) error {
-	question := answer.Question
-	after, err := c.render(ctx, question, question.After)
-	if answer.Same = err == nil && after.Digest() == question.BeforeDigest; err != nil || answer.Same {
+func (c *controller) compareRenders(ctx context.Context, response *decide.Response) error {
+	query := response.Query
+	after, err := c.render(ctx, query, query.After)
+	if response.Same = err == nil && after.Digest() == query.BeforeDigest; err != nil || response.Same {
 		return err
 	}
-	before, err := c.render(ctx, question, question.Before)
+	before, err := c.render(ctx, query, query.Before)
 	if err != nil {
-		answer.BeforeFailed = errors.Is(err, argocd.ErrRejected)
+		response.BeforeFailed = errors.Is(err, argocd.ErrRejected)
 		return fmt.Errorf("the earlier revision cannot be rendered: %w", err)
 	}
-	answer.BeforeDigest = before.Digest()
-	if answer.Same = answer.BeforeDigest == after.Digest(); answer.Same || len(before) != len(after) {
+	response.BeforeDigest = before.Digest()
+	if response.Same = response.BeforeDigest == after.Digest(); response.Same || len(before) != len(after) {
 		return nil
 	}
 	// A server that refuses the capitals leaves the renders different.
-	again, err := c.render(ctx, question, withCommitsInCapitals(question.Before))
+	again, err := c.render(ctx, query, withCommitsInCapitals(query.Before))
 	if err != nil && !errors.Is(err, argocd.ErrRejected) {
 		return err
 	}
-	answer.Same = before.DiffersOnlyByChance(after, again)
+	response.Same = before.DiffersOnlyByChance(after, again)
 	return nil
 }
 
@@ -79,13 +79,13 @@ func withCommitsInCapitals(revisions []string) []string {
 	return respelt
 }
 
-func (c *controller) render(ctx context.Context, question decide.Question, revisions []string) (manifest.Render, error) {
+func (c *controller) render(ctx context.Context, query decide.Query, revisions []string) (manifest.Render, error) {
 	// Argo CD 2.14 writes the revisions into its cached Application, so two calls at once could render each other's.
-	name := question.Application
+	name := query.Application
 	c.rendering.LockKey(name.String())
 	defer func() { _ = c.rendering.UnlockKey(name.String()) }()
 	objects, err := c.api.client().Manifests(ctx, name.Namespace, name.Name, revisions)
-	c.metrics.requested(string(question.Topic), err)
+	c.metrics.requested(string(query.Topic), err)
 	render := make(manifest.Render, len(objects))
 	for i, object := range objects {
 		render[i] = object

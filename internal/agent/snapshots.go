@@ -12,9 +12,9 @@ import (
 )
 
 // inspect compares an Application's objects with its snapshot, and stores what the snapshot has gained.
-func (c *controller) inspect(ctx context.Context, question decide.Question) (snapshot.Report, error) {
-	name, store := question.Application, c.Cluster.Store()
-	stored, err := store.LoadSnapshot(ctx, name)
+func (c *controller) inspect(ctx context.Context, query decide.Query) (snapshot.Report, error) {
+	name, configMaps := query.Application, c.Cluster.Store()
+	stored, err := configMaps.LoadSnapshot(ctx, name)
 	if err != nil {
 		return snapshot.Report{}, err
 	}
@@ -22,14 +22,14 @@ func (c *controller) inspect(ctx context.Context, question decide.Question) (sna
 	if c.metrics.requested(string(decide.Live), err); err != nil {
 		return snapshot.Report{}, fmt.Errorf("Argo CD does not answer: %w", err) //nolint:staticcheck // It is a name.
 	}
-	next, report := snapshot.Inspect(stored.Snapshot, question.Deployment, resources)
+	next, report := snapshot.Inspect(stored.Snapshot, query.Deployment, resources)
 	if !reflect.DeepEqual(next, stored.Snapshot) {
 		record := c.fleet.Record(name)
 		if record == nil {
 			return snapshot.Report{}, errors.New("the Application has no record yet")
 		}
-		if err = store.SaveSnapshot(ctx, record, next, stored); errors.Is(err, snapshot.ErrTooLarge) {
-			report.TooLarge, err = true, store.SaveSnapshot(ctx, record, next.WithoutManifests(), stored)
+		if err = configMaps.SaveSnapshot(ctx, record, next, stored); errors.Is(err, snapshot.ErrTooLarge) {
+			report.TooLarge, err = true, configMaps.SaveSnapshot(ctx, record, next.WithoutManifests(), stored)
 		}
 	}
 	for _, drifted := range report.Drifted {

@@ -144,7 +144,7 @@ func (ws *watches) pollInTurn(queue workqueue.TypedDelayingInterface[*watch]) {
 }
 
 func (ws *watches) poll(w *watch, name observed.Name) {
-	ctx, cancel := context.WithTimeout(ws.ctx, questionTimeout)
+	ctx, cancel := context.WithTimeout(ws.ctx, queryTimeout)
 	defer cancel()
 	nodes, err := ws.api.client().ResourceTree(ctx, name.Namespace, name.Name)
 	ws.api.metrics.requested("poll", err)

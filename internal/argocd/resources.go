@@ -124,7 +124,7 @@ func (c *Client) ManagedResources(ctx context.Context, namespace, name string) (
 	return func(yield func(manifest.Resource) bool) {
 		for _, item := range answer.Items {
 			resource := manifest.Resource{
-				Object: rule.Object(item.ResourceKey), Live: object(item.Live), Target: object(item.Target),
+				Object: rule.Object(item.ResourceKey), Live: object(item.Live), Desired: object(item.Target),
 				Normalized: object(item.NormalizedLive), Predicted: object(item.Predicted), Modified: item.Modified,
 			}
 			if !yield(resource) {

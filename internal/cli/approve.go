@@ -49,14 +49,14 @@ func approve(command *cobra.Command, s *session, named scope, wave, expected str
 	standing := map[string]bool{}
 	var accepted, lines, others []string
 	for _, member := range named.Members {
-		for _, offer := range member.Record.Offers {
-			standing[offer.ID] = true
+		for _, approval := range member.Record.PendingApprovals {
+			standing[approval.ID] = true
 			switch {
-			case offer.Wave != wave || !named.isWholeTarget() && member.Name != named.named.Name:
-			case expected != "" && offer.Summary != expected:
-				others = append(others, offer.Summary)
+			case approval.Wave != wave || !named.isWholeTarget() && member.Name != named.named.Name:
+			case expected != "" && approval.Summary != expected:
+				others = append(others, approval.Summary)
 			default:
-				accepted, lines = append(accepted, offer.ID), append(lines, printable("  "+member.Name.Name+": "+offer.Summary))
+				accepted, lines = append(accepted, approval.ID), append(lines, printable("  "+member.Name.Name+": "+approval.Summary))
 			}
 		}
 	}
@@ -68,8 +68,8 @@ func approve(command *cobra.Command, s *session, named scope, wave, expected str
 
 	stamp := s.stamp(command.Context())
 	err := s.command(command.Context(), named.Ref, func(commands *record.Commands) {
-		earlier := slices.DeleteFunc(commands.Approvals[wave].Offers, func(id string) bool { return !standing[id] || slices.Contains(accepted, id) })
-		commands.Approvals[wave] = record.Approval{Stamp: stamp, Offers: append(earlier, accepted...)}
+		earlier := slices.DeleteFunc(commands.Approvals[wave].IDs, func(id string) bool { return !standing[id] || slices.Contains(accepted, id) })
+		commands.Approvals[wave] = record.Approval{Stamp: stamp, IDs: append(earlier, accepted...)}
 	})
 	if err != nil {
 		return err

@@ -107,7 +107,7 @@ func (f *clusterFlags) open(ctx context.Context) (*session, error) {
 
 // scope is what a command's argument names: a whole target, or one Application of a set.
 type scope struct {
-	cache.Snapshot
+	cache.Target
 	// named is the Application or the set itself.
 	named observed.Ref
 }
@@ -133,22 +133,22 @@ func (s *session) find(text string) (scope, error) {
 	if isSet {
 		named = set
 	}
-	snapshot, found := s.fleet.Snapshot(named)
+	target, found := s.fleet.Target(named)
 	switch {
 	case !found || !isSet && !isApplication:
 		return scope{}, fmt.Errorf("there is no %s %s. %s", cmp.Or(s.kind, "set or application"), name, s.suggest(text))
-	case snapshot.Meta.Policy == "":
-		return scope{}, fmt.Errorf("the agent does not govern %s: none of its rules needs it. Set enforcement = \"agent\" to hand it over", snapshot.Ref)
+	case target.Meta.Policy == "":
+		return scope{}, fmt.Errorf("the agent does not govern %s: none of its rules needs it. Set enforcement = \"agent\" to hand it over", target.Ref)
 	}
-	return scope{snapshot, named}, nil
+	return scope{target, named}, nil
 }
 
 func (s *session) suggest(text string) string {
 	var names []string
 	for _, ref := range s.fleet.Governed() {
-		snapshot, _ := s.fleet.Snapshot(ref)
+		target, _ := s.fleet.Target(ref)
 		names = append(names, ref.Name.From(s.ArgoCDNamespace))
-		for _, member := range snapshot.Members {
+		for _, member := range target.Members {
 			names = append(names, member.Name.From(s.ArgoCDNamespace))
 		}
 	}

@@ -71,14 +71,14 @@ func (o *diffOptions) run(command *cobra.Command, args []string) error {
 	if len(members) == 0 {
 		return fmt.Errorf("%s is left over from an earlier set of the same name: delete it, or wait for the set to adopt it", named.named)
 	}
-	status, reported := policy.ParseStatus(members[0].Mirror)
-	if !reported || status.Policy != named.PolicyDigest {
+	current, reported := policy.ParseStatus(members[0].StatusText)
+	if !reported || current.Policy != named.PolicyDigest {
 		return fmt.Errorf("the agent has not reported on %s: check with 'argosync status' that it runs", named.named)
 	}
 	if o.drift && (named.Policy == nil || named.Policy.Drift == nil) {
 		return fmt.Errorf("the agent does not look for drift in %s: add a drift policy to its rules", named.Ref)
 	}
-	report := o.compare(command.Context(), s, members[0], status, named.Policy)
+	report := o.compare(command.Context(), s, members[0], current, named.Policy)
 	if o.output.value == "json" {
 		return printJSON(command.OutOrStdout(), report)
 	}
@@ -86,14 +86,14 @@ func (o *diffOptions) run(command *cobra.Command, args []string) error {
 	return err
 }
 
-func (o *diffOptions) compare(ctx context.Context, s *session, member decide.Member, status policy.Status, rules *policy.Policy) diffReport {
+func (o *diffOptions) compare(ctx context.Context, s *session, member decide.Member, current policy.Status, rules *policy.Policy) diffReport {
 	report := diffReport{Version: reportVersion, Namespace: member.Name.Namespace, Application: member.Name.Name, Objects: []objectDiff{}}
 	if !o.drift {
-		report.Pending = status.Pending
-	} else if status.DriftUnchecked {
+		report.Pending = current.Pending
+	} else if current.DriftUnchecked {
 		report.Note = "The agent cannot check for drift at present, so there may be more: see 'argosync status'."
 	}
-	if o.drift && len(status.Drift) == 0 || !o.drift && len(status.Pending) == 0 {
+	if o.drift && len(current.Drift) == 0 || !o.drift && len(current.Pending) == 0 {
 		return report
 	}
 	resources, err := o.managedResources(ctx, member)
@@ -102,7 +102,7 @@ func (o *diffOptions) compare(ctx context.Context, s *session, member decide.Mem
 		if err == nil {
 			found, err = inspect(ctx, s, member, rules.Drift, resources)
 		}
-		report.Objects = driftDiffs(status.Drift, found)
+		report.Objects = driftDiffs(current.Drift, found)
 	} else if err == nil {
 		for resource := range resources {
 			if diff, differs := pendingDiff(resource); differs {

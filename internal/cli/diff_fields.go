@@ -29,7 +29,7 @@ func pendingDiff(r manifest.Resource) (objectDiff, bool) {
 	switch {
 	case r.Live == nil:
 		diff.Change = objectAdded
-	case r.Target == nil:
+	case r.Desired == nil:
 		diff.Change = objectRemoved
 	default:
 		diff.Fields = manifest.Mask(r.Object, manifest.Diff(r.Normalized, r.Predicted))

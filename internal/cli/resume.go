@@ -104,9 +104,9 @@ func resume(command *cobra.Command, s *session, named scope) error {
 
 // isStopped takes an unhealthy deployment and contested drift from the mirror, which at worst makes a request that does nothing.
 func isStopped(member decide.Member) bool {
-	status, _ := policy.ParseStatus(member.Mirror)
+	report, _ := policy.ParseStatus(member.StatusText)
 	r := member.Record
-	return r.Attempt.HasFailed() || len(r.Rejected.IDs) > 0 || r.Rollback != nil || status.State == policy.Failed || len(status.Drift) > 0 && len(r.Drift.Repairs) > 0
+	return r.Attempt.HasFailed() || len(r.Rejected.IDs) > 0 || r.Rollback != nil || report.State == policy.Failed || len(report.Drift) > 0 && len(r.Drift.Repairs) > 0
 }
 
 // otherPauses names the pauses above and below what was resumed.

@@ -66,7 +66,7 @@ func rollBack(command *cobra.Command, s *session, named scope) error {
 	var lines []string
 	for _, member := range members {
 		to, from := member.Record.RollbackTo()
-		if to.Destination != member.Target.Destination || to.Project != member.Target.Project {
+		if to.Destination != member.Desired.Destination || to.Project != member.Desired.Project {
 			return fmt.Errorf("%s was last deployed to another destination or project, which a sync cannot undo. Revert that in its spec", member.Name)
 		}
 		var summaries []string
@@ -94,9 +94,9 @@ func startOf(member decide.Member) time.Time {
 // awaitRollbacks gives the agent a moment to take the requests up, since one lapses if another sync gets in first.
 func (s *session) awaitRollbacks(ctx context.Context, target observed.Ref, asked []decide.Member) error {
 	for patience := time.After(5 * time.Second); ; {
-		snapshot, _ := s.fleet.Snapshot(target)
+		target, _ := s.fleet.Target(target)
 		taken := 0
-		for _, member := range snapshot.Members {
+		for _, member := range target.Members {
 			i := slices.IndexFunc(asked, func(m decide.Member) bool { return m.Name == member.Name })
 			if r := member.Record; i < 0 || r.Request == asked[i].Record.Request {
 				continue

@@ -133,8 +133,8 @@ func (s *session) scopes(args []string) ([]scope, error) {
 	}
 	var scopes []scope
 	for _, ref := range s.fleet.Governed() {
-		if snapshot, found := s.fleet.Snapshot(ref); found {
-			scopes = append(scopes, scope{snapshot, ref})
+		if target, found := s.fleet.Target(ref); found {
+			scopes = append(scopes, scope{target, ref})
 		}
 	}
 	return scopes, nil
@@ -143,7 +143,7 @@ func (s *session) scopes(args []string) ([]scope, error) {
 func (s *session) requirements(scopes []scope) graph.Graph {
 	all := graph.Graph{}
 	for _, scope := range scopes {
-		maps.Copy(all, decide.Requirements(scope.Target, s.fleet, s.ArgoCDNamespace))
+		maps.Copy(all, decide.Requirements(scope.Target.Target, s.fleet, s.ArgoCDNamespace))
 	}
 	return all
 }
@@ -213,8 +213,8 @@ func reportOn(s scope) targetReport {
 	}
 	for _, member := range s.members() {
 		row := applicationReport{Name: member.Name.Name}
-		if status, ok := policy.ParseStatus(member.Mirror); ok && status.Policy == s.PolicyDigest {
-			row = applicationReport{row.Name, true, status.Wave, status.State, status.Reason, status.Message, status.Pending, status.Drift, status.DriftUnchecked}
+		if report, ok := policy.ParseStatus(member.StatusText); ok && report.Policy == s.PolicyDigest {
+			row = applicationReport{row.Name, true, report.Wave, report.State, report.Reason, report.Message, report.Pending, report.Drift, report.DriftUnchecked}
 		}
 		report.Applications = append(report.Applications, row)
 	}

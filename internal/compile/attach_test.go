@@ -59,11 +59,11 @@ func attachRules(t *testing.T, live document.Document, earlier *compile.Attachme
 	if result == nil {
 		t.Fatal(problems)
 	}
-	record, err := compile.DecodeAttachment(result.Document.Annotation(compile.AttachmentAnnotation))
+	attached, err := compile.DecodeAttachment(result.Document.Annotation(compile.AttachmentAnnotation))
 	if err != nil {
 		t.Fatal(err)
 	}
-	return result, record
+	return result, attached
 }
 
 func TestDetachUndoesAnySequenceOfAttachments(t *testing.T) {
@@ -80,17 +80,17 @@ func TestDetachUndoesAnySequenceOfAttachments(t *testing.T) {
 	for name, original := range map[string]document.Document{"set": set, "stepped": stepped, "application": application, "bare": bare} {
 		for _, first := range choices {
 			for _, second := range choices {
-				patched, record := attachRules(t, original, nil, first)
-				patched, record = attachRules(t, patched.Document, record, second)
+				patched, attached := attachRules(t, original, nil, first)
+				patched, attached = attachRules(t, patched.Document, attached, second)
 				direct, _ := attachRules(t, original, nil, second)
 				if diff := cmp.Diff(direct.Document, patched.Document); diff != "" {
 					t.Errorf("%s: %q has left a trace under %q:\n%s", name, first, second, diff)
 				}
-				if diff := cmp.Diff(original, compile.Detach(patched.Document, record)); diff != "" {
+				if diff := cmp.Diff(original, compile.Detach(patched.Document, attached)); diff != "" {
 					t.Errorf("%s: detaching %q then %q:\n%s", name, first, second, diff)
 				}
 				// A server drops the empty values that mean nothing.
-				if left := document.Differences(original, compile.Detach(patched.Document.Canonical(), record)); len(left) > 0 {
+				if left := document.Differences(original, compile.Detach(patched.Document.Canonical(), attached)); len(left) > 0 {
 					t.Errorf("%s: detaching %q then %q from the stored form leaves %v", name, first, second, left)
 				}
 			}
@@ -113,10 +113,10 @@ func TestDetachKeepsWhatTheOwnerWroteSince(t *testing.T) {
 		},
 	} {
 		want := parseLive(t, theirSet)
-		patched, record := attachRules(t, want, nil, "waves retry drift")
+		patched, attached := attachRules(t, want, nil, "waves retry drift")
 		edit(want)
 		edit(patched.Document)
-		if diff := cmp.Diff(want, compile.Detach(patched.Document, record)); diff != "" {
+		if diff := cmp.Diff(want, compile.Detach(patched.Document, attached)); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}

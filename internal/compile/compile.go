@@ -60,7 +60,7 @@ type Result struct {
 	NeedsAgent bool
 	Starter    Starter
 
-	rules    ruleSet
+	Rules    RuleSet
 	observes bool
 }
 
@@ -101,7 +101,7 @@ type compiler struct {
 	Options
 	manifest     document.Document
 	out          document.Document
-	rules        ruleSet
+	rules        RuleSet
 	appliesRules bool
 	// policy holds the rules in effect: the user's, and those that the manifest implies.
 	policy     policy.Policy
@@ -146,7 +146,7 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 		Summary:    c.summary(),
 		NeedsAgent: policy.TextOf(c.out) != "",
 		Starter:    StarterOf(c.out),
-		rules:      c.rules,
+		Rules:      c.rules,
 		observes:   c.Enforcement == Observe,
 	}, c.problems.Sorted()
 }

@@ -10,9 +10,9 @@ import (
 )
 
 // selectorGraph has a node for each distinct selector of the requirements that count, and of what waits for them.
-func (s ruleSet) selectorGraph(counts func(rule.Requirement) bool) (graph.Graph, map[string]rule.Selector) {
+func (s RuleSet) selectorGraph(counts func(rule.Requirement) bool) (graph.Graph, map[string]rule.Selector) {
 	g, selectors := graph.Graph{}, map[string]rule.Selector{}
-	for _, dependency := range s.dependencies {
+	for _, dependency := range s.Dependencies {
 		dependent := dependency.Application.String()
 		for _, requirement := range dependency.Requires {
 			if counts(requirement) {
@@ -30,11 +30,11 @@ func (c *compiler) checkDependencyCycles(isWithin func(rule.Requirement) bool) {
 	g, _ := c.rules.selectorGraph(isWithin)
 	_, cycles := g.Depths(nil)
 	for _, cycle := range cycles {
-		closing := slices.IndexFunc(c.rules.dependencies, func(d rule.ApplicationDependency) bool {
+		closing := slices.IndexFunc(c.rules.Dependencies, func(d rule.ApplicationDependency) bool {
 			return d.Application.String() == cycle[0] &&
 				slices.ContainsFunc(d.Requires, func(r rule.Requirement) bool { return isWithin(r) && r.Selector.String() == cycle[1] })
 		})
-		c.problems.Errorf(c.rules.pathOf(&c.rules.dependencies[closing]), "Dependency cycle",
+		c.problems.Errorf(c.rules.PathOf(&c.rules.Dependencies[closing]), "Dependency cycle",
 			"Each of these requires the next, so none could start: %s. Remove one of the requirements.", cycle)
 	}
 }
@@ -58,12 +58,12 @@ func (c *compiler) checkSelfRequirements() {
 		c.problems.Errorf(c.inTemplate("metadata", "annotations", policy.DependsOnAnnotation), "Dependency cycle", detail,
 			"This annotation", c.manifest.Name(), "Remove its own name.")
 	}
-	for _, dependency := range c.rules.dependencies {
+	for _, dependency := range c.rules.Dependencies {
 		if slices.ContainsFunc(dependency.Requires, func(r rule.Requirement) bool {
 			return c.namesTarget(r) && (r.IsEmpty() || dependency.Application.IsEmpty()) &&
 				(c.manifest.IsSet() || dependency.Application.Matches(c.labels()))
 		}) {
-			c.problems.Errorf(c.rules.pathOf(&dependency), "Dependency cycle", detail,
+			c.problems.Errorf(c.rules.PathOf(&dependency), "Dependency cycle", detail,
 				"Dependency "+strconv.Quote(dependency.Name), c.manifest.Name(), "Give the rule only to the targets that wait, or select both sides by label.")
 		}
 	}

@@ -12,9 +12,9 @@ import (
 )
 
 func (c *compiler) checkDriftModes() {
-	for _, drift := range c.rules.drifts {
-		if first := c.rules.drifts[0]; drift.Mode != first.Mode {
-			c.problems.Errorf(c.rules.pathOf(&drift), "Conflicting drift modes",
+	for _, drift := range c.rules.Drifts {
+		if first := c.rules.Drifts[0]; drift.Mode != first.Mode {
+			c.problems.Errorf(c.rules.PathOf(&drift), "Conflicting drift modes",
 				"Drift policy %q has mode %q, and %q has %q. Give both the same mode.", first.Name, first.Mode, drift.Name, drift.Mode)
 		}
 	}
@@ -23,11 +23,11 @@ func (c *compiler) checkDriftModes() {
 // driftNeeds is empty where self-heal gives the same result: under plain auto-sync, nothing is ever held.
 func (c *compiler) driftNeeds() []need {
 	var needs []need
-	for _, drift := range c.rules.drifts {
+	for _, drift := range c.rules.Drifts {
 		add := func(what string) {
 			// RollingSync syncs drift away by itself.
 			toStart := c.willHaveSteps() && c.isAutomatic()
-			needs = append(needs, need{c.rules.pathOf(&drift), fmt.Sprintf("Drift policy %q %s", drift.Name, what), toStart})
+			needs = append(needs, need{c.rules.PathOf(&drift), fmt.Sprintf("Drift policy %q %s", drift.Name, what), toStart})
 		}
 		switch {
 		case drift.Mode == rule.DriftWarn:
@@ -43,22 +43,22 @@ func (c *compiler) driftNeeds() []need {
 
 // driftInEffect merges the drift policies. With none, the agent carries on the self-heal that it displaces.
 func (c *compiler) driftInEffect() *rule.DriftPolicy {
-	if len(c.rules.drifts) == 0 {
+	if len(c.rules.Drifts) == 0 {
 		if c.policy.AgentStarts && c.automation().Bool("selfHeal") {
 			return &rule.DriftPolicy{Meta: rule.Meta{Name: manifestClassName}, Mode: rule.DriftCorrect}
 		}
 		return nil
 	}
-	merged := c.rules.drifts[0]
+	merged := c.rules.Drifts[0]
 	merged.Exclude, merged.Ignore = nil, nil
-	for _, drift := range c.rules.drifts {
+	for _, drift := range c.rules.Drifts {
 		merged.Exclude, merged.Ignore = append(merged.Exclude, drift.Exclude...), append(merged.Ignore, drift.Ignore...)
 	}
 	return &merged
 }
 
 func (c *compiler) lowerDrift() {
-	if len(c.rules.drifts) == 0 {
+	if len(c.rules.Drifts) == 0 {
 		return
 	}
 	selfHeal := append(slices.Clone(automatedField), "selfHeal")
@@ -72,14 +72,14 @@ func (c *compiler) lowerDrift() {
 
 func (c *compiler) lowerIgnoredFields() {
 	var entries []any
-	for _, drift := range c.rules.drifts {
+	for _, drift := range c.rules.Drifts {
 		for i, ignored := range drift.Ignore {
 			c.warnAboutListItems(&drift, i)
 			// To Argo CD an empty group is the core group, and to a rule it is any.
 			ignored.Group, ignored.Kind = cmp.Or(ignored.Group, "*"), cmp.Or(ignored.Kind, "*")
 			entries = append(entries, ignored)
 			if c.out.IsSet() && bytes.Contains(document.Document{"entry": ignored}.JSON(), []byte("{{")) {
-				c.problems.Errorf(c.rules.pathOf(&drift), "Text would be a template",
+				c.problems.Errorf(c.rules.PathOf(&drift), "Text would be a template",
 					"Drift policy %q has {{ under ignore, which the set would render. Write it without; in a jq string, \\u007b stands for a brace.", drift.Name)
 			}
 		}
@@ -115,7 +115,7 @@ func (c *compiler) warnAboutListItems(drift *rule.DriftPolicy, position int) {
 	if entry.Group == "" || !entry.Group.IsLiteral() {
 		narrow = " If the entry is only for built-in kinds, name their group."
 	}
-	c.problems.Warnf(c.rules.pathOf(drift), "Ignored field is inside a list",
+	c.problems.Warnf(c.rules.PathOf(drift), "Ignored field is inside a list",
 		"In drift policy %q, ignore[%d] (%s) reaches into list items with %s, and can match a custom resource. "+
 			"Argo CD treats a custom resource's list as one value, so a sync keeps the whole live list against Git, or fails with \"expected kind, but got map\". "+
 			"Ignore the whole list if the cluster owns it, or move the object to exclude so that Git still changes it.%s",

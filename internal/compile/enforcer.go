@@ -62,8 +62,8 @@ func (c *compiler) assignEnforcers() {
 	c.policy.Prune = c.automation().Bool("prune")
 	c.policy.AllowEmpty = c.automation().Bool("allowEmpty")
 	c.policy.Classes = c.classesInEffect()
-	c.policy.Dependencies = c.rules.dependencies
-	c.policy.Terminations = c.rules.terminations
+	c.policy.Dependencies = c.rules.Dependencies
+	c.policy.Terminations = c.rules.Terminations
 	c.policy.Drift = c.driftInEffect()
 }
 
@@ -73,7 +73,7 @@ const manifestClassName = "from-manifest"
 // classesInEffect adds what the manifest implies: its automation if no class says
 // otherwise, and its RollingSync steps if no rule gives an order.
 func (c *compiler) classesInEffect() []rule.RolloutClass {
-	classes := slices.Clone(c.rules.classes)
+	classes := slices.Clone(c.rules.Classes)
 	if len(classes) == 0 && StarterOf(c.manifest) != StarterPeople {
 		classes = []rule.RolloutClass{{Meta: rule.Meta{Name: manifestClassName}, Changes: []rule.Change{rule.ChangeAny}}}
 	}
@@ -86,7 +86,7 @@ func (c *compiler) classesInEffect() []rule.RolloutClass {
 }
 
 func (c *compiler) rulesGiveOrder() bool {
-	return c.rules.waved() != nil || slices.ContainsFunc(c.rules.dependencies, func(d rule.ApplicationDependency) bool {
+	return c.rules.ClassWithWaves() != nil || slices.ContainsFunc(c.rules.Dependencies, func(d rule.ApplicationDependency) bool {
 		return slices.ContainsFunc(d.Requires, rule.Requirement.IsLocal)
 	})
 }
@@ -95,10 +95,10 @@ func (c *compiler) willHaveSteps() bool { return c.rulesGiveOrder() || len(c.man
 
 // isAutomatic reports whether any change ships without a person's sync.
 func (c *compiler) isAutomatic() bool {
-	if len(c.rules.classes) == 0 {
+	if len(c.rules.Classes) == 0 {
 		return StarterOf(c.manifest) != StarterPeople
 	}
-	return slices.ContainsFunc(c.rules.classes, func(class rule.RolloutClass) bool { return class.IsAutomatic() })
+	return slices.ContainsFunc(c.rules.Classes, func(class rule.RolloutClass) bool { return class.IsAutomatic() })
 }
 
 // automation returns the manifest's automated block if it counts. One with enabled: false counts,
@@ -108,7 +108,7 @@ func (c *compiler) automation() document.Document {
 	if automated["enabled"] != false {
 		return automated
 	}
-	if len(c.rules.classes) == 0 || !c.isAutomatic() {
+	if len(c.rules.Classes) == 0 || !c.isAutomatic() {
 		return nil
 	}
 	delete(automated, "enabled")
@@ -117,14 +117,14 @@ func (c *compiler) automation() document.Document {
 
 func (c *compiler) classNeeds() []need {
 	var needs []need
-	for _, class := range c.rules.classes {
+	for _, class := range c.rules.Classes {
 		add := func(format string, args ...any) {
-			needs = append(needs, need{c.rules.pathOf(&class), fmt.Sprintf("Class %q ", class.Name) + fmt.Sprintf(format, args...), true})
+			needs = append(needs, need{c.rules.PathOf(&class), fmt.Sprintf("Class %q ", class.Name) + fmt.Sprintf(format, args...), true})
 		}
 		if !class.IsAutomatic() {
 			continue
 		}
-		if len(c.rules.classes) > 1 || !slices.Contains(class.Changes, rule.ChangeAny) {
+		if len(c.rules.Classes) > 1 || !slices.Contains(class.Changes, rule.ChangeAny) {
 			add("tells kinds of change apart")
 		} else if slices.Contains(class.Changes, rule.ChangeRender) {
 			add("tells a render change from drift")
@@ -153,14 +153,14 @@ func (c *compiler) dependencyNeeds() []need {
 		at := c.inTemplate("metadata", "annotations", policy.DependsOnAnnotation)
 		needs = append(needs, need{at, "The annotation " + policy.DependsOnAnnotation + " makes Applications wait for others", true})
 	}
-	for _, dependency := range c.rules.dependencies {
+	for _, dependency := range c.rules.Dependencies {
 		add := func(what string) {
-			needs = append(needs, need{c.rules.pathOf(&dependency), fmt.Sprintf("Dependency %q %s", dependency.Name, what), true})
+			needs = append(needs, need{c.rules.PathOf(&dependency), fmt.Sprintf("Dependency %q %s", dependency.Name, what), true})
 		}
 		if len(dependency.SameLabels) > 0 {
 			add("is scoped by same_labels")
 		}
-		if c.rules.waved() != nil {
+		if c.rules.ClassWithWaves() != nil {
 			add("is combined with waves")
 		}
 		for _, requirement := range dependency.Requires {

@@ -15,7 +15,7 @@ import (
 // Applications, and objects. Nodes carry the target's name, so the graphs of several can be merged.
 func (r *Result) Graph() graph.Graph {
 	g, name := graph.Graph{}, r.Document.Name()
-	if class := r.rules.waved(); class != nil {
+	if class := r.Rules.ClassWithWaves(); class != nil {
 		var earlier []string
 		for _, wave := range class.Waves {
 			node := fmt.Sprintf("%s wave %s", name, wave.Name)
@@ -23,7 +23,7 @@ func (r *Result) Graph() graph.Graph {
 			earlier = []string{node}
 		}
 	}
-	for _, dependency := range r.rules.dependencies {
+	for _, dependency := range r.Rules.Dependencies {
 		for _, requirement := range dependency.Requires {
 			g.Add(selection(name, dependency.Application), selection(cmp.Or(requirement.Application, requirement.ApplicationSet, name), requirement.Selector))
 		}
@@ -31,7 +31,7 @@ func (r *Result) Graph() graph.Graph {
 	for _, required := range literalRequirements(r.Document.Template().Annotation(policy.DependsOnAnnotation)) {
 		g.Add(name, required)
 	}
-	resources, _ := r.rules.resourceGraph()
+	resources, _ := r.Rules.resourceGraph()
 	for node, requires := range resources {
 		for _, required := range requires {
 			g.Add(name+" "+node, name+" "+required)
@@ -46,7 +46,7 @@ func (r *Result) RequiredTargets() []string {
 	for _, name := range literalRequirements(r.Document.Template().Annotation(policy.DependsOnAnnotation)) {
 		names = append(names, document.KindApplication+" "+name)
 	}
-	for _, dependency := range r.rules.dependencies {
+	for _, dependency := range r.Rules.Dependencies {
 		for _, requirement := range dependency.Requires {
 			switch {
 			case !dependency.Application.IsEmpty() || !requirement.IsEmpty():

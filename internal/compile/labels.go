@@ -59,7 +59,7 @@ func (c *compiler) checkSelectedLabels() {
 		if closest, ok := problem.Closest(key, keys); ok {
 			fix = "Did you mean " + strconv.Quote(closest) + "?"
 		}
-		c.problems.Warnf(c.rules.pathOf(r), "Label is not in the template", "%s goes by the label %q, which no Application of %q has. %s", subject, key, c.manifest.Name(), fix)
+		c.problems.Warnf(c.rules.PathOf(r), "Label is not in the template", "%s goes by the label %q, which no Application of %q has. %s", subject, key, c.manifest.Name(), fix)
 	}
 	checkSelector := func(r rule.Rule, subject string, selector rule.Selector) {
 		for _, e := range selector.Expressions() {
@@ -68,12 +68,12 @@ func (c *compiler) checkSelectedLabels() {
 			}
 		}
 	}
-	if class := c.rules.waved(); class != nil {
+	if class := c.rules.ClassWithWaves(); class != nil {
 		for _, wave := range class.Waves {
 			checkSelector(class, "A wave of class "+strconv.Quote(class.Name), wave.Selector)
 		}
 	}
-	for _, dependency := range c.rules.dependencies {
+	for _, dependency := range c.rules.Dependencies {
 		subject := "Dependency " + strconv.Quote(dependency.Name)
 		checkSelector(&dependency, subject, dependency.Application)
 		for _, requirement := range dependency.Requires {

@@ -33,11 +33,11 @@ func (r *Result) CheckPlacement(applications []document.Document) problem.List {
 }
 
 // HasRolloutRules reports whether any rule is a rollout class or an application dependency.
-func (r *Result) HasRolloutRules() bool { return len(r.rules.classes)+len(r.rules.dependencies) > 0 }
+func (r *Result) HasRolloutRules() bool { return len(r.Rules.Classes)+len(r.Rules.Dependencies) > 0 }
 
 // Waves returns the waves that the rules give, in order.
 func (r *Result) Waves() []rule.Wave {
-	if class := r.rules.waved(); class != nil {
+	if class := r.Rules.ClassWithWaves(); class != nil {
 		return class.Waves
 	}
 	return nil
@@ -45,7 +45,7 @@ func (r *Result) Waves() []rule.Wave {
 
 // WaveOf names the wave of an Application with these labels, or is empty if it has not exactly one.
 func (r *Result) WaveOf(labels map[string]string) string {
-	if class := r.rules.waved(); class != nil {
+	if class := r.Rules.ClassWithWaves(); class != nil {
 		if matched := rule.WavesMatching(class.Waves, labels); len(matched) == 1 {
 			return class.Waves[matched[0]].Name
 		}
@@ -54,11 +54,11 @@ func (r *Result) WaveOf(labels map[string]string) string {
 }
 
 func (r *Result) checkWaves(problems *problem.List, members []member) {
-	class := r.rules.waved()
+	class := r.Rules.ClassWithWaves()
 	if class == nil {
 		return
 	}
-	at, used := r.rules.pathOf(class), map[int]bool{}
+	at, used := r.Rules.PathOf(class), map[int]bool{}
 	var unplaced, doubled []string
 	for _, m := range members {
 		var names []string
@@ -133,7 +133,7 @@ func suggestLabel(selector rule.Selector, members []member) string {
 }
 
 func (r *Result) eachRequirement(members []member, visit func(*rule.ApplicationDependency, rule.Requirement, member, []member)) {
-	for _, dependency := range r.rules.dependencies {
+	for _, dependency := range r.Rules.Dependencies {
 		for _, requirement := range dependency.Requires {
 			for _, dependent := range members {
 				if requirement.IsLocal() && dependency.Application.Matches(dependent.labels) {
@@ -147,9 +147,9 @@ func (r *Result) eachRequirement(members []member, visit func(*rule.ApplicationD
 }
 
 func (r *Result) checkRequirements(problems *problem.List, members []member) {
-	for _, dependency := range r.rules.dependencies {
+	for _, dependency := range r.Rules.Dependencies {
 		if !slices.ContainsFunc(members, func(m member) bool { return dependency.Application.Matches(m.labels) }) {
-			problems.Warnf(r.rules.pathOf(&dependency), "Dependency matches no Application", "Dependency %q applies to %s, which none of the %d Applications matches.%s",
+			problems.Warnf(r.Rules.PathOf(&dependency), "Dependency matches no Application", "Dependency %q applies to %s, which none of the %d Applications matches.%s",
 				dependency.Name, dependency.Application, len(members), suggestLabel(dependency.Application, members))
 		}
 	}
@@ -158,7 +158,7 @@ func (r *Result) checkRequirements(problems *problem.List, members []member) {
 		reportOnce := func(summary, format string, args ...any) {
 			if key := dependency.Name + summary; !reported[key] {
 				reported[key] = true
-				problems.Errorf(r.rules.pathOf(dependency), summary, format, args...)
+				problems.Errorf(r.Rules.PathOf(dependency), summary, format, args...)
 			}
 		}
 		if len(required) == 0 {
@@ -184,12 +184,12 @@ func (r *Result) checkRequirements(problems *problem.List, members []member) {
 // positions gives each Application's wave or, under RollingSync, its step.
 func (r *Result) positions(members []member) map[string]int {
 	var selectors []rule.Selector
-	if class := r.rules.waved(); class != nil {
+	if class := r.Rules.ClassWithWaves(); class != nil {
 		for _, wave := range class.Waves {
 			selectors = append(selectors, wave.Selector)
 		}
 	} else if r.Starter == StarterRollingSync {
-		selectors = append(r.rules.layers(), rule.Selector{})
+		selectors = append(r.Rules.Layers(), rule.Selector{})
 	}
 	position := map[string]int{}
 	for _, m := range members {

@@ -26,7 +26,7 @@ func (c *compiler) handToPlugin(sources []source) {
 		c.reportResourceCycles(cycles)
 	}
 	removeItems(s, func(p document.Document) bool { return p.Text("name") == order.RulesParameter }, "plugin", "parameters")
-	c.ownInSource(s, []any{order.EncodeRules(c.rules.resources)}, "plugin", "parameters")
+	c.ownInSource(s, []any{order.EncodeRules(c.rules.Resources)}, "plugin", "parameters")
 }
 
 // checkPlugin finds what would keep the order plugin from rendering, with rules or without.

@@ -11,18 +11,18 @@ import (
 )
 
 // OrdersResources reports whether CheckRendered has anything to check.
-func (r *Result) OrdersResources() bool { return len(r.rules.resources) > 0 && !r.observes }
+func (r *Result) OrdersResources() bool { return len(r.Rules.Resources) > 0 && !r.observes }
 
 // CheckRendered holds the resource dependencies against what a live Application renders, since
 // Argo CD is silent about a patch that matches nothing. The Application may not have the compiled
 // patches yet. All findings are warnings: the next commit may bring what is missing.
 func (r *Result) CheckRendered(application document.Document, manifests []document.Document) problem.List {
-	check := renderedCheck{rules: r.rules, application: application.Name(), byName: map[string][]int{}}
+	check := renderedCheck{rules: r.Rules, application: application.Name(), byName: map[string][]int{}}
 	for i, manifest := range manifests {
 		o := order.ObjectOf(manifest)
 		check.objects, check.byName[o.Name] = append(check.objects, o), append(check.byName[o.Name], i)
 	}
-	resolved := r.rules.resources
+	resolved := r.Rules.Resources
 	patched := slices.ContainsFunc(renderingSources(r.Document), source.usesKustomize)
 	if patched {
 		resolved = check.underRenderedNames()
@@ -30,34 +30,34 @@ func (r *Result) CheckRendered(application document.Document, manifests []docume
 	ordering, problems := order.Solve(check.objects, resolved, application.Text("spec", "destination", "namespace"))
 	for _, p := range problems {
 		if p.Path[0].Key == "rules" {
-			check.problems.Warnf(r.rules.pathOf(&resolved[p.Path[1].Index]), p.Summary, "In Application %s: %s", check.application, p.Detail)
+			check.problems.Warnf(r.Rules.PathOf(&resolved[p.Path[1].Index]), p.Summary, "In Application %s: %s", check.application, p.Detail)
 		}
 	}
-	switch earlier := wavePatchesOf(application); {
+	switch earlier := syncWavePatchesOf(application); {
 	case !patched:
 	case len(earlier) == 0:
 		check.findOverriddenWaves()
-	case ordering != nil && document.Equal(earlier, wavePatchesOf(r.Document)):
+	case ordering != nil && document.Equal(earlier, syncWavePatchesOf(r.Document)):
 		for _, raised := range ordering.Raised {
 			check.problems.Warnf(problem.At("rules"), "Dependency is not enforced",
 				"In Application %s, %s is in wave %d, and what it requires needs it in wave %d. Refer to objects by the name and namespace that they have "+
 					"before Kustomize adds a prefix or suffix, or use the plugin %s.",
-				check.application, check.objects[raised.Index], check.objects[raised.Index].Wave(), raised.Wave, order.PluginName)
+				check.application, check.objects[raised.Index], check.objects[raised.Index].SyncWave(), raised.SyncWave, order.PluginName)
 		}
 	}
 	return check.problems.Sorted()
 }
 
-func wavePatchesOf(target document.Document) []document.Document {
+func syncWavePatchesOf(target document.Document) []document.Document {
 	var patches []document.Document
 	for _, s := range target.Sources() {
 		patches = append(patches, s.Objects("kustomize", "patches")...)
 	}
-	return slices.DeleteFunc(patches, func(patch document.Document) bool { return !isWavePatch(patch) })
+	return slices.DeleteFunc(patches, func(patch document.Document) bool { return !isSyncWavePatch(patch) })
 }
 
 type renderedCheck struct {
-	rules       ruleSet
+	rules       RuleSet
 	application string
 	objects     []order.Object
 	byName      map[string][]int
@@ -71,7 +71,7 @@ func (c *renderedCheck) underRenderedNames() []rule.ResourceDependency {
 		reference, _ := rule.ParseReference(text) // Rules are valid.
 		return c.rendered(reference).String()
 	}
-	rules := slices.Clone(c.rules.resources)
+	rules := slices.Clone(c.rules.Resources)
 	for i, r := range rules {
 		rules[i].Resource, rules[i].Requires = respell(r.Resource), nil
 		for _, required := range r.Requires {
@@ -105,19 +105,19 @@ func (c *renderedCheck) matches(r rule.Reference) []int {
 
 // findOverriddenWaves can see a hand-written wave only until the patches replace it.
 func (c *renderedCheck) findOverriddenWaves() {
-	waves, _ := c.rules.resourceWaves()
+	waves, _ := c.rules.SyncWaves()
 	patchedTo := map[int]int{}
 	for _, w := range waves {
 		for _, i := range c.matches(c.rendered(w.Reference)) {
-			patchedTo[i] = w.wave
+			patchedTo[i] = w.SyncWave
 		}
 	}
 	for i, wave := range patchedTo {
-		if o := c.objects[i]; o.SyncWave+o.HelmWeight != "" && o.Wave() != wave {
+		if o := c.objects[i]; o.WrittenSyncWave+o.HelmWeight != "" && o.SyncWave() != wave {
 			c.problems.Warnf(problem.At("rules"), "Hand-written wave is overridden",
 				"In Application %s, %s has wave %d, and the resource dependencies put it in wave %d. "+
 					"Add a dependency for what that wave stood for, or use the plugin %s, which never lowers a wave.",
-				c.application, o, o.Wave(), wave, order.PluginName)
+				c.application, o, o.SyncWave(), wave, order.PluginName)
 		}
 	}
 }

@@ -43,24 +43,24 @@ func (c *compiler) lowerResourceDependencies() {
 	sources := renderingSources(c.out)
 	if len(c.rules.all) > 0 {
 		for _, s := range sources {
-			removeItems(s, isWavePatch, "kustomize", "patches")
+			removeItems(s, isSyncWavePatch, "kustomize", "patches")
 		}
 	}
-	if len(c.rules.resources) == 0 {
+	if len(c.rules.Resources) == 0 {
 		return
 	}
 	switch {
 	case slices.ContainsFunc(sources, source.usesPlugin):
 		c.handToPlugin(sources)
 	case slices.ContainsFunc(sources, source.usesKustomize):
-		c.patchWaves(sources)
+		c.patchSyncWaves(sources)
 	case len(sources) == 0:
 		c.problems.Errorf(c.inTemplate("spec"), "Source cannot be ordered",
 			"Resource dependency %q needs a source in the template, and there is none. Move the source there, or annotate the objects with %s and use the plugin %s.",
-			c.rules.resources[0].Name, order.DependenciesAnnotation, order.PluginName)
+			c.rules.Resources[0].Name, order.DependenciesAnnotation, order.PluginName)
 	default:
 		c.problems.Errorf(c.pathOfSource(sources[0]), "Source cannot be ordered",
-			"Resource dependency %q needs Kustomize or the order plugin. %s", c.rules.resources[0].Name, sources[0].wayForward())
+			"Resource dependency %q needs Kustomize or the order plugin. %s", c.rules.Resources[0].Name, sources[0].wayForward())
 	}
 }
 
@@ -96,7 +96,7 @@ func removeItems(s source, unwanted func(document.Document) bool, keys ...string
 
 func (c *compiler) describeResourceDependencies() string {
 	var parts []string
-	for _, dependency := range c.rules.resources {
+	for _, dependency := range c.rules.Resources {
 		parts = append(parts, fmt.Sprintf("%s after %s", dependency.Resource, strings.Join(dependency.Requires, " and ")))
 	}
 	const shown = 5

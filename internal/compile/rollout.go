@@ -10,7 +10,7 @@ import (
 
 // lowerRollout writes the order as RollingSync steps, and leaves exactly one starter.
 func (c *compiler) lowerRollout() {
-	if len(c.rules.classes)+len(c.rules.dependencies) == 0 && !c.policy.AgentStarts {
+	if len(c.rules.Classes)+len(c.rules.Dependencies) == 0 && !c.policy.AgentStarts {
 		return
 	}
 	if c.rulesGiveOrder() && c.manifest.IsSet() {
@@ -38,7 +38,7 @@ func (c *compiler) lowerRollout() {
 }
 
 func (c *compiler) tearsDownInReverse() bool {
-	return slices.ContainsFunc(c.rules.dependencies, func(d rule.ApplicationDependency) bool { return d.Teardown != "" })
+	return slices.ContainsFunc(c.rules.Dependencies, func(d rule.ApplicationDependency) bool { return d.Teardown != "" })
 }
 
 func (c *compiler) recordDisplaced() {
@@ -63,9 +63,9 @@ func (c *compiler) warnAboutRollout() {
 				"Add syncPolicy.automated.prune: true to the template.")
 	}
 	tearsDown := c.tearsDownInReverse()
-	for _, dependency := range c.rules.dependencies {
-		at := c.rules.pathOf(&dependency)
-		if len(c.rules.classes) == 0 && !c.isAutomatic() {
+	for _, dependency := range c.rules.Dependencies {
+		at := c.rules.PathOf(&dependency)
+		if len(c.rules.Classes) == 0 && !c.isAutomatic() {
 			c.problems.Warnf(at, "Nothing syncs automatically",
 				"Dependency %q orders automatic syncs, and this target is manual. "+
 					"Add syncPolicy.automated to the manifest, or a rollout class with changes = [\"any\"].", dependency.Name)

@@ -10,16 +10,16 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// ruleSet is a target's rules by kind, each sorted by name.
-type ruleSet struct {
+// RuleSet is a target's rules by kind, each sorted by name.
+type RuleSet struct {
 	// all is in the caller's order, which problems refer to. A rule that did not parse is nil.
 	all          []rule.Rule
 	positions    map[ruleID]int
-	classes      []rule.RolloutClass
-	dependencies []rule.ApplicationDependency
-	resources    []rule.ResourceDependency
-	terminations []rule.TerminationRule
-	drifts       []rule.DriftPolicy
+	Classes      []rule.RolloutClass
+	Dependencies []rule.ApplicationDependency
+	Resources    []rule.ResourceDependency
+	Terminations []rule.TerminationRule
+	Drifts       []rule.DriftPolicy
 }
 
 type ruleID struct {
@@ -27,19 +27,19 @@ type ruleID struct {
 	name string
 }
 
-// pathOf returns where the caller passed a rule. One that the manifest implies has no place there.
-func (s ruleSet) pathOf(r rule.Rule) problem.Path {
+// PathOf returns where the caller passed a rule. One that the manifest implies has no place there.
+func (s RuleSet) PathOf(r rule.Rule) problem.Path {
 	if i, found := s.positions[ruleID{r.Kind(), r.RuleName()}]; found {
 		return problem.At("rules").Index(i)
 	}
 	return problem.At("manifest")
 }
 
-// waved returns the first class that has waves, or nil.
-func (s ruleSet) waved() *rule.RolloutClass {
-	for i := range s.classes {
-		if len(s.classes[i].Waves) > 0 {
-			return &s.classes[i]
+// ClassWithWaves returns the first class that has waves, or nil.
+func (s RuleSet) ClassWithWaves() *rule.RolloutClass {
+	for i := range s.Classes {
+		if len(s.Classes[i].Waves) > 0 {
+			return &s.Classes[i]
 		}
 	}
 	return nil
@@ -59,14 +59,14 @@ func (c *compiler) collectRules(all []rule.Rule) {
 		}
 		distinct, positions[id] = append(distinct, r), i
 	}
-	c.rules = ruleSet{
+	c.rules = RuleSet{
 		all:          slices.Clone(all),
 		positions:    positions,
-		classes:      rule.OfType[rule.RolloutClass](distinct),
-		dependencies: rule.OfType[rule.ApplicationDependency](distinct),
-		resources:    rule.OfType[rule.ResourceDependency](distinct),
-		terminations: rule.OfType[rule.TerminationRule](distinct),
-		drifts:       rule.OfType[rule.DriftPolicy](distinct),
+		Classes:      rule.OfType[rule.RolloutClass](distinct),
+		Dependencies: rule.OfType[rule.ApplicationDependency](distinct),
+		Resources:    rule.OfType[rule.ResourceDependency](distinct),
+		Terminations: rule.OfType[rule.TerminationRule](distinct),
+		Drifts:       rule.OfType[rule.DriftPolicy](distinct),
 	}
 	c.checkClasses()
 	c.checkDependencyCycles(rule.Requirement.IsLocal)
@@ -77,16 +77,16 @@ func (c *compiler) collectRules(all []rule.Rule) {
 
 func (c *compiler) checkClasses() {
 	claimedBy := map[rule.Change]string{}
-	for _, class := range c.rules.classes {
+	for _, class := range c.rules.Classes {
 		for _, kind := range class.Changes {
 			if other, claimed := claimedBy[kind]; claimed && other != class.Name {
-				c.problems.Errorf(c.rules.pathOf(&class), "Two classes claim one change",
+				c.problems.Errorf(c.rules.PathOf(&class), "Two classes claim one change",
 					"Classes %q and %q both claim %s changes. Remove it from one of them.", other, class.Name, kind)
 			}
 			claimedBy[kind] = class.Name
 		}
-		if first := c.rules.waved(); len(class.Waves) > 0 && !policy.SameWaves(first.Waves, class.Waves) {
-			c.problems.Errorf(c.rules.pathOf(&class), "Classes have different waves",
+		if first := c.rules.ClassWithWaves(); len(class.Waves) > 0 && !policy.SameWaves(first.Waves, class.Waves) {
+			c.problems.Errorf(c.rules.PathOf(&class), "Classes have different waves",
 				"Class %q has %s, and class %q has %s. Give both the same wave names, selectors and order; soak, approval and max_update may differ.",
 				first.Name, describeSelectors(first.Waves), class.Name, describeSelectors(class.Waves))
 		}
@@ -102,31 +102,31 @@ func describeSelectors(waves []rule.Wave) string {
 }
 
 func (c *compiler) checkRulesFitTarget() {
-	for _, termination := range c.rules.terminations {
+	for _, termination := range c.rules.Terminations {
 		if termination.Supersede && !c.isAutomatic() && !OverridesAutoSync(c.manifest) {
-			c.problems.Warnf(c.rules.pathOf(&termination), "Supersede has no effect",
+			c.problems.Warnf(c.rules.PathOf(&termination), "Supersede has no effect",
 				"Termination rule %q gives way only to an automatic sync, and this target is manual. Remove supersede, or make some changes automatic.", termination.Name)
 		}
 	}
 	if c.manifest.IsSet() {
 		return
 	}
-	if class := c.rules.waved(); class != nil && len(class.Waves) > 1 {
-		c.problems.Warnf(c.rules.pathOf(class), "Waves on one Application",
+	if class := c.rules.ClassWithWaves(); class != nil && len(class.Waves) > 1 {
+		c.problems.Warnf(c.rules.PathOf(class), "Waves on one Application",
 			"Waves order the Applications of a set, and %q stands alone: only the approval and max_update of its own wave apply. "+
 				"To make it follow others, use an application dependency.", c.manifest.Name())
 	}
-	if class := c.rules.waved(); class != nil && c.isAutomatic() && len(rule.WavesMatching(class.Waves, c.labels())) != 1 {
-		c.problems.Errorf(c.rules.pathOf(class), "Application is not in one wave",
+	if class := c.rules.ClassWithWaves(); class != nil && c.isAutomatic() && len(rule.WavesMatching(class.Waves, c.labels())) != 1 {
+		c.problems.Errorf(c.rules.PathOf(class), "Application is not in one wave",
 			"The labels of %q must match exactly one of %s, or it would never sync. Set labels, or correct the selectors.", c.manifest.Name(), describeSelectors(class.Waves))
 	}
-	for _, dependency := range c.rules.dependencies {
+	for _, dependency := range c.rules.Dependencies {
 		if slices.ContainsFunc(dependency.Requires, rule.Requirement.IsLocal) || dependency.Teardown != "" {
-			c.problems.Errorf(c.rules.pathOf(&dependency), "Dependency needs a set",
+			c.problems.Errorf(c.rules.PathOf(&dependency), "Dependency needs a set",
 				"%q is a standalone %s, with no siblings to select or tear down. Name each requirement with application or application_set, and remove teardown.",
 				c.manifest.Name(), document.KindApplication)
 		} else if !dependency.Application.Matches(c.labels()) {
-			c.problems.Warnf(c.rules.pathOf(&dependency), "Dependency does not apply",
+			c.problems.Warnf(c.rules.PathOf(&dependency), "Dependency does not apply",
 				"Dependency %q is for %s, and %q does not have those labels, so it waits for nothing. Correct the selector, or set labels.",
 				dependency.Name, dependency.Application, c.manifest.Name())
 		}

@@ -19,13 +19,13 @@ type step struct {
 // It reports false if the steps overlap, and so are fit for the agent's and the teardown's use alone.
 func (c *compiler) steps() ([]step, bool) {
 	waves, layers := []rule.Wave{{}}, []rule.Selector{{}}
-	class := c.rules.waved()
+	class := c.rules.ClassWithWaves()
 	if class != nil {
 		waves = class.Waves
 	}
 	if class == nil || c.tearsDownInReverse() {
 		// RollingSync skips an Application that is in no step, so a last layer takes the rest.
-		layers = append(c.rules.layers(), rule.Selector{})
+		layers = append(c.rules.Layers(), rule.Selector{})
 	}
 	waves, wavesFit := spellOutRest(waves)
 	parts, layersFit := disjoint(layers)
@@ -72,9 +72,9 @@ func stepExpressions(selector rule.Selector) []rule.Expression {
 	return slices.DeleteFunc(selector.Expressions(), isBeyondRollingSync)
 }
 
-// layers lists the dependencies' selectors, each after all that it requires. A step cannot say
+// Layers lists the dependencies' selectors, each after all that it requires. A step cannot say
 // "or", so selectors of one depth share a step only if they differ in the value of a single label.
-func (s ruleSet) layers() []rule.Selector {
+func (s RuleSet) Layers() []rule.Selector {
 	g, selectors := s.selectorGraph(rule.Requirement.IsLocal)
 	depths, _ := g.Layers()
 	var layers []rule.Selector

@@ -106,14 +106,14 @@ func describeWave(wave rule.Wave) string {
 func (c *compiler) describeDependencies() string {
 	var parts []string
 	if c.policy.AgentStarts {
-		for _, dependency := range c.rules.dependencies {
+		for _, dependency := range c.rules.Dependencies {
 			parts = append(parts, describeDependency(dependency))
 		}
 		if c.declaresRequirements() {
 			parts = append(parts, "each after its "+policy.DependsOnAnnotation)
 		}
-	} else if len(c.rules.dependencies) > 0 {
-		parts = append(parts, join(c.rules.layers(), " -> ")+" -> the rest")
+	} else if len(c.rules.Dependencies) > 0 {
+		parts = append(parts, join(c.rules.Layers(), " -> ")+" -> the rest")
 	}
 	if c.tearsDownInReverse() {
 		parts = append(parts, "deleted in reverse")
@@ -131,7 +131,7 @@ func describeDependency(dependency rule.ApplicationDependency) string {
 
 func (c *compiler) describeTerminations() string {
 	var parts []string
-	for _, termination := range c.rules.terminations {
+	for _, termination := range c.rules.Terminations {
 		if termination.Timeout != "" {
 			parts = append(parts, "end after "+string(termination.Timeout))
 		}

@@ -14,15 +14,15 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// wavePatchStart marks a patch as the compiler's. Beside a target, Kustomize ignores this kind and name.
-const wavePatchStart = "kind: Any\nmetadata:\n  name: argosync\n  annotations:\n    " + order.WaveAnnotation + ": "
+// syncWavePatchStart marks a patch as the compiler's. Beside a target, Kustomize ignores this kind and name.
+const syncWavePatchStart = "kind: Any\nmetadata:\n  name: argosync\n  annotations:\n    " + order.SyncWaveAnnotation + ": "
 
-func isWavePatch(patch document.Document) bool {
-	return strings.HasPrefix(patch.Text("patch"), wavePatchStart)
+func isSyncWavePatch(patch document.Document) bool {
+	return strings.HasPrefix(patch.Text("patch"), syncWavePatchStart)
 }
 
-func (c *compiler) patchWaves(sources []source) {
-	waves, cycles := c.rules.resourceWaves()
+func (c *compiler) patchSyncWaves(sources []source) {
+	waves, cycles := c.rules.SyncWaves()
 	if len(cycles) > 0 {
 		c.reportResourceCycles(cycles)
 		return
@@ -35,7 +35,7 @@ func (c *compiler) patchWaves(sources []source) {
 				target[key] = regexp.QuoteMeta(text)
 			}
 		}
-		patches[i] = map[string]any{"target": target, "patch": fmt.Sprintf("%s\"%d\"\n", wavePatchStart, w.wave)}
+		patches[i] = map[string]any{"target": target, "patch": fmt.Sprintf("%s\"%d\"\n", syncWavePatchStart, w.SyncWave)}
 	}
 	for _, s := range sources {
 		if s.usesKustomize() {
@@ -47,24 +47,24 @@ func (c *compiler) patchWaves(sources []source) {
 	}
 }
 
-// referenceWave is the wave of whatever a reference matches.
-type referenceWave struct {
+// ReferenceSyncWave is the wave of whatever a reference matches.
+type ReferenceSyncWave struct {
 	rule.Reference
-	wave int
+	SyncWave int
 }
 
-// resourceWaves gives each reference its depth, lowest first, so that the highest patch to match an object wins.
-func (s ruleSet) resourceWaves() ([]referenceWave, []graph.Cycle) {
+// SyncWaves gives each reference its depth, lowest first, so that the highest patch to match an object wins.
+func (s RuleSet) SyncWaves() ([]ReferenceSyncWave, []graph.Cycle) {
 	g, references := s.resourceGraph()
 	addOverlaps(g, references)
 	depths, cycles := g.Depths(nil)
-	waves := make([]referenceWave, 0, len(depths))
+	waves := make([]ReferenceSyncWave, 0, len(depths))
 	for node, depth := range depths {
-		waves = append(waves, referenceWave{references[node], depth})
+		waves = append(waves, ReferenceSyncWave{references[node], depth})
 	}
-	slices.SortFunc(waves, func(a, b referenceWave) int {
-		if a.wave != b.wave {
-			return cmp.Compare(a.wave, b.wave)
+	slices.SortFunc(waves, func(a, b ReferenceSyncWave) int {
+		if a.SyncWave != b.SyncWave {
+			return cmp.Compare(a.SyncWave, b.SyncWave)
 		}
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Kind, b.Kind), cmp.Compare(a.Group, b.Group), cmp.Compare(a.Namespace, b.Namespace))
 	})
@@ -100,15 +100,15 @@ func addOverlaps(g graph.Graph, references map[string]rule.Reference) {
 }
 
 // resourceGraph has a node for each distinct reference.
-func (s ruleSet) resourceGraph() (graph.Graph, map[string]rule.Reference) {
-	g, references := make(graph.Graph, len(s.resources)), make(map[string]rule.Reference, len(s.resources))
+func (s RuleSet) resourceGraph() (graph.Graph, map[string]rule.Reference) {
+	g, references := make(graph.Graph, len(s.Resources)), make(map[string]rule.Reference, len(s.Resources))
 	node := func(text string) string {
 		r, _ := rule.ParseReference(text) // Rules are valid.
 		name := r.String()
 		references[name] = r
 		return name
 	}
-	for _, dependency := range s.resources {
+	for _, dependency := range s.Resources {
 		dependent := node(dependency.Resource)
 		for _, required := range dependency.Requires {
 			g.Add(dependent, node(required))
@@ -124,9 +124,9 @@ func mayOverlap(a, b rule.Reference) bool {
 
 func (c *compiler) reportResourceCycles(cycles []graph.Cycle) {
 	places := map[string]problem.Path{}
-	for _, dependency := range slices.Backward(c.rules.resources) {
+	for _, dependency := range slices.Backward(c.rules.Resources) {
 		r, _ := rule.ParseReference(dependency.Resource)
-		places[r.String()] = c.rules.pathOf(&dependency)
+		places[r.String()] = c.rules.PathOf(&dependency)
 	}
 	for _, cycle := range cycles {
 		c.problems.Errorf(places[cycle[0]], "Dependency cycle",

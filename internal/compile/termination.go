@@ -50,7 +50,7 @@ func (c *compiler) liftTerminate() {
 	}
 	if termination, ok := lifted.(*rule.TerminationRule); ok {
 		c.rules.all = append(c.rules.all, termination)
-		c.rules.terminations = append(c.rules.terminations, *termination)
+		c.rules.Terminations = append(c.rules.Terminations, *termination)
 		c.policy.Displaced.Terminate = written
 		c.checkRetries()
 		c.checkTimeouts()
@@ -85,25 +85,25 @@ func timedResources(spec document.Document) []any {
 
 func (c *compiler) terminationNeeds() []need {
 	var needs []need
-	for _, termination := range c.rules.terminations {
+	for _, termination := range c.rules.Terminations {
 		if termination.HasTimeouts() || termination.Supersede {
 			// RollingSync restarts or abandons a sync that someone else ends.
 			toStart := c.willHaveSteps() && c.isAutomatic()
-			needs = append(needs, need{c.rules.pathOf(&termination), fmt.Sprintf("Termination rule %q ends running syncs", termination.Name), toStart})
+			needs = append(needs, need{c.rules.PathOf(&termination), fmt.Sprintf("Termination rule %q ends running syncs", termination.Name), toStart})
 		}
 	}
 	return needs
 }
 
-func (s ruleSet) retrying() []rule.TerminationRule {
-	return slices.DeleteFunc(slices.Clone(s.terminations), func(t rule.TerminationRule) bool { return t.Retry == nil })
+func (s RuleSet) retrying() []rule.TerminationRule {
+	return slices.DeleteFunc(slices.Clone(s.Terminations), func(t rule.TerminationRule) bool { return t.Retry == nil })
 }
 
 func (c *compiler) checkRetries() {
 	retrying := c.rules.retrying()
 	for _, termination := range retrying {
 		if !document.Equal(termination.Retry, retrying[0].Retry) {
-			c.problems.Errorf(c.rules.pathOf(&termination), "Conflicting retries",
+			c.problems.Errorf(c.rules.PathOf(&termination), "Conflicting retries",
 				"Termination rules %q and %q set retry differently, and an Application has one. Keep it in one rule.", retrying[0].Name, termination.Name)
 		}
 	}
@@ -112,15 +112,15 @@ func (c *compiler) checkRetries() {
 // checkTimeouts finds a resource's timeout that the overall one of another rule cuts short.
 func (c *compiler) checkTimeouts() {
 	var shortest rule.TerminationRule
-	for _, termination := range c.rules.terminations {
+	for _, termination := range c.rules.Terminations {
 		if termination.Timeout != "" && (shortest.Timeout == "" || termination.Timeout.Value() < shortest.Timeout.Value()) {
 			shortest = termination
 		}
 	}
-	for _, termination := range c.rules.terminations {
+	for _, termination := range c.rules.Terminations {
 		for _, resource := range termination.Resources {
 			if shortest.Timeout != "" && termination.Name != shortest.Name && resource.Timeout.Value() >= shortest.Timeout.Value() {
-				c.problems.Warnf(c.rules.pathOf(&termination), "Timeout is unreachable",
+				c.problems.Warnf(c.rules.PathOf(&termination), "Timeout is unreachable",
 					"Rule %q ends the whole sync after %s, before %s reaches the %s of rule %q. Shorten this timeout or lengthen the overall one.",
 					shortest.Name, shortest.Timeout, resource.ObjectPattern, resource.Timeout, termination.Name)
 			}

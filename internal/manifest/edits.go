@@ -17,7 +17,7 @@ import (
 // Argo CD masks a Secret's values, and gives equal values of one key the same mask.
 type Resource struct {
 	rule.Object
-	Live, Target document.Document
+	Live, Desired document.Document
 	// Normalized is the live object, and Predicted is what a sync would leave. Both lack the fields that Argo CD ignores.
 	Normalized, Predicted document.Document
 	// Modified is true if those two differ.
@@ -48,7 +48,7 @@ func (l Live) Has(rendered document.Document, compared Resource) bool {
 
 // IgnoresFields reports whether Argo CD leaves a field of the render out of its comparison.
 func (r Resource) IgnoresFields() bool {
-	return r.Predicted != nil && len(NewLive(r.Predicted).search(r.Target, func(_ fieldpath.Path, want, got any) bool {
+	return r.Predicted != nil && len(NewLive(r.Predicted).search(r.Desired, func(_ fieldpath.Path, want, got any) bool {
 		return got == nil && !isEmpty(want)
 	})) > 0
 }
@@ -123,7 +123,7 @@ func (r Resource) hides(path fieldpath.Path, want, got any) bool {
 		return r.Normalized != nil && valueAt(r.Normalized, path) == nil
 	}
 	wouldComeBack := valueAt(r.Predicted, path) != nil
-	isIgnored := r.Predicted != nil && valueAt(r.Target, path) != nil
+	isIgnored := r.Predicted != nil && valueAt(r.Desired, path) != nil
 	return !wouldComeBack && (isIgnored || isEmpty(want))
 }
 

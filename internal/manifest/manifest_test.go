@@ -90,7 +90,7 @@ func TestEdits(t *testing.T) {
 		},
 		"another finalizer": {applied: "finalizers: [a]", live: "finalizers: [b, a]", managers: []string{person + `'f:finalizers': {'v:"b"': {}}`}},
 	} {
-		compared := manifest.Resource{Target: parse(t, c.target), Normalized: parse(t, c.normalized), Predicted: parse(t, c.predicted)}
+		compared := manifest.Resource{Desired: parse(t, c.target), Normalized: parse(t, c.normalized), Predicted: parse(t, c.predicted)}
 		if got := describe(liveOf(t, c.live, c.managers...).Edits(parse(t, c.applied), compared)); got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}

@@ -121,7 +121,7 @@ func checkOrder(t *testing.T, s *sandboxtest.Sandbox, name, source string) {
 	if created := sandboxtest.Field(deployment, "metadata", "creationTimestamp"); finished == "" || created < finished {
 		t.Errorf("the Deployment was created at %s, and the Job finished at %q", created, finished)
 	}
-	if template := sandboxtest.Field(deployment, "spec", "template"); !strings.Contains(template, "image:wanted") || strings.Contains(template, order.WaveAnnotation) {
+	if template := sandboxtest.Field(deployment, "spec", "template"); !strings.Contains(template, "image:wanted") || strings.Contains(template, order.SyncWaveAnnotation) {
 		t.Errorf("the Pod template should have the source's own image and no wave: %s", template)
 	}
 }

@@ -136,16 +136,16 @@ func (r *reader) errorf(source yamlfile.Value, at problem.Path, summary, detail 
 	r.problems = append(r.problems, source.Locate(problem.Problem{Path: at, Summary: summary, Detail: detail}))
 }
 
-func (r *reader) annotate(raised []Wave) []string {
+func (r *reader) annotate(raised []SyncWave) []string {
 	annotations := make([][]yamlfile.Annotation, len(r.files))
 	for _, w := range raised {
 		file := r.fileOf[w.Index]
-		annotations[file] = append(annotations[file], yamlfile.Annotation{Object: r.sources[w.Index], Value: strconv.Itoa(w.Wave)})
+		annotations[file] = append(annotations[file], yamlfile.Annotation{Object: r.sources[w.Index], Value: strconv.Itoa(w.SyncWave)})
 	}
 	texts := make([]string, len(r.files))
 	for i, file := range r.files {
 		var err error
-		if texts[i], err = file.Annotate(WaveAnnotation, annotations[i]); err != nil {
+		if texts[i], err = file.Annotate(SyncWaveAnnotation, annotations[i]); err != nil {
 			r.problems = append(r.problems, yamlfile.Problem{Problem: problem.Problem{Summary: "Cannot write the waves", Detail: err.Error()}})
 		}
 	}

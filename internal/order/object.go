@@ -13,7 +13,7 @@ import (
 type Object struct {
 	rule.Object
 	// These are its annotations, as written.
-	Dependencies, SyncWave, Hook, HelmHook, HelmWeight string
+	Dependencies, WrittenSyncWave, Hook, HelmHook, HelmWeight string
 	// definesClusterKind is set on the definition of a cluster-scoped custom resource.
 	definesClusterKind groupKind
 }
@@ -31,7 +31,7 @@ func ObjectOf(m Manifest) Object {
 			Kind: m.Text("kind"), Namespace: m.Text("metadata", "namespace"),
 			Name: cmp.Or(m.Text("metadata", "name"), m.Text("metadata", "generateName")),
 		},
-		Dependencies: annotation(DependenciesAnnotation), SyncWave: annotation(WaveAnnotation),
+		Dependencies: annotation(DependenciesAnnotation), WrittenSyncWave: annotation(SyncWaveAnnotation),
 		Hook: annotation("argocd.argoproj.io/hook"), HelmHook: annotation("helm.sh/hook"), HelmWeight: annotation("helm.sh/hook-weight"),
 	}
 	if group, _, isGrouped := strings.Cut(m.Text("apiVersion"), "/"); isGrouped {
@@ -43,9 +43,9 @@ func ObjectOf(m Manifest) Object {
 	return o
 }
 
-// Wave returns the wave that Argo CD gives the object as it stands.
-func (o Object) Wave() int {
-	wave, _ := strconv.ParseInt(cmp.Or(o.SyncWave, o.HelmWeight, "0"), 10, 32)
+// SyncWave returns the wave that Argo CD gives the object as it stands.
+func (o Object) SyncWave() int {
+	wave, _ := strconv.ParseInt(cmp.Or(o.WrittenSyncWave, o.HelmWeight, "0"), 10, 32)
 	return int(wave)
 }
 

@@ -15,8 +15,8 @@ import (
 const (
 	// DependenciesAnnotation lists, with commas, references to what an object requires.
 	DependenciesAnnotation = "argocd.argoproj.io/sync-dependencies"
-	// WaveAnnotation is the one that Argo CD obeys.
-	WaveAnnotation = "argocd.argoproj.io/sync-wave"
+	// SyncWaveAnnotation is the one that Argo CD obeys.
+	SyncWaveAnnotation = "argocd.argoproj.io/sync-wave"
 )
 
 // Ordering is the outcome for a list of objects.
@@ -24,11 +24,11 @@ type Ordering struct {
 	// Graph has the objects that require or are required, named by their full references.
 	Graph graph.Graph
 	// Raised lists the objects whose wave must go up, in the order given.
-	Raised []Wave
+	Raised []SyncWave
 }
 
-// Wave is the wave of the object at an index.
-type Wave struct{ Index, Wave int }
+// SyncWave is the wave of the object at an index.
+type SyncWave struct{ Index, SyncWave int }
 
 // Solve puts each object in the lowest wave that is not below its own and is above all it requires.
 // Namespace is where objects without one go, if that is known. Problem paths start at objects[i]
@@ -49,11 +49,11 @@ func Solve(objects []Object, rules []rule.ResourceDependency, namespace string) 
 	}
 	ordering := &Ordering{Graph: s.graph}
 	for i, o := range objects {
-		if wave := waves[s.ids[i]]; s.firstCause[i] != (cause{}) && wave > o.Wave() {
-			ordering.Raised = append(ordering.Raised, Wave{i, wave})
-			if o.SyncWave != "" {
-				s.problems.Warnf(annotationPath(i, WaveAnnotation), "Wave is raised",
-					"%s has wave %s, and what it requires puts it in wave %d. Remove the annotation, or raise it.", o, o.SyncWave, wave)
+		if wave := waves[s.ids[i]]; s.firstCause[i] != (cause{}) && wave > o.SyncWave() {
+			ordering.Raised = append(ordering.Raised, SyncWave{i, wave})
+			if o.WrittenSyncWave != "" {
+				s.problems.Warnf(annotationPath(i, SyncWaveAnnotation), "Wave is raised",
+					"%s has wave %s, and what it requires puts it in wave %d. Remove the annotation, or raise it.", o, o.WrittenSyncWave, wave)
 			}
 		}
 	}
@@ -152,12 +152,12 @@ func (s *solver) link(dependent, required int, c cause) {
 
 func (s *solver) setFloor(i int) {
 	o := s.objects[i]
-	if _, err := strconv.ParseInt(o.SyncWave, 10, 32); o.SyncWave != "" && err != nil {
-		s.problems.Errorf(annotationPath(i, WaveAnnotation), "Invalid wave", "%s has the wave %q. Write a whole number, such as \"1\" or \"-5\".", o, o.SyncWave)
+	if _, err := strconv.ParseInt(o.WrittenSyncWave, 10, 32); o.WrittenSyncWave != "" && err != nil {
+		s.problems.Errorf(annotationPath(i, SyncWaveAnnotation), "Invalid wave", "%s has the wave %q. Write a whole number, such as \"1\" or \"-5\".", o, o.WrittenSyncWave)
 	}
 	// Hooks with a generated name can share an id, and then share the higher wave.
-	if floor, found := s.floors[s.ids[i]]; !found || o.Wave() > floor {
-		s.floors[s.ids[i]] = o.Wave()
+	if floor, found := s.floors[s.ids[i]]; !found || o.SyncWave() > floor {
+		s.floors[s.ids[i]] = o.SyncWave()
 	}
 }
 

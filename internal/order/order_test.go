@@ -29,7 +29,7 @@ func manifest(id, requires string, annotations ...string) string {
 	return text
 }
 
-func wave(n any) string { return fmt.Sprintf("%s: \"%v\"", order.WaveAnnotation, n) }
+func wave(n any) string { return fmt.Sprintf("%s: \"%v\"", order.SyncWaveAnnotation, n) }
 
 func hook(name string) string { return "argocd.argoproj.io/hook: " + name }
 
@@ -52,7 +52,7 @@ func wavesOf(t *testing.T, text string) map[string]int {
 	waves := map[string]int{}
 	for _, source := range objects {
 		o := order.ObjectOf(source)
-		waves[o.String()] = o.Wave()
+		waves[o.String()] = o.SyncWave()
 	}
 	return waves
 }

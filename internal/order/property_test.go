@@ -62,7 +62,7 @@ func TestRandomGraphsGetTheLowestWavesInAnyOrder(t *testing.T) {
 
 func TestCorpusComesThroughUnchangedButForWaves(t *testing.T) {
 	paths := corpus.Files(t, "workloads")
-	added := regexp.MustCompile(`(?m)^ +(annotations:|` + regexp.QuoteMeta(order.WaveAnnotation) + `: "\d+")\n`)
+	added := regexp.MustCompile(`(?m)^ +(annotations:|` + regexp.QuoteMeta(order.SyncWaveAnnotation) + `: "\d+")\n`)
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		if err != nil {

@@ -31,8 +31,8 @@ func decode(t *testing.T, text string) *policy.Policy {
 
 func TestVersion1OpensWhole(t *testing.T) {
 	policyText, statusText := fixture(t, "policy.json"), fixture(t, "status.json")
-	status, _ := policy.ParseStatus(statusText)
-	for before, after := range map[string]string{policyText: decode(t, policyText).Encode(), statusText: status.Encode()} {
+	report, _ := policy.ParseStatus(statusText)
+	for before, after := range map[string]string{policyText: decode(t, policyText).Encode(), statusText: report.Encode()} {
 		want, _ := document.FromJSON([]byte(before))
 		if got, _ := document.FromJSON([]byte(after)); !document.Equal(got, want) {
 			t.Errorf("got  %s\nwant %s", got.JSON(), want.JSON())

@@ -78,15 +78,15 @@ func StatusOf(object document.Document) (Status, bool) {
 
 // ParseStatus reads the value of StatusAnnotation.
 func ParseStatus(text string) (Status, bool) {
-	var status Status
-	if json.Unmarshal([]byte(text), &status) != nil || status.Version != StatusVersion {
+	var report Status
+	if json.Unmarshal([]byte(text), &report) != nil || report.Version != StatusVersion {
 		return Status{}, false
 	}
-	return status, true
+	return report, true
 }
 
 // Acknowledged reports whether an agent has read the policy that the live target now carries.
 func Acknowledged(target document.Document) bool {
-	status, ok := StatusOf(target)
-	return ok && status.Policy == Digest(TextOf(target)) && status.Reason != UnreadablePolicy
+	report, ok := StatusOf(target)
+	return ok && report.Policy == Digest(TextOf(target)) && report.Reason != UnreadablePolicy
 }

@@ -11,52 +11,52 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// gate is what decides, under one target, whether an Application syncs by itself.
-type gate struct {
+// automation is what decides, under one target, whether an Application syncs by itself.
+type automation struct {
 	starter compile.Starter
 	steps   []document.Document
 	policy  *policy.Policy // nil if it is absent or unreadable
 }
 
-func gateOf(target document.Document) gate {
+func automationOf(target document.Document) automation {
 	decoded, _ := policy.Decode(policy.TextOf(target))
-	return gate{compile.StarterOf(target), target.Steps(), decoded}
+	return automation{compile.StarterOf(target), target.Steps(), decoded}
 }
 
-func (g gate) imageKeys() []string {
-	if g.policy == nil {
+func (a automation) imageKeys() []string {
+	if a.policy == nil {
 		return rule.DefaultImageKeys
 	}
-	return g.policy.ImageKeys()
+	return a.policy.ImageKeys()
 }
 
 // statusOf ignores a report that was left behind when the agent stopped governing the target.
-func (g gate) statusOf(application document.Document) policy.Status {
-	if g.policy == nil && g.starter != compile.StarterAgent {
+func (a automation) statusOf(application document.Document) policy.Status {
+	if a.policy == nil && a.starter != compile.StarterAgent {
 		return policy.Status{}
 	}
-	status, _ := policy.StatusOf(application)
-	return status
+	report, _ := policy.StatusOf(application)
+	return report
 }
 
-func (g gate) pendingOf(application document.Document) []pending {
-	return pendingOf(observed.ApplicationOf(application), g.statusOf(application), g.imageKeys())
+func (a automation) pendingOf(application document.Document) []pending {
+	return pendingOf(observed.ApplicationOf(application), a.statusOf(application), a.imageKeys())
 }
 
-func (g gate) ships(application document.Document, claim change.Claim) bool {
+func (a automation) ships(application document.Document, claim change.Claim) bool {
 	labels := application.TextMap("metadata", "labels")
 	switch {
-	case g.starter == compile.StarterAgent:
-		return g.policy != nil && classShips(g.policy.ClassFor(claim...), labels)
-	case len(g.steps) > 0:
-		return stepsReach(g.steps, labels)
+	case a.starter == compile.StarterAgent:
+		return a.policy != nil && classShips(a.policy.ClassFor(claim...), labels)
+	case len(a.steps) > 0:
+		return stepsReach(a.steps, labels)
 	}
 	return application.AutoSync() != nil
 }
 
 // outlook is for a change that has one of the claims.
-func (g gate) outlook(application document.Document, claims []change.Claim) Outlook {
-	ships := func(claim change.Claim) bool { return g.ships(application, claim) }
+func (a automation) outlook(application document.Document, claims []change.Claim) Outlook {
+	ships := func(claim change.Claim) bool { return a.ships(application, claim) }
 	switch {
 	case !slices.ContainsFunc(claims, ships):
 		return WaitsForPerson
@@ -68,7 +68,7 @@ func (g gate) outlook(application document.Document, claims []change.Claim) Outl
 
 // letThrough lists the pending changes that before keeps from an Application as it is now, and
 // that after ships to it as it is next.
-func letThrough(before, after gate, now, next document.Document) []pending {
+func letThrough(before, after automation, now, next document.Document) []pending {
 	return where(before.pendingOf(now), func(c pending) bool {
 		return slices.ContainsFunc(c.claims, func(claim change.Claim) bool {
 			return !before.ships(now, claim) && after.outlook(next, reclassified(claim, before.imageKeys(), after.imageKeys())) != WaitsForPerson

@@ -130,17 +130,17 @@ func (a app) synced(at revisions, phase string, request document.Document) app {
 	})
 }
 
-func (a app) reporting(status policy.Status) app {
-	status.Version, status.Wave = policy.StatusVersion, "prod"
-	a.Set(status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+func (a app) reporting(report policy.Status) app {
+	report.Version, report.Wave = policy.StatusVersion, "prod"
+	a.Set(report.Encode(), "metadata", "annotations", policy.StatusAnnotation)
 	return a
 }
 
 // listing gives it a status with a pending change of each kind.
 func (a app) listing(kinds ...rule.Change) app {
-	var status policy.Status
+	var report policy.Status
 	for _, kind := range kinds {
-		status.Pending = append(status.Pending, policy.PendingChange{Kinds: []rule.Change{kind}, Summary: string(kind)})
+		report.Pending = append(report.Pending, policy.PendingChange{Kinds: []rule.Change{kind}, Summary: string(kind)})
 	}
-	return a.reporting(status)
+	return a.reporting(report)
 }

@@ -57,7 +57,7 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 			existing[application.Name()] = application
 		}
 	}
-	before, after := gateOf(live), gateOf(r.Document)
+	before, after := automationOf(live), automationOf(r.Document)
 	var forecast []Consequence
 	for _, next := range expected {
 		c := Consequence{Application: next.Name(), Wave: r.WaveOf(next.TextMap("metadata", "labels")), Effect: Unchanged}
@@ -86,7 +86,7 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 }
 
 // forecastPending is for an Application whose sources and destination the write leaves alone.
-func forecastPending(before, after gate, now, next document.Document) (Effect, Outlook) {
+func forecastPending(before, after automation, now, next document.Document) (Effect, Outlook) {
 	released := letThrough(before, after, now, next)
 	switch {
 	case len(released) == 0:
@@ -116,7 +116,7 @@ func HeldByArgoCD(r *compile.Result, next document.Document, current, expected [
 		return nil
 	}
 	next = withOverriddenAutoSync(next)
-	before, after := gateOf(r.Document), gateOf(next)
+	before, after := automationOf(r.Document), automationOf(next)
 	losesOrder := before.starter == compile.StarterRollingSync && after.starter == compile.StarterAutoSync
 	var releases []Release
 	for i, handedBack := range relabelled(current, expected) {

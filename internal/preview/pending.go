@@ -23,15 +23,15 @@ type pending struct {
 // pendingOf joins the agent's report with what the Application shows. Neither is enough: the agent may
 // be down or behind, and the Application does not record all that a sync depends on. Synced proves
 // little, since Argo CD compares no hooks and can report a commit that it never rendered.
-func pendingOf(application *observed.Application, status policy.Status, imageKeys []string) []pending {
+func pendingOf(application *observed.Application, report policy.Status, imageKeys []string) []pending {
 	var changes []pending
-	for _, reported := range status.Pending {
+	for _, reported := range report.Pending {
 		changes = append(changes, pending{claims: claimsOf(reported.Kinds...), summary: reported.Summary, held: reported.Held})
 	}
 	deployed := lastDeployed(application)
 	if application.Compared && deployed != nil {
-		for _, c := range change.Diff(application.Target.WithSources(deployed), application.Target, imageKeys) {
-			if !rendersTheSame(c, application.Target, status.Unchanged) {
+		for _, c := range change.Diff(application.Desired.WithSources(deployed), application.Desired, imageKeys) {
+			if !rendersTheSame(c, application.Desired, report.Unchanged) {
 				changes = append(changes, pending{claims: c.Claims, summary: c.Summary})
 			}
 		}
@@ -75,12 +75,12 @@ func lastDeployed(application *observed.Application) []change.Source {
 }
 
 // rendersTheSame reports whether the change is a commit that the agent has found to change nothing.
-func rendersTheSame(c change.Change, target change.Inputs, unchanged []string) bool {
+func rendersTheSame(c change.Change, desired change.Inputs, unchanged []string) bool {
 	if c.Part != change.Commit {
 		return false
 	}
-	without := change.Pin(target, []change.Change{c}).Revisions()
-	for i, revision := range target.Revisions() {
+	without := change.Pin(desired, []change.Change{c}).Revisions()
+	for i, revision := range desired.Revisions() {
 		if revision != without[i] && !slices.Contains(unchanged, revision) {
 			return false
 		}

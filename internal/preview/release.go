@@ -27,7 +27,7 @@ func (r Release) String() string { return r.Application + " (" + r.Change + ")" 
 // Releases lists what the agent holds under the live target and would ship under the next one.
 // Expected has the Applications as they will be, where that is known, since new labels can mean another wave.
 func Releases(live, next document.Document, current, expected []document.Document) []Release {
-	before, after := gateOf(live), gateOf(withOverriddenAutoSync(next))
+	before, after := automationOf(live), automationOf(withOverriddenAutoSync(next))
 	if before.starter != compile.StarterAgent || after.starter == compile.StarterPeople {
 		return nil
 	}

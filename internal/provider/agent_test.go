@@ -28,7 +28,7 @@ import (
 // It starts no sync.
 func (f *fleet) report(reasons map[string]policy.Reason) (stop func()) {
 	ctx, cancel := context.WithCancel(f.t.Context())
-	annotate := func(resource schema.GroupVersionResource, name string, status policy.Status) {
+	annotate := func(resource schema.GroupVersionResource, name string, report policy.Status) {
 		client := f.argo.Dynamic().Resource(resource).Namespace(sandbox.Namespace)
 		object, err := client.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
@@ -37,9 +37,9 @@ func (f *fleet) report(reasons map[string]policy.Reason) (stop func()) {
 		if policy.TextOf(object.Object) == "" {
 			return // not the agent's
 		}
-		status.Version, status.Policy = policy.StatusVersion, policy.Digest(policy.TextOf(object.Object))
+		report.Version, report.Policy = policy.StatusVersion, policy.Digest(policy.TextOf(object.Object))
 		patch := document.Document{}
-		patch.Set(status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+		patch.Set(report.Encode(), "metadata", "annotations", policy.StatusAnnotation)
 		_, _ = client.Patch(ctx, name, types.MergePatchType, patch.JSON(), metav1.PatchOptions{})
 	}
 	var running sync.WaitGroup

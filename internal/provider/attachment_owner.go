@@ -40,14 +40,14 @@ func claimOf(ctx context.Context, m attachmentModel, private privateState) claim
 
 // recordOn returns this attachment's record of live, which is nil before the first write.
 func (c claim) recordOn(live document.Document) (*compile.Attachment, error) {
-	record, err := compile.DecodeAttachment(cmp.Or(live.Annotation(compile.AttachmentAnnotation), c.copied))
+	attached, err := compile.DecodeAttachment(cmp.Or(live.Annotation(compile.AttachmentAnnotation), c.copied))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("%w: %w", errUnreadableRecord, err)
-	case record != nil && record.Owner != c.owner:
+	case attached != nil && attached.Owner != c.owner:
 		return nil, errTaken
 	}
-	return record, nil
+	return attached, nil
 }
 
 func attachProblem(live document.Document, err error) problem.List {

@@ -46,7 +46,7 @@ func (s *server) awaitAgent(ctx context.Context, written document.Document, requ
 		consequence = "none of its Applications syncs by itself"
 	}
 	fix := "Install one with `kubectl apply -k deploy/` from the argosync repository, or check that yours runs and watches namespace " + live.Namespace() + "."
-	if status, _ := policy.StatusOf(live); status.Reason == policy.UnreadablePolicy {
+	if report, _ := policy.StatusOf(live); report.Reason == policy.UnreadablePolicy {
 		fix = "The agent that runs cannot read it. Upgrade it to the provider's release with `kubectl apply -k deploy/`."
 	}
 	report := problem.Problem{
@@ -59,51 +59,51 @@ func (s *server) awaitAgent(ctx context.Context, written document.Document, requ
 	return problem.List{report}
 }
 
-// agentStandings judges Applications by the agent's reports. Those are good enough to end a wait, and authorise nothing.
+// agentProgress judges Applications by the agent's reports. Those are good enough to end a wait, and authorise nothing.
 // failedAtFirst names the Applications whose failure may be from before this apply.
-func agentStandings(set document.Document, applications []document.Document, failedAtFirst map[string]bool) map[string]standing {
-	standings := map[string]standing{}
+func agentProgress(set document.Document, applications []document.Document, failedAtFirst map[string]bool) map[string]progress {
+	all := map[string]progress{}
 	var queued []string
 	anyHeld := false
 	for _, application := range applications {
 		name := application.Name()
-		status, reported := policy.StatusOf(application)
-		if _, seen := failedAtFirst[name]; !seen || status.State != policy.Failed {
-			failedAtFirst[name] = status.State == policy.Failed
+		report, reported := policy.StatusOf(application)
+		if _, seen := failedAtFirst[name]; !seen || report.State != policy.Failed {
+			failedAtFirst[name] = report.State == policy.Failed
 		}
-		reason := fmt.Sprintf("is %s: %s", status.State, cmp.Or(status.Message, string(status.Reason)))
+		reason := fmt.Sprintf("is %s: %s", report.State, cmp.Or(report.Message, string(report.Reason)))
 		health := application.Text("status", "health", "status")
 		switch {
 		case conditionError(application) != "":
-			standings[name] = standing{troubled, "has an error: " + conditionError(application)}
-		case !reported || status.Policy != policy.Digest(policy.TextOf(set)) || !compared(application):
-			standings[name] = standing{underWay, "has no report from the agent yet"}
-		case status.State == policy.Failed && failedAtFirst[name]:
-			standings[name] = standing{troubled, reason}
-		case status.State == policy.Failed:
-			standings[name] = standing{failed, reason}
-		case status.State == policy.Held:
-			standings[name], anyHeld = standing{parked, reason}, true
-		case status.State != policy.Settled:
-			standings[name] = standing{underWay, reason}
-			if slices.Contains([]policy.Reason{policy.EarlierWave, policy.RequirementNotMet}, status.Reason) {
+			all[name] = progress{troubled, "has an error: " + conditionError(application)}
+		case !reported || report.Policy != policy.Digest(policy.TextOf(set)) || !compared(application):
+			all[name] = progress{underWay, "has no report from the agent yet"}
+		case report.State == policy.Failed && failedAtFirst[name]:
+			all[name] = progress{troubled, reason}
+		case report.State == policy.Failed:
+			all[name] = progress{failed, reason}
+		case report.State == policy.Held:
+			all[name], anyHeld = progress{needsPerson, reason}, true
+		case report.State != policy.Settled:
+			all[name] = progress{underWay, reason}
+			if slices.Contains([]policy.Reason{policy.EarlierWave, policy.RequirementNotMet}, report.Reason) {
 				queued = append(queued, name)
 			}
 		default:
-			standings[name] = standingByHealth(health)
+			all[name] = progressByHealth(health)
 		}
 	}
 	// What queues behind a held Application waits for the same person.
 	for _, name := range queued {
 		if anyHeld {
-			standings[name] = standing{parked, standings[name].reason}
+			all[name] = progress{needsPerson, all[name].reason}
 		}
 	}
-	return standings
+	return all
 }
 
 // isSettledOutOfSync is true of drift, and also of a report that the agent is slow to bring up to date.
 func isSettledOutOfSync(application document.Document) bool {
-	status, _ := policy.StatusOf(application)
-	return status.State == policy.Settled && application.Text("status", "sync", "status") != "Synced"
+	report, _ := policy.StatusOf(application)
+	return report.State == policy.Settled && application.Text("status", "sync", "status") != "Synced"
 }

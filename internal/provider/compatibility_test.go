@@ -68,8 +68,8 @@ func TestRulesOfEachReleaseKeepTheirMeaning(t *testing.T) {
 func TestAttachmentRecordOfEachReleaseOpens(t *testing.T) {
 	eachRelease(t, func(t *testing.T, read func(string) []byte) {
 		attached := parse(t, string(read("attached.json")))
-		record, err := compile.DecodeAttachment(attached.Annotation(compile.AttachmentAnnotation))
+		attachment, err := compile.DecodeAttachment(attached.Annotation(compile.AttachmentAnnotation))
 		must(t, err)
-		equal(t, "what a destroy leaves changed", changedPaths(parse(t, string(read("unattached.yaml"))), compile.Detach(attached, record)), "")
+		equal(t, "what a destroy leaves changed", changedPaths(parse(t, string(read("unattached.yaml"))), compile.Detach(attached, attachment)), "")
 	})
 }

@@ -87,7 +87,7 @@ func readFunctionOptions(ctx context.Context, given []types.Dynamic, names []str
 	if err != nil {
 		return nil, optionError("%v", err)
 	}
-	options, isObject := plain(value).(map[string]any)
+	options, isObject := goValue(value).(map[string]any)
 	if !isObject || len(given) > 1 {
 		return nil, optionError("pass the options as one object, such as { %s = ... }", names[0])
 	}

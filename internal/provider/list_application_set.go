@@ -79,7 +79,7 @@ func (s *server) find(ctx context.Context, query setQuery) ([]document.Document,
 		return nil, serverProblem(nil, err)
 	}
 	sets := slices.DeleteFunc(documents(objects), func(set document.Document) bool {
-		return set.Annotation(compile.AttachmentAnnotation) != "" || isProbe(set) || !selector.Matches(labels.Set(set.TextMap("metadata", "labels")))
+		return set.Annotation(compile.AttachmentAnnotation) != "" || isTrialSet(set) || !selector.Matches(labels.Set(set.TextMap("metadata", "labels")))
 	})
 	slices.SortFunc(sets, func(a, b document.Document) int { return strings.Compare(referenceTo(a).id(), referenceTo(b).id()) })
 	return sets, nil

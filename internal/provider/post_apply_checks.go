@@ -29,9 +29,9 @@ func (s *server) checkRendered(ctx context.Context, result *compile.Result, appl
 	return problems
 }
 
-// checkAfterwards makes the checks that need the Applications as the write leaves them. A set's write must
+// checkAfterApply makes the checks that need the Applications as the write leaves them. A set's write must
 // have asked for a refresh. It only warns: the write stands, and an Application in no wave does not sync.
-func (s *server) checkAfterwards(ctx context.Context, result *compile.Result, stored document.Document, placement bool) problem.List {
+func (s *server) checkAfterApply(ctx context.Context, result *compile.Result, stored document.Document, placement bool) problem.List {
 	ctx, cancel := context.WithTimeout(ctx, controllerPatience)
 	defer cancel()
 	var applications []document.Document

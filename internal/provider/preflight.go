@@ -27,8 +27,8 @@ type proposal struct {
 
 var errNoProject = errors.New("create the project first, or correct its name")
 
-// review finds what a write would do, and the reasons to refuse it. An error means that it could not finish.
-func (s *server) review(ctx context.Context, p proposal) (problem.List, error) {
+// preflight finds what a write would do, and the reasons to refuse it. An error means that it could not finish.
+func (s *server) preflight(ctx context.Context, p proposal) (problem.List, error) {
 	want := p.result.Document
 	if p.live != nil && p.previous != nil && len(differences(want, p.live)) == 0 {
 		return nil, nil
@@ -64,9 +64,9 @@ func (s *server) review(ctx context.Context, p proposal) (problem.List, error) {
 	return append(problems, p.report(preview.Forecast(p.result, p.live, current, expected))...), nil
 }
 
-// reviewAtPlan puts off what it cannot check, since this apply may be what creates the server, the project or the repository's credentials.
-func (s *server) reviewAtPlan(ctx context.Context, p proposal) problem.List {
-	problems, err := s.review(ctx, p)
+// preflightAtPlan puts off what it cannot check, since this apply may be what creates the server, the project or the repository's credentials.
+func (s *server) preflightAtPlan(ctx context.Context, p proposal) problem.List {
+	problems, err := s.preflight(ctx, p)
 	if err == nil && p.result.OrdersResources() {
 		var current []document.Document
 		current, err = s.applications(ctx, p.live)
@@ -75,9 +75,9 @@ func (s *server) reviewAtPlan(ctx context.Context, p proposal) problem.List {
 	return append(problems, deferred(p.result.Document.Name(), p.at, err)...)
 }
 
-// reviewAtApply returns only errors, since plan has given the warnings.
-func (s *server) reviewAtApply(ctx context.Context, p proposal) problem.List {
-	problems, err := s.review(ctx, p)
+// preflightAtApply returns only errors, since plan has given the warnings.
+func (s *server) preflightAtApply(ctx context.Context, p proposal) problem.List {
+	problems, err := s.preflight(ctx, p)
 	if err != nil {
 		problems = append(problems, serverProblem(p.at, err)...)
 	}

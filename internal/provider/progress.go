@@ -12,25 +12,25 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
-// progress is where an Application stands, for an apply that waits.
-type progress int
+// stage is where an Application stands, for an apply that waits.
+type stage int
 
 const (
-	underWay progress = iota
+	underWay stage = iota
 	healthy
-	parked   // it waits for a person, so apply does not
-	troubled // a failure if it lasts
+	needsPerson // it waits for a person, so apply does not
+	troubled    // a failure if it lasts
 	failed
 )
 
-// standing is an Application's progress, and the reason for it.
-type standing struct {
-	progress progress
-	reason   string
+// progress is an Application's progress, and the reason for it.
+type progress struct {
+	stage  stage
+	reason string
 }
 
-// argoCDStandings judges the Applications of a set whose syncs Argo CD or people start.
-func argoCDStandings(set document.Document, applications []document.Document, since time.Time) map[string]standing {
+// argoCDProgress judges the Applications of a set whose syncs Argo CD or people start.
+func argoCDProgress(set document.Document, applications []document.Document, since time.Time) map[string]progress {
 	steps := set.Steps()
 	stepOf, queued := map[string]int{}, map[string]bool{}
 	for _, entry := range set.Objects("status", "applicationStatus") {
@@ -38,72 +38,72 @@ func argoCDStandings(set document.Document, applications []document.Document, si
 		stepOf[name], _ = strconv.Atoi(entry.Text("step"))
 		queued[name] = entry.Text("status") == "Waiting" || entry.Text("status") == "Pending"
 	}
-	standings := map[string]standing{}
+	all := map[string]progress{}
 	firstClosed := len(steps) + 1
 	for _, application := range applications {
 		name := application.Name()
 		step, listed := stepOf[name]
-		standings[name] = argoCDStanding(application, since, len(steps) > 0 && (queued[name] || !listed))
-		if step >= 1 && step <= len(steps) && standings[name] == unstarted && compile.StepHolds(steps[step-1]) {
+		all[name] = progressByStatus(application, since, len(steps) > 0 && (queued[name] || !listed))
+		if step >= 1 && step <= len(steps) && all[name] == unstarted && compile.StepHolds(steps[step-1]) {
 			firstClosed = min(firstClosed, step)
 		}
 	}
 	for _, application := range applications {
 		switch name := application.Name(); {
-		case standings[name] != unstarted:
+		case all[name] != unstarted:
 		case compile.StarterOf(set) != compile.StarterRollingSync && application.AutoSync() == nil:
-			standings[name] = standing{parked, "is not synced automatically"}
+			all[name] = progress{needsPerson, "is not synced automatically"}
 		case len(steps) > 0 && stepOf[name] < 0:
-			standings[name] = standing{parked, "is in no step"}
+			all[name] = progress{needsPerson, "is in no step"}
 		case len(steps) > 0 && stepOf[name] >= firstClosed:
-			standings[name] = standing{parked, fmt.Sprintf("is held by the max_update of 0 in wave %d", firstClosed)}
+			all[name] = progress{needsPerson, fmt.Sprintf("is held by the max_update of 0 in wave %d", firstClosed)}
 		}
 	}
-	return standings
+	return all
 }
 
-var unstarted = standing{underWay, "is waiting for a sync"}
+var unstarted = progress{underWay, "is waiting for a sync"}
 
-// argoCDStanding judges an Application by its own status. Only a sync that failed after since is
+// progressByStatus judges an Application by its own status. Only a sync that failed after since is
 // final. An earlier failure may be about to be replaced, and is if RollingSync has the Application queued.
-func argoCDStanding(application document.Document, since time.Time, queued bool) standing {
+func progressByStatus(application document.Document, since time.Time, queued bool) progress {
 	operation := application.Object("status", "operationState")
 	phase, health := operation.Text("phase"), application.Text("status", "health", "status")
 	synced := application.Text("status", "sync", "status") == "Synced"
 	finished, _ := time.Parse(time.RFC3339, operation.Text("finishedAt"))
-	syncFailed := (phase == "Failed" || phase == "Error") && triedTarget(application)
+	syncFailed := (phase == "Failed" || phase == "Error") && triedDesired(application)
 
 	switch {
 	case application.Get("metadata", "deletionTimestamp") != nil:
-		return standing{underWay, "is being deleted"}
+		return progress{underWay, "is being deleted"}
 	case syncFailed && finished.After(since):
-		return standing{failed, "failed to sync: " + syncFailure(operation, "Failed")}
+		return progress{failed, "failed to sync: " + syncFailure(operation, "Failed")}
 	case application["operation"] != nil || phase == "Running" || phase == "Terminating":
-		return standing{underWay, "is syncing: " + cmp.Or(operation.Text("message"), "starting")}
+		return progress{underWay, "is syncing: " + cmp.Or(operation.Text("message"), "starting")}
 	case conditionError(application) != "":
-		return standing{troubled, "has an error: " + conditionError(application)}
+		return progress{troubled, "has an error: " + conditionError(application)}
 	case application.Annotation(document.RefreshAnnotation) != "" || !compared(application):
-		return standing{underWay, "is being compared with its sources"}
+		return progress{underWay, "is being compared with its sources"}
 	case syncFailed && !queued && (!synced || health != "Healthy"):
-		return standing{troubled, "failed to sync: " + syncFailure(operation, "Failed")}
+		return progress{troubled, "failed to sync: " + syncFailure(operation, "Failed")}
 	case synced:
-		return standingByHealth(health)
+		return progressByHealth(health)
 	}
 	return unstarted
 }
 
-// standingByHealth judges an Application that has nothing left to sync.
-func standingByHealth(health string) standing {
+// progressByHealth judges an Application that has nothing left to sync.
+func progressByHealth(health string) progress {
 	reason := "is " + health
 	switch health {
 	case "Healthy":
-		return standing{healthy, reason}
+		return progress{healthy, reason}
 	case "Degraded":
-		return standing{troubled, reason}
+		return progress{troubled, reason}
 	case "Suspended":
-		return standing{parked, reason}
+		return progress{needsPerson, reason}
 	}
-	return standing{underWay, reason}
+	return progress{underWay, reason}
 }
 
 // compared reports whether the Application's status is about its present spec.
@@ -120,8 +120,8 @@ func compared(application document.Document) bool {
 	return spec["sourceHydrator"] != nil || sameSources(spec, comparedTo)
 }
 
-// triedTarget reports whether the last sync was of the sources and revisions that are wanted now.
-func triedTarget(application document.Document) bool {
+// triedDesired reports whether the last sync was of the sources and revisions that are wanted now.
+func triedDesired(application document.Document) bool {
 	result, target := application.Object("status", "operationState", "syncResult"), application.Object("status", "sync")
 	if len(revisions(result)) == 0 {
 		return true // it failed before it had resolved any

@@ -60,7 +60,7 @@ func (w *setWriter) prepareRollout(ctx context.Context, guarded document.Documen
 	restart := sync.OnceValue(func() error { return w.restartRollout(ctx, guarded) })
 	err := w.requireProgressive(guarded.Namespace(), func() error {
 		if !canBeGuarded(guarded) {
-			return w.probe(ctx, guarded)
+			return w.proveByTrialSet(ctx, guarded)
 		}
 		if err := restart(); err != nil {
 			return err
@@ -124,8 +124,8 @@ func (w *setWriter) proveProgressive(ctx context.Context, guarded document.Docum
 	if err != nil {
 		return err
 	}
-	if len(applications) == 0 && !isProbe(w.live) {
-		return w.probe(ctx, w.live)
+	if len(applications) == 0 && !isTrialSet(w.live) {
+		return w.proveByTrialSet(ctx, w.live)
 	}
 	lag, cancel := context.WithTimeout(ctx, cacheLag)
 	defer cancel()
@@ -138,30 +138,30 @@ func (w *setWriter) proveProgressive(ctx context.Context, guarded document.Docum
 	return errProgressiveOff
 }
 
-const probeInfix = "-argosync-probe-"
+const trialInfix = "-argosync-probe-"
 
-func isProbe(set document.Document) bool { return strings.Contains(set.Name(), probeInfix) }
+func isTrialSet(set document.Document) bool { return strings.Contains(set.Name(), trialInfix) }
 
-// probe gets the evidence for a set that cannot give it, such as an empty one or someone else's,
+// proveByTrialSet gets the evidence for a set that cannot give it, such as an empty one or someone else's,
 // from a short-lived set beside it. The one Application of that has no source, so it can deploy nothing.
-func (s *server) probe(ctx context.Context, set document.Document) error {
-	name := set.Name() + probeInfix + strings.ToLower(rand.Text()[:5]) // two applies may probe at once
+func (s *server) proveByTrialSet(ctx context.Context, set document.Document) error {
+	name := set.Name() + trialInfix + strings.ToLower(rand.Text()[:5]) // two applies may probe at once
 	project := set.Template().Text("spec", "project")
 	if strings.Contains(project, "{{") {
 		project = "default"
 	}
-	probe := document.Document{"apiVersion": document.APIVersion, "kind": document.KindApplicationSet}
-	probe.Set(map[string]any{"name": name, "namespace": set.Namespace()}, "metadata")
-	probe.Set([]any{map[string]any{"list": map[string]any{"elements": []any{map[string]any{"probe": "true"}}}}}, "spec", "generators")
-	probe.Set(true, "spec", "syncPolicy", "preserveResourcesOnDeletion")
-	probe.Set("RollingSync", "spec", "strategy", "type")
-	probe.Set([]any{map[string]any{"maxUpdate": 0}}, "spec", "strategy", "rollingSync", "steps")
-	probe.Set(name, "spec", "template", "metadata", "name")
-	probe.Set(project, "spec", "template", "spec", "project")
-	probe.Set("https://kubernetes.default.svc", "spec", "template", "spec", "destination", "server")
+	trial := document.Document{"apiVersion": document.APIVersion, "kind": document.KindApplicationSet}
+	trial.Set(map[string]any{"name": name, "namespace": set.Namespace()}, "metadata")
+	trial.Set([]any{map[string]any{"list": map[string]any{"elements": []any{map[string]any{"probe": "true"}}}}}, "spec", "generators")
+	trial.Set(true, "spec", "syncPolicy", "preserveResourcesOnDeletion")
+	trial.Set("RollingSync", "spec", "strategy", "type")
+	trial.Set([]any{map[string]any{"maxUpdate": 0}}, "spec", "strategy", "rollingSync", "steps")
+	trial.Set(name, "spec", "template", "metadata", "name")
+	trial.Set(project, "spec", "template", "spec", "project")
+	trial.Set("https://kubernetes.default.svc", "spec", "template", "spec", "destination", "server")
 
-	err := (&setWriter{server: s}).proveProgressive(ctx, probe)
-	if deleteErr := s.client.DeleteSet(context.WithoutCancel(ctx), probe.Namespace(), name); err == nil && !errors.Is(deleteErr, argocd.ErrNotFound) {
+	err := (&setWriter{server: s}).proveProgressive(ctx, trial)
+	if deleteErr := s.client.DeleteSet(context.WithoutCancel(ctx), trial.Namespace(), name); err == nil && !errors.Is(deleteErr, argocd.ErrNotFound) {
 		err = deleteErr
 	}
 	if err != nil {

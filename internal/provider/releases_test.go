@@ -17,9 +17,9 @@ import (
 func (f *fleet) awaitReport(env, want string) {
 	f.t.Helper()
 	sandboxtest.Eventually(f.t, func() error {
-		status, reported := policy.StatusOf(f.argo.Application(f.t, f.name+"-"+env).Object)
+		report, reported := policy.StatusOf(f.argo.Application(f.t, f.name+"-"+env).Object)
 		var summaries []string
-		for _, pending := range status.Pending {
+		for _, pending := range report.Pending {
 			summaries = append(summaries, pending.Summary)
 		}
 		if got := strings.Join(summaries, ", "); !reported || got != want {

@@ -27,7 +27,7 @@ func (r *applicationSet) apply(ctx context.Context, plan, state *applicationSetM
 		return serverProblem(inManifest, err)
 	}
 	if !problems.HasError() {
-		problems = r.reviewAtApply(ctx, plan.propose(result, live, state))
+		problems = r.preflightAtApply(ctx, plan.propose(result, live, state))
 	}
 	if problems.HasError() {
 		return problems
@@ -83,7 +83,7 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 	}
 	problems := append(checkStored(want, w.live, inManifest), leftovers(want, w.previous, w.live)...)
 	if result.OrdersResources() && !problems.HasError() {
-		problems = append(problems, w.checkAfterwards(ctx, result, w.live, false)...)
+		problems = append(problems, w.checkAfterApply(ctx, result, w.live, false)...)
 	}
 	if result.NeedsAgent && !problems.HasError() {
 		problems = append(problems, w.awaitAgent(ctx, w.live, wait && result.Starter == compile.StarterAgent)...)

@@ -65,13 +65,13 @@ func (r *applicationSet) checkChange(ctx context.Context, result *compile.Result
 	}
 
 	if state == nil && r.isUnlisted(ctx, want) {
-		return r.reviewAtPlan(ctx, plan.propose(result, nil, nil))
+		return r.preflightAtPlan(ctx, plan.propose(result, nil, nil))
 	}
 	live, refusals, err := r.inspect(ctx, want, state)
 	if err != nil || refusals.HasError() {
 		return slices.Concat(problems, refusals, deferred(want.Name(), inManifest, err))
 	}
-	return append(problems, r.reviewAtPlan(ctx, plan.propose(result, live, state))...)
+	return append(problems, r.preflightAtPlan(ctx, plan.propose(result, live, state))...)
 }
 
 func (m applicationSetModel) propose(result *compile.Result, live document.Document, state *applicationSetModel) proposal {

@@ -158,18 +158,18 @@ func (r *attachment) ImportState(ctx context.Context, req resource.ImportStateRe
 		resp.Diagnostics.Append(diagnose(fetchProblem(nil, target, err))...)
 		return
 	}
-	record, err := compile.DecodeAttachment(live.Annotation(compile.AttachmentAnnotation))
+	attached, err := compile.DecodeAttachment(live.Annotation(compile.AttachmentAnnotation))
 	if err != nil {
 		resp.Diagnostics.Append(diagnose(attachProblem(live, fmt.Errorf("%w: %w", errUnreadableRecord, err)))...)
 		return
 	}
-	if record == nil {
+	if attached == nil {
 		resp.Diagnostics.AddError("Nothing to import", fmt.Sprintf("%s has no attachment. Remove the import, and apply attaches to it.", target))
 		return
 	}
-	attributes := map[string]any{"id": referenceTo(live).id(), "owner": record.Owner, "target": target.model(), "rules": textList(record.Rules), "labels": record.Labels}
-	if record.Enforcement != "" {
-		attributes["enforcement"] = string(record.Enforcement)
+	attributes := map[string]any{"id": referenceTo(live).id(), "owner": attached.Owner, "target": target.model(), "rules": textList(attached.Rules), "labels": attached.Labels}
+	if attached.Enforcement != "" {
+		attributes["enforcement"] = string(attached.Enforcement)
 	}
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, referenceTo(live).model())...)
 	for name, value := range attributes {

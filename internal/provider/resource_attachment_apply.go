@@ -62,7 +62,7 @@ func (r *attachment) apply(ctx context.Context, target reference, plan *attachme
 	plan.setOutputs(result)
 	problems = checkStored(result.Document, stored, inTarget)
 	if unplaced || result.OrdersResources() {
-		problems = append(problems, r.checkAfterwards(ctx, result, stored, unplaced)...)
+		problems = append(problems, r.checkAfterApply(ctx, result, stored, unplaced)...)
 	}
 	if result.NeedsAgent {
 		problems = append(problems, r.awaitAgent(ctx, stored, false)...)
@@ -78,10 +78,10 @@ func (r *attachment) prepare(ctx context.Context, live document.Document, wanted
 	}
 	problems, err := r.checkNotDeployed(ctx, live)
 	if err == nil && !problems.HasError() {
-		problems = r.reviewAtApply(ctx, attachProposal(result, previous, live, releaseHeld))
+		problems = r.preflightAtApply(ctx, attachProposal(result, previous, live, releaseHeld))
 	}
 	if err == nil && !problems.HasError() && result.NeedsProgressiveSyncs() && !sameSpec(result.Document, live) {
-		err = r.requireProgressive(live.Namespace(), func() error { return r.probe(ctx, live) })
+		err = r.requireProgressive(live.Namespace(), func() error { return r.proveByTrialSet(ctx, live) })
 	}
 	switch {
 	case errors.Is(err, errProgressiveOff):
@@ -149,8 +149,8 @@ func (r *attachment) detach(ctx context.Context, state attachmentModel, own clai
 	problems, err := r.checkDetach(ctx, state, own)
 	if err == nil && !problems.HasError() {
 		_, err = r.patch(ctx, state.attached(), func(live document.Document) (document.Document, error) {
-			record, err := own.recordOn(live)
-			restored := compile.Detach(live, record)
+			attached, err := own.recordOn(live)
+			restored := compile.Detach(live, attached)
 			restored.Delete("metadata", "annotations", policy.StatusAnnotation)
 			return restored, err
 		})

@@ -90,7 +90,7 @@ func (r *attachment) checkChange(ctx context.Context, plan attachmentModel, own 
 	if result.Patch != "" && len(undonePlaces(result.Document, live)) > 0 {
 		problems.Warnf(nil, "Patch for "+target.name, "%s\n\n%s", indented(result.Summary), indented(result.Patch))
 	}
-	return slices.Concat(problems, starterChange(live, result.Document), r.reviewAtPlan(ctx, attachProposal(result, previous, live, plan.ReleaseHeld)))
+	return slices.Concat(problems, starterChange(live, result.Document), r.preflightAtPlan(ctx, attachProposal(result, previous, live, plan.ReleaseHeld)))
 }
 
 func attachProposal(result, previous *compile.Result, live document.Document, releaseHeld types.Bool) proposal {
@@ -108,18 +108,18 @@ func (r *attachment) checkDetach(ctx context.Context, state attachmentModel, own
 	} else if err != nil {
 		return nil, err
 	}
-	record, err := own.recordOn(live)
+	attached, err := own.recordOn(live)
 	if errors.Is(err, errUnreadableRecord) {
 		return attachProblem(live, err), nil
-	} else if record == nil {
+	} else if attached == nil {
 		return nil, nil
 	}
 	applications, err := r.applications(ctx, live)
 	if err != nil {
 		return nil, err
 	}
-	restored := compile.Detach(live, record)
-	previous, _ := record.Attach(live, record)
+	restored := compile.Detach(live, attached)
+	previous, _ := attached.Attach(live, attached)
 	return append(starterChange(live, restored), checkReleases(live, restored, previous, applications, nil, state.ReleaseHeld, "the attachment's removal")...), nil
 }
 

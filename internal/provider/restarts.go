@@ -19,15 +19,15 @@ func (r restarts) failure(application document.Document) (cause string, failed b
 	earlier := r[name]
 	delete(r, name)
 	// A sync that succeeds adds to the history, if that is kept.
-	if now.Text("phase") != "Running" || !triedTarget(application) || document.Equal(application.Get("spec", "revisionHistoryLimit"), 0) {
+	if now.Text("phase") != "Running" || !triedDesired(application) || document.Equal(application.Get("spec", "revisionHistoryLimit"), 0) {
 		return "", false
 	}
 	r[name] = application
 	before := operation(earlier)
-	sameTarget := sameSources(before.Object("syncResult"), now.Object("syncResult")) &&
+	sameDesired := sameSources(before.Object("syncResult"), now.Object("syncResult")) &&
 		document.Equal(revisions(before.Object("syncResult")), revisions(now.Object("syncResult")))
 	partial := len(before.List("operation", "sync", "resources")) > 0 || before.Bool("operation", "sync", "dryRun")
-	if earlier == nil || before.Text("startedAt") == now.Text("startedAt") || !sameTarget || partial || history(earlier) != history(application) {
+	if earlier == nil || before.Text("startedAt") == now.Text("startedAt") || !sameDesired || partial || history(earlier) != history(application) {
 		return "", false
 	}
 	return "Argo CD has started it again; it was last seen " + syncFailure(before, "Running"), true

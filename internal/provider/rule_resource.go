@@ -92,7 +92,7 @@ func (r ruleResource) build(config tfsdk.Config) (types.String, diag.Diagnostics
 	if !config.Raw.IsFullyKnown() {
 		return types.StringUnknown(), nil
 	}
-	arguments, _ := plain(config.Raw).(map[string]any)
+	arguments, _ := goValue(config.Raw).(map[string]any)
 	delete(arguments, "rule")
 	built, problems := rule.FromAttributes(r.kind, arguments)
 	if problems.HasError() {

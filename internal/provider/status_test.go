@@ -22,14 +22,14 @@ func TestStatusGivesReportsOnThePresentPolicy(t *testing.T) {
 	}
 	f.argo.MustApply(t, compiled.Document.YAML()+"---\n"+with(f.standalone("solo"), "spec.syncPolicy", nil).YAML())
 	digest := policy.Digest(policy.TextOf(compiled.Document))
-	mirror := func(status policy.Status) string {
-		status.Version = policy.StatusVersion
+	mirror := func(report policy.Status) string {
+		report.Version = policy.StatusVersion
 		patch := document.Document{}
-		patch.Set(status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+		patch.Set(report.Encode(), "metadata", "annotations", policy.StatusAnnotation)
 		return string(patch.JSON())
 	}
 	f.patch(mirror(policy.Status{Policy: digest}))
-	for env, status := range map[string]policy.Status{
+	for env, report := range map[string]policy.Status{
 		"dev":   {Policy: digest, Wave: "dev", State: policy.Settled, Reason: policy.UpToDate},
 		"stale": {Policy: "earlier", State: policy.Settled, Reason: policy.UpToDate},
 		"prod": {
@@ -39,7 +39,7 @@ func TestStatusGivesReportsOnThePresentPolicy(t *testing.T) {
 		},
 	} {
 		f.awaitField(env, "OutOfSync", "status", "sync", "status")
-		f.patchObject(sandbox.Applications, f.name+"-"+env, mirror(status))
+		f.patchObject(sandbox.Applications, f.name+"-"+env, mirror(report))
 	}
 
 	config := f.provider() + strings.Replace(example(t, "data-sources/argosync_status/data-source.tf"), `name = "web"`, fmt.Sprintf("name = %q", f.name), 1)

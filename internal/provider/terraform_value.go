@@ -6,8 +6,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-go/tftypes"
 )
 
-// plain turns a wholly known Terraform value into strings, bools, numbers, []any, map[string]any and nil.
-func plain(value tftypes.Value) any {
+// goValue turns a wholly known Terraform value into strings, bools, numbers, []any, map[string]any and nil.
+func goValue(value tftypes.Value) any {
 	if value.IsNull() {
 		return nil
 	}
@@ -32,13 +32,13 @@ func plain(value tftypes.Value) any {
 	case value.As(&list) == nil:
 		items := make([]any, len(list))
 		for i, item := range list {
-			items[i] = plain(item)
+			items[i] = goValue(item)
 		}
 		return items
 	case value.As(&object) == nil:
 		fields := make(map[string]any, len(object))
 		for key, item := range object {
-			fields[key] = plain(item)
+			fields[key] = goValue(item)
 		}
 		return fields
 	}

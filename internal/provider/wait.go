@@ -31,7 +31,7 @@ type healthWatch struct {
 	// passesDue counts the passes of the controller until the Applications surely have their new spec. See replacesSpec.
 	passesDue int
 
-	standings     map[string]standing
+	progress      map[string]progress
 	troubledSince map[string]time.Time
 	refreshed     map[string]bool
 	failedAtFirst map[string]bool
@@ -62,8 +62,8 @@ func (w *setWriter) awaitHealth(ctx context.Context, result *compile.Result, sin
 			name, watch.list(underWay, troubled))
 	case err != nil:
 		return serverProblem(inManifest, err)
-	case watch.list(parked) != "":
-		problems.Warnf(at, "Applications wait for a person", "Apply did not wait for these Applications of %s:\n\n%s", name, watch.list(parked))
+	case watch.list(needsPerson) != "":
+		problems.Warnf(at, "Applications wait for a person", "Apply did not wait for these Applications of %s:\n\n%s", name, watch.list(needsPerson))
 	}
 	return problems
 }
@@ -89,16 +89,16 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	previous := h.standings
-	h.standings = h.judge(applications)
+	previous := h.progress
+	h.progress = h.judge(applications)
 
-	for name, s := range h.standings {
+	for name, s := range h.progress {
 		if s != previous[name] {
 			tflog.Info(ctx, "Rollout progress", map[string]any{"set": h.live.Name(), "application": name, "state": s.reason})
 		}
-		if s.progress == troubled && h.troubleHasLasted(ctx, name) {
-			h.standings[name] = standing{failed, s.reason}
-		} else if s.progress != troubled {
+		if s.stage == troubled && h.troubleHasLasted(ctx, name) {
+			h.progress[name] = progress{failed, s.reason}
+		} else if s.stage != troubled {
 			delete(h.troubledSince, name)
 		}
 	}
@@ -116,28 +116,28 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 	return h.result.Starter != compile.StarterAgent || time.Since(h.busyAt) >= lag, nil
 }
 
-func (h *healthWatch) judge(applications []document.Document) map[string]standing {
-	standings := map[string]standing{}
+func (h *healthWatch) judge(applications []document.Document) map[string]progress {
+	all := map[string]progress{}
 	switch {
 	case h.passesDue > 0:
 	case h.result.Starter == compile.StarterAgent:
-		standings = agentStandings(h.live, applications, h.failedAtFirst)
+		all = agentProgress(h.live, applications, h.failedAtFirst)
 	default:
-		standings = argoCDStandings(h.live, applications, h.since)
+		all = argoCDProgress(h.live, applications, h.since)
 		for _, application := range applications {
 			if cause, restarted := h.restarts.failure(application); restarted {
-				standings[application.Name()] = standing{failed, "failed to sync: " + cause}
+				all[application.Name()] = progress{failed, "failed to sync: " + cause}
 			}
 		}
 	}
 	// A failure must not wait for this: 2.14 cannot consume a request to refresh while RollingSync runs a hook.
 	if !h.reconciled() {
-		standings[theSet] = standing{underWay, "has not been reconciled; check that argocd-applicationset-controller runs"}
+		all[theSet] = progress{underWay, "has not been reconciled; check that argocd-applicationset-controller runs"}
 	}
 	if message := setError(h.live); message != "" {
-		standings[theSet] = standing{troubled, "has an error: " + message}
+		all[theSet] = progress{troubled, "has an error: " + message}
 	}
-	return standings
+	return all
 }
 
 // troubleHasLasted refreshes an Application when it first looks troubled, in case Git already has the fix.
@@ -155,11 +155,11 @@ func (h *healthWatch) troubleHasLasted(ctx context.Context, name string) bool {
 }
 
 // list gives a line to each of the first Applications with one of these kinds of progress.
-func (h *healthWatch) list(kinds ...progress) string {
+func (h *healthWatch) list(kinds ...stage) string {
 	const shown = 10
 	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(h.standings)) {
-		if s := h.standings[name]; slices.Contains(kinds, s.progress) {
+	for _, name := range slices.Sorted(maps.Keys(h.progress)) {
+		if s := h.progress[name]; slices.Contains(kinds, s.stage) {
 			lines = append(lines, "- "+name+" "+s.reason)
 		}
 	}

@@ -204,11 +204,11 @@ func TestForgedAnnotationsDeployNothing(t *testing.T) {
 	s.await("prod", policy.AwaitingApproval)
 
 	// The set controller soon reverts a forged policy, so the forger keeps at it.
-	status := policy.Status{Version: 1, Policy: s.status("prod").Policy, State: policy.Settled, Reason: policy.UpToDate}
+	report := policy.Status{Version: 1, Policy: s.status("prod").Policy, State: policy.Settled, Reason: policy.UpToDate}
 	lax := `{"version":1,"agentStarts":true,"classes":[{"name":"all","changes":["any"]}]}`
 	_, err := policy.Decode(lax)
 	must(t, err)
-	forgery := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q,%q:%q}}}`, policy.StatusAnnotation, status.Encode(), policy.Annotation, lax)
+	forgery := fmt.Sprintf(`{"metadata":{"annotations":{%q:%q,%q:%q}}}`, policy.StatusAnnotation, report.Encode(), policy.Annotation, lax)
 	sandboxtest.Consistently(t, 5*time.Second, func() error {
 		s.edit(sandbox.Applications, s.Namespace, s.Name+"-prod", forgery)
 		return s.runs("prod", "1.0.0", "first")

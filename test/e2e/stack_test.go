@@ -174,8 +174,8 @@ func (s *stack) application(env string) document.Document {
 }
 
 func (s *stack) status(env string) policy.Status {
-	status, _ := policy.StatusOf(s.application(env))
-	return status
+	report, _ := policy.StatusOf(s.application(env))
+	return report
 }
 
 // await waits until the agent gives the reason, with the parts anywhere in the status.
@@ -185,12 +185,12 @@ func (s *stack) await(env string, reason policy.Reason, parts ...string) {
 }
 
 func (s *stack) is(env string, reason policy.Reason, parts ...string) error {
-	status := s.status(env)
-	if status.Reason != reason {
-		return fmt.Errorf("%s is not %s: %+v", env, reason, status)
+	report := s.status(env)
+	if report.Reason != reason {
+		return fmt.Errorf("%s is not %s: %+v", env, reason, report)
 	}
-	text := fmt.Sprintf("%+v", status)
-	for _, drifted := range status.Drift {
+	text := fmt.Sprintf("%+v", report)
+	for _, drifted := range report.Drift {
 		text += fmt.Sprint(" ", drifted.Action, drifted.Fields, drifted.Message)
 	}
 	return containsAll(text, parts...)
@@ -285,8 +285,8 @@ func (s *stack) record(env string) record.Record {
 // snapshotText is the whole of a snapshot, which must exist.
 func (s *stack) snapshotText(env string) string {
 	s.t.Helper()
-	store := store.Store{ConfigMaps: s.Kube().CoreV1().ConfigMaps(sandbox.AgentNamespace)}
-	stored, err := store.LoadSnapshot(s.t.Context(), observed.ParseName(s.app(env), ""))
+	configMaps := store.Store{ConfigMaps: s.Kube().CoreV1().ConfigMaps(sandbox.AgentNamespace)}
+	stored, err := configMaps.LoadSnapshot(s.t.Context(), observed.ParseName(s.app(env), ""))
 	if must(s.t, err); stored.Snapshot == nil {
 		s.t.Fatalf("%s has no snapshot", env)
 	}

@@ -132,7 +132,7 @@ func TestProposedTerminateFieldOnAStandaloneApplication(t *testing.T) {
 	s.apply()
 	var since time.Time
 	sandboxtest.Eventually(t, func() error {
-		clocks := s.record("dev").Clocks.Objects
+		clocks := s.record("dev").Timers.Objects
 		if len(clocks) == 0 {
 			return fmt.Errorf("no clock runs: %+v", s.status("dev"))
 		}
@@ -143,7 +143,7 @@ func TestProposedTerminateFieldOnAStandaloneApplication(t *testing.T) {
 	agent.Kill()
 	must(t, agent.Start())
 	sandboxtest.Eventually(t, func() error {
-		if clocks := s.record("dev").Clocks.Objects; len(clocks) > 0 && !clocks[0].Since.Equal(since) {
+		if clocks := s.record("dev").Timers.Objects; len(clocks) > 0 && !clocks[0].Since.Equal(since) {
 			t.Fatalf("the restart has moved the clock from %s to %s", since, clocks[0].Since)
 		}
 		return s.is("dev", policy.TimedOut, `rule "syncPolicy.terminate"`, "-dev-hook was Progressing for")

@@ -105,12 +105,12 @@ func purposeOf(request document.Document) string {
 }
 
 func describe(application document.Document) string {
-	status, _ := policy.StatusOf(application)
+	report, _ := policy.StatusOf(application)
 	text := fmt.Sprintf("%s %s", application.Text("status", "sync", "status"), application.Text("status", "health", "status"))
 	if request := application.Object("operation"); request != nil {
 		text += fmt.Sprintf(" [%s %s]", purposeOf(request), application.Text("status", "operationState", "phase"))
 	}
-	return text + fmt.Sprintf(" %s %q %v %v", status.Reason, status.Message, status.Pending, status.Drift)
+	return text + fmt.Sprintf(" %s %q %v %v", report.Reason, report.Message, report.Pending, report.Drift)
 }
 
 func (l *timeline) String() string {

@@ -84,8 +84,8 @@ func (f *Fleet) IsGenerated(ref observed.Ref) bool {
 	return !ref.IsSet && application != nil && application.Set != ""
 }
 
-// Snapshot is a target as of one moment.
-type Snapshot struct {
+// Target is a target as of one moment.
+type Target struct {
 	decide.Target
 	// Meta is that of the set or the standalone Application.
 	Meta *observed.Meta
@@ -97,12 +97,12 @@ type Snapshot struct {
 
 // TargetOf implements decide.Fleet.
 func (f *Fleet) TargetOf(ref observed.Ref) (decide.Target, bool) {
-	snapshot, found := f.Snapshot(ref)
-	return snapshot.Target, found
+	target, found := f.Target(ref)
+	return target.Target, found
 }
 
-// Snapshot returns the set that ref names, or the target that the Application belongs to.
-func (f *Fleet) Snapshot(ref observed.Ref) (Snapshot, bool) {
+// Target returns the set that ref names, or the target that the Application belongs to.
+func (f *Fleet) Target(ref observed.Ref) (Target, bool) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	if application := f.applications[ref.Name].value; !ref.IsSet && application != nil {
@@ -110,9 +110,9 @@ func (f *Fleet) Snapshot(ref observed.Ref) (Snapshot, bool) {
 	}
 	meta := f.meta(ref)
 	if meta == nil {
-		return Snapshot{}, false
+		return Target{}, false
 	}
-	s := Snapshot{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows}
+	s := Target{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows}
 	if meta.Policy != "" {
 		s.PolicyDigest = policy.Digest(meta.Policy)
 		s.Policy, s.PolicyError = policy.Decode(meta.Policy)

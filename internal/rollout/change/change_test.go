@@ -95,8 +95,8 @@ func TestDiffTellsEveryKindOfChange(t *testing.T) {
 		"values of a moved source": {helm("valuesObject: {name: app}"), "app", "api", "[[source]] source chart app -> api; [[values]] values (name)"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			baseline, target := inputsOf(t, c.sources), inputsOf(t, strings.ReplaceAll(c.sources, c.from, c.to))
-			if got := describe(change.Diff(baseline, target, rule.DefaultImageKeys)); got != c.want {
+			baseline, desired := inputsOf(t, c.sources), inputsOf(t, strings.ReplaceAll(c.sources, c.from, c.to))
+			if got := describe(change.Diff(baseline, desired, rule.DefaultImageKeys)); got != c.want {
 				t.Errorf("got  %s\nwant %s", got, c.want)
 			}
 		})
@@ -146,26 +146,26 @@ func TestPinLeavesOutExactlyThePinnedChanges(t *testing.T) {
 			}
 			return inputsOf(t, text)
 		}
-		baseline, target := draw(), draw()
-		changes, digest := change.Diff(baseline, target, rule.DefaultImageKeys), target.Digest()
-		if same := baseline.Equal(target); same != (len(changes) == 0) || same != (baseline.Digest() == digest) {
+		baseline, desired := draw(), draw()
+		changes, digest := change.Diff(baseline, desired, rule.DefaultImageKeys), desired.Digest()
+		if same := baseline.Equal(desired); same != (len(changes) == 0) || same != (baseline.Digest() == digest) {
 			t.Errorf("Equal, Digest and Diff disagree: %s", describe(changes))
 		}
-		if !change.Pin(target, changes).Equal(baseline) {
+		if !change.Pin(desired, changes).Equal(baseline) {
 			t.Errorf("pinning all of %s does not give the baseline", describe(changes))
 		}
 
 		changes, held := seeded.Shuffled(r, changes), r.IntN(len(changes)+1)
-		pinned := change.Pin(target, changes[:held])
+		pinned := change.Pin(desired, changes[:held])
 		for i, c := range changes {
-			if pinned.Has(c) != (i >= held) || !target.Has(c) || baseline.Has(c) {
+			if pinned.Has(c) != (i >= held) || !desired.Has(c) || baseline.Has(c) {
 				t.Errorf("with %s pinned, %s is on the wrong side", describe(changes[:held]), c.Summary)
 			}
 		}
-		if left := change.Diff(pinned, target, rule.DefaultImageKeys); !slices.Equal(idsOf(left), idsOf(changes[:held])) {
+		if left := change.Diff(pinned, desired, rule.DefaultImageKeys); !slices.Equal(idsOf(left), idsOf(changes[:held])) {
 			t.Errorf("%s is left, want %s", describe(left), describe(changes[:held]))
 		}
-		if target.Digest() != digest {
+		if desired.Digest() != digest {
 			t.Error("Pin has edited the target")
 		}
 	})
@@ -182,8 +182,8 @@ func idsOf(changes []change.Change) []string {
 
 func TestPinFollowsReorderedSources(t *testing.T) {
 	baseline := inputsOf(t, chart+";"+values)
-	target := inputsOf(t, strings.ReplaceAll(values, "aaa", "bbb")+";"+chart)
-	pinned := change.Pin(target, change.Diff(baseline, target, nil)[1:])
+	desired := inputsOf(t, strings.ReplaceAll(values, "aaa", "bbb")+";"+chart)
+	pinned := change.Pin(desired, change.Diff(baseline, desired, nil)[1:])
 	if got := pinned.Revisions(); !slices.Equal(got, []string{"aaa", "v1"}) {
 		t.Errorf("the revisions are %s", got)
 	}

@@ -76,8 +76,8 @@ func (c Change) Resembles(other Change) bool {
 }
 
 // Create is the change that deploys an Application for the first time.
-func Create(target Inputs) Change {
-	return Change{Part: Whole, Claims: []Claim{{rule.ChangeCreate}}, IDs: target.IDs(), Summary: "create"}
+func Create(desired Inputs) Change {
+	return Change{Part: Whole, Claims: []Claim{{rule.ChangeCreate}}, IDs: desired.IDs(), Summary: "create"}
 }
 
 // Render is the change that the same inputs bring to some objects.
@@ -90,16 +90,16 @@ func Render(id string, objects []rule.Object) Change {
 }
 
 // Diff lists the changes that lead from baseline to target. None is of the kind render.
-func Diff(baseline, target Inputs, imageKeys []string) []Change {
-	if baseline.Equal(target) {
+func Diff(baseline, desired Inputs, imageKeys []string) []Change {
+	if baseline.Equal(desired) {
 		return nil
 	}
 	var changes []Change
 	// layoutIDs also takes the inputs that have no counterpart to be pinned to.
-	layoutIDs := []string{target.layoutID()}
+	layoutIDs := []string{desired.layoutID()}
 	commits := map[string]int{}
-	for i, before := range counterparts(baseline.Sources, target.Sources) {
-		after := target.Sources[i]
+	for i, before := range counterparts(baseline.Sources, desired.Sources) {
+		after := desired.Sources[i]
 		if before == nil {
 			layoutIDs = append(layoutIDs, after.revisionID(), after.inlineID())
 			continue
@@ -122,20 +122,20 @@ func Diff(baseline, target Inputs, imageKeys []string) []Change {
 			changes = append(changes, inlineChange(pair{i, *before}, after, imageKeys))
 		}
 	}
-	changes = append(changes, settingsChanges(baseline.Settings, target.Settings)...)
-	if baseline.unnamed().layoutID() != target.unnamed().layoutID() {
-		layout := Change{Part: Whole, Claims: []Claim{{rule.ChangeSource}}, IDs: layoutIDs, Summary: layoutSummary(baseline, target)}
+	changes = append(changes, settingsChanges(baseline.Settings, desired.Settings)...)
+	if baseline.unnamed().layoutID() != desired.unnamed().layoutID() {
+		layout := Change{Part: Whole, Claims: []Claim{{rule.ChangeSource}}, IDs: layoutIDs, Summary: layoutSummary(baseline, desired)}
 		changes = slices.Insert(changes, 0, layout)
 	}
 	return changes
 }
 
 // Pin returns the target without the given changes from Diff, none of which may bring all.
-func Pin(target Inputs, pinned []Change) Inputs {
-	sources := slices.Clone(target.Sources)
+func Pin(desired Inputs, pinned []Change) Inputs {
+	sources := slices.Clone(desired.Sources)
 	for _, c := range pinned {
 		if c.Part == Options {
-			target.Settings.Options = c.options
+			desired.Settings.Options = c.options
 		}
 		for _, p := range c.pairs {
 			if source := &sources[p.position]; c.Part == Inline {
@@ -145,7 +145,7 @@ func Pin(target Inputs, pinned []Change) Inputs {
 			}
 		}
 	}
-	return target.WithSources(sources)
+	return desired.WithSources(sources)
 }
 
 // counterparts finds what each source of the target was before: the same source if there is one, else
@@ -196,16 +196,16 @@ func (c *Change) claim(kinds ...rule.Change) {
 	}
 }
 
-func layoutSummary(baseline, target Inputs) string {
+func layoutSummary(baseline, desired Inputs) string {
 	switch {
-	case baseline.Destination != target.Destination:
-		return "destination " + arrow(baseline.Destination.String(), target.Destination.String())
-	case baseline.Project != target.Project:
-		return "project " + arrow(baseline.Project, target.Project)
-	case len(baseline.Sources) != len(target.Sources):
+	case baseline.Destination != desired.Destination:
+		return "destination " + arrow(baseline.Destination.String(), desired.Destination.String())
+	case baseline.Project != desired.Project:
+		return "project " + arrow(baseline.Project, desired.Project)
+	case len(baseline.Sources) != len(desired.Sources):
 		return "source list"
 	}
-	for i, after := range target.Sources {
+	for i, after := range desired.Sources {
 		switch before := baseline.Sources[i]; {
 		case before.RepoURL != after.RepoURL:
 			return "source repoURL" // A URL may hold a password.

@@ -145,8 +145,8 @@ func (c *argo) stamp() time.Time { return c.now.Truncate(time.Second) }
 func (c *argo) store(a *application) {
 	c.version++
 	target := release{a.compared.chart, a.compared.commit, a.spec.image, a.spec.message}
-	a.ResourceVersion, a.Target, a.Compared = strconv.Itoa(c.version), target.inputs(), target == a.compared && !a.ComparedLocally
-	a.Target.Settings, a.Fingerprint = a.settings, fmt.Sprint(a.spec.image, a.spec.message, a.settings)
+	a.ResourceVersion, a.Desired, a.Compared = strconv.Itoa(c.version), target.inputs(), target == a.compared && !a.ComparedLocally
+	a.Desired.Settings, a.Fingerprint = a.settings, fmt.Sprint(a.spec.image, a.spec.message, a.settings)
 	c.appEvents = append(c.appEvents, a.Application)
 }
 
@@ -255,9 +255,9 @@ func (c *argo) stepOperation(a *application) {
 		c.apply(a, op, rendered)
 		op.Phase, op.FinishedAt, a.deployed, a.outcome = observed.Succeeded, c.stamp(), target, observed.Succeeded
 		op.Results = []observed.Result{{Object: configMap, Applied: true}, {Object: secret, Applied: true}}
-		entry := observed.Deployment{Number: 1, Sources: op.Sources, Automated: op.Automated, StartedAt: op.StartedAt, FinishedAt: op.FinishedAt}
+		entry := observed.HistoryEntry{Number: 1, Sources: op.Sources, Automated: op.Automated, StartedAt: op.StartedAt, FinishedAt: op.FinishedAt}
 		if n := len(a.History); n > 0 {
-			entry.Number, a.History = a.History[n-1].Number+1, []observed.Deployment{a.History[n-1]}
+			entry.Number, a.History = a.History[n-1].Number+1, []observed.HistoryEntry{a.History[n-1]}
 		}
 		a.History = append(a.History, entry)
 	}

@@ -66,16 +66,16 @@ func TestCommitThatOnlyARenderOrASecretShowsRollsOutInWaves(t *testing.T) {
 }
 
 func TestCommitsWithoutRenders(t *testing.T) {
-	down := func(decide.Question) *decide.Answer { return &decide.Answer{Err: errors.New("no answer")} }
-	gone := func(q decide.Question) *decide.Answer {
+	down := func(decide.Query) *decide.Response { return &decide.Response{Err: errors.New("no answer")} }
+	gone := func(q decide.Query) *decide.Response {
 		if q.Topic == decide.Renders || q.Topic == decide.Pins {
-			return &decide.Answer{Err: errors.New("no such commit"), Refused: true, BeforeFailed: true}
+			return &decide.Response{Err: errors.New("no such commit"), Refused: true, BeforeFailed: true}
 		}
 		return nil
 	}
 	for name, c := range map[string]struct {
 		changes string
-		refuses func(decide.Question) *decide.Answer
+		refuses func(decide.Query) *decide.Response
 		edit    func(*values)
 		bumps   bool
 		reason  policy.Reason
@@ -150,7 +150,7 @@ func TestHeldChangeCostsNoQuestionsWhileNothingHappens(t *testing.T) {
 	w.settle()
 	w.now = w.now.Add(time.Hour)
 	w.poll("dev")
-	if w.round(true); len(w.last.Questions) > 0 || !w.last.Wake.IsZero() || len(w.last.Watches) != 1 {
+	if w.round(true); len(w.last.Queries) > 0 || !w.last.Wake.IsZero() || len(w.last.Watches) != 1 {
 		t.Errorf("it wants %+v", w.last)
 	}
 }
@@ -211,8 +211,8 @@ func TestApprovalOfACreateOutlivesVersion1(t *testing.T) {
 	w.settle()
 	w.approve()
 	w.asVersion1(func(r *record.Record) {
-		r.Offers = slices.Clone(r.Offers)
-		r.Offers[0].Change = document.Digest(w.head.inputs().SourceIDs())
+		r.PendingApprovals = slices.Clone(r.PendingApprovals)
+		r.PendingApprovals[0].Change = document.Digest(w.head.inputs().SourceIDs())
 	})
 	w.commands.Pause = nil
 	w.settle()
@@ -241,8 +241,8 @@ func TestSyncOptionsCanBePinnedAndNamespaceMetadataCannot(t *testing.T) {
 		w.app("dev").settings = settings
 		w.bump("dev")
 		w.settle()
-		if status := w.status("dev"); fmt.Sprint(options) != want || status.State != policy.Held {
-			t.Errorf("with %+v, syncs had the options %v, and it is %+v", settings, options, status)
+		if report := w.status("dev"); fmt.Sprint(options) != want || report.State != policy.Held {
+			t.Errorf("with %+v, syncs had the options %v, and it is %+v", settings, options, report)
 		}
 	}
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// pending is a change as the policy sees it.
-type pending struct {
+// pendingChange is a change as the policy sees it.
+type pendingChange struct {
 	change.Change
 	// classes are the automatic classes that claim it.
 	classes []*rule.RolloutClass
@@ -27,13 +27,17 @@ type pending struct {
 	masked bool
 }
 
-func (c *pending) isHeld() bool      { return (c.manual || c.rejected) && !c.inert && !c.unjudged }
-func (c *pending) isAutomatic() bool { return !c.manual && !c.rejected && !c.inert && !c.unjudged }
+func (c *pendingChange) isHeld() bool { return (c.manual || c.rejected) && !c.inert && !c.unjudged }
+func (c *pendingChange) isAutomatic() bool {
+	return !c.manual && !c.rejected && !c.inert && !c.unjudged
+}
 
 // holdsOthers is false for what is pinned or comes along without anyone's say: it may be mere chance.
-func (c *pending) holdsOthers() bool { return c.isHeld() && !c.masked && c.Part != change.Content }
+func (c *pendingChange) holdsOthers() bool {
+	return c.isHeld() && !c.masked && c.Part != change.Content
+}
 
-func (c *pending) splits() bool {
+func (c *pendingChange) splits() bool {
 	return !slices.ContainsFunc(c.classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit })
 }
 
@@ -41,7 +45,7 @@ func (p *pass) listChanges(a *app) {
 	if !a.Compared {
 		return
 	}
-	unreviewed, inputs := !a.targetWithRejectedCommits().Equal(a.Target), a.Target
+	unreviewed, inputs := !a.desiredWithRejectedCommits().Equal(a.Desired), a.Desired
 	inputs.Render = "" // That change is added last, once the others are known.
 	for _, c := range a.changesUpTo(inputs) {
 		c.rejected = a.rejects(c.Change) || unreviewed && c.Part == change.Commit
@@ -54,14 +58,14 @@ func (p *pass) listChanges(a *app) {
 }
 
 // changesUpTo classifies what leads from the baseline to the inputs.
-func (a *app) changesUpTo(inputs change.Inputs) []*pending {
+func (a *app) changesUpTo(inputs change.Inputs) []*pendingChange {
 	r := &a.record
 	var changes []change.Change
 	if r.New {
 		changes = append(changes, change.Create(*cmp.Or(r.Baseline, &inputs)))
 	}
 	if r.Baseline != nil {
-		changes = append(changes, a.seen.diff.between(*r.Baseline, inputs, a.policy().ImageKeys())...)
+		changes = append(changes, a.memory.diff.between(*r.Baseline, inputs, a.policy().ImageKeys())...)
 	}
 	if r.Baseline != nil && inputs.Render != "" && inputs.Render != r.Baseline.Render {
 		changes = append(changes, change.Render(inputs.Render, r.Content.Rerendered))
@@ -69,11 +73,11 @@ func (a *app) changesUpTo(inputs change.Inputs) []*pending {
 	return a.classify(changes)
 }
 
-func (a *app) classify(changes []change.Change) []*pending {
-	var classified []*pending
+func (a *app) classify(changes []change.Change) []*pendingChange {
+	var classified []*pendingChange
 	for _, c := range changes {
 		// Auto-sync starts no sync while the sources and revisions are the same.
-		entry := &pending{Change: c, manual: a.trustsSynced() && (c.Part == change.FixedSettings || c.Part == change.Content)}
+		entry := &pendingChange{Change: c, manual: a.trustsSynced() && (c.Part == change.FixedSettings || c.Part == change.Content)}
 		for _, claim := range c.Claims {
 			if class := a.policy().ClassFor(claim...); class == nil || !class.IsAutomatic() {
 				entry.manual = true
@@ -97,12 +101,12 @@ func (a *app) classesUpTo(inputs change.Inputs) []string {
 func (a *app) lacksBaseline() bool { return a.record.Baseline == nil && !a.record.New }
 
 // unmix returns the automatic changes that may ship beside the held ones, or why none may.
-func (a *app) unmix() ([]*pending, *verdict) {
-	automatic, held := where(a.changes, (*pending).isAutomatic), where(a.changes, (*pending).holdsOthers)
+func (a *app) unmix() ([]*pendingChange, *explanation) {
+	automatic, held := where(a.changes, (*pendingChange).isAutomatic), where(a.changes, (*pendingChange).holdsOthers)
 	if len(held) == 0 {
 		return automatic, nil
 	}
-	splitting := where(automatic, (*pending).splits)
+	splitting := where(automatic, (*pendingChange).splits)
 	leavesWhole := len(where(splitting, isWhole)) < len(where(automatic, isWhole))
 	if len(splitting) == 0 || leavesWhole || slices.ContainsFunc(held, isWhole) {
 		return nil, because(policy.MixedChange, "%s waits with %s, which is held; sync the Application in Argo CD to ship both", summarise(automatic), summarise(held))
@@ -111,14 +115,14 @@ func (a *app) unmix() ([]*pending, *verdict) {
 }
 
 // inputsWith returns the target with every other change pinned to the baseline.
-func (a *app) inputsWith(shipped []*pending) change.Inputs {
+func (a *app) inputsWith(shipped []*pendingChange) change.Inputs {
 	var pinned []change.Change
 	for _, c := range a.changes {
 		if !slices.Contains(shipped, c) {
 			pinned = append(pinned, c.Change)
 		}
 	}
-	return change.Pin(a.Target, pinned)
+	return change.Pin(a.Desired, pinned)
 }
 
 func (a *app) reportChanges() []policy.PendingChange {
@@ -131,9 +135,9 @@ func (a *app) reportChanges() []policy.PendingChange {
 	return report
 }
 
-func isWhole(c *pending) bool { return c.BringsAll() }
+func isWhole(c *pendingChange) bool { return c.BringsAll() }
 
-func classesOf(changes []*pending) []*rule.RolloutClass {
+func classesOf(changes []*pendingChange) []*rule.RolloutClass {
 	var classes []*rule.RolloutClass
 	for _, c := range changes {
 		classes = append(classes, c.classes...)
@@ -142,7 +146,7 @@ func classesOf(changes []*pending) []*rule.RolloutClass {
 	return slices.Compact(classes)
 }
 
-func summarise(changes []*pending) string {
+func summarise(changes []*pendingChange) string {
 	summaries := make([]string, len(changes))
 	for i, c := range changes {
 		summaries[i] = c.Summary

@@ -125,8 +125,8 @@ func (c cluster) outOfSync(rendered content) []rule.Object {
 func (c cluster) resources(rendered content) []manifest.Resource {
 	const mask, otherMask = "++++++++", "++++++++++++"
 	resources := []manifest.Resource{
-		{Object: configMap, Target: rendered.configMap()},
-		{Object: secret, Target: manifestOf(secret, map[string]any{"password": mask})},
+		{Object: configMap, Desired: rendered.configMap()},
+		{Object: secret, Desired: manifestOf(secret, map[string]any{"password": mask})},
 	}
 	applied := []document.Document{c.configMap(), manifestOf(secret, map[string]any{"password": mask})}
 	if c.password != rendered.password {
@@ -134,7 +134,7 @@ func (c cluster) resources(rendered content) []manifest.Resource {
 	}
 	for i := range resources {
 		r := &resources[i]
-		if r.Modified, r.Predicted = slices.Contains(c.outOfSync(rendered), r.Object), r.Target; c.applies > 0 && (r.Object != secret || !c.secretDeleted) {
+		if r.Modified, r.Predicted = slices.Contains(c.outOfSync(rendered), r.Object), r.Desired; c.applies > 0 && (r.Object != secret || !c.secretDeleted) {
 			r.Live = c.liveObject(applied[i], c.edited && r.Object == configMap)
 			r.Normalized = r.Live
 		}

@@ -35,7 +35,7 @@ type Output struct {
 	// Decisions has one entry for each Application that is not being deleted.
 	Decisions []Decision
 	Refreshes []Refresh
-	Questions []Question
+	Queries   []Query
 	Watches   []Watch
 	// Consulted lists what the pass looked up in the Fleet, whether it exists or not.
 	Consulted []observed.Ref
@@ -72,8 +72,8 @@ type pass struct {
 	memory *Memory
 	own    *target
 	others map[observed.Ref]*target
-	// cohorts has the Applications that fit each requirement.
-	cohorts map[string]*cohort
+	// groups has the Applications that fit each requirement.
+	groups map[string]*group
 	// cycles has, for each Application on a cycle of requirements, that cycle.
 	cycles map[observed.Name]string
 	// approved has the IDs of the offers that people have accepted.
@@ -86,7 +86,7 @@ type pass struct {
 func Decide(input Input, memory *Memory) Output {
 	p := &pass{
 		Input: input, memory: memory,
-		others: map[observed.Ref]*target{}, cohorts: map[string]*cohort{}, refreshing: map[observed.Ref]bool{},
+		others: map[observed.Ref]*target{}, groups: map[string]*group{}, refreshing: map[observed.Ref]bool{},
 	}
 	memory.begin()
 	defer memory.end()
@@ -115,30 +115,30 @@ func (p *pass) decide(a *app) Decision {
 		a.noteSharedObjects()
 		p.noteOverdue(a)
 	}
-	status := policy.Status{
+	report := policy.Status{
 		Version: policy.StatusVersion, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
 		State: why.reason.State(), Reason: why.reason, Pending: a.reportChanges(), Unchanged: a.unchangedCommits(),
 		Drift: a.drift, DriftUnchecked: a.driftUnchecked,
 		Message: strings.TrimPrefix(strings.Join(append([]string{why.message}, a.notes...), "; "), "; "),
 	}
 	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.
-	if shown := a.seen.shown; !a.ComparedLocally {
-		a.seen.shown = &status
-	} else if shown != nil && shown.Policy == status.Policy && why.reason == policy.Refreshing && len(a.notes) == 0 {
-		status = *shown
+	if shown := a.memory.shown; !a.ComparedLocally {
+		a.memory.shown = &report
+	} else if shown != nil && shown.Policy == report.Policy && why.reason == policy.Refreshing && len(a.notes) == 0 {
+		report = *shown
 	}
-	return Decision{Application: a.Application, Record: a.record, Status: status, Action: a.action}
+	return Decision{Application: a.Application, Record: a.record, Status: report, Action: a.action}
 }
 
-// verdict says why an Application is where it is. Its message names moments and never the time left,
+// explanation says why an Application is where it is. Its message names moments and never the time left,
 // so that it stays the same while nothing happens.
-type verdict struct {
+type explanation struct {
 	reason  policy.Reason
 	message string
 }
 
-func because(reason policy.Reason, format string, args ...any) *verdict {
-	return &verdict{reason, fmt.Sprintf(format, args...)}
+func because(reason policy.Reason, format string, args ...any) *explanation {
+	return &explanation{reason, fmt.Sprintf(format, args...)}
 }
 
 // reached reports whether a moment has come, and otherwise asks for a pass when it does.

@@ -22,14 +22,14 @@ type Refresh struct {
 	// Hard makes Argo CD render again, without its caches.
 	Hard bool
 
-	at, proves tick
+	at, proves passNumber
 	// after is the key of the operation that had ended when the refresh was requested.
 	after string
 }
 
-// Requested notes a refresh that was written.
-func (m *Memory) Requested(refresh Refresh) {
-	if s := m.sightings[refresh.Ref]; s != nil {
+// AddRefresh notes a refresh that was written.
+func (m *Memory) AddRefresh(refresh Refresh) {
+	if s := m.objects[refresh.Ref]; s != nil {
 		s.asked = &refresh
 	}
 }
@@ -49,13 +49,13 @@ func (p *pass) isFresh(a *app) bool {
 		return true
 	case op.Active():
 		return false
-	case a.seen.reflects == op.Key || !a.ComparedAt.Before(op.FinishedAt.Add(comparisonSlack)):
+	case a.memory.reflects == op.Key || !a.ComparedAt.Before(op.FinishedAt.Add(comparisonSlack)):
 		return true
 	}
 	// Synced at what was deployed shows that the health is that of the new objects.
-	deployedTarget := op.Full() && op.Phase == observed.Succeeded && a.Compared && a.Target.WithSources(op.Sources).Equal(a.Target)
-	if (deployedTarget && a.Synced || p.own.Policy.Observe) && !a.ComparedAt.Before(op.FinishedAt) {
-		a.seen.reflects = op.Key
+	deployedDesired := op.Full() && op.Phase == observed.Succeeded && a.Compared && a.Desired.WithSources(op.Sources).Equal(a.Desired)
+	if (deployedDesired && a.Synced || p.own.Policy.Observe) && !a.ComparedAt.Before(op.FinishedAt) {
+		a.memory.reflects = op.Key
 		return true
 	}
 	if p.reached(op.FinishedAt.Add(settleTime)) {
@@ -68,17 +68,17 @@ func (p *pass) isFresh(a *app) bool {
 func (p *pass) noticeChanges() {
 	m := p.memory
 	if m.policy != p.Target.PolicyDigest {
-		m.policy, m.doubtedAt = p.Target.PolicyDigest, m.now
+		m.policy, m.staleSince = p.Target.PolicyDigest, m.now
 	}
-	revisions, newest := map[trackedRevision]tick{}, map[string]tick{}
+	revisions, newest := map[trackedRevision]passNumber{}, map[string]passNumber{}
 	for _, a := range p.own.apps {
-		if a.seen.fingerprint != a.Fingerprint {
-			a.seen.fingerprint, a.seen.changedAt = a.Fingerprint, m.now
+		if a.memory.fingerprint != a.Fingerprint {
+			a.memory.fingerprint, a.memory.changedAt = a.Fingerprint, m.now
 		}
 		if a.Compared {
 			p.noticeRevisions(a)
 		}
-		for track, seen := range a.seen.revisions {
+		for track, seen := range a.memory.revisions {
 			key := trackedRevision{track, seen.revision}
 			revisions[key], newest[track] = max(revisions[key], seen.at), max(newest[track], seen.at)
 		}
@@ -87,7 +87,7 @@ func (p *pass) noticeChanges() {
 
 	// What one Application has found, the others need not wait for Argo CD's next poll to find.
 	for _, a := range p.own.apps {
-		for track, seen := range a.seen.revisions {
+		for track, seen := range a.memory.revisions {
 			if revisions[trackedRevision{track, seen.revision}] < newest[track] {
 				p.prove(a, newest[track])
 			}
@@ -97,22 +97,22 @@ func (p *pass) noticeChanges() {
 
 func (p *pass) noticeRevisions(a *app) {
 	revisions := map[string]datedRevision{}
-	for _, source := range a.Target.Sources {
+	for _, source := range a.Desired.Sources {
 		if !a.policy().AgentStarts || !followsAutomatically(a.policy(), source) {
 			continue
 		}
 		track := source.Track()
-		seen := a.seen.revisions[track]
+		seen := a.memory.revisions[track]
 		if seen.revision != source.Revision {
 			at := p.memory.revisions[trackedRevision{track, source.Revision}]
 			if at <= seen.at { // The revision is new, or the track has gone back to it.
 				at = p.memory.now
 			}
-			seen, a.seen.changedAt = datedRevision{source.Revision, at}, max(a.seen.changedAt, at)
+			seen, a.memory.changedAt = datedRevision{source.Revision, at}, max(a.memory.changedAt, at)
 		}
 		revisions[track] = seen
 	}
-	a.seen.revisions = revisions
+	a.memory.revisions = revisions
 }
 
 // followsAutomatically is false for a source whose commits are all held. However often they land, they delay nothing.
@@ -127,11 +127,11 @@ func followsAutomatically(p *policy.Policy, source change.Source) bool {
 	return class != nil && class.IsAutomatic()
 }
 
-// cohort is a group of Applications that others wait for.
-type cohort struct {
+// group is a group of Applications that others wait for.
+type group struct {
 	apps []*app
 	// needed is the latest tick that any of those others wants proven.
-	needed tick
+	needed passNumber
 	// stalest is the member with the oldest proof, once it is known.
 	stalest *app
 	// unmet describes the first member that is not ready to be required, once they are assessed.
@@ -140,38 +140,38 @@ type cohort struct {
 }
 
 // unproven returns a member whose status may be from before the tick, or nil.
-func (c *cohort) unproven(need tick) *app {
+func (c *group) unproven(need passNumber) *app {
 	if c.stalest == nil {
 		for _, a := range c.apps {
-			if c.stalest == nil || a.seen.provenAt < c.stalest.seen.provenAt {
+			if c.stalest == nil || a.memory.provenAt < c.stalest.memory.provenAt {
 				c.stalest = a
 			}
 		}
 	}
 	c.needed = max(c.needed, need)
-	if c.stalest != nil && c.stalest.seen.provenAt < need {
+	if c.stalest != nil && c.stalest.memory.provenAt < need {
 		return c.stalest
 	}
 	return nil
 }
 
 // awaitEvidence asks for the refreshes that an Application's next sync depends on, and waits for them.
-func (p *pass) awaitEvidence(a *app) *verdict {
+func (p *pass) awaitEvidence(a *app) *explanation {
 	if a.policy().Observe {
 		return nil
 	}
 	// An earlier wave's change counts too: when a fix gets that wave through, this one may still target what broke it.
-	need := max(p.memory.doubtedAt, a.seen.changedAt)
-	var awaited []*cohort
+	need := max(p.memory.staleSince, a.memory.changedAt)
+	var awaited []*group
 	for _, earlier := range p.own.waves[:a.wave()] {
-		need, awaited = max(need, earlier.changedAt), append(awaited, &earlier.cohort)
+		need, awaited = max(need, earlier.changedAt), append(awaited, &earlier.group)
 	}
 	for _, r := range p.requirementsOf(a) {
-		awaited = append(awaited, p.assessAll(r.cohort))
+		awaited = append(awaited, p.assessAll(r.group))
 	}
 
 	var stale *app
-	if a.wave() > 0 && !p.prove(a, need) || len(a.policy().Waves()) > 0 && !p.prove(a, p.memory.doubtedAt) {
+	if a.wave() > 0 && !p.prove(a, need) || len(a.policy().Waves()) > 0 && !p.prove(a, p.memory.staleSince) {
 		stale = a
 	}
 	for _, c := range awaited {
@@ -193,17 +193,17 @@ func (p *pass) awaitEvidence(a *app) *verdict {
 
 // awaitRenders is for a change of the kind render. Argo CD finds one only when it renders an Application without its
 // cache, so the earlier waves have to be rendered again before they can be believed.
-func (p *pass) awaitRenders(a *app, c *pending) *verdict {
+func (p *pass) awaitRenders(a *app, c *pendingChange) *explanation {
 	if c.Part != change.Content || a.policy().Observe {
 		return nil
 	}
-	if a.seen.render != a.Target.Render {
-		a.seen.render, a.seen.renderAt = a.Target.Render, p.memory.now
+	if a.memory.render != a.Desired.Render {
+		a.memory.render, a.memory.renderAt = a.Desired.Render, p.memory.now
 	}
-	var wait *verdict
+	var wait *explanation
 	for _, earlier := range p.own.waves[:a.wave()] {
-		if len(earlier.apps) > 0 && earlier.rerenderedAt < a.seen.renderAt && len(c.classes[0].Waves) > 0 {
-			earlier.rerender = max(earlier.rerender, a.seen.renderAt)
+		if len(earlier.apps) > 0 && earlier.rerenderedAt < a.memory.renderAt && len(c.classes[0].Waves) > 0 {
+			earlier.rerender = max(earlier.rerender, a.memory.renderAt)
 			wait = because(policy.Refreshing, "waiting for Argo CD to render what goes before it again")
 		}
 	}
@@ -212,7 +212,7 @@ func (p *pass) awaitRenders(a *app, c *pending) *verdict {
 
 // gatherEvidence requests the refreshes that cohorts were found to lack.
 func (p *pass) gatherEvidence() {
-	gather := func(c *cohort) {
+	gather := func(c *group) {
 		for _, a := range c.apps {
 			if c.needed > 0 {
 				p.prove(a, c.needed)
@@ -221,20 +221,20 @@ func (p *pass) gatherEvidence() {
 	}
 	for _, w := range p.own.waves {
 		for _, a := range w.apps {
-			if a.seen.rerenderedAt < w.rerender {
+			if a.memory.rerenderedAt < w.rerender {
 				p.request(&a.Meta, Refresh{Ref: observed.Ref{Name: a.Name}, Hard: true})
 			}
 		}
-		gather(&w.cohort)
+		gather(&w.group)
 	}
-	for _, key := range sortedKeys(p.cohorts) {
-		gather(p.cohorts[key])
+	for _, key := range sortedKeys(p.groups) {
+		gather(p.groups[key])
 	}
 }
 
 // prove reports whether the Application reflects the tick, and otherwise works towards that.
-func (p *pass) prove(a *app, need tick) bool {
-	if a.seen.provenAt >= need {
+func (p *pass) prove(a *app, need passNumber) bool {
+	if a.memory.provenAt >= need {
 		return true
 	}
 	if p.proveSet(a.target, need) >= need {
@@ -244,11 +244,11 @@ func (p *pass) prove(a *app, need tick) bool {
 }
 
 // proveSet returns the tick that the target's specs reflect, and requests a refresh if that is before need.
-func (p *pass) proveSet(t *target, need tick) tick {
+func (p *pass) proveSet(t *target, need passNumber) passNumber {
 	if t.Set == nil {
 		return p.memory.now
 	}
-	seen := p.memory.sight(t.Ref, &t.Set.Meta)
+	seen := p.memory.of(t.Ref, &t.Set.Meta)
 	if seen.provenAt < need {
 		p.request(&t.Set.Meta, Refresh{Ref: t.Ref})
 	}

@@ -11,7 +11,7 @@ import (
 )
 
 // failureOf says how the Application's last sync went wrong, or returns nil.
-func (p *pass) failureOf(a *app) *verdict {
+func (p *pass) failureOf(a *app) *explanation {
 	attempt := a.record.Attempt
 	switch {
 	case attempt.Outcome == record.Failed:
@@ -39,16 +39,16 @@ func (a *app) explainFailure(message string) string {
 
 // hasWayForward reports whether the target has moved on from the last sync, so that another sync would not repeat it.
 func (a *app) hasWayForward() bool {
-	automatic, attempt := where(a.changes, (*pending).isAutomatic), a.record.Attempt
+	automatic, attempt := where(a.changes, (*pendingChange).isAutomatic), a.record.Attempt
 	if len(automatic) == 0 {
 		return a.mustUndo()
 	}
-	return slices.ContainsFunc(automatic, func(c *pending) bool { return !attempt.Inputs.Has(c.Change) }) || a.attemptIsWithdrawn()
+	return slices.ContainsFunc(automatic, func(c *pendingChange) bool { return !attempt.Inputs.Has(c.Change) }) || a.attemptIsWithdrawn()
 }
 
 // attemptIsWithdrawn reports whether the target has dropped an automatic change that the last sync had.
 func (a *app) attemptIsWithdrawn() bool {
-	return slices.ContainsFunc(a.changesUpTo(a.record.Attempt.Inputs), func(c *pending) bool { return !c.manual && !a.Target.Has(c.Change) })
+	return slices.ContainsFunc(a.changesUpTo(a.record.Attempt.Inputs), func(c *pendingChange) bool { return !c.manual && !a.Desired.Has(c.Change) })
 }
 
 // mustUndo reports whether an unfinished rollout has been withdrawn. Some of it may be live, and no change is left to replace it.
@@ -58,22 +58,22 @@ func (a *app) mustUndo() bool {
 		return false
 	}
 	attempted := a.changesUpTo(r.Attempt.Inputs)
-	return len(attempted) > 0 && !slices.ContainsFunc(attempted, func(c *pending) bool { return a.Target.Has(c.Change) })
+	return len(attempted) > 0 && !slices.ContainsFunc(attempted, func(c *pendingChange) bool { return a.Desired.Has(c.Change) })
 }
 
 // haltsBy returns the classes whose rollouts an Application halts, by failing or by being rolled back.
 // A halt lasts until the class has something newer for it.
-func (p *pass) haltsBy(a *app) map[string]*verdict {
-	halts := map[string]*verdict{}
+func (p *pass) haltsBy(a *app) map[string]*explanation {
+	halts := map[string]*explanation{}
 	if failure := p.failureOf(a); failure != nil {
 		for _, name := range a.record.Attempt.Classes {
 			halts[name] = because(policy.RolloutHalted, "halted by %s: %s", p.nameOf(a), failure.message)
 		}
-		for _, class := range classesOf(where(a.changes, func(c *pending) bool { return c.isAutomatic() && !a.record.Attempt.Inputs.Has(c.Change) })) {
+		for _, class := range classesOf(where(a.changes, func(c *pendingChange) bool { return c.isAutomatic() && !a.record.Attempt.Inputs.Has(c.Change) })) {
 			delete(halts, class.Name)
 		}
 	}
-	for _, class := range classesOf(where(a.changes, func(c *pending) bool { return c.rejected && !c.inert })) {
+	for _, class := range classesOf(where(a.changes, func(c *pendingChange) bool { return c.rejected && !c.inert })) {
 		halts[class.Name] = because(policy.RolloutHalted, "halted by %s, which was rolled back", p.nameOf(a))
 	}
 	return halts

@@ -15,35 +15,35 @@ func (p *pass) makeOffers(a *app) {
 	if !a.Compared || a.judging != nil {
 		return
 	}
-	automatic := where(a.changes, (*pending).isAutomatic)
-	var offers []record.Offer
+	automatic := where(a.changes, (*pendingChange).isAutomatic)
+	var offers []record.PendingApproval
 	for _, class := range classesOf(automatic) {
 		if len(class.Waves) == 0 || len(a.waves) != 1 || !class.Waves[a.wave()].Approval {
 			continue
 		}
-		changes := where(automatic, func(c *pending) bool { return slices.Contains(c.classes, class) })
+		changes := where(automatic, func(c *pendingChange) bool { return slices.Contains(c.classes, class) })
 		var ids []string
 		for _, c := range changes {
 			ids = append(ids, c.IDs...)
 		}
-		offer := record.Offer{Class: class.Name, Wave: a.waveName(), Change: document.Digest(ids), Summary: summarise(changes)}
-		offer.ID = document.Digest(a.UID, a.ResourceVersion, offer.Class, offer.Wave, offer.Change)
-		for _, standing := range a.record.Offers {
-			sameChange := standing.Change == offer.Change
+		approval := record.PendingApproval{Class: class.Name, Wave: a.waveName(), Change: document.Digest(ids), Summary: summarise(changes)}
+		approval.ID = document.Digest(a.UID, a.ResourceVersion, approval.Class, approval.Wave, approval.Change)
+		for _, standing := range a.record.PendingApprovals {
+			sameChange := standing.Change == approval.Change
 			if standing.SourcesOnly {
-				sourceIDs := a.Target.SourceIDs()
+				sourceIDs := a.Desired.SourceIDs()
 				sameChange = standing.Change == document.Digest(where(ids, func(id string) bool { return slices.Contains(sourceIDs, id) }))
 			}
-			if standing.Class == offer.Class && standing.Wave == offer.Wave && sameChange {
-				offer.ID = standing.ID
+			if standing.Class == approval.Class && standing.Wave == approval.Wave && sameChange {
+				approval.ID = standing.ID
 			}
 		}
-		offers = append(offers, offer)
+		offers = append(offers, approval)
 	}
-	a.record.Offers = offers
+	a.record.PendingApprovals = offers
 }
 
-func (p *pass) checkApproval(a *app, class *rule.RolloutClass) *verdict {
+func (p *pass) checkApproval(a *app, class *rule.RolloutClass) *explanation {
 	if len(class.Waves) == 0 {
 		return nil
 	}
@@ -51,21 +51,23 @@ func (p *pass) checkApproval(a *app, class *rule.RolloutClass) *verdict {
 	if wave.MaxUpdate.Holds() {
 		return because(policy.WaveClosed, "wave %s has max_update 0; sync the Application in Argo CD, or raise the limit", wave.Name)
 	}
-	approved := func(offer record.Offer) bool { return offer.Class == class.Name && p.isApproved(offer) }
-	if wave.Approval && !slices.ContainsFunc(a.record.Offers, approved) {
+	approved := func(approval record.PendingApproval) bool {
+		return approval.Class == class.Name && p.isApproved(approval)
+	}
+	if wave.Approval && !slices.ContainsFunc(a.record.PendingApprovals, approved) {
 		return because(policy.AwaitingApproval, "run: argosync approve %s --wave %s", p.own.Ref.Name, wave.Name)
 	}
 	return nil
 }
 
-func (p *pass) isApproved(offer record.Offer) bool {
+func (p *pass) isApproved(approval record.PendingApproval) bool {
 	if p.approved == nil {
 		p.approved = map[string]bool{}
 		for _, approval := range p.own.Commands.Approvals {
-			for _, id := range approval.Offers {
+			for _, id := range approval.IDs {
 				p.approved[id] = true
 			}
 		}
 	}
-	return p.approved[offer.ID]
+	return p.approved[approval.ID]
 }

@@ -10,13 +10,13 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-func (p *pass) checkSoak(a *app, class *rule.RolloutClass) *verdict {
+func (p *pass) checkSoak(a *app, class *rule.RolloutClass) *explanation {
 	for i, earlier := range class.Waves[:min(a.wave(), len(class.Waves))] {
 		if earlier.Soak == "" {
 			continue
 		}
 		if until := p.own.waves[i].soakStart(class.Name).Add(earlier.Soak.Value()); !p.reached(until) {
-			return because(policy.Soaking, "wave %s soaks until %s", earlier.Name, record.Clock(until))
+			return because(policy.Soaking, "wave %s soaks until %s", earlier.Name, record.FormatTime(until))
 		}
 	}
 	return nil

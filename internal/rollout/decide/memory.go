@@ -14,52 +14,52 @@ import (
 // everything then counts as just changed, and is proven again. The zero value is ready for use.
 // It is not safe for concurrent use.
 type Memory struct {
-	now       tick
-	sightings map[observed.Ref]*sighting
+	now     passNumber
+	objects map[observed.Ref]*objectMemory
 	// revisions says when each revision that an Application now targets was first seen.
-	revisions map[trackedRevision]tick
+	revisions map[trackedRevision]passNumber
 	policy    string
 	halts     map[string]bool
-	// doubtedAt is when every Application last came into doubt: at the first pass, with a new policy,
+	// staleSince is when every Application last came into doubt: at the first pass, with a new policy,
 	// or when a halt ended, since one that was halted may still target what failed.
-	doubtedAt tick
+	staleSince passNumber
 }
 
 func (m *Memory) noteHalts(halts map[string]bool) {
 	for halt := range m.halts {
 		if !halts[halt] {
-			m.doubtedAt = m.now
+			m.staleSince = m.now
 		}
 	}
 	m.halts = halts
 }
 
-// tick counts passes. It orders what was seen and what was asked for without trusting any clock.
-type tick uint64
+// passNumber counts passes. It orders what was seen and what was asked for without trusting any clock.
+type passNumber uint64
 
-const firstPass tick = 1
+const firstPass passNumber = 1
 
 type trackedRevision struct{ track, revision string }
 
-// sighting is the Memory of one Application or set.
-type sighting struct {
+// objectMemory is the Memory of one Application or set.
+type objectMemory struct {
 	uid    string
-	seenAt tick
+	seenAt passNumber
 
 	fingerprint string
 	// revisions has the revision of each track that an automatic class follows, and when that was first seen.
 	revisions map[string]datedRevision
-	changedAt tick
+	changedAt passNumber
 
 	// asked is the refresh that Argo CD has yet to finish.
 	asked *Refresh
 	// provenAt says that the object reflects everything that was seen up to then.
-	provenAt tick
+	provenAt passNumber
 	// refreshedAt is when the last finished refresh was requested.
-	refreshedAt tick
+	refreshedAt passNumber
 	// running is the digest of the running sync's inputs, and runningAt is when they were first seen.
 	running   string
-	runningAt tick
+	runningAt passNumber
 	// reflects is the key of the last operation whose end the status is known to reflect.
 	reflects string
 	// awaited is what the application controller has had to do since awaitedSince.
@@ -67,14 +67,14 @@ type sighting struct {
 	awaitedSince time.Time
 
 	// rerenderedAt is when the last finished hard refresh was requested, and rerendering is true while anyone's is under way.
-	rerenderedAt tick
+	rerenderedAt passNumber
 	rerendering  bool
 	// render is the ID of the pending change of that kind, and renderAt is when it was first seen.
 	render   string
-	renderAt tick
+	renderAt passNumber
 
 	comparison comparison
-	answers    map[Topic]*inquiry
+	queries    map[Topic]*queryMemory
 	watching   watching
 	rendered   knownRender
 	diff       lastDiff
@@ -103,26 +103,26 @@ func (d *lastDiff) between(from, to change.Inputs, imageKeys []string) []change.
 
 type datedRevision struct {
 	revision string
-	at       tick
+	at       passNumber
 }
 
 func (m *Memory) begin() {
-	if m.sightings == nil {
-		m.sightings = map[observed.Ref]*sighting{}
+	if m.objects == nil {
+		m.objects = map[observed.Ref]*objectMemory{}
 	}
 	m.now++
 }
 
 func (m *Memory) end() {
-	maps.DeleteFunc(m.sightings, func(_ observed.Ref, s *sighting) bool { return s.seenAt != m.now })
+	maps.DeleteFunc(m.objects, func(_ observed.Ref, s *objectMemory) bool { return s.seenAt != m.now })
 }
 
-// sight returns the memory of an object, and notes a refresh that Argo CD has finished.
-func (m *Memory) sight(ref observed.Ref, meta *observed.Meta) *sighting {
-	s := m.sightings[ref]
+// of returns the memory of an object, and notes a refresh that Argo CD has finished.
+func (m *Memory) of(ref observed.Ref, meta *observed.Meta) *objectMemory {
+	s := m.objects[ref]
 	if s == nil || s.uid != meta.UID {
-		s = &sighting{uid: meta.UID}
-		m.sightings[ref] = s
+		s = &objectMemory{uid: meta.UID}
+		m.objects[ref] = s
 	}
 	s.seenAt = m.now
 	if s.asked != nil && !meta.Refreshing {

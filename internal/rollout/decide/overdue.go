@@ -15,10 +15,10 @@ const overdueAfter = 10 * time.Second
 // nothing more until the Application is written again, as it is for a new status.
 func (p *pass) noteOverdue(a *app) {
 	task := a.awaitedTask()
-	if task != a.seen.awaited {
-		a.seen.awaited, a.seen.awaitedSince = task, p.Now
+	if task != a.memory.awaited {
+		a.memory.awaited, a.memory.awaitedSince = task, p.Now
 	}
-	if task != "" && p.reached(a.seen.awaitedSince.Add(overdueAfter)) {
+	if task != "" && p.reached(a.memory.awaitedSince.Add(overdueAfter)) {
 		a.notes = append(a.notes, fmt.Sprintf("Argo CD has taken over %s to %s: if this stays, check its application controller", overdueAfter, task))
 	}
 }

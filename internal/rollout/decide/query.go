@@ -22,8 +22,8 @@ const (
 	Live Topic = "live"
 )
 
-// Question is a read from the Argo CD API. The caller must answer each one, if only with an error.
-type Question struct {
+// Query is a read from the Argo CD API. The caller must answer each one, if only with an error.
+type Query struct {
 	Application observed.Name
 	Topic       Topic
 	// Urgent questions do not wait behind the others of their topic.
@@ -38,9 +38,9 @@ type Question struct {
 	at      time.Time
 }
 
-// Answer has the fields of its Topic, or Err.
-type Answer struct {
-	Question
+// Response has the fields of its Topic, or Err.
+type Response struct {
+	Query
 	Same   bool
 	Empty  bool
 	Health []observed.ObjectHealth
@@ -51,9 +51,9 @@ type Answer struct {
 	Refused, BeforeFailed bool
 }
 
-type inquiry struct {
-	open   bool
-	answer *Answer
+type queryMemory struct {
+	open     bool
+	response *Response
 	// failures counts the errors since the last good answer.
 	failures int
 }
@@ -64,51 +64,51 @@ const (
 	maxRetryDoublings = 3
 )
 
-// Answer stores an answer for the next pass.
-func (m *Memory) Answer(answer Answer) {
-	s := m.sightings[observed.Ref{Name: answer.Application}]
-	if s == nil || s.answers[answer.Topic] == nil {
+// AddResponse stores an answer for the next pass.
+func (m *Memory) AddResponse(response Response) {
+	s := m.objects[observed.Ref{Name: response.Application}]
+	if s == nil || s.queries[response.Topic] == nil {
 		return
 	}
 	failures := 0
-	if answer.Err != nil {
-		failures = s.answers[answer.Topic].failures + 1
+	if response.Err != nil {
+		failures = s.queries[response.Topic].failures + 1
 	}
-	answer.Deployment = snapshot.Deployment{} // It would be kept for a whole fleet.
-	s.answers[answer.Topic] = &inquiry{answer: &answer, failures: failures}
+	response.Deployment = snapshot.Deployment{} // It would be kept for a whole fleet.
+	s.queries[response.Topic] = &queryMemory{response: &response, failures: failures}
 }
 
-func (s *sighting) answerOn(topic Topic, subject string) *Answer {
-	if asked := s.answers[topic]; asked != nil && asked.answer != nil && asked.answer.subject == subject {
-		return asked.answer
+func (s *objectMemory) responseOn(topic Topic, subject string) *Response {
+	if asked := s.queries[topic]; asked != nil && asked.response != nil && asked.response.subject == subject {
+		return asked.response
 	}
 	return nil
 }
 
 // ask returns the latest answer on the subject, or nil. It asks again once that answer is as old as every,
 // or never if every is zero. fill, which may be nil, completes a question that is about to be asked.
-func (p *pass) ask(a *app, topic Topic, subject string, every time.Duration, fill func(*Question)) *Answer {
-	if a.seen.answers == nil {
-		a.seen.answers = map[Topic]*inquiry{}
+func (p *pass) ask(a *app, topic Topic, subject string, every time.Duration, fill func(*Query)) *Response {
+	if a.memory.queries == nil {
+		a.memory.queries = map[Topic]*queryMemory{}
 	}
-	if a.seen.answers[topic] == nil {
-		a.seen.answers[topic] = &inquiry{}
+	if a.memory.queries[topic] == nil {
+		a.memory.queries[topic] = &queryMemory{}
 	}
-	asked := a.seen.answers[topic]
-	if asked.answer = a.seen.answerOn(topic, subject); asked.answer != nil && asked.answer.Err != nil {
+	asked := a.memory.queries[topic]
+	if asked.response = a.memory.responseOn(topic, subject); asked.response != nil && asked.response.Err != nil {
 		every = firstRetry
 		if topic != Health { // A timeout waits for that one.
 			every <<= min(asked.failures-1, maxRetryDoublings)
 		}
 	}
-	if !asked.open && (asked.answer == nil || every > 0 && p.reached(asked.answer.at.Add(every))) {
-		q := Question{Application: a.Name, Topic: topic, subject: subject, at: p.Now}
+	if !asked.open && (asked.response == nil || every > 0 && p.reached(asked.response.at.Add(every))) {
+		q := Query{Application: a.Name, Topic: topic, subject: subject, at: p.Now}
 		if fill != nil {
 			fill(&q)
 		}
-		p.out.Questions, asked.open = append(p.out.Questions, q), true
+		p.out.Queries, asked.open = append(p.out.Queries, q), true
 	}
-	return asked.answer
+	return asked.response
 }
 
 const noAccount = "the agent has no Argo CD account (set ARGOCD_SERVER and ARGOCD_AUTH_TOKEN)"

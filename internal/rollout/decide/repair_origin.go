@@ -10,12 +10,12 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// source is where a repair gets an object's content from. No repair renders the baseline's revisions:
+// origin is where a repair gets an object's content from. No repair renders the baseline's revisions:
 // nothing can show what Argo CD would make of them now.
-type source int
+type origin int
 
 const (
-	nowhere source = iota
+	nowhere origin = iota
 	// fromRender is the render of Argo CD's last comparison, which has been seen to have the object as it was deployed.
 	// It is the second choice: a hard refresh between the request and the sync would replace it.
 	fromRender
@@ -30,13 +30,13 @@ const (
 	renderLasts = time.Minute
 )
 
-// sourceOf returns where the content that was deployed can be had, or why it cannot.
-func (p *pass) sourceOf(a *app, d snapshot.Drifted) (source, string) {
+// originOf returns where the content that was deployed can be had, or why it cannot.
+func (p *pass) originOf(a *app, d snapshot.Drifted) (origin, string) {
 	if obstacle := p.obstacleTo(a, d); obstacle != "" {
 		return nowhere, obstacle
 	}
 	rendersSame := d.Render == snapshot.Same
-	if turnedAt, found := a.seen.comparison.turnedAt[d.Object]; found && d.Render == snapshot.SameAsFarAsSeen {
+	if turnedAt, found := a.memory.comparison.turnedAt[d.Object]; found && d.Render == snapshot.SameAsFarAsSeen {
 		rendersSame = p.Now.Before(turnedAt.Add(renderLasts))
 	}
 	var snapshotLacks string
@@ -64,7 +64,7 @@ func (p *pass) obstacleTo(a *app, d snapshot.Drifted) string {
 		return "the Application is too large for a snapshot"
 	case d.Unproven:
 		return "it was changed before its snapshot was taken, so what was deployed is not known; sync it in Argo CD"
-	case !a.Target.Settings.StillIgnores(a.record.Baseline.Settings):
+	case !a.Desired.Settings.StillIgnores(a.record.Baseline.Settings):
 		return "a pending change ignores fewer fields, and a repair would ship that; sync the Application in Argo CD"
 	case d.Unseen:
 		if other := p.otherRenderer(a, d.Object); other != "" {
@@ -77,7 +77,7 @@ func (p *pass) obstacleTo(a *app, d snapshot.Drifted) string {
 // otherRenderer finds an Application that may have taken over an object which this one no longer tracks.
 func (p *pass) otherRenderer(a *app, object rule.Object) string {
 	for _, other := range p.Fleet.Renderers(object) {
-		if other.Name != a.Name && mayBeOneCluster(other.Target.Destination, a.Target.Destination) {
+		if other.Name != a.Name && mayBeOneCluster(other.Desired.Destination, a.Desired.Destination) {
 			return other.Name.From(a.Name.Namespace)
 		}
 	}

@@ -63,7 +63,7 @@ func TestSoakSurvivesARestartAndEndsOnATimer(t *testing.T) {
 	until := w.records["dev"].HealthySince.Add(10 * time.Minute)
 	w.restart()
 	w.settle()
-	w.expect("prod", policy.Soaking, "wave dev soaks until "+record.Clock(until))
+	w.expect("prod", policy.Soaking, "wave dev soaks until "+record.FormatTime(until))
 	if !w.last.Wake.Equal(until) {
 		t.Errorf("the next pass is at %s, want %s", w.last.Wake, until)
 	}
@@ -227,7 +227,7 @@ func TestSettledTargetAsksForNothing(t *testing.T) {
 	before := w.records["prod"].Encode()
 	w.restart()
 	w.round(true)
-	if out := w.last; len(out.Refreshes)+len(out.Questions) > 0 || !out.Wake.IsZero() || w.records["prod"].Encode() != before {
+	if out := w.last; len(out.Refreshes)+len(out.Queries) > 0 || !out.Wake.IsZero() || w.records["prod"].Encode() != before {
 		t.Errorf("an idle pass wants %+v", out)
 	}
 }

@@ -61,7 +61,7 @@ func TestHeldValuesShipIfSyncedMovesTheBaseline(t *testing.T) {
 		s.beforePass = func() {
 			for name, stored := range s.records {
 				if seen := s.seenApps[name]; seen.Compared && seen.Synced && !seen.Operation.Active() && !stored.Attempt.Unfinished() {
-					stored.Baseline = &seen.Target
+					stored.Baseline = &seen.Desired
 					s.records[name] = stored
 				}
 			}
@@ -230,12 +230,12 @@ func (s *simulation) drain() {
 		s.approveAll()
 		behind = nil
 		for _, a := range s.apps {
-			status := s.status(a.Name.Name)
+			report := s.status(a.Name.Name)
 			// An image shares its input with the other inline values, and is held with them.
-			if status.Reason == policy.MixedChange || status.Reason == policy.RolledBack || a.spec.message != a.live.message && a.spec.image != a.live.image {
+			if report.Reason == policy.MixedChange || report.Reason == policy.RolledBack || a.spec.message != a.live.message && a.spec.image != a.live.image {
 				s.syncByHand(a)
 			}
-			if a.live.chart != s.head.chart || a.live.image != s.head.image || status.State != policy.Settled && status.Reason != policy.ManualChange ||
+			if a.live.chart != s.head.chart || a.live.image != s.head.image || report.State != policy.Settled && report.Reason != policy.ManualChange ||
 				s.policy.Drift != nil && a.live.edited {
 				behind = a
 			}

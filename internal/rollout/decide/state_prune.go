@@ -9,33 +9,33 @@ import (
 // checkPins makes sure that a candidate can be rendered, and keeps auto-sync's guard against deleting everything.
 // Argo CD has compared only the target, and its API renders other revisions but not other inline settings.
 // Where nothing shows that objects are left, the sync defers its pruning. A dry run would tell, but is not harmless.
-func (p *pass) checkPins(a *app, next candidate) (defersPruning bool, wait *verdict) {
+func (p *pass) checkPins(a *app, next candidate) (defersPruning bool, wait *explanation) {
 	refusal := because(policy.WouldPruneEverything,
 		"%s renders no objects; set syncPolicy.automated.allowEmpty, or sync the Application in Argo CD", next.summary)
 	digest := next.inputs.Digest()
-	if a.wouldPruneTarget(next) {
+	if a.wouldPruneEverything(next) {
 		a.record.RendersNothing = digest
 		return false, refusal
 	}
-	sameInline := next.inputs.SameInline(a.Target)
+	sameInline := next.inputs.SameInline(a.Desired)
 	switch {
-	case len(next.changes) == 0 || a.Target.WithSources(next.inputs.Sources).Equal(a.Target):
+	case len(next.changes) == 0 || a.Desired.WithSources(next.inputs.Sources).Equal(a.Desired):
 		return false, nil
 	case a.guardsPruning() && a.record.RendersNothing == digest:
 		return false, refusal
 	case !sameInline || p.Offline:
 		return a.guardsPruning(), nil
 	}
-	answer := p.ask(a, Pins, digest, 0, func(q *Question) { q.After = next.inputs.Revisions() })
+	response := p.ask(a, Pins, digest, 0, func(q *Query) { q.After = next.inputs.Revisions() })
 	switch {
-	case answer == nil:
+	case response == nil:
 		return false, because(policy.ComparingRenders, "checking that %s renders with the other changes pinned", next.summary)
-	case answer.Refused:
+	case response.Refused:
 		return false, because(policy.ComparisonFailed, "%s cannot be rendered with the other changes pinned: %v; "+
-			"if a pinned revision is gone, sync the Application in Argo CD", next.summary, answer.Err)
-	case answer.Err != nil:
+			"if a pinned revision is gone, sync the Application in Argo CD", next.summary, response.Err)
+	case response.Err != nil:
 		return a.guardsPruning(), nil
-	case answer.Empty && a.guardsPruning() && !a.record.New:
+	case response.Empty && a.guardsPruning() && !a.record.New:
 		return false, refusal
 	}
 	return false, nil
@@ -43,8 +43,8 @@ func (p *pass) checkPins(a *app, next candidate) (defersPruning bool, wait *verd
 
 func (a *app) guardsPruning() bool { return a.policy().Prune && !a.policy().AllowEmpty }
 
-func (a *app) wouldPruneTarget(next candidate) bool {
-	return a.guardsPruning() && a.RendersNothing && a.Target.WithSources(next.inputs.Sources).Equal(a.Target)
+func (a *app) wouldPruneEverything(next candidate) bool {
+	return a.guardsPruning() && a.RendersNothing && a.Desired.WithSources(next.inputs.Sources).Equal(a.Desired)
 }
 
 // absorbDeferredPruning reports whether a sync that has succeeded is a deployment. One that rendered nothing is not.
@@ -63,9 +63,9 @@ func (a *app) absorbDeferredPruning() bool {
 }
 
 // prune finishes a sync that deferred its pruning. It returns nil if there is nothing to do, or if that has to wait for a person.
-func (p *pass) prune(a *app) *verdict {
+func (p *pass) prune(a *app) *explanation {
 	r := &a.record
-	if len(r.ToPrune) == 0 || r.Attempt.HasFailed() || a.busy() || p.pauseOf(a) != nil || a.policy().Observe {
+	if len(r.ToPrune) == 0 || r.Attempt.HasFailed() || a.isSyncing() || p.pauseOf(a) != nil || a.policy().Observe {
 		return nil
 	}
 	if !a.policy().Prune || !a.canDeploy(*r.Baseline) {

@@ -18,8 +18,8 @@ const (
 	maxDoublings = 6
 	// repairLasts is how long an object must stay as repaired for its count to start again.
 	repairLasts = 5 * time.Minute
-	// answerLasts is how long a report is good for starting a repair.
-	answerLasts = 15 * time.Second
+	// reportLasts is how long a report is good for starting a repair.
+	reportLasts = 15 * time.Second
 )
 
 // repair reports the drift that the record has, and starts to repair those of the inspected objects that are due.
@@ -34,7 +34,7 @@ func (p *pass) repair(a *app, inspected []snapshot.Drifted) {
 	}
 	wanted := a.policy().Drift.Mode == rule.DriftCorrect && !a.policy().Observe
 	// A Secret's repair may have to rest on the comparison before its edit. A restart must not refresh a whole fleet for that.
-	if wanted && a.record.Content.HasSecrets && a.inspection != notDue && a.seen.comparison.since > firstPass {
+	if wanted && a.record.Content.HasSecrets && a.inspection != notDue && a.memory.comparison.since > firstPass {
 		p.confirmReport(a)
 	}
 	if len(drift.Objects) == 0 {
@@ -50,7 +50,7 @@ func (p *pass) repair(a *app, inspected []snapshot.Drifted) {
 		}
 		a.drift = append(a.drift, reportDrift(d, action))
 	}
-	autoSyncDue := a.AutoSync && slices.ContainsFunc(a.changes, (*pending).isAutomatic)
+	autoSyncDue := a.AutoSync && slices.ContainsFunc(a.changes, (*pendingChange).isAutomatic)
 	if corrects && a.action == None && !a.Refreshing && !autoSyncDue {
 		p.startRepair(a, inspected)
 	}
@@ -58,9 +58,9 @@ func (p *pass) repair(a *app, inspected []snapshot.Drifted) {
 
 // startRepair takes the objects of one source. Those from the render go first, since their evidence does not last.
 func (p *pass) startRepair(a *app, inspected []snapshot.Drifted) {
-	due, bytes, notBefore := map[source][]rule.Object{}, 0, p.Now.Add(-answerLasts)
+	due, bytes, notBefore := map[origin][]rule.Object{}, 0, p.Now.Add(-reportLasts)
 	for _, d := range inspected {
-		from, _ := p.sourceOf(a, d)
+		from, _ := p.originOf(a, d)
 		repairs := repairsOf(&a.record.Drift, d.Object)
 		// Argo CD's view of the cluster may not have caught up with the last repair.
 		settled := repairs.At.Add(settleTime)
@@ -75,7 +75,7 @@ func (p *pass) startRepair(a *app, inspected []snapshot.Drifted) {
 		return
 	}
 	if a.live.at.Before(notBefore) {
-		a.seen.answers[Live].answer, p.out.Wake = nil, p.Now
+		a.memory.queries[Live].response, p.out.Wake = nil, p.Now
 		return
 	}
 	intent := record.Intent{Purpose: record.Repair, Inputs: *a.record.Baseline, Objects: due[fromSnapshot], FromSnapshot: true}
@@ -83,7 +83,7 @@ func (p *pass) startRepair(a *app, inspected []snapshot.Drifted) {
 		if !p.confirmReport(a) {
 			return
 		}
-		intent = record.Intent{Purpose: record.Repair, Inputs: a.record.Baseline.WithSources(a.Target.Sources), Objects: due[fromRender]}
+		intent = record.Intent{Purpose: record.Repair, Inputs: a.record.Baseline.WithSources(a.Desired.Sources), Objects: due[fromRender]}
 	}
 	intent.Summary = enumerate(intent.Objects)
 	p.start(a, intent)
@@ -96,7 +96,7 @@ func (p *pass) absorbRepair(a *app, intent *record.Intent) {
 		repairs = append(repairs, record.Repairs{Object: object, Count: repairsOf(drift, object).Count + 1, At: p.Now})
 	}
 	drift.Repairs, drift.Error = repairs, ""
-	if a.seen.repairs++; a.Operation.Phase == observed.Failed {
+	if a.memory.repairs++; a.Operation.Phase == observed.Failed {
 		drift.Error = "the drift repair failed: " + a.Operation.Message
 	}
 }

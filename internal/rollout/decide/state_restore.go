@@ -9,7 +9,7 @@ import (
 // absorbErrand takes the result of a repair or a pruning that has ended.
 func (p *pass) absorbErrand(a *app) {
 	intent := a.record.Intent
-	if intent == nil || !a.runs(intent) || !a.Operation.Errand() || a.Operation.Active() {
+	if intent == nil || !a.runs(intent) || !a.Operation.IsRepairOrPrune() || a.Operation.Active() {
 		return
 	}
 	a.record.Intent = nil
@@ -25,13 +25,13 @@ func (p *pass) absorbErrand(a *app) {
 // tidyUp puts back the result that an errand displaced, and lets go of a sync that nothing will restart.
 func (p *pass) tidyUp(a *app) {
 	r, op := &a.record, a.Operation
-	if !op.Errand() && r.Intent == nil {
+	if !op.IsRepairOrPrune() && r.Intent == nil {
 		r.SavedResult = nil
 	}
 	if a.action != None || op.Active() || r.Intent != nil {
 		return
 	}
-	if op.Errand() { // Nothing may put this off: until it is done, Argo CD may compare with the errand's manifests.
+	if op.IsRepairOrPrune() { // Nothing may put this off: until it is done, Argo CD may compare with the errand's manifests.
 		a.action = Restore
 		return
 	}
@@ -42,7 +42,7 @@ func (p *pass) tidyUp(a *app) {
 		return
 	}
 	interrupted := r.Attempt.Outcome == record.Interrupted
-	mayGoOn := slices.ContainsFunc(a.changes, func(c *pending) bool { return c.isAutomatic() || c.unjudged })
+	mayGoOn := slices.ContainsFunc(a.changes, func(c *pendingChange) bool { return c.isAutomatic() || c.unjudged })
 	if interrupted && !a.mustUndo() && !mayGoOn {
 		r.Attempt.Outcome = record.Closed
 	}

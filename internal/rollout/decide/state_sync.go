@@ -22,12 +22,12 @@ const (
 // candidate is a sync that nothing but the Application's own operation stands in the way of.
 type candidate struct {
 	inputs  change.Inputs
-	changes []*pending
+	changes []*pendingChange
 	summary string
 }
 
 // steer starts or ends an Application's sync if that is due, and says where the Application stands.
-func (p *pass) steer(a *app) *verdict {
+func (p *pass) steer(a *app) *explanation {
 	if intent := a.record.Intent; intent != nil && intent.Precondition != a.ResourceVersion && !a.runs(intent) {
 		a.record.Intent = nil
 	}
@@ -41,7 +41,7 @@ func (p *pass) steer(a *app) *verdict {
 	}
 	next, wait := p.choose(a)
 	switch {
-	case a.busy():
+	case a.isSyncing():
 		if wait == nil {
 			p.supersede(a, next)
 		}
@@ -58,11 +58,11 @@ func (p *pass) steer(a *app) *verdict {
 }
 
 // choose returns what the Application should deploy next, or why there is nothing.
-func (p *pass) choose(a *app) (candidate, *verdict) {
+func (p *pass) choose(a *app) (candidate, *explanation) {
 	if wait := cmp.Or(p.checkStanding(a), a.adopting, a.awaitJudgement()); wait != nil {
 		return candidate{}, wait
 	}
-	automatic := where(a.changes, (*pending).isAutomatic)
+	automatic := where(a.changes, (*pendingChange).isAutomatic)
 	switch {
 	case !a.policy().AgentStarts:
 		return p.foreseeAutoSync(a)
@@ -77,7 +77,7 @@ func (p *pass) choose(a *app) (candidate, *verdict) {
 		return candidate{}, wait
 	}
 	if automatic, wait = p.passWaves(a, automatic); wait != nil {
-		if wait.reason == policy.RolloutHalted && slices.ContainsFunc(a.changes, func(c *pending) bool { return c.rejected && !c.inert }) {
+		if wait.reason == policy.RolloutHalted && slices.ContainsFunc(a.changes, func(c *pendingChange) bool { return c.rejected && !c.inert }) {
 			wait = a.rolledBack() // It is not waiting for another, and its status has to say what ends the halt.
 		}
 		return candidate{}, wait
@@ -91,16 +91,16 @@ func (p *pass) choose(a *app) (candidate, *verdict) {
 
 // foreseeAutoSync returns what Argo CD will deploy by itself. Its first sync begins before
 // there is a status, so the agent may never learn that the Application was new.
-func (p *pass) foreseeAutoSync(a *app) (candidate, *verdict) {
+func (p *pass) foreseeAutoSync(a *app) (candidate, *explanation) {
 	// Under auto-sync, a class says nothing of what is synced.
-	changes := where(a.changes, func(c *pending) bool {
+	changes := where(a.changes, func(c *pendingChange) bool {
 		return !c.inert && c.Part != change.FixedSettings && c.Part != change.Content
 	})
-	next := candidate{inputs: a.Target, summary: cmp.Or(summarise(changes), "the target")}
+	next := candidate{inputs: a.Desired, summary: cmp.Or(summarise(changes), "the target")}
 	attempt := a.record.Attempt
-	replaces := attempt.Unfinished() && isResolved(attempt.Inputs) && !attempt.Inputs.Equal(a.Target)
+	replaces := attempt.Unfinished() && isResolved(attempt.Inputs) && !attempt.Inputs.Equal(a.Desired)
 	if replaces {
-		next.summary = summarise(a.classify(change.Diff(attempt.Inputs, a.Target, a.policy().ImageKeys())))
+		next.summary = summarise(a.classify(change.Diff(attempt.Inputs, a.Desired, a.policy().ImageKeys())))
 	}
 	if !a.AutoSync || a.Synced || len(changes) == 0 && !a.lacksBaseline() && !replaces {
 		return candidate{}, p.rest(a)
@@ -109,7 +109,7 @@ func (p *pass) foreseeAutoSync(a *app) (candidate, *verdict) {
 }
 
 // checkStanding finds what keeps an Application from any sync, whatever is pending.
-func (p *pass) checkStanding(a *app) *verdict {
+func (p *pass) checkStanding(a *app) *explanation {
 	if pause := p.pauseOf(a); pause != nil {
 		return because(policy.Paused, "%s", pause)
 	}
@@ -141,8 +141,8 @@ func (a *app) syncedFromDisk() bool {
 }
 
 // rest describes an Application that has no automatic change to deploy.
-func (p *pass) rest(a *app) *verdict {
-	held := where(a.changes, (*pending).isHeld)
+func (p *pass) rest(a *app) *explanation {
+	held := where(a.changes, (*pendingChange).isHeld)
 	switch {
 	case a.record.Attempt.Outcome == record.Applied && (!a.fresh || a.Health == rule.Healthy):
 		return because(policy.AwaitingHealth, "synced; waiting for Argo CD to report its health")
@@ -152,7 +152,7 @@ func (p *pass) rest(a *app) *verdict {
 		return because(policy.AwaitingHealth, "synced; taking a snapshot of what was deployed")
 	case a.lacksBaseline():
 		return because(policy.UnknownBaseline, unknownBaseline)
-	case slices.ContainsFunc(held, func(c *pending) bool { return c.rejected }):
+	case slices.ContainsFunc(held, func(c *pendingChange) bool { return c.rejected }):
 		return a.rolledBack()
 	case len(held) > 0:
 		return because(policy.ManualChange, "sync the Application in Argo CD to release it")
@@ -162,27 +162,27 @@ func (p *pass) rest(a *app) *verdict {
 	return because(policy.UpToDate, "")
 }
 
-func (a *app) rolledBack() *verdict {
+func (a *app) rolledBack() *explanation {
 	return because(policy.RolledBack, "rolled back %s; push a fix, or resume", a.record.Rejected.Stamp)
 }
 
-func (p *pass) checkWindow(a *app, manual bool) *verdict {
-	windows, found := p.Windows[a.Target.Project]
+func (p *pass) checkWindow(a *app, manual bool) *explanation {
+	windows, found := p.Windows[a.Desired.Project]
 	if !found {
-		return because(policy.SyncWindowClosed, "the agent cannot see project %q, so its sync windows are unknown", a.Target.Project)
+		return because(policy.SyncWindowClosed, "the agent cannot see project %q, so its sync windows are unknown", a.Desired.Project)
 	}
-	windows = windows.Covering(a.Name.Name, a.Target.Destination)
+	windows = windows.Covering(a.Name.Name, a.Desired.Destination)
 	if windows.Open(p.Now, manual) {
 		return nil
 	}
 	if next := windows.NextChange(p.Now); !next.IsZero() {
 		p.reached(next.Add(windowSlack))
 	}
-	return because(policy.SyncWindowClosed, "a sync window of project %q keeps it closed", a.Target.Project)
+	return because(policy.SyncWindowClosed, "a sync window of project %q keeps it closed", a.Desired.Project)
 }
 
 // launch starts the candidate once the Application is idle and the sync is known to leave something behind.
-func (p *pass) launch(a *app, next candidate) *verdict {
+func (p *pass) launch(a *app, next candidate) *explanation {
 	switch {
 	case a.policy().Observe:
 		return because(policy.WouldSync, "the agent only observes; it would deploy %s", next.summary)
@@ -218,11 +218,11 @@ func (a *app) canDeploy(inputs change.Inputs) bool {
 }
 
 func (a *app) deploysTo(inputs change.Inputs) bool {
-	return inputs.Destination == a.Target.Destination && inputs.Project == a.Target.Project
+	return inputs.Destination == a.Desired.Destination && inputs.Project == a.Desired.Project
 }
 
 // follow describes a sync that is under way.
-func (p *pass) follow(a *app) *verdict {
+func (p *pass) follow(a *app) *explanation {
 	op := a.Operation
 	switch {
 	case a.ending() != nil:

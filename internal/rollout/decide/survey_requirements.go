@@ -15,7 +15,7 @@ import (
 // share it, which keeps a pass linear where everything requires everything.
 type requirement struct {
 	key, description string
-	*cohort
+	*group
 }
 
 func (p *pass) requirementsOf(a *app) []requirement {
@@ -53,12 +53,12 @@ func (p *pass) resolve(a *app, dependency *rule.ApplicationDependency, required 
 		}
 	}
 	r.key = ref.String() + ": " + r.description
-	if r.cohort = p.cohorts[r.key]; r.cohort != nil {
+	if r.group = p.groups[r.key]; r.group != nil {
 		return r
 	}
 
-	r.cohort = &cohort{}
-	p.cohorts[r.key] = r.cohort
+	r.group = &group{}
+	p.groups[r.key] = r.group
 	switch t := p.lookUp(ref); {
 	case t == nil:
 	case !named:
@@ -91,7 +91,7 @@ func (t *target) alike(other *app, keys []string) []*app {
 }
 
 // assessAll judges a cohort's members, which may belong to other targets, and notes the first that is not ready.
-func (p *pass) assessAll(c *cohort) *cohort {
+func (p *pass) assessAll(c *group) *group {
 	if c.assessed {
 		return c
 	}
@@ -101,19 +101,19 @@ func (p *pass) assessAll(c *cohort) *cohort {
 		if c.unmet != "" {
 			continue
 		}
-		if lack := a.lack(func(c *pending) bool { return c.isAutomatic() || c.unjudged && !c.manual }); lack != "" {
+		if lack := a.whyNotReady(func(c *pendingChange) bool { return c.isAutomatic() || c.unjudged && !c.manual }); lack != "" {
 			c.unmet = p.nameOf(a) + ", which " + lack
 		}
 	}
 	return c
 }
 
-func (p *pass) checkRequirements(a *app) *verdict {
+func (p *pass) checkRequirements(a *app) *explanation {
 	for _, r := range p.requirementsOf(a) {
 		if len(r.apps) == 0 {
 			return because(policy.RequirementNotMet, "requires %s, and no Application matches", r.description)
 		}
-		if unmet := p.assessAll(r.cohort).unmet; unmet != "" {
+		if unmet := p.assessAll(r.group).unmet; unmet != "" {
 			return because(policy.RequirementNotMet, "requires %s", unmet)
 		}
 	}
@@ -193,7 +193,7 @@ func (w waits) addGroup(node string, members func() []*app) string {
 // Requirements returns which Applications each of the target's requires, named as from a namespace.
 // A requirement that matches nothing appears as a node that says so.
 func Requirements(t Target, fleet Fleet, namespace string) graph.Graph {
-	p := &pass{Input: Input{Fleet: fleet}, own: newTarget(t), others: map[observed.Ref]*target{}, cohorts: map[string]*cohort{}}
+	p := &pass{Input: Input{Fleet: fleet}, own: newTarget(t), others: map[observed.Ref]*target{}, groups: map[string]*group{}}
 	g := graph.Graph{}
 	for _, a := range p.own.apps {
 		g.Add(a.Name.From(namespace))

@@ -14,23 +14,23 @@ import (
 
 // wave is the Applications of one wave, with what was worked out about them once for all who wait.
 type wave struct {
-	cohort
-	changedAt tick
+	group
+	changedAt passNumber
 	// rerenderedAt is the oldest of the members' hard refreshes, and rerender the latest that a later wave needs.
-	rerenderedAt, rerender tick
+	rerenderedAt, rerender passNumber
 	// updating counts the Applications that take a max_update slot.
 	updating int
 	// soaks has, by class name, when the last of them turned Healthy with that class's changes.
 	soaks map[string]time.Time
 	// halts has, by class name, the first failure that halts the class.
-	halts map[string]*verdict
+	halts map[string]*explanation
 	// lagging has the first Application that does not pass for a class, or "". The nil class stands for all.
 	lagging map[*rule.RolloutClass]string
 }
 
 func (p *pass) surveyWaves() {
 	for range max(1, len(p.own.Policy.Waves())) {
-		p.own.waves = append(p.own.waves, &wave{soaks: map[string]time.Time{}, halts: map[string]*verdict{}, lagging: map[*rule.RolloutClass]string{}})
+		p.own.waves = append(p.own.waves, &wave{soaks: map[string]time.Time{}, halts: map[string]*explanation{}, lagging: map[*rule.RolloutClass]string{}})
 	}
 	halting := map[string]bool{}
 	for _, a := range p.own.apps {
@@ -39,10 +39,10 @@ func (p *pass) surveyWaves() {
 			continue
 		}
 		w := p.own.waves[a.wave()]
-		if len(w.apps) == 0 || a.seen.rerenderedAt < w.rerenderedAt {
-			w.rerenderedAt = a.seen.rerenderedAt
+		if len(w.apps) == 0 || a.memory.rerenderedAt < w.rerenderedAt {
+			w.rerenderedAt = a.memory.rerenderedAt
 		}
-		w.apps, w.changedAt = append(w.apps, a), max(w.changedAt, a.seen.changedAt)
+		w.apps, w.changedAt = append(w.apps, a), max(w.changedAt, a.memory.changedAt)
 		if a.takesSlot() {
 			w.updating++
 		}
@@ -63,7 +63,7 @@ func (a *app) waveName() string {
 	return ""
 }
 
-func (a *app) checkPlacement() *verdict {
+func (a *app) checkPlacement() *explanation {
 	if len(a.waves) == 0 {
 		return because(policy.NoWave, "its labels match no wave; label it, or add a last wave with no selector")
 	}
@@ -78,12 +78,12 @@ func (a *app) checkPlacement() *verdict {
 }
 
 // passWaves returns the changes whose classes have reached the Application, or why none may go.
-func (p *pass) passWaves(a *app, changes []*pending) ([]*pending, *verdict) {
+func (p *pass) passWaves(a *app, changes []*pendingChange) ([]*pendingChange, *explanation) {
 	evidence := p.awaitEvidence(a)
-	var open []*pending
-	var wait *verdict
+	var open []*pendingChange
+	var wait *explanation
 	for _, c := range changes {
-		var blocked *verdict
+		var blocked *explanation
 		evidence := cmp.Or(evidence, p.awaitRenders(a, c))
 		for _, class := range c.classes {
 			blocked = cmp.Or(blocked, p.checkHalt(a, class), p.checkEarlierWaves(a, class, isWhole(c)), evidence, p.checkSoak(a, class), p.checkApproval(a, class))
@@ -96,16 +96,16 @@ func (p *pass) passWaves(a *app, changes []*pending) ([]*pending, *verdict) {
 		wait = cmp.Or(wait, blocked)
 	}
 	if wait != nil {
-		open = where(open, (*pending).splits)
+		open = where(open, (*pendingChange).splits)
 	}
-	if len(open) == 0 || slices.ContainsFunc(changes, func(c *pending) bool { return isWhole(c) && !slices.Contains(open, c) }) {
+	if len(open) == 0 || slices.ContainsFunc(changes, func(c *pendingChange) bool { return isWhole(c) && !slices.Contains(open, c) }) {
 		return nil, wait
 	}
 	return open, nil
 }
 
 // checkHalt lets an Application that has failed itself try a newer change.
-func (p *pass) checkHalt(a *app, class *rule.RolloutClass) *verdict {
+func (p *pass) checkHalt(a *app, class *rule.RolloutClass) *explanation {
 	if len(class.Waves) == 0 {
 		return nil
 	}
@@ -118,7 +118,7 @@ func (p *pass) checkHalt(a *app, class *rule.RolloutClass) *verdict {
 }
 
 // checkEarlierWaves makes a change that brings all inputs at once wait for the rollouts of every class.
-func (p *pass) checkEarlierWaves(a *app, class *rule.RolloutClass, bringsAll bool) *verdict {
+func (p *pass) checkEarlierWaves(a *app, class *rule.RolloutClass, bringsAll bool) *explanation {
 	if len(class.Waves) == 0 || a.wave() == 0 {
 		return nil
 	}
@@ -142,7 +142,7 @@ func (p *pass) checkEarlierWaves(a *app, class *rule.RolloutClass, bringsAll boo
 
 func (p *pass) firstLagging(w *wave, class *rule.RolloutClass) string {
 	for _, a := range w.apps {
-		lack := a.lack(func(c *pending) bool {
+		lack := a.whyNotReady(func(c *pendingChange) bool {
 			return !c.inert && (isWhole(c) || slices.Contains(c.classes, class) || class == nil && len(c.classes) > 0)
 		})
 		if lack != "" {
@@ -152,13 +152,13 @@ func (p *pass) firstLagging(w *wave, class *rule.RolloutClass) string {
 	return ""
 }
 
-// lack says what keeps an Application from being deployed, Healthy and idle with none of the given changes pending.
-func (a *app) lack(counts func(*pending) bool) string {
+// whyNotReady says what keeps an Application from being deployed, Healthy and idle with none of the given changes pending.
+func (a *app) whyNotReady(counts func(*pendingChange) bool) string {
 	outstanding := where(a.changes, counts)
 	switch {
 	case a.unreadable() != nil:
 		return "cannot be judged"
-	case a.busy() || a.record.Rollback != nil:
+	case a.isSyncing() || a.record.Rollback != nil:
 		return "is syncing"
 	case a.Error != "":
 		return "cannot be compared"
@@ -183,11 +183,11 @@ func (a *app) lack(counts func(*pending) bool) string {
 // takesSlot is true from just before a sync until the Application is Healthy again.
 func (a *app) takesSlot() bool {
 	attempt, intent := a.record.Attempt, a.record.Intent
-	return a.busy() && a.Operation.Full() || intent != nil && !intent.Purpose.IsErrand() || len(a.record.ToPrune) > 0 ||
+	return a.isSyncing() && a.Operation.Full() || intent != nil && !intent.Purpose.IsRepairOrPrune() || len(a.record.ToPrune) > 0 ||
 		attempt.Purpose != "" && attempt.Outcome != record.Closed
 }
 
-func (p *pass) checkSlots(a *app, next candidate) *verdict {
+func (p *pass) checkSlots(a *app, next candidate) *explanation {
 	w := p.own.waves[a.wave()]
 	others := w.updating
 	if a.takesSlot() {

@@ -57,28 +57,28 @@ type target struct {
 // app is a Member within a pass.
 type app struct {
 	*observed.Application
-	// Target is the Application's, with the Render that the record knows of.
-	Target      change.Inputs
+	// Desired is the Application's, with the Render that the record knows of.
+	Desired     change.Inputs
 	target      *target
 	record      record.Record
 	recordError error
 	// waves are the positions of the waves that select the Application.
 	waves []int
 
-	// seen is nil until the Application has been assessed.
-	seen *sighting
+	// memory is nil until the Application has been assessed.
+	memory *objectMemory
 	// fresh is true if the status was computed after the last operation ended.
 	fresh   bool
-	changes []*pending
+	changes []*pendingChange
 	// judging says why a commit is unjudged, and adopting why a Synced Application has no baseline yet.
-	judging, adopting *verdict
+	judging, adopting *explanation
 	judgingFailed     bool
 	// secretsUnsure is true if an inert commit may have changed a Secret that another change explains too.
 	secretsUnsure bool
 
 	inspection inspection
 	// live is the report of an Application that is inspected.
-	live            *Answer
+	live            *Response
 	inspectionError string
 
 	// requirements is nil until they have been resolved.
@@ -99,7 +99,7 @@ func newTarget(given Target) *target {
 		if member.Deleting {
 			continue
 		}
-		a := &app{Application: member.Application, Target: member.Target, target: t, record: member.Record, recordError: member.RecordError, waves: []int{0}}
+		a := &app{Application: member.Application, Desired: member.Desired, target: t, record: member.Record, recordError: member.RecordError, waves: []int{0}}
 		if waves := t.Policy.Waves(); len(waves) > 0 {
 			a.waves = rule.WavesMatching(waves, a.Labels)
 		}
@@ -138,7 +138,7 @@ func (p *pass) lookUp(ref observed.Ref) *target {
 }
 
 // unreadable holds an Application whose rules, commands or record are not fully understood.
-func (a *app) unreadable() *verdict {
+func (a *app) unreadable() *explanation {
 	switch {
 	case a.target.PolicyError != nil:
 		return because(policy.UnreadablePolicy, "%v; upgrade the agent, or apply the rules again", a.target.PolicyError)
@@ -152,8 +152,8 @@ func (a *app) unreadable() *verdict {
 
 func (a *app) policy() *policy.Policy { return a.target.Policy }
 
-// busy reports whether a sync runs that is not one of the agent's errands.
-func (a *app) busy() bool { return a.Operation.Active() && !a.Operation.Errand() }
+// isSyncing reports whether a sync runs that is not one of the agent's errands.
+func (a *app) isSyncing() bool { return a.Operation.Active() && !a.Operation.IsRepairOrPrune() }
 
 // nameOf writes an Application's name for the status of the pass's own target.
 func (p *pass) nameOf(a *app) string { return a.Name.From(p.own.Ref.Name.Namespace) }

@@ -33,7 +33,7 @@ func TestShortestTimeoutEndsTheSyncOnATimer(t *testing.T) {
 	w, a := hungWorld(t, "{name: long, timeout: 1h}, {name: short, timeout: 10m}")
 	deadline := a.Operation.StartedAt.Add(10 * time.Minute)
 	w.restart()
-	if action := w.passAt(deadline.Add(-time.Millisecond)); action != decide.None || !w.last.Wake.Equal(deadline) || len(w.last.Questions) > 0 {
+	if action := w.passAt(deadline.Add(-time.Millisecond)); action != decide.None || !w.last.Wake.Equal(deadline) || len(w.last.Queries) > 0 {
 		t.Fatalf("inside the timeout: %q, %+v", action, w.last)
 	}
 	if action := w.passAt(deadline); action != decide.Terminate {
@@ -82,7 +82,7 @@ func TestResourceClockRunsFromWhenTheStatusWasFirstSeen(t *testing.T) {
 	report := func(after time.Duration, status rule.Health) decide.Action {
 		w.restart()
 		w.passAt(w.now.Add(after))
-		w.memory.Answer(decide.Answer{Question: w.questions[0], Health: []observed.ObjectHealth{{Object: deployment, Status: status}}})
+		w.memory.AddResponse(decide.Response{Query: w.queries[0], Health: []observed.ObjectHealth{{Object: deployment, Status: status}}})
 		return w.passAt(w.now)
 	}
 	for i, step := range []struct {

@@ -14,10 +14,10 @@ import (
 
 // assess brings an Application's record up to date with what Argo CD reports, and lists its changes.
 func (p *pass) assess(a *app) {
-	if a.seen != nil {
+	if a.memory != nil {
 		return
 	}
-	a.seen = p.memory.sight(observed.Ref{Name: a.Name}, &a.Meta)
+	a.memory = p.memory.of(observed.Ref{Name: a.Name}, &a.Meta)
 	p.proveSet(a.target, 0) // The set is remembered for as long as its Applications are.
 	if a.unreadable() != nil {
 		return
@@ -32,20 +32,20 @@ func (p *pass) assess(a *app) {
 	}
 	a.upgradeRecord()
 	if a.record.SetUID = a.SetUID; a.record.Baseline != nil {
-		a.Target.Render = cmp.Or(a.record.Content.Render, a.record.Baseline.Render)
+		a.Desired.Render = cmp.Or(a.record.Content.Render, a.record.Baseline.Render)
 	}
 	if a.Compared {
 		p.noteComparison(a)
 	}
 	a.absorbHistory()
-	a.absorbOperation(!adopting && a.seen.fingerprint == a.Fingerprint)
+	a.absorbOperation(!adopting && a.memory.fingerprint == a.Fingerprint)
 	p.absorbErrand(a)
 	a.noteReleases()
 	if adopting {
-		a.doubtThePast()
+		a.distrustHistory()
 	}
 	a.takeRequest()
-	if a.fresh = p.isFresh(a); a.fresh && a.Compared && !a.busy() {
+	if a.fresh = p.isFresh(a); a.fresh && a.Compared && !a.isSyncing() {
 		p.absorbComparison(a)
 		p.absorbHealth(a, adopting)
 		p.reviewRejection(a)
@@ -88,7 +88,7 @@ func (a *app) absorbOperation(sameSpec bool) {
 		if r.Intent != nil && r.Intent.ID == op.Key {
 			attempt.Inputs, attempt.DefersPruning, r.Intent = r.Intent.Inputs, r.Intent.DefersPruning, nil
 		} else if op.Active() || sameSpec {
-			attempt.Inputs = a.Target.WithSources(op.Sources)
+			attempt.Inputs = a.Desired.WithSources(op.Sources)
 		}
 		a.beginAttempt(attempt)
 	}
@@ -98,8 +98,8 @@ func (a *app) absorbOperation(sameSpec bool) {
 	if inputs := r.Attempt.Inputs.WithSources(op.Sources); op.Purpose == "" && !inputs.Equal(r.Attempt.Inputs) {
 		r.Attempt.Inputs, r.Attempt.Classes = inputs, a.classesUpTo(inputs) // Argo CD has resolved them.
 	}
-	if r.Attempt.StartedAt = op.StartedAt; r.Clocks.Operation == op.Key {
-		r.Attempt.StartedAt = op.StartedAt.Add(r.Clocks.Parked)
+	if r.Attempt.StartedAt = op.StartedAt; r.Timers.Operation == op.Key {
+		r.Attempt.StartedAt = op.StartedAt.Add(r.Timers.Parked)
 	}
 	switch op.Phase {
 	case observed.Succeeded:
@@ -113,13 +113,13 @@ func (a *app) absorbOperation(sameSpec bool) {
 
 // lastPlace gives the destination, project and settings of a sync that nobody watched, since history has none of them.
 // Assuming the old ones errs towards holding a change.
-func (a *app) lastPlace() change.Inputs { return *cmp.Or(a.record.Baseline, &a.Target) }
+func (a *app) lastPlace() change.Inputs { return *cmp.Or(a.record.Baseline, &a.Desired) }
 
 // unwatchedInputs adds what the last operation's own result tells. A person may have picked other options than the spec's.
 func (a *app) unwatchedInputs() change.Inputs {
 	op, inputs := a.Operation, a.lastPlace().WithSources(a.Operation.Sources)
-	if inputs.Settings.Namespace = op.Settings.Namespace; op.Settings.SameOptions(a.Target.Settings) {
-		inputs.Settings.Options = a.Target.Settings.Options
+	if inputs.Settings.Namespace = op.Settings.Namespace; op.Settings.SameOptions(a.Desired.Settings) {
+		inputs.Settings.Options = a.Desired.Settings.Options
 	}
 	return inputs
 }
@@ -132,8 +132,8 @@ func (a *app) beginAttempt(attempt record.Attempt) {
 func (a *app) failed(message string) {
 	r := &a.record
 	r.Attempt.Outcome, r.Attempt.Message = record.Failed, message
-	if ending := r.Clocks.Ending; ending != nil && r.Clocks.Operation == r.Attempt.Key {
-		r.Attempt.Outcome, r.Attempt.Message = ending.Outcome, ending.Message
+	if termination := r.Timers.Termination; termination != nil && r.Timers.Operation == r.Attempt.Key {
+		r.Attempt.Outcome, r.Attempt.Message = termination.Outcome, termination.Message
 	}
 }
 
@@ -158,7 +158,7 @@ func (a *app) deployed(automated bool, stamp record.Stamp) {
 	r.Attempt.Outcome, r.New, r.HealthySince = record.Applied, false, time.Time{}
 	r.Deployment, r.RendersNothing = r.Attempt.Key, ""
 	r.Content.Render, r.Content.Rerendered, r.Content.MaskedChange = "", nil, ""
-	if inputs.Equal(a.Target) { // A key that has changed once need not be random.
+	if inputs.Equal(a.Desired) { // A key that has changed once need not be random.
 		r.Content.RandomKeys = nil
 	}
 	a.forgetDrift()
@@ -187,11 +187,11 @@ func (p *pass) absorbComparison(a *app) {
 // isOvertaken reports whether an unfinished sync has stopped mattering.
 func (a *app) isOvertaken() bool {
 	r := &a.record
-	moved := !r.Attempt.Inputs.Equal(a.Target)
+	moved := !r.Attempt.Inputs.Equal(a.Desired)
 	if !a.policy().AgentStarts {
 		return moved || r.Attempt.Outcome == record.Interrupted && (a.Operation == nil || !a.AutoSync)
 	}
-	return moved && a.Synced && r.Baseline != nil && r.Baseline.Equal(a.Target) && r.Attempt.Purpose != record.Rollback
+	return moved && a.Synced && r.Baseline != nil && r.Baseline.Equal(a.Desired) && r.Attempt.Purpose != record.Rollback
 }
 
 func (p *pass) absorbHealth(a *app, adopting bool) {

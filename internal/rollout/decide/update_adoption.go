@@ -17,7 +17,7 @@ func (a *app) firstRecord() record.Record {
 		return record.Record{UID: a.UID}
 	}
 	r.UID, r.History, r.HealthySince, r.Soaks = a.UID, 0, time.Time{}, nil
-	r.Intent, r.Clocks, r.SavedResult, r.Offers = nil, record.Clocks{}, nil, nil
+	r.Intent, r.Timers, r.SavedResult, r.PendingApprovals = nil, record.Timers{}, nil, nil
 	// A deletion spares some objects, such as definitions, so only Synced shows that none is missing.
 	if r.New = a.Operation == nil && !a.Synced; r.New {
 		r.ToPrune = nil
@@ -32,14 +32,14 @@ func (a *app) firstRecord() record.Record {
 	return r
 }
 
-// doubtThePast guards a first record against what history cannot tell.
-func (a *app) doubtThePast() {
+// distrustHistory guards a first record against what history cannot tell.
+func (a *app) distrustHistory() {
 	r := &a.record
 	if a.Compared && a.Absent && r.Baseline != nil && !r.New && a.fromLongAgo() { // It may have been deployed elsewhere.
 		r.Baseline, r.Previous, r.Attempt = nil, nil, record.Attempt{Key: r.Attempt.Key, Outcome: record.Closed}
 	}
 	if r.Attempt.Purpose == record.Rollback && a.Operation != nil {
-		a.reject(change.Diff(r.Attempt.Inputs, a.Target, nil), record.Stamp{At: a.Operation.StartedAt})
+		a.reject(change.Diff(r.Attempt.Inputs, a.Desired, nil), record.Stamp{At: a.Operation.StartedAt})
 	}
 }
 
@@ -55,6 +55,6 @@ func (p *pass) adoptSynced(a *app) {
 		a.adopting = because(policy.Refreshing, "waiting for Argo CD to confirm that it is Synced")
 		return
 	}
-	r, target := &a.record, a.Target
-	r.Baseline, r.New, r.Deployment = &target, false, "adopted-"+target.Digest()
+	r, desired := &a.record, a.Desired
+	r.Baseline, r.New, r.Deployment = &desired, false, "adopted-"+desired.Digest()
 }

@@ -56,7 +56,7 @@ func (a *app) resume() {
 }
 
 // rollBack is a person's wish, so it passes waves and pauses. It yields to any sync but the agent's own.
-func (p *pass) rollBack(a *app) *verdict {
+func (p *pass) rollBack(a *app) *explanation {
 	to := *a.record.Rollback
 	switch {
 	case !a.policy().AgentStarts || a.policy().Observe:
@@ -65,7 +65,7 @@ func (p *pass) rollBack(a *app) *verdict {
 	case a.Operation.Active():
 		isRollout := a.Operation.Purpose == record.Rollout || a.Operation.Purpose == record.Prune
 		if isRollout && !a.Operation.Parked { // Ending a parked sync hangs.
-			p.end(a, record.Ending{Outcome: record.Interrupted, Message: "the sync is ended for a rollback"})
+			p.end(a, record.Termination{Outcome: record.Interrupted, Message: "the sync is ended for a rollback"})
 		}
 		return p.follow(a)
 	case !a.canDeploy(to):

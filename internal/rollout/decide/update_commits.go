@@ -16,20 +16,20 @@ import (
 // judgeCommits marks the pending commits that are inert, and those that are yet to be judged.
 func (p *pass) judgeCommits(a *app) {
 	known := map[string]bool{}
-	mayAsk := a.target == p.own && a.targetWithRejectedCommits().Equal(a.Target) // The review of a rejection goes first.
+	mayAsk := a.target == p.own && a.desiredWithRejectedCommits().Equal(a.Desired) // The review of a rejection goes first.
 	for _, c := range a.changes {
 		if c.Part != change.Commit {
 			continue
 		}
 		// The first key is for these exact inputs. The second remembers that the commit was inert with others.
-		without := change.Pin(a.Target, []change.Change{c.Change})
-		exact, earlier := document.Digest(a.seen.comparison.target, without.Revisions()), document.Digest(c.IDs)
+		without := change.Pin(a.Desired, []change.Change{c.Change})
+		exact, earlier := document.Digest(a.memory.comparison.desired, without.Revisions()), document.Digest(c.IDs)
 		same, judged := a.record.Inert[exact]
-		var answer *Answer
+		var response *Response
 		if !judged && mayAsk && !p.Offline && !a.trustsSynced() {
-			answer, mayAsk = p.compareRenders(a, without), false
-			if judged = answer != nil && answer.Err == nil; judged {
-				same, mayAsk = answer.Same, true
+			response, mayAsk = p.compareRenders(a, without), false
+			if judged = response != nil && response.Err == nil; judged {
+				same, mayAsk = response.Same, true
 			}
 		}
 		switch {
@@ -41,8 +41,8 @@ func (p *pass) judgeCommits(a *app) {
 			if c.inert = a.Synced || a.record.Inert[earlier]; !c.inert {
 				a.notes = append(a.notes, "the commit may change nothing here, but "+noAccount)
 			}
-		case answer != nil:
-			a.judgeWithoutRenders(c, answer, a.record.Inert[earlier])
+		case response != nil:
+			a.judgeWithoutRenders(c, response, a.record.Inert[earlier])
 		default:
 			c.unjudged = !c.rejected
 			a.judging = because(policy.ComparingRenders, "checking whether %s changes anything", c.Summary)
@@ -55,28 +55,28 @@ func (p *pass) judgeCommits(a *app) {
 }
 
 // compareRenders asks whether the target renders the same as other revisions of it.
-func (p *pass) compareRenders(a *app, other change.Inputs) *Answer {
+func (p *pass) compareRenders(a *app, other change.Inputs) *Response {
 	subject := other.Digest()
-	answer := p.ask(a, Renders, a.seen.comparison.target+subject, 0, func(q *Question) {
-		if q.Before, q.After = other.Revisions(), a.Target.Revisions(); a.seen.rendered.inputs == subject {
-			q.BeforeDigest = a.seen.rendered.digest
+	response := p.ask(a, Renders, a.memory.comparison.desired+subject, 0, func(q *Query) {
+		if q.Before, q.After = other.Revisions(), a.Desired.Revisions(); a.memory.rendered.inputs == subject {
+			q.BeforeDigest = a.memory.rendered.digest
 		}
 	})
-	if answer != nil && answer.Err == nil {
-		a.seen.rendered = knownRender{subject, answer.BeforeDigest}
+	if response != nil && response.Err == nil {
+		a.memory.rendered = knownRender{subject, response.BeforeDigest}
 	}
-	return answer
+	return response
 }
 
 // judgeWithoutRenders lets a rollout go on while Argo CD cannot compare the renders, where the commit plainly matters.
-func (a *app) judgeWithoutRenders(c *pending, answer *Answer, wasInert bool) {
-	trouble := fmt.Sprintf("cannot tell whether %s changes anything: %v", c.Summary, answer.Err)
-	otherIsAutomatic := slices.ContainsFunc(a.changes, func(other *pending) bool { return other.Part != change.Commit && other.isAutomatic() })
+func (a *app) judgeWithoutRenders(c *pendingChange, response *Response, wasInert bool) {
+	trouble := fmt.Sprintf("cannot tell whether %s changes anything: %v", c.Summary, response.Err)
+	otherIsAutomatic := slices.ContainsFunc(a.changes, func(other *pendingChange) bool { return other.Part != change.Commit && other.isAutomatic() })
 	explainsOutOfSync := !a.Synced && len(a.record.Drift.Objects) == 0
 	switch {
 	case wasInert:
 		c.inert = true
-	case c.isHeld() || answer.BeforeFailed || otherIsAutomatic || explainsOutOfSync:
+	case c.isHeld() || response.BeforeFailed || otherIsAutomatic || explainsOutOfSync:
 		a.notes = append(a.notes, trouble)
 	default:
 		c.unjudged, a.judging, a.judgingFailed = true, because(policy.ComparingRenders, "%s", trouble), true
@@ -85,11 +85,11 @@ func (a *app) judgeWithoutRenders(c *pending, answer *Answer, wasInert bool) {
 
 // awaitJudgement says why nothing can be started yet. An Application that is Synced, and has nothing else to do,
 // keeps its status meanwhile, since nearly all such commits turn out to be inert.
-func (a *app) awaitJudgement() *verdict {
-	if !slices.ContainsFunc(a.changes, func(c *pending) bool { return c.unjudged }) {
+func (a *app) awaitJudgement() *explanation {
+	if !slices.ContainsFunc(a.changes, func(c *pendingChange) bool { return c.unjudged }) {
 		return nil
 	}
-	isIdle := !a.record.Attempt.Unfinished() && !slices.ContainsFunc(a.changes, (*pending).isAutomatic)
+	isIdle := !a.record.Attempt.Unfinished() && !slices.ContainsFunc(a.changes, (*pendingChange).isAutomatic)
 	if a.Synced && isIdle && !a.judgingFailed {
 		return nil
 	}

@@ -13,13 +13,13 @@ import (
 // comparison follows Argo CD's comparisons of one Application with one target.
 type comparison struct {
 	// version is the Application's resourceVersion, and target and outcome are digests as of then.
-	version, target, outcome string
-	comparedAt               time.Time
-	hardRefresh              string
-	outOfSync                []rule.Object
+	version, desired, outcome string
+	comparedAt                time.Time
+	hardRefresh               string
+	outOfSync                 []rule.Object
 
 	// since is when the target was first seen, and repeated says whether Argo CD has compared with it again.
-	since    tick
+	since    passNumber
 	repeated bool
 	// turnedAt says when each object turned OutOfSync, if the render has had no reason to change since it was Synced.
 	turnedAt map[rule.Object]time.Time
@@ -27,23 +27,23 @@ type comparison struct {
 
 // noteComparison is for an Application that is Compared.
 func (p *pass) noteComparison(a *app) {
-	c := &a.seen.comparison
+	c := &a.memory.comparison
 	reportedTruly := a.reportsTruly()
-	c.repeated = c.repeated || c.since > 0 && a.seen.refreshedAt >= c.since && !a.Refreshing
-	if c.version == a.ResourceVersion && c.target != "" {
+	c.repeated = c.repeated || c.since > 0 && a.memory.refreshedAt >= c.since && !a.Refreshing
+	if c.version == a.ResourceVersion && c.desired != "" {
 		return
 	}
 	next := comparison{
-		version: a.ResourceVersion, target: a.Target.Digest(), outcome: document.Digest(a.OutOfSync, a.LeftOver, a.Objects, a.Synced),
+		version: a.ResourceVersion, desired: a.Desired.Digest(), outcome: document.Digest(a.OutOfSync, a.LeftOver, a.Objects, a.Synced),
 		comparedAt: a.ComparedAt, hardRefresh: a.HardRefresh, outOfSync: a.OutOfSync, since: p.memory.now,
 	}
-	if next.target == c.target {
+	if next.desired == c.desired {
 		next.since, next.repeated = c.since, c.repeated || next.outcome != c.outcome || !next.comparedAt.Equal(c.comparedAt)
-		if next.hardRefresh == c.hardRefresh && !a.seen.rerendering && reportedTruly {
+		if next.hardRefresh == c.hardRefresh && !a.memory.rerendering && reportedTruly {
 			next.turnedAt = c.turnedSince(a.OutOfSync, p.Now)
 		}
 	}
-	a.seen.rerendering = a.Refreshing && (a.seen.rerendering || next.hardRefresh != c.hardRefresh)
+	a.memory.rerendering = a.Refreshing && (a.memory.rerendering || next.hardRefresh != c.hardRefresh)
 	*c = next
 }
 
@@ -66,7 +66,7 @@ func (a *app) reportsTruly() bool {
 	hasMoved := func(s change.Source) bool {
 		return s.Ref != "" && (a.record.Baseline == nil || !slices.Contains(a.record.Baseline.Revisions(), s.Revision))
 	}
-	return a.seen.comparison.repeated || !slices.ContainsFunc(a.Target.Sources, hasMoved)
+	return a.memory.comparison.repeated || !slices.ContainsFunc(a.Desired.Sources, hasMoved)
 }
 
 // confirmReport is reportsTruly, and has Argo CD compare again if it is false.

@@ -20,7 +20,7 @@ func (p *pass) controlDrift(a *app) {
 		r.Drift, a.driftUnchecked = record.Drift{}, a.policy().Drift != nil && !r.New
 		return
 	}
-	if a.Compared && a.isAtTarget() && r.Content.Render == "" {
+	if a.Compared && a.hasSameInputs() && r.Content.Render == "" {
 		r.Drift.Released = nil
 	}
 	p.keepWatch(a)
@@ -37,7 +37,7 @@ func (p *pass) controlDrift(a *app) {
 		for _, d := range drifted {
 			r.Drift.Objects = append(r.Drift.Objects, p.describeDrift(a, d))
 		}
-	case a.inspection == unavailable && a.isAtTarget() && r.Content.Render == "":
+	case a.inspection == unavailable && a.hasSameInputs() && r.Content.Render == "":
 		r.Drift.Objects = a.driftByStatus()
 	}
 	if a.inspection != notDue && a.inspection != awaited && len(r.Drift.Objects) == 0 {
@@ -53,8 +53,8 @@ func (a *app) driftLimit() string {
 		return "drift is not checked while the destination or the project is about to change"
 	case a.inspection == unavailable:
 		return "drift control is limited, because " + a.inspectionError
-	case a.seen.watching.latest.Err != nil:
-		return "drift control is limited, because " + a.seen.watching.latest.Err.Error()
+	case a.memory.watching.latest.Err != nil:
+		return "drift control is limited, because " + a.memory.watching.latest.Err.Error()
 	case a.record.Content.TooLarge && !a.lacksSnapshot():
 		return "drift control is limited and nothing is repaired, because " + snapshot.ErrTooLarge.Error() + "; divide the Application"
 	}
@@ -67,7 +67,7 @@ func (p *pass) describeDrift(a *app, d snapshot.Drifted) record.DriftedObject {
 		described.Fields = append(described.Fields, field.Pointer)
 	}
 	if a.policy().Drift.Mode == rule.DriftCorrect {
-		_, described.Obstacle = p.sourceOf(a, d)
+		_, described.Obstacle = p.originOf(a, d)
 	}
 	return described
 }

@@ -37,10 +37,10 @@ func (p *pass) inspect(a *app) {
 		return
 	}
 	if !a.needsInspection() {
-		if a.inspection = notNeeded; a.isAtTarget() {
+		if a.inspection = notNeeded; a.hasSameInputs() {
 			a.absorbRenders(snapshot.Report{})
 		}
-		delete(a.seen.answers, Live)
+		delete(a.memory.queries, Live)
 		return
 	}
 	if p.Offline {
@@ -56,7 +56,7 @@ func (p *pass) inspect(a *app) {
 		report, followsSync := a.live.Report, a.hasJustDeployed(p.Now)
 		r.Content.Snapshot, r.Content.Whole = r.Deployment, a.policy().Drift != nil
 		r.Content.TooLarge, r.Content.HasSecrets = report.TooLarge, report.HasSecrets
-		if a.inspection = inspected; a.isAtTarget() {
+		if a.inspection = inspected; a.hasSameInputs() {
 			a.absorbRenders(report)
 			if followsSync {
 				a.acceptRender()
@@ -76,29 +76,29 @@ func (a *app) awaitsFirstSnapshot() bool {
 	return a.inspection == awaited && r.Deployment == r.Attempt.Key && r.Content.Snapshot != r.Deployment
 }
 
-// isAtTarget reports whether the target's inputs should render what was deployed.
-func (a *app) isAtTarget() bool {
-	return !slices.ContainsFunc(a.changes, func(c *pending) bool {
+// hasSameInputs reports whether the target's inputs should render what was deployed.
+func (a *app) hasSameInputs() bool {
+	return !slices.ContainsFunc(a.changes, func(c *pendingChange) bool {
 		return !c.inert && !c.masked && c.Part != change.Content && c.Part != change.Options
 	})
 }
 
 func (a *app) needsInspection() bool {
 	r := &a.record
-	if a.policy().Drift != nil && (!a.Synced || !a.isAtTarget() || len(r.Drift.Objects) > 0) {
+	if a.policy().Drift != nil && (!a.Synced || !a.hasSameInputs() || len(r.Drift.Objects) > 0) {
 		return true
 	}
-	return a.lacksSnapshot() || a.isAtTarget() && (!a.Synced || r.Content.Render != "")
+	return a.lacksSnapshot() || a.hasSameInputs() && (!a.Synced || r.Content.Render != "")
 }
 
 // askLive returns the report on the present comparison, once it has come.
-func (p *pass) askLive(a *app) *Answer {
-	c, r := &a.seen.comparison, &a.record
-	subject := fmt.Sprint(r.Deployment, c.target, c.outcome, c.hardRefresh, p.Target.PolicyDigest, a.isAtTarget(), a.seen.repairs)
+func (p *pass) askLive(a *app) *Response {
+	c, r := &a.memory.comparison, &a.record
+	subject := fmt.Sprint(r.Deployment, c.desired, c.outcome, c.hardRefresh, p.Target.PolicyDigest, a.hasSameInputs(), a.memory.repairs)
 	if a.Refreshing { // Argo CD is about to replace what it would answer.
-		return a.seen.answerOn(Live, subject)
+		return a.memory.responseOn(Live, subject)
 	}
-	return p.ask(a, Live, subject, p.watchWants(a), func(q *Question) {
+	return p.ask(a, Live, subject, p.watchWants(a), func(q *Query) {
 		// After a restart or a commit, a whole fleet asks at once. An edit or a sync must not wait behind that.
 		q.Urgent = c.since < p.memory.now || r.Attempt.Outcome == record.Applied
 		q.Deployment = a.deployment()
@@ -107,7 +107,7 @@ func (p *pass) askLive(a *app) *Answer {
 
 func (a *app) deployment() snapshot.Deployment {
 	r, op := &a.record, a.Operation
-	d := snapshot.Deployment{Key: r.Deployment, AtTarget: a.isAtTarget(), Drift: a.policy().Drift}
+	d := snapshot.Deployment{Key: r.Deployment, SameInputs: a.hasSameInputs(), Drift: a.policy().Drift}
 	for _, repairs := range r.Drift.Repairs {
 		d.Repaired = append(d.Repaired, repairs.Object)
 	}
@@ -142,10 +142,10 @@ func (a *app) noteSharedObjects() {
 
 // mayHideChange reports whether an inspection that is under way could find a change that a later wave waits for.
 func (a *app) mayHideChange() bool {
-	if a.inspection != awaited || a.Synced || !a.isAtTarget() {
+	if a.inspection != awaited || a.Synced || !a.hasSameInputs() {
 		return false
 	}
-	return a.shipsRenders() || slices.ContainsFunc(a.changes, func(c *pending) bool { return c.inert && !c.manual })
+	return a.shipsRenders() || slices.ContainsFunc(a.changes, func(c *pendingChange) bool { return c.inert && !c.manual })
 }
 
 func enumerate(objects []rule.Object) string {

@@ -14,65 +14,65 @@ import (
 const healthInterval = 2 * time.Second
 
 // timeObjects runs a clock for each object that has a timed status, and returns the cause if one has run out.
-func (p *pass) timeObjects(a *app) *record.Ending {
+func (p *pass) timeObjects(a *app) *record.Termination {
 	if !slices.ContainsFunc(a.policy().Terminations, func(t rule.TerminationRule) bool { return len(t.Resources) > 0 }) {
 		return nil
 	}
-	op, clocks := a.Operation, &a.record.Clocks
+	op, timers := a.Operation, &a.record.Timers
 	tree := p.askHealth(a, healthInterval)
-	var running []record.ObjectClock
-	for _, object := range objectStatuses(op, tree, clocks.Objects) {
+	var running []record.ObjectTimer
+	for _, object := range objectStatuses(op, tree, timers.Objects) {
 		if _, limit := limitFor(a, object.Object, object.Status); limit > 0 {
-			clock := record.ObjectClock{Object: object.Object, Status: object.Status, Since: p.Now}
-			if i := slices.IndexFunc(clocks.Objects, func(c record.ObjectClock) bool { return c.Object == clock.Object && c.Status == clock.Status }); i >= 0 {
-				clock.Since = clocks.Objects[i].Since
+			timer := record.ObjectTimer{Object: object.Object, Status: object.Status, Since: p.Now}
+			if i := slices.IndexFunc(timers.Objects, func(c record.ObjectTimer) bool { return c.Object == timer.Object && c.Status == timer.Status }); i >= 0 {
+				timer.Since = timers.Objects[i].Since
 			}
-			running = append(running, clock)
+			running = append(running, timer)
 		}
 	}
 	if tree == nil { // The clocks that only the tree can confirm keep their time.
-		running = append(running, where(clocks.Objects, func(c record.ObjectClock) bool { return !isHook(op, c.Object) })...)
+		running = append(running, where(timers.Objects, func(c record.ObjectTimer) bool { return !isHook(op, c.Object) })...)
 	}
-	clocks.Operation, clocks.Objects = op.Key, running
+	timers.Operation, timers.Objects = op.Key, running
 
-	for _, clock := range running {
-		name, limit := limitFor(a, clock.Object, clock.Status)
-		deadline := clock.Since.Add(limit)
+	for _, timer := range running {
+		name, limit := limitFor(a, timer.Object, timer.Status)
+		deadline := timer.Since.Add(limit)
 		if limit == 0 || !p.reached(deadline) {
 			continue
 		}
-		if confirmed := isHook(op, clock.Object) && clock.Status == rule.Progressing || tree != nil && !tree.at.Before(deadline); !confirmed {
+		if confirmed := isHook(op, timer.Object) && timer.Status == rule.Progressing || tree != nil && !tree.at.Before(deadline); !confirmed {
 			if tree != nil {
 				p.askHealth(a, time.Nanosecond)
 			}
 			continue
 		}
-		after := p.Now.Sub(clock.Since).Truncate(time.Second)
-		return &record.Ending{
-			Outcome: record.TimedOut, Rule: name, Object: clock.Object, After: after,
-			Message: fmt.Sprintf("rule %q ended the sync: %s was %s for %s", name, clock.Object, clock.Status, after),
+		after := p.Now.Sub(timer.Since).Truncate(time.Second)
+		return &record.Termination{
+			Outcome: record.TimedOut, Rule: name, Object: timer.Object, After: after,
+			Message: fmt.Sprintf("rule %q ended the sync: %s was %s for %s", name, timer.Object, timer.Status, after),
 		}
 	}
 	return nil
 }
 
 // askHealth returns the resource tree, or nil while it is not to be had.
-func (p *pass) askHealth(a *app, every time.Duration) *Answer {
+func (p *pass) askHealth(a *app, every time.Duration) *Response {
 	if p.Offline {
 		a.notes = append(a.notes, "only hooks are timed, because "+noAccount)
 		return nil
 	}
-	answer := p.ask(a, Health, a.Operation.Key, every, nil)
-	if answer != nil && answer.Err != nil {
-		a.notes = append(a.notes, fmt.Sprintf("only hooks are timed, because Argo CD does not answer: %v", answer.Err))
+	response := p.ask(a, Health, a.Operation.Key, every, nil)
+	if response != nil && response.Err != nil {
+		a.notes = append(a.notes, fmt.Sprintf("only hooks are timed, because Argo CD does not answer: %v", response.Err))
 		return nil
 	}
-	return answer
+	return response
 }
 
 // objectStatuses lists what the sync has applied, and what has been created since it began, such as Pods.
 // A hook that the sync waits for is Progressing unless the tree knows better.
-func objectStatuses(op *observed.Operation, tree *Answer, timed []record.ObjectClock) []observed.ObjectHealth {
+func objectStatuses(op *observed.Operation, tree *Response, timed []record.ObjectTimer) []observed.ObjectHealth {
 	var statuses []observed.ObjectHealth
 	nodes := map[rule.Object]rule.Health{}
 	if tree != nil {
@@ -98,7 +98,7 @@ func objectStatuses(op *observed.Operation, tree *Answer, timed []record.ObjectC
 	if tree != nil {
 		statuses = append(statuses, where(tree.Health, func(node observed.ObjectHealth) bool {
 			// A retry begins with no results, and must not restart a clock.
-			isTimed := slices.ContainsFunc(timed, func(c record.ObjectClock) bool { return c.Object == node.Object })
+			isTimed := slices.ContainsFunc(timed, func(c record.ObjectTimer) bool { return c.Object == node.Object })
 			return !applied[node.Object] && !isHook(op, node.Object) && (isTimed || !node.CreatedAt.Before(op.StartedAt))
 		})...)
 	}

@@ -29,33 +29,33 @@ func (p *pass) reviewRejection(a *app) {
 	if len(rejected.IDs) == 0 {
 		return
 	}
-	if before := a.targetWithRejectedCommits(); !before.Equal(a.Target) && !p.Offline {
-		answer := p.compareRenders(a, before)
-		if answer == nil || answer.Err != nil && !answer.BeforeFailed {
+	if before := a.desiredWithRejectedCommits(); !before.Equal(a.Desired) && !p.Offline {
+		response := p.compareRenders(a, before)
+		if response == nil || response.Err != nil && !response.BeforeFailed {
 			a.notes = append(a.notes, "checking whether the new commit replaces what was rolled back")
 			return
 		}
-		if answer.Same {
-			a.reject(change.Diff(before, a.Target, nil), rejected.Stamp)
+		if response.Same {
+			a.reject(change.Diff(before, a.Desired, nil), rejected.Stamp)
 		}
 	}
-	ids := a.Target.IDs()
-	rejected.IDs, rejected.Revisions = where(rejected.IDs, func(id string) bool { return slices.Contains(ids, id) }), a.Target.Revisions()
+	ids := a.Desired.IDs()
+	rejected.IDs, rejected.Revisions = where(rejected.IDs, func(id string) bool { return slices.Contains(ids, id) }), a.Desired.Revisions()
 	if len(rejected.IDs) == 0 {
 		*rejected = record.Rejection{}
 	}
 }
 
-// targetWithRejectedCommits differs from the target while a rejected commit has a successor that is not reviewed yet.
-func (a *app) targetWithRejectedCommits() change.Inputs {
+// desiredWithRejectedCommits differs from the target while a rejected commit has a successor that is not reviewed yet.
+func (a *app) desiredWithRejectedCommits() change.Inputs {
 	revisions := a.record.Rejected.Revisions
-	if len(revisions) != len(a.Target.Sources) {
-		return a.Target
+	if len(revisions) != len(a.Desired.Sources) {
+		return a.Desired
 	}
-	sources := slices.Clone(a.Target.Sources)
+	sources := slices.Clone(a.Desired.Sources)
 	for i := range sources {
 		sources[i].Revision = revisions[i]
 	}
-	then := a.Target.WithSources(sources)
-	return change.Pin(then, where(change.Diff(a.Target, then, nil), func(c change.Change) bool { return c.Part != change.Commit || !a.rejects(c) }))
+	then := a.Desired.WithSources(sources)
+	return change.Pin(then, where(change.Diff(a.Desired, then, nil), func(c change.Change) bool { return c.Part != change.Commit || !a.rejects(c) }))
 }

@@ -33,7 +33,7 @@ func (a *app) absorbRenders(report snapshot.Report) {
 	case len(a.unchangedCommits()) == 0:
 		content.RandomKeys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(content.RandomKeys, keys))))
 	case staysMasked || len(where(keys, isRandom)) < len(keys):
-		content.MaskedChange = a.seen.comparison.target
+		content.MaskedChange = a.memory.comparison.desired
 		return
 	case !report.Blind: // A key that another commit renders as it was deployed is not random.
 		content.RandomKeys = keys
@@ -53,16 +53,16 @@ func (a *app) addContentChanges() {
 		return
 	}
 	for _, c := range a.changes {
-		if c.inert && c.Part == change.Commit && r.Content.MaskedChange == a.seen.comparison.target {
+		if c.inert && c.Part == change.Commit && r.Content.MaskedChange == a.memory.comparison.desired {
 			c.inert, c.masked = false, true
 		}
 	}
-	if secrets := where(a.OutOfSync, manifest.IsSecret); len(secrets) > 0 && !a.isAtTarget() && len(a.unchangedCommits()) > 0 {
+	if secrets := where(a.OutOfSync, manifest.IsSecret); len(secrets) > 0 && !a.hasSameInputs() && len(a.unchangedCommits()) > 0 {
 		a.secretsUnsure = true
 		a.notes = append(a.notes, "a commit that renders the same may have changed "+enumerate(secrets)+"; it stays pinned until nothing else is pending")
 	}
-	a.Target.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
-	if a.Target.Render != r.Baseline.Render {
+	a.Desired.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
+	if a.Desired.Render != r.Baseline.Render {
 		a.changes = append(a.changes, a.classify([]change.Change{change.Render(r.Content.Render, r.Content.Rerendered)})...)
 	} else if r.Content.Render != "" {
 		a.notes = append(a.notes, "even after its sync, Argo CD renders "+enumerate(r.Content.Rerendered)+" otherwise than it is deployed")
@@ -75,7 +75,7 @@ func (a *app) addContentChanges() {
 // frozenLists names the objects that an ignored field may keep a sync from changing, or returns "".
 func (a *app) frozenLists(objects []rule.Object) string {
 	custom := where(objects, func(object rule.Object) bool { return !object.IsBuiltIn() })
-	if len(custom) == 0 || len(a.Target.Settings.Ignored) == 0 {
+	if len(custom) == 0 || len(a.Desired.Settings.Ignored) == 0 {
 		return ""
 	}
 	return "Argo CD cannot sync a list of " + enumerate(custom) + " while a field of its items is ignored; if one is, exclude the object instead"

@@ -11,58 +11,58 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// errandTimeout frees the operation slot from a repair that waits for an object that never turns Healthy.
-const errandTimeout = 2 * time.Minute
+// repairTimeout frees the operation slot from a repair that waits for an object that never turns Healthy.
+const repairTimeout = 2 * time.Minute
 
 // runClocks times the running operation, and ends it when a limit is reached.
 func (p *pass) runClocks(a *app) {
-	op, clocks := a.Operation, &a.record.Clocks
-	if !op.Active() || clocks.Operation != op.Key {
-		*clocks = record.Clocks{}
+	op, timers := a.Operation, &a.record.Timers
+	if !op.Active() || timers.Operation != op.Key {
+		*timers = record.Timers{}
 	}
 	if !op.Active() || op.Phase == observed.Requested {
-		delete(a.seen.answers, Health)
+		delete(a.memory.queries, Health)
 		return
 	}
-	if clocks.Ending != nil { // Argo CD can overwrite a request to terminate.
-		p.end(a, *clocks.Ending)
+	if timers.Termination != nil { // Argo CD can overwrite a request to terminate.
+		p.end(a, *timers.Termination)
 		return
 	}
 	p.trackParking(a)
 	if op.Parked || op.Phase == observed.Terminating {
 		return
 	}
-	started := op.StartedAt.Add(clocks.Parked)
-	if op.Errand() && op.Purpose != record.Prune {
-		if p.reached(started.Add(errandTimeout)) {
-			p.end(a, record.Ending{Outcome: record.TimedOut, After: errandTimeout, Message: fmt.Sprintf("the %s took over %s", op.Purpose, errandTimeout)})
+	started := op.StartedAt.Add(timers.Parked)
+	if op.IsRepairOrPrune() && op.Purpose != record.Prune {
+		if p.reached(started.Add(repairTimeout)) {
+			p.end(a, record.Termination{Outcome: record.TimedOut, After: repairTimeout, Message: fmt.Sprintf("the %s took over %s", op.Purpose, repairTimeout)})
 		}
 		return
 	}
-	ending := p.timeObjects(a)
-	if limit := shortestTimeout(a.policy()); ending == nil && limit != nil && p.reached(started.Add(limit.Timeout.Value())) {
-		ending = &record.Ending{Outcome: record.TimedOut, Rule: limit.Name, After: p.Now.Sub(started).Truncate(time.Second)}
-		ending.Message = fmt.Sprintf("rule %q ended the sync after %s", limit.Name, ending.After)
+	termination := p.timeObjects(a)
+	if limit := shortestTimeout(a.policy()); termination == nil && limit != nil && p.reached(started.Add(limit.Timeout.Value())) {
+		termination = &record.Termination{Outcome: record.TimedOut, Rule: limit.Name, After: p.Now.Sub(started).Truncate(time.Second)}
+		termination.Message = fmt.Sprintf("rule %q ended the sync after %s", limit.Name, termination.After)
 		if i := slices.IndexFunc(op.Results, func(r observed.Result) bool { return r.Running }); i >= 0 {
-			ending.Object = op.Results[i].Object
-			ending.Message += ", while it waited for " + ending.Object.String()
+			termination.Object = op.Results[i].Object
+			termination.Message += ", while it waited for " + termination.Object.String()
 		}
 	}
-	if ending != nil && p.pauseOf(a) == nil {
-		p.end(a, *ending)
+	if termination != nil && p.pauseOf(a) == nil {
+		p.end(a, *termination)
 	}
 }
 
 func (p *pass) trackParking(a *app) {
-	clocks := &a.record.Clocks
+	timers := &a.record.Timers
 	switch parked := a.Operation.Parked; {
-	case parked && clocks.ParkedSince.IsZero():
-		clocks.Operation, clocks.ParkedSince, clocks.Objects = a.Operation.Key, p.Now, nil
+	case parked && timers.ParkedSince.IsZero():
+		timers.Operation, timers.ParkedSince, timers.Objects = a.Operation.Key, p.Now, nil
 		if len(a.Operation.Results) == 0 { // It has done nothing yet.
-			clocks.ParkedSince = a.Operation.StartedAt.Add(clocks.Parked)
+			timers.ParkedSince = a.Operation.StartedAt.Add(timers.Parked)
 		}
-	case !parked && !clocks.ParkedSince.IsZero():
-		clocks.Parked, clocks.ParkedSince = clocks.Parked+p.Now.Sub(clocks.ParkedSince), time.Time{}
+	case !parked && !timers.ParkedSince.IsZero():
+		timers.Parked, timers.ParkedSince = timers.Parked+p.Now.Sub(timers.ParkedSince), time.Time{}
 	}
 }
 
@@ -84,34 +84,34 @@ func (p *pass) supersede(a *app, next candidate) {
 		return
 	}
 	// Fewer changes than are running, say after a gate has closed, are nothing newer.
-	newer := !a.policy().AgentStarts || slices.ContainsFunc(next.changes, func(c *pending) bool { return !attempt.Inputs.Has(c.Change) })
-	if !isResolved(attempt.Inputs) || attempt.Inputs.Equal(next.inputs) || !newer && !a.attemptIsWithdrawn() || a.wouldPruneTarget(next) {
+	newer := !a.policy().AgentStarts || slices.ContainsFunc(next.changes, func(c *pendingChange) bool { return !attempt.Inputs.Has(c.Change) })
+	if !isResolved(attempt.Inputs) || attempt.Inputs.Equal(next.inputs) || !newer && !a.attemptIsWithdrawn() || a.wouldPruneEverything(next) {
 		return
 	}
 	// Auto-sync can be ahead of the status, as after a retry that has refreshed.
-	if digest := attempt.Inputs.Digest(); a.seen.running != digest {
-		a.seen.running, a.seen.runningAt = digest, p.memory.now
+	if digest := attempt.Inputs.Digest(); a.memory.running != digest {
+		a.memory.running, a.memory.runningAt = digest, p.memory.now
 	}
-	if op.Purpose == "" && a.seen.refreshedAt < a.seen.runningAt && !a.policy().Observe {
+	if op.Purpose == "" && a.memory.refreshedAt < a.memory.runningAt && !a.policy().Observe {
 		p.refresh(a)
 		return
 	}
 	name, after := a.policy().Terminations[i].Name, p.Now.Sub(op.StartedAt).Truncate(time.Second)
-	p.end(a, record.Ending{
+	p.end(a, record.Termination{
 		Outcome: record.Interrupted, Rule: name, After: after,
 		Message: fmt.Sprintf("rule %q ended the sync after %s, in favour of %s", name, after, next.summary),
 	})
 }
 
 // end decides to terminate the running operation. The first cause stands.
-func (p *pass) end(a *app, ending record.Ending) {
+func (p *pass) end(a *app, termination record.Termination) {
 	if a.policy().Observe {
-		a.notes = append(a.notes, fmt.Sprintf("the agent only observes; rule %q would end this sync", ending.Rule))
+		a.notes = append(a.notes, fmt.Sprintf("the agent only observes; rule %q would end this sync", termination.Rule))
 		return
 	}
-	clocks := &a.record.Clocks
+	timers := &a.record.Timers
 	if a.ending() == nil {
-		clocks.Operation, clocks.Ending = a.Operation.Key, &ending
+		timers.Operation, timers.Termination = a.Operation.Key, &termination
 	}
 	if a.Operation.Phase == observed.Running {
 		a.action = Terminate
@@ -119,9 +119,9 @@ func (p *pass) end(a *app, ending record.Ending) {
 }
 
 // ending returns the decision to terminate the present operation, if there is one.
-func (a *app) ending() *record.Ending {
-	if a.Operation != nil && a.record.Clocks.Operation == a.Operation.Key {
-		return a.record.Clocks.Ending
+func (a *app) ending() *record.Termination {
+	if a.Operation != nil && a.record.Timers.Operation == a.Operation.Key {
+		return a.record.Timers.Termination
 	}
 	return nil
 }

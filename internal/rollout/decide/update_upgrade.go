@@ -17,7 +17,7 @@ func (a *app) upgradeRecord() {
 	r.Version = record.Version
 
 	// Version 1 had no settings. They count from now on, but for namespace metadata that Argo CD shows to be unapplied.
-	settings := a.Target.Settings
+	settings := a.Desired.Settings
 	if a.Operation.Full() && !a.Operation.Active() {
 		settings.Namespace = a.Operation.Settings.Namespace
 	}
@@ -35,9 +35,9 @@ func (a *app) upgradeRecord() {
 		intent := *r.Intent
 		intent.Inputs.Settings, r.Intent = settings, &intent
 	}
-	r.Offers = slices.Clone(r.Offers)
-	for i := range r.Offers {
-		r.Offers[i].SourcesOnly = true
+	r.PendingApprovals = slices.Clone(r.PendingApprovals)
+	for i := range r.PendingApprovals {
+		r.PendingApprovals[i].SourcesOnly = true
 	}
 	if r.Baseline != nil {
 		a.undoUndeployedPins()
@@ -49,7 +49,7 @@ func (a *app) upgradeRecord() {
 // that is no commit stays, so that the upgrade starts no sync. A commit is judged again by its render.
 func (a *app) undoUndeployedPins() {
 	r := &a.record
-	i := slices.IndexFunc(a.History, func(d observed.Deployment) bool { return d.Number == r.History })
+	i := slices.IndexFunc(a.History, func(d observed.HistoryEntry) bool { return d.Number == r.History })
 	deployed := r.Attempt.Inputs
 	switch {
 	case i >= 0 && (r.Attempt.Unfinished() || !slices.Equal(deployed.Revisions(), deployed.WithSources(a.History[i].Sources).Revisions())):

@@ -31,9 +31,9 @@ type watching struct {
 	signalledAt time.Time
 }
 
-// Signal stores a signal for the next pass.
-func (m *Memory) Signal(signal Signal) {
-	if s := m.sightings[observed.Ref{Name: signal.Application}]; s != nil {
+// AddSignal stores a signal for the next pass.
+func (m *Memory) AddSignal(signal Signal) {
+	if s := m.objects[observed.Ref{Name: signal.Application}]; s != nil {
 		s.watching.latest, s.watching.signalledAt = signal, time.Time{}
 	}
 }
@@ -43,14 +43,14 @@ const watchLag = time.Second
 
 // watchWants returns how old the report may get, or zero if it stays good.
 func (p *pass) watchWants(a *app) time.Duration {
-	w, asked := &a.seen.watching, a.seen.answers[Live]
+	w, asked := &a.memory.watching, a.memory.queries[Live]
 	if w.signalledAt.IsZero() {
 		w.signalledAt = p.Now
 	}
-	if asked == nil || asked.answer == nil || w.latest.Versions == "" || w.latest.Versions == asked.answer.Report.Versions {
+	if asked == nil || asked.response == nil || w.latest.Versions == "" || w.latest.Versions == asked.response.Report.Versions {
 		return 0
 	}
-	if asked.answer.at.Before(w.signalledAt.Add(watchLag)) {
+	if asked.response.at.Before(w.signalledAt.Add(watchLag)) {
 		return watchLag
 	}
 	return 0
@@ -58,7 +58,7 @@ func (p *pass) watchWants(a *app) time.Duration {
 
 // keepWatch renews the Application's Watch. One stays through a sync or a repair, to spare a new stream.
 func (p *pass) keepWatch(a *app) {
-	w := &a.seen.watching
+	w := &a.memory.watching
 	switch a.inspection {
 	case inspected:
 		w.Watch = Watch{a.Name, a.live.Report.Watched, a.live.Report.Versions}

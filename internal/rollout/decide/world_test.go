@@ -33,12 +33,12 @@ type world struct {
 	memory    decide.Memory
 	seenSet   observed.Set
 	seenApps  map[string]observed.Application
-	questions []decide.Question
+	queries   []decide.Query
 	last      decide.Output
 	snapshots map[string]*snapshot.Snapshot
 	// offline takes the agent's Argo CD account away, and refuses says which questions Argo CD answers with an error.
 	offline bool
-	refuses func(decide.Question) *decide.Answer
+	refuses func(decide.Query) *decide.Response
 	// beforePass may tamper with the records.
 	beforePass func()
 	// onStart sees each operation just before the agent requests it.
@@ -91,7 +91,7 @@ func (w *world) app(name string) *application {
 
 // restart loses the memory, and lists afresh.
 func (w *world) restart() {
-	w.memory, w.questions, w.seenSet, w.seenApps = decide.Memory{}, nil, w.set, map[string]observed.Application{}
+	w.memory, w.queries, w.seenSet, w.seenApps = decide.Memory{}, nil, w.set, map[string]observed.Application{}
 	w.setEvents, w.appEvents = nil, nil
 	for _, a := range w.apps {
 		w.seenApps[a.Name.Name] = a.Application
@@ -120,28 +120,28 @@ func (w *world) deliver(sets, apps int) {
 
 // answer does the agent's reads, with the real snapshots, and reports what its watches would.
 func (w *world) answer() {
-	for _, q := range w.questions {
-		w.memory.Answer(w.answerTo(q))
+	for _, q := range w.queries {
+		w.memory.AddResponse(w.answerTo(q))
 	}
-	w.questions = nil
+	w.queries = nil
 	for _, watch := range w.last.Watches {
 		versions := map[rule.Object]string{}
 		for _, r := range w.app(watch.Application.Name).resources() {
 			versions[r.Object] = r.Live.Text("metadata", "resourceVersion")
 		}
 		if now := snapshot.VersionsOf(watch.Objects, versions); now != watch.Versions {
-			w.memory.Signal(decide.Signal{Application: watch.Application, Versions: now})
+			w.memory.AddSignal(decide.Signal{Application: watch.Application, Versions: now})
 		}
 	}
 }
 
-func (w *world) answerTo(q decide.Question) decide.Answer {
+func (w *world) answerTo(q decide.Query) decide.Response {
 	if w.refuses != nil && w.refuses(q) != nil {
 		refusal := *w.refuses(q)
-		refusal.Question = q
+		refusal.Query = q
 		return refusal
 	}
-	answer, a := decide.Answer{Question: q}, w.app(q.Application.Name)
+	response, a := decide.Response{Query: q}, w.app(q.Application.Name)
 	renderAt := func(revisions []string) content {
 		r := a.spec
 		r.chart, _ = strconv.Atoi(revisions[0])
@@ -150,12 +150,12 @@ func (w *world) answerTo(q decide.Question) decide.Answer {
 	}
 	switch q.Topic {
 	case decide.Renders:
-		answer.Same = renderAt(q.Before) == renderAt(q.After)
+		response.Same = renderAt(q.Before) == renderAt(q.After)
 	case decide.Live:
-		w.snapshots[a.Name.Name], answer.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
+		w.snapshots[a.Name.Name], response.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
 	default:
 	}
-	return answer
+	return response
 }
 
 // noFleet has no other targets.
@@ -182,14 +182,14 @@ func (w *world) pass(dies func() bool) {
 		w.beforePass()
 	}
 	w.last = decide.Decide(w.input(), &w.memory)
-	w.questions = append(w.questions, w.last.Questions...)
+	w.queries = append(w.queries, w.last.Queries...)
 	for _, d := range w.last.Decisions {
 		if dies() {
 			w.restart()
 			return
 		}
 		if d.Record.UID == d.Application.UID {
-			if op := w.app(d.Application.Name.Name).Operation; d.Action == decide.Start && d.Record.Intent.Purpose.IsErrand() && !op.Errand() {
+			if op := w.app(d.Application.Name.Name).Operation; d.Action == decide.Start && d.Record.Intent.Purpose.IsRepairOrPrune() && !op.IsRepairOrPrune() {
 				d.Record.SavedResult, _ = json.Marshal(op)
 			}
 			w.records[d.Application.Name.Name] = d.Record
@@ -217,12 +217,12 @@ func (w *world) act(a *application, d decide.Decision) {
 		if w.onStart != nil {
 			w.onStart(a, *intent)
 		}
-		if !intent.Purpose.IsErrand() {
+		if !intent.Purpose.IsRepairOrPrune() {
 			w.started = append(w.started, fmt.Sprintf("%s:%d", a.Name.Name, releaseOf(intent.Inputs).chart))
 		}
 		op := observed.Operation{
 			Key: intent.ID, Purpose: intent.Purpose, Automated: intent.Purpose != record.Rollback,
-			Partial: intent.Purpose.IsErrand(), Sources: intent.Inputs.Sources,
+			Partial: intent.Purpose.IsRepairOrPrune(), Sources: intent.Inputs.Sources,
 		}
 		if a.manifests = nil; intent.FromSnapshot {
 			a.manifests, _ = w.snapshots[a.Name.Name].Manifests(intent.Objects)
@@ -250,7 +250,7 @@ func (w *world) refresh(refresh decide.Refresh) {
 		w.set.Refreshing = true
 		w.storeSet()
 		w.seenSet = w.set
-		w.memory.Requested(refresh)
+		w.memory.AddRefresh(refresh)
 	} else if refresh.ResourceVersion == w.app(refresh.Name.Name).ResourceVersion {
 		a := w.app(refresh.Name.Name)
 		if a.Refreshing = true; refresh.Hard {
@@ -258,7 +258,7 @@ func (w *world) refresh(refresh decide.Refresh) {
 		}
 		w.store(a)
 		w.seenApps[a.Name.Name] = a.Application
-		w.memory.Requested(refresh)
+		w.memory.AddRefresh(refresh)
 	}
 }
 
@@ -310,8 +310,8 @@ func (w *world) poll(name string) {
 func (w *world) approve() map[string]string {
 	approved, summaries := w.commands.Approvals["prod"], map[string]string{}
 	for name, r := range w.records {
-		for _, offer := range r.Offers {
-			approved.Offers, summaries[name] = append(approved.Offers, offer.ID), offer.Summary
+		for _, approval := range r.PendingApprovals {
+			approved.IDs, summaries[name] = append(approved.IDs, approval.ID), approval.Summary
 		}
 	}
 	w.commands.Approvals = map[string]record.Approval{"prod": approved}
@@ -353,7 +353,7 @@ func deployedWorld(t testing.TB, fields string, names ...string) *world {
 	w := newWorld(t, fields, names...)
 	for _, a := range w.apps {
 		a.live.apply(w.cachedRender(a, w.head))
-		a.deployed, a.health, a.History = w.head, rule.Healthy, []observed.Deployment{{Number: 1, Sources: w.head.inputs().Sources}}
+		a.deployed, a.health, a.History = w.head, rule.Healthy, []observed.HistoryEntry{{Number: 1, Sources: w.head.inputs().Sources}}
 		w.poll(a.Name.Name)
 		w.stepHealth(a)
 		w.store(a)

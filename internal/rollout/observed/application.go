@@ -36,7 +36,7 @@ type Application struct {
 	// Compared is true if the status is about the present spec. Only then has Target its
 	// revisions, and do the other fields of this group mean anything.
 	Compared   bool
-	Target     change.Inputs
+	Desired    change.Inputs
 	ComparedAt time.Time
 	// ComparedLocally is true if Argo CD has compared with the manifests of the last operation, and not with the sources.
 	ComparedLocally bool
@@ -60,7 +60,7 @@ type Application struct {
 	// Operation is the running or the last operation, or nil.
 	Operation *Operation
 	// History has the last two full syncs that succeeded, oldest first.
-	History []Deployment
+	History []HistoryEntry
 }
 
 // ApplicationOf reads an Application.
@@ -110,8 +110,8 @@ func (a *Application) Owner() Ref {
 
 func (a *Application) readComparison(spec, status document.Document) {
 	sync := status.Object("sync")
-	a.Target = change.Inputs{Sources: sourcesOf(spec, sync), Destination: destinationOf(spec), Project: spec.Text("project")}
-	a.Target.Settings = change.NewSettings(a.SyncOptions, spec.Object("syncPolicy", "managedNamespaceMetadata"), spec.Objects("ignoreDifferences"))
+	a.Desired = change.Inputs{Sources: sourcesOf(spec, sync), Destination: destinationOf(spec), Project: spec.Text("project")}
+	a.Desired.Settings = change.NewSettings(a.SyncOptions, spec.Object("syncPolicy", "managedNamespaceMetadata"), spec.Objects("ignoreDifferences"))
 	for _, condition := range status.Objects("conditions") {
 		if shared, found := sharedObjectOf(condition); found {
 			a.Shared = append(a.Shared, shared)
@@ -120,14 +120,14 @@ func (a *Application) readComparison(spec, status document.Document) {
 			a.Error = Brief(condition.Text("message"))
 		}
 	}
-	if len(a.Target.Sources) == 0 {
+	if len(a.Desired.Sources) == 0 {
 		a.Error = "the Application has neither source nor sources"
 	}
 	hasOutcome := a.Synced || sync.Text("status") == "OutOfSync"
 	// Only a render gives the type of a source. The revision would not tell: Argo CD 3 reports the spec's in its place.
 	rendered := status.Text("sourceType") != "" || len(status.List("sourceTypes")) > 0
 	a.ComparedLocally = hasOutcome && !rendered
-	a.Compared = a.Error == "" && hasOutcome && rendered && !slices.Contains(a.Target.Revisions(), "") && describes(sync.Object("comparedTo"), spec)
+	a.Compared = a.Error == "" && hasOutcome && rendered && !slices.Contains(a.Desired.Revisions(), "") && describes(sync.Object("comparedTo"), spec)
 }
 
 func describes(comparedTo, spec document.Document) bool {
@@ -145,8 +145,8 @@ func sameSource(a, b document.Document) bool {
 // restoreNulls gives past syncs the spec's settings where they differ from them only by what a status cannot hold.
 func (a *Application) restoreNulls() {
 	restore := func(sources []change.Source) {
-		for i, wanted := range a.Target.Sources {
-			if len(sources) != len(a.Target.Sources) || sources[i].Inline == wanted.Inline {
+		for i, wanted := range a.Desired.Sources {
+			if len(sources) != len(a.Desired.Sources) || sources[i].Inline == wanted.Inline {
 				continue
 			}
 			withSpecs := sources[i]

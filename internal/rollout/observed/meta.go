@@ -18,8 +18,8 @@ type Meta struct {
 	Error string
 	// Policy is the encoded policy. It is empty on a generated Application, whose own copy is not trusted.
 	Policy string
-	// Mirror is the status annotation. It serves only to avoid writing it again.
-	Mirror string
+	// StatusText is the status annotation. It serves only to avoid writing it again.
+	StatusText string
 }
 
 func metaOf(object document.Document, refreshAnnotation string) Meta {
@@ -31,6 +31,6 @@ func metaOf(object document.Document, refreshAnnotation string) Meta {
 		Deleting:        object.Text("metadata", "deletionTimestamp") != "",
 		Refreshing:      object.Get("metadata", "annotations", refreshAnnotation) != nil,
 		Policy:          policy.TextOf(object),
-		Mirror:          object.Annotation(policy.StatusAnnotation),
+		StatusText:      object.Annotation(policy.StatusAnnotation),
 	}
 }

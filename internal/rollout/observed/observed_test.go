@@ -105,7 +105,7 @@ func TestRunningSyncGetsItsNullsBack(t *testing.T) {
 	const source = "source: {repoURL: charts, helm: {valuesObject: {a: 1, %s}}}"
 	for lost, same := range map[string]bool{"b: null": true, "b: 2": false} {
 		a := observed.ApplicationOf(parse(t, "spec: {"+source+"}, status: {sync: {revision: v1}, operationState: {syncResult: {revision: v1, "+source+"}}}", lost, ""))
-		if got := a.Target.WithSources(a.Operation.Sources).Equal(a.Target); got != same {
+		if got := a.Desired.WithSources(a.Operation.Sources).Equal(a.Desired); got != same {
 			t.Errorf("without %s, the sync is the target's: %t", lost, got)
 		}
 	}

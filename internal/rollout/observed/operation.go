@@ -67,8 +67,8 @@ type Result struct {
 	Left bool
 }
 
-// Deployment is an entry of an Application's history.
-type Deployment struct {
+// HistoryEntry is an entry of an Application's history.
+type HistoryEntry struct {
 	// Number counts from 1.
 	Number                int64
 	Sources               []change.Source
@@ -94,8 +94,8 @@ func (o *Operation) Objects(test func(Result) bool) []rule.Object {
 	return objects
 }
 
-// Errand reports whether there is an operation that the agent runs between real syncs.
-func (o *Operation) Errand() bool { return o != nil && o.Purpose.IsErrand() }
+// IsRepairOrPrune reports whether there is an operation that the agent runs between real syncs.
+func (o *Operation) IsRepairOrPrune() bool { return o != nil && o.Purpose.IsRepairOrPrune() }
 
 func operationOf(application document.Document) *Operation {
 	request, state := application.Object("operation"), application.Object("status", "operationState")
@@ -151,13 +151,13 @@ func operationOf(application document.Document) *Operation {
 	return o
 }
 
-func historyOf(status document.Document) []Deployment {
+func historyOf(status document.Document) []HistoryEntry {
 	entries := status.Objects("history")
-	var history []Deployment
+	var history []HistoryEntry
 	for _, entry := range entries[max(0, len(entries)-2):] {
 		id, _ := entry["id"].(int64)
 		finished := timeAt(entry, "deployedAt")
-		history = append(history, Deployment{
+		history = append(history, HistoryEntry{
 			Number: id + 1, Sources: sourcesOf(entry, entry),
 			Automated: entry.Bool("initiatedBy", "automated"), By: entry.Text("initiatedBy", "username"),
 			StartedAt: cmp.Or(timeAt(entry, "deployStartedAt"), finished), FinishedAt: finished,

@@ -194,10 +194,10 @@ func TestEveryFieldOfTheSpecIsClassified(t *testing.T) {
 			continue
 		}
 		application := parse(t, "spec: {%s, %s}", sources, rest)
-		before := observed.ApplicationOf(application).Target
+		before := observed.ApplicationOf(application).Desired
 		field.edit(application.Object("spec"))
 		var got []rule.Change
-		for _, c := range change.Diff(before, observed.ApplicationOf(application).Target, nil) {
+		for _, c := range change.Diff(before, observed.ApplicationOf(application).Desired, nil) {
 			got = append(got, c.Kinds()...)
 		}
 		if got = slices.Compact(got); fmt.Sprint(got) != fmt.Sprintf("[%s]", want) {
@@ -234,7 +234,7 @@ func TestSettingsThatOnlyMakeASyncDoLessAreNoChange(t *testing.T) {
 		"no more metadata":    {manages, "syncPolicy: {syncOptions: [CreateNamespace=true]}", ""},
 	} {
 		inputs := func(spec string) change.Inputs {
-			return observed.ApplicationOf(parse(t, "spec: {source: {repoURL: git}, %s}", spec)).Target
+			return observed.ApplicationOf(parse(t, "spec: {source: {repoURL: git}, %s}", spec)).Desired
 		}
 		got := ""
 		for _, found := range change.Diff(inputs(c.before), inputs(c.after), nil) {

@@ -29,13 +29,13 @@ type Stamp struct {
 
 func (s Stamp) String() string {
 	if s.By == "" {
-		return "at " + Clock(s.At)
+		return "at " + FormatTime(s.At)
 	}
-	return fmt.Sprintf("by %s at %s", s.By, Clock(s.At))
+	return fmt.Sprintf("by %s at %s", s.By, FormatTime(s.At))
 }
 
-// Clock writes a moment as statuses and commands show it.
-func Clock(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04:05 UTC") }
+// FormatTime writes a moment as statuses and commands show it.
+func FormatTime(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04:05 UTC") }
 
 // Pause keeps the agent from starting, ending or repairing anything.
 type Pause struct {
@@ -53,7 +53,7 @@ func (p *Pause) InForce(now time.Time) bool {
 func (p Pause) String() string {
 	text := "paused " + p.Stamp.String()
 	if !p.Until.IsZero() {
-		text += " until " + Clock(p.Until)
+		text += " until " + FormatTime(p.Until)
 	}
 	if p.Reason != "" {
 		text += ": " + p.Reason
@@ -64,7 +64,7 @@ func (p Pause) String() string {
 // Approval accepts Offers by ID.
 type Approval struct {
 	Stamp
-	Offers []string `json:"offers"`
+	IDs []string `json:"offers"`
 }
 
 // Verb is what a Request asks for.

@@ -35,12 +35,12 @@ type Record struct {
 
 	Intent  *Intent `json:"intent,omitempty"`
 	Attempt Attempt `json:"attempt,omitzero"`
-	Clocks  Clocks  `json:"clocks,omitzero"`
+	Timers  Timers  `json:"clocks,omitzero"`
 	// SavedResult is the operationState of the last real sync, while an errand has its place.
 	SavedResult json.RawMessage `json:"savedResult,omitempty"`
 
-	// Offers are the changes that a person can approve now.
-	Offers []Offer `json:"offers,omitempty"`
+	// PendingApprovals are the changes that a person can approve now.
+	PendingApprovals []PendingApproval `json:"offers,omitempty"`
 	// Inert says, for each pair of renders that was compared, whether they are the same.
 	Inert map[string]bool `json:"inert,omitempty"`
 	// RendersNothing is the digest of inputs that were found to render no objects.
@@ -69,8 +69,8 @@ const (
 	Prune Purpose = "prune"
 )
 
-// IsErrand reports whether the agent runs the operation between full syncs. That covers the dry runs of an earlier release.
-func (p Purpose) IsErrand() bool { return p != "" && p != Rollout && p != Rollback }
+// IsRepairOrPrune reports whether the agent runs the operation between full syncs. That covers the dry runs of an earlier release.
+func (p Purpose) IsRepairOrPrune() bool { return p != "" && p != Rollout && p != Rollback }
 
 // Intent is an operation that the agent is about to request.
 type Intent struct {
@@ -127,24 +127,24 @@ func (a Attempt) Unfinished() bool {
 	return a.HasFailed() || a.Outcome == Running || a.Outcome == Interrupted
 }
 
-// Clocks time one operation.
-type Clocks struct {
+// Timers time one operation.
+type Timers struct {
 	Operation   string        `json:"operation"`
 	Parked      time.Duration `json:"parked,omitempty"`
 	ParkedSince time.Time     `json:"parkedSince,omitzero"`
-	Objects     []ObjectClock `json:"objects,omitempty"`
-	Ending      *Ending       `json:"ending,omitempty"`
+	Objects     []ObjectTimer `json:"objects,omitempty"`
+	Termination *Termination  `json:"ending,omitempty"`
 }
 
-// ObjectClock says since when an object has had a status.
-type ObjectClock struct {
+// ObjectTimer says since when an object has had a status.
+type ObjectTimer struct {
 	rule.Object
 	Status rule.Health `json:"status"`
 	Since  time.Time   `json:"since"`
 }
 
-// Ending is the decision to terminate an operation.
-type Ending struct {
+// Termination is the decision to terminate an operation.
+type Termination struct {
 	Outcome Outcome `json:"outcome"`
 	Rule    string  `json:"rule,omitempty"`
 	// Object is the one whose timeout ran out, if any.
@@ -153,8 +153,8 @@ type Ending struct {
 	Message string        `json:"message"`
 }
 
-// Offer is one class's pending change, which waits for an Approval with the same ID.
-type Offer struct {
+// PendingApproval is one class's pending change, which waits for an Approval with the same ID.
+type PendingApproval struct {
 	ID    string `json:"id"`
 	Class string `json:"class"`
 	Wave  string `json:"wave"`

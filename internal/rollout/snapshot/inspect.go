@@ -116,9 +116,9 @@ type inspection struct {
 func (in *inspection) inspect(r resource) {
 	entry, deployed := in.known[r.Object]
 	delete(in.known, r.Object)
-	rendered := r.canonical(r.Target)
+	rendered := r.canonical(r.Desired)
 	if !deployed && (!in.isFirst || !in.includes(r)) {
-		if r.Target != nil && !r.isSynced() && !r.isSkipped() && (r.Live != nil || !expires(r.Object, r.Target)) {
+		if r.Desired != nil && !r.isSynced() && !r.isSkipped() && (r.Live != nil || !expires(r.Object, r.Desired)) {
 			in.report.Rerendered = append(in.report.Rerendered, Rerendered{Object: r.Object, Digest: document.Digest(rendered)})
 		}
 		return
@@ -185,7 +185,7 @@ func (in *inspection) update(entry Entry, r resource, live manifest.Live) (Entry
 		entry.AppliedAt, isRewritten = live.AppliedAt, false
 	}
 	if in.isFirst || isRewritten || entry.Unproven && r.Live != nil {
-		entry, applied := take(r, live, in.AtTarget)
+		entry, applied := take(r, live, in.SameInputs)
 		if in.next.Whole && !in.next.TooLarge && applied != nil {
 			entry.Manifest = applied.JSON()
 		}
@@ -201,13 +201,13 @@ func (in *inspection) update(entry Entry, r resource, live manifest.Live) (Entry
 
 // compare finds the edits of one deployed object.
 func compare(r resource, live manifest.Live, entry Entry, applied document.Document) (Drifted, secretData) {
-	drifted := Drifted{Object: r.Object, Version: r.version(), Unseen: r.Live == nil && r.Target == nil, Unproven: entry.Unproven, Bytes: len(entry.Manifest)}
+	drifted := Drifted{Object: r.Object, Version: r.version(), Unseen: r.Live == nil && r.Desired == nil, Unproven: entry.Unproven, Bytes: len(entry.Manifest)}
 	var secret secretData
 	switch {
 	case r.Live == nil:
 		secret.blind = manifest.IsSecret(r.Object)
 	case entry.Unproven:
-		drifted.Fields = slices.DeleteFunc(live.TakenOver(r.Target, r.Resource), func(f manifest.Field) bool { return document.Equal(f.From, f.To) })
+		drifted.Fields = slices.DeleteFunc(live.TakenOver(r.Desired, r.Resource), func(f manifest.Field) bool { return document.Equal(f.From, f.To) })
 	case cmp.Or(applied.Text("apiVersion"), r.Live.Text("apiVersion")) != r.Live.Text("apiVersion"):
 		// Argo CD shows an object in the version of the newest render, whose fields may be others.
 		drifted.Fields = live.Edits(document.Document{"metadata": applied["metadata"]}, r.Resource)

@@ -35,7 +35,7 @@ type object struct {
 // deployed returns an object that Argo CD has just applied, and that has no snapshot yet.
 func deployed(kind string, serverSide bool) *object {
 	o := &object{Object: rule.Object{Kind: kind, Namespace: "web", Name: "it"}, serverSide: serverSide, target: data("a", "first", "b", "same")}
-	o.deployment = snapshot.Deployment{Key: "1", Applied: []rule.Object{o.Object}, Complete: true, AtTarget: true, Drift: &rule.DriftPolicy{}}
+	o.deployment = snapshot.Deployment{Key: "1", Applied: []rule.Object{o.Object}, Complete: true, SameInputs: true, Drift: &rule.DriftPolicy{}}
 	o.sync()
 	return o
 }
@@ -57,7 +57,7 @@ func (o *object) edit(key, value string) {
 }
 
 // hold makes a change pending.
-func (o *object) hold(target map[string]any) { o.target, o.deployment.AtTarget = target, false }
+func (o *object) hold(target map[string]any) { o.target, o.deployment.SameInputs = target, false }
 
 func (o *object) manifest(values map[string]any) document.Document {
 	if values == nil {
@@ -69,8 +69,8 @@ func (o *object) manifest(values map[string]any) document.Document {
 }
 
 func (o *object) resource() manifest.Resource {
-	r := manifest.Resource{Object: o.Object, Live: o.manifest(o.live), Target: o.manifest(o.target), Modified: !document.Equal(o.live, o.target)}
-	r.Predicted = r.Target.Clone()
+	r := manifest.Resource{Object: o.Object, Live: o.manifest(o.live), Desired: o.manifest(o.target), Modified: !document.Equal(o.live, o.target)}
+	r.Predicted = r.Desired.Clone()
 	if r.Predicted.Delete("data", o.ignored); r.Live == nil {
 		return r
 	}
@@ -268,7 +268,7 @@ func TestObjectOfAnotherApplicationIsNeitherDriftNorLearnt(t *testing.T) {
 	o.metadata, o.target = tracked("other"), data("a", "theirs")
 	o.sync()
 	taken := o.resource()
-	taken.Target, taken.Modified = own.Target, true
+	taken.Desired, taken.Modified = own.Desired, true
 	stored, report := snapshot.Inspect(o.stored, o.deployment, slices.Values([]manifest.Resource{taken}))
 	if len(report.Drifted)+len(report.Rerendered) > 0 || string(stored.Objects[0].Manifest) != before {
 		t.Errorf("got %+v and %s", report, stored.Objects[0].Manifest)

@@ -16,17 +16,17 @@ var optOutKeys = []string{"argosync.io/drift-detection", "helm.toolkit.fluxcd.io
 // resource adds what a snapshot needs to know of an object.
 type resource struct{ manifest.Resource }
 
-func (r resource) isSynced() bool { return r.Live != nil && r.Target != nil && !r.Modified }
+func (r resource) isSynced() bool { return r.Live != nil && r.Desired != nil && !r.Modified }
 
 // isSkipped is true of an object that is rendered only for Argo CD to leave out.
-func (r resource) isSkipped() bool { return r.Target.Annotation("argocd.argoproj.io/hook") != "" }
+func (r resource) isSkipped() bool { return r.Desired.Annotation("argocd.argoproj.io/hook") != "" }
 
 func (r resource) version() string { return r.Live.Text("metadata", "resourceVersion") }
 
 // isAnothers reports whether Argo CD has last applied the object for another Application.
 func (r resource) isAnothers() bool {
 	for _, mark := range [][]string{{"metadata", "annotations", "argocd.argoproj.io/tracking-id"}, {"metadata", "labels", "app.kubernetes.io/instance"}} {
-		if own, live := r.Target.Text(mark...), r.Live.Text(mark...); own != "" {
+		if own, live := r.Desired.Text(mark...), r.Live.Text(mark...); own != "" {
 			application := func(text string) string { return strings.Split(text, ":")[0] }
 			return live != "" && application(live) != application(own)
 		}

@@ -24,7 +24,7 @@ func compareSecretData(r resource, live manifest.Live, entry Entry, deployed doc
 	var result secretData
 	applied := live.LastApplied().Object("data")
 	for _, key := range slices.Sorted(maps.Keys(deployed.Object("data"))) {
-		now, rendered := r.Live.Get("data", key), r.Target.Get("data", key)
+		now, rendered := r.Live.Get("data", key), r.Desired.Get("data", key)
 		isIgnored := now != nil && r.Normalized != nil && r.Normalized.Get("data", key) == nil ||
 			now == nil && rendered != nil && r.Predicted != nil && r.Predicted.Get("data", key) == nil
 		if isIgnored {

@@ -15,8 +15,8 @@ type Deployment struct {
 	Applied, Left []rule.Object
 	// Complete is true if Applied lacks none of the sync's objects.
 	Complete bool
-	// AtTarget is true if no input that matters has changed since.
-	AtTarget bool
+	// SameInputs is true if no input that matters has changed since.
+	SameInputs bool
 	// Repaired are the objects that the agent has lately applied again.
 	Repaired []rule.Object
 	// Drift is nil where nobody looks for drift, and then no manifest is kept.
@@ -28,24 +28,24 @@ func (d Deployment) includes(r resource) bool {
 	if slices.ContainsFunc(d.Applied, r.Is) {
 		return true
 	}
-	return !d.Complete && r.Live != nil && r.Target != nil && !r.isSkipped() && !slices.ContainsFunc(d.Left, r.Is)
+	return !d.Complete && r.Live != nil && r.Desired != nil && !r.isSkipped() && !slices.ContainsFunc(d.Left, r.Is)
 }
 
 // take reads from a live object what Argo CD has applied to it.
-func take(r resource, live manifest.Live, atTarget bool) (Entry, document.Document) {
-	entry := Entry{Object: r.Object, AppliedAt: live.AppliedAt, Expires: expires(r.Object, r.Live, r.Target)}
+func take(r resource, live manifest.Live, sameInputs bool) (Entry, document.Document) {
+	entry := Entry{Object: r.Object, AppliedAt: live.AppliedAt, Expires: expires(r.Object, r.Live, r.Desired)}
 	applied := live.LastApplied()
 	switch {
 	case r.Live == nil:
 		entry.Unproven = true
 		return entry, nil
 	case applied != nil:
-	case atTarget && r.isSynced():
-		applied = r.Target
+	case sameInputs && r.isSynced():
+		applied = r.Desired
 	default:
 		// A field that someone has edited is no longer among Argo CD's, and its deployed value is lost.
 		applied = ownedFields(r, live)
-		entry.Unproven = applied == nil || slices.ContainsFunc(live.TakenOver(r.Target, r.Resource), func(f manifest.Field) bool {
+		entry.Unproven = applied == nil || slices.ContainsFunc(live.TakenOver(r.Desired, r.Resource), func(f manifest.Field) bool {
 			return !manifest.IsSecret(r.Object) || !document.Equal(f.From, f.To) // A key that was applied as stringData keeps its last editor.
 		})
 	}
@@ -56,8 +56,8 @@ func take(r resource, live manifest.Live, atTarget bool) (Entry, document.Docume
 	if entry.Digest = document.Digest(applied); manifest.IsSecret(r.Object) {
 		entry.Fingerprint = r.version()
 	}
-	if atTarget && r.Target != nil && live.LastApplied() == nil && live.Has(r.Target, r.Resource) {
-		entry.Digest = document.Digest(r.canonical(r.Target))
+	if sameInputs && r.Desired != nil && live.LastApplied() == nil && live.Has(r.Desired, r.Resource) {
+		entry.Digest = document.Digest(r.canonical(r.Desired))
 	}
 	return entry, applied
 }
@@ -66,7 +66,7 @@ func ownedFields(r resource, live manifest.Live) document.Document {
 	owned := live.Owned()
 	if owned != nil && manifest.IsSecret(r.Object) { // Keys that were applied as stringData have no manager under data.
 		for key, mask := range r.Live.Object("data") {
-			if !live.WrittenByOthers("data", key) || mask == r.Target.Get("data", key) {
+			if !live.WrittenByOthers("data", key) || mask == r.Desired.Get("data", key) {
 				owned.Set("", "data", key)
 			}
 		}
