@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func main() {
@@ -81,14 +81,14 @@ func (d *demo) apply(ctx context.Context) error {
 	if err := d.terraform(ctx, "apply", "plan"); err != nil {
 		return err
 	}
-	return d.follow(ctx, everywhere(state{"1.0.0", "hello", policy.UpToDate}))
+	return d.follow(ctx, everywhere(state{"1.0.0", "hello", status.UpToDate}))
 }
 
 func (d *demo) commitValues(ctx context.Context) error {
 	if err := errors.Join(d.commitMessage(ctx, "bonjour"), d.notify(ctx, environments...)); err != nil {
 		return err
 	}
-	if err := d.follow(ctx, everywhere(state{"1.0.0", "hello", policy.ManualChange})); err != nil {
+	if err := d.follow(ctx, everywhere(state{"1.0.0", "hello", status.ManualChange})); err != nil {
 		return err
 	}
 	return d.argosync(ctx, "diff", "web-prod")
@@ -105,8 +105,8 @@ func (d *demo) publishChart(ctx context.Context) error {
 }
 
 func awaitingApproval() map[string]state {
-	states := everywhere(state{"1.1.0", "hello", policy.ManualChange})
-	states["prod"] = state{"1.0.0", "hello", policy.AwaitingApproval}
+	states := everywhere(state{"1.1.0", "hello", status.ManualChange})
+	states["prod"] = state{"1.0.0", "hello", status.AwaitingApproval}
 	return states
 }
 
@@ -121,7 +121,7 @@ func (d *demo) approve(ctx context.Context) error {
 	if err := d.argosync(ctx, "approve", "web", "--wave", "prod"); err != nil {
 		return err
 	}
-	return d.follow(ctx, everywhere(state{"1.1.0", "hello", policy.ManualChange}))
+	return d.follow(ctx, everywhere(state{"1.1.0", "hello", status.ManualChange}))
 }
 
 func (d *demo) syncByHand(ctx context.Context) error {
@@ -130,7 +130,7 @@ func (d *demo) syncByHand(ctx context.Context) error {
 			return err
 		}
 	}
-	return d.follow(ctx, everywhere(state{"1.1.0", "bonjour", policy.UpToDate}))
+	return d.follow(ctx, everywhere(state{"1.1.0", "bonjour", status.UpToDate}))
 }
 
 func (d *demo) planAgain(ctx context.Context) error {

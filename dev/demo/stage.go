@@ -17,7 +17,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const (
@@ -42,7 +42,7 @@ type demo struct {
 // state is what an environment runs, and what the agent says about it.
 type state struct {
 	chart, message string
-	reason         policy.Reason
+	reason         status.Reason
 }
 
 func everywhere(s state) map[string]state {
@@ -124,7 +124,7 @@ func (d *demo) follow(ctx context.Context, want map[string]state) error {
 			if got.chart != "" {
 				line += fmt.Sprintf(" runs chart %s, message %q", got.chart, got.message)
 			}
-			if line != d.shown[env] && got.reason != "" && got.reason != policy.Refreshing {
+			if line != d.shown[env] && got.reason != "" && got.reason != status.Refreshing {
 				d.shown[env] = line
 				fmt.Printf("%5.1fs  %s\n", time.Since(d.sceneBegan).Seconds(), strings.TrimSpace(line))
 			}
@@ -143,7 +143,7 @@ func (d *demo) look(ctx context.Context, env string) (got state, health string) 
 		got.chart, got.message = live.Data["chartVersion"], live.Data["message"]
 	}
 	if object, err := d.Dynamic().Resource(sandbox.Applications).Namespace(sandbox.Namespace).Get(ctx, name, metav1.GetOptions{}); err == nil {
-		report, _ := policy.StatusOf(object.Object)
+		report, _ := status.Of(object.Object)
 		got.reason, health = report.Reason, document.Document(object.Object).Text("status", "health", "status")
 	}
 	return got, health

@@ -31,7 +31,7 @@ const resultPath = "/status/operationState"
 var clearResult = []patchStep{{"add", resultPath, struct{}{}}, {Op: "remove", Path: resultPath}}
 
 // act stores the record, and then writes the Application if that is still as it was judged.
-func (c *controller) act(ctx context.Context, target cache.Target, d decide.Decision) error {
+func (c *controller) act(ctx context.Context, target cache.View, d decide.Decision) error {
 	if d.Action == decide.Start && d.Record.Intent.Purpose.IsRepairOrPrune() && !d.Application.Operation.IsRepairOrPrune() {
 		var err error
 		if d.Record.SavedResult, err = c.lastResult(ctx, d.Application); err != nil {

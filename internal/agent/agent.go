@@ -23,9 +23,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 )
 
-// LeaseName is the Lease of an agent that is not a shard, and the start of any shard's.
-const LeaseName = "argosync-agent"
-
 // DefaultLeaseDuration is how long a standby waits for a leader that has died.
 const DefaultLeaseDuration = 15 * time.Second
 
@@ -86,9 +83,9 @@ func Run(ctx context.Context, options Options) error {
 
 func (a *agent) leaseName() string {
 	if a.Shard == "" {
-		return LeaseName
+		return kube.LeaseName
 	}
-	return LeaseName + "-" + a.Shard
+	return kube.LeaseName + "-" + a.Shard
 }
 
 // checkAccess turns a missing installation into an error, where the election would only retry.

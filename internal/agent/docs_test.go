@@ -5,10 +5,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func guide(t *testing.T, name string) string {
@@ -21,7 +21,7 @@ func guide(t *testing.T, name string) string {
 }
 
 func TestEveryReasonIsExplainedUnderItsState(t *testing.T) {
-	for state, reasons := range policy.Reasons {
+	for state, reasons := range status.Reasons {
 		_, section, _ := strings.Cut(guide(t, "reasons"), "\n## "+string(state)+"\n")
 		section, _, _ = strings.Cut(section, "\n## ")
 		for _, reason := range reasons {

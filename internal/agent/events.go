@@ -16,11 +16,11 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // events records Kubernetes Events on Applications, where Argo CD's UI shows them.
@@ -58,7 +58,7 @@ var startReasons = map[record.Purpose]string{
 	record.Rollout: "SyncStarted", record.Rollback: "RollbackStarted", record.Repair: "DriftRepairStarted", record.Prune: "PruneStarted",
 }
 
-func (c *controller) announceAction(target cache.Target, d decide.Decision) {
+func (c *controller) announceAction(target cache.View, d decide.Decision) {
 	switch intent := d.Record.Intent; {
 	case d.Action == decide.Start:
 		c.metrics.started(target.Ref, intent.Purpose)
@@ -70,20 +70,20 @@ func (c *controller) announceAction(target cache.Target, d decide.Decision) {
 }
 
 // announceStatus reports what a person may want to act on: a hold, a failure, and drift.
-func (c *controller) announceStatus(d decide.Decision, before policy.Status) {
+func (c *controller) announceStatus(d decide.Decision, before status.Status) {
 	after := d.Status
 	changed := before.Reason != after.Reason || pendingText(before) != pendingText(after)
 	switch {
-	case after.State == policy.Failed && before.Reason != after.Reason:
+	case after.State == status.Failed && before.Reason != after.Reason:
 		c.announce(d.Application, corev1.EventTypeWarning, string(after.Reason), after.Message)
-	case after.State == policy.Held && changed:
+	case after.State == status.Held && changed:
 		c.announce(d.Application, corev1.EventTypeNormal, string(after.Reason), strings.TrimPrefix(pendingText(after)+": "+after.Message, ": "))
 	}
 
 	var found, contested []string
 	for _, drifted := range after.Drift {
-		i := slices.IndexFunc(before.Drift, func(known policy.DriftedObject) bool { return known.Object == drifted.Object })
-		if drifted.Action == policy.DriftContested && (i < 0 || before.Drift[i].Action != drifted.Action) {
+		i := slices.IndexFunc(before.Drift, func(known status.DriftedObject) bool { return known.Object == drifted.Object })
+		if drifted.Action == status.DriftContested && (i < 0 || before.Drift[i].Action != drifted.Action) {
 			contested = append(contested, drifted.String())
 		} else if i < 0 {
 			found = append(found, drifted.String())
@@ -97,7 +97,7 @@ func (c *controller) announceStatus(d decide.Decision, before policy.Status) {
 	}
 }
 
-func pendingText(report policy.Status) string {
+func pendingText(report status.Status) string {
 	var summaries []string
 	for _, change := range report.Pending {
 		summaries = append(summaries, change.Summary)

@@ -10,20 +10,14 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promauto"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // Series are per target and never per Application, so that their number does not grow with the fleet.
 var targetLabels = []string{"target_kind", "target_namespace", "target"}
-
-// stalledReasons are, beside failures, the waits that only a fix ends.
-var stalledReasons = []policy.Reason{
-	policy.RolloutHalted, policy.ComparisonFailed, policy.DependencyCycle, policy.NoWave, policy.SeveralWaves,
-	policy.WouldPruneEverything, policy.UnreadablePolicy, policy.UnreadableRecord, policy.WriteFailed,
-}
 
 type metrics struct {
 	registry                   *prometheus.Registry
@@ -37,7 +31,7 @@ type metrics struct {
 
 	mu sync.Mutex
 	// reasons has the series of byReason that each target now has.
-	reasons map[observed.Ref]map[policy.Reason]int
+	reasons map[observed.Ref]map[status.Reason]int
 }
 
 func newMetrics() *metrics {
@@ -68,7 +62,7 @@ func newMetrics() *metrics {
 		syncs:             counter("syncs_started_total", "Operations that the agent has started.", "purpose"),
 		terminations:      counter("terminations_total", "Syncs that the agent has ended.", "rule", "outcome", "resource"),
 		terminatedSeconds: counter("terminated_after_seconds_total", "How long those syncs, or their resources, had taken.", "rule", "outcome", "resource"),
-		reasons:           map[observed.Ref]map[policy.Reason]int{},
+		reasons:           map[observed.Ref]map[status.Reason]int{},
 	}
 }
 
@@ -78,15 +72,15 @@ func labelsOf(ref observed.Ref, more ...string) []string {
 
 func (m *metrics) report(ref observed.Ref, decisions []decide.Decision, took time.Duration) {
 	m.passSeconds.Observe(took.Seconds())
-	reasons := map[policy.Reason]int{}
+	reasons := map[status.Reason]int{}
 	var held, stalled, pending, drifted float64
 	for _, d := range decisions {
 		reasons[d.Status.Reason]++
 		drifted += float64(len(d.Status.Drift))
-		if d.Status.State == policy.Held {
+		if d.Status.State == status.Held {
 			held++
 		}
-		if d.Status.State == policy.Failed || slices.Contains(stalledReasons, d.Status.Reason) {
+		if d.Status.Reason.IsStalled() {
 			stalled++
 		}
 		if len(d.Status.Pending) > 0 {

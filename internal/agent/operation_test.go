@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 func chartAt(version string) change.Inputs {
@@ -50,7 +50,7 @@ func TestOperationForEachPurpose(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			intent := c.intent
-			intent.ID, intent.Inputs, intent.Objects = "id", chartAt(c.version), []rule.Object{{Kind: "Service", Namespace: "web", Name: "api"}}
+			intent.ID, intent.Inputs, intent.Objects = "id", chartAt(c.version), []manifest.Object{{Kind: "Service", Namespace: "web", Name: "api"}}
 			intent.Inputs.Settings = settings
 			operation, _ := document.FromJSON(operationFor(application, intent, true, []string{"{}"}).JSON())
 			expectFields(t, operation["sync"], c.sync)

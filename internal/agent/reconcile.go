@@ -11,10 +11,11 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const (
@@ -33,7 +34,7 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 		c.forget(ref)
 		return c.writeAll(ctx, ref, c.removeStatus(ref, meta))
 	}
-	target, found := c.fleet.Target(ref)
+	target, found := c.fleet.View(ref)
 	if !found || target.Ref != ref || target.Meta.Policy == "" {
 		return true // It has just changed, and is queued again.
 	}
@@ -59,7 +60,7 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 			actions = append(actions, func(ctx context.Context) error {
 				err := c.act(ctx, target, d)
 				if report := &out.Decisions[i].Status; err != nil && !lostRace(err) {
-					report.State, report.Reason, report.Message = policy.WriteFailed.State(), policy.WriteFailed, observed.Brief(err.Error())
+					report.State, report.Reason, report.Message = status.WriteFailed.State(), status.WriteFailed, observed.Brief(err.Error())
 				}
 				return err
 			})
@@ -130,7 +131,7 @@ func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *tar
 	return succeeded
 }
 
-func needsSaving(target cache.Target, d decide.Decision) bool {
+func needsSaving(target cache.View, d decide.Decision) bool {
 	stored := target.Stored[d.Application.Name]
 	if d.Record.UID != d.Application.UID {
 		return false // Nothing is known about it yet.
@@ -138,9 +139,9 @@ func needsSaving(target cache.Target, d decide.Decision) bool {
 	return stored == nil || stored.Err == nil && stored.Digest != document.Digest(d.Record.Encode())
 }
 
-func (c *controller) saveRecord(ctx context.Context, target cache.Target, d decide.Decision) error {
+func (c *controller) saveRecord(ctx context.Context, target cache.View, d decide.Decision) error {
 	stored := target.Stored[d.Application.Name]
-	saved, err := c.Cluster.Store().SaveRecord(ctx, d.Application.Name, d.Record.Encode(), stored)
+	saved, err := store.In(c.Cluster).SaveRecord(ctx, d.Application.Name, d.Record.Encode(), stored)
 	switch {
 	case err == nil:
 		c.fleet.Saved(saved)

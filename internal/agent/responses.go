@@ -38,7 +38,7 @@ func (c *controller) healthOf(ctx context.Context, name observed.Name) ([]observ
 	c.metrics.requested(string(decide.Health), err)
 	var health []observed.ObjectHealth
 	for _, node := range nodes {
-		health = append(health, observed.ObjectHealth{Object: rule.Object(node.ResourceKey), Status: rule.Health(node.Health), CreatedAt: node.CreatedAt})
+		health = append(health, observed.ObjectHealth{Object: node.Object, Status: rule.Health(node.Health), CreatedAt: node.CreatedAt})
 	}
 	return health, err
 }

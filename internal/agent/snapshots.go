@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"reflect"
 
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
@@ -13,7 +14,7 @@ import (
 
 // inspect compares an Application's objects with its snapshot, and stores what the snapshot has gained.
 func (c *controller) inspect(ctx context.Context, query decide.Query) (snapshot.Report, error) {
-	name, configMaps := query.Application, c.Cluster.Store()
+	name, configMaps := query.Application, store.In(c.Cluster)
 	stored, err := configMaps.LoadSnapshot(ctx, name)
 	if err != nil {
 		return snapshot.Report{}, err
@@ -42,7 +43,7 @@ func (c *controller) inspect(ctx context.Context, query decide.Query) (snapshot.
 
 // manifestsFor reads what a repair from the snapshot applies.
 func (c *controller) manifestsFor(ctx context.Context, d decide.Decision) ([]string, error) {
-	stored, err := c.Cluster.Store().LoadSnapshot(ctx, d.Application.Name)
+	stored, err := store.In(c.Cluster).LoadSnapshot(ctx, d.Application.Name)
 	if err != nil {
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // Each write of a mirror wakes Argo CD's controllers, so passing states and rewordings are spared.
@@ -26,12 +27,12 @@ const (
 )
 
 // statusWrites returns the writes of the status annotation that are due, and queues the target for the rest.
-func (c *controller) statusWrites(target cache.Target, t *targetState, decisions []decide.Decision) []write {
+func (c *controller) statusWrites(target cache.View, t *targetState, decisions []decide.Decision) []write {
 	var writes []write
 	if target.Set != nil {
-		acknowledgement := policy.Status{Version: policy.StatusVersion, Policy: target.PolicyDigest}
+		acknowledgement := status.Status{Version: status.Version, Policy: target.PolicyDigest}
 		if target.PolicyError != nil {
-			acknowledgement.Reason = policy.UnreadablePolicy
+			acknowledgement.Reason = status.UnreadablePolicy
 		}
 		if text := acknowledgement.Encode(); target.Set.StatusText != text {
 			writes = append(writes, func(ctx context.Context) error { return c.setStatus(ctx, target.Ref, text) })
@@ -43,7 +44,7 @@ func (c *controller) statusWrites(target cache.Target, t *targetState, decisions
 		writes = append(writes, func(ctx context.Context) error {
 			err := c.setStatus(ctx, observed.Ref{Name: d.Application.Name}, d.Status.Encode())
 			if err == nil {
-				before, _ := policy.ParseStatus(d.Application.StatusText)
+				before, _ := status.Parse(d.Application.StatusText)
 				c.announceStatus(d, before)
 			}
 			return err
@@ -66,7 +67,7 @@ func (t *targetState) dueStatuses(decisions []decide.Decision, now time.Time) (d
 			continue
 		}
 		since := cmp.Or(t.outdated[d.Application.Name], now)
-		before, _ := policy.ParseStatus(d.Application.StatusText)
+		before, _ := status.Parse(d.Application.StatusText)
 		delay := delayFor(before, d.Status, len(decisions))
 		left := delay - now.Sub(since)
 		if delay <= statusDelay {
@@ -91,8 +92,8 @@ func (t *targetState) dueStatuses(decisions []decide.Decision, now time.Time) (d
 	return due, wait
 }
 
-func delayFor(before, after policy.Status, applications int) time.Duration {
-	if before.State == policy.Settled && after.State != policy.Settled {
+func delayFor(before, after status.Status, applications int) time.Duration {
+	if before.State == status.Settled && after.State != status.Settled {
 		return 0 // Someone may be waiting for the rollout to end.
 	}
 	if before.Message, before.Unchanged = after.Message, after.Unchanged; before.Encode() == after.Encode() {

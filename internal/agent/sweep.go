@@ -6,6 +6,8 @@ import (
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 )
 
 const (
@@ -32,7 +34,7 @@ func (c *controller) sweep(ctx context.Context) {
 		if !watched || time.Since(since) < kept {
 			continue
 		}
-		if err := c.Cluster.Store().Delete(ctx, orphan.Entry); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
+		if err := store.In(c.Cluster).Delete(ctx, orphan.Entry); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
 			c.Log.Warn("Cannot delete an unused record", "configMap", orphan.Name, "error", err)
 		}
 	}

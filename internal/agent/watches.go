@@ -10,10 +10,10 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // DefaultStreams is how many streams an agent keeps open. Each costs Argo CD a connection to Redis.
@@ -169,9 +169,9 @@ func (ws *watches) report(w *watch, nodes []argocd.Node, err error) {
 	if err != nil {
 		signal.Err = fmt.Errorf("Argo CD does not answer: %s", observed.Brief(err.Error())) //nolint:staticcheck // It is a name.
 	} else {
-		versions := make(map[rule.Object]string, len(nodes))
+		versions := make(map[manifest.Object]string, len(nodes))
 		for _, node := range nodes {
-			versions[rule.Object(node.ResourceKey)] = node.ResourceVersion
+			versions[node.Object] = node.ResourceVersion
 		}
 		signal.Versions = snapshot.VersionsOf(expected.Objects, versions)
 	}

@@ -1,35 +1,52 @@
-package provider
+package apply
 
 import (
 	"context"
 	"errors"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-framework/types"
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
-// claimWindow is the least time that a rival's write gets to land, where writes have no precondition.
-const claimWindow = 500 * time.Millisecond
+// raceWindow is the least time that a rival's write gets to land, where writes have no precondition.
+const raceWindow = 500 * time.Millisecond
 
-// apply patches the target in one write, and fills in plan's computed attributes.
-// It returns the record that the target now has, or nil if nothing of this write is on it.
-func (r *attachment) apply(ctx context.Context, target reference, plan *attachmentModel, own claim) ([]byte, problem.List) {
-	if r.client == nil {
-		return nil, unknownSettings()
-	}
-	live, err := r.fetch(ctx, target)
+// Attachment is what an argosync_attachment asks for, and knows of itself.
+type Attachment struct {
+	Target observed.Ref
+	Wanted attach.Attachment
+	// Copy is the annotation as it was last seen, in case the target loses it. It is empty before the first write.
+	Copy        string
+	ReleaseHeld preview.Consent
+}
+
+// Attached is an attachment as its target has it.
+type Attached struct {
+	// Target has the namespace that the server gave it.
+	Target observed.Ref
+	// Result is nil if the rules no longer fit the target.
+	Result *compile.Result
+	// Annotation is the next Copy, unless it is empty.
+	Annotation string
+	HandEdits  []string
+}
+
+// Attach patches the target in one write. It returns nil if nothing of this write is on the target.
+func (s *Server) Attach(ctx context.Context, a Attachment) (*Attached, problem.List) {
+	live, err := s.fetch(ctx, a.Target)
 	if err != nil {
-		return nil, fetchProblem(inTarget, target, err)
+		return nil, fetchProblem(InTarget, a.Target, err)
 	}
-	wanted, _ := plan.record()
-	if problems := r.prepare(ctx, live, wanted, own, plan.ReleaseHeld); problems.HasError() {
+	if problems := s.prepare(ctx, live, a); problems.HasError() {
 		return nil, problems
 	}
 
@@ -37,12 +54,12 @@ func (r *attachment) apply(ctx context.Context, target reference, plan *attachme
 	var problems problem.List
 	var unplaced bool // under core, only the controller can render the labels that waves select
 	began := time.Now()
-	stored, err := r.patch(ctx, referenceTo(live), func(latest document.Document) (document.Document, error) {
-		if result, _, problems = own.compileOn(latest, wanted); result == nil {
+	stored, err := s.patch(ctx, observed.RefTo(live), func(latest document.Document) (document.Document, error) {
+		if result, _, problems = a.compileOn(latest); result == nil {
 			return nil, problems.Err()
 		}
-		_, previewed := result.Extrapolate(latest, nil)
-		unplaced = latest.IsSet() && r.client.Core() && !previewed
+		_, previewed := preview.Extrapolate(result, latest, nil)
+		unplaced = latest.IsSet() && s.client.Core() && !previewed
 		if unplaced || latest.IsSet() && result.OrdersResources() {
 			return annotated(result.Document, document.SetRefreshAnnotation, "true"), nil
 		}
@@ -52,57 +69,55 @@ func (r *attachment) apply(ctx context.Context, target reference, plan *attachme
 		problems = attachProblem(live, err)
 	}
 	if err != nil {
-		return nil, errorsOf(problems)
+		return nil, problems.Errors()
 	}
-	if own.copied == "" && !r.client.Core() && r.isOverwritten(ctx, stored, own, max(claimWindow, 2*time.Since(began))) {
+	if a.Copy == "" && !s.client.Core() && s.isOverwritten(ctx, stored, a, max(raceWindow, 2*time.Since(began))) {
 		return nil, attachProblem(live, errTaken)
 	}
 
-	plan.ID, plan.HandEdits = types.StringValue(referenceTo(stored).id()), textList(nil)
-	plan.setOutputs(result)
-	problems = checkStored(result.Document, stored, inTarget)
+	problems = checkStored(result.Document, stored, InTarget)
 	if unplaced || result.OrdersResources() {
-		problems = append(problems, r.checkAfterApply(ctx, result, stored, unplaced)...)
+		problems = append(problems, s.checkAfterApply(ctx, result, stored, unplaced)...)
 	}
 	if result.NeedsAgent {
-		problems = append(problems, r.awaitAgent(ctx, stored, false)...)
+		problems = append(problems, s.awaitAgent(ctx, stored, false)...)
 	}
-	return []byte(result.Document.Annotation(compile.AttachmentAnnotation)), problems
+	return &Attached{Target: observed.RefTo(stored), Result: result, Annotation: result.Document.Annotation(attach.Annotation)}, problems
 }
 
 // prepare makes every check that can refuse the write, so that a refusal leaves the target untouched.
-func (r *attachment) prepare(ctx context.Context, live document.Document, wanted compile.Attachment, own claim, releaseHeld types.Bool) problem.List {
-	result, previous, problems := own.compileOn(live, wanted)
+func (s *Server) prepare(ctx context.Context, live document.Document, a Attachment) problem.List {
+	result, previous, problems := a.compileOn(live)
 	if result == nil {
-		return errorsOf(problems)
+		return problems.Errors()
 	}
-	problems, err := r.checkNotDeployed(ctx, live)
+	problems, err := s.checkNotDeployed(ctx, live)
 	if err == nil && !problems.HasError() {
-		problems = r.preflightAtApply(ctx, attachProposal(result, previous, live, releaseHeld))
+		problems = s.preflightAtApply(ctx, a.proposal(result, previous, live))
 	}
 	if err == nil && !problems.HasError() && result.NeedsProgressiveSyncs() && !sameSpec(result.Document, live) {
-		err = r.requireProgressive(live.Namespace(), func() error { return r.proveByTrialSet(ctx, live) })
+		err = s.requireProgressive(live.Namespace(), func() error { return s.proveByTrialSet(ctx, live) })
 	}
 	switch {
 	case errors.Is(err, errProgressiveOff):
 		return progressiveOff(live.Name())
 	case err != nil:
-		return serverProblem(inTarget, err)
+		return serverProblem(InTarget, err)
 	}
 	return problems
 }
 
 // patch reads the target, and writes the spec, labels and annotations that edit returns for it.
 // Once begun it outlasts an interrupt, which would leave the outcome unknown.
-func (s *server) patch(ctx context.Context, target reference, edit func(live document.Document) (document.Document, error)) (document.Document, error) {
+func (s *Server) patch(ctx context.Context, target observed.Ref, edit func(live document.Document) (document.Document, error)) (document.Document, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
 	update := s.client.UpdateApplication
-	if target.kind == document.KindApplicationSet {
+	if target.IsSet {
 		update = s.client.UpdateSet
 	}
-	return update(context.WithoutCancel(ctx), target.namespace, target.name, func(object argocd.Object) (argocd.Object, error) {
+	return update(context.WithoutCancel(ctx), target.Name.Namespace, target.Name.Name, func(object argocd.Object) (argocd.Object, error) {
 		live := document.Document(object)
 		want, err := edit(live)
 		if err != nil {
@@ -113,7 +128,7 @@ func (s *server) patch(ctx context.Context, target reference, edit func(live doc
 		if live.IsSet() && !s.client.Core() {
 			// The server merges these two, so what is not sent cannot be stale.
 			next.Delete("metadata", "labels")
-			next.Set(map[string]any{compile.AttachmentAnnotation: want.Annotation(compile.AttachmentAnnotation)}, "metadata", "annotations")
+			next.Set(map[string]any{attach.Annotation: want.Annotation(attach.Annotation)}, "metadata", "annotations")
 			if refresh := want.Annotation(document.SetRefreshAnnotation); refresh != "" {
 				next.Set(refresh, "metadata", "annotations", document.SetRefreshAnnotation)
 			}
@@ -131,26 +146,26 @@ func (s *server) patch(ctx context.Context, target reference, edit func(live doc
 
 // isOverwritten settles a race between first writes over the Argo CD API. Two attachments can both read
 // an object with no owner. The later write replaces all of the earlier, whose author sees that by waiting.
-func (s *server) isOverwritten(ctx context.Context, stored document.Document, own claim, window time.Duration) bool {
+func (s *Server) isOverwritten(ctx context.Context, stored document.Document, a Attachment, window time.Duration) bool {
 	select {
 	case <-time.After(window):
 	case <-ctx.Done():
 	}
-	latest, err := s.fetch(context.WithoutCancel(ctx), referenceTo(stored))
+	latest, err := s.fetch(context.WithoutCancel(ctx), observed.RefTo(stored))
 	if err != nil {
 		return false // the next refresh will tell
 	}
-	_, err = own.recordOn(latest)
+	_, err = a.ownOn(latest)
 	return errors.Is(err, errTaken)
 }
 
-// detach restores the target, unless it has gone or is another's now.
-func (r *attachment) detach(ctx context.Context, state attachmentModel, own claim) problem.List {
-	problems, err := r.checkDetach(ctx, state, own)
+// Detach restores the target, unless it has gone or is another's now.
+func (s *Server) Detach(ctx context.Context, a Attachment) problem.List {
+	problems, err := s.checkDetach(ctx, a)
 	if err == nil && !problems.HasError() {
-		_, err = r.patch(ctx, state.attached(), func(live document.Document) (document.Document, error) {
-			attached, err := own.recordOn(live)
-			restored := compile.Detach(live, attached)
+		_, err = s.patch(ctx, a.Target, func(live document.Document) (document.Document, error) {
+			attached, err := a.ownOn(live)
+			restored := attach.Detach(live, attached)
 			restored.Delete("metadata", "annotations", policy.StatusAnnotation)
 			return restored, err
 		})
@@ -158,5 +173,5 @@ func (r *attachment) detach(ctx context.Context, state attachmentModel, own clai
 	if err != nil && !errors.Is(err, argocd.ErrNotFound) && !errors.Is(err, errTaken) {
 		return serverProblem(nil, err)
 	}
-	return errorsOf(problems)
+	return problems.Errors()
 }

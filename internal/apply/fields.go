@@ -1,4 +1,4 @@
-package provider
+package apply
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 
 // checkFields refuses, without writing, a server that would not store all of a set. It makes a
 // dry run only for a field that this server has not yet been seen to keep, so a fleet of sets needs few.
-func (s *server) checkFields(ctx context.Context, want document.Document, at problem.Path) (problem.List, error) {
+func (s *Server) checkFields(ctx context.Context, want document.Document, at problem.Path) (problem.List, error) {
 	fields := fieldsOf("", map[string]any(want.Canonical()))
 	unseen := func(field string) bool { _, seen := s.keptFields.Load(field); return !seen }
 	if !want.IsSet() || !slices.ContainsFunc(fields, unseen) {
@@ -24,7 +24,7 @@ func (s *server) checkFields(ctx context.Context, want document.Document, at pro
 		return nil, err
 	}
 	if lost := lostFields(want, stored); lost != "" {
-		return failure(at, "Argo CD would drop a field",
+		return problem.Failure(at, "Argo CD would drop a field",
 			"%s does not know %s, and would drop it in silence. Upgrade Argo CD, or take the field out of the manifest or the rules "+
 				"(automated.enabled needs 3.1; deletionOrder, teardown and retry.refresh need 3.2). Nothing was written.", s.product(ctx), lost), nil
 	}
@@ -57,12 +57,12 @@ func fieldsOf(path string, value any) []string {
 }
 
 // checkFinalizers refuses a finalizer that the server would not add to a set that exists.
-func (s *server) checkFinalizers(ctx context.Context, want, live document.Document) problem.List {
+func (s *Server) checkFinalizers(ctx context.Context, want, live document.Document) problem.List {
 	added := func(name string) bool { return !slices.Contains(finalizers(live), name) }
 	if live == nil || !slices.ContainsFunc(finalizers(want), added) || !s.olderThan(ctx, "3.1") {
 		return nil
 	}
-	return failure(inManifest, "Argo CD would drop a field",
+	return problem.Failure(InManifest, "Argo CD would drop a field",
 		"The API of %s cannot add to metadata.finalizers of a set that exists. Add the finalizer with kubectl, or set core = true. Nothing was written.", s.product(ctx))
 }
 
@@ -70,13 +70,13 @@ func (s *server) checkFinalizers(ctx context.Context, want, live document.Docume
 // API stops short of Kubernetes, where an outdated CRD can still drop a field.
 func checkStored(want, stored document.Document, at problem.Path) problem.List {
 	if lost := lostFields(want, stored); lost != "" {
-		return failure(at, "Kubernetes dropped a field",
+		return problem.Failure(at, "Kubernetes dropped a field",
 			"%s was written, and came back without %s. Update the %s CRD to match Argo CD, or look for a mutating webhook.", want.Name(), lost, want.Kind())
 	}
 	return nil
 }
 
-func (s *server) product(ctx context.Context) string {
+func (s *Server) product(ctx context.Context) string {
 	if release, err := s.client.Version(ctx); err == nil {
 		release, _, _ = strings.Cut(release, "+")
 		return "Argo CD " + release
@@ -85,7 +85,7 @@ func (s *server) product(ctx context.Context) string {
 }
 
 // olderThan is false where the version is not known, as under core.
-func (s *server) olderThan(ctx context.Context, release string) bool {
+func (s *Server) olderThan(ctx context.Context, release string) bool {
 	text, _ := s.client.Version(ctx)
 	running, err := version.ParseGeneric(text)
 	return err == nil && running.LessThan(version.MustParseGeneric(release))
@@ -94,7 +94,7 @@ func (s *server) olderThan(ctx context.Context, release string) bool {
 func lostFields(want, stored document.Document) string {
 	var lost []string
 	for _, difference := range differences(want, stored) {
-		if difference.Want != nil {
+		if !difference.Added {
 			lost = append(lost, difference.Path.String())
 		}
 	}

@@ -1,4 +1,4 @@
-package provider
+package apply
 
 import (
 	"context"
@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // singleReads is how many sets of a namespace a command asks for by name before it lists them all.
@@ -21,7 +22,7 @@ type listing struct {
 
 // listed returns the sets of a namespace by name, or nil if the caller should ask for its own.
 // The empty namespace stands for all of them.
-func (s *server) listed(ctx context.Context, namespace string) map[string]document.Document {
+func (s *Server) listed(ctx context.Context, namespace string) map[string]document.Document {
 	entry, _ := s.listings.LoadOrStore(namespace, &listing{})
 	l, _ := entry.(*listing)
 	if l.reads.Add(1) <= singleReads {
@@ -42,17 +43,17 @@ func (s *server) listed(ctx context.Context, namespace string) map[string]docume
 
 // refresh is fetch for an object in the state. It asks for a set that the listing lacks,
 // since a listing also leaves out what the account may not see, and that must not pass for deleted.
-func (s *server) refresh(ctx context.Context, r reference) (document.Document, error) {
-	if r.kind == document.KindApplicationSet {
-		if set := s.listed(ctx, r.namespace)[r.name]; set != nil {
+func (s *Server) refresh(ctx context.Context, ref observed.Ref) (document.Document, error) {
+	if ref.IsSet {
+		if set := s.listed(ctx, ref.Name.Namespace)[ref.Name.Name]; set != nil {
 			return set, nil
 		}
 	}
-	return s.fetch(ctx, r)
+	return s.fetch(ctx, ref)
 }
 
 // isUnlisted reports whether plan may take it that a set does not exist.
-func (s *server) isUnlisted(ctx context.Context, set document.Document) bool {
+func (s *Server) isUnlisted(ctx context.Context, set document.Document) bool {
 	sets := s.listed(ctx, set.Namespace())
 	return sets != nil && sets[set.Name()] == nil
 }

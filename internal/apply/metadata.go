@@ -1,9 +1,10 @@
-package provider
+package apply
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
@@ -33,17 +34,17 @@ func ownedPart(want, live document.Document) document.Document {
 }
 
 // differences returns where live departs from want, in what want owns.
-func differences(want, live document.Document) []document.Difference {
-	var found []document.Difference
-	for _, difference := range document.Differences(want, ownedPart(want, live)) {
-		entries, isObject := difference.Want.(map[string]any)
+func differences(want, live document.Document) []manifest.Difference {
+	var found []manifest.Difference
+	for _, difference := range manifest.Differences(want, ownedPart(want, live)) {
+		entries, isObject := difference.From.(map[string]any)
 		if !isObject || len(difference.Path) != 2 || difference.Path[0].Key != "metadata" {
 			found = append(found, difference)
 			continue
 		}
 		// All of want's entries have gone, and the entries of others may remain.
 		for _, key := range document.Keys(entries, nil) {
-			found = append(found, document.Difference{Path: difference.Path.Key(key), Want: entries[key]})
+			found = append(found, manifest.Difference{Path: difference.Path.Key(key), From: entries[key], Removed: true})
 		}
 	}
 	return found
@@ -54,9 +55,9 @@ func handEdits(want, live document.Document) []string {
 	edits := []string{}
 	for _, difference := range differences(want, live) {
 		verb := "changed"
-		if difference.Want == nil {
+		if difference.Added {
 			verb = "added"
-		} else if difference.Got == nil {
+		} else if difference.Removed {
 			verb = "removed"
 		}
 		edits = append(edits, difference.Path.String()+" was "+verb)
@@ -116,18 +117,6 @@ func leftovers(want, previous, live document.Document) problem.List {
 			strings.Join(left, ", "), live.Namespace(), live.Name())
 	}
 	return problems
-}
-
-// importedManifest returns live as a person would have written it.
-func importedManifest(live document.Document) string {
-	manifest := live.WithoutServerFields()
-	manifest.Delete("metadata", "ownerReferences")
-	for key := range manifest.Object("metadata", "annotations") {
-		if key == document.SetRefreshAnnotation || strings.HasPrefix(key, "argosync.io/") {
-			manifest.Delete("metadata", "annotations", key)
-		}
-	}
-	return manifest.Canonical().YAML()
 }
 
 func finalizers(d document.Document) []string { return d.Texts("metadata", "finalizers") }

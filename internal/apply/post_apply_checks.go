@@ -1,18 +1,20 @@
-package provider
+package apply
 
 import (
 	"context"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // mostRendered bounds the renders of one check. The Applications of a set mostly share their objects' names.
 const mostRendered = 3
 
 // checkRendered holds resource dependencies against what the first few Applications render.
-func (s *server) checkRendered(ctx context.Context, result *compile.Result, applications []document.Document) problem.List {
+func (s *Server) checkRendered(ctx context.Context, result *compile.Result, applications []document.Document) problem.List {
 	if !result.OrdersResources() {
 		return nil
 	}
@@ -21,22 +23,22 @@ func (s *server) checkRendered(ctx context.Context, result *compile.Result, appl
 		manifests, err := s.client.Manifests(ctx, application.Namespace(), application.Name(), nil)
 		if err != nil {
 			problems.Warnf(problem.At("rules"), "Resource dependencies were not checked",
-				"%s cannot be rendered, so a reference that matches nothing would go unnoticed. %s", application.Name(), sentence(err))
+				"%s cannot be rendered, so a reference that matches nothing would go unnoticed. %s", application.Name(), problem.Sentence(err))
 			break
 		}
-		problems = append(problems, result.CheckRendered(application, documents(manifests))...)
+		problems = append(problems, preview.CheckRendered(result, application, documents(manifests))...)
 	}
 	return problems
 }
 
 // checkAfterApply makes the checks that need the Applications as the write leaves them. A set's write must
 // have asked for a refresh. It only warns: the write stands, and an Application in no wave does not sync.
-func (s *server) checkAfterApply(ctx context.Context, result *compile.Result, stored document.Document, placement bool) problem.List {
+func (s *Server) checkAfterApply(ctx context.Context, result *compile.Result, stored document.Document, placement bool) problem.List {
 	ctx, cancel := context.WithTimeout(ctx, controllerPatience)
 	defer cancel()
 	var applications []document.Document
 	err := poll(ctx, twice(func() (bool, error) {
-		live, err := s.fetch(ctx, referenceTo(stored))
+		live, err := s.fetch(ctx, observed.RefTo(stored))
 		if err != nil || live.Annotation(document.SetRefreshAnnotation) != "" && condition(live, "ErrorOccurred").Text("status") != "True" {
 			return false, err
 		}
@@ -45,11 +47,11 @@ func (s *server) checkAfterApply(ctx context.Context, result *compile.Result, st
 	}))
 	var problems problem.List
 	if err != nil {
-		problems.Warnf(problem.At("rules"), "Rules were not checked", "%s is written, and its Applications could not be held against the rules. %s", stored.Name(), sentence(err))
+		problems.Warnf(problem.At("rules"), "Rules were not checked", "%s is written, and its Applications could not be held against the rules. %s", stored.Name(), problem.Sentence(err))
 		return problems
 	}
 	if placement {
-		problems = result.CheckPlacement(applications)
+		problems = preview.CheckPlacement(result, applications)
 	}
 	for i := range problems {
 		problems[i].Severity = problem.Warning

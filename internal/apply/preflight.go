@@ -1,4 +1,4 @@
-package provider
+package apply
 
 import (
 	"context"
@@ -6,45 +6,33 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/hashicorp/terraform-plugin-framework/types"
-
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
-
-// proposal is a write that plan shows and apply makes. Both review it, since the server can change between them.
-type proposal struct {
-	result   *compile.Result
-	previous *compile.Result   // what the last apply compiled, if anything
-	live     document.Document // nil until the target exists
-	at       problem.Path      // the argument that gives the target
-
-	releaseHeld, deletionProtection types.Bool
-}
 
 var errNoProject = errors.New("create the project first, or correct its name")
 
 // preflight finds what a write would do, and the reasons to refuse it. An error means that it could not finish.
-func (s *server) preflight(ctx context.Context, p proposal) (problem.List, error) {
-	want := p.result.Document
-	if p.live != nil && p.previous != nil && len(differences(want, p.live)) == 0 {
+func (s *Server) preflight(ctx context.Context, p preview.Proposal) (problem.List, error) {
+	want := p.Result.Document
+	if p.Live != nil && p.Previous != nil && len(differences(want, p.Live)) == 0 {
 		return nil, nil
 	}
-	current, err := s.applications(ctx, p.live)
+	current, err := s.applications(ctx, p.Live)
 	if err != nil {
 		return nil, err
 	}
-	problems := checkReleases(p.live, want, p.previous, current, nil, p.releaseHeld, "this edit")
+	problems := p.CheckReleases(current, nil)
 	releasesFound := len(problems) > 0
 	if err := s.checkProject(ctx, want); errors.Is(err, errNoProject) && s.client.Core() {
-		problems.Warnf(p.at, "Project does not exist", "%s", sentence(err)) // Kubernetes takes the set all the same.
+		problems.Warnf(p.At, "Project does not exist", "%s", problem.Sentence(err)) // Kubernetes takes the set all the same.
 	} else if err != nil {
 		return problems, err
 	}
-	dropped, err := s.checkFields(ctx, want, p.at)
+	dropped, err := s.checkFields(ctx, want, p.At)
 	if problems = append(problems, dropped...); err != nil {
 		return problems, err
 	}
@@ -53,61 +41,39 @@ func (s *server) preflight(ctx context.Context, p proposal) (problem.List, error
 		return problems, err
 	}
 	if !known {
-		return append(problems, p.unforeseeable(len(current))...), nil
+		return append(problems, p.ReportWithoutForecast(len(current))...), nil
 	}
 	if !releasesFound {
-		problems = append(problems, checkReleases(p.live, want, p.previous, current, expected, p.releaseHeld, "this edit")...)
+		problems = append(problems, p.CheckReleases(current, expected)...)
 	}
 	if want.IsSet() {
-		problems = append(problems, p.result.CheckPlacement(expected)...)
+		problems = append(problems, preview.CheckPlacement(p.Result, expected)...)
 	}
-	return append(problems, p.report(preview.Forecast(p.result, p.live, current, expected))...), nil
+	return append(problems, p.Report(current, expected)...), nil
 }
 
 // preflightAtPlan puts off what it cannot check, since this apply may be what creates the server, the project or the repository's credentials.
-func (s *server) preflightAtPlan(ctx context.Context, p proposal) problem.List {
+func (s *Server) preflightAtPlan(ctx context.Context, p preview.Proposal) problem.List {
 	problems, err := s.preflight(ctx, p)
-	if err == nil && p.result.OrdersResources() {
+	if err == nil && p.Result.OrdersResources() {
 		var current []document.Document
-		current, err = s.applications(ctx, p.live)
-		problems = append(problems, s.checkRendered(ctx, p.result, current)...)
+		current, err = s.applications(ctx, p.Live)
+		problems = append(problems, s.checkRendered(ctx, p.Result, current)...)
 	}
-	return append(problems, deferred(p.result.Document.Name(), p.at, err)...)
+	return append(problems, Deferred(p.Result.Document.Name(), p.At, err)...)
 }
 
 // preflightAtApply returns only errors, since plan has given the warnings.
-func (s *server) preflightAtApply(ctx context.Context, p proposal) problem.List {
+func (s *Server) preflightAtApply(ctx context.Context, p preview.Proposal) problem.List {
 	problems, err := s.preflight(ctx, p)
 	if err != nil {
-		problems = append(problems, serverProblem(p.at, err)...)
+		problems = append(problems, serverProblem(p.At, err)...)
 	}
-	return errorsOf(problems)
+	return problems.Errors()
 }
-
-const deferredChecks = "Apply checks who owns it, that each Application is in one wave, that no held change would ship, " +
-	"that Argo CD knows every field, and that progressive syncs are on."
-
-// deferred reports the error, if any, that kept plan from finishing its checks.
-func deferred(name string, at problem.Path, err error) problem.List {
-	var problems problem.List
-	switch {
-	case errors.Is(err, argocd.ErrUnauthenticated):
-		return serverProblem(at, err)
-	case errors.Is(err, errNoProject):
-		problems.Warnf(at, "Project does not exist", "%s Apply fails unless the project exists by then.\n\n%s", sentence(err), deferredChecks)
-	case err != nil:
-		problems.Warnf(at, "Checks wait for apply", "Plan cannot check %s. %s\n\n%s", name, sentence(err), deferredChecks)
-	}
-	return problems
-}
-
-var (
-	errUnknownSettings = errors.New("the provider's settings are not known yet")
-	errUnknownInputs   = errors.New("some of its arguments are not known yet")
-)
 
 // checkProject asks once for each project. An account that may not read projects learns of a missing one from the write.
-func (s *server) checkProject(ctx context.Context, want document.Document) error {
+func (s *Server) checkProject(ctx context.Context, want document.Document) error {
 	name := want.Template().Text("spec", "project")
 	if _, checked := s.projects.Load(name); checked || name == "" || strings.Contains(name, "{{") {
 		return nil
@@ -127,17 +93,17 @@ func (s *server) checkProject(ctx context.Context, want document.Document) error
 }
 
 // expected returns the Applications that there will be after the write, if that can be known.
-func (s *server) expected(ctx context.Context, p proposal, current []document.Document) (_ []document.Document, known bool, _ error) {
-	want := p.result.Document
+func (s *Server) expected(ctx context.Context, p preview.Proposal, current []document.Document) (_ []document.Document, known bool, _ error) {
+	want := p.Result.Document
 	if !want.IsSet() {
 		return []document.Document{want}, true, nil
 	}
 	if s.client.Core() {
-		applications, known := p.result.Extrapolate(p.live, current)
+		applications, known := preview.Extrapolate(p.Result, p.Live, current)
 		return applications, known, nil
 	}
 	// Terraform plans each resource again just before it applies it, so apply takes that answer.
-	key := document.Digest(referenceTo(want).id(), want["spec"])
+	key := document.Digest(observed.RefTo(want).ID(), want["spec"])
 	if entry, found := s.generated.LoadAndDelete(key); found {
 		applications, _ := entry.([]document.Document)
 		return applications, true, nil

@@ -1,4 +1,4 @@
-package provider
+package apply
 
 import (
 	"cmp"
@@ -8,8 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // stage is where an Application stands, for an apply that waits.
@@ -23,7 +24,7 @@ const (
 	failed
 )
 
-// progress is an Application's progress, and the reason for it.
+// progress is an Application's stage, and the reason for it.
 type progress struct {
 	stage  stage
 	reason string
@@ -44,14 +45,14 @@ func argoCDProgress(set document.Document, applications []document.Document, sin
 		name := application.Name()
 		step, listed := stepOf[name]
 		all[name] = progressByStatus(application, since, len(steps) > 0 && (queued[name] || !listed))
-		if step >= 1 && step <= len(steps) && all[name] == unstarted && compile.StepHolds(steps[step-1]) {
+		if step >= 1 && step <= len(steps) && all[name] == unstarted && policy.StepHolds(steps[step-1]) {
 			firstClosed = min(firstClosed, step)
 		}
 	}
 	for _, application := range applications {
 		switch name := application.Name(); {
 		case all[name] != unstarted:
-		case compile.StarterOf(set) != compile.StarterRollingSync && application.AutoSync() == nil:
+		case policy.StarterOf(set) != policy.StarterRollingSync && application.AutoSync() == nil:
 			all[name] = progress{needsPerson, "is not synced automatically"}
 		case len(steps) > 0 && stepOf[name] < 0:
 			all[name] = progress{needsPerson, "is in no step"}
@@ -82,7 +83,7 @@ func progressByStatus(application document.Document, since time.Time, queued boo
 		return progress{underWay, "is syncing: " + cmp.Or(operation.Text("message"), "starting")}
 	case conditionError(application) != "":
 		return progress{troubled, "has an error: " + conditionError(application)}
-	case application.Annotation(document.RefreshAnnotation) != "" || !compared(application):
+	case application.Annotation(document.RefreshAnnotation) != "" || !observed.ApplicationOf(application).SpecCompared:
 		return progress{underWay, "is being compared with its sources"}
 	case syncFailed && !queued && (!synced || health != "Healthy"):
 		return progress{troubled, "failed to sync: " + syncFailure(operation, "Failed")}
@@ -106,27 +107,13 @@ func progressByHealth(health string) progress {
 	return progress{underWay, reason}
 }
 
-// compared reports whether the Application's status is about its present spec.
-func compared(application document.Document) bool {
-	spec, comparedTo := application.Object("spec"), application.Object("status", "sync", "comparedTo")
-	if application.Text("status", "reconciledAt") == "" {
-		return false
-	}
-	for key, value := range spec.Object("destination") {
-		if value != "" && comparedTo.Get("destination", key) != value {
-			return false
-		}
-	}
-	return spec["sourceHydrator"] != nil || sameSources(spec, comparedTo)
-}
-
 // triedDesired reports whether the last sync was of the sources and revisions that are wanted now.
 func triedDesired(application document.Document) bool {
 	result, target := application.Object("status", "operationState", "syncResult"), application.Object("status", "sync")
 	if len(revisions(result)) == 0 {
 		return true // it failed before it had resolved any
 	}
-	return slices.Equal(revisions(result), revisions(target)) && sameSources(result, application.Object("spec"))
+	return slices.Equal(revisions(result), revisions(target)) && observed.SameSources(result, application.Object("spec"))
 }
 
 func revisions(holder document.Document) []string {
@@ -134,12 +121,6 @@ func revisions(holder document.Document) []string {
 		return []string{revision}
 	}
 	return holder.Texts("revisions")
-}
-
-func sameSources(a, b document.Document) bool {
-	return slices.EqualFunc(document.SourcesOf(a), document.SourcesOf(b), func(a, b document.Document) bool {
-		return document.Equal(document.CanonicalSource(a), document.CanonicalSource(b))
-	})
 }
 
 // conditionError returns why Argo CD cannot compare the Application, or "".

@@ -1,4 +1,4 @@
-package provider
+package apply
 
 import (
 	"context"
@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // No API tells whether the ApplicationSet controller does progressive syncs, and one that does
@@ -31,7 +32,7 @@ type progressiveSyncs struct {
 }
 
 // requireProgressive fails unless progressive syncs are on for a namespace. It calls prove if that is not known yet.
-func (s *server) requireProgressive(namespace string, prove func() error) error {
+func (s *Server) requireProgressive(namespace string, prove func() error) error {
 	entry, _ := s.progressive.LoadOrStore(namespace, &progressiveSyncs{})
 	known, _ := entry.(*progressiveSyncs)
 	known.Lock()
@@ -48,7 +49,7 @@ func (s *server) requireProgressive(namespace string, prove func() error) error 
 }
 
 func progressiveOff(name string) problem.List {
-	return failure(problem.At("rules"), "Progressive syncs are off",
+	return problem.Failure(problem.At("rules"), "Progressive syncs are off",
 		"%s relies on RollingSync, and this Argo CD would ignore its steps and sync every Application at once. "+
 			"Set applicationsetcontroller.enable.progressive.syncs: \"true\" in the ConfigMap argocd-cmd-params-cm, "+
 			"restart argocd-applicationset-controller, and apply again. Or set enforcement = \"agent\", which does not need them.", name)
@@ -99,7 +100,9 @@ func (w *setWriter) restartRollout(ctx context.Context, guarded document.Documen
 	defer cancel()
 	err := poll(patience, twice(func() (bool, error) {
 		applications, err := w.applications(patience, w.live)
-		return !slices.ContainsFunc(applications, func(a document.Document) bool { return !compared(a) && conditionError(a) == "" }), err
+		return !slices.ContainsFunc(applications, func(a document.Document) bool {
+			return !observed.ApplicationOf(a).SpecCompared && conditionError(a) == ""
+		}), err
 	}))
 	if timedOut(err) && ctx.Err() == nil {
 		return nil // one Application that Argo CD cannot compare must not strand the others
@@ -144,8 +147,8 @@ func isTrialSet(set document.Document) bool { return strings.Contains(set.Name()
 
 // proveByTrialSet gets the evidence for a set that cannot give it, such as an empty one or someone else's,
 // from a short-lived set beside it. The one Application of that has no source, so it can deploy nothing.
-func (s *server) proveByTrialSet(ctx context.Context, set document.Document) error {
-	name := set.Name() + trialInfix + strings.ToLower(rand.Text()[:5]) // two applies may probe at once
+func (s *Server) proveByTrialSet(ctx context.Context, set document.Document) error {
+	name := set.Name() + trialInfix + strings.ToLower(rand.Text()[:5]) // two applies may make one at once
 	project := set.Template().Text("spec", "project")
 	if strings.Contains(project, "{{") {
 		project = "default"
@@ -160,7 +163,7 @@ func (s *server) proveByTrialSet(ctx context.Context, set document.Document) err
 	trial.Set(project, "spec", "template", "spec", "project")
 	trial.Set("https://kubernetes.default.svc", "spec", "template", "spec", "destination", "server")
 
-	err := (&setWriter{server: s}).proveProgressive(ctx, trial)
+	err := (&setWriter{Server: s}).proveProgressive(ctx, trial)
 	if deleteErr := s.client.DeleteSet(context.WithoutCancel(ctx), trial.Namespace(), name); err == nil && !errors.Is(deleteErr, argocd.ErrNotFound) {
 		err = deleteErr
 	}
@@ -172,15 +175,4 @@ func (s *server) proveByTrialSet(ctx context.Context, set document.Document) err
 
 func hasRolloutStatus(set document.Document) bool {
 	return len(set.List("status", "applicationStatus")) > 0
-}
-
-// twice is done when check is on two calls in a row, since one listing can trail a write.
-func twice(check func() (bool, error)) func() (bool, error) {
-	var doneBefore bool
-	return func() (bool, error) {
-		done, err := check()
-		confirmed := done && doneBefore
-		doneBefore = done && err == nil
-		return confirmed, err
-	}
 }

@@ -1,7 +1,8 @@
-package provider
+package apply
 
 import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // restarts finds the failed syncs that no poll can see. RollingSync on Argo CD 2.14 replaces
@@ -24,7 +25,7 @@ func (r restarts) failure(application document.Document) (cause string, failed b
 	}
 	r[name] = application
 	before := operation(earlier)
-	sameDesired := sameSources(before.Object("syncResult"), now.Object("syncResult")) &&
+	sameDesired := observed.SameSources(before.Object("syncResult"), now.Object("syncResult")) &&
 		document.Equal(revisions(before.Object("syncResult")), revisions(now.Object("syncResult")))
 	partial := len(before.List("operation", "sync", "resources")) > 0 || before.Bool("operation", "sync", "dryRun")
 	if earlier == nil || before.Text("startedAt") == now.Text("startedAt") || !sameDesired || partial || history(earlier) != history(application) {

@@ -1,18 +1,29 @@
-package provider
+// Package apply makes the writes of a Terraform apply, and the checks that plan and apply make against the server.
+// Start at ApplySet and Attach. A write is checked first, staged where it relies on RollingSync, and then seen through.
+// The answers are problems, whose paths name the resource's arguments.
+//
+// It may import argocd and the pure packages, and knows no Terraform type.
+package apply
 
 import (
 	"context"
-	"errors"
 	"sync"
-	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
-// server is what the resources of one provider block share, for the length of one Terraform command.
-type server struct {
-	client *argocd.Client // nil while the provider's settings are unknown
+// Log takes the progress of a long wait.
+type Log struct {
+	Info, Warn func(ctx context.Context, message string, fields ...map[string]any)
+}
+
+// Server is one Argo CD, with what has been learnt of it during one Terraform command. It is safe for concurrent use.
+type Server struct {
+	client *argocd.Client
+	log    Log
 
 	// listings maps a namespace to its *listing.
 	listings sync.Map
@@ -28,8 +39,31 @@ type server struct {
 	generated sync.Map
 }
 
+// NewServer makes no call.
+func NewServer(client *argocd.Client, log Log) *Server { return &Server{client: client, log: log} }
+
+// Read returns a live target with its Applications.
+func (s *Server) Read(ctx context.Context, ref observed.Ref) (target document.Document, applications []document.Document, _ problem.List) {
+	target, err := s.fetch(ctx, ref)
+	if err == nil {
+		applications, err = s.applications(ctx, target)
+	}
+	if err != nil {
+		return nil, nil, fetchProblem(InTarget, ref, err)
+	}
+	return target, applications, nil
+}
+
+// fetch leaves an empty namespace to the server.
+func (s *Server) fetch(ctx context.Context, ref observed.Ref) (document.Document, error) {
+	if ref.IsSet {
+		return s.client.GetSet(ctx, ref.Name.Namespace, ref.Name.Name)
+	}
+	return s.client.GetApplication(ctx, ref.Name.Namespace, ref.Name.Name)
+}
+
 // applications returns those of a live target: a set's, the Application itself, or none for nil.
-func (s *server) applications(ctx context.Context, target document.Document) ([]document.Document, error) {
+func (s *Server) applications(ctx context.Context, target document.Document) ([]document.Document, error) {
 	if target == nil {
 		return nil, nil
 	}
@@ -47,32 +81,3 @@ func documents(objects []argocd.Object) []document.Document {
 	}
 	return converted
 }
-
-// poll calls check until it is done, fails or ctx ends. It outlasts an outage of the
-// server, and returns that error only if the outage outlasts ctx.
-func poll(ctx context.Context, check func() (done bool, err error)) error {
-	const fastest, slowest = 50 * time.Millisecond, 2 * time.Second
-	var outage error
-	for delay := fastest; ; delay = min(delay*5/4, slowest) {
-		done, err := check()
-		switch {
-		case err == nil && done:
-			return nil
-		case ctx.Err() != nil:
-		case err == nil, errors.Is(err, argocd.ErrUnreachable):
-			outage = err
-		default:
-			return err
-		}
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
-			if outage != nil && timedOut(ctx.Err()) {
-				return outage
-			}
-			return ctx.Err()
-		}
-	}
-}
-
-func timedOut(err error) bool { return errors.Is(err, context.DeadlineExceeded) }

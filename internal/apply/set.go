@@ -1,4 +1,4 @@
-package provider
+package apply
 
 import (
 	"context"
@@ -8,55 +8,73 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
-// apply makes the live set match plan, and fills in plan's computed attributes. state is nil for a create.
-func (r *applicationSet) apply(ctx context.Context, plan, state *applicationSetModel) problem.List {
-	if r.client == nil {
-		return unknownSettings()
+// Set is what an argosync_application_set asks for.
+type Set struct {
+	Result *compile.Result
+	// Last is nil for a create.
+	Last *AppliedSet
+
+	ReleaseHeld              preview.Consent
+	DeletionProtection, Wait bool
+}
+
+// AppliedSet is a set as the last successful apply left it.
+type AppliedSet struct {
+	Name observed.Name
+	// Document is what was written. Result is nil if that does not compile, as may be so after an import.
+	Document           document.Document
+	Result             *compile.Result
+	DeletionProtection bool
+}
+
+func (set Set) proposal(live document.Document) preview.Proposal {
+	p := preview.Proposal{Result: set.Result, Live: live, At: InManifest, ReleaseHeld: set.ReleaseHeld, DeletionProtection: set.DeletionProtection}
+	if set.Last != nil {
+		p.Previous = set.Last.Result
 	}
-	result, problems := plan.compileSet()
-	if result == nil {
-		return problems
-	}
-	want := result.Document
-	live, problems, err := r.inspect(ctx, want, state)
+	return p
+}
+
+// ApplySet makes the live set match. Unless a problem is an error, it returns the name that the server gave the set.
+func (s *Server) ApplySet(ctx context.Context, set Set) (observed.Name, problem.List) {
+	want, creates := set.Result.Document, set.Last == nil
+	live, problems, err := s.fetchOwnSet(ctx, set)
 	if err != nil {
-		return serverProblem(inManifest, err)
+		return observed.Name{}, serverProblem(InManifest, err)
 	}
 	if !problems.HasError() {
-		problems = r.preflightAtApply(ctx, plan.propose(result, live, state))
+		problems = s.preflightAtApply(ctx, set.proposal(live))
 	}
 	if problems.HasError() {
-		return problems
+		return observed.Name{}, problems
 	}
-	w := &setWriter{server: r.server, live: live}
-	if state != nil {
-		w.previous = state.applied()
-	} else if _, taken := r.created.LoadOrStore(want.Namespace()+"/"+want.Name(), true); taken {
-		return failure(problem.At("manifest", "metadata", "name"), "Duplicate set name",
+	w := &setWriter{Server: s, live: live}
+	if !creates {
+		w.previous = set.Last.Document
+	} else if _, taken := s.created.LoadOrStore(observed.RefTo(want), true); taken {
+		return observed.Name{}, problem.Failure(problem.At("manifest", "metadata", "name"), "Duplicate set name",
 			"Another resource of this configuration creates the ApplicationSet %s. Give each its own name.", want.Name())
 	}
 
-	wait := plan.Wait.ValueBool()
-	staged := result.NeedsProgressiveSyncs() && (!sameSpec(want, live) || !sameSpec(want, w.previous))
-	if state == nil && (staged || wait) || live.Annotation(createAnnotation) == createUnfinished {
+	staged := set.Result.NeedsProgressiveSyncs() && (!sameSpec(want, live) || !sameSpec(want, w.previous))
+	if creates && (staged || set.Wait) || live.Annotation(createAnnotation) == createUnfinished {
 		w.mark = createUnfinished
-	} else if state == nil {
+	} else if creates {
 		w.mark = createFinished
 	}
-	problems = w.rollOut(ctx, result, staged, wait)
-	if problems.HasError() {
-		if state == nil && w.live != nil {
-			problems = append(problems, w.leaveUnfinished(ctx)...)
-		}
-		return problems
+	problems = w.rollOut(ctx, set.Result, staged, set.Wait)
+	if problems.HasError() && creates && w.live != nil {
+		problems = append(problems, w.leaveUnfinished(ctx)...)
 	}
-	plan.identify(w.live.Namespace(), w.live.Name())
-	plan.HandEdits = textList(nil)
-	return problems
+	return observed.RefTo(w.live).Name, problems
 }
 
 // rollOut writes the set and sees it through.
@@ -79,14 +97,14 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 	if err := w.write(ctx, written); errors.Is(err, argocd.ErrExists) {
 		return alreadyExists(want.Namespace(), want.Name())
 	} else if err != nil {
-		return serverProblem(inManifest, err)
+		return serverProblem(InManifest, err)
 	}
-	problems := append(checkStored(want, w.live, inManifest), leftovers(want, w.previous, w.live)...)
+	problems := append(checkStored(want, w.live, InManifest), leftovers(want, w.previous, w.live)...)
 	if result.OrdersResources() && !problems.HasError() {
 		problems = append(problems, w.checkAfterApply(ctx, result, w.live, false)...)
 	}
 	if result.NeedsAgent && !problems.HasError() {
-		problems = append(problems, w.awaitAgent(ctx, w.live, wait && result.Starter == compile.StarterAgent)...)
+		problems = append(problems, w.awaitAgent(ctx, w.live, wait && result.Starter == policy.StarterAgent)...)
 	}
 	if wait && !problems.HasError() {
 		problems = append(problems, w.awaitHealth(ctx, result, since, outdated)...)
@@ -94,7 +112,7 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 	if w.mark == createUnfinished && !problems.HasError() {
 		w.mark = createFinished
 		if err := w.write(ctx, want); err != nil {
-			problems = append(problems, serverProblem(inManifest, err)...)
+			problems = append(problems, serverProblem(InManifest, err)...)
 		}
 	}
 	return problems
@@ -114,7 +132,7 @@ func (w *setWriter) stage(ctx context.Context, result *compile.Result) problem.L
 	case errors.Is(err, argocd.ErrExists):
 		return alreadyExists(guarded.Namespace(), guarded.Name())
 	case err != nil:
-		problems = serverProblem(inManifest, err)
+		problems = serverProblem(InManifest, err)
 	}
 	if problems.HasError() && w.wrote {
 		problems.Warnf(nil, "Automatic syncs are stopped",
@@ -132,7 +150,7 @@ func (w *setWriter) checkLivePlacement(ctx context.Context, result *compile.Resu
 	}
 	applications, err := w.applications(ctx, w.live)
 	applications = slices.DeleteFunc(applications, func(a document.Document) bool { return a.Get("metadata", "deletionTimestamp") != nil })
-	return result.CheckPlacement(applications), err
+	return preview.CheckPlacement(result, applications), err
 }
 
 // leaveUnfinished makes sure that the next create can take over a set that this one failed to finish.
@@ -158,5 +176,5 @@ func sameSpec(want, other document.Document) bool {
 	spec := func(d document.Document) document.Document {
 		return document.Document{"kind": want.Kind(), "spec": d["spec"]}
 	}
-	return other != nil && len(document.Differences(spec(want), spec(other))) == 0
+	return other != nil && len(manifest.Differences(spec(want), spec(other))) == 0
 }

@@ -1,4 +1,4 @@
-package provider
+package apply
 
 import (
 	"context"
@@ -6,11 +6,41 @@ import (
 	"fmt"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
-// deleteSet deletes a set, and returns when it and its Applications are gone.
-func (s *server) deleteSet(ctx context.Context, namespace, name string) error {
+// PlanSetDeletion says what DeleteSet would take with it, and why it would refuse.
+func (s *Server) PlanSetDeletion(ctx context.Context, applied AppliedSet) problem.List {
+	problems, err := s.checkDeletion(ctx, applied)
+	return append(problems, Deferred(applied.Name.Name, nil, err)...)
+}
+
+// DeleteSet returns when the set and its Applications are gone.
+func (s *Server) DeleteSet(ctx context.Context, applied AppliedSet) problem.List {
+	if applied.DeletionProtection {
+		if problems, err := s.checkDeletion(ctx, applied); err != nil {
+			return serverProblem(nil, err)
+		} else if problems.HasError() {
+			return problems
+		}
+	}
+	if err := s.deleteAndWait(ctx, applied.Name.Namespace, applied.Name.Name); err != nil {
+		return problem.Failure(nil, "Set is not deleted", "%s", problem.Sentence(err))
+	}
+	return nil
+}
+
+// checkDeletion goes by the protection that was last applied, since a destroy has no configuration.
+func (s *Server) checkDeletion(ctx context.Context, applied AppliedSet) (problem.List, error) {
+	applications, err := s.client.SetApplications(ctx, applied.Name.Namespace, applied.Name.Name)
+	if err != nil {
+		return nil, err
+	}
+	return preview.CheckDestroy(applied.Name.Name, applied.Document, documents(applications), applied.DeletionProtection), nil
+}
+
+func (s *Server) deleteAndWait(ctx context.Context, namespace, name string) error {
 	if err := s.client.DeleteSet(ctx, namespace, name); err != nil && !errors.Is(err, argocd.ErrNotFound) {
 		return err
 	}

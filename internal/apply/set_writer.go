@@ -1,4 +1,4 @@
-package provider
+package apply
 
 import (
 	"context"
@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
@@ -32,7 +32,7 @@ var errAttached = errors.New("an argosync_attachment patches this set, and an ob
 
 // setWriter makes the writes of one apply to one set.
 type setWriter struct {
-	*server
+	*Server
 	previous document.Document // what the last successful apply wrote, if any
 	live     document.Document // as last seen; nil until the set exists
 	mark     string            // the createAnnotation to write, if any
@@ -54,7 +54,7 @@ func (w *setWriter) write(ctx context.Context, want document.Document) error {
 		stored, err = w.client.CreateSet(ctx, want)
 	} else {
 		stored, err = w.client.UpdateSet(ctx, w.live.Namespace(), w.live.Name(), func(live argocd.Object) (argocd.Object, error) {
-			if document.Document(live).Annotation(compile.AttachmentAnnotation) != "" {
+			if document.Document(live).Annotation(attach.Annotation) != "" {
 				return nil, errAttached
 			}
 			return withSharedMetadata(want, w.previous, live, !w.client.Core()), nil

@@ -1,4 +1,4 @@
-package provider
+package apply
 
 import (
 	"context"
@@ -8,10 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hashicorp/terraform-plugin-log/tflog"
-
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -61,7 +60,7 @@ func (w *setWriter) awaitHealth(ctx context.Context, result *compile.Result, sin
 			"%s is written, and the time ran out before its rollout ended:\n\n%s\n\nThe rollout goes on. Apply again to wait more, or raise timeouts.",
 			name, watch.list(underWay, troubled))
 	case err != nil:
-		return serverProblem(inManifest, err)
+		return serverProblem(InManifest, err)
 	case watch.list(needsPerson) != "":
 		problems.Warnf(at, "Applications wait for a person", "Apply did not wait for these Applications of %s:\n\n%s", name, watch.list(needsPerson))
 	}
@@ -94,7 +93,7 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 
 	for name, s := range h.progress {
 		if s != previous[name] {
-			tflog.Info(ctx, "Rollout progress", map[string]any{"set": h.live.Name(), "application": name, "state": s.reason})
+			h.log.Info(ctx, "Rollout progress", map[string]any{"set": h.live.Name(), "application": name, "state": s.reason})
 		}
 		if s.stage == troubled && h.troubleHasLasted(ctx, name) {
 			h.progress[name] = progress{failed, s.reason}
@@ -113,14 +112,14 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 	if slices.ContainsFunc(applications, isSettledOutOfSync) {
 		lag = agentPatience
 	}
-	return h.result.Starter != compile.StarterAgent || time.Since(h.busyAt) >= lag, nil
+	return h.result.Starter != policy.StarterAgent || time.Since(h.busyAt) >= lag, nil
 }
 
 func (h *healthWatch) judge(applications []document.Document) map[string]progress {
 	all := map[string]progress{}
 	switch {
 	case h.passesDue > 0:
-	case h.result.Starter == compile.StarterAgent:
+	case h.result.Starter == policy.StarterAgent:
 		all = agentProgress(h.live, applications, h.failedAtFirst)
 	default:
 		all = argoCDProgress(h.live, applications, h.since)
@@ -145,7 +144,7 @@ func (h *healthWatch) troubleHasLasted(ctx context.Context, name string) bool {
 	if name != theSet && !h.refreshed[name] {
 		h.refreshed[name] = true
 		if err := h.client.RefreshApplication(ctx, h.live.Namespace(), name); err != nil {
-			tflog.Warn(ctx, "Cannot refresh an Application", map[string]any{"application": name, "error": err.Error()})
+			h.log.Warn(ctx, "Cannot refresh an Application", map[string]any{"application": name, "error": err.Error()})
 		}
 	}
 	if _, seen := h.troubledSince[name]; !seen {

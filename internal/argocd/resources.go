@@ -11,20 +11,11 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
-
-// ResourceKey names a Kubernetes object of an Application.
-type ResourceKey struct {
-	Group     string `json:"group"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace"`
-	Name      string `json:"name"`
-}
 
 // Node is a live object in an Application's resource tree.
 type Node struct {
-	ResourceKey
+	manifest.Object
 	Health          string // empty for a kind that has no health check
 	HealthMessage   string
 	CreatedAt       time.Time // zero for an object that does not exist yet
@@ -69,7 +60,7 @@ func (c *Client) Manifests(ctx context.Context, namespace, name string, revision
 // tree is the answer about an Application's resource tree, and each message of its stream.
 type tree struct {
 	Nodes []struct {
-		ResourceKey
+		manifest.Object
 		Health struct {
 			Status  string `json:"status"`
 			Message string `json:"message"`
@@ -82,7 +73,7 @@ type tree struct {
 func (t tree) nodes() []Node {
 	nodes := make([]Node, len(t.Nodes))
 	for i, node := range t.Nodes {
-		nodes[i] = Node{node.ResourceKey, node.Health.Status, node.Health.Message, node.CreatedAt, node.ResourceVersion}
+		nodes[i] = Node{node.Object, node.Health.Status, node.Health.Message, node.CreatedAt, node.ResourceVersion}
 	}
 	return nodes
 }
@@ -99,7 +90,7 @@ func (c *Client) ResourceTree(ctx context.Context, namespace, name string) ([]No
 func (c *Client) ManagedResources(ctx context.Context, namespace, name string) (iter.Seq[manifest.Resource], error) {
 	var answer struct {
 		Items []struct {
-			ResourceKey
+			manifest.Object
 			Live           string `json:"liveState"`
 			Target         string `json:"targetState"`
 			NormalizedLive string `json:"normalizedLiveState"`
@@ -124,7 +115,7 @@ func (c *Client) ManagedResources(ctx context.Context, namespace, name string) (
 	return func(yield func(manifest.Resource) bool) {
 		for _, item := range answer.Items {
 			resource := manifest.Resource{
-				Object: rule.Object(item.ResourceKey), Live: object(item.Live), Desired: object(item.Target),
+				Object: item.Object, Live: object(item.Live), Desired: object(item.Target),
 				Normalized: object(item.NormalizedLive), Predicted: object(item.Predicted), Modified: item.Modified,
 			}
 			if !yield(resource) {

@@ -28,9 +28,6 @@ func (c *choice) Set(value string) error {
 	return nil
 }
 
-// reportVersion is the format of what -o json prints.
-const reportVersion = 1
-
 func printJSON(w io.Writer, report any) error {
 	encoder := json.NewEncoder(w)
 	encoder.SetIndent("", "  ")

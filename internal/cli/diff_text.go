@@ -5,42 +5,43 @@ import (
 	"fmt"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
+	"github.com/argosync/terraform-provider-argosync/internal/operate"
 )
 
-const (
-	objectAdded   = "added"
-	objectRemoved = "removed"
-	objectChanged = "changed"
-)
-
-type objectDiff struct {
-	rule.Object
-	Change string `json:"change"`
-	// Fields is empty for a changed object whose fields cannot be known.
-	Fields []manifest.Field `json:"fields,omitempty"`
-	// Message says why drift is not repaired.
-	Message string `json:"message,omitempty"`
-}
-
-// pendingDiff tells what a full sync would do to an object.
-func pendingDiff(r manifest.Resource) (objectDiff, bool) {
-	diff := objectDiff{Object: r.Object, Change: objectChanged}
+func diffLines(r operate.DiffReport, drift bool) []string {
+	var lines []string
 	switch {
-	case r.Live == nil:
-		diff.Change = objectAdded
-	case r.Desired == nil:
-		diff.Change = objectRemoved
+	case drift && len(r.Objects) == 0:
+		lines = append(lines, r.Application+" has no known drift.")
+	case drift:
+		lines = append(lines, r.Application+" differs from its last deployment (deployed -> live):")
+	case len(r.Pending) == 0:
+		lines = append(lines, r.Application+" has nothing pending.")
 	default:
-		diff.Fields = manifest.Mask(r.Object, manifest.Diff(r.Normalized, r.Predicted))
-		return diff, len(diff.Fields) > 0
+		lines = append(lines, r.Application+" has pending:")
+		for _, change := range r.Pending {
+			mode := "automatic"
+			if change.Held {
+				mode = "held"
+			}
+			lines = append(lines, fmt.Sprintf("  %-9s  %s", mode, change.Summary))
+		}
+		if len(r.Objects) > 0 {
+			lines = append(lines, "", "A sync in Argo CD would make these changes:")
+		}
 	}
-	return diff, true
+	for _, object := range r.Objects {
+		lines = append(lines, objectLines(object)...)
+	}
+	if r.Note != "" {
+		lines = append(lines, "", r.Note)
+	}
+	return lines
 }
 
-func (d objectDiff) lines() []string {
+func objectLines(d operate.ObjectDiff) []string {
 	heading := fmt.Sprintf("  %s: %s", d.Object, d.Change)
-	if d.Change == objectChanged && len(d.Fields) == 0 {
+	if d.Change == operate.ObjectChanged && len(d.Fields) == 0 {
 		heading += ", in fields that cannot be known"
 	}
 	lines := []string{heading}

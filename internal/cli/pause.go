@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -48,46 +48,37 @@ a hotfix is not repaired away, and people can still sync in Argo CD. Terraform n
 	return command
 }
 
-const maxReasonLength = 500
-
 func (o *pauseOptions) run(command *cobra.Command, args []string) error {
 	if command.Flags().Changed("for") && o.duration <= 0 {
 		return exitError{fmt.Errorf("--for %s would pause nothing: write a length such as 2h, or leave it out", o.duration), exitUsage}
 	}
-	if len(o.reason) > maxReasonLength {
-		return exitError{fmt.Errorf("--reason has %d bytes, and every paused Application repeats it: use %d or fewer", len(o.reason), maxReasonLength), exitUsage}
+	if len(o.reason) > operate.MaxReasonBytes {
+		return exitError{fmt.Errorf("--reason has %d bytes, and every paused Application repeats it: use %d or fewer", len(o.reason), operate.MaxReasonBytes), exitUsage}
 	}
 	ctx := command.Context()
 	s, err := o.cluster.open(ctx)
 	if err != nil {
 		return err
 	}
-	scopes, err := s.scopes(args)
+	scopes, err := o.cluster.scopes(s, args)
 	if err != nil {
 		return err
 	}
-	pause := record.Pause{Stamp: s.stamp(ctx), Reason: o.reason}
-	if o.duration > 0 {
-		pause.Until = pause.At.Add(o.duration)
+	subject := "Everything"
+	var pause record.Pause
+	if o.all {
+		pause, err = s.PauseAll(ctx, o.reason, o.duration)
+	} else {
+		subject = scopes[0].Named.String()
+		pause, err = s.Pause(ctx, scopes[0], o.reason, o.duration)
 	}
-	subject, target, edit := "Everything", store.Everything, func(commands *record.Commands) { commands.Pause = &pause }
-	if !o.all {
-		named := scopes[0]
-		if subject, target = named.named.String(), named.Ref; !named.isWholeTarget() {
-			edit = func(commands *record.Commands) { commands.Pauses[named.named.Name.Name] = pause }
-		}
-	}
-	if err := s.command(ctx, target, edit); err != nil {
+	if err != nil {
 		return err
 	}
 	for _, scope := range scopes {
-		if p := scope.Policy; p != nil && (!p.AgentStarts || p.Observe) && scope.syncsByItself() {
+		if scope.SyncsDespitePause() {
 			command.PrintErrf("Warning: Argo CD starts the syncs of %s, and a pause does not stop it. Set enforcement = \"agent\" for that.\n", scope.Ref)
 		}
 	}
-	return s.confirm(command, subject+" is "+printable(pause.String()))
-}
-
-func (s scope) syncsByItself() bool {
-	return s.Set != nil && s.Set.Automatic || len(s.Members) > 0 && s.Members[0].AutoSync
+	return o.cluster.confirm(command, s, subject+" is "+pause.String())
 }

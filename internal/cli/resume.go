@@ -1,18 +1,11 @@
 package cli
 
 import (
-	"context"
-	"crypto/rand"
 	"fmt"
-	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/operate"
 )
 
 func newResumeCommand() *cobra.Command {
@@ -28,18 +21,10 @@ With --all it only ends the pause that 'pause --all' began.`,
   argosync resume --all`,
 		Args: oneOrAll(&all),
 		RunE: func(command *cobra.Command, args []string) error {
-			s, err := cluster.open(command.Context())
-			if err != nil {
-				return err
-			}
 			if all {
-				return resumeAll(command, s)
+				return resumeAll(command, &cluster)
 			}
-			named, err := s.find(args[0])
-			if err != nil {
-				return err
-			}
-			return resume(command, s, named)
+			return resume(command, &cluster, args[0])
 		},
 	}
 	cluster.addTo(command)
@@ -48,92 +33,61 @@ With --all it only ends the pause that 'pause --all' began.`,
 	return command
 }
 
-func resumeAll(command *cobra.Command, s *session) error {
-	stamp, line := s.stamp(command.Context()), ""
-	err := s.command(command.Context(), store.Everything, func(commands *record.Commands) {
-		if line = "There was no pause on everything."; commands.Pause.InForce(time.Now()) {
-			line = "Ended the pause on everything. Pauses on single sets and Applications stay."
-		}
-		commands.Pause, commands.Resumed = nil, stamp
-	})
+func resumeAll(command *cobra.Command, cluster *clusterFlags) error {
+	s, err := cluster.open(command.Context())
 	if err != nil {
 		return err
 	}
-	return s.confirm(command, line)
+	wasPaused, err := s.ResumeAll(command.Context())
+	switch {
+	case err != nil:
+		return err
+	case wasPaused:
+		return cluster.confirm(command, s, "Ended the pause on everything. Pauses on single sets and Applications stay.")
+	}
+	return cluster.confirm(command, s, "There was no pause on everything.")
 }
 
-func resume(command *cobra.Command, s *session, named scope) error {
-	ctx, name := command.Context(), named.named.Name.Name
-	var stopped []decide.Member
+func resume(command *cobra.Command, cluster *clusterFlags, name string) error {
+	s, scope, err := cluster.openAt(command.Context(), name)
+	if err != nil {
+		return err
+	}
+	resumed, err := s.Resume(command.Context(), scope)
+	if err != nil {
+		return err
+	}
+	return cluster.confirm(command, s, append(resumedLines(scope, resumed), stillPausedLines(scope, resumed)...)...)
+}
+
+func resumedLines(scope operate.Scope, resumed operate.Resumed) []string {
 	var lines []string
-	for _, member := range named.members() {
-		if isStopped(member) {
-			stopped = append(stopped, member)
+	switch {
+	case resumed.EndedPause:
+		lines = append(lines, fmt.Sprintf("Ended the pause on %s.", scope.Named))
+		if len(resumed.Stopped) > 0 {
+			lines = append(lines, fmt.Sprintf("%s failed or rolled back. Resume once more to try again.", countOf(len(resumed.Stopped), "Application")))
 		}
-	}
-
-	own, hasOwn := named.Commands.Pauses[name]
-	if named.isWholeTarget() && named.Commands.Pause.InForce(time.Now()) || !named.isWholeTarget() && hasOwn && own.InForce(time.Now()) {
-		stamp := s.stamp(ctx)
-		err := s.command(ctx, named.Ref, func(commands *record.Commands) {
-			if commands.Resumed = stamp; named.isWholeTarget() {
-				commands.Pause = nil
-			} else {
-				delete(commands.Pauses, name)
-			}
-		})
-		if err != nil {
-			return err
-		}
-		if lines = append(lines, fmt.Sprintf("Ended the pause on %s.", named.named)); len(stopped) > 0 {
-			lines = append(lines, fmt.Sprintf("%s failed or rolled back. Resume once more to try again.", countOf(len(stopped), "Application")))
-		}
-	} else {
-		if err := s.request(ctx, named.Ref, record.Resume, stopped); err != nil {
-			return err
-		}
-		for _, member := range stopped {
-			lines = append(lines, fmt.Sprintf("Resumed %s.", member.Name.Name))
-		}
-		if len(stopped) == 0 {
-			lines = append(lines, fmt.Sprintf("%s has no pause of its own, no failure and no rollback.", named.named))
-		}
-	}
-	return s.confirm(command, append(lines, otherPauses(named)...)...)
-}
-
-// isStopped takes an unhealthy deployment and contested drift from the mirror, which at worst makes a request that does nothing.
-func isStopped(member decide.Member) bool {
-	report, _ := policy.ParseStatus(member.StatusText)
-	r := member.Record
-	return r.Attempt.HasFailed() || len(r.Rejected.IDs) > 0 || r.Rollback != nil || report.State == policy.Failed || len(report.Drift) > 0 && len(r.Drift.Repairs) > 0
-}
-
-// otherPauses names the pauses above and below what was resumed.
-func otherPauses(named scope) []string {
-	var lines []string
-	if named.PauseAll.InForce(time.Now()) {
-		lines = append(lines, "Everything is still paused: run 'argosync resume --all'.")
-	}
-	if !named.isWholeTarget() && named.Commands.Pause.InForce(time.Now()) {
-		lines = append(lines, fmt.Sprintf("Its set is still paused: run 'argosync resume %s'.", named.Ref.Name))
-	}
-	for _, member := range named.Members {
-		if pause, found := named.Commands.Pauses[member.Name.Name]; found && named.isWholeTarget() && pause.InForce(time.Now()) {
-			lines = append(lines, fmt.Sprintf("%s has a pause of its own: run 'argosync resume %s'.", member.Name.Name, member.Name))
+	case len(resumed.Stopped) == 0:
+		lines = append(lines, fmt.Sprintf("%s has no pause of its own, no failure and no rollback.", scope.Named))
+	default:
+		for _, name := range resumed.Stopped {
+			lines = append(lines, fmt.Sprintf("Resumed %s.", name.Name))
 		}
 	}
 	return lines
 }
 
-func (s *session) request(ctx context.Context, target observed.Ref, verb record.Verb, members []decide.Member) error {
-	if len(members) == 0 {
-		return nil
+func stillPausedLines(scope operate.Scope, resumed operate.Resumed) []string {
+	var lines []string
+	if resumed.AllPaused {
+		lines = append(lines, "Everything is still paused: run 'argosync resume --all'.")
 	}
-	stamp := s.stamp(ctx)
-	return s.command(ctx, target, func(commands *record.Commands) {
-		for _, member := range members {
-			commands.Requests[member.Name.Name] = record.Request{Stamp: stamp, ID: rand.Text(), Verb: verb, Attempt: member.Record.Attempt.Key}
-		}
-	})
+	if resumed.SetPaused {
+		lines = append(lines, fmt.Sprintf("Its set is still paused: run 'argosync resume %s'.", scope.Ref.Name))
+	}
+	for _, name := range resumed.Paused {
+		lines = append(lines, fmt.Sprintf("%s has a pause of its own: run 'argosync resume %s'.", name.Name, name))
+	}
+	return lines
 }

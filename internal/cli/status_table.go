@@ -8,13 +8,14 @@ import (
 	"unicode/utf8"
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const progressWidth = 20
 
-func (r statusReport) table(cluster kube.Options, colours palette) string {
+func statusTable(r operate.StatusReport, cluster kube.Options, colours palette) string {
 	var sections []string
 	if !r.AgentRunning {
 		sections = append(sections, fmt.Sprintf("No agent runs in namespace %s, so nothing moves and this may be out of date.\n", cluster.Namespace))
@@ -23,34 +24,33 @@ func (r statusReport) table(cluster kube.Options, colours palette) string {
 		sections = append(sections, "No set or Application has a rule that needs the agent.\n")
 	}
 	for _, target := range r.Targets {
-		sections = append(sections, target.heading(cluster.ArgoCDNamespace)+target.rows(colours)+target.drift())
+		sections = append(sections, heading(target, cluster.ArgoCDNamespace)+applicationRows(target, colours)+driftLines(target))
 	}
 	return strings.Join(sections, "\n")
 }
 
-// heading counts as done an Application that has nothing left but changes that are meant to be held.
-func (t targetReport) heading(argoNamespace string) string {
+func heading(t operate.TargetReport, argoNamespace string) string {
 	done := 0
 	for _, a := range t.Applications {
-		if a.State == policy.Settled || a.Reason == policy.ManualChange {
+		if a.Reason.IsRolledOut() {
 			done++
 		}
 	}
 	filled := progressWidth * done / max(1, len(t.Applications))
-	heading := fmt.Sprintf("%s %s  [%s%s] %d of %d rolled out\n", t.Kind, observed.Name{Namespace: t.Namespace, Name: t.Name}.From(argoNamespace),
+	text := fmt.Sprintf("%s %s  [%s%s] %d of %d rolled out\n", t.Kind, observed.Name{Namespace: t.Namespace, Name: t.Name}.From(argoNamespace),
 		strings.Repeat("#", filled), strings.Repeat("-", progressWidth-filled), done, len(t.Applications))
 	if t.Pause != nil {
-		heading += "It is " + printable(t.Pause.String()) + "\n"
+		text += "It is " + printable(t.Pause.String()) + "\n"
 	}
-	return heading
+	return text
 }
 
-// rows pads by hand, since text/tabwriter counts colour codes as width.
-func (t targetReport) rows(colours palette) string {
+// applicationRows pads by hand, since text/tabwriter counts colour codes as width.
+func applicationRows(t operate.TargetReport, colours palette) string {
 	const stateColumn = 2
 	rows := [][]string{{"WAVE", "APPLICATION", "STATE", "PENDING", "REASON"}}
 	for _, a := range t.Applications {
-		rows = append(rows, []string{cmp.Or(a.Wave, "-"), a.Name, cmp.Or(string(a.State), "-"), a.pending(), a.reason()})
+		rows = append(rows, []string{cmp.Or(a.Wave, "-"), a.Name, cmp.Or(string(a.State), "-"), pendingCell(a), reasonCell(a)})
 	}
 	widths := make([]int, len(rows[0]))
 	for _, row := range rows {
@@ -59,14 +59,14 @@ func (t targetReport) rows(colours palette) string {
 			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
 		}
 	}
-	hasWaves := slices.ContainsFunc(t.Applications, func(a applicationReport) bool { return a.Wave != "" })
+	hasWaves := slices.ContainsFunc(t.Applications, func(a operate.ApplicationReport) bool { return a.Wave != "" })
 	var text strings.Builder
 	for _, row := range rows {
 		var cells []string
 		for i, cell := range row {
 			padded := fmt.Sprintf("%-*s", widths[i], cell)
 			if i == stateColumn {
-				padded = colours.paint(policy.State(cell), padded)
+				padded = colours.paint(status.State(cell), padded)
 			}
 			if i > 0 || hasWaves {
 				cells = append(cells, padded)
@@ -77,7 +77,7 @@ func (t targetReport) rows(colours palette) string {
 	return text.String()
 }
 
-func (a applicationReport) pending() string {
+func pendingCell(a operate.ApplicationReport) string {
 	var changes []string
 	for _, change := range a.Pending {
 		if change.Held {
@@ -88,14 +88,14 @@ func (a applicationReport) pending() string {
 	return cmp.Or(strings.Join(changes, ", "), "-")
 }
 
-func (a applicationReport) reason() string {
+func reasonCell(a operate.ApplicationReport) string {
 	if !a.Reported {
 		return "the agent has not reported yet"
 	}
 	return strings.TrimSuffix(string(a.Reason)+": "+a.Message, ": ")
 }
 
-func (t targetReport) drift() string {
+func driftLines(t operate.TargetReport) string {
 	var text strings.Builder
 	for _, a := range t.Applications {
 		if a.DriftUnchecked {
@@ -108,7 +108,7 @@ func (t targetReport) drift() string {
 	return text.String()
 }
 
-func describeDrift(drifted policy.DriftedObject) string {
+func describeDrift(drifted status.DriftedObject) string {
 	text := fmt.Sprintf("%s (%s)", drifted.Object, drifted.Action)
 	if drifted.Deleted {
 		text += " is deleted"

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const clearScreen = "\x1b[H\x1b[2J"
@@ -19,16 +19,16 @@ func isTerminal(w io.Writer) bool {
 }
 
 // palette has an ANSI colour for each state. It is empty where colour is unwanted.
-type palette map[policy.State]string
+type palette map[status.State]string
 
 func paletteFor(terminal bool) palette {
 	if !terminal || os.Getenv("NO_COLOR") != "" || os.Getenv("TERM") == "dumb" {
 		return nil
 	}
-	return palette{policy.Settled: "32", policy.Waiting: "34", policy.Rolling: "36", policy.Held: "33", policy.Failed: "31"}
+	return palette{status.Settled: "32", status.Waiting: "34", status.Rolling: "36", status.Held: "33", status.Failed: "31"}
 }
 
-func (p palette) paint(state policy.State, text string) string {
+func (p palette) paint(state status.State, text string) string {
 	if p[state] == "" {
 		return text
 	}
@@ -43,4 +43,13 @@ func printable(text string) string {
 		}
 		return r
 	}, text)
+}
+
+func printLines(w io.Writer, lines []string) error {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(printable(line) + "\n")
+	}
+	_, err := io.WriteString(w, text.String())
+	return err
 }

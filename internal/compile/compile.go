@@ -58,7 +58,7 @@ type Result struct {
 	// Summary is the policy in a few plain lines.
 	Summary    string
 	NeedsAgent bool
-	Starter    Starter
+	Starter    policy.Starter
 
 	Rules    RuleSet
 	observes bool
@@ -145,7 +145,7 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 		Patch:      patchBetween(manifest, c.out),
 		Summary:    c.summary(),
 		NeedsAgent: policy.TextOf(c.out) != "",
-		Starter:    StarterOf(c.out),
+		Starter:    policy.StarterOf(c.out),
 		Rules:      c.rules,
 		observes:   c.Enforcement == Observe,
 	}, c.problems.Sorted()

@@ -10,34 +10,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// Starter is the one party that starts a target's automatic syncs.
-type Starter string
-
-// The starters, as a sentence names them.
-const (
-	StarterPeople      Starter = "people"
-	StarterAutoSync    Starter = "Argo CD's auto-sync"
-	StarterRollingSync Starter = "Argo CD's RollingSync"
-	StarterAgent       Starter = "the argosync agent"
-)
-
-// StarterOf tells from a manifest or a live object who starts its syncs.
-func StarterOf(target document.Document) Starter {
-	if text := policy.TextOf(target); text != "" {
-		if p, err := policy.Decode(text); err != nil || p.AgentStarts && !p.Observe {
-			return StarterAgent
-		}
-	}
-	steps := target.Steps()
-	switch {
-	case slices.ContainsFunc(steps, func(step document.Document) bool { return !StepHolds(step) }):
-		return StarterRollingSync
-	case len(steps) == 0 && target.AutoSync() != nil:
-		return StarterAutoSync
-	}
-	return StarterPeople
-}
-
 // need is one feature that Argo CD cannot provide alone.
 type need struct {
 	at   problem.Path
@@ -74,7 +46,7 @@ const manifestClassName = "from-manifest"
 // otherwise, and its RollingSync steps if no rule gives an order.
 func (c *compiler) classesInEffect() []rule.RolloutClass {
 	classes := slices.Clone(c.rules.Classes)
-	if len(classes) == 0 && StarterOf(c.manifest) != StarterPeople {
+	if len(classes) == 0 && policy.StarterOf(c.manifest) != policy.StarterPeople {
 		classes = []rule.RolloutClass{{Meta: rule.Meta{Name: manifestClassName}, Changes: []rule.Change{rule.ChangeAny}}}
 	}
 	if c.policy.AgentStarts && !c.rulesGiveOrder() {
@@ -96,7 +68,7 @@ func (c *compiler) willHaveSteps() bool { return c.rulesGiveOrder() || len(c.man
 // isAutomatic reports whether any change ships without a person's sync.
 func (c *compiler) isAutomatic() bool {
 	if len(c.rules.Classes) == 0 {
-		return StarterOf(c.manifest) != StarterPeople
+		return policy.StarterOf(c.manifest) != policy.StarterPeople
 	}
 	return slices.ContainsFunc(c.rules.Classes, func(class rule.RolloutClass) bool { return class.IsAutomatic() })
 }

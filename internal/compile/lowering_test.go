@@ -59,14 +59,14 @@ func TestLoweringsMatchTheirGoldenFiles(t *testing.T) {
 }
 
 func TestEachTargetHasOneStarter(t *testing.T) {
-	const people, autoSync, steps, agent = compile.StarterPeople, compile.StarterAutoSync, compile.StarterRollingSync, compile.StarterAgent
+	const people, autoSync, steps, agent = policy.StarterPeople, policy.StarterAutoSync, policy.StarterRollingSync, policy.StarterAgent
 	manualSet := setWith("app syncPolicy = null")
 	wave := func(settings string) string {
 		return classRule("all", "changes: [any], waves: [{name: dev, "+settings+"}, {name: rest}]")
 	}
 	for name, test := range map[string]struct {
 		input      compile.Input
-		starter    compile.Starter
+		starter    policy.Starter
 		needsAgent bool
 	}{
 		"no class keeps it manual":    {inputOf(manualSet, retryTwice), people, false},
@@ -134,7 +134,7 @@ func TestRenderIsOptIn(t *testing.T) {
 		if got := strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimSpace(result.Summary), "\n", "; ")), " "); got != want {
 			t.Errorf("the summary is %q, want %q", got, want)
 		}
-		if agentStarts := result.Starter == compile.StarterAgent; agentStarts != strings.HasSuffix(want, byAgent) {
+		if agentStarts := result.Starter == policy.StarterAgent; agentStarts != strings.HasSuffix(want, byAgent) {
 			t.Errorf("%q is started by %s", want, result.Starter)
 		}
 	}
@@ -143,11 +143,11 @@ func TestRenderIsOptIn(t *testing.T) {
 
 func TestEmptyAndDisabledBlocksKeepTheirMeaning(t *testing.T) {
 	const partial = "spec generators = [{list: {elements: [], template: {metadata: {}, spec: {source: {targetRevision: next}}}}}]"
-	for syncPolicy, starter := range map[string]compile.Starter{
-		"{retry: {}}":                   compile.StarterPeople,
-		"{automated: {}}":               compile.StarterAutoSync,
-		"{automated: {enabled: false}}": compile.StarterPeople,
-		"{automated: {enabled: true}}":  compile.StarterAutoSync,
+	for syncPolicy, starter := range map[string]policy.Starter{
+		"{retry: {}}":                   policy.StarterPeople,
+		"{automated: {}}":               policy.StarterAutoSync,
+		"{automated: {enabled: false}}": policy.StarterPeople,
+		"{automated: {enabled: true}}":  policy.StarterAutoSync,
 	} {
 		manifest := setWith(partial, "app syncPolicy = "+syncPolicy)
 		result := mustCompile(t, inputOf(manifest, afterTimeout))
@@ -157,7 +157,7 @@ func TestEmptyAndDisabledBlocksKeepTheirMeaning(t *testing.T) {
 		if got := result.Document.Get("spec", "generators"); !document.Equal(got, document.Document(fromYAML(manifest).(map[string]any)).Get("spec", "generators")) {
 			t.Errorf("the generators become %v", got)
 		}
-		if classes := policyOf(t, mustCompile(t, enforced(compile.Agent, inputOf(manifest)))).Classes; (len(classes) == 0) != (starter == compile.StarterPeople) {
+		if classes := policyOf(t, mustCompile(t, enforced(compile.Agent, inputOf(manifest)))).Classes; (len(classes) == 0) != (starter == policy.StarterPeople) {
 			t.Errorf("under the agent, %s gives the classes %v", syncPolicy, classes)
 		}
 	}
@@ -230,10 +230,10 @@ func TestWavePatchesCoverReferencesThatMayBeOneObject(t *testing.T) {
 
 func TestGuardedSyncsNothing(t *testing.T) {
 	result := mustCompile(t, inputOf(plainSet, inWaves))
-	if guarded := result.Guarded(); !result.NeedsProgressiveSyncs() || guarded.AutoSync() != nil || compile.StarterOf(guarded) != compile.StarterPeople {
+	if guarded := result.Guarded(); !result.NeedsProgressiveSyncs() || guarded.AutoSync() != nil || policy.StarterOf(guarded) != policy.StarterPeople {
 		t.Errorf("the guarded set is\n%s", guarded.YAML())
 	}
-	if compile.StarterOf(result.Document) != compile.StarterRollingSync {
+	if policy.StarterOf(result.Document) != policy.StarterRollingSync {
 		t.Error("guarding changed the result")
 	}
 }

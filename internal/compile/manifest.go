@@ -81,12 +81,12 @@ func Uncompile(compiled document.Document) (document.Document, error) {
 	}
 	template := manifest.Template()
 	template.Delete("metadata", "annotations", policy.Annotation)
-	deleteIfEmpty(template, "metadata", "annotations")
+	template.DeleteIfEmpty("metadata", "annotations")
 	// The compiler appends the key, so anywhere but last it is the author's.
 	if preserved := manifest.Texts("spec", "preservedFields", "annotations"); len(preserved) > 0 && preserved[len(preserved)-1] == policy.StatusAnnotation {
 		manifest.Set(preserved[:len(preserved)-1], "spec", "preservedFields", "annotations")
-		deleteIfEmpty(manifest, "spec", "preservedFields", "annotations")
-		deleteIfEmpty(manifest, "spec", "preservedFields")
+		manifest.DeleteIfEmpty("spec", "preservedFields", "annotations")
+		manifest.DeleteIfEmpty("spec", "preservedFields")
 	}
 	if earlier.Displaced.Terminate != nil && template.Get(terminateField...) == nil {
 		template.Set(earlier.Displaced.Terminate, terminateField...)
@@ -96,15 +96,9 @@ func Uncompile(compiled document.Document) (document.Document, error) {
 	}
 	if earlier.Displaced.Strategy != nil {
 		manifest.Set(earlier.Displaced.Strategy, "spec", "strategy")
-		deleteIfEmpty(manifest, "spec", "strategy")
+		manifest.DeleteIfEmpty("spec", "strategy")
 	}
 	return manifest, nil
-}
-
-func deleteIfEmpty(d document.Document, keys ...string) {
-	if len(d.Object(keys...))+len(d.List(keys...)) == 0 {
-		d.Delete(keys...)
-	}
 }
 
 // declaresRequirements reports whether Applications name their own requirements in an annotation.

@@ -3,42 +3,46 @@ package compile
 import (
 	"fmt"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // patchBetween renders what changed as a merge patch would, with null for a removed field.
 // It is for reading: of the lists that can hold users' values, it shows only the changed items.
 func patchBetween(before, after document.Document) string {
-	changes := changedFields(before, after)
+	changes := document.Document{}
+	manifest.Walk(before, after, func(d manifest.Difference) bool {
+		switch key := d.LastKey(); {
+		case d.IsBetweenObjects() || key == "sources":
+			return true
+		case d.From == nil && d.To == nil:
+		case key == "patches" || key == "parameters":
+			from, _ := d.From.([]any)
+			to, _ := d.To.([]any)
+			changes.Set(addedItems(from, to), patchKeys(d.Path)...)
+		default:
+			changes.Set(d.To, patchKeys(d.Path)...)
+		}
+		return false
+	})
 	if len(changes) == 0 {
 		return ""
 	}
 	return changes.YAML()
 }
 
-func changedFields(before, after document.Document) document.Document {
-	changes := document.Document{}
-	for _, key := range document.Keys(before, after) {
-		switch {
-		case before.Object(key) != nil && after.Object(key) != nil:
-			if changed := changedFields(before.Object(key), after.Object(key)); len(changed) > 0 {
-				changes[key] = changed
-			}
-		case document.Equal(before[key], after[key]):
-		case key == "sources":
-			earlier := before.Objects(key)
-			for i, source := range after.Objects(key) {
-				if changed := changedFields(earlier[i], source); len(changed) > 0 {
-					changes[fmt.Sprintf("%s[%d]", key, i)] = changed
-				}
-			}
-		case key == "patches" || key == "parameters":
-			changes[key] = addedItems(before.List(key), after.List(key))
-		default:
-			changes[key] = after[key]
+// patchKeys makes one key of a list and a position in it, as in "sources[1]".
+func patchKeys(path problem.Path) []string {
+	var keys []string
+	for _, step := range path {
+		if step.IsIndex {
+			keys[len(keys)-1] += fmt.Sprintf("[%d]", step.Index)
+		} else {
+			keys = append(keys, step.Key)
 		}
 	}
-	return changes
+	return keys
 }
 
 func addedItems(before, after []any) []any {

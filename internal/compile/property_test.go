@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -138,7 +139,7 @@ func TestNothingSyncsWithoutTheAgentThatShouldStartIt(t *testing.T) {
 			policyOf(t, result)
 		}
 		isOpen := slices.ContainsFunc(result.Document.Steps(), func(step document.Document) bool { return step["maxUpdate"] != int64(0) })
-		if result.Starter == compile.StarterAgent && (isOpen || result.Document.Template().Get("spec", "syncPolicy", "automated") != nil) {
+		if result.Starter == policy.StarterAgent && (isOpen || result.Document.Template().Get("spec", "syncPolicy", "automated") != nil) {
 			t.Errorf("Argo CD would start syncs too:\n%s", result.Document.YAML())
 		}
 	})
@@ -205,7 +206,7 @@ func TestEachApplicationIsInOneStep(t *testing.T) {
 		waved, layered := mustCompile(t, inputOf(plainSet, rule.Marshal(&class))).Document, mustCompile(t, inputOf(plainSet, chain...)).Document
 		layerOfStep := map[int]int{}
 		for _, labels := range labelSets {
-			waves := rule.WavesMatching(class.Waves, labels)
+			waves := rule.SelectorsOf(class.Waves).Matching(labels)
 			if steps := stepsMatching(waved, labels); len(steps) != len(waves) || min(steps[0], len(class.Waves)-1) != waves[0] {
 				t.Fatalf("%v is in the waves %v and the steps %v", labels, waves, steps)
 			}
@@ -229,7 +230,7 @@ func TestSelectorsTooVariedForStepsGoToTheAgent(t *testing.T) {
 		waves = append(waves, fmt.Sprintf("{name: w%d, matchLabels: {a%[1]d: x, b%[1]d: x}}", i))
 	}
 	result := mustCompile(t, inputOf(plainSet, classRule("c", "changes: [any], waves: ["+strings.Join(waves, ",")+", {name: rest}]")))
-	if result.Starter != compile.StarterAgent || len(result.Document.Steps()) != 31 {
+	if result.Starter != policy.StarterAgent || len(result.Document.Steps()) != 31 {
 		t.Errorf("%d steps are started by %s", len(result.Document.Steps()), result.Starter)
 	}
 }

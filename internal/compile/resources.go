@@ -90,7 +90,7 @@ func (c *compiler) ownInSource(s source, items []any, keys ...string) {
 func removeItems(s source, unwanted func(document.Document) bool, keys ...string) {
 	if items := s.Objects(keys...); slices.ContainsFunc(items, unwanted) {
 		s.Set(slices.DeleteFunc(items, unwanted), keys...)
-		deleteIfEmpty(s.Document, keys...)
+		s.DeleteIfEmpty(keys...)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -57,7 +58,7 @@ func (c *compiler) warnAboutRollout() {
 		c.problems.Warnf(problem.At("manifest", "spec", "strategy", "rollingSync"), "Steps are replaced",
 			"The rules give the order, so the manifest's own %d steps are not used. Remove them from the manifest.", len(steps))
 	}
-	if StarterOf(c.out) == StarterRollingSync && !c.out.AutoSync().Bool("prune") {
+	if policy.StarterOf(c.out) == policy.StarterRollingSync && !c.out.AutoSync().Bool("prune") {
 		c.problems.Warnf(c.inTemplate(automatedField...), "RollingSync will not prune",
 			"An object that is removed from Git stays, and its Application never turns Synced, which stalls the rollout. "+
 				"Add syncPolicy.automated.prune: true to the template.")
@@ -85,7 +86,7 @@ func (c *compiler) warnAboutRollout() {
 // NeedsProgressiveSyncs reports whether the document relies on Argo CD's progressive syncs.
 func (r *Result) NeedsProgressiveSyncs() bool {
 	hasSteps := len(r.Document.Steps()) > 0
-	return r.Starter == StarterRollingSync ||
+	return r.Starter == policy.StarterRollingSync ||
 		hasSteps && (r.Document.AutoSync() != nil || r.Document.Text("spec", "strategy", "deletionOrder") == "Reverse")
 }
 

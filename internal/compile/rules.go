@@ -45,6 +45,17 @@ func (s RuleSet) ClassWithWaves() *rule.RolloutClass {
 	return nil
 }
 
+// Waves returns the waves that the rules give, in order.
+func (s RuleSet) Waves() []rule.Wave {
+	if class := s.ClassWithWaves(); class != nil {
+		return class.Waves
+	}
+	return nil
+}
+
+// HasRolloutRules reports whether any rule is a rollout class or an application dependency.
+func (s RuleSet) HasRolloutRules() bool { return len(s.Classes)+len(s.Dependencies) > 0 }
+
 func (c *compiler) collectRules(all []rule.Rule) {
 	distinct, positions := make([]rule.Rule, 0, len(all)), make(map[ruleID]int, len(all))
 	for i, r := range all {
@@ -116,7 +127,7 @@ func (c *compiler) checkRulesFitTarget() {
 			"Waves order the Applications of a set, and %q stands alone: only the approval and max_update of its own wave apply. "+
 				"To make it follow others, use an application dependency.", c.manifest.Name())
 	}
-	if class := c.rules.ClassWithWaves(); class != nil && c.isAutomatic() && len(rule.WavesMatching(class.Waves, c.labels())) != 1 {
+	if class := c.rules.ClassWithWaves(); class != nil && c.isAutomatic() && len(rule.SelectorsOf(class.Waves).Matching(c.labels())) != 1 {
 		c.problems.Errorf(c.rules.PathOf(class), "Application is not in one wave",
 			"The labels of %q must match exactly one of %s, or it would never sync. Set labels, or correct the selectors.", c.manifest.Name(), describeSelectors(class.Waves))
 	}

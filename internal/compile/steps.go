@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -114,11 +115,6 @@ func closeSteps(set document.Document) {
 	}
 }
 
-// StepHolds reports whether a RollingSync step lets nothing start.
-func StepHolds(s document.Document) bool {
-	return document.Equal(s["maxUpdate"], 0) || s["maxUpdate"] == "0%"
-}
-
 func isBeyondRollingSync(e rule.Expression) bool {
 	return e.Operator != rule.In && e.Operator != rule.NotIn
 }
@@ -138,11 +134,7 @@ func selectsAsRollingSync(d rule.ApplicationDependency) bool {
 func (c *compiler) wavesFromSteps() []rule.Wave {
 	var waves []rule.Wave
 	for i, s := range c.manifest.Steps() {
-		wave := rule.Wave{Name: fmt.Sprintf("step-%d", i+1)}
-		for _, e := range s.Objects("matchExpressions") {
-			wave.MatchExpressions = append(wave.MatchExpressions,
-				rule.Expression{Key: e.Text("key"), Operator: rule.Operator(e.Text("operator")), Values: e.Texts("values")})
-		}
+		wave := rule.Wave{Name: fmt.Sprintf("step-%d", i+1), Selector: policy.SelectorOf(s)}
 		if limit := s["maxUpdate"]; limit != nil {
 			wave.MaxUpdate = rule.MaxUpdate(fmt.Sprint(limit))
 		}

@@ -20,7 +20,7 @@ func (c *compiler) summary() string {
 	}
 	if !c.appliesRules {
 		line("rules", "none")
-		line("started by", string(StarterOf(c.out)))
+		line("started by", string(policy.StarterOf(c.out)))
 	} else {
 		c.describeClasses(line)
 		line("order", c.describeDependencies())
@@ -188,9 +188,9 @@ func (c *compiler) describeEnforcer() string {
 	case c.policy.Observe:
 		return "nobody; the argosync agent reports what it would do"
 	case c.policy.AgentStarts:
-		return string(StarterAgent)
+		return string(policy.StarterAgent)
 	case c.needsAgent:
-		return fmt.Sprintf("%s, with syncs started by %s", StarterAgent, StarterOf(c.out))
+		return fmt.Sprintf("%s, with syncs started by %s", policy.StarterAgent, policy.StarterOf(c.out))
 	}
 	return "Argo CD"
 }

@@ -21,6 +21,23 @@ func isSyncWavePatch(patch document.Document) bool {
 	return strings.HasPrefix(patch.Text("patch"), syncWavePatchStart)
 }
 
+// OrdersResources reports whether resource dependencies are in effect.
+func (r *Result) OrdersResources() bool { return len(r.Rules.Resources) > 0 && !r.observes }
+
+// UsesKustomize reports whether the target has a source that takes its sync waves as patches.
+func (r *Result) UsesKustomize() bool {
+	return slices.ContainsFunc(renderingSources(r.Document), source.usesKustomize)
+}
+
+// SyncWavePatchesOf returns the compiler's patches in a set or an Application.
+func SyncWavePatchesOf(target document.Document) []document.Document {
+	var patches []document.Document
+	for _, s := range target.Sources() {
+		patches = append(patches, s.Objects("kustomize", "patches")...)
+	}
+	return slices.DeleteFunc(patches, func(patch document.Document) bool { return !isSyncWavePatch(patch) })
+}
+
 func (c *compiler) patchSyncWaves(sources []source) {
 	waves, cycles := c.rules.SyncWaves()
 	if len(cycles) > 0 {
@@ -47,7 +64,7 @@ func (c *compiler) patchSyncWaves(sources []source) {
 	}
 }
 
-// ReferenceSyncWave is the wave of whatever a reference matches.
+// ReferenceSyncWave is the sync wave of whatever a reference matches.
 type ReferenceSyncWave struct {
 	rule.Reference
 	SyncWave int
@@ -91,7 +108,7 @@ func addOverlaps(g graph.Graph, references map[string]rule.Reference) {
 			for _, other := range candidates {
 				// Deployment/api may require api, which then means the other kinds.
 				meansOthers := other == node && r.Kind == "" && references[node].Kind != ""
-				if other != required && !meansOthers && mayOverlap(references[other], r) {
+				if other != required && !meansOthers && references[other].MayOverlap(r) {
 					g.Add(node, other)
 				}
 			}
@@ -115,11 +132,6 @@ func (s RuleSet) resourceGraph() (graph.Graph, map[string]rule.Reference) {
 		}
 	}
 	return g, references
-}
-
-func mayOverlap(a, b rule.Reference) bool {
-	agree := func(x, y string) bool { return x == "" || y == "" || x == y }
-	return a.Name == b.Name && agree(a.Group, b.Group) && agree(a.Kind, b.Kind) && agree(a.Namespace, b.Namespace)
 }
 
 func (c *compiler) reportResourceCycles(cycles []graph.Cycle) {

@@ -11,9 +11,11 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
+
+// LeaseName is the Lease of an agent that is not a shard, and the start of any shard's.
+const LeaseName = "argosync-agent"
 
 // Argo CD's resources.
 var (
@@ -65,11 +67,6 @@ func Connect(options Options) (*Cluster, error) {
 		return nil, err
 	}
 	return c, nil
-}
-
-// Store returns the records and commands.
-func (c *Cluster) Store() store.Store {
-	return store.Store{ConfigMaps: c.Core.CoreV1().ConfigMaps(c.Namespace)}
 }
 
 // Objects returns the client for the kind and namespace of an Application or a set.

@@ -3,12 +3,11 @@
 package manifest
 
 import (
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
@@ -34,41 +33,56 @@ var (
 
 func below(pointer, key string) string { return pointer + "/" + pointerEscapes.Replace(key) }
 
-// Diff lists every field in which two states of an object differ, in order of key.
+// Diff lists every field in which two states of an object differ, in order of key. A null counts as absent.
 func Diff(from, to document.Document) []Field {
-	return diff("", map[string]any(from), map[string]any(to))
-}
-
-func diff(pointer string, from, to any) []Field {
-	if slices.Contains(serverFields, pointer) || document.Equal(from, to) {
-		return nil
-	}
-	fromObject, wasObject := from.(map[string]any)
-	toObject, isObject := to.(map[string]any)
-	fromList, wasList := from.([]any)
-	toList, isList := to.([]any)
 	var fields []Field
-	switch {
-	case (wasObject || from == nil) && (isObject || to == nil):
-		for _, key := range document.Keys(fromObject, toObject) {
-			fields = append(fields, diff(below(pointer, key), fromObject[key], toObject[key])...)
+	Walk(from, to, func(d Difference) bool {
+		pointer := d.pointer()
+		switch {
+		case slices.Contains(serverFields, pointer):
+			return false
+		case isObjectOrNil(d.From) && isObjectOrNil(d.To) || d.isBetweenLists() && lengthOf(d.From) == lengthOf(d.To):
+			return true
 		}
-	case wasList && isList && len(fromList) == len(toList):
-		for i := range fromList {
-			fields = append(fields, diff(below(pointer, strconv.Itoa(i)), fromList[i], toList[i])...)
-		}
-	default:
-		fields = []Field{{pointer, from, to}}
-	}
+		fields = append(fields, Field{pointer, d.From, d.To})
+		return false
+	})
 	return fields
 }
 
-// IsSecret reports whether the object's values must never be stored or shown.
-func IsSecret(object rule.Object) bool { return object.Group == "" && object.Kind == "Secret" }
+// Differences compares two sets or Applications by what they mean to Argo CD, in path order.
+// It leaves out what a server adds, such as status. A null counts: in Helm values, it removes the chart's default.
+func Differences(from, to document.Document) []Difference {
+	meaningOf := func(object document.Document) document.Document {
+		meaning := document.Document{}
+		maps.Copy(meaning, object.WithoutServerFields())
+		meaning["apiVersion"], meaning["kind"] = document.APIVersion, from.Kind() // The Argo CD API leaves both out of its answers.
+		return meaning.Canonical()
+	}
+	var differences []Difference
+	Walk(meaningOf(from), meaningOf(to), func(d Difference) bool {
+		if d.IsBetweenObjects() || d.isBetweenLists() {
+			return true
+		}
+		differences = append(differences, d)
+		return false
+	})
+	return differences
+}
+
+func isObjectOrNil(value any) bool {
+	_, isObject := value.(map[string]any)
+	return isObject || value == nil
+}
+
+func lengthOf(value any) int {
+	list, _ := value.([]any)
+	return len(list)
+}
 
 // Mask hides the values of a Secret's fields. Argo CD masks data already, and this does not rely on that.
-func Mask(object rule.Object, fields []Field) []Field {
-	if !IsSecret(object) {
+func Mask(object Object, fields []Field) []Field {
+	if !object.IsSecret() {
 		return fields
 	}
 	mask := func(value any) any {

@@ -10,13 +10,12 @@ import (
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Resource is one object as of Argo CD's last comparison. A state is nil where the object is absent.
 // Argo CD masks a Secret's values, and gives equal values of one key the same mask.
 type Resource struct {
-	rule.Object
+	Object
 	Live, Desired document.Document
 	// Normalized is the live object, and Predicted is what a sync would leave. Both lack the fields that Argo CD ignores.
 	Normalized, Predicted document.Document

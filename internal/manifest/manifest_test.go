@@ -9,7 +9,6 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 func parse(t *testing.T, fields string) document.Document {
@@ -142,10 +141,10 @@ func TestOwnedIsWhatWasAppliedServerSide(t *testing.T) {
 
 func TestDiffMasksASecret(t *testing.T) {
 	fields := manifest.Diff(parse(t, "data: {a: x, b: x}, status: {a: 1}"), parse(t, "data: {a: z, c: z}"))
-	if got := describe(manifest.Mask(rule.Object{Kind: "ConfigMap"}, fields)); got != "/data/a x>z; /data/b x><nil>; /data/c <nil>>z" {
+	if got := describe(manifest.Mask(manifest.Object{Kind: "ConfigMap"}, fields)); got != "/data/a x>z; /data/b x><nil>; /data/c <nil>>z" {
 		t.Errorf("got %q", got)
 	}
-	if got := describe(manifest.Mask(rule.Object{Kind: "Secret"}, fields)); strings.ContainsAny(got, "xz") || !strings.Contains(got, "/data/a") {
+	if got := describe(manifest.Mask(manifest.Object{Kind: "Secret"}, fields)); strings.ContainsAny(got, "xz") || !strings.Contains(got, "/data/a") {
 		t.Errorf("got %q", got)
 	}
 }

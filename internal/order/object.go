@@ -6,36 +6,25 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 )
 
 // Object is what ordering needs to know of a manifest.
 type Object struct {
-	rule.Object
+	manifest.Object
 	// These are its annotations, as written.
 	Dependencies, WrittenSyncWave, Hook, HelmHook, HelmWeight string
 	// definesClusterKind is set on the definition of a cluster-scoped custom resource.
 	definesClusterKind groupKind
 }
 
-// Manifest is a Kubernetes object, decoded or still in its file.
-type Manifest interface {
-	Text(keys ...string) string
-}
-
-// ObjectOf reads a manifest. A hook without a name goes by its generateName.
-func ObjectOf(m Manifest) Object {
+// ObjectOf reads a manifest.
+func ObjectOf(m manifest.Fields) Object {
 	annotation := func(key string) string { return m.Text("metadata", "annotations", key) }
 	o := Object{
-		Object: rule.Object{
-			Kind: m.Text("kind"), Namespace: m.Text("metadata", "namespace"),
-			Name: cmp.Or(m.Text("metadata", "name"), m.Text("metadata", "generateName")),
-		},
+		Object:       manifest.ObjectOf(m),
 		Dependencies: annotation(DependenciesAnnotation), WrittenSyncWave: annotation(SyncWaveAnnotation),
 		Hook: annotation("argocd.argoproj.io/hook"), HelmHook: annotation("helm.sh/hook"), HelmWeight: annotation("helm.sh/hook-weight"),
-	}
-	if group, _, isGrouped := strings.Cut(m.Text("apiVersion"), "/"); isGrouped {
-		o.Group = group
 	}
 	if o.Kind == "CustomResourceDefinition" && m.Text("spec", "scope") == "Cluster" {
 		o.definesClusterKind = groupKind{m.Text("spec", "group"), m.Text("spec", "names", "kind")}

@@ -20,7 +20,7 @@ const Version = 1
 const (
 	// Annotation holds the policy, on a set's template or on a standalone Application.
 	Annotation = "argosync.io/policy"
-	// StatusAnnotation mirrors the agent's view for people and the provider. The agent never reads it as input.
+	// StatusAnnotation has the agent's report, for people and the provider. The agent decides nothing by it.
 	StatusAnnotation = "argosync.io/status"
 	// DependsOnAnnotation lists, with commas, the Applications that an Application requires.
 	DependsOnAnnotation = "argosync.io/depends-on"
@@ -152,3 +152,6 @@ func (p *Policy) ImageKeys() []string {
 	}
 	return rule.DefaultImageKeys
 }
+
+// Digest identifies an encoded policy.
+func Digest(text string) string { return document.Digest(text) }

@@ -10,7 +10,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// The fixtures fill every field of version 1. Add files for a later version, and never edit these.
+// The fixture fills every field of version 1. Add a file for a later version, and never edit this one.
 func fixture(t *testing.T, name string) string {
 	t.Helper()
 	text, err := os.ReadFile("testdata/v1/" + name)
@@ -30,31 +30,10 @@ func decode(t *testing.T, text string) *policy.Policy {
 }
 
 func TestVersion1OpensWhole(t *testing.T) {
-	policyText, statusText := fixture(t, "policy.json"), fixture(t, "status.json")
-	report, _ := policy.ParseStatus(statusText)
-	for before, after := range map[string]string{policyText: decode(t, policyText).Encode(), statusText: report.Encode()} {
-		want, _ := document.FromJSON([]byte(before))
-		if got, _ := document.FromJSON([]byte(after)); !document.Equal(got, want) {
-			t.Errorf("got  %s\nwant %s", got.JSON(), want.JSON())
-		}
-	}
-}
-
-func TestNoReasonOfVersion1IsRenamed(t *testing.T) {
-	for state, reasons := range map[policy.State]string{
-		"Settled": "UpToDate",
-		"Waiting": `Refreshing ComparisonFailed ComparingRenders TakingOver EarlierWave Soaking MaxUpdateReached
-			SyncWindowClosed RequirementNotMet RolloutHalted AutoSyncPending WouldSync`,
-		"Held": `ManualChange MixedChange UnknownBaseline AwaitingApproval WaveClosed NoWave SeveralWaves
-			DependencyCycle Paused RolledBack WouldPruneEverything UnreadablePolicy UnreadableRecord`,
-		"Rolling": "Syncing Terminating AwaitingHealth",
-		"Failed":  "SyncFailed TimedOut Unhealthy",
-	} {
-		for reason := range strings.FieldsSeq(reasons) {
-			if got := policy.Reason(reason).State(); got != state {
-				t.Errorf("%s has the state %q, want %s", reason, got, state)
-			}
-		}
+	text := fixture(t, "policy.json")
+	want, _ := document.FromJSON([]byte(text))
+	if got, _ := document.FromJSON([]byte(decode(t, text).Encode())); !document.Equal(got, want) {
+		t.Errorf("got  %s\nwant %s", got.JSON(), want.JSON())
 	}
 }
 
@@ -106,25 +85,5 @@ func TestOnlyAClassThatNamesRenderClaimsIt(t *testing.T) {
 	p.Classes = append(p.Classes, rule.RolloutClass{Changes: []rule.Change{rule.ChangeRender}})
 	if class := p.ClassFor(rule.ChangeRender); class != &p.Classes[1] {
 		t.Errorf("a render change goes to %v, want the class that names it", class)
-	}
-}
-
-func TestAcknowledged(t *testing.T) {
-	const text = `{"version": 1}`
-	for name, c := range map[string]struct {
-		status policy.Status
-		want   bool
-	}{
-		"this policy":       {policy.Status{Version: 1, Policy: policy.Digest(text)}, true},
-		"an earlier policy": {policy.Status{Version: 1, Policy: policy.Digest("{}")}, false},
-		"not understood":    {policy.Status{Version: 1, Policy: policy.Digest(text), Reason: policy.UnreadablePolicy}, false},
-		"a newer status":    {policy.Status{Version: 99, Policy: policy.Digest(text)}, false},
-	} {
-		set := document.Document{"kind": document.KindApplicationSet}
-		set.Set(text, "spec", "template", "metadata", "annotations", policy.Annotation)
-		set.Set(c.status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
-		if got := policy.Acknowledged(set); got != c.want {
-			t.Errorf("%s: acknowledged is %t", name, got)
-		}
 	}
 }

@@ -3,24 +3,24 @@ package preview
 import (
 	"slices"
 
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // automation is what decides, under one target, whether an Application syncs by itself.
 type automation struct {
-	starter compile.Starter
+	starter policy.Starter
 	steps   []document.Document
 	policy  *policy.Policy // nil if it is absent or unreadable
 }
 
 func automationOf(target document.Document) automation {
 	decoded, _ := policy.Decode(policy.TextOf(target))
-	return automation{compile.StarterOf(target), target.Steps(), decoded}
+	return automation{policy.StarterOf(target), target.Steps(), decoded}
 }
 
 func (a automation) imageKeys() []string {
@@ -30,12 +30,13 @@ func (a automation) imageKeys() []string {
 	return a.policy.ImageKeys()
 }
 
-// statusOf ignores a report that was left behind when the agent stopped governing the target.
-func (a automation) statusOf(application document.Document) policy.Status {
-	if a.policy == nil && a.starter != compile.StarterAgent {
-		return policy.Status{}
+// statusOf takes a status that is out of date too, since a held change that it lists must not be overlooked.
+// It ignores one that was left behind when the agent stopped governing the target.
+func (a automation) statusOf(application document.Document) status.Status {
+	if a.policy == nil && a.starter != policy.StarterAgent {
+		return status.Status{}
 	}
-	report, _ := policy.StatusOf(application)
+	report, _ := status.Of(application)
 	return report
 }
 
@@ -46,7 +47,7 @@ func (a automation) pendingOf(application document.Document) []pending {
 func (a automation) ships(application document.Document, claim change.Claim) bool {
 	labels := application.TextMap("metadata", "labels")
 	switch {
-	case a.starter == compile.StarterAgent:
+	case a.starter == policy.StarterAgent:
 		return a.policy != nil && classShips(a.policy.ClassFor(claim...), labels)
 	case len(a.steps) > 0:
 		return stepsReach(a.steps, labels)
@@ -78,26 +79,20 @@ func letThrough(before, after automation, now, next document.Document) []pending
 
 // classShips reports whether a rollout gets to these labels with no person's help.
 func classShips(class *rule.RolloutClass, labels map[string]string) bool {
-	if class == nil || !class.IsAutomatic() {
-		return false
+	if class == nil || len(class.Waves) == 0 {
+		return policy.NeedOf(class, policy.NoWave) == policy.NeedsNobody
 	}
-	matched := rule.WavesMatching(class.Waves, labels)
-	return len(class.Waves) == 0 || len(matched) == 1 && !slices.ContainsFunc(class.Waves[:matched[0]+1], func(wave rule.Wave) bool {
-		return wave.Approval || wave.MaxUpdate.Holds()
-	})
+	matched := rule.SelectorsOf(class.Waves).Matching(labels)
+	return len(matched) == 1 && policy.NeedOf(class, matched[0]) == policy.NeedsNobody
 }
 
 // stepsReach is classShips for RollingSync.
 func stepsReach(steps []document.Document, labels map[string]string) bool {
 	for _, s := range steps {
-		if compile.StepHolds(s) {
+		if policy.StepHolds(s) {
 			return false
 		}
-		var selector rule.Selector
-		for _, e := range s.Objects("matchExpressions") {
-			selector.MatchExpressions = append(selector.MatchExpressions, rule.Expression{Key: e.Text("key"), Operator: rule.Operator(e.Text("operator")), Values: e.Texts("values")})
-		}
-		if selector.Matches(labels) {
+		if policy.SelectorOf(s).Matches(labels) {
 			return true
 		}
 	}

@@ -1,17 +1,18 @@
-package compile
+package preview
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // Extrapolate gives the Applications expected of the result from the current ones of live, for when
 // no server can generate them. It fails if their names or labels might change. Specs are not rendered.
-func (r *Result) Extrapolate(live document.Document, current []document.Document) ([]document.Document, bool) {
+func Extrapolate(r *compile.Result, live document.Document, current []document.Document) ([]document.Document, bool) {
 	before, after := live.Canonical(), r.Document.Canonical()
-	if MayRename(live, r.Document) {
+	if mayRename(live, r.Document) {
 		return nil, false
 	}
 	var changed [][]string
@@ -29,14 +30,18 @@ func (r *Result) Extrapolate(live document.Document, current []document.Document
 	for i, application := range current {
 		expected[i] = application.Clone()
 		for _, field := range changed {
-			putAt(expected[i], field, after.Template().Get(field...))
+			if value := after.Template().Get(field...); value != nil {
+				expected[i].Set(value, field...)
+			} else {
+				expected[i].Delete(field...)
+			}
 		}
 	}
 	return expected, true
 }
 
-// MayRename reports whether two versions of a set can generate Applications of different names.
-func MayRename(before, after document.Document) bool {
+// mayRename reports whether two versions of a set can generate Applications of different names.
+func mayRename(before, after document.Document) bool {
 	naming := func(set document.Document) []any {
 		spec := set.Canonical().Object("spec")
 		return []any{spec["generators"], spec["goTemplate"], spec["templatePatch"], spec.Get("template", "metadata", "name")}

@@ -7,6 +7,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -130,17 +131,17 @@ func (a app) synced(at revisions, phase string, request document.Document) app {
 	})
 }
 
-func (a app) reporting(report policy.Status) app {
-	report.Version, report.Wave = policy.StatusVersion, "prod"
+func (a app) reporting(report status.Status) app {
+	report.Version, report.Wave = status.Version, "prod"
 	a.Set(report.Encode(), "metadata", "annotations", policy.StatusAnnotation)
 	return a
 }
 
 // listing gives it a status with a pending change of each kind.
 func (a app) listing(kinds ...rule.Change) app {
-	var report policy.Status
+	var report status.Status
 	for _, kind := range kinds {
-		report.Pending = append(report.Pending, policy.PendingChange{Kinds: []rule.Change{kind}, Summary: string(kind)})
+		report.Pending = append(report.Pending, status.PendingChange{Kinds: []rule.Change{kind}, Summary: string(kind)})
 	}
 	return a.reporting(report)
 }

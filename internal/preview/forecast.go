@@ -60,7 +60,7 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 	before, after := automationOf(live), automationOf(r.Document)
 	var forecast []Consequence
 	for _, next := range expected {
-		c := Consequence{Application: next.Name(), Wave: r.WaveOf(next.TextMap("metadata", "labels")), Effect: Unchanged}
+		c := Consequence{Application: next.Name(), Wave: waveOf(r.Rules.Waves(), next), Effect: Unchanged}
 		switch now := existing[next.Name()]; {
 		case now == nil:
 			c.Effect, c.Outlook = Created, after.outlook(next, claimsOf(rule.ChangeCreate))
@@ -76,7 +76,7 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 		forecast = append(forecast, Consequence{Application: name, Effect: Deleted})
 	}
 	position := map[string]int{}
-	for i, wave := range r.Waves() {
+	for i, wave := range r.Rules.Waves() {
 		position[wave.Name] = i + 1
 	}
 	slices.SortFunc(forecast, func(a, b Consequence) int {
@@ -107,30 +107,6 @@ func forecastPending(before, after automation, now, next document.Document) (Eff
 		return Released, DependsOnKind
 	}
 	return Released, Syncs
-}
-
-// HeldByArgoCD lists what the result's rules have Argo CD keep back, by a manual class or behind
-// a wave, and that next would ship. Releases does the same for what the agent holds.
-func HeldByArgoCD(r *compile.Result, next document.Document, current, expected []document.Document) []Release {
-	if r == nil || r.Starter == compile.StarterAgent || !r.HasRolloutRules() {
-		return nil
-	}
-	next = withOverriddenAutoSync(next)
-	before, after := automationOf(r.Document), automationOf(next)
-	losesOrder := before.starter == compile.StarterRollingSync && after.starter == compile.StarterAutoSync
-	var releases []Release
-	for i, handedBack := range relabelled(current, expected) {
-		application := current[i]
-		handedBack.Set(next.Template().Get(automatedField...), automatedField...)
-		released := letThrough(before, after, application, handedBack)
-		if losesOrder && !isSynced(application) {
-			released = before.pendingOf(application)
-		}
-		if len(released) > 0 {
-			releases = append(releases, Release{Application: application.Name(), Change: describe(released)})
-		}
-	}
-	return releases
 }
 
 func isSynced(application document.Document) bool {

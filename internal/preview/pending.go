@@ -4,9 +4,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -23,7 +23,7 @@ type pending struct {
 // pendingOf joins the agent's report with what the Application shows. Neither is enough: the agent may
 // be down or behind, and the Application does not record all that a sync depends on. Synced proves
 // little, since Argo CD compares no hooks and can report a commit that it never rendered.
-func pendingOf(application *observed.Application, report policy.Status, imageKeys []string) []pending {
+func pendingOf(application *observed.Application, report status.Status, imageKeys []string) []pending {
 	var changes []pending
 	for _, reported := range report.Pending {
 		changes = append(changes, pending{claims: claimsOf(reported.Kinds...), summary: reported.Summary, held: reported.Held})

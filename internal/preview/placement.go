@@ -1,24 +1,28 @@
-package compile
+package preview
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 type member struct {
 	name   string
-	labels map[string]string
+	labels labels.Set
 }
 
 // CheckPlacement holds the selectors against the Applications that the set generates, which the
 // compiler alone cannot see.
-func (r *Result) CheckPlacement(applications []document.Document) problem.List {
+func CheckPlacement(r *compile.Result, applications []document.Document) problem.List {
 	var members []member
 	for _, application := range applications {
 		members = append(members, member{application.Name(), application.TextMap("metadata", "labels")})
@@ -26,43 +30,23 @@ func (r *Result) CheckPlacement(applications []document.Document) problem.List {
 	slices.SortFunc(members, func(a, b member) int { return strings.Compare(a.name, b.name) })
 	var problems problem.List
 	if len(members) > 0 {
-		r.checkWaves(&problems, members)
-		r.checkRequirements(&problems, members)
+		checkWaves(r, &problems, members)
+		checkRequirements(r, &problems, members)
 	}
 	return problems.Sorted()
 }
 
-// HasRolloutRules reports whether any rule is a rollout class or an application dependency.
-func (r *Result) HasRolloutRules() bool { return len(r.Rules.Classes)+len(r.Rules.Dependencies) > 0 }
-
-// Waves returns the waves that the rules give, in order.
-func (r *Result) Waves() []rule.Wave {
-	if class := r.Rules.ClassWithWaves(); class != nil {
-		return class.Waves
-	}
-	return nil
-}
-
-// WaveOf names the wave of an Application with these labels, or is empty if it has not exactly one.
-func (r *Result) WaveOf(labels map[string]string) string {
-	if class := r.Rules.ClassWithWaves(); class != nil {
-		if matched := rule.WavesMatching(class.Waves, labels); len(matched) == 1 {
-			return class.Waves[matched[0]].Name
-		}
-	}
-	return ""
-}
-
-func (r *Result) checkWaves(problems *problem.List, members []member) {
+func checkWaves(r *compile.Result, problems *problem.List, members []member) {
 	class := r.Rules.ClassWithWaves()
 	if class == nil {
 		return
 	}
 	at, used := r.Rules.PathOf(class), map[int]bool{}
+	selectors := rule.SelectorsOf(class.Waves)
 	var unplaced, doubled []string
 	for _, m := range members {
 		var names []string
-		for _, i := range rule.WavesMatching(class.Waves, m.labels) {
+		for _, i := range selectors.Matching(m.labels) {
 			used[i] = true
 			names = append(names, class.Waves[i].Name)
 		}
@@ -132,29 +116,36 @@ func suggestLabel(selector rule.Selector, members []member) string {
 	return ""
 }
 
-func (r *Result) eachRequirement(members []member, visit func(*rule.ApplicationDependency, rule.Requirement, member, []member)) {
+func matching(members []member, selector rule.Selector) []member {
+	parsed := selector.Parsed()
+	return slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !parsed.Matches(m.labels) })
+}
+
+// eachRequirement visits each dependent with the Applications of its own set that it requires.
+func eachRequirement(r *compile.Result, members []member, visit func(*rule.ApplicationDependency, rule.Requirement, member, []member)) {
 	for _, dependency := range r.Rules.Dependencies {
 		for _, requirement := range dependency.Requires {
-			for _, dependent := range members {
-				if requirement.IsLocal() && dependency.Application.Matches(dependent.labels) {
-					visit(&dependency, requirement, dependent, slices.DeleteFunc(slices.Clone(members), func(m member) bool {
-						return !dependency.Satisfies(requirement, dependent.labels, m.labels)
-					}))
-				}
+			if !requirement.IsLocal() {
+				continue
+			}
+			candidates := matching(members, requirement.Selector)
+			for _, dependent := range matching(members, dependency.Application) {
+				outOfScope := func(m member) bool { return !dependency.HaveSameLabels(dependent.labels, m.labels) }
+				visit(&dependency, requirement, dependent, slices.DeleteFunc(slices.Clone(candidates), outOfScope))
 			}
 		}
 	}
 }
 
-func (r *Result) checkRequirements(problems *problem.List, members []member) {
+func checkRequirements(r *compile.Result, problems *problem.List, members []member) {
 	for _, dependency := range r.Rules.Dependencies {
-		if !slices.ContainsFunc(members, func(m member) bool { return dependency.Application.Matches(m.labels) }) {
+		if len(matching(members, dependency.Application)) == 0 {
 			problems.Warnf(r.Rules.PathOf(&dependency), "Dependency matches no Application", "Dependency %q applies to %s, which none of the %d Applications matches.%s",
 				dependency.Name, dependency.Application, len(members), suggestLabel(dependency.Application, members))
 		}
 	}
-	g, position, reported := graph.Graph{}, r.positions(members), map[string]bool{}
-	r.eachRequirement(members, func(dependency *rule.ApplicationDependency, requirement rule.Requirement, dependent member, required []member) {
+	g, position, reported := graph.Graph{}, positions(r, members), map[string]bool{}
+	eachRequirement(r, members, func(dependency *rule.ApplicationDependency, requirement rule.Requirement, dependent member, required []member) {
 		reportOnce := func(summary, format string, args ...any) {
 			if key := dependency.Name + summary; !reported[key] {
 				reported[key] = true
@@ -170,7 +161,7 @@ func (r *Result) checkRequirements(problems *problem.List, members []member) {
 			if r.NeedsAgent && position[m.name] > position[dependent.name] {
 				reportOnce("Dependency cycle", "%s requires %s, which is in a later wave and so waits for it. "+
 					"Move one of them, or narrow the dependency with same_labels.", dependent.name, m.name)
-			} else if r.Starter == StarterRollingSync && position[m.name] >= position[dependent.name] {
+			} else if r.Starter == policy.StarterRollingSync && position[m.name] >= position[dependent.name] {
 				reportOnce("Selectors overlap", "%s requires %s, but also matches a selector that RollingSync runs no later. "+
 					"Make the selectors exclusive, or set enforcement = \"agent\".", dependent.name, m.name)
 			}
@@ -182,13 +173,13 @@ func (r *Result) checkRequirements(problems *problem.List, members []member) {
 }
 
 // positions gives each Application's wave or, under RollingSync, its step.
-func (r *Result) positions(members []member) map[string]int {
+func positions(r *compile.Result, members []member) map[string]int {
 	var selectors []rule.Selector
 	if class := r.Rules.ClassWithWaves(); class != nil {
 		for _, wave := range class.Waves {
 			selectors = append(selectors, wave.Selector)
 		}
-	} else if r.Starter == StarterRollingSync {
+	} else if r.Starter == policy.StarterRollingSync {
 		selectors = append(r.Rules.Layers(), rule.Selector{})
 	}
 	position := map[string]int{}

@@ -1,16 +1,12 @@
-// Package preview tells what a write would do to the live Applications, and whether it would ship a held change.
 package preview
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 var automatedField = []string{"spec", "syncPolicy", "automated"}
@@ -28,22 +24,22 @@ func (r Release) String() string { return r.Application + " (" + r.Change + ")" 
 // Expected has the Applications as they will be, where that is known, since new labels can mean another wave.
 func Releases(live, next document.Document, current, expected []document.Document) []Release {
 	before, after := automationOf(live), automationOf(withOverriddenAutoSync(next))
-	if before.starter != compile.StarterAgent || after.starter == compile.StarterPeople {
+	if before.starter != policy.StarterAgent || after.starter == policy.StarterPeople {
 		return nil
 	}
+	holds := holdsOf(before, current)
 	var releases []Release
 	for i, moved := range relabelled(current, expected) {
 		application := current[i]
-		waves := possibleWaves(before.policy, application)
 		released := where(before.pendingOf(application), func(c pending) bool {
 			switch {
 			case before.policy == nil:
 				return true // The agent holds all under a policy that it cannot read.
-			case after.starter != compile.StarterAgent || after.policy == nil:
+			case after.starter != policy.StarterAgent || after.policy == nil:
 				// Argo CD syncs whatever differs, in none of the agent's order.
-				return !isSynced(application) || c.held || waitsInAny(before.policy, c, waves)
+				return !isSynced(application) || c.held || holds.keep(application, c)
 			}
-			return loosens(before.policy, after.policy, c, waves, waveFor(after.policy, moved))
+			return holds.areLoosenedBy(after.policy, application, moved, c)
 		})
 		if len(released) > 0 {
 			releases = append(releases, Release{application.Name(), describe(released)})
@@ -79,50 +75,26 @@ func withOverriddenAutoSync(target document.Document) document.Document {
 	return target
 }
 
-func waitsInAny(p *policy.Policy, c pending, waves []string) bool {
-	return slices.ContainsFunc(c.claims, func(claim change.Claim) bool {
-		return slices.ContainsFunc(waves, func(wave string) bool { return needsPerson(p.ClassFor(claim...), wave) })
-	})
-}
-
-// loosens reports whether the new policy lets a part of a change go that the old one kept for a person.
-// The Application is in one of waves now, and then in nextWave, if that is known.
-func loosens(before, after *policy.Policy, c pending, waves []string, nextWave string) bool {
-	for _, claim := range c.claims {
-		for _, next := range reclassified(claim, before.ImageKeys(), after.ImageKeys()) {
-			for _, wave := range waves {
-				if needsPerson(before.ClassFor(claim...), wave) && !needsPerson(after.ClassFor(next...), cmp.Or(nextWave, wave)) {
-					return true
-				}
-			}
-		}
-	}
-	return false
-}
-
-// waveFor is empty unless exactly one wave takes the Application.
-func waveFor(p *policy.Policy, application document.Document) string {
-	if matched := rule.WavesMatching(p.Waves(), application.TextMap("metadata", "labels")); len(matched) == 1 {
-		return p.Waves()[matched[0]].Name
-	}
-	return ""
-}
-
-// possibleWaves is the Application's wave or, without one, each of them. The wave in the agent's report may be stale.
-func possibleWaves(p *policy.Policy, application document.Document) []string {
-	if p == nil {
+// HeldByArgoCD lists what the result's rules have Argo CD keep back, by a manual class or behind
+// a wave, and that next would ship. Releases does the same for what the agent holds.
+func HeldByArgoCD(r *compile.Result, next document.Document, current, expected []document.Document) []Release {
+	if r == nil || r.Starter == policy.StarterAgent || !r.Rules.HasRolloutRules() {
 		return nil
 	}
-	names := []string{waveFor(p, application)}
-	if names[0] == "" {
-		for _, wave := range p.Waves() {
-			names = append(names, wave.Name)
+	next = withOverriddenAutoSync(next)
+	before, after := automationOf(r.Document), automationOf(next)
+	losesOrder := before.starter == policy.StarterRollingSync && after.starter == policy.StarterAutoSync
+	var releases []Release
+	for i, handedBack := range relabelled(current, expected) {
+		application := current[i]
+		handedBack.Set(next.Template().Get(automatedField...), automatedField...)
+		released := letThrough(before, after, application, handedBack)
+		if losesOrder && !isSynced(application) {
+			released = before.pendingOf(application)
+		}
+		if len(released) > 0 {
+			releases = append(releases, Release{Application: application.Name(), Change: describe(released)})
 		}
 	}
-	return names
-}
-
-func needsPerson(class *rule.RolloutClass, wave string) bool {
-	return class == nil || !class.IsAutomatic() ||
-		slices.ContainsFunc(class.Waves, func(w rule.Wave) bool { return w.Name == wave && (w.Approval || w.MaxUpdate.Holds()) })
+	return releases
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -99,8 +100,8 @@ func TestReleasesReadsTheApplicationAsWellAsItsStatus(t *testing.T) {
 	)
 	outOfSync := func(target revisions) app { return comparedAt(target, "OutOfSync").deployed(first) }
 	synced := func(target revisions) app { return comparedAt(target, "Synced").deployed(first) }
-	unchanged := func(revision string) policy.Status { return policy.Status{Unchanged: []string{revision}} }
-	rolledBack := policy.Status{Pending: []policy.PendingChange{{Kinds: []rule.Change{rule.ChangeValues}, Summary: values, Held: true}}}
+	unchanged := func(revision string) status.Status { return status.Status{Unchanged: []string{revision}} }
+	rolledBack := status.Status{Pending: []status.PendingChange{{Kinds: []rule.Change{rule.ChangeValues}, Summary: values, Held: true}}}
 	partial := document.Document{"resources": []any{map[string]any{"kind": "ConfigMap", "name": "web"}}}
 	missing := []any{map[string]any{"kind": "ConfigMap", "name": "web", "status": "OutOfSync"}}
 	pinned := synced(first)

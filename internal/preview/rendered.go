@@ -1,29 +1,27 @@
-package compile
+package preview
 
 import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/order"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// OrdersResources reports whether CheckRendered has anything to check.
-func (r *Result) OrdersResources() bool { return len(r.Rules.Resources) > 0 && !r.observes }
-
 // CheckRendered holds the resource dependencies against what a live Application renders, since
 // Argo CD is silent about a patch that matches nothing. The Application may not have the compiled
 // patches yet. All findings are warnings: the next commit may bring what is missing.
-func (r *Result) CheckRendered(application document.Document, manifests []document.Document) problem.List {
+func CheckRendered(r *compile.Result, application document.Document, manifests []document.Document) problem.List {
 	check := renderedCheck{rules: r.Rules, application: application.Name(), byName: map[string][]int{}}
 	for i, manifest := range manifests {
 		o := order.ObjectOf(manifest)
 		check.objects, check.byName[o.Name] = append(check.objects, o), append(check.byName[o.Name], i)
 	}
 	resolved := r.Rules.Resources
-	patched := slices.ContainsFunc(renderingSources(r.Document), source.usesKustomize)
+	patched := r.UsesKustomize()
 	if patched {
 		resolved = check.underRenderedNames()
 	}
@@ -33,11 +31,11 @@ func (r *Result) CheckRendered(application document.Document, manifests []docume
 			check.problems.Warnf(r.Rules.PathOf(&resolved[p.Path[1].Index]), p.Summary, "In Application %s: %s", check.application, p.Detail)
 		}
 	}
-	switch earlier := syncWavePatchesOf(application); {
+	switch earlier := compile.SyncWavePatchesOf(application); {
 	case !patched:
 	case len(earlier) == 0:
 		check.findOverriddenWaves()
-	case ordering != nil && document.Equal(earlier, syncWavePatchesOf(r.Document)):
+	case ordering != nil && document.Equal(earlier, compile.SyncWavePatchesOf(r.Document)):
 		for _, raised := range ordering.Raised {
 			check.problems.Warnf(problem.At("rules"), "Dependency is not enforced",
 				"In Application %s, %s is in wave %d, and what it requires needs it in wave %d. Refer to objects by the name and namespace that they have "+
@@ -48,16 +46,8 @@ func (r *Result) CheckRendered(application document.Document, manifests []docume
 	return check.problems.Sorted()
 }
 
-func syncWavePatchesOf(target document.Document) []document.Document {
-	var patches []document.Document
-	for _, s := range target.Sources() {
-		patches = append(patches, s.Objects("kustomize", "patches")...)
-	}
-	return slices.DeleteFunc(patches, func(patch document.Document) bool { return !isSyncWavePatch(patch) })
-}
-
 type renderedCheck struct {
-	rules       RuleSet
+	rules       compile.RuleSet
 	application string
 	objects     []order.Object
 	byName      map[string][]int
@@ -99,7 +89,7 @@ func (c *renderedCheck) rendered(r rule.Reference) rule.Reference {
 
 func (c *renderedCheck) matches(r rule.Reference) []int {
 	return slices.DeleteFunc(slices.Clone(c.byName[r.Name]), func(i int) bool {
-		return !r.MatchesKind(c.objects[i].Object) || !mayOverlap(r, rule.Reference(c.objects[i].Object))
+		return !r.MatchesKind(c.objects[i].Object) || !r.MayOverlap(rule.Reference(c.objects[i].Object))
 	})
 }
 

@@ -1,4 +1,4 @@
-package compile_test
+package preview_test
 
 import (
 	"fmt"
@@ -6,11 +6,22 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 )
 
+const plainApplication = `
+apiVersion: argoproj.io/v1alpha1
+kind: Application
+metadata: {name: web, namespace: argocd}
+spec:
+  project: default
+  source: {repoURL: "https://git.example.com/web", path: web, kustomize: {}}
+  destination: {name: in-cluster, namespace: web}
+`
+
 func TestReferencesAreHeldAgainstTheRenderedManifests(t *testing.T) {
-	result := mustCompile(t, inputOf(plainApplication, resourceRule("r", "resource: Deployment/api, requires: [Job/migrate]")))
-	unpatched := mustCompile(t, inputOf(plainApplication)).Document
+	result := compiled(t, plainApplication, ruleOf("ResourceDependency", "r", "resource: Deployment/api, requires: [Job/migrate]"))
+	unpatched := compiled(t, plainApplication).Document
 	for _, test := range []struct {
 		application document.Document
 		// objects are Kind/name/wave.
@@ -31,7 +42,7 @@ func TestReferencesAreHeldAgainstTheRenderedManifests(t *testing.T) {
 			manifest.Set(parts[2], "metadata", "annotations", "argocd.argoproj.io/sync-wave")
 			manifests = append(manifests, manifest)
 		}
-		if problems := result.CheckRendered(test.application, manifests); len(problems) != min(len(test.want), 1) || !strings.Contains(fmt.Sprint(problems), test.want) {
+		if problems := preview.CheckRendered(result, test.application, manifests); len(problems) != min(len(test.want), 1) || !strings.Contains(fmt.Sprint(problems), test.want) {
 			t.Errorf("%s gives %v, want %s", test.objects, problems, test.want)
 		}
 	}

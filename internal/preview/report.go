@@ -1,4 +1,4 @@
-package provider
+package preview
 
 import (
 	"fmt"
@@ -6,34 +6,52 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
-// report gives the forecast as warnings, which are all that a plan can show of a live system.
+// Report gives the forecast as warnings, which are all that a plan can show of a live system.
 // Their summaries name the target, because Terraform prints only the first of those that share one.
-func (p proposal) report(forecast []preview.Consequence) problem.List {
+func (p Proposal) Report(current, expected []document.Document) problem.List {
+	forecast := Forecast(p.Result, p.Live, current, expected)
 	var problems problem.List
 	var deleted []string
-	name, worthShowing := p.result.Document.Name(), false
+	name, worthShowing := p.Result.Document.Name(), false
 	for _, c := range forecast {
-		if c.Effect == preview.Deleted {
+		if c.Effect == Deleted {
 			deleted = append(deleted, c.Application)
 		}
-		worthShowing = worthShowing || c.Effect != preview.Unchanged || c.Wave != ""
+		worthShowing = worthShowing || c.Effect != Unchanged || c.Wave != ""
 	}
 	if worthShowing {
 		problems.Warnf(nil, "Effect on "+name, "%s", table(forecast))
 	}
 	switch {
 	case len(deleted) == 0:
-	case p.deletionProtection.ValueBool():
+	case p.DeletionProtection:
 		problems.Errorf(problem.At("deletion_protection"), "Apply would delete Applications",
 			"%s would no longer generate %s. Correct the generators or the template's name, or set deletion_protection = false.", name, strings.Join(deleted, ", "))
 	default:
-		problems.Warnf(p.at, "Applications of "+name+" are deleted", "%s no longer generates %s. %s", name, strings.Join(deleted, ", "), fateOfDeleted(p.result.Document))
+		problems.Warnf(p.At, "Applications of "+name+" are deleted", "%s no longer generates %s. %s", name, strings.Join(deleted, ", "), fateOfDeleted(p.Result.Document))
+	}
+	return problems
+}
+
+// CheckDestroy names the Applications that go with a set, as it was last applied, and refuses that if it is protected.
+func CheckDestroy(name string, set document.Document, applications []document.Document, protected bool) problem.List {
+	var names []string
+	for _, application := range applications {
+		names = append(names, application.Name())
+	}
+	var problems problem.List
+	switch {
+	case len(names) == 0:
+	case protected:
+		problems.Errorf(nil, "Destroy would delete Applications",
+			"%s has deletion_protection, and destroying it deletes %s. Apply deletion_protection = false first, or use a removed block to forget the set and keep it.",
+			name, problem.Enumerate(names))
+	default:
+		problems.Warnf(nil, "Applications of "+name+" are deleted", "Destroying %s removes %s. %s", name, problem.Enumerate(names), fateOfDeleted(set))
 	}
 	return problems
 }
@@ -49,10 +67,10 @@ func fateOfDeleted(set document.Document) string {
 }
 
 // table has a row for each Application. In a large fleet, those that are alike share one.
-func table(forecast []preview.Consequence) string {
+func table(forecast []Consequence) string {
 	const mostRows = 20
-	var kinds []preview.Consequence
-	names := map[preview.Consequence][]string{}
+	var kinds []Consequence
+	names := map[Consequence][]string{}
 	for _, c := range forecast {
 		name := c.Application
 		if len(forecast) > mostRows {
@@ -63,7 +81,7 @@ func table(forecast []preview.Consequence) string {
 		}
 		names[c] = append(names[c], name)
 	}
-	hasWaves := slices.ContainsFunc(forecast, func(c preview.Consequence) bool { return c.Wave != "" })
+	hasWaves := slices.ContainsFunc(forecast, func(c Consequence) bool { return c.Wave != "" })
 	var text strings.Builder
 	rows := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for _, c := range kinds {
@@ -83,11 +101,11 @@ func table(forecast []preview.Consequence) string {
 	return strings.TrimSuffix(text.String(), "\n")
 }
 
-// unforeseeable stands in for the forecast under core, where only the controller can generate Applications.
-func (p proposal) unforeseeable(current int) problem.List {
+// ReportWithoutForecast stands in for Report under core, where only the controller can generate Applications.
+func (p Proposal) ReportWithoutForecast(current int) problem.List {
 	var problems problem.List
-	name := p.result.Document.Name()
-	if current > 0 && p.deletionProtection.ValueBool() && compile.MayRename(p.live, p.result.Document) {
+	name := p.Result.Document.Name()
+	if current > 0 && p.DeletionProtection && mayRename(p.Live, p.Result.Document) {
 		problems.Errorf(problem.At("deletion_protection"), "Apply might delete Applications",
 			"This edit can change which Applications %s generates, and with core = true nothing can tell beforehand. "+
 				"Use the Argo CD API, or set deletion_protection = false for this apply.", name)

@@ -86,3 +86,15 @@ func (l List) Sorted() List {
 	sorted := slices.SortedFunc(slices.Values(l), order)
 	return slices.CompactFunc(sorted, func(a, b Problem) bool { return order(a, b) == 0 })
 }
+
+// Failure returns a list of one error.
+func Failure(at Path, summary, format string, args ...any) List {
+	var problems List
+	problems.Errorf(at, summary, format, args...)
+	return problems
+}
+
+// Errors leaves out the warnings.
+func (l List) Errors() List {
+	return slices.DeleteFunc(slices.Clone(l), func(p Problem) bool { return p.Severity != Error })
+}

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/agext/levenshtein"
 )
@@ -62,4 +64,14 @@ func TypeOf(value any) string {
 	default:
 		return "a number"
 	}
+}
+
+// Sentence gives an error the capital and full stop of a diagnostic's detail.
+func Sentence(err error) string {
+	text := strings.TrimSuffix(err.Error(), ".") + "."
+	if word, _, _ := strings.Cut(text, " "); strings.ContainsAny(word, "_./") {
+		return text // it starts with an argument or an address
+	}
+	first, size := utf8.DecodeRuneInString(text)
+	return string(unicode.ToUpper(first)) + text[size:]
 }

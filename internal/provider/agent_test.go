@@ -22,13 +22,14 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // report keeps writing the annotations that an agent would, with a reason for each env, until stop.
 // It starts no sync.
-func (f *fleet) report(reasons map[string]policy.Reason) (stop func()) {
+func (f *fleet) report(reasons map[string]status.Reason) (stop func()) {
 	ctx, cancel := context.WithCancel(f.t.Context())
-	annotate := func(resource schema.GroupVersionResource, name string, report policy.Status) {
+	annotate := func(resource schema.GroupVersionResource, name string, report status.Status) {
 		client := f.argo.Dynamic().Resource(resource).Namespace(sandbox.Namespace)
 		object, err := client.Get(ctx, name, metav1.GetOptions{})
 		if err != nil {
@@ -37,7 +38,7 @@ func (f *fleet) report(reasons map[string]policy.Reason) (stop func()) {
 		if policy.TextOf(object.Object) == "" {
 			return // not the agent's
 		}
-		report.Version, report.Policy = policy.StatusVersion, policy.Digest(policy.TextOf(object.Object))
+		report.Version, report.Policy = status.Version, policy.Digest(policy.TextOf(object.Object))
 		patch := document.Document{}
 		patch.Set(report.Encode(), "metadata", "annotations", policy.StatusAnnotation)
 		_, _ = client.Patch(ctx, name, types.MergePatchType, patch.JSON(), metav1.PatchOptions{})
@@ -45,9 +46,9 @@ func (f *fleet) report(reasons map[string]policy.Reason) (stop func()) {
 	var running sync.WaitGroup
 	running.Go(func() {
 		k8swait.Until(func() {
-			annotate(sandbox.ApplicationSets, f.name, policy.Status{})
+			annotate(sandbox.ApplicationSets, f.name, status.Status{})
 			for env, reason := range reasons {
-				annotate(sandbox.Applications, f.name+"-"+env, policy.Status{State: reason.State(), Reason: reason, Message: "because " + string(reason)})
+				annotate(sandbox.Applications, f.name+"-"+env, status.Status{State: reason.State(), Reason: reason, Message: "because " + string(reason)})
 			}
 		}, 500*time.Millisecond, ctx.Done())
 	})
@@ -69,7 +70,7 @@ func TestMissingAgentIsAWarning(t *testing.T) {
 func TestWaitUnderTheAgentEndsAtAHoldAndFailsOnAFailure(t *testing.T) {
 	f := newFleet(t)
 	set, waves := f.manifest("dev", "prod"), class("chart_version", "dev, approval = true", "prod")
-	stop := f.report(map[string]policy.Reason{"dev": policy.AwaitingApproval, "prod": policy.EarlierWave})
+	stop := f.report(map[string]status.Reason{"dev": status.AwaitingApproval, "prod": status.EarlierWave})
 	defer func() { stop() }()
 	f.run(
 		resource.TestStep{
@@ -79,7 +80,7 @@ func TestWaitUnderTheAgentEndsAtAHoldAndFailsOnAFailure(t *testing.T) {
 		resource.TestStep{
 			PreConfig: func() {
 				stop()
-				stop = f.report(map[string]policy.Reason{"dev": policy.TimedOut, "prod": policy.RolloutHalted})
+				stop = f.report(map[string]status.Reason{"dev": status.TimedOut, "prod": status.RolloutHalted})
 			},
 			Config:      waves + f.config(with(set, chartVersion, "1.1.0"), useClass, wait),
 			ExpectError: saying("Rollout failed", "dev is Failed: because TimedOut"),

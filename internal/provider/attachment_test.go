@@ -11,9 +11,10 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const (
@@ -85,7 +86,7 @@ func TestAttachedSetRollsOutInWavesAndIsRestored(t *testing.T) {
 					f.warned("Patch for "+f.name, "RollingSync", "Who starts syncs changes"),
 					resource.TestCheckResourceAttr(attachmentAddress, "id", "ApplicationSet/argocd/"+f.name),
 					resource.TestCheckResourceAttrWith(attachmentAddress, "patch", func(patch string) error {
-						equal(t, "a Helm value being in the patch or the record", strings.Contains(patch+f.live().Annotation(compile.AttachmentAnnotation), "s3cret"), false)
+						equal(t, "a Helm value being in the patch or the record", strings.Contains(patch+f.live().Annotation(attach.Annotation), "s3cret"), false)
 						return nil
 					}),
 				),
@@ -107,8 +108,8 @@ func TestAttachedSetRollsOutInWavesAndIsRestored(t *testing.T) {
 				Config:    strings.Replace(config, useClass, useClass+"\nrelease_held = true", 1),
 			},
 		)
-		equal(t, "what changed", changedPaths(compile.Patchable(with(before, chartVersion, "1.1.0")), compile.Patchable(f.live())), "")
-		equal(t, "the record", f.live().Annotation(compile.AttachmentAnnotation), "")
+		equal(t, "what changed", changedPaths(attach.Patchable(with(before, chartVersion, "1.1.0")), attach.Patchable(f.live())), "")
+		equal(t, "the record", f.live().Annotation(attach.Annotation), "")
 		f.awaitChart("prod", "1.1.0")
 	})
 }
@@ -165,7 +166,7 @@ func TestAttachmentKeepsWhatTheAgentHolds(t *testing.T) {
 	first, second := f.standalone("first"), f.standalone("second")
 	f.argo.MustApply(t, first.YAML()+"---\n"+second.YAML())
 	f.argo.WaitHealthy(t, first.Name(), second.Name())
-	defer f.report(map[string]policy.Reason{"first": policy.ManualChange, "second": policy.UpToDate})()
+	defer f.report(map[string]status.Reason{"first": status.ManualChange, "second": status.UpToDate})()
 	attach := func(changes string, to document.Document, more string) string {
 		return class(changes) + f.attach(document.KindApplication, to.Name(), useClass, more)
 	}
@@ -188,7 +189,7 @@ func TestAttachmentKeepsWhatTheAgentHolds(t *testing.T) {
 			Config: attach("image", second, ""),
 			Check: func(state *terraform.State) error {
 				f.awaitChart("first", "1.1.0")
-				equal(t, "who starts the second's syncs", compile.StarterOf(f.application("second")), compile.StarterAgent)
+				equal(t, "who starts the second's syncs", policy.StarterOf(f.application("second")), policy.StarterAgent)
 				return f.warned("Held changes will ship", first.Name())(state)
 			},
 		},
@@ -203,7 +204,7 @@ func TestAttachmentRefusesWhatItCannotKeepPatched(t *testing.T) {
 	}
 	recorded := func(suffix, record string) string {
 		marked := named(suffix)
-		marked.Set(record, "metadata", "annotations", compile.AttachmentAnnotation)
+		marked.Set(record, "metadata", "annotations", attach.Annotation)
 		return marked.YAML()
 	}
 	repository := f.argo.MustCommit(t, f.name, map[string]string{"set.yaml": named("git").YAML()})

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -68,8 +68,8 @@ func TestRulesOfEachReleaseKeepTheirMeaning(t *testing.T) {
 func TestAttachmentRecordOfEachReleaseOpens(t *testing.T) {
 	eachRelease(t, func(t *testing.T, read func(string) []byte) {
 		attached := parse(t, string(read("attached.json")))
-		attachment, err := compile.DecodeAttachment(attached.Annotation(compile.AttachmentAnnotation))
+		attachment, err := attach.Decode(attached.Annotation(attach.Annotation))
 		must(t, err)
-		equal(t, "what a destroy leaves changed", changedPaths(parse(t, string(read("unattached.yaml"))), compile.Detach(attached, attachment)), "")
+		equal(t, "what a destroy leaves changed", changedPaths(parse(t, string(read("unattached.yaml"))), attach.Detach(attached, attachment)), "")
 	})
 }

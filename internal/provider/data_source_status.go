@@ -7,15 +7,18 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-type status struct {
-	*server
+type statusSource struct {
+	connection
 }
 
-var _ datasource.DataSourceWithConfigure = (*status)(nil)
+var _ datasource.DataSourceWithConfigure = (*statusSource)(nil)
 
 type statusModel struct {
 	Target       referenceModel               `tfsdk:"target"`
@@ -50,56 +53,50 @@ type driftedObject struct {
 	Action    string `tfsdk:"action"`
 }
 
-func newStatus() datasource.DataSource { return &status{server: &server{}} }
+func newStatus() datasource.DataSource { return &statusSource{} }
 
-func (*status) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
+func (*statusSource) Metadata(_ context.Context, req datasource.MetadataRequest, resp *datasource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_status"
 }
 
-func (d *status) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
-	if shared, ok := req.ProviderData.(*server); ok {
-		d.server = shared
-	}
+func (d *statusSource) Configure(_ context.Context, req datasource.ConfigureRequest, _ *datasource.ConfigureResponse) {
+	d.configure(req.ProviderData)
 }
 
-func (d *status) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
+func (d *statusSource) Read(ctx context.Context, req datasource.ReadRequest, resp *datasource.ReadResponse) {
 	model := statusModel{Applications: map[string]applicationStatus{}}
 	if resp.Diagnostics.Append(req.Config.GetAttribute(ctx, path.Root("target"), &model.Target)...); resp.Diagnostics.HasError() {
 		return
 	}
-	if d.client == nil {
+	if d.server == nil {
 		resp.Diagnostics.AddError("Provider settings are unknown",
 			"The provider block depends on values that are not known yet. Give this data source depends_on, so that it is read at apply.")
 		return
 	}
-	target, err := d.fetch(ctx, model.Target.reference())
-	var applications []document.Document
-	if err == nil {
-		applications, err = d.applications(ctx, target)
-	}
-	if err != nil {
-		resp.Diagnostics.Append(diagnose(fetchProblem(inTarget, model.Target.reference(), err))...)
+	target, applications, problems := d.server.Read(ctx, model.Target.ref())
+	if resp.Diagnostics.Append(diagnose(problems)...); problems.HasError() {
 		return
 	}
-	model.Acknowledged = policy.Acknowledged(target)
+	model.Acknowledged = status.Acknowledged(target)
 	model.Settled = model.Acknowledged
 	for _, application := range applications {
 		s := statusUnder(target, application)
 		model.Applications[application.Name()] = s
-		model.Settled = model.Settled && s.State == string(policy.Settled)
+		model.Settled = model.Settled && s.State == string(status.Settled)
 		model.Drifted = model.Drifted || len(s.Drift) > 0
 	}
 	resp.Diagnostics.Append(resp.State.Set(ctx, model)...)
 }
 
-// statusUnder passes on a report only if it is about the target's present policy.
+// statusUnder gives the same report as `argosync status`, with the words that the schema has for a missing one.
 func statusUnder(target, application document.Document) applicationStatus {
-	report, reported := policy.StatusOf(application)
-	switch text := policy.TextOf(target); {
+	text := policy.TextOf(target)
+	report := operate.ReportOn(observed.ApplicationOf(application), policy.Digest(text))
+	switch {
 	case text == "":
-		report = policy.Status{State: "Unknown", Reason: "NoPolicy", Message: "No rule of the target needs the agent, so it reports nothing."}
-	case !reported || report.Policy != policy.Digest(text):
-		report = policy.Status{State: "Unknown", Reason: "NotReported", Message: "No agent has reported under the present policy."}
+		report = operate.ApplicationReport{State: "Unknown", Reason: "NoPolicy", Message: "No rule of the target needs the agent, so it reports nothing."}
+	case !report.Reported:
+		report = operate.ApplicationReport{State: "Unknown", Reason: "NotReported", Message: "No agent has reported under the present policy."}
 	}
 	s := applicationStatus{
 		Wave: report.Wave, State: string(report.State), Reason: string(report.Reason), Message: report.Message,

@@ -15,7 +15,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
@@ -157,6 +157,6 @@ func TestOneOfTwoAppliesThatAttachAtOnceIsRefused(t *testing.T) {
 		equal(t, "the labels of the two", labels["left"]+labels["right"], sides[winner])
 		workspaces[winner].mustPlanNothing()
 		workspaces[winner].run("destroy", "-auto-approve")
-		equal(t, "what changed", changedPaths(compile.Patchable(before), compile.Patchable(f.live())), "")
+		equal(t, "what changed", changedPaths(attach.Patchable(before), attach.Patchable(f.live())), "")
 	})
 }

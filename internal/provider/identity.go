@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"path"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -9,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // Identities repeat what `id` holds, for the releases of Terraform that import and query by them.
@@ -41,7 +43,7 @@ func identityOf(set document.Document) setIdentity {
 
 func (m applicationSetModel) identity() setIdentity { return setIdentity{m.Namespace, m.Name} }
 
-func (m attachmentModel) identity() referenceModel { return m.attached().model() }
+func (m attachmentModel) identity() referenceModel { return modelOf(m.attached()) }
 
 // setImportID returns the ID of an import, or the one that its identity stands for.
 func setImportID(ctx context.Context, req resource.ImportStateRequest) (string, diag.Diagnostics) {
@@ -50,7 +52,7 @@ func setImportID(ctx context.Context, req resource.ImportStateRequest) (string, 
 	}
 	var identity setIdentity
 	diags := req.Identity.Get(ctx, &identity)
-	return reference{namespace: identity.Namespace.ValueString(), name: identity.Name.ValueString()}.id(), diags
+	return observed.Name{Namespace: identity.Namespace.ValueString(), Name: identity.Name.ValueString()}.String(), diags
 }
 
 // attachmentImportID is setImportID for an attachment.
@@ -60,5 +62,5 @@ func attachmentImportID(ctx context.Context, req resource.ImportStateRequest) (s
 	}
 	var identity referenceModel
 	diags := req.Identity.Get(ctx, &identity)
-	return identity.reference().id(), diags
+	return path.Join(identity.Kind.ValueString(), identity.name().String()), diags
 }

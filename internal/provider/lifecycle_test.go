@@ -12,6 +12,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
@@ -22,7 +23,7 @@ func (f *fleet) manual(envs ...string) document.Document {
 
 func changedPaths(before, after document.Document) string {
 	var paths []string
-	for _, difference := range document.Differences(before, after) {
+	for _, difference := range manifest.Differences(before, after) {
 		paths = append(paths, difference.Path.String())
 	}
 	return strings.Join(paths, ", ")

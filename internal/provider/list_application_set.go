@@ -2,8 +2,6 @@ package provider
 
 import (
 	"context"
-	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/list"
 	"github.com/hashicorp/terraform-plugin-framework/list/schema"
@@ -12,7 +10,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 	"k8s.io/apimachinery/pkg/labels"
 
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
@@ -24,7 +21,7 @@ type setQuery struct {
 	Selector  types.String `tfsdk:"selector"`
 }
 
-func newApplicationSetList() list.ListResource { return &applicationSet{server: &server{}} }
+func newApplicationSetList() list.ListResource { return &applicationSet{} }
 
 func (*applicationSet) ListResourceConfigSchema(_ context.Context, _ list.ListResourceSchemaRequest, resp *list.ListResourceSchemaResponse) {
 	resp.Schema = schema.Schema{
@@ -66,21 +63,13 @@ func (r *applicationSet) List(ctx context.Context, req list.ListRequest, stream 
 	}
 }
 
-func (s *server) find(ctx context.Context, query setQuery) ([]document.Document, problem.List) {
-	if s.client == nil {
+func (r *applicationSet) find(ctx context.Context, query setQuery) ([]document.Document, problem.List) {
+	if r.server == nil {
 		return nil, unknownSettings()
 	}
 	selector, err := labels.Parse(query.Selector.ValueString())
 	if err != nil {
-		return nil, failure(problem.At("selector"), "Invalid value", "%s", sentence(err))
+		return nil, problem.Failure(problem.At("selector"), "Invalid value", "%s", problem.Sentence(err))
 	}
-	objects, err := s.client.ListSets(ctx, query.Namespace.ValueString())
-	if err != nil {
-		return nil, serverProblem(nil, err)
-	}
-	sets := slices.DeleteFunc(documents(objects), func(set document.Document) bool {
-		return set.Annotation(compile.AttachmentAnnotation) != "" || isTrialSet(set) || !selector.Matches(labels.Set(set.TextMap("metadata", "labels")))
-	})
-	slices.SortFunc(sets, func(a, b document.Document) int { return strings.Compare(referenceTo(a).id(), referenceTo(b).id()) })
-	return sets, nil
+	return r.server.ImportableSets(ctx, query.Namespace.ValueString(), selector)
 }

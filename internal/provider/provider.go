@@ -1,8 +1,14 @@
-// Package provider holds argosync's Terraform schemas and lifecycles.
+// Package provider has argosync's Terraform schemas and lifecycles, in a file for each resource, data source and function.
+// It turns Terraform's values into plain ones, and problems into diagnostics. Package compile works out what to write,
+// and package apply checks and writes it.
+//
+// It is the only package that may import Terraform's libraries. It may import apply, operate, argocd and the pure packages.
 package provider
 
 import (
 	"context"
+
+	"github.com/hashicorp/terraform-plugin-log/tflog"
 
 	"github.com/hashicorp/terraform-plugin-framework/datasource"
 	"github.com/hashicorp/terraform-plugin-framework/function"
@@ -10,7 +16,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/provider"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 
+	"github.com/argosync/terraform-provider-argosync/internal/apply"
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // schemaVersion is the format of every resource's state. A resource that changes its own needs a higher one, and an upgrader.
@@ -38,9 +46,7 @@ func (p *argosyncProvider) Schema(_ context.Context, _ provider.SchemaRequest, r
 // Configure makes no call, so that rules and argosync_compiled work with no server.
 func (p *argosyncProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	if !req.Config.Raw.IsFullyKnown() {
-		// No client: the environment might name another server than the settings will.
-		share(&server{}, resp)
-		return
+		return // No server: the environment might name another one than the settings will.
 	}
 	var model providerModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
@@ -48,16 +54,13 @@ func (p *argosyncProvider) Configure(ctx context.Context, req provider.Configure
 	}
 	config, err := argocd.ConfigFromEnv()
 	if err != nil {
-		resp.Diagnostics.AddError("Invalid environment variable", sentence(err))
+		resp.Diagnostics.AddError("Invalid environment variable", problem.Sentence(err))
 		return
 	}
 	config.UserAgent = "terraform-provider-argosync/" + p.version
 	resp.Diagnostics.Append(model.override(ctx, &config)...)
-	share(&server{client: argocd.New(config)}, resp)
-}
-
-func share(s *server, resp *provider.ConfigureResponse) {
-	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = s, s, s
+	server := apply.NewServer(argocd.New(config), apply.Log{Info: tflog.Info, Warn: tflog.Warn})
+	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = server, server, server
 }
 
 func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource {

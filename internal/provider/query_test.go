@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/terraform-plugin-go/tfprotov6"
 
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
@@ -35,7 +35,7 @@ func TestQueryFindsSetsThatImportWithNoChange(t *testing.T) {
 	f.argo.CreateNamespace(t, team)
 	ours := with(with(f.manual(), "metadata.labels.test", f.name), helmValues+".message", "${not} %{a template}")
 	attached := with(ours, "metadata.name", f.name+"-attached")
-	attached.Set(`{"version": 1, "owner": "other", "rules": []}`, "metadata", "annotations", compile.AttachmentAnnotation)
+	attached.Set(`{"version": 1, "owner": "other", "rules": []}`, "metadata", "annotations", attach.Annotation)
 	unlabelled := with(f.manual(), "metadata.name", f.name+"-other")
 	f.argo.MustApply(t, strings.Join([]string{ours.YAML(), with(ours, "metadata.namespace", team).YAML(), attached.YAML(), unlabelled.YAML()}, "---\n"))
 	f.awaitAPI("argocd", f.name+"-other")

@@ -1,9 +1,6 @@
 package provider
 
 import (
-	"context"
-	"fmt"
-	"path"
 	"regexp"
 	"strings"
 
@@ -12,30 +9,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
-
-// reference names a set or an Application. An empty namespace is left to the server.
-type reference struct {
-	kind, namespace, name string
-}
-
-func referenceTo(object document.Document) reference {
-	return reference{object.Kind(), object.Namespace(), object.Name()}
-}
-
-func (r reference) id() string { return path.Join(r.kind, r.namespace, r.name) }
-
-func (r reference) String() string {
-	return fmt.Sprintf("%s %s", r.kind, path.Join(r.namespace, r.name))
-}
-
-func (s *server) fetch(ctx context.Context, r reference) (document.Document, error) {
-	if r.kind == document.KindApplicationSet {
-		return s.client.GetSet(ctx, r.namespace, r.name)
-	}
-	return s.client.GetApplication(ctx, r.namespace, r.name)
-}
 
 // referenceModel is the argument `target`, and the identity of an attachment.
 type referenceModel struct {
@@ -44,17 +20,21 @@ type referenceModel struct {
 	Name      types.String `tfsdk:"name"`
 }
 
-// model leaves an empty namespace null.
-func (r reference) model() referenceModel {
-	m := referenceModel{Kind: types.StringValue(r.kind), Name: types.StringValue(r.name)}
-	if r.namespace != "" {
-		m.Namespace = types.StringValue(r.namespace)
+// modelOf leaves an empty namespace null.
+func modelOf(ref observed.Ref) referenceModel {
+	m := referenceModel{Kind: types.StringValue(ref.Kind()), Name: types.StringValue(ref.Name.Name)}
+	if ref.Name.Namespace != "" {
+		m.Namespace = types.StringValue(ref.Name.Namespace)
 	}
 	return m
 }
 
-func (m referenceModel) reference() reference {
-	return reference{m.Kind.ValueString(), m.Namespace.ValueString(), m.Name.ValueString()}
+func (m referenceModel) name() observed.Name {
+	return observed.Name{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}
+}
+
+func (m referenceModel) ref() observed.Ref {
+	return observed.Ref{Name: m.name(), IsSet: m.Kind.ValueString() == document.KindApplicationSet}
 }
 
 const (
@@ -70,12 +50,9 @@ var (
 	nameValidators = []validator.String{stringvalidator.RegexMatches(objectName, "must be a Kubernetes name, of lower-case letters, digits, '-' and '.'")}
 )
 
-// parseReference reads what id writes.
-func parseReference(id string) (_ reference, ok bool) {
+// parseID reads what observed.Ref.ID writes.
+func parseID(id string) (_ observed.Ref, ok bool) {
 	kind, name, _ := strings.Cut(id, "/")
-	r := reference{kind: kind, name: name}
-	if namespace, name, qualified := strings.Cut(name, "/"); qualified {
-		r.namespace, r.name = namespace, name
-	}
-	return r, (kind == document.KindApplicationSet || kind == document.KindApplication) && rule.IsObjectName(name)
+	ref := observed.Ref{Name: observed.ParseName(name, ""), IsSet: kind == document.KindApplicationSet}
+	return ref, kind == ref.Kind() && rule.IsObjectName(name)
 }

@@ -10,14 +10,14 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // awaitReport waits until the agent's report on an env lists just these pending changes.
 func (f *fleet) awaitReport(env, want string) {
 	f.t.Helper()
 	sandboxtest.Eventually(f.t, func() error {
-		report, reported := policy.StatusOf(f.argo.Application(f.t, f.name+"-"+env).Object)
+		report, reported := status.Of(f.argo.Application(f.t, f.name+"-"+env).Object)
 		var summaries []string
 		for _, pending := range report.Pending {
 			summaries = append(summaries, pending.Summary)

@@ -2,9 +2,7 @@ package provider
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/diag"
 	"github.com/hashicorp/terraform-plugin-framework/path"
@@ -12,14 +10,15 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/tfsdk"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/apply"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 type applicationSet struct {
-	*server
+	connection
 }
 
 var (
@@ -29,16 +28,14 @@ var (
 	_ resource.ResourceWithImportState = (*applicationSet)(nil)
 )
 
-func newApplicationSet() resource.Resource { return &applicationSet{server: &server{}} }
+func newApplicationSet() resource.Resource { return &applicationSet{} }
 
 func (*applicationSet) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_application_set"
 }
 
 func (r *applicationSet) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	if shared, ok := req.ProviderData.(*server); ok {
-		r.server = shared
-	}
+	r.configure(req.ProviderData)
 }
 
 func (r *applicationSet) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -52,7 +49,7 @@ func (r *applicationSet) Create(ctx context.Context, req resource.CreateRequest,
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	// After an error the state stays empty, so that nothing is tainted. See createAnnotation.
+	// After an error the state stays empty, so that nothing is tainted. The next create takes the set over.
 	if resp.Diagnostics.Append(diagnose(r.apply(limited, &plan, nil))...); !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
@@ -78,27 +75,41 @@ func (r *applicationSet) Update(ctx context.Context, req resource.UpdateRequest,
 	}
 }
 
+// apply writes the set, and fills in plan's computed attributes. state is nil for a create.
+func (r *applicationSet) apply(ctx context.Context, plan, state *applicationSetModel) problem.List {
+	if r.server == nil {
+		return unknownSettings()
+	}
+	result, problems := plan.compileSet()
+	if result == nil {
+		return problems
+	}
+	name, problems := r.server.ApplySet(ctx, plan.wanted(result, state))
+	plan.identify(name.Namespace, name.Name)
+	plan.HandEdits = textList(nil)
+	return problems
+}
+
 func (r *applicationSet) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
 	var state applicationSetModel
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
 		return
 	}
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
-	if r.client == nil {
+	if r.server == nil {
 		resp.Diagnostics.AddWarning("Set was not refreshed",
 			fmt.Sprintf("The provider's settings are not known yet, so this plan cannot show hand edits of %s.", state.ID))
 		return
 	}
-	live, err := r.refresh(ctx, state.owned())
-	if errors.Is(err, argocd.ErrNotFound) {
+	edits, exists, problems := r.server.RefreshSet(ctx, state.applied())
+	if resp.Diagnostics.Append(diagnose(problems)...); problems.HasError() {
+		return
+	}
+	if !exists {
 		resp.State.RemoveResource(ctx)
 		return
 	}
-	if err != nil {
-		resp.Diagnostics.Append(diagnose(serverProblem(inManifest, err))...)
-		return
-	}
-	state.HandEdits = textList(handEdits(state.applied(), live))
+	state.HandEdits = textList(edits)
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
 }
 
@@ -111,24 +122,13 @@ func (r *applicationSet) Delete(ctx context.Context, req resource.DeleteRequest,
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	if r.client == nil {
+	if r.server == nil {
 		resp.Diagnostics.Append(diagnose(unknownSettings())...)
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	if state.DeletionProtection.ValueBool() {
-		problems, err := r.checkDestroy(ctx, state)
-		if err != nil {
-			problems = serverProblem(nil, err)
-		}
-		if resp.Diagnostics.Append(diagnose(problems)...); problems.HasError() {
-			return
-		}
-	}
-	if err := r.deleteSet(ctx, state.Namespace.ValueString(), state.Name.ValueString()); err != nil {
-		resp.Diagnostics.AddError("Set is not deleted", sentence(err))
-	}
+	resp.Diagnostics.Append(diagnose(r.server.DeleteSet(ctx, state.applied()))...)
 }
 
 func (r *applicationSet) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
@@ -140,27 +140,12 @@ func (r *applicationSet) ImportState(ctx context.Context, req resource.ImportSta
 		resp.Diagnostics.AddError("Invalid import ID", fmt.Sprintf("%q cannot name a set. Write its name, or namespace/name.", id))
 		return
 	}
-	if r.client == nil {
+	if r.server == nil {
 		resp.Diagnostics.Append(diagnose(unknownSettings())...)
 		return
 	}
-	namespace, name, qualified := strings.Cut(id, "/")
-	if !qualified {
-		namespace, name = "", id
-	}
-	object, err := r.client.GetSet(ctx, namespace, name)
-	if errors.Is(err, argocd.ErrNotFound) {
-		resp.Diagnostics.AddError("Set does not exist",
-			fmt.Sprintf("Argo CD has no ApplicationSet %q. For one outside Argo CD's own namespace, write namespace/name.", id))
-		return
-	}
-	if err != nil {
-		resp.Diagnostics.Append(diagnose(serverProblem(inManifest, err))...)
-		return
-	}
-	live := document.Document(object)
-	if live.Annotation(compile.AttachmentAnnotation) != "" {
-		resp.Diagnostics.Append(diagnose(serverProblem(nil, errAttached))...)
+	live, problems := r.server.ImportSet(ctx, observed.ParseName(id, ""))
+	if resp.Diagnostics.Append(diagnose(problems)...); problems.HasError() {
 		return
 	}
 	resp.Diagnostics.Append(setImported(ctx, &resp.State, live)...)
@@ -170,7 +155,7 @@ func (r *applicationSet) ImportState(ctx context.Context, req resource.ImportSta
 // setImported takes the live set as the manifest, so that the first plan shows all that the configuration would change.
 func setImported(ctx context.Context, state *tfsdk.State, live document.Document) diag.Diagnostics {
 	var model applicationSetModel
-	diags := state.SetAttribute(ctx, path.Root("manifest"), importedManifest(live))
+	diags := state.SetAttribute(ctx, path.Root("manifest"), apply.ImportedManifest(live))
 	diags.Append(state.Get(ctx, &model)...) // for its typed nulls
 	model.identify(live.Namespace(), live.Name())
 	if result, _ := model.compileSet(); result == nil {

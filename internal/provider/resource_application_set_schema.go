@@ -9,9 +9,11 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
+	"github.com/argosync/terraform-provider-argosync/internal/apply"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 const defaultTimeout = 20 * time.Minute
@@ -86,19 +88,28 @@ func (m *applicationSetModel) compileSet() (*compile.Result, problem.List) {
 	return m.compile(m.Manifest, document.KindApplicationSet)
 }
 
-// applied returns what the last apply wrote, and leaves the state as it is.
-func (m applicationSetModel) applied() document.Document {
-	if result, _ := m.compileSet(); result != nil {
-		return result.Document
+// wanted returns what a plan asks for. state is nil for a create.
+func (m applicationSetModel) wanted(result *compile.Result, state *applicationSetModel) apply.Set {
+	set := apply.Set{Result: result, ReleaseHeld: consentOf(m.ReleaseHeld), DeletionProtection: m.DeletionProtection.ValueBool(), Wait: m.Wait.ValueBool()}
+	if state != nil {
+		last := state.applied()
+		set.Last = &last
 	}
-	// An imported manifest, or one from an older release, may not compile.
-	manifest, _ := document.Parse(m.Manifest.ValueString())
-	return manifest
+	return set
 }
 
-// owned returns the set that a state stands for.
-func (m applicationSetModel) owned() reference {
-	return reference{document.KindApplicationSet, m.Namespace.ValueString(), m.Name.ValueString()}
+// applied returns what a state stands for, and leaves the state as it is.
+func (m applicationSetModel) applied() apply.AppliedSet {
+	applied := apply.AppliedSet{
+		Name:               observed.Name{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()},
+		DeletionProtection: m.DeletionProtection.ValueBool(),
+	}
+	if applied.Result, _ = m.compileSet(); applied.Result != nil {
+		applied.Document = applied.Result.Document
+	} else { // An imported manifest, or one from an older release, may not compile.
+		applied.Document, _ = document.Parse(m.Manifest.ValueString())
+	}
+	return applied
 }
 
 func (m *applicationSetModel) identify(namespace, name string) {

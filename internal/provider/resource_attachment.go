@@ -3,21 +3,22 @@ package provider
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/hashicorp/terraform-plugin-framework/diag"
+
+	"github.com/argosync/terraform-provider-argosync/internal/apply"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
 	"github.com/hashicorp/terraform-plugin-framework/types"
-
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 type attachment struct {
-	*server
+	connection
 }
 
 var (
@@ -27,19 +28,26 @@ var (
 	_ resource.ResourceWithImportState = (*attachment)(nil)
 )
 
-// recordKey is where private state keeps a copy of the record, in case the target loses its own.
-const recordKey = "record"
+// copyKey is where private state keeps a copy of the attachment's annotation, in case the target loses its own.
+const copyKey = "record"
 
-func newAttachment() resource.Resource { return &attachment{server: &server{}} }
+type privateState interface {
+	GetKey(ctx context.Context, key string) ([]byte, diag.Diagnostics)
+}
+
+func copyIn(ctx context.Context, private privateState) string {
+	copied, _ := private.GetKey(ctx, copyKey) // Only a reserved key fails.
+	return string(copied)
+}
+
+func newAttachment() resource.Resource { return &attachment{} }
 
 func (*attachment) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_attachment"
 }
 
 func (r *attachment) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
-	if shared, ok := req.ProviderData.(*server); ok {
-		r.server = shared
-	}
+	r.configure(req.ProviderData)
 }
 
 func (r *attachment) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -53,12 +61,12 @@ func (r *attachment) Create(ctx context.Context, req resource.CreateRequest, res
 	defer cancel()
 	plan.Owner = types.StringValue(strings.ToLower(rand.Text()))
 	target, _ := plan.target()
-	record, problems := r.apply(limited, target, &plan, claim{owner: plan.Owner.ValueString()})
+	attached, problems := r.apply(limited, target, &plan, "")
 	// A write that landed goes into the state even after an error, so that destroy can restore the target.
-	if resp.Diagnostics.Append(diagnose(problems)...); record != nil {
+	if resp.Diagnostics.Append(diagnose(problems)...); attached != nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
-		resp.Diagnostics.Append(resp.Private.SetKey(ctx, recordKey, record)...)
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, copyKey, []byte(attached.Annotation))...)
 	}
 }
 
@@ -71,12 +79,26 @@ func (r *attachment) Update(ctx context.Context, req resource.UpdateRequest, res
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	record, problems := r.apply(limited, plan.attached(), &plan, claimOf(ctx, plan, req.Private))
-	if resp.Diagnostics.Append(diagnose(problems)...); record != nil {
+	attached, problems := r.apply(limited, plan.attached(), &plan, copyIn(ctx, req.Private))
+	if resp.Diagnostics.Append(diagnose(problems)...); attached != nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
-		resp.Diagnostics.Append(resp.Private.SetKey(ctx, recordKey, record)...)
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, copyKey, []byte(attached.Annotation))...)
 	}
+}
+
+// apply patches the target, and fills in plan's computed attributes if the write has landed.
+func (r *attachment) apply(ctx context.Context, target observed.Ref, plan *attachmentModel, copied string) (*apply.Attached, problem.List) {
+	if r.server == nil {
+		return nil, unknownSettings()
+	}
+	wanted, _ := plan.wanted(target, copied)
+	attached, problems := r.server.Attach(ctx, wanted)
+	if attached != nil {
+		plan.ID, plan.HandEdits = types.StringValue(attached.Target.ID()), textList(nil)
+		plan.setOutputs(attached.Result)
+	}
+	return attached, problems
 }
 
 func (r *attachment) Read(ctx context.Context, req resource.ReadRequest, resp *resource.ReadResponse) {
@@ -85,93 +107,66 @@ func (r *attachment) Read(ctx context.Context, req resource.ReadRequest, resp *r
 		return
 	}
 	resp.Diagnostics.Append(resp.Identity.Set(ctx, state.identity())...)
-	if r.client == nil {
+	if r.server == nil {
 		resp.Diagnostics.AddWarning("Attachment was not refreshed",
 			fmt.Sprintf("The provider's settings are not known yet, so this plan cannot show whether %s still has its patch.", state.attached()))
 		return
 	}
-	live, err := r.refresh(ctx, state.attached())
-	if errors.Is(err, argocd.ErrNotFound) {
+	attached, problems := r.server.RefreshAttachment(ctx, state.applied(copyIn(ctx, req.Private)))
+	if resp.Diagnostics.Append(diagnose(problems)...); problems.HasError() {
+		return
+	}
+	if attached == nil {
 		resp.State.RemoveResource(ctx)
 		return
 	}
-	if err != nil {
-		resp.Diagnostics.Append(diagnose(serverProblem(nil, err))...)
-		return
+	if attached.Result != nil {
+		state.setOutputs(attached.Result)
 	}
-	earlier, err := claimOf(ctx, state, req.Private).recordOn(live)
-	if errors.Is(err, errTaken) {
-		resp.Diagnostics.AddWarning("Attachment was taken over", fmt.Sprintf("Another attachment now patches %s, so this one leaves the state.", state.attached()))
-		resp.State.RemoveResource(ctx)
-		return
-	}
-	if err != nil {
-		resp.Diagnostics.Append(diagnose(attachProblem(live, err))...)
-		return
-	}
-	wanted, _ := state.record()
-	edits := []string{"the rules no longer fit the target"} // plan says why
-	if result, _ := wanted.Attach(live, earlier); result != nil {
-		state.setOutputs(result)
-		edits = undonePlaces(result.Document, live)
-	}
-	state.HandEdits = textList(edits)
+	state.HandEdits = textList(attached.HandEdits)
 	resp.Diagnostics.Append(resp.State.Set(ctx, state)...)
-	if record := live.Annotation(compile.AttachmentAnnotation); record != "" {
-		resp.Diagnostics.Append(resp.Private.SetKey(ctx, recordKey, []byte(record))...)
+	if attached.Annotation != "" {
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, copyKey, []byte(attached.Annotation))...)
 	}
-}
-
-// undonePlaces is handEdits for an attachment, whose record changes with what it displaces.
-func undonePlaces(want, live document.Document) []string {
-	edits := handEdits(compile.Patchable(want), live)
-	if live.Annotation(compile.AttachmentAnnotation) == "" {
-		edits = append(edits, "the annotation "+compile.AttachmentAnnotation+" was removed")
-	}
-	return edits
 }
 
 func (r *attachment) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state attachmentModel
-	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); !resp.Diagnostics.HasError() {
-		resp.Diagnostics.Append(diagnose(r.detach(ctx, state, claimOf(ctx, state, req.Private)))...)
+	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
+		return
 	}
+	if r.server == nil {
+		resp.Diagnostics.Append(diagnose(unknownSettings())...)
+		return
+	}
+	resp.Diagnostics.Append(diagnose(r.server.Detach(ctx, state.applied(copyIn(ctx, req.Private))))...)
 }
 
-// ImportState takes the owner and the inputs from the target's record, so that a like configuration plans no change.
+// ImportState takes the owner and the inputs from the target's annotation, so that a like configuration plans no change.
 func (r *attachment) ImportState(ctx context.Context, req resource.ImportStateRequest, resp *resource.ImportStateResponse) {
 	id, diags := attachmentImportID(ctx, req)
 	if resp.Diagnostics.Append(diags...); diags.HasError() {
 		return
 	}
-	target, ok := parseReference(id)
+	target, ok := parseID(id)
 	if !ok {
 		resp.Diagnostics.AddError("Invalid import ID", fmt.Sprintf("%q cannot name a target. Write ApplicationSet/name or Application/name, or kind/namespace/name.", id))
 		return
 	}
-	if r.client == nil {
+	if r.server == nil {
 		resp.Diagnostics.Append(diagnose(unknownSettings())...)
 		return
 	}
-	live, err := r.fetch(ctx, target)
-	if err != nil {
-		resp.Diagnostics.Append(diagnose(fetchProblem(nil, target, err))...)
+	found, problems := r.server.ImportAttachment(ctx, target)
+	if resp.Diagnostics.Append(diagnose(problems)...); problems.HasError() {
 		return
 	}
-	attached, err := compile.DecodeAttachment(live.Annotation(compile.AttachmentAnnotation))
-	if err != nil {
-		resp.Diagnostics.Append(diagnose(attachProblem(live, fmt.Errorf("%w: %w", errUnreadableRecord, err)))...)
-		return
+	inputs := found.Wanted
+	attributes := map[string]any{"id": found.Target.ID(), "owner": inputs.Owner, "target": modelOf(target), "rules": textList(inputs.Rules), "labels": inputs.Labels}
+	if inputs.Enforcement != "" {
+		attributes["enforcement"] = string(inputs.Enforcement)
 	}
-	if attached == nil {
-		resp.Diagnostics.AddError("Nothing to import", fmt.Sprintf("%s has no attachment. Remove the import, and apply attaches to it.", target))
-		return
-	}
-	attributes := map[string]any{"id": referenceTo(live).id(), "owner": attached.Owner, "target": target.model(), "rules": textList(attached.Rules), "labels": attached.Labels}
-	if attached.Enforcement != "" {
-		attributes["enforcement"] = string(attached.Enforcement)
-	}
-	resp.Diagnostics.Append(resp.Identity.Set(ctx, referenceTo(live).model())...)
+	resp.Diagnostics.Append(resp.Identity.Set(ctx, modelOf(found.Target))...)
 	for name, value := range attributes {
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root(name), value)...)
 	}

@@ -3,17 +3,11 @@ package provider
 import (
 	"cmp"
 	"context"
-	"errors"
-	"slices"
-	"strings"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/apply"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -24,14 +18,13 @@ func (r *attachment) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequ
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
 		return
 	}
-	var own claim
+	var copied string
 	if state != nil {
-		own = claimOf(ctx, *state, req.Private)
+		copied = copyIn(ctx, req.Private)
 		if plan == nil || plan.namesAnother(*state) {
 			// For a replacement, Terraform goes on to plan the create.
 			resp.RequiresReplace.Append(path.Root("target"))
-			problems, err := r.checkDetach(ctx, *state, own)
-			resp.Diagnostics.Append(diagnose(append(problems, deferred(state.attached().String(), nil, err)...))...)
+			resp.Diagnostics.Append(diagnose(r.checkDetach(ctx, state.applied(copied)))...)
 			return
 		}
 		plan.ID, plan.Owner = state.ID, state.Owner
@@ -45,85 +38,35 @@ func (r *attachment) ModifyPlan(ctx context.Context, req resource.ModifyPlanRequ
 	}
 	plan.setOutputs(nil)
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
-	resp.Diagnostics.Append(diagnose(r.checkChange(ctx, *plan, own))...)
+	resp.Diagnostics.Append(diagnose(r.checkChange(ctx, *plan, copied))...)
 }
 
 // namesAnother reports whether the target may be another object than the state's.
 func (m attachmentModel) namesAnother(state attachmentModel) bool {
 	target, known := m.target()
 	attached := state.attached()
-	target.namespace = cmp.Or(target.namespace, attached.namespace)
+	target.Name.Namespace = cmp.Or(target.Name.Namespace, attached.Name.Namespace)
 	return !known || target != attached
 }
 
-func (r *attachment) checkChange(ctx context.Context, plan attachmentModel, own claim) problem.List {
+func (r *attachment) checkChange(ctx context.Context, plan attachmentModel, copied string) problem.List {
 	target, targetKnown := plan.target()
-	wanted, inputsKnown := plan.record()
+	wanted, inputsKnown := plan.wanted(target, copied)
 	switch {
 	case !targetKnown || !inputsKnown:
-		return deferred("this attachment", inTarget, errUnknownInputs)
-	case r.client == nil:
-		return deferred(target.String(), inTarget, errUnknownSettings)
+		return apply.Deferred("this attachment", apply.InTarget, errUnknownInputs)
+	case r.server == nil:
+		return apply.Deferred(target.String(), apply.InTarget, errUnknownSettings)
+	case plan.ID.IsUnknown():
+		return r.server.PlanAttachment(ctx, wanted, nil)
 	}
-	live, err := r.fetch(ctx, target)
-	missing := errors.Is(err, argocd.ErrNotFound)
-	if isAttached := !plan.ID.IsUnknown(); isAttached && target.namespace == "" && (missing || err == nil && referenceTo(live) != plan.attached()) {
-		return failure(inTarget, "Target has lost its namespace",
-			"This attachment patches %s, and the target alone no longer finds it. Write the namespace of the object that you mean.", plan.attached())
-	}
-	if missing {
-		var problems problem.List
-		problems.Warnf(inTarget, "Target does not exist yet", "Argo CD has no %s that this account may see. Apply fails unless it exists by then.\n\n%s", target, deferredChecks)
-		return problems
-	}
-	if err != nil {
-		return deferred(target.String(), inTarget, err)
-	}
-	result, previous, problems := own.compileOn(live, wanted)
-	if result == nil {
-		return problems
-	}
-	deployed, err := r.checkNotDeployed(ctx, live)
-	if problems = slices.Concat(problems, deployed, deferred(target.String(), inTarget, err)); problems.HasError() {
-		return problems
-	}
-	if result.Patch != "" && len(undonePlaces(result.Document, live)) > 0 {
-		problems.Warnf(nil, "Patch for "+target.name, "%s\n\n%s", indented(result.Summary), indented(result.Patch))
-	}
-	return slices.Concat(problems, starterChange(live, result.Document), r.preflightAtPlan(ctx, attachProposal(result, previous, live, plan.ReleaseHeld)))
+	attached := plan.attached()
+	return r.server.PlanAttachment(ctx, wanted, &attached)
 }
 
-func attachProposal(result, previous *compile.Result, live document.Document, releaseHeld types.Bool) proposal {
-	return proposal{result: result, previous: previous, live: live, at: inTarget, releaseHeld: releaseHeld}
-}
-
-// checkDetach refuses a destroy that would ship a held change.
-func (r *attachment) checkDetach(ctx context.Context, state attachmentModel, own claim) (problem.List, error) {
-	if r.client == nil {
-		return nil, errUnknownSettings
+func (r *attachment) checkDetach(ctx context.Context, applied apply.Attachment) problem.List {
+	if r.server == nil {
+		return apply.Deferred(applied.Target.String(), nil, errUnknownSettings)
 	}
-	live, err := r.fetch(ctx, state.attached())
-	if errors.Is(err, argocd.ErrNotFound) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	attached, err := own.recordOn(live)
-	if errors.Is(err, errUnreadableRecord) {
-		return attachProblem(live, err), nil
-	} else if attached == nil {
-		return nil, nil
-	}
-	applications, err := r.applications(ctx, live)
-	if err != nil {
-		return nil, err
-	}
-	restored := compile.Detach(live, attached)
-	previous, _ := attached.Attach(live, attached)
-	return append(starterChange(live, restored), checkReleases(live, restored, previous, applications, nil, state.ReleaseHeld, "the attachment's removal")...), nil
-}
-
-// indented keeps Terraform from wrapping the lines.
-func indented(text string) string {
-	return "  " + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n  ")
+	return r.server.PlanDetach(ctx, applied)
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/resource/schema"
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/apply"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 type attachmentModel struct {
@@ -69,21 +71,28 @@ func (*attachment) Schema(ctx context.Context, _ resource.SchemaRequest, resp *r
 }
 
 // target returns the argument of that name. known is false while any part of it is unknown.
-func (m attachmentModel) target() (_ reference, known bool) {
+func (m attachmentModel) target() (_ observed.Ref, known bool) {
 	parts := m.Target.Attributes()
 	text := func(key string) types.String { value, _ := parts[key].(types.String); return value }
 	named := referenceModel{Kind: text("kind"), Namespace: text("namespace"), Name: text("name")}
-	return named.reference(), !m.Target.IsUnknown() && !named.Kind.IsUnknown() && !named.Namespace.IsUnknown() && !named.Name.IsUnknown()
+	return named.ref(), !m.Target.IsUnknown() && !named.Kind.IsUnknown() && !named.Namespace.IsUnknown() && !named.Name.IsUnknown()
 }
 
 // attached returns the object that a state stands for, with the namespace that the server gave it.
-func (m attachmentModel) attached() reference {
-	parsed, _ := parseReference(m.ID.ValueString())
+func (m attachmentModel) attached() observed.Ref {
+	parsed, _ := parseID(m.ID.ValueString())
 	return parsed
 }
 
-// record returns the attachment that the model asks for. known is false while any input is unknown.
-func (m attachmentModel) record() (_ compile.Attachment, known bool) {
+// wanted returns the attachment that the model asks for. known is false while any input is unknown.
+func (m attachmentModel) wanted(target observed.Ref, copied string) (_ apply.Attachment, known bool) {
 	rules, options, known := m.options()
-	return compile.Attachment{Owner: m.Owner.ValueString(), Rules: rules, Labels: options.Labels, Enforcement: options.Enforcement}, known
+	inputs := attach.Attachment{Owner: m.Owner.ValueString(), Rules: rules, Labels: options.Labels, Enforcement: options.Enforcement}
+	return apply.Attachment{Target: target, Wanted: inputs, Copy: copied, ReleaseHeld: consentOf(m.ReleaseHeld)}, known
+}
+
+// applied returns the attachment that a state stands for.
+func (m attachmentModel) applied(copied string) apply.Attachment {
+	applied, _ := m.wanted(m.attached(), copied)
+	return applied
 }

@@ -9,8 +9,10 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -22,20 +24,20 @@ func TestStatusGivesReportsOnThePresentPolicy(t *testing.T) {
 	}
 	f.argo.MustApply(t, compiled.Document.YAML()+"---\n"+with(f.standalone("solo"), "spec.syncPolicy", nil).YAML())
 	digest := policy.Digest(policy.TextOf(compiled.Document))
-	mirror := func(report policy.Status) string {
-		report.Version = policy.StatusVersion
+	mirror := func(report status.Status) string {
+		report.Version = status.Version
 		patch := document.Document{}
 		patch.Set(report.Encode(), "metadata", "annotations", policy.StatusAnnotation)
 		return string(patch.JSON())
 	}
-	f.patch(mirror(policy.Status{Policy: digest}))
-	for env, report := range map[string]policy.Status{
-		"dev":   {Policy: digest, Wave: "dev", State: policy.Settled, Reason: policy.UpToDate},
-		"stale": {Policy: "earlier", State: policy.Settled, Reason: policy.UpToDate},
+	f.patch(mirror(status.Status{Policy: digest}))
+	for env, report := range map[string]status.Status{
+		"dev":   {Policy: digest, Wave: "dev", State: status.Settled, Reason: status.UpToDate},
+		"stale": {Policy: "earlier", State: status.Settled, Reason: status.UpToDate},
 		"prod": {
-			Policy: digest, Wave: "prod", State: policy.Held, Reason: policy.AwaitingApproval, Message: "prod awaits approval",
-			Pending: []policy.PendingChange{{Kinds: []rule.Change{rule.ChangeChartVersion}, Summary: "chart 1.0.0 -> 1.1.0", Held: true}},
-			Drift:   []policy.DriftedObject{{Object: rule.Object{Group: "apps", Kind: "Deployment", Name: "api"}, Action: policy.DriftReported}},
+			Policy: digest, Wave: "prod", State: status.Held, Reason: status.AwaitingApproval, Message: "prod awaits approval",
+			Pending: []status.PendingChange{{Kinds: []rule.Change{rule.ChangeChartVersion}, Summary: "chart 1.0.0 -> 1.1.0", Held: true}},
+			Drift:   []status.DriftedObject{{Object: manifest.Object{Group: "apps", Kind: "Deployment", Name: "api"}, Action: status.DriftReported}},
 		},
 	} {
 		f.awaitField(env, "OutOfSync", "status", "sync", "status")

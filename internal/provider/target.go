@@ -10,6 +10,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -85,4 +86,14 @@ func textList(texts []string) types.List {
 		values[i] = types.StringValue(text)
 	}
 	return types.ListValueMust(types.StringType, values)
+}
+
+func consentOf(releaseHeld types.Bool) preview.Consent {
+	switch {
+	case releaseHeld.IsUnknown():
+		return preview.NotKnownYet
+	case releaseHeld.ValueBool():
+		return preview.Given
+	}
+	return preview.Refused
 }

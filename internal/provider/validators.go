@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/argosync/terraform-provider-argosync/internal/apply"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -93,7 +94,7 @@ func (compilerInput) ValidateString(_ context.Context, req validator.StringReque
 	if isKnown(req.ConfigValue) {
 		var problems problem.List
 		_, syntax := document.Parse(req.ConfigValue.ValueString())
-		problems.Nest(inManifest, syntax)
+		problems.Nest(apply.InManifest, syntax)
 		resp.Diagnostics.Append(diagnose(problems)...)
 	}
 }
@@ -101,7 +102,7 @@ func (compilerInput) ValidateString(_ context.Context, req validator.StringReque
 // ValidateMap checks labels.
 func (compilerInput) ValidateMap(_ context.Context, req validator.MapRequest, resp *validator.MapResponse) {
 	_, options, _ := targetModel{Labels: req.ConfigValue}.options()
-	resp.Diagnostics.Append(diagnose(errorsOf(compile.CheckRules(nil, options)))...)
+	resp.Diagnostics.Append(diagnose(compile.CheckRules(nil, options).Errors())...)
 }
 
 // ValidateList checks that each element is a rule.
@@ -110,7 +111,7 @@ func (compilerInput) ValidateList(_ context.Context, req validator.ListRequest, 
 	for i, element := range req.ConfigValue.Elements() {
 		if text, _ := element.(types.String); isKnown(text) {
 			_, found := rule.Parse(text.ValueString())
-			problems.Nest(problem.At("rules").Index(i), errorsOf(found))
+			problems.Nest(problem.At("rules").Index(i), found.Errors())
 		}
 	}
 	resp.Diagnostics.Append(diagnose(problems)...)

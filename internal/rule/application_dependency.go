@@ -35,9 +35,9 @@ type Requirement struct {
 // Kind implements Rule.
 func (*ApplicationDependency) Kind() Kind { return KindApplicationDependency }
 
-// Satisfies reports whether an Application's labels fit the requirement, as seen from a dependent's.
-func (d *ApplicationDependency) Satisfies(r Requirement, dependent, candidate map[string]string) bool {
-	return r.Matches(candidate) && !slices.ContainsFunc(d.SameLabels, func(key string) bool { return dependent[key] != candidate[key] })
+// HaveSameLabels reports whether a candidate has the dependent's own values of the labels that must be the same.
+func (d *ApplicationDependency) HaveSameLabels(dependent, candidate map[string]string) bool {
+	return !slices.ContainsFunc(d.SameLabels, func(key string) bool { return dependent[key] != candidate[key] })
 }
 
 // IsLocal reports whether the requirement is a selector within the dependent's own set.

@@ -140,7 +140,7 @@ func TestALastWaveTakesOnlyTheRest(t *testing.T) {
 	waves := []rule.Wave{{Selector: rule.Selector{MatchLabels: map[string]string{"a": "1"}}}, {Selector: rule.Selector{MatchLabels: map[string]string{"b": "1"}}}, {}}
 	for text, want := range map[string][]int{"a=1": {0}, "a=1,b=1": {0, 1}, "a=2": {2}} {
 		set, _ := labels.ConvertSelectorToLabelsMap(text)
-		if got := rule.WavesMatching(waves, set); !slices.Equal(got, want) {
+		if got := rule.SelectorsOf(waves).Matching(set); !slices.Equal(got, want) {
 			t.Errorf("%s is in %v, want %v", text, got, want)
 		}
 	}

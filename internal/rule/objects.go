@@ -2,34 +2,11 @@ package rule
 
 import (
 	"cmp"
-	"path"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
-
-// Object identifies a Kubernetes object that an Application manages.
-type Object struct {
-	Group     string `json:"group,omitempty"`
-	Kind      string `json:"kind"`
-	Namespace string `json:"namespace,omitempty"`
-	Name      string `json:"name"`
-}
-
-func (o Object) String() string { return o.Kind + " " + path.Join(o.Namespace, o.Name) }
-
-// Compare orders objects by kind, namespace and name.
-func (o Object) Compare(other Object) int {
-	return cmp.Or(cmp.Compare(o.Kind, other.Kind), cmp.Compare(o.Namespace, other.Namespace), cmp.Compare(o.Name, other.Name), cmp.Compare(o.Group, other.Group))
-}
-
-// Is reports whether a sync's result is about the object. A result gives a cluster-scoped object the destination's namespace.
-func (o Object) Is(result Object) bool {
-	if o.Namespace == "" {
-		result.Namespace = ""
-	}
-	return o == result
-}
 
 // namesCoreGroup knows the two names that people give to the group of Services and ConfigMaps.
 func namesCoreGroup(group string) bool { return group == "core" || group == "v1" }
@@ -43,7 +20,7 @@ type ObjectPattern struct {
 }
 
 // Matches reports whether the object fits every field.
-func (p ObjectPattern) Matches(o Object) bool {
+func (p ObjectPattern) Matches(o manifest.Object) bool {
 	return p.Group.Matches(o.Group) && p.Kind.Matches(o.Kind) && p.Namespace.Matches(o.Namespace) && p.Name.Matches(o.Name)
 }
 

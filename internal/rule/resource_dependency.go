@@ -7,6 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -22,7 +23,7 @@ func (*ResourceDependency) Kind() Kind { return KindResourceDependency }
 
 // Reference is the parsed form of [[[group/]kind/]namespace/]name. An empty group or kind
 // matches any, and an empty namespace is the dependent's own.
-type Reference Object
+type Reference manifest.Object
 
 // ParseReference reads a reference from the right. Kind/name also works, since a
 // namespace is never capitalised.
@@ -73,7 +74,7 @@ func (r Reference) String() string {
 }
 
 // MatchesKind reports whether the object has the reference's group and kind, as far as it gives them.
-func (r Reference) MatchesKind(o Object) bool {
+func (r Reference) MatchesKind(o manifest.Object) bool {
 	return (r.Group == "" || r.Group == o.Group) && (r.Kind == "" || r.Kind == o.Kind)
 }
 
@@ -98,4 +99,10 @@ func validateReference(problems *problem.List, at problem.Path, text string) Ref
 		problems.Errorf(at, "Invalid reference", "%q is not a reference: %v. Write Kind/name, or [[[group/]kind/]namespace/]name.", text, err)
 	}
 	return reference
+}
+
+// MayOverlap reports whether both references can mean one object.
+func (r Reference) MayOverlap(other Reference) bool {
+	agree := func(x, y string) bool { return x == "" || y == "" || x == y }
+	return r.Name == other.Name && agree(r.Group, other.Group) && agree(r.Kind, other.Kind) && agree(r.Namespace, other.Namespace)
 }

@@ -3,6 +3,8 @@ package rule
 import (
 	"slices"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -80,12 +82,24 @@ func (*RolloutClass) Kind() Kind { return KindRolloutClass }
 // IsAutomatic reports whether the class's changes ship without a person's sync.
 func (c *RolloutClass) IsAutomatic() bool { return c.Sync != SyncManual }
 
-// WavesMatching returns the positions of the waves that take an Application with these labels.
-// A wave with no selector takes only what no other does.
-func WavesMatching(waves []Wave, labels map[string]string) []int {
-	var matched []int
+// WaveSelectors has the parsed selector of each wave.
+type WaveSelectors []labels.Selector
+
+// SelectorsOf parses the selectors once, for placing many Applications.
+func SelectorsOf(waves []Wave) WaveSelectors {
+	selectors := make(WaveSelectors, len(waves))
 	for i, wave := range waves {
-		if wave.Matches(labels) && (!wave.IsEmpty() || len(matched) == 0) {
+		selectors[i] = wave.Parsed()
+	}
+	return selectors
+}
+
+// Matching returns the positions of the waves that take an Application with these labels.
+// A wave with no selector takes only what no other does.
+func (s WaveSelectors) Matching(set labels.Set) []int {
+	var matched []int
+	for i, selector := range s {
+		if selector.Matches(set) && (!selector.Empty() || len(matched) == 0) {
 			matched = append(matched, i)
 		}
 	}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -39,15 +41,23 @@ type Expression struct {
 // IsEmpty reports whether the selector has no condition.
 func (s Selector) IsEmpty() bool { return len(s.MatchLabels)+len(s.MatchExpressions) == 0 }
 
-// Matches reports whether the labels meet every condition.
-func (s Selector) Matches(labels map[string]string) bool {
-	for key, want := range s.MatchLabels {
-		if got, found := labels[key]; !found || got != want {
-			return false
-		}
+// Parsed returns the selector as Kubernetes does. Use it in place of Matches to match many Applications.
+// One that is not valid matches nothing.
+func (s Selector) Parsed() labels.Selector {
+	written := metav1.LabelSelector{MatchLabels: s.MatchLabels}
+	for _, e := range s.MatchExpressions {
+		requirement := metav1.LabelSelectorRequirement{Key: e.Key, Operator: metav1.LabelSelectorOperator(e.Operator), Values: e.Values}
+		written.MatchExpressions = append(written.MatchExpressions, requirement)
 	}
-	return !slices.ContainsFunc(s.MatchExpressions, func(e Expression) bool { return !e.matches(labels) })
+	parsed, err := metav1.LabelSelectorAsSelector(&written)
+	if err != nil {
+		return labels.Nothing()
+	}
+	return parsed
 }
+
+// Matches reports whether the labels meet every condition.
+func (s Selector) Matches(set labels.Set) bool { return s.Parsed().Matches(set) }
 
 // Expressions returns all conditions in one canonical order.
 func (s Selector) Expressions() []Expression {
@@ -81,21 +91,6 @@ func (e Expression) String() string {
 		return e.Key + "=" + e.Values[0]
 	}
 	return fmt.Sprintf("%s %s (%s)", e.Key, strings.ToLower(string(e.Operator)), strings.Join(e.Values, ","))
-}
-
-func (e Expression) matches(labels map[string]string) bool {
-	value, found := labels[e.Key]
-	switch e.Operator {
-	case In:
-		return found && slices.Contains(e.Values, value)
-	case NotIn:
-		return !found || !slices.Contains(e.Values, value)
-	case Exists:
-		return found
-	case DoesNotExist:
-		return !found
-	}
-	return false
 }
 
 func (s Selector) validateAt(problems *problem.List, at problem.Path) {

@@ -17,7 +17,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const personWithRole = `
@@ -46,7 +46,7 @@ func TestDayTwoCommands(t *testing.T) {
 	s.Rules = []string{class("infra", "create, chart_version", "hold", "approval: true")}
 	viewer, operator := s.as("viewer"), s.as("operator")
 	s.apply()
-	s.await("prod", policy.AwaitingApproval)
+	s.await("prod", status.AwaitingApproval)
 
 	for _, c := range []struct {
 		got  result
@@ -74,7 +74,7 @@ func TestDayTwoCommands(t *testing.T) {
 	}
 
 	s.apply()
-	s.awaitAll(policy.Paused, "by system:serviceaccount:argosync:"+s.Name+"-operator")
+	s.awaitAll(status.Paused, "by system:serviceaccount:argosync:"+s.Name+"-operator")
 	var report struct {
 		Version      int
 		AgentRunning bool
@@ -114,11 +114,11 @@ func TestPauseAll(t *testing.T) {
 	s.argosync(t, "pause", "--all", "--reason", "year end")
 	t.Cleanup(func() { run(t, s.command(background, "resume", "--all")) })
 	s.apply()
-	s.await("dev", policy.Paused, "year end")
+	s.await("dev", status.Paused, "year end")
 	must(t, containsAll(s.argosync(t, "resume", s.Name), "Everything is still paused"))
 	s.expectOrder("")
 	s.argosync(t, "resume", "--all")
-	s.await("dev", policy.UpToDate)
+	s.await("dev", status.UpToDate)
 }
 
 func TestAgentExplainsAMissingInstallation(t *testing.T) {

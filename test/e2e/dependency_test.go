@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func TestWaitsForCRDsFromASetThatDoesNotExistYet(t *testing.T) {
@@ -18,13 +18,13 @@ func TestWaitsForCRDsFromASetThatDoesNotExistYet(t *testing.T) {
 	widgets.Sources, widgets.SyncPolicy = fmt.Sprintf(source, widgets.RepoURL(widgets.Name)), "automated: {}"
 	widgets.Rules = []string{ruleOf("ApplicationDependency", "crds", "requires: [{applicationSet: "+operator.Name+"}], sameLabels: [env]")}
 	widgets.apply()
-	widgets.await("dev", policy.RequirementNotMet, "requires set "+operator.Name+" with env=dev, and no Application matches")
+	widgets.await("dev", status.RequirementNotMet, "requires set "+operator.Name+" with env=dev, and no Application matches")
 
 	// The operator's set has no rules, and Argo CD syncs it by itself.
 	operator.commit("app/crd.yaml", "---\n"+strings.NewReplacer("argoproj.io", group, "rollouts", "widgets", "Rollout", "Widget", "v1alpha1", "v1").Replace(rolloutCRD))
 	operator.Sources, operator.SyncPolicy = fmt.Sprintf(source, operator.RepoURL(operator.Name)), "automated: {}"
 	operator.apply()
-	widgets.await("dev", policy.UpToDate)
+	widgets.await("dev", status.UpToDate)
 	widgets.expectOrder("dev")
 	if retries := widgets.result("dev", "retryCount"); retries != "<nil>" {
 		t.Errorf("the sync took %s retries, so it began too early", retries)
@@ -40,8 +40,8 @@ func TestBrokenDatabaseHoldsOnlyItsOwnCluster(t *testing.T) {
 	api.Rules = []string{ruleOf("ApplicationDependency", "db", "requires: [{applicationSet: "+db.Name+"}], sameLabels: [env]")}
 	api.apply()
 	db.apply()
-	api.await("b", policy.UpToDate)
-	api.await("a", policy.RequirementNotMet, db.Name+"-a, which is Progressing")
+	api.await("b", status.UpToDate)
+	api.await("a", status.RequirementNotMet, db.Name+"-a, which is Progressing")
 	api.expectOrder("b")
 }
 
@@ -53,10 +53,10 @@ func TestAnnotationOrdersApplicationsAndShowsACycle(t *testing.T) {
 	}
 	s.SyncPolicy = "automated: {}"
 	requires(s.Name+"-db", s.Name+"-web", s.Name+"-api")
-	s.await("api", policy.DependencyCycle, s.Name+"-api -> "+s.Name+"-db -> "+s.Name+"-web -> "+s.Name+"-api")
+	s.await("api", status.DependencyCycle, s.Name+"-api -> "+s.Name+"-db -> "+s.Name+"-web -> "+s.Name+"-api")
 
 	requires(s.Name+"-db", "", s.Name+"-api, ")
-	s.awaitAll(policy.UpToDate)
+	s.awaitAll(status.UpToDate)
 	s.expectOrder("db api web")
 	must(t, containsAll(s.argosync(t, "status", s.Name, "-o", "mermaid"), "flowchart", "n1 --> n0", "n0 --> n2"))
 }

@@ -13,7 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func driftPolicy(spec string) string { return ruleOf("DriftPolicy", "heal", spec) }
@@ -39,7 +39,7 @@ func TestDriftControlIsQuietWhileAChangeIsHeld(t *testing.T) {
 	s.deploy()
 	s.Values = "message: second"
 	s.apply()
-	s.await("prod", policy.ManualChange)
+	s.await("prod", status.ManualChange)
 	s.awaitEvent("prod", "ManualChange")
 	events := s.events("prod")
 	sandboxtest.Consistently(t, 2*time.Minute, func() error {
@@ -84,9 +84,9 @@ func TestRepairLeavesTheHeldChangeAndRunsNoHook(t *testing.T) {
 			s.deploy()
 			deployed := s.result("prod", "finishedAt")
 
-			reason := policy.AwaitingApproval
+			reason := status.AwaitingApproval
 			if c.byValues {
-				s.Values, reason = "message: second, hook: {image: migrate}", policy.ManualChange
+				s.Values, reason = "message: second, hook: {image: migrate}", status.ManualChange
 			} else {
 				s.Version = "2.1.0"
 			}
@@ -143,7 +143,7 @@ func TestDeletedObjectReturnsBehindAHeldChange(t *testing.T) {
 	s.deploy()
 	s.commit("values.yaml", "message: second")
 	s.notify("prod")
-	s.await("prod", policy.ManualChange)
+	s.await("prod", status.ManualChange)
 	must(t, s.Kube().CoreV1().ConfigMaps(s.Name).Delete(t.Context(), s.Name+"-prod", metav1.DeleteOptions{}))
 	s.awaitEvent("prod", "DriftRepairStarted", "ConfigMap")
 	s.awaitRuns("1.0.0", "first", "prod")
@@ -155,7 +155,7 @@ func TestProdIsRepairedWhileDevIsUnhealthy(t *testing.T) {
 	s.deploy()
 	s.Values = "message: second, image: stuck"
 	s.apply()
-	s.await("prod", policy.EarlierWave, "is Progressing")
+	s.await("prod", status.EarlierWave, "is Progressing")
 	s.editMessage("prod")
 	s.awaitEvent("prod", "DriftRepairStarted")
 	s.awaitRuns("1.0.0", "first", "prod")
@@ -209,7 +209,7 @@ func TestWarnReportsDriftAndChangesNothing(t *testing.T) {
 
 	s.editMessage("dev")
 	const field = `/data/message: "first" -> "by hand"`
-	s.await("dev", policy.UpToDate, "ConfigMap", "Reported")
+	s.await("dev", status.UpToDate, "ConfigMap", "Reported")
 	s.awaitEvent("dev", "DriftDetected", "ConfigMap")
 	awaitMetric(t, s.agent, "argosync_drifted_objects", s.Name, " 1")
 	awaitMetric(t, s.agent, "argosync_pending_applications", s.Name, " 0")
@@ -220,7 +220,7 @@ func TestWarnReportsDriftAndChangesNothing(t *testing.T) {
 
 	s.Values = "message: second"
 	s.apply()
-	s.await("dev", policy.ManualChange, "ConfigMap", "Reported")
+	s.await("dev", status.ManualChange, "ConfigMap", "Reported")
 	must(t, containsAll(s.argosync(t, "diff", s.app("dev"), "--drift"), field))
 	must(t, s.runs("dev", "1.0.0", "by hand"))
 	s.expectOrder("", "drift-repair")
@@ -231,10 +231,10 @@ func TestHotfixStaysUntilThePauseEnds(t *testing.T) {
 	s.Rules = []string{class("all", "any", "hold", ""), driftPolicy("mode: correct")}
 	s.deploy()
 	s.argosync(t, "pause", s.app("prod"), "--for", "2h", "--reason", "incident 7")
-	s.await("prod", policy.Paused, "by ", "until ", "incident 7")
+	s.await("prod", status.Paused, "by ", "until ", "incident 7")
 	s.editMessage("prod")
 	s.apply()
-	s.await("prod", policy.Paused, "ConfigMap", "Reported")
+	s.await("prod", status.Paused, "ConfigMap", "Reported")
 	s.expectOrder("", "drift")
 
 	s.argosync(t, "pause", s.app("prod"), "--for", "3s")
@@ -247,7 +247,7 @@ func TestRepairBacksOffFromAnotherController(t *testing.T) {
 	s.deploy()
 	sandboxtest.Eventually(t, func() error {
 		s.editMessage("prod")
-		return s.is("prod", policy.UpToDate, "Contested")
+		return s.is("prod", status.UpToDate, "Contested")
 	})
 	s.awaitEvent("prod", "DriftContested")
 	s.expectOrder("prod prod prod", "drift-repair")

@@ -12,7 +12,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 var buildingProvider sync.Mutex
@@ -48,13 +48,13 @@ func TestGettingStartedExample(t *testing.T) {
 		if output := terraform("apply", "-auto-approve"); strings.Contains(output, "No agent") {
 			t.Errorf("apply has not noticed the agent:\n%s", output)
 		}
-		s.await("prod", policy.AwaitingApproval)
+		s.await("prod", status.AwaitingApproval)
 		w.argosync(t, "approve", s.Name, "--wave", "prod")
 		sandboxtest.Eventually(t, func() error {
 			return containsAll(sandboxtest.Field(w.Get(t, configMaps, "trial-prod/trial-prod"), "data", "chartVersion"), release.version)
 		})
 	}
-	s.awaitAll(policy.ManualChange, "values (replicas)")
+	s.awaitAll(status.ManualChange, "values (replicas)")
 	w.argosync(t, "pause", s.app("dev"))
 	terraform("plan", "-detailed-exitcode")
 

@@ -15,7 +15,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // holdValues deploys the stack, and leaves a values change waiting for a fault to let through.
@@ -25,14 +25,14 @@ func (s *stack) holdValues(more ...string) {
 	s.deploy()
 	s.Values = "message: held"
 	s.apply()
-	s.awaitAll(policy.ManualChange)
+	s.awaitAll(status.ManualChange)
 }
 
 // expectRollout waits for the chart, and checks that no held change has shipped, no wave was jumped and no sync doubled.
 func (s *stack) expectRollout(version string) {
 	s.t.Helper()
 	s.awaitRuns(version, "first", s.Envs...)
-	s.awaitAll(policy.ManualChange)
+	s.awaitAll(status.ManualChange)
 	s.expectWaves(version)
 	s.expectOrder("", "held")
 }
@@ -120,10 +120,10 @@ func TestRolloutOutlastsOutages(t *testing.T) {
 		switch component {
 		case sandbox.APIServer:
 			s.expectRollout(version) // A rollout does not need it.
-			s.await("prod", policy.ManualChange, "Argo CD does not answer")
+			s.await("prod", status.ManualChange, "Argo CD does not answer")
 		case sandbox.RepoServer:
 			s.refreshUntil("prod", "Unknown")
-			s.await("prod", policy.ComparisonFailed)
+			s.await("prod", status.ComparisonFailed)
 		default:
 			awaitMetric(t, s.agent, "argosync_leader 0")
 		}
@@ -137,7 +137,7 @@ func TestRolloutOutlastsOutages(t *testing.T) {
 
 	must(t, s.StopComponent(sandbox.ApplicationController))
 	s.upgrade("1.4.0")
-	s.await("dev", policy.Refreshing, "check its application controller")
+	s.await("dev", status.Refreshing, "check its application controller")
 	must(t, s.StartComponent(t.Context(), sandbox.ApplicationController))
 	s.expectRollout("1.4.0")
 }
@@ -162,7 +162,7 @@ func TestExpiredTokenIsReportedAndReplaced(t *testing.T) {
 	brief, err := s.AgentToken(t.Context(), time.Second)
 	must(t, err)
 	must(t, agent.SetToken(brief))
-	s.await("prod", policy.ManualChange, "Argo CD does not answer", "token")
+	s.await("prod", status.ManualChange, "Argo CD does not answer", "token")
 	s.upgrade("1.1.0")
 	s.expectRollout("1.1.0")
 
@@ -199,7 +199,7 @@ func TestFormatsFromTheFutureHoldOnlyTheirOwn(t *testing.T) {
 	future.PublishAppChart(t, future.Name, "1.1.0")
 	future.edit(sandbox.ApplicationSets, future.Namespace, future.Name,
 		`{"spec":{"template":{"metadata":{"annotations":{"argosync.io/policy":"{\"version\":2}"}},"spec":{"source":{"targetRevision":"1.1.0"}}}}}`)
-	future.await("dev", policy.UnreadablePolicy, "version 2")
+	future.await("dev", status.UnreadablePolicy, "version 2")
 	other.upgrade("1.1.0")
 	other.expectRollout("1.1.0")
 
@@ -208,7 +208,7 @@ func TestFormatsFromTheFutureHoldOnlyTheirOwn(t *testing.T) {
 	stored := future.recordText("dev")
 	future.Version = "1.1.0"
 	future.apply()
-	future.await("dev", policy.UnreadableRecord, "upgrade argosync")
+	future.await("dev", status.UnreadableRecord, "upgrade argosync")
 	future.expectOrder("", "1.1.0")
 	if now := future.recordText("dev"); now != newer || stored != newer {
 		t.Errorf("the newer record has become %s", now)
@@ -235,7 +235,7 @@ func TestRefusedSyncIsReported(t *testing.T) {
 		return containsAll(fmt.Sprint(err), "no syncs today")
 	})
 	s.upgrade("1.1.0")
-	s.await("dev", policy.WriteFailed, "no syncs today")
+	s.await("dev", status.WriteFailed, "no syncs today")
 	must(t, s.Kube().AdmissionregistrationV1().ValidatingAdmissionPolicyBindings().Delete(t.Context(), s.Name, metav1.DeleteOptions{}))
 	s.expectRollout("1.1.0")
 }

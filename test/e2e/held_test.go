@@ -10,7 +10,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // These tests judge by what is live, never by the revisions that Argo CD reports.
@@ -84,7 +84,7 @@ func TestValuesPushedDuringARefreshStayHeld(t *testing.T) {
 		held := s.commit("values.yaml", fmt.Sprint("message: held", try))
 		for _, env := range s.Envs {
 			s.notify(env)
-			s.await(env, policy.ManualChange, held[:7])
+			s.await(env, status.ManualChange, held[:7])
 			must(t, s.runs(env, "1.0.0", "first"))
 		}
 		reverted := s.commit("values.yaml", "message: first")
@@ -106,7 +106,7 @@ func TestSyncedAtACommitThatWasNeverRenderedMovesNothing(t *testing.T) {
 	s.deploy()
 	held := s.commit("values.yaml", "message: held")
 	s.edit(sandbox.Applications, s.Namespace, s.Name+"-prod", fmt.Sprintf(`{"status":{"sync":{"status":"Synced","revisions":["1.0.0",%q]}}}`, held))
-	s.await("prod", policy.ManualChange, held[:7])
+	s.await("prod", status.ManualChange, held[:7])
 	s.awaitRepair("prod", "1.0.0", "first")
 	s.PublishAppChart(t, s.Name, "1.1.0")
 	s.notify("prod")
@@ -118,7 +118,7 @@ func (s *stack) expectPinsSurviveReusedRenders(publish func(version string)) {
 	s.Annotations = "argocd.argoproj.io/manifest-generate-paths: /values.yaml"
 	s.Rules[0] = class("infra", "create, chart_version", "split", "approval: true")
 	approve := func() {
-		s.await("prod", policy.AwaitingApproval)
+		s.await("prod", status.AwaitingApproval)
 		s.argosync(s.t, "approve", s.Name, "--wave", "prod")
 	}
 	unrelatedCommit := func(text string) {
@@ -128,11 +128,11 @@ func (s *stack) expectPinsSurviveReusedRenders(publish func(version string)) {
 	}
 	s.apply()
 	approve()
-	s.await("prod", policy.UpToDate)
+	s.await("prod", status.UpToDate)
 
 	publish("1.1.0")
 	s.HardRefresh(s.t, s.app("prod"))
-	s.await("prod", policy.AwaitingApproval)
+	s.await("prod", status.AwaitingApproval)
 	unrelatedCommit("a: 1")
 	s.edit(deployments, s.Name, s.Name+"-prod", `{"spec":{"replicas":3}}`)
 	sandboxtest.Eventually(s.t, func() error { return containsAll(s.field(deployments, s.Name+"-prod", "spec", "replicas"), "1") })
@@ -141,11 +141,11 @@ func (s *stack) expectPinsSurviveReusedRenders(publish func(version string)) {
 
 	approve()
 	s.awaitRuns("1.1.0", "first", "prod")
-	s.await("prod", policy.UpToDate)
+	s.await("prod", status.UpToDate)
 	unrelatedCommit("a: 2")
 	s.argosync(s.t, "rollback", s.app("prod"))
 	s.awaitRuns("1.0.0", "first", "prod")
-	s.await("prod", policy.RolledBack)
+	s.await("prod", status.RolledBack)
 	s.stays(func() error { return s.runs("prod", "1.0.0", "first") })
 }
 
@@ -184,25 +184,25 @@ func TestGeneratePathsThatMissTheValuesShipNothing(t *testing.T) {
 	s.deploy()
 	s.commit("values.yaml", "message: held")
 	s.HardRefresh(t, s.app("prod"))
-	s.await("prod", policy.ManualChange, "values")
+	s.await("prod", status.ManualChange, "values")
 	s.Sources = second
 	s.upgrade("1.1.0")
 	s.awaitRuns("1.1.0", "first", "prod")
-	s.await("prod", policy.ManualChange, "values")
+	s.await("prod", status.ManualChange, "values")
 }
 
 // expectRenderChangeIsHeld starts with build "one" deployed, and build "two" published in its place.
 func (s *stack) expectRenderChangeIsHeld() {
 	s.t.Helper()
 	s.HardRefresh(s.t, s.app("prod"))
-	s.await("prod", policy.ManualChange, "[render]", "ConfigMap", "-prod-marker")
+	s.await("prod", status.ManualChange, "[render]", "ConfigMap", "-prod-marker")
 	if drift := s.status("prod").Drift; len(drift) > 0 {
 		s.t.Errorf("it counts as drift: %+v", drift)
 	}
 	s.edit(configMaps, s.Name, s.Name+"-prod-marker", `{"data":{"build":"by hand"}}`)
 	sandboxtest.Eventually(s.t, func() error { return s.hasMarker("prod", "one") })
 	s.awaitQuiet("prod")
-	s.await("prod", policy.ManualChange, "[render]")
+	s.await("prod", status.ManualChange, "[render]")
 	s.stays(func() error { return s.hasMarker("prod", "one") })
 }
 
@@ -219,7 +219,7 @@ func TestRepublishedChartIsARenderChange(t *testing.T) {
 	s.Rules[0] = class("infra", "any, render", "split", "")
 	s.apply()
 	sandboxtest.Eventually(t, func() error { return s.hasMarker("prod", "two") })
-	s.awaitAll(policy.UpToDate)
+	s.awaitAll(status.UpToDate)
 	must(t, s.hasMarker("dev", "two"))
 	s.expectOrder("dev prod dev prod", "rollout")
 	if runs := s.hookRuns("prod"); runs != 2 {
@@ -268,7 +268,7 @@ func TestRandomValuesChangeNothingAndHoldNothing(t *testing.T) {
 			deployed := password()
 
 			s.HardRefresh(t, s.app("prod"))
-			s.await("prod", policy.ManualChange, "[render]", "Secret")
+			s.await("prod", status.ManualChange, "[render]", "Secret")
 			unrelated := s.commit("another-team.yaml", "replicas: 3")
 			s.notify("prod")
 			s.awaitInert("prod", unrelated)
@@ -276,7 +276,7 @@ func TestRandomValuesChangeNothingAndHoldNothing(t *testing.T) {
 
 			s.edit(secrets, s.Name, "password", `{"stringData":{"password":"by hand"}}`)
 			edited := password()
-			s.await("prod", policy.ManualChange, "Reported", "not known to be what was deployed")
+			s.await("prod", status.ManualChange, "Reported", "not known to be what was deployed")
 			s.stays(func() error { return containsAll(password(), edited) })
 			s.expectOrder("prod")
 
@@ -295,10 +295,10 @@ func TestHeldSecretValueIsShownAndNotShippedByARepair(t *testing.T) {
 	s.deploy()
 	held := s.commit("values.yaml", "{message: first, password: held}")
 	s.notify("prod")
-	s.await("prod", policy.ManualChange, "values", held[:7])
+	s.await("prod", status.ManualChange, "values", held[:7])
 
 	must(t, s.Kube().CoreV1().Secrets(s.Name).Delete(t.Context(), "password", metav1.DeleteOptions{}))
-	s.await("prod", policy.ManualChange, "Reported", "no Secret's data is stored")
+	s.await("prod", status.ManualChange, "Reported", "no Secret's data is stored")
 	s.editMessage("prod")
 	s.awaitRuns("1.0.0", "first", "prod")
 	s.expectOrder("", "drift-repair", "Secret")
@@ -323,14 +323,14 @@ func TestHooksAreContent(t *testing.T) {
 	held := s.commit("values.yaml", "{message: first, hook: {image: held}}")
 	for _, env := range s.Envs {
 		s.notify(env)
-		s.await(env, policy.ManualChange, held[:7])
+		s.await(env, status.ManualChange, held[:7])
 		must(t, containsAll(s.application(env).Text("status", "sync", "status"), "Synced"))
 	}
 	s.publish("1.1.0", chart("two"))
 	s.notify("prod")
 	awaitHook("dev", "deployed-two")
 	awaitHook("prod", "deployed-two")
-	s.awaitAll(policy.ManualChange, held[:7])
+	s.awaitAll(status.ManualChange, held[:7])
 	s.expectWaves("1.1.0")
 
 	s.Rules[0] = class("infra", "any", "split", "")
@@ -348,18 +348,18 @@ func TestApplicationThatIsMadeAgainComesBackAsItRan(t *testing.T) {
 			s.deploy()
 			s.commit("values.yaml", "message: held")
 			s.notify("prod")
-			s.await("prod", policy.ManualChange)
+			s.await("prod", status.ManualChange)
 
 			uid := s.field(configMaps, s.Name+"-prod", "metadata", "uid")
 			must(t, s.Dynamic().Resource(sandbox.Applications).Namespace(s.Namespace).Delete(t.Context(), s.Name+"-prod", metav1.DeleteOptions{}))
 			if !comesBack {
-				s.await("prod", policy.MixedChange, "create waits with values")
+				s.await("prod", status.MixedChange, "create waits with values")
 				s.expectOrder("prod")
 				return
 			}
 			sandboxtest.Eventually(t, func() error { return containsAll(s.timeline.order("rollout"), "prod prod") })
 			s.awaitRuns("1.0.0", "first", "prod")
-			s.await("prod", policy.ManualChange, "values")
+			s.await("prod", status.ManualChange, "values")
 			if s.field(configMaps, s.Name+"-prod", "metadata", "uid") == uid {
 				t.Error("the objects were never deleted")
 			}
@@ -380,7 +380,7 @@ func TestHeldCommitOfOneSourceStaysWhileAnotherShips(t *testing.T) {
 	extras("two")
 	s.notify("prod")
 	sandboxtest.Eventually(t, func() error { return s.hasMarker("prod", "two") })
-	s.await("prod", policy.ManualChange, "values")
+	s.await("prod", status.ManualChange, "values")
 	s.awaitRepair("prod", "1.0.0", "first")
 	must(t, s.hasMarker("prod", "two"))
 }
@@ -393,7 +393,7 @@ func TestPinThatCannotBeRenderedHolds(t *testing.T) {
 	chart["templates/region.yaml"] = `# {{ required "a region is needed" .Values.region }}`
 	s.publish("1.1.0", chart)
 	s.notify("prod")
-	s.await("prod", policy.ComparisonFailed, "pinned", "a region is needed")
+	s.await("prod", status.ComparisonFailed, "pinned", "a region is needed")
 	s.expectOrder("prod")
 	s.awaitRepair("prod", "1.0.0", "first")
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // The application controller caches the answer to its own patch. One that comes late replaces what the agent has written since.
@@ -32,10 +32,10 @@ func TestRolloutOutlastsAWriteThatArgoCDLoses(t *testing.T) {
 	s.deploy()
 
 	s.upgrade("1.1.0")
-	s.await("prod", policy.Refreshing, "waiting for Argo CD to refresh it")
+	s.await("prod", status.Refreshing, "waiting for Argo CD to refresh it")
 	close(answer)
 	s.awaitRuns("1.1.0", "first", "prod")
-	s.await("prod", policy.UpToDate)
+	s.await("prod", status.UpToDate)
 }
 
 // delayPatches returns the URL of a proxy to Kubernetes. The answer to a patch waits for release if it has the text.

@@ -17,8 +17,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 var (
@@ -40,7 +40,7 @@ func (s *stack) holdCommit() {
 	s.t.Helper()
 	held := s.commit("values.yaml", "message: held")
 	s.notify("prod")
-	s.await("prod", policy.ManualChange, held[:7])
+	s.await("prod", status.ManualChange, held[:7])
 }
 
 func TestLookingChangesNothing(t *testing.T) {
@@ -51,14 +51,14 @@ func TestLookingChangesNothing(t *testing.T) {
 	s.deploy()
 	s.holdCommit()
 	s.edit(jobs, s.Name, "seed", `{"metadata":{"labels":{"run":"by-hand"}}}`)
-	s.await("prod", policy.ManualChange, "Job", "/metadata/labels/run", "Reported")
+	s.await("prod", status.ManualChange, "Job", "/metadata/labels/run", "Reported")
 	s.stays(func() error { return containsAll(s.field(jobs, "seed", "metadata", "labels", "run"), "by-hand") })
 	s.expectOrder("prod")
 
 	s.publish("1.1.0", chart)
 	s.notify("prod")
 	s.awaitRuns("1.1.0", "first", "prod")
-	s.await("prod", policy.ManualChange)
+	s.await("prod", status.ManualChange)
 	s.expectOrder("prod prod")
 	// On Argo CD 2.14, every sync's own trial of its objects replaces the Job once more.
 	if runs := s.jobRuns(); runs != 2 && (runs != 3 || s.Release() != "2.14") {
@@ -75,7 +75,7 @@ func TestJobThatExpiresIsNotDrift(t *testing.T) {
 	must(t, s.Kube().BatchV1().Jobs(s.Name).Delete(t.Context(), "seed", metav1.DeleteOptions{PropagationPolicy: &propagation}))
 	sandboxtest.Eventually(t, func() error { return containsAll(s.application("prod").Text("status", "sync", "status"), "OutOfSync") })
 	s.awaitRepair("prod", "1.0.0", "first")
-	s.await("prod", policy.UpToDate)
+	s.await("prod", status.UpToDate)
 	s.holdCommit()
 	s.awaitRepair("prod", "1.0.0", "first")
 	if runs := s.jobRuns(); runs != 1 || len(s.timeline.matching(`"kind":"Job"`)) > 0 {
@@ -88,8 +88,8 @@ func TestSharedObjectIsNotTraded(t *testing.T) {
 	s.publish("1.0.0", chartWith("role.yaml", fmt.Sprintf(`{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole,
 		metadata: {name: %s, labels: {for: "{{ .Release.Name }}"}}, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}`, s.Name)))
 	s.deploy()
-	s.await("dev", policy.UpToDate, "another Application has deployed ClusterRole "+s.Name, s.Name+"-prod")
-	s.stays(func() error { return s.is("prod", policy.UpToDate) })
+	s.await("dev", status.UpToDate, "another Application has deployed ClusterRole "+s.Name, s.Name+"-prod")
+	s.stays(func() error { return s.is("prod", status.UpToDate) })
 	s.expectOrder("", "drift-repair")
 
 	// Its owner still repairs it.
@@ -138,7 +138,7 @@ func TestIgnoredFieldOfACustomListLandsOrIsNamed(t *testing.T) {
 			s.notify("prod")
 			sandboxtest.Eventually(t, func() error {
 				if containsAll(s.field(widgets, "it", "spec"), "blue", "green") == nil {
-					return s.is("prod", policy.UpToDate)
+					return s.is("prod", status.UpToDate)
 				}
 				return containsAll(s.status("prod").Message, "Widget "+s.Name+"/it", "ignored")
 			})
@@ -174,7 +174,7 @@ func TestOnlyARealSyncAsksToConfirmPruning(t *testing.T) {
 				return fmt.Errorf("it is not pruned: %+v", s.status("prod"))
 			})
 			s.awaitRuns("1.1.0", "first", "prod")
-			s.await("prod", policy.ManualChange)
+			s.await("prod", status.ManualChange)
 			s.expectOrder("prod", "rollout", "1.1.0")
 			s.expectOrder("", "dryRun")
 		})
@@ -197,7 +197,7 @@ func TestSplitThatRendersNothingPrunesNothing(t *testing.T) {
 			s.publish("1.1.0", chart)
 			s.apply()
 			s.notify("prod")
-			s.await("prod", policy.WouldPruneEverything)
+			s.await("prod", status.WouldPruneEverything)
 			s.stays(func() error { return s.runs("prod", "1.0.0", "first") })
 			s.awaitRepair("prod", "1.0.0", "first")
 		})
@@ -209,11 +209,11 @@ func TestCommitToAnotherFolderLeavesAHotfix(t *testing.T) {
 	s.Rules = []string{class("all", "any", "hold", ""), driftPolicy("mode: warn")}
 	s.deploy()
 	s.editMessage("prod")
-	s.await("prod", policy.UpToDate, "Reported")
+	s.await("prod", status.UpToDate, "Reported")
 	unrelated := s.commit("another-team/values.yaml", "replicas: 3")
 	s.notify("prod")
 	s.awaitInert("prod", unrelated)
-	s.await("prod", policy.UpToDate, "Reported")
+	s.await("prod", status.UpToDate, "Reported")
 	s.stays(func() error { return s.runs("prod", "1.0.0", "by hand") })
 	s.expectOrder("prod")
 }
@@ -233,22 +233,22 @@ func TestNamespaceMetadataAndSyncOptionsAreChanges(t *testing.T) {
 	s.upgrade("1.1.0")
 	s.notify("dev")
 	s.awaitRuns("1.1.0", "first", s.Envs...)
-	s.awaitAll(policy.ManualChange, "syncOptions (Replace=true)")
+	s.awaitAll(status.ManualChange, "syncOptions (Replace=true)")
 	s.expectOrder("", `"Replace=true"`)
 
 	s.SyncPolicy = fmt.Sprintf(format, "", "two")
 	s.apply()
-	s.awaitAll(policy.ManualChange, "[source]", "managedNamespaceMetadata")
+	s.awaitAll(status.ManualChange, "[source]", "managedNamespaceMetadata")
 	s.awaitRepair("prod", "1.1.0", "first")
 	s.argosync(t, "rollback", s.app("prod"))
 	s.awaitRuns("1.0.0", "first", "prod")
-	s.await("prod", policy.RolledBack, "managedNamespaceMetadata")
+	s.await("prod", status.RolledBack, "managedNamespaceMetadata")
 	must(t, hasTier("one"))
 
 	s.argosync(t, "resume", s.app("prod"))
 	s.Rules[0] = class("infra", "any", "split", "")
 	s.apply()
-	s.awaitAll(policy.UpToDate)
+	s.awaitAll(status.UpToDate)
 	must(t, hasTier("two"))
 	s.expectOrder("dev prod dev prod dev prod", "rollout")
 }
@@ -265,7 +265,7 @@ func TestStatusAndDiffNameTheFieldsBehindAHeldChange(t *testing.T) {
 			s.PublishAppChart(t, s.Name, "1.1.0")
 			s.notify("prod")
 			s.awaitRuns("1.1.0", "first", "prod")
-			s.await("prod", policy.ManualChange)
+			s.await("prod", status.ManualChange)
 			s.argosync(t, "status", s.Name, "--fail-on-drift")
 
 			s.editMessage("prod")
@@ -273,7 +273,7 @@ func TestStatusAndDiffNameTheFieldsBehindAHeldChange(t *testing.T) {
 				[]byte(`{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"app:2"}]}}}}`), metav1.PatchOptions{FieldManager: "kubectl-set"})
 			must(t, err)
 			const image = "/spec/template/spec/containers/0/image"
-			s.await("prod", policy.ManualChange, "/data/message", image)
+			s.await("prod", status.ManualChange, "/data/message", image)
 			must(t, containsAll(s.argosync(t, "status", s.Name), "differs in /data/message", "differs in "+image))
 			must(t, containsAll(s.as("viewer")("diff", s.app("prod"), "--drift").stdout, `/data/message: "first" -> "by hand"`, image+`: "app:1" -> "app:2"`))
 
@@ -293,7 +293,7 @@ func TestApplicationsWithoutAStreamArePolled(t *testing.T) {
 	s.commit("values.yaml", "message: held")
 	for _, env := range s.Envs {
 		s.notify(env)
-		s.await(env, policy.ManualChange)
+		s.await(env, status.ManualChange)
 	}
 	for _, env := range s.Envs {
 		s.awaitRepair(env, "1.0.0", "first")
@@ -312,15 +312,15 @@ func TestApplicationTooLargeForASnapshotIsNotRepaired(t *testing.T) {
 	}
 	s.publish("1.0.0", chartWith(templates...))
 	s.deploy()
-	s.await("prod", policy.UpToDate, "more than a snapshot holds (900 KiB", "DriftUnchecked:true")
+	s.await("prod", status.UpToDate, "more than a snapshot holds (900 KiB", "DriftUnchecked:true")
 	s.editMessage("prod")
-	s.await("prod", policy.UpToDate, "Reported", "too large for a snapshot")
+	s.await("prod", status.UpToDate, "Reported", "too large for a snapshot")
 	s.stays(func() error { return s.runs("prod", "1.0.0", "by hand") })
 
 	s.publish("1.1.0", chartWith())
 	s.notify("prod")
 	s.awaitRuns("1.1.0", "first", "prod")
-	s.await("prod", policy.UpToDate, "DriftUnchecked:false")
+	s.await("prod", status.UpToDate, "DriftUnchecked:false")
 	s.awaitRepair("prod", "1.1.0", "first")
 }
 
@@ -356,7 +356,7 @@ func TestCrashDuringARepairLeavesNothingToActOn(t *testing.T) {
 
 	crash()
 	restart()
-	s.await("prod", policy.ManualChange, "values")
+	s.await("prod", status.ManualChange, "values")
 	s.awaitQuiet("prod")
 	must(t, s.runs("prod", "1.0.0", "first"))
 
@@ -365,7 +365,7 @@ func TestCrashDuringARepairLeavesNothingToActOn(t *testing.T) {
 	s.awaitRuns("1.0.0", "held", "prod")
 	s.WaitHealthy(t, s.app("prod"))
 	restart()
-	s.await("prod", policy.UpToDate)
+	s.await("prod", status.UpToDate)
 	s.awaitRepair("prod", "1.0.0", "held")
 	if now := s.field(deployments, s.Name+"-prod", "metadata", "uid"); now != deployment || strings.Count(s.timeline.order("rollout"), "prod") != 1 {
 		t.Errorf("the Deployment was replaced, or the agent synced again: %s", s.timeline.order("rollout"))
@@ -424,7 +424,7 @@ func TestOrdinaryObjectsHaveNoDriftAndCanBePutBack(t *testing.T) {
 			s.publish("1.1.0", chartWith("workload.yaml", string(workload)))
 			s.notify("prod")
 			s.awaitRuns("1.1.0", "first", "prod")
-			s.await("prod", policy.ManualChange, "Drift:[] DriftUnchecked:false")
+			s.await("prod", status.ManualChange, "Drift:[] DriftUnchecked:false")
 			s.expectOrder("", "drift-repair")
 
 			resources := []schema.GroupVersionResource{
@@ -456,7 +456,7 @@ func TestOrdinaryObjectsHaveNoDriftAndCanBePutBack(t *testing.T) {
 			}
 			s.awaitQuiet("prod")
 			repairs := len(s.timeline.matching("drift-repair"))
-			s.stays(func() error { return s.is("prod", policy.ManualChange) })
+			s.stays(func() error { return s.is("prod", status.ManualChange) })
 			if now := len(s.timeline.matching("drift-repair")); now != repairs {
 				t.Errorf("repairs go on: %+v", s.status("prod"))
 			}

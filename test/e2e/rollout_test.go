@@ -9,6 +9,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func TestSplitShipsChartWithOldValues(t *testing.T) {
@@ -17,18 +18,18 @@ func TestSplitShipsChartWithOldValues(t *testing.T) {
 	s.SyncPolicy = "automated: {prune: true}"
 	s.Rules = []string{class("infra", "create, chart_version", "split", "approval: true")}
 	s.apply()
-	s.await("prod", policy.AwaitingApproval, "create")
+	s.await("prod", status.AwaitingApproval, "create")
 	s.argosync(t, "approve", s.Name, "--wave", "prod")
-	s.awaitAll(policy.UpToDate)
+	s.awaitAll(status.UpToDate)
 	s.expectWaves("1.0.0")
 
 	held := s.commit("values.yaml", "message: second")
 	s.PublishAppChart(t, s.Name, "1.1.0")
 	s.notify("prod") // Prod hears of it first, and dev must still go first.
-	s.await("prod", policy.AwaitingApproval, "chart 1.0.0 -> 1.1.0", "values")
+	s.await("prod", status.AwaitingApproval, "chart 1.0.0 -> 1.1.0", "values")
 	s.awaitRuns("1.1.0", "first", "dev", "staging")
-	s.await("dev", policy.ManualChange)
-	s.await("staging", policy.ManualChange)
+	s.await("dev", status.ManualChange)
+	s.await("staging", status.ManualChange)
 	must(t, s.runs("prod", "1.0.0", "first"))
 	must(t, containsAll(s.argosync(t, "status", s.Name), "2 of 3 rolled out", "chart 1.0.0 -> 1.1.0", "(held)", "AwaitingApproval"))
 	must(t, containsAll(s.argosync(t, "diff", s.app("prod")), "held", `/data/message: "first" -> "second"`))
@@ -36,7 +37,7 @@ func TestSplitShipsChartWithOldValues(t *testing.T) {
 
 	must(t, containsAll(s.argosync(t, "approve", s.Name, "--wave", "prod"), "chart 1.0.0 -> 1.1.0"))
 	s.awaitRuns("1.1.0", "first", "prod")
-	s.awaitAll(policy.ManualChange)
+	s.awaitAll(status.ManualChange)
 	s.expectWaves("1.1.0")
 	s.expectOrder("", held)
 	s.awaitEvent("prod", "SyncStarted", "chart 1.0.0 -> 1.1.0")
@@ -44,7 +45,7 @@ func TestSplitShipsChartWithOldValues(t *testing.T) {
 
 	s.Sync(t, s.app("dev"))
 	s.awaitRuns("1.1.0", "second", "dev")
-	s.await("dev", policy.UpToDate)
+	s.await("dev", status.UpToDate)
 	must(t, s.runs("staging", "1.1.0", "first"))
 }
 
@@ -56,13 +57,13 @@ func TestInlineValuesHoldAChartUntilItMaySplit(t *testing.T) {
 
 	s.Values = "message: second"
 	s.upgrade("1.1.0")
-	s.awaitAll(policy.MixedChange, "chart 1.0.0 -> 1.1.0 waits with values (message")
+	s.awaitAll(status.MixedChange, "chart 1.0.0 -> 1.1.0 waits with values (message")
 	s.expectOrder("", "1.1.0")
 
 	s.Rules = []string{class("infra", "create, chart_version", "split", "")}
 	s.apply()
 	s.awaitRuns("1.1.0", "first", "dev", "prod")
-	s.awaitAll(policy.ManualChange)
+	s.awaitAll(status.ManualChange)
 	s.expectWaves("1.1.0")
 	s.expectOrder("", "second")
 }
@@ -77,14 +78,14 @@ func TestValuesCommitHoldsAChartOnlyIfItMatters(t *testing.T) {
 	s.PublishAppChart(t, s.Name, "1.1.0")
 	s.notify("dev")
 	s.awaitRuns("1.1.0", "first", "dev", "prod")
-	s.awaitAll(policy.UpToDate)
+	s.awaitAll(status.UpToDate)
 	s.expectWaves("1.1.0")
 	s.expectOrder("", unrelated)
 
 	s.commit("values.yaml", "message: second")
 	s.PublishAppChart(t, s.Name, "1.2.0")
 	s.notify("dev")
-	s.awaitAll(policy.MixedChange, "chart 1.1.0 -> 1.2.0 waits with values")
+	s.awaitAll(status.MixedChange, "chart 1.1.0 -> 1.2.0 waits with values")
 	s.expectOrder("", "1.2.0")
 }
 
@@ -110,13 +111,13 @@ func TestImageRollsWhileACommitWaits(t *testing.T) {
 
 	held := s.commit("app/deployment.yaml", fmt.Sprintf(kustomizedDeployment, 2))
 	s.notify("dev")
-	s.await("dev", policy.ManualChange, "manifests")
+	s.await("dev", status.ManualChange, "manifests")
 	s.Sources = fmt.Sprintf(source, s.RepoURL(s.Name), "app:2")
 	s.apply()
 	sandboxtest.Eventually(t, func() error {
 		return containsAll(s.field(deployments, "app-prod", "spec", "template", "spec", "containers"), "app:2")
 	})
-	s.awaitAll(policy.ManualChange, "manifests")
+	s.awaitAll(status.ManualChange, "manifests")
 	s.expectOrder("dev prod", "app:2")
 	s.expectOrder("", held)
 	if replicas := s.field(deployments, "app-dev", "spec", "replicas"); replicas != "1" {
@@ -132,8 +133,8 @@ func TestFailedHookHaltsTheRollout(t *testing.T) {
 	// Argo CD 2.14 takes a failed hook that is still there for the retry's result.
 	s.Values = "message: second, hook: {image: fail, deletePolicy: 'HookFailed,BeforeHookCreation'}"
 	s.apply()
-	s.await("dev", policy.SyncFailed)
-	s.await("prod", policy.RolloutHalted, s.Name+"-dev")
+	s.await("dev", status.SyncFailed)
+	s.await("prod", status.RolloutHalted, s.Name+"-dev")
 	s.awaitEvent("dev", "SyncFailed")
 	awaitMetric(t, s.agent, "argosync_stalled_applications", s.Name, " 2")
 	if runs := s.hookRuns("dev"); runs != 2 {
@@ -160,15 +161,15 @@ func TestDenyWindowTakesNoSlot(t *testing.T) {
 	sandboxtest.Eventually(t, func() error { return s.API(t.Context(), "GET", "/api/v1/projects/"+s.Name+"/detailed", nil, nil) })
 	s.Rules = []string{class("infra", "create, chart_version", "hold", `maxUpdate: "1"`)}
 	s.apply()
-	s.await("prod2", policy.UpToDate)
-	s.await("prod3", policy.UpToDate)
-	s.await("prod1", policy.SyncWindowClosed)
+	s.await("prod2", status.UpToDate)
+	s.await("prod3", status.UpToDate)
+	s.await("prod1", status.SyncWindowClosed)
 	if got := s.timeline.matching(); len(got) != 2 || got[1].before[got[0].env].Text("status", "health", "status") != "Healthy" {
 		t.Errorf("want prod2 and prod3, one at a time; got %s", s.timeline.order())
 	}
 
 	s.MustApply(t, fmt.Sprintf(projectWithWindows, s.Name, ""))
-	s.await("prod1", policy.UpToDate)
+	s.await("prod1", status.UpToDate)
 	s.expectWaves("1.0.0")
 }
 
@@ -178,11 +179,11 @@ func TestRollbackStaysUntilResumed(t *testing.T) {
 	s.deploy()
 	s.upgrade("1.1.0")
 	s.awaitRuns("1.1.0", "first", "dev", "prod")
-	s.awaitAll(policy.UpToDate)
+	s.awaitAll(status.UpToDate)
 
 	must(t, containsAll(s.argosync(t, "rollback", s.Name), "-dev: chart 1.1.0 -> 1.0.0", "-prod: chart 1.1.0 -> 1.0.0"))
 	s.awaitRuns("1.0.0", "first", "dev", "prod")
-	s.awaitAll(policy.RolledBack, "by ")
+	s.awaitAll(status.RolledBack, "by ")
 	s.apply()
 	s.notify("dev")
 	if r := s.try(t, "rollback", s.app("dev")); r.code != 1 || !strings.Contains(r.stderr, "no earlier deployment") {
@@ -201,10 +202,10 @@ func TestForgedAnnotationsDeployNothing(t *testing.T) {
 	s.deploy()
 	s.Rules, s.Values = []string{class("infra", "create, chart_version", "split", "approval: true")}, "message: second"
 	s.upgrade("1.1.0")
-	s.await("prod", policy.AwaitingApproval)
+	s.await("prod", status.AwaitingApproval)
 
 	// The set controller soon reverts a forged policy, so the forger keeps at it.
-	report := policy.Status{Version: 1, Policy: s.status("prod").Policy, State: policy.Settled, Reason: policy.UpToDate}
+	report := status.Status{Version: 1, Policy: s.status("prod").Policy, State: status.Settled, Reason: status.UpToDate}
 	lax := `{"version":1,"agentStarts":true,"classes":[{"name":"all","changes":["any"]}]}`
 	_, err := policy.Decode(lax)
 	must(t, err)
@@ -213,7 +214,7 @@ func TestForgedAnnotationsDeployNothing(t *testing.T) {
 		s.edit(sandbox.Applications, s.Namespace, s.Name+"-prod", forgery)
 		return s.runs("prod", "1.0.0", "first")
 	})
-	s.await("prod", policy.AwaitingApproval)
+	s.await("prod", status.AwaitingApproval)
 	s.expectOrder("prod")
 }
 
@@ -229,10 +230,10 @@ func TestPruningEverythingWaitsForAPerson(t *testing.T) {
 	must(t, s.PublishChart(t.Context(), s.Name, "1.1.0", chart))
 	s.Version = "1.1.0"
 	s.apply()
-	s.await("dev", policy.WouldPruneEverything)
+	s.await("dev", status.WouldPruneEverything)
 	s.Values += ", enabled: true"
 	s.apply()
-	s.await("dev", policy.WouldPruneEverything, "values")
+	s.await("dev", status.WouldPruneEverything, "values")
 	s.expectOrder("", "dryRun")
 	s.expectOrder("", "rollout", "1.1.0")
 	must(t, s.runs("dev", "1.0.0", "first"))
@@ -250,7 +251,7 @@ func TestTakingOverFromRollingSyncAndHandingBack(t *testing.T) {
 	s.Rules, s.Values = []string{class("infra", "chart_version", "split", "")}, "message: second"
 	s.upgrade("1.1.0")
 	s.awaitRuns("1.1.0", "first", "dev", "prod")
-	s.awaitAll(policy.ManualChange)
+	s.awaitAll(status.ManualChange)
 	s.expectWaves("1.1.0")
 
 	s.Rules = native
@@ -263,10 +264,10 @@ func TestObserveChangesNothing(t *testing.T) {
 	s := newStack(t, "dev", "prod")
 	s.Enforcement, s.Rules = "observe", []string{class("infra", "create, chart_version", "hold", "")}
 	s.apply()
-	s.await("dev", policy.WouldSync, "create")
-	s.await("prod", policy.EarlierWave)
+	s.await("dev", status.WouldSync, "create")
+	s.await("prod", status.EarlierWave)
 	s.Sync(t, s.app("dev"))
-	s.await("prod", policy.WouldSync)
+	s.await("prod", status.WouldSync)
 	s.expectOrder("dev")
 }
 
@@ -295,6 +296,6 @@ func TestHeldValuesThatAddAnObjectDoNotBlockTheNextWave(t *testing.T) {
 	s.Version, s.Values = "1.1.0", "message: first, extra: true"
 	s.apply()
 	s.awaitRuns("1.1.0", "first", "dev", "prod")
-	s.awaitAll(policy.ManualChange)
+	s.awaitAll(status.ManualChange)
 	s.expectOrder("", "extra")
 }

@@ -20,9 +20,9 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/compile/bundle"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/yamlfile"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // stack is one test's target, with a chart, a repository and a destination namespace of the same name.
@@ -120,7 +120,7 @@ func (s *stack) apply() {
 func (s *stack) deploy() {
 	s.t.Helper()
 	s.apply()
-	s.awaitAll(policy.UpToDate)
+	s.awaitAll(status.UpToDate)
 }
 
 // upgrade publishes a chart version and pins the spec to it.
@@ -173,18 +173,18 @@ func (s *stack) application(env string) document.Document {
 	return nil
 }
 
-func (s *stack) status(env string) policy.Status {
-	report, _ := policy.StatusOf(s.application(env))
+func (s *stack) status(env string) status.Status {
+	report, _ := status.Of(s.application(env))
 	return report
 }
 
 // await waits until the agent gives the reason, with the parts anywhere in the status.
-func (s *stack) await(env string, reason policy.Reason, parts ...string) {
+func (s *stack) await(env string, reason status.Reason, parts ...string) {
 	s.t.Helper()
 	sandboxtest.Eventually(s.t, func() error { return s.is(env, reason, parts...) })
 }
 
-func (s *stack) is(env string, reason policy.Reason, parts ...string) error {
+func (s *stack) is(env string, reason status.Reason, parts ...string) error {
 	report := s.status(env)
 	if report.Reason != reason {
 		return fmt.Errorf("%s is not %s: %+v", env, reason, report)
@@ -196,7 +196,7 @@ func (s *stack) is(env string, reason policy.Reason, parts ...string) error {
 	return containsAll(text, parts...)
 }
 
-func (s *stack) awaitAll(reason policy.Reason, parts ...string) {
+func (s *stack) awaitAll(reason status.Reason, parts ...string) {
 	s.t.Helper()
 	for _, env := range s.Envs {
 		s.await(env, reason, parts...)

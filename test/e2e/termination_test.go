@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func termination(spec string) string { return ruleOf("TerminationRule", "stuck", spec) }
@@ -40,12 +40,12 @@ func TestTimedOutSyncIsNotRestarted(t *testing.T) {
 		const timeout = 30 * time.Second
 		s.Values, s.Rules = "message: first, hook: {image: stuck}", append(s.Rules, termination("timeout: "+timeout.String()))
 		s.apply()
-		s.await("dev", policy.TimedOut, `rule "stuck" ended the sync after`, "Job "+s.Name+"/"+s.Name+"-dev-hook")
+		s.await("dev", status.TimedOut, `rule "stuck" ended the sync after`, "Job "+s.Name+"/"+s.Name+"-dev-hook")
 		s.awaitEvent("dev", "SyncTerminated", `rule "stuck"`, "-dev-hook")
 		awaitMetric(t, s.agent, "argosync_terminations_total", s.Name+"-dev-hook", `rule="stuck"`, " 1")
 
 		s.notify("dev")
-		sandboxtest.Consistently(t, 3*time.Second, func() error { return s.is("dev", policy.TimedOut) })
+		sandboxtest.Consistently(t, 3*time.Second, func() error { return s.is("dev", status.TimedOut) })
 		s.expectOrder("dev", purpose)
 		op := s.timeline.matching(purpose)[0]
 		if late := op.terminatedAt.Sub(op.startedAt) - timeout; late < 0 {
@@ -67,7 +67,7 @@ func TestFixSupersedesAHungMigration(t *testing.T) {
 		s.Values = "message: fixed, hook: {image: migrate}"
 		s.apply()
 		s.awaitRuns("1.0.0", "fixed", "dev")
-		s.await("dev", policy.UpToDate)
+		s.await("dev", status.UpToDate)
 		s.awaitEvent("dev", "SyncTerminated", "in favour of")
 		s.expectOrder("dev dev", purpose)
 	})
@@ -112,15 +112,15 @@ func TestHeldChangeAndPersonsSyncAreNotSuperseded(t *testing.T) {
 
 	s.Values = "message: second, hook: {image: stuck}"
 	s.apply()
-	s.await("dev", policy.Syncing, "values (message)")
+	s.await("dev", status.Syncing, "values (message)")
 	sandboxtest.Consistently(t, 3*time.Second, stillRuns)
 
 	must(t, s.API(t.Context(), "DELETE", "/api/v1/applications/"+s.Name+"-dev/operation", nil, nil))
-	s.await("dev", policy.SyncFailed)
+	s.await("dev", status.SyncFailed)
 	s.Sync(t, s.app("dev"))
-	s.await("dev", policy.Syncing, "started by admin")
+	s.await("dev", status.Syncing, "started by admin")
 	s.upgrade("1.2.0")
-	s.await("dev", policy.Syncing, "started by admin", "-> 1.2.0")
+	s.await("dev", status.Syncing, "started by admin", "-> 1.2.0")
 	sandboxtest.Consistently(t, 3*time.Second, stillRuns)
 }
 
@@ -146,7 +146,7 @@ func TestProposedTerminateFieldOnAStandaloneApplication(t *testing.T) {
 		if clocks := s.record("dev").Timers.Objects; len(clocks) > 0 && !clocks[0].Since.Equal(since) {
 			t.Fatalf("the restart has moved the clock from %s to %s", since, clocks[0].Since)
 		}
-		return s.is("dev", policy.TimedOut, `rule "syncPolicy.terminate"`, "-dev-hook was Progressing for")
+		return s.is("dev", status.TimedOut, `rule "syncPolicy.terminate"`, "-dev-hook was Progressing for")
 	})
 }
 
@@ -181,7 +181,7 @@ func TestResourceTimeouts(t *testing.T) {
 			s.Sources = fmt.Sprintf("source: {repoURL: %q, path: app, targetRevision: main}", s.RepoURL(s.Name))
 			s.SyncPolicy, s.Rules = "automated: {}", []string{termination("resources: [" + c.resource + "]")}
 			s.apply()
-			s.await("dev", policy.TimedOut, c.want)
+			s.await("dev", status.TimedOut, c.want)
 			s.awaitResult("Failed", "phase")
 		})
 	}
@@ -191,7 +191,7 @@ func TestUnhealthyPastTheTimeoutHaltsTheRollout(t *testing.T) {
 	s := newStack(t, "dev", "prod")
 	s.Values, s.Rules = "image: stuck", []string{class("all", "any", "hold", ""), termination("timeout: 1m")}
 	s.apply()
-	s.await("dev", policy.Unhealthy, "still Progressing", `rule "stuck"`)
-	s.await("prod", policy.RolloutHalted)
+	s.await("dev", status.Unhealthy, "still Progressing", `rule "stuck"`)
+	s.await("prod", status.RolloutHalted)
 	s.expectOrder("dev")
 }

@@ -18,7 +18,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 var background = context.Background()
@@ -105,7 +105,7 @@ func purposeOf(request document.Document) string {
 }
 
 func describe(application document.Document) string {
-	report, _ := policy.StatusOf(application)
+	report, _ := status.Of(application)
 	text := fmt.Sprintf("%s %s", application.Text("status", "sync", "status"), application.Text("status", "health", "status"))
 	if request := application.Object("operation"); request != nil {
 		text += fmt.Sprintf(" [%s %s]", purposeOf(request), application.Text("status", "operationState", "phase"))

@@ -8,13 +8,13 @@ import (
 	"sync"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Fleet is safe for concurrent use.
@@ -84,8 +84,8 @@ func (f *Fleet) IsGenerated(ref observed.Ref) bool {
 	return !ref.IsSet && application != nil && application.Set != ""
 }
 
-// Target is a target as of one moment.
-type Target struct {
+// View is a target as of one moment.
+type View struct {
 	decide.Target
 	// Meta is that of the set or the standalone Application.
 	Meta *observed.Meta
@@ -97,12 +97,12 @@ type Target struct {
 
 // TargetOf implements decide.Fleet.
 func (f *Fleet) TargetOf(ref observed.Ref) (decide.Target, bool) {
-	target, found := f.Target(ref)
+	target, found := f.View(ref)
 	return target.Target, found
 }
 
-// Target returns the set that ref names, or the target that the Application belongs to.
-func (f *Fleet) Target(ref observed.Ref) (Target, bool) {
+// View returns the set that ref names, or the target that the Application belongs to.
+func (f *Fleet) View(ref observed.Ref) (View, bool) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	if application := f.applications[ref.Name].value; !ref.IsSet && application != nil {
@@ -110,9 +110,9 @@ func (f *Fleet) Target(ref observed.Ref) (Target, bool) {
 	}
 	meta := f.meta(ref)
 	if meta == nil {
-		return Target{}, false
+		return View{}, false
 	}
-	s := Target{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows}
+	s := View{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows}
 	if meta.Policy != "" {
 		s.PolicyDigest = policy.Digest(meta.Policy)
 		s.Policy, s.PolicyError = policy.Decode(meta.Policy)
@@ -142,7 +142,7 @@ func (f *Fleet) Target(ref observed.Ref) (Target, bool) {
 }
 
 // Renderers implements decide.Fleet.
-func (f *Fleet) Renderers(object rule.Object) []*observed.Application {
+func (f *Fleet) Renderers(object manifest.Object) []*observed.Application {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	var found []*observed.Application

@@ -75,7 +75,7 @@ func argoSource[V any](cluster *kube.Cluster, resource schema.GroupVersionResour
 }
 
 func entrySource(cluster *kube.Cluster) source[store.Entry] {
-	client := cluster.Store().ConfigMaps
+	client := store.In(cluster).ConfigMaps
 	return source[store.Entry]{
 		name: "the ConfigMaps in namespace " + cluster.Namespace,
 		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {

@@ -16,6 +16,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/retry"
 
+	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -92,6 +93,11 @@ func EntryOf(configMap *corev1.ConfigMap) *Entry {
 // Store writes entries.
 type Store struct {
 	ConfigMaps corev1client.ConfigMapInterface
+}
+
+// In returns the store in the agent's namespace.
+func In(cluster *kube.Cluster) Store {
+	return Store{ConfigMaps: cluster.Core.CoreV1().ConfigMaps(cluster.Namespace)}
 }
 
 // SaveRecord replaces the stored entry, which is nil if there is none. It fails if that has changed meanwhile.

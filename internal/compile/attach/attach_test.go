@@ -1,4 +1,4 @@
-package compile_test
+package attach_test
 
 import (
 	"strings"
@@ -7,6 +7,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
@@ -49,9 +51,9 @@ func parseLive(t *testing.T, text string) document.Document {
 }
 
 // attachRules returns the patched object, and the record as it reads back.
-func attachRules(t *testing.T, live document.Document, earlier *compile.Attachment, names string) (*compile.Result, *compile.Attachment) {
+func attachRules(t *testing.T, live document.Document, earlier *attach.Attachment, names string) (*compile.Result, *attach.Attachment) {
 	t.Helper()
-	wanted := compile.Attachment{Owner: "test", Labels: map[string]string{"team": "a"}}
+	wanted := attach.Attachment{Owner: "test", Labels: map[string]string{"team": "a"}}
 	for name := range strings.FieldsSeq(names) {
 		wanted.Rules = append(wanted.Rules, attachable[name])
 	}
@@ -59,7 +61,7 @@ func attachRules(t *testing.T, live document.Document, earlier *compile.Attachme
 	if result == nil {
 		t.Fatal(problems)
 	}
-	attached, err := compile.DecodeAttachment(result.Document.Annotation(compile.AttachmentAnnotation))
+	attached, err := attach.Decode(result.Document.Annotation(attach.Annotation))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -86,11 +88,11 @@ func TestDetachUndoesAnySequenceOfAttachments(t *testing.T) {
 				if diff := cmp.Diff(direct.Document, patched.Document); diff != "" {
 					t.Errorf("%s: %q has left a trace under %q:\n%s", name, first, second, diff)
 				}
-				if diff := cmp.Diff(original, compile.Detach(patched.Document, attached)); diff != "" {
+				if diff := cmp.Diff(original, attach.Detach(patched.Document, attached)); diff != "" {
 					t.Errorf("%s: detaching %q then %q:\n%s", name, first, second, diff)
 				}
 				// A server drops the empty values that mean nothing.
-				if left := document.Differences(original, compile.Detach(patched.Document.Canonical(), attached)); len(left) > 0 {
+				if left := manifest.Differences(original, attach.Detach(patched.Document.Canonical(), attached)); len(left) > 0 {
 					t.Errorf("%s: detaching %q then %q from the stored form leaves %v", name, first, second, left)
 				}
 			}
@@ -116,7 +118,7 @@ func TestDetachKeepsWhatTheOwnerWroteSince(t *testing.T) {
 		patched, attached := attachRules(t, want, nil, "waves retry drift")
 		edit(want)
 		edit(patched.Document)
-		if diff := cmp.Diff(want, compile.Detach(patched.Document, attached)); diff != "" {
+		if diff := cmp.Diff(want, attach.Detach(patched.Document, attached)); diff != "" {
 			t.Errorf("%s:\n%s", name, diff)
 		}
 	}
@@ -130,7 +132,7 @@ func TestUnreadableAttachmentIsRefused(t *testing.T) {
 		`{"version": 1}`:              "lacks a part",
 		`{"version": 1, "owner": "a", "edits": [{}]}`: "lacks a part",
 	} {
-		if _, err := compile.DecodeAttachment(text); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := attach.Decode(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", text, err, want)
 		}
 	}

@@ -1,9 +1,10 @@
-package compile
+package attach
 
 import (
 	"slices"
 	"strconv"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
@@ -26,34 +27,29 @@ type Edit struct {
 func editsBetween(before, after document.Document) []Edit {
 	canonical := after.Canonical()
 	var edits []Edit
-	var walk func(path []string)
-	walk = func(path []string) {
-		was, now := valueAt(before, path), valueAt(after, path)
-		wasObject, _ := was.(map[string]any)
-		wasList, _ := was.([]any)
-		nowObject, isObject := now.(map[string]any)
-		nowList, isList := now.([]any)
+	manifest.Walk(before, after, func(d manifest.Difference) bool {
+		path := d.Keys()
 		written := valueAt(canonical, path)
+		_, isObject := d.To.(map[string]any)
+		wasList, _ := d.From.([]any)
+		nowList, isList := d.To.([]any)
+		onlyGrew := len(nowList) > len(wasList) && slices.EqualFunc(wasList, nowList[:len(wasList)], document.Equal)
 		switch {
-		case document.Equal(was, now):
+		case d.From == nil && d.To == nil:
 		case isObject:
-			if was == nil {
+			if d.From == nil {
 				edits = append(edits, Edit{Path: path, Created: true})
 			}
-			for _, key := range document.Keys(wasObject, nowObject) {
-				walk(append(slices.Clip(path), key))
-			}
-		case isList && path[len(path)-1] == "sources":
-			for i := range nowList {
-				walk(append(slices.Clip(path), strconv.Itoa(i)))
-			}
-		case len(nowList) > len(wasList) && path[len(path)-1] != "steps" && slices.EqualFunc(wasList, nowList[:len(wasList)], document.Equal):
+			return true
+		case isList && d.LastKey() == "sources":
+			return true
+		case onlyGrew && d.LastKey() != "steps":
 			edits = append(edits, Edit{Path: path, Added: itemDigests(written)[len(wasList):]})
 		default:
-			edits = append(edits, Edit{Path: path, Was: was, Wrote: digestOrNone(written)})
+			edits = append(edits, Edit{Path: path, Was: d.From, Wrote: digestOrNone(written)})
 		}
-	}
-	walk(nil)
+		return false
+	})
 	return edits
 }
 

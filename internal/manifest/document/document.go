@@ -115,6 +115,13 @@ func (d Document) Delete(keys ...string) {
 	delete(d.Object(keys[:len(keys)-1]...), keys[len(keys)-1])
 }
 
+// DeleteIfEmpty removes the object or the list under the keys if it has nothing in it.
+func (d Document) DeleteIfEmpty(keys ...string) {
+	if len(d.Object(keys...))+len(d.List(keys...)) == 0 {
+		d.Delete(keys...)
+	}
+}
+
 // Clone returns a deep copy.
 func (d Document) Clone() Document { return as[map[string]any](Plain(d)) }
 

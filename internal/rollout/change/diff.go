@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -81,7 +82,7 @@ func Create(desired Inputs) Change {
 }
 
 // Render is the change that the same inputs bring to some objects.
-func Render(id string, objects []rule.Object) Change {
+func Render(id string, objects []manifest.Object) Change {
 	names := make([]string, len(objects))
 	for i, object := range objects {
 		names[i] = object.String()

@@ -184,7 +184,7 @@ func (c *argo) stepComparison(a *application, poll bool) {
 	if next := a.comparison; next != nil {
 		a.compared, a.ComparedAt, a.Absent, a.Health = next.release, next.at, next.live.applies == 0, next.health
 		if a.OutOfSync = next.live.outOfSync(next.rendered); a.Absent {
-			a.OutOfSync = []rule.Object{configMap, secret}
+			a.OutOfSync = []manifest.Object{configMap, secret}
 		}
 		a.Synced, a.ComparedLocally = len(a.OutOfSync) == 0 && !next.local, next.local
 		a.resources = func() []manifest.Resource { return next.live.resources(next.rendered) }

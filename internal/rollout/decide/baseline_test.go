@@ -8,10 +8,10 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const corrects = ", drift: {name: heal, mode: correct}"
@@ -42,7 +42,7 @@ func TestUnrelatedCommitIsNeverShownAndStartsNoSync(t *testing.T) {
 	w := deployedWorld(t, anyChange("any"), "dev")
 	w.push(unrelated)
 	for range roundsToSettle {
-		if w.round(true); w.status("dev").Reason != policy.UpToDate || len(w.status("dev").Pending) > 0 {
+		if w.round(true); w.status("dev").Reason != status.UpToDate || len(w.status("dev").Pending) > 0 {
 			t.Fatalf("it is %+v", w.status("dev"))
 		}
 	}
@@ -78,17 +78,17 @@ func TestCommitsWithoutRenders(t *testing.T) {
 		refuses func(decide.Query) *decide.Response
 		edit    func(*values)
 		bumps   bool
-		reason  policy.Reason
+		reason  status.Reason
 		started string
 	}{
-		"no account, Synced":          {"any", nil, unrelated, false, policy.UpToDate, ""},
-		"no account, OutOfSync":       {"any", nil, newSetting, false, policy.UpToDate, "dev:1"},
-		"an outage, Synced":           {"any", down, unrelated, false, policy.ComparingRenders, ""},
-		"an outage, OutOfSync":        {"any", down, newSetting, false, policy.UpToDate, "dev:1"},
-		"an outage, and a split":      {"chart_version", down, newSetting, true, policy.ManualChange, "dev:2"},
-		"a pin is gone, and no need":  {"any", gone, unrelated, false, policy.UpToDate, "dev:1"},
-		"a pin is gone, and a split":  {"chart_version", gone, newSetting, true, policy.ComparisonFailed, ""},
-		"a pin is gone, and it holds": {"chart_version", gone, newSetting, false, policy.ManualChange, ""},
+		"no account, Synced":          {"any", nil, unrelated, false, status.UpToDate, ""},
+		"no account, OutOfSync":       {"any", nil, newSetting, false, status.UpToDate, "dev:1"},
+		"an outage, Synced":           {"any", down, unrelated, false, status.ComparingRenders, ""},
+		"an outage, OutOfSync":        {"any", down, newSetting, false, status.UpToDate, "dev:1"},
+		"an outage, and a split":      {"chart_version", down, newSetting, true, status.ManualChange, "dev:2"},
+		"a pin is gone, and no need":  {"any", gone, unrelated, false, status.UpToDate, "dev:1"},
+		"a pin is gone, and a split":  {"chart_version", gone, newSetting, true, status.ComparisonFailed, ""},
+		"a pin is gone, and it holds": {"chart_version", gone, newSetting, false, status.ManualChange, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := deployedWorld(t, anyChange(c.changes), "dev")
@@ -123,21 +123,21 @@ func TestRenderChange(t *testing.T) {
 	}
 	t.Run("is not claimed by any, and holds nothing", func(t *testing.T) {
 		w := republished(t, "any")
-		w.expect("prod", policy.ManualChange, "")
+		w.expect("prod", status.ManualChange, "")
 		w.editByHand(w.app("prod"))
 		w.settle()
 		w.expectLive("prod", content{1, 0, 1, 1, values{1, 1, 1}})
 		w.bump("dev")
 		w.settle()
 		w.expectStarted("dev:2 prod:2")
-		w.expect("prod", policy.UpToDate, "")
+		w.expect("prod", status.UpToDate, "")
 	})
 	t.Run("goes in waves, once, and cannot be rolled back", func(t *testing.T) {
 		w := republished(t, "render")
 		w.expectStarted("dev:1 prod:1")
 		w.expectLive("dev", w.renderOf(w.head))
 		w.expectLive("prod", w.renderOf(w.head))
-		w.expect("prod", policy.UpToDate, "")
+		w.expect("prod", status.UpToDate, "")
 		if to, _ := w.records["prod"].RollbackTo(); to != nil {
 			t.Errorf("a rollback would go to %v", to)
 		}
@@ -161,7 +161,7 @@ func TestStatusKeepsItsHeldChangeThroughARepair(t *testing.T) {
 	w.settle()
 	w.editByHand(w.app("dev"))
 	for range roundsToSettle {
-		if w.round(true); w.status("dev").Reason != policy.ManualChange || len(w.status("dev").Pending) != 1 {
+		if w.round(true); w.status("dev").Reason != status.ManualChange || len(w.status("dev").Pending) != 1 {
 			t.Fatalf("it is %+v", w.status("dev"))
 		}
 	}
@@ -169,7 +169,7 @@ func TestStatusKeepsItsHeldChangeThroughARepair(t *testing.T) {
 }
 
 func TestSyncedApplicationWithNoHistoryIsAdoptedOnlyIfThatIsTrue(t *testing.T) {
-	for edit, reason := range map[*func(*values)]policy.Reason{new(unrelated): policy.UpToDate, new(newSetting): policy.UnknownBaseline} {
+	for edit, reason := range map[*func(*values)]status.Reason{new(unrelated): status.UpToDate, new(newSetting): status.UnknownBaseline} {
 		w := deployedWorld(t, charts("split", "", ""), "dev")
 		w.misreports, w.app("dev").History = func() bool { return true }, nil
 		w.push(*edit)
@@ -197,7 +197,7 @@ func TestRecordOfVersion1LosesThePinsThatWereNeverDeployed(t *testing.T) {
 	w.editByHand(w.app("dev"))
 	w.asVersion1(func(r *record.Record) { r.Baseline = new(w.head.inputs()) })
 	w.settle()
-	w.expect("dev", policy.ManualChange, "")
+	w.expect("dev", status.ManualChange, "")
 	w.expectStarted("")
 	w.expectLive("dev", content{1, 0, 1, 1, values{1, 1, 1}})
 	w.bump("dev")
@@ -241,7 +241,7 @@ func TestSyncOptionsCanBePinnedAndNamespaceMetadataCannot(t *testing.T) {
 		w.app("dev").settings = settings
 		w.bump("dev")
 		w.settle()
-		if report := w.status("dev"); fmt.Sprint(options) != want || report.State != policy.Held {
+		if report := w.status("dev"); fmt.Sprint(options) != want || report.State != status.Held {
 			t.Errorf("with %+v, syncs had the options %v, and it is %+v", settings, options, report)
 		}
 	}
@@ -263,7 +263,7 @@ func TestSecretIsNotRepairedOnTheWordOfAComparisonThatWasNeverRendered(t *testin
 	w.app("dev").live.writes++
 	w.onStart = func(_ *application, intent record.Intent) { t.Errorf("it starts %+v", intent) }
 	w.settle()
-	if drift := w.status("dev").Drift; len(drift) != 1 || drift[0].Action != policy.DriftReported {
+	if drift := w.status("dev").Drift; len(drift) != 1 || drift[0].Action != status.DriftReported {
 		t.Errorf("its drift is %+v", drift)
 	}
 }
@@ -273,7 +273,7 @@ func TestCommitThatMayHaveChangedASecretBehindAHeldChartIsNamed(t *testing.T) {
 	w.bump("dev")
 	w.push(func(v *values) { v.password++ })
 	w.settle()
-	if w.expect("dev", policy.ManualChange, "may have changed Secret web/password"); len(w.status("dev").Unchanged) > 0 {
+	if w.expect("dev", status.ManualChange, "may have changed Secret web/password"); len(w.status("dev").Unchanged) > 0 {
 		t.Errorf("it is %+v", w.status("dev"))
 	}
 }

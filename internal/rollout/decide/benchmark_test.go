@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // BenchmarkDecide is a pass with no memory over one set, in which every Application has a chart
@@ -30,7 +30,7 @@ func BenchmarkDecide(b *testing.B) {
 			input := w.input()
 			b.ReportAllocs()
 			for b.Loop() {
-				if out := decide.Decide(input, &decide.Memory{}); out.Decisions[n-1].Status.State != policy.Waiting {
+				if out := decide.Decide(input, &decide.Memory{}); out.Decisions[n-1].Status.State != status.Waiting {
 					b.Fatalf("the last Application is %+v", out.Decisions[n-1].Status)
 				}
 			}

@@ -5,9 +5,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -109,7 +109,7 @@ func (a *app) unmix() ([]*pendingChange, *explanation) {
 	splitting := where(automatic, (*pendingChange).splits)
 	leavesWhole := len(where(splitting, isWhole)) < len(where(automatic, isWhole))
 	if len(splitting) == 0 || leavesWhole || slices.ContainsFunc(held, isWhole) {
-		return nil, because(policy.MixedChange, "%s waits with %s, which is held; sync the Application in Argo CD to ship both", summarise(automatic), summarise(held))
+		return nil, because(status.MixedChange, "%s waits with %s, which is held; sync the Application in Argo CD to ship both", summarise(automatic), summarise(held))
 	}
 	return splitting, nil
 }
@@ -125,11 +125,11 @@ func (a *app) inputsWith(shipped []*pendingChange) change.Inputs {
 	return change.Pin(a.Desired, pinned)
 }
 
-func (a *app) reportChanges() []policy.PendingChange {
-	var report []policy.PendingChange
+func (a *app) reportChanges() []status.PendingChange {
+	var report []status.PendingChange
 	for _, c := range a.changes {
 		if !c.inert && (!c.unjudged || !a.Synced || a.judgingFailed) {
-			report = append(report, policy.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Held: c.manual || c.rejected})
+			report = append(report, status.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Held: c.manual || c.rejected})
 		}
 	}
 	return report

@@ -8,7 +8,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // release is the inputs of a simulated Application. Each field counts up from 1.
@@ -77,11 +76,11 @@ func (c *argo) cachedRender(a *application, r release) content {
 
 // The simulated Application has two objects.
 var (
-	configMap = rule.Object{Kind: "ConfigMap", Namespace: "web", Name: "settings"}
-	secret    = rule.Object{Kind: "Secret", Namespace: "web", Name: "password"}
+	configMap = manifest.Object{Kind: "ConfigMap", Namespace: "web", Name: "settings"}
+	secret    = manifest.Object{Kind: "Secret", Namespace: "web", Name: "password"}
 )
 
-func manifestOf(object rule.Object, data map[string]any) document.Document {
+func manifestOf(object manifest.Object, data map[string]any) document.Document {
 	metadata := map[string]any{"namespace": object.Namespace, "name": object.Name}
 	return document.Document{"apiVersion": "v1", "kind": object.Kind, "metadata": metadata, "data": data}
 }
@@ -110,8 +109,8 @@ func (c *cluster) apply(applied content) {
 }
 
 // outOfSync compares as Argo CD does.
-func (c cluster) outOfSync(rendered content) []rule.Object {
-	var objects []rule.Object
+func (c cluster) outOfSync(rendered content) []manifest.Object {
+	var objects []manifest.Object
 	if c.edited || c.objects().masked() != rendered.objects().masked() {
 		objects = append(objects, configMap)
 	}

@@ -10,9 +10,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
 )
 
@@ -48,7 +48,7 @@ type Output struct {
 type Decision struct {
 	Application *observed.Application
 	Record      record.Record
-	Status      policy.Status
+	Status      status.Status
 	Action      Action
 }
 
@@ -115,8 +115,8 @@ func (p *pass) decide(a *app) Decision {
 		a.noteSharedObjects()
 		p.noteOverdue(a)
 	}
-	report := policy.Status{
-		Version: policy.StatusVersion, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
+	report := status.Status{
+		Version: status.Version, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
 		State: why.reason.State(), Reason: why.reason, Pending: a.reportChanges(), Unchanged: a.unchangedCommits(),
 		Drift: a.drift, DriftUnchecked: a.driftUnchecked,
 		Message: strings.TrimPrefix(strings.Join(append([]string{why.message}, a.notes...), "; "), "; "),
@@ -124,7 +124,7 @@ func (p *pass) decide(a *app) Decision {
 	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.
 	if shown := a.memory.shown; !a.ComparedLocally {
 		a.memory.shown = &report
-	} else if shown != nil && shown.Policy == report.Policy && why.reason == policy.Refreshing && len(a.notes) == 0 {
+	} else if shown != nil && shown.Policy == report.Policy && why.reason == status.Refreshing && len(a.notes) == 0 {
 		report = *shown
 	}
 	return Decision{Application: a.Application, Record: a.record, Status: report, Action: a.action}
@@ -133,11 +133,11 @@ func (p *pass) decide(a *app) Decision {
 // explanation says why an Application is where it is. Its message names moments and never the time left,
 // so that it stays the same while nothing happens.
 type explanation struct {
-	reason  policy.Reason
+	reason  status.Reason
 	message string
 }
 
-func because(reason policy.Reason, format string, args ...any) *explanation {
+func because(reason status.Reason, format string, args ...any) *explanation {
 	return &explanation{reason, fmt.Sprintf(format, args...)}
 }
 

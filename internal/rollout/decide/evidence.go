@@ -6,6 +6,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -183,12 +184,12 @@ func (p *pass) awaitEvidence(a *app) *explanation {
 		if stale == nil {
 			return nil
 		}
-		return because(policy.Refreshing, "waiting for Argo CD to refresh it, and what goes before it")
+		return because(status.Refreshing, "waiting for Argo CD to refresh it, and what goes before it")
 	}
 	if p.own.Set.Error != "" {
-		return because(policy.Refreshing, "Argo CD cannot refresh the set: %s", p.own.Set.Error)
+		return because(status.Refreshing, "Argo CD cannot refresh the set: %s", p.own.Set.Error)
 	}
-	return because(policy.Refreshing, "waiting for Argo CD to refresh the set")
+	return because(status.Refreshing, "waiting for Argo CD to refresh the set")
 }
 
 // awaitRenders is for a change of the kind render. Argo CD finds one only when it renders an Application without its
@@ -204,7 +205,7 @@ func (p *pass) awaitRenders(a *app, c *pendingChange) *explanation {
 	for _, earlier := range p.own.waves[:a.wave()] {
 		if len(earlier.apps) > 0 && earlier.rerenderedAt < a.memory.renderAt && len(c.classes[0].Waves) > 0 {
 			earlier.rerender = max(earlier.rerender, a.memory.renderAt)
-			wait = because(policy.Refreshing, "waiting for Argo CD to render what goes before it again")
+			wait = because(status.Refreshing, "waiting for Argo CD to render what goes before it again")
 		}
 	}
 	return wait

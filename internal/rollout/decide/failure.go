@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -15,16 +15,16 @@ func (p *pass) failureOf(a *app) *explanation {
 	attempt := a.record.Attempt
 	switch {
 	case attempt.Outcome == record.Failed:
-		return because(policy.SyncFailed, "the sync failed: %s", a.explainFailure(attempt.Message))
+		return because(status.SyncFailed, "the sync failed: %s", a.explainFailure(attempt.Message))
 	case attempt.Outcome == record.TimedOut:
-		return because(policy.TimedOut, "%s", attempt.Message)
+		return because(status.TimedOut, "%s", attempt.Message)
 	case attempt.Outcome != record.Applied || !a.fresh || a.Health == rule.Healthy:
 		return nil
 	case a.Health == rule.Degraded:
-		return because(policy.Unhealthy, "it is Degraded after its sync")
+		return because(status.Unhealthy, "it is Degraded after its sync")
 	}
 	if limit := shortestTimeout(a.policy()); limit != nil && p.reached(attempt.StartedAt.Add(limit.Timeout.Value())) {
-		return because(policy.Unhealthy, "it is still %s, and rule %q allows %s from the start of a sync", a.Health, limit.Name, limit.Timeout)
+		return because(status.Unhealthy, "it is still %s, and rule %q allows %s from the start of a sync", a.Health, limit.Name, limit.Timeout)
 	}
 	return nil
 }
@@ -67,14 +67,14 @@ func (p *pass) haltsBy(a *app) map[string]*explanation {
 	halts := map[string]*explanation{}
 	if failure := p.failureOf(a); failure != nil {
 		for _, name := range a.record.Attempt.Classes {
-			halts[name] = because(policy.RolloutHalted, "halted by %s: %s", p.nameOf(a), failure.message)
+			halts[name] = because(status.RolloutHalted, "halted by %s: %s", p.nameOf(a), failure.message)
 		}
 		for _, class := range classesOf(where(a.changes, func(c *pendingChange) bool { return c.isAutomatic() && !a.record.Attempt.Inputs.Has(c.Change) })) {
 			delete(halts, class.Name)
 		}
 	}
 	for _, class := range classesOf(where(a.changes, func(c *pendingChange) bool { return c.rejected && !c.inert })) {
-		halts[class.Name] = because(policy.RolloutHalted, "halted by %s, which was rolled back", p.nameOf(a))
+		halts[class.Name] = because(status.RolloutHalted, "halted by %s, which was rolled back", p.nameOf(a))
 	}
 	return halts
 }

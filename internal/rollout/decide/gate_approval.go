@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -49,13 +49,13 @@ func (p *pass) checkApproval(a *app, class *rule.RolloutClass) *explanation {
 	}
 	wave := class.Waves[a.wave()]
 	if wave.MaxUpdate.Holds() {
-		return because(policy.WaveClosed, "wave %s has max_update 0; sync the Application in Argo CD, or raise the limit", wave.Name)
+		return because(status.WaveClosed, "wave %s has max_update 0; sync the Application in Argo CD, or raise the limit", wave.Name)
 	}
 	approved := func(approval record.PendingApproval) bool {
 		return approval.Class == class.Name && p.isApproved(approval)
 	}
 	if wave.Approval && !slices.ContainsFunc(a.record.PendingApprovals, approved) {
-		return because(policy.AwaitingApproval, "run: argosync approve %s --wave %s", p.own.Ref.Name, wave.Name)
+		return because(status.AwaitingApproval, "run: argosync approve %s --wave %s", p.own.Ref.Name, wave.Name)
 	}
 	return nil
 }

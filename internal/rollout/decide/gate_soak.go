@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -16,7 +16,7 @@ func (p *pass) checkSoak(a *app, class *rule.RolloutClass) *explanation {
 			continue
 		}
 		if until := p.own.waves[i].soakStart(class.Name).Add(earlier.Soak.Value()); !p.reached(until) {
-			return because(policy.Soaking, "wave %s soaks until %s", earlier.Name, record.FormatTime(until))
+			return because(status.Soaking, "wave %s soaks until %s", earlier.Name, record.FormatTime(until))
 		}
 	}
 	return nil

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // Memory is what the passes over one target know beyond the stored records. Losing it is safe:
@@ -81,7 +81,7 @@ type objectMemory struct {
 	// repairs counts those that have ended.
 	repairs int
 	// shown is the last status from a real comparison.
-	shown *policy.Status
+	shown *status.Status
 }
 
 // knownRender spares rendering the baseline again for each commit.

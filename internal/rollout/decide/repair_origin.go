@@ -7,7 +7,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // origin is where a repair gets an object's content from. No repair renders the baseline's revisions:
@@ -41,7 +40,7 @@ func (p *pass) originOf(a *app, d snapshot.Drifted) (origin, string) {
 	}
 	var snapshotLacks string
 	switch {
-	case manifest.IsSecret(d.Object):
+	case d.IsSecret():
 		snapshotLacks = "no Secret's data is stored"
 	case a.AutoSync:
 		snapshotLacks = "auto-sync would act on a repair from the snapshot"
@@ -75,7 +74,7 @@ func (p *pass) obstacleTo(a *app, d snapshot.Drifted) string {
 }
 
 // otherRenderer finds an Application that may have taken over an object which this one no longer tracks.
-func (p *pass) otherRenderer(a *app, object rule.Object) string {
+func (p *pass) otherRenderer(a *app, object manifest.Object) string {
 	for _, other := range p.Fleet.Renderers(object) {
 		if other.Name != a.Name && mayBeOneCluster(other.Desired.Destination, a.Desired.Destination) {
 			return other.Name.From(a.Name.Namespace)

@@ -7,9 +7,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -33,7 +33,7 @@ func TestSecondChangeStartsFromTheFirstWave(t *testing.T) {
 	w.bump("prod")
 	w.settle()
 	w.expectStarted("dev:3 staging:3")
-	w.expect("prod", policy.AwaitingApproval, "argosync approve argocd/web --wave prod")
+	w.expect("prod", status.AwaitingApproval, "argosync approve argocd/web --wave prod")
 
 	w.approve()
 	w.settle()
@@ -53,7 +53,7 @@ func TestApprovalDoesNotReturnWithItsChange(t *testing.T) {
 	w.settle()
 	w.now = w.now.Add(time.Hour)
 	w.settle()
-	w.expect("prod", policy.AwaitingApproval, "")
+	w.expect("prod", status.AwaitingApproval, "")
 }
 
 func TestSoakSurvivesARestartAndEndsOnATimer(t *testing.T) {
@@ -63,7 +63,7 @@ func TestSoakSurvivesARestartAndEndsOnATimer(t *testing.T) {
 	until := w.records["dev"].HealthySince.Add(10 * time.Minute)
 	w.restart()
 	w.settle()
-	w.expect("prod", policy.Soaking, "wave dev soaks until "+record.FormatTime(until))
+	w.expect("prod", status.Soaking, "wave dev soaks until "+record.FormatTime(until))
 	if !w.last.Wake.Equal(until) {
 		t.Errorf("the next pass is at %s, want %s", w.last.Wake, until)
 	}
@@ -90,13 +90,13 @@ func TestFailureHaltsItsOwnWaveToo(t *testing.T) {
 	w.sick[2] = true
 	w.bump("prod1")
 	w.settle()
-	w.expect("prod1", policy.Unhealthy, "Degraded")
-	w.expect("prod3", policy.RolloutHalted, "halted by prod1")
+	w.expect("prod1", status.Unhealthy, "Degraded")
+	w.expect("prod3", status.RolloutHalted, "halted by prod1")
 	w.expectStarted("prod1:2 prod2:2")
 
 	w.bump("prod3")
 	w.settle()
-	w.expect("prod3", policy.UpToDate, "")
+	w.expect("prod3", status.UpToDate, "")
 	if slices.Contains(w.started, "prod3:2") {
 		t.Errorf("the sick chart has spread: %s", w.started)
 	}
@@ -108,12 +108,12 @@ func TestWithdrawnChangeIsUndone(t *testing.T) {
 	w.broken[2] = true
 	w.bump("dev")
 	w.settle()
-	w.expect("dev", policy.SyncFailed, "the hook failed")
+	w.expect("dev", status.SyncFailed, "the hook failed")
 	w.head.chart = 1
 	w.poll("dev")
 	w.settle()
 	w.expectStarted("dev:2 dev:1")
-	w.expect("dev", policy.ManualChange, "")
+	w.expect("dev", status.ManualChange, "")
 	if live := w.app("dev").live; live.message != 1 {
 		t.Errorf("the undo has shipped held values: %v", live)
 	}
@@ -148,7 +148,7 @@ func TestPersonsSyncToAnOlderChartIsNotUndone(t *testing.T) {
 	w.syncByHand(w.app("dev"))
 	w.head.chart = 2
 	w.settle()
-	w.expect("dev", policy.RolledBack, "by a person")
+	w.expect("dev", status.RolledBack, "by a person")
 	w.expectStarted("dev:2")
 }
 
@@ -160,25 +160,25 @@ func TestUnrelatedCommitCausesNoHoldAndStaysPinned(t *testing.T) {
 	if deployed := w.app("dev").deployed; deployed != (release{2, 1, 1, 1}) {
 		t.Errorf("dev runs %v", deployed)
 	}
-	w.expect("dev", policy.UpToDate, "")
+	w.expect("dev", status.UpToDate, "")
 }
 
 func TestHolds(t *testing.T) {
 	for name, c := range map[string]struct {
 		prod    string
 		arrange func(*world)
-		reason  policy.Reason
+		reason  status.Reason
 		message string
 	}{
-		"no wave":     {arrange: func(w *world) { w.app("dev").Labels["env"] = "qa" }, reason: policy.EarlierWave, message: "dev is not in exactly one wave"},
-		"closed wave": {prod: `maxUpdate: "0"`, reason: policy.WaveClosed, message: "max_update 0"},
-		"auto-sync":   {arrange: func(w *world) { w.app("prod").AutoSync = true }, reason: policy.TakingOver},
-		"queued":      {arrange: func(w *world) { w.set.Queued = map[string]bool{"prod": true} }, reason: policy.TakingOver},
-		"unhealthy":   {arrange: func(w *world) { w.app("dev").health, w.sick[2] = rule.Degraded, true }, reason: policy.RolloutHalted},
-		"pause":       {arrange: func(w *world) { w.commands.Pause = &record.Pause{Reason: "freeze"} }, reason: policy.Paused, message: "freeze"},
+		"no wave":     {arrange: func(w *world) { w.app("dev").Labels["env"] = "qa" }, reason: status.EarlierWave, message: "dev is not in exactly one wave"},
+		"closed wave": {prod: `maxUpdate: "0"`, reason: status.WaveClosed, message: "max_update 0"},
+		"auto-sync":   {arrange: func(w *world) { w.app("prod").AutoSync = true }, reason: status.TakingOver},
+		"queued":      {arrange: func(w *world) { w.set.Queued = map[string]bool{"prod": true} }, reason: status.TakingOver},
+		"unhealthy":   {arrange: func(w *world) { w.app("dev").health, w.sick[2] = rule.Degraded, true }, reason: status.RolloutHalted},
+		"pause":       {arrange: func(w *world) { w.commands.Pause = &record.Pause{Reason: "freeze"} }, reason: status.Paused, message: "freeze"},
 		"unknown baseline": {
 			arrange: func(w *world) { w.app("prod").History = nil; clear(w.records) },
-			reason:  policy.UnknownBaseline, message: "sync the Application",
+			reason:  status.UnknownBaseline, message: "sync the Application",
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -199,9 +199,9 @@ func TestHolds(t *testing.T) {
 
 func TestWhatCannotBeReadHoldsEverything(t *testing.T) {
 	unreadable := errors.New("it has version 2")
-	for reason, damages := range map[policy.Reason][]func(*decide.Target){
-		policy.UnreadablePolicy: {func(t *decide.Target) { t.Policy, t.PolicyError = nil, unreadable }},
-		policy.UnreadableRecord: {
+	for reason, damages := range map[status.Reason][]func(*decide.Target){
+		status.UnreadablePolicy: {func(t *decide.Target) { t.Policy, t.PolicyError = nil, unreadable }},
+		status.UnreadableRecord: {
 			func(t *decide.Target) { t.CommandsError = unreadable },
 			func(t *decide.Target) { t.Members[0].RecordError = unreadable },
 		},
@@ -243,8 +243,8 @@ func TestRequirements(t *testing.T) {
 	w.commands.Pauses = map[string]record.Pause{"db-a": {}}
 	w.settle()
 	w.expectStarted("db-b:1 api-b:1")
-	w.expect("api-a", policy.RequirementNotMet, "requires db-a, which is not deployed")
-	w.expect("api-c", policy.RequirementNotMet, "requires tier=db with cluster=c, and no Application matches")
+	w.expect("api-a", status.RequirementNotMet, "requires db-a, which is not deployed")
+	w.expect("api-c", status.RequirementNotMet, "requires tier=db with cluster=c, and no Application matches")
 
 	w.bump("api-b")
 	w.settle()
@@ -254,7 +254,7 @@ func TestRequirements(t *testing.T) {
 func TestRequirementInALaterWaveIsACycle(t *testing.T) {
 	w := newWorld(t, charts("hold", "", "")+`, dependencies: [{name: up, application: {matchLabels: {env: dev}}, requires: [{matchLabels: {env: prod}}]}]`, "dev", "prod")
 	w.settle()
-	w.expect("dev", policy.DependencyCycle, "dev -> prod -> dev")
+	w.expect("dev", status.DependencyCycle, "dev -> prod -> dev")
 	w.expectStarted("")
 }
 
@@ -269,11 +269,11 @@ func TestHaltEndsWithoutLettingTheFailedChartThrough(t *testing.T) {
 		w.settle()
 		w.commands.Pauses = nil
 		w.settle()
-		w.expect(halted, policy.RolloutHalted, "was rolled back")
+		w.expect(halted, status.RolloutHalted, "was rolled back")
 
 		w.bump(failing)
 		w.settle()
-		w.expect(halted, policy.UpToDate, "")
+		w.expect(halted, status.UpToDate, "")
 		if slices.Contains(w.started, halted+":2") {
 			t.Errorf("the rejected chart has spread: %s", w.started)
 		}
@@ -293,10 +293,10 @@ func TestOnlyACommitThatMattersReplacesARejectedOne(t *testing.T) {
 	w.expectStarted("dev:1 dev:1")
 	push(false)
 	push(false)
-	w.expect("dev", policy.RolledBack, "")
+	w.expect("dev", status.RolledBack, "")
 	w.expectStarted("")
 	push(true)
-	w.expect("dev", policy.UpToDate, "")
+	w.expect("dev", status.UpToDate, "")
 }
 
 func TestCommitThatRendersMaskStaysVisible(t *testing.T) {
@@ -305,7 +305,7 @@ func TestCommitThatRendersMaskStaysVisible(t *testing.T) {
 	w.bump("dev")
 	w.settle()
 	w.expectStarted("dev:2")
-	w.expect("dev", policy.ManualChange, "")
+	w.expect("dev", status.ManualChange, "")
 }
 
 func TestAnotherClassDoesNotRestartASoak(t *testing.T) {

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/dev/seeded"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -201,7 +201,7 @@ func (s *simulation) disturb(a *application) {
 func (s *simulation) noteFailures() {
 	for _, a := range s.apps {
 		r := s.records[a.Name.Name]
-		if s.status(a.Name.Name).Reason == policy.SyncFailed && r.Attempt.HasFailed() && r.Baseline != nil {
+		if s.status(a.Name.Name).Reason == status.SyncFailed && r.Attempt.HasFailed() && r.Baseline != nil {
 			if failed := releaseOf(r.Attempt.Inputs); failed.chart != releaseOf(*r.Baseline).chart {
 				s.failed[[2]int{failed.chart, failed.image}] = a
 			}
@@ -232,10 +232,10 @@ func (s *simulation) drain() {
 		for _, a := range s.apps {
 			report := s.status(a.Name.Name)
 			// An image shares its input with the other inline values, and is held with them.
-			if report.Reason == policy.MixedChange || report.Reason == policy.RolledBack || a.spec.message != a.live.message && a.spec.image != a.live.image {
+			if report.Reason == status.MixedChange || report.Reason == status.RolledBack || a.spec.message != a.live.message && a.spec.image != a.live.image {
 				s.syncByHand(a)
 			}
-			if a.live.chart != s.head.chart || a.live.image != s.head.image || report.State != policy.Settled && report.Reason != policy.ManualChange ||
+			if a.live.chart != s.head.chart || a.live.image != s.head.image || report.State != status.Settled && report.Reason != status.ManualChange ||
 				s.policy.Drift != nil && a.live.edited {
 				behind = a
 			}

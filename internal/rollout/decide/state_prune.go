@@ -1,16 +1,16 @@
 package decide
 
 import (
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // checkPins makes sure that a candidate can be rendered, and keeps auto-sync's guard against deleting everything.
 // Argo CD has compared only the target, and its API renders other revisions but not other inline settings.
 // Where nothing shows that objects are left, the sync defers its pruning. A dry run would tell, but is not harmless.
 func (p *pass) checkPins(a *app, next candidate) (defersPruning bool, wait *explanation) {
-	refusal := because(policy.WouldPruneEverything,
+	refusal := because(status.WouldPruneEverything,
 		"%s renders no objects; set syncPolicy.automated.allowEmpty, or sync the Application in Argo CD", next.summary)
 	digest := next.inputs.Digest()
 	if a.wouldPruneEverything(next) {
@@ -29,9 +29,9 @@ func (p *pass) checkPins(a *app, next candidate) (defersPruning bool, wait *expl
 	response := p.ask(a, Pins, digest, 0, func(q *Query) { q.After = next.inputs.Revisions() })
 	switch {
 	case response == nil:
-		return false, because(policy.ComparingRenders, "checking that %s renders with the other changes pinned", next.summary)
+		return false, because(status.ComparingRenders, "checking that %s renders with the other changes pinned", next.summary)
 	case response.Refused:
-		return false, because(policy.ComparisonFailed, "%s cannot be rendered with the other changes pinned: %v; "+
+		return false, because(status.ComparisonFailed, "%s cannot be rendered with the other changes pinned: %v; "+
 			"if a pinned revision is gone, sync the Application in Argo CD", next.summary, response.Err)
 	case response.Err != nil:
 		return a.guardsPruning(), nil
@@ -73,13 +73,13 @@ func (p *pass) prune(a *app) *explanation {
 		return nil
 	}
 	if a.Operation.Active() {
-		return because(policy.Syncing, "pruning %s: %s", enumerate(r.ToPrune), a.Operation.Message)
+		return because(status.Syncing, "pruning %s: %s", enumerate(r.ToPrune), a.Operation.Message)
 	}
 	if wait := p.checkWindow(a, false); wait != nil {
 		return wait
 	}
 	p.start(a, record.Intent{Purpose: record.Prune, Inputs: *r.Baseline, Objects: r.ToPrune, Summary: "prune " + enumerate(r.ToPrune)})
-	return because(policy.Syncing, "pruning %s", enumerate(r.ToPrune))
+	return because(status.Syncing, "pruning %s", enumerate(r.ToPrune))
 }
 
 func (a *app) absorbPruning() {

@@ -4,10 +4,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -42,11 +43,11 @@ func (p *pass) repair(a *app, inspected []snapshot.Drifted) {
 	}
 	corrects := wanted && p.pauseOf(a) == nil && p.checkWindow(a, false) == nil
 	for _, d := range drift.Objects {
-		action := policy.DriftRepairing
+		action := status.DriftRepairing
 		if !corrects || d.Obstacle != "" {
-			action = policy.DriftReported
+			action = status.DriftReported
 		} else if repairsOf(drift, d.Object).Count >= quickRepairs {
-			action = policy.DriftContested
+			action = status.DriftContested
 		}
 		a.drift = append(a.drift, reportDrift(d, action))
 	}
@@ -58,7 +59,7 @@ func (p *pass) repair(a *app, inspected []snapshot.Drifted) {
 
 // startRepair takes the objects of one source. Those from the render go first, since their evidence does not last.
 func (p *pass) startRepair(a *app, inspected []snapshot.Drifted) {
-	due, bytes, notBefore := map[origin][]rule.Object{}, 0, p.Now.Add(-reportLasts)
+	due, bytes, notBefore := map[origin][]manifest.Object{}, 0, p.Now.Add(-reportLasts)
 	for _, d := range inspected {
 		from, _ := p.originOf(a, d)
 		repairs := repairsOf(&a.record.Drift, d.Object)
@@ -101,7 +102,7 @@ func (p *pass) absorbRepair(a *app, intent *record.Intent) {
 	}
 }
 
-func repairsOf(drift *record.Drift, object rule.Object) record.Repairs {
+func repairsOf(drift *record.Drift, object manifest.Object) record.Repairs {
 	for _, r := range drift.Repairs {
 		if r.Object == object {
 			return r

@@ -6,10 +6,10 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -52,7 +52,7 @@ func (p *pass) steer(a *app) *explanation {
 		}
 		return wait
 	case !a.policy().AgentStarts:
-		return because(policy.AutoSyncPending, "Argo CD's auto-sync will deploy %s", next.summary)
+		return because(status.AutoSyncPending, "Argo CD's auto-sync will deploy %s", next.summary)
 	}
 	return p.launch(a, next)
 }
@@ -77,7 +77,7 @@ func (p *pass) choose(a *app) (candidate, *explanation) {
 		return candidate{}, wait
 	}
 	if automatic, wait = p.passWaves(a, automatic); wait != nil {
-		if wait.reason == policy.RolloutHalted && slices.ContainsFunc(a.changes, func(c *pendingChange) bool { return c.rejected && !c.inert }) {
+		if wait.reason == status.RolloutHalted && slices.ContainsFunc(a.changes, func(c *pendingChange) bool { return c.rejected && !c.inert }) {
 			wait = a.rolledBack() // It is not waiting for another, and its status has to say what ends the halt.
 		}
 		return candidate{}, wait
@@ -111,7 +111,7 @@ func (p *pass) foreseeAutoSync(a *app) (candidate, *explanation) {
 // checkStanding finds what keeps an Application from any sync, whatever is pending.
 func (p *pass) checkStanding(a *app) *explanation {
 	if pause := p.pauseOf(a); pause != nil {
-		return because(policy.Paused, "%s", pause)
+		return because(status.Paused, "%s", pause)
 	}
 	if failure := p.failureOf(a); failure != nil && !a.hasWayForward() {
 		if a.lacksBaseline() && a.policy().AgentStarts {
@@ -122,15 +122,15 @@ func (p *pass) checkStanding(a *app) *explanation {
 	takingOver := a.AutoSync || p.own.Set != nil && p.own.Set.Queued[a.Name.Name]
 	switch {
 	case a.Error != "":
-		return because(policy.ComparisonFailed, "%s", a.Error)
+		return because(status.ComparisonFailed, "%s", a.Error)
 	case a.syncedFromDisk():
-		return because(policy.UnknownBaseline, "someone has synced local manifests, and Argo CD now compares with those; sync the Application in Argo CD")
+		return because(status.UnknownBaseline, "someone has synced local manifests, and Argo CD now compares with those; sync the Application in Argo CD")
 	case !a.Compared:
-		return because(policy.Refreshing, "waiting for Argo CD to compare the present spec")
+		return because(status.Refreshing, "waiting for Argo CD to compare the present spec")
 	case takingOver && a.policy().AgentStarts && !a.policy().Observe:
-		return because(policy.TakingOver, "Argo CD may still start a sync by itself")
+		return because(status.TakingOver, "Argo CD may still start a sync by itself")
 	case p.cycles[a.Name] != "":
-		return because(policy.DependencyCycle, "each of these waits for the next: %s", p.cycles[a.Name])
+		return because(status.DependencyCycle, "each of these waits for the next: %s", p.cycles[a.Name])
 	}
 	return a.checkPlacement()
 }
@@ -145,31 +145,31 @@ func (p *pass) rest(a *app) *explanation {
 	held := where(a.changes, (*pendingChange).isHeld)
 	switch {
 	case a.record.Attempt.Outcome == record.Applied && (!a.fresh || a.Health == rule.Healthy):
-		return because(policy.AwaitingHealth, "synced; waiting for Argo CD to report its health")
+		return because(status.AwaitingHealth, "synced; waiting for Argo CD to report its health")
 	case a.record.Attempt.Outcome == record.Applied:
-		return because(policy.AwaitingHealth, "synced, and %s", a.Health)
+		return because(status.AwaitingHealth, "synced, and %s", a.Health)
 	case a.awaitsFirstSnapshot():
-		return because(policy.AwaitingHealth, "synced; taking a snapshot of what was deployed")
+		return because(status.AwaitingHealth, "synced; taking a snapshot of what was deployed")
 	case a.lacksBaseline():
-		return because(policy.UnknownBaseline, unknownBaseline)
+		return because(status.UnknownBaseline, unknownBaseline)
 	case slices.ContainsFunc(held, func(c *pendingChange) bool { return c.rejected }):
 		return a.rolledBack()
 	case len(held) > 0:
-		return because(policy.ManualChange, "sync the Application in Argo CD to release it")
+		return because(status.ManualChange, "sync the Application in Argo CD to release it")
 	case a.Health != rule.Healthy:
-		return because(policy.UpToDate, "%s", a.Health)
+		return because(status.UpToDate, "%s", a.Health)
 	}
-	return because(policy.UpToDate, "")
+	return because(status.UpToDate, "")
 }
 
 func (a *app) rolledBack() *explanation {
-	return because(policy.RolledBack, "rolled back %s; push a fix, or resume", a.record.Rejected.Stamp)
+	return because(status.RolledBack, "rolled back %s; push a fix, or resume", a.record.Rejected.Stamp)
 }
 
 func (p *pass) checkWindow(a *app, manual bool) *explanation {
 	windows, found := p.Windows[a.Desired.Project]
 	if !found {
-		return because(policy.SyncWindowClosed, "the agent cannot see project %q, so its sync windows are unknown", a.Desired.Project)
+		return because(status.SyncWindowClosed, "the agent cannot see project %q, so its sync windows are unknown", a.Desired.Project)
 	}
 	windows = windows.Covering(a.Name.Name, a.Desired.Destination)
 	if windows.Open(p.Now, manual) {
@@ -178,20 +178,20 @@ func (p *pass) checkWindow(a *app, manual bool) *explanation {
 	if next := windows.NextChange(p.Now); !next.IsZero() {
 		p.reached(next.Add(windowSlack))
 	}
-	return because(policy.SyncWindowClosed, "a sync window of project %q keeps it closed", a.Desired.Project)
+	return because(status.SyncWindowClosed, "a sync window of project %q keeps it closed", a.Desired.Project)
 }
 
 // launch starts the candidate once the Application is idle and the sync is known to leave something behind.
 func (p *pass) launch(a *app, next candidate) *explanation {
 	switch {
 	case a.policy().Observe:
-		return because(policy.WouldSync, "the agent only observes; it would deploy %s", next.summary)
+		return because(status.WouldSync, "the agent only observes; it would deploy %s", next.summary)
 	case !a.canDeploy(next.inputs):
 		return cmp.Or(p.failureOf(a), p.rest(a))
 	case a.Operation.Active():
-		return because(policy.Syncing, "deploys %s after a %s", next.summary, a.Operation.Purpose)
+		return because(status.Syncing, "deploys %s after a %s", next.summary, a.Operation.Purpose)
 	case !a.fresh:
-		return because(policy.Refreshing, "waiting for Argo CD to report on the last sync")
+		return because(status.Refreshing, "waiting for Argo CD to report on the last sync")
 	}
 	defersPruning, wait := p.checkPins(a, next)
 	if wait != nil {
@@ -199,7 +199,7 @@ func (p *pass) launch(a *app, next candidate) *explanation {
 	}
 	p.occupySlot(a)
 	p.start(a, record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary, DefersPruning: defersPruning})
-	return because(policy.Syncing, "")
+	return because(status.Syncing, "")
 }
 
 func (p *pass) start(a *app, intent record.Intent) {
@@ -226,19 +226,19 @@ func (p *pass) follow(a *app) *explanation {
 	op := a.Operation
 	switch {
 	case a.ending() != nil:
-		return because(policy.Terminating, "%s", a.ending().Message)
+		return because(status.Terminating, "%s", a.ending().Message)
 	case op.Phase == observed.Terminating:
-		return because(policy.Terminating, "someone has terminated the sync")
+		return because(status.Terminating, "someone has terminated the sync")
 	case op.Parked:
-		return because(policy.SyncWindowClosed, "a sync window has parked the sync")
+		return because(status.SyncWindowClosed, "a sync window has parked the sync")
 	case op.Phase == observed.Running && !op.FinishedAt.IsZero():
-		return because(policy.Syncing, "the last try failed: %s", a.explainFailure(op.Message))
+		return because(status.Syncing, "the last try failed: %s", a.explainFailure(op.Message))
 	case op.Purpose == record.Rollback:
-		return because(policy.Syncing, "rolling back")
+		return because(status.Syncing, "rolling back")
 	case op.Purpose != "":
-		return because(policy.Syncing, "")
+		return because(status.Syncing, "")
 	case op.Automated:
-		return because(policy.Syncing, "started by Argo CD")
+		return because(status.Syncing, "started by Argo CD")
 	}
-	return because(policy.Syncing, "started by %s", cmp.Or(op.By, "a person"))
+	return because(status.Syncing, "started by %s", cmp.Or(op.By, "a person"))
 }

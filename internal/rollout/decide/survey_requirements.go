@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -111,10 +111,10 @@ func (p *pass) assessAll(c *group) *group {
 func (p *pass) checkRequirements(a *app) *explanation {
 	for _, r := range p.requirementsOf(a) {
 		if len(r.apps) == 0 {
-			return because(policy.RequirementNotMet, "requires %s, and no Application matches", r.description)
+			return because(status.RequirementNotMet, "requires %s, and no Application matches", r.description)
 		}
 		if unmet := p.assessAll(r.group).unmet; unmet != "" {
-			return because(policy.RequirementNotMet, "requires %s", unmet)
+			return because(status.RequirementNotMet, "requires %s", unmet)
 		}
 	}
 	return nil

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -65,7 +65,7 @@ func (a *app) waveName() string {
 
 func (a *app) checkPlacement() *explanation {
 	if len(a.waves) == 0 {
-		return because(policy.NoWave, "its labels match no wave; label it, or add a last wave with no selector")
+		return because(status.NoWave, "its labels match no wave; label it, or add a last wave with no selector")
 	}
 	if len(a.waves) == 1 {
 		return nil
@@ -74,7 +74,7 @@ func (a *app) checkPlacement() *explanation {
 	for _, i := range a.waves {
 		names = append(names, a.policy().Waves()[i].Name)
 	}
-	return because(policy.SeveralWaves, "its labels match waves %s; narrow their selectors", problem.Enumerate(names))
+	return because(status.SeveralWaves, "its labels match waves %s; narrow their selectors", problem.Enumerate(names))
 }
 
 // passWaves returns the changes whose classes have reached the Application, or why none may go.
@@ -123,7 +123,7 @@ func (p *pass) checkEarlierWaves(a *app, class *rule.RolloutClass, bringsAll boo
 		return nil
 	}
 	if p.own.misplaced != nil {
-		return because(policy.EarlierWave, "%s is not in exactly one wave", p.nameOf(p.own.misplaced))
+		return because(status.EarlierWave, "%s is not in exactly one wave", p.nameOf(p.own.misplaced))
 	}
 	awaited := class
 	if bringsAll {
@@ -134,7 +134,7 @@ func (p *pass) checkEarlierWaves(a *app, class *rule.RolloutClass, bringsAll boo
 			w.lagging[awaited] = p.firstLagging(w, awaited)
 		}
 		if w.lagging[awaited] != "" {
-			return because(policy.EarlierWave, "waits for wave %s: %s", class.Waves[i].Name, w.lagging[awaited])
+			return because(status.EarlierWave, "waits for wave %s: %s", class.Waves[i].Name, w.lagging[awaited])
 		}
 	}
 	return nil
@@ -202,7 +202,7 @@ func (p *pass) checkSlots(a *app, next candidate) *explanation {
 			continue
 		}
 		if limit := class.Waves[a.wave()].MaxUpdate.Of(len(w.apps)); others >= limit {
-			return because(policy.MaxUpdateReached, "wave %s updates %d at a time", a.waveName(), limit)
+			return because(status.MaxUpdateReached, "wave %s updates %d at a time", a.waveName(), limit)
 		}
 	}
 	return nil

@@ -3,10 +3,12 @@ package decide
 import (
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -38,7 +40,7 @@ type Fleet interface {
 	// TargetOf returns the set that ref names, or the target that the Application belongs to.
 	TargetOf(ref observed.Ref) (Target, bool)
 	// Renderers returns the Applications whose target has an object, in any cluster.
-	Renderers(object rule.Object) []*observed.Application
+	Renderers(object manifest.Object) []*observed.Application
 }
 
 // target is a Target within a pass.
@@ -85,7 +87,7 @@ type app struct {
 	requirements []requirement
 
 	action         Action
-	drift          []policy.DriftedObject
+	drift          []status.DriftedObject
 	driftUnchecked bool
 	notes          []string
 }
@@ -101,7 +103,7 @@ func newTarget(given Target) *target {
 		}
 		a := &app{Application: member.Application, Desired: member.Desired, target: t, record: member.Record, recordError: member.RecordError, waves: []int{0}}
 		if waves := t.Policy.Waves(); len(waves) > 0 {
-			a.waves = rule.WavesMatching(waves, a.Labels)
+			a.waves = rule.SelectorsOf(waves).Matching(a.Labels)
 		}
 		t.apps, t.byName[a.Name] = append(t.apps, a), a
 	}
@@ -141,11 +143,11 @@ func (p *pass) lookUp(ref observed.Ref) *target {
 func (a *app) unreadable() *explanation {
 	switch {
 	case a.target.PolicyError != nil:
-		return because(policy.UnreadablePolicy, "%v; upgrade the agent, or apply the rules again", a.target.PolicyError)
+		return because(status.UnreadablePolicy, "%v; upgrade the agent, or apply the rules again", a.target.PolicyError)
 	case a.target.CommandsError != nil:
-		return because(policy.UnreadableRecord, "%v", a.target.CommandsError)
+		return because(status.UnreadableRecord, "%v", a.target.CommandsError)
 	case a.recordError != nil:
-		return because(policy.UnreadableRecord, "%v", a.recordError)
+		return because(status.UnreadableRecord, "%v", a.recordError)
 	}
 	return nil
 }

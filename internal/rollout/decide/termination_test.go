@@ -4,10 +4,11 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -45,7 +46,7 @@ func TestShortestTimeoutEndsTheSyncOnATimer(t *testing.T) {
 		t.Errorf("after Argo CD overwrote the request: %q", action)
 	}
 	w.settle()
-	w.expect("dev", policy.TimedOut, `rule "short" ended the sync after 10m0s`)
+	w.expect("dev", status.TimedOut, `rule "short" ended the sync after 10m0s`)
 	w.expectStarted("")
 }
 
@@ -77,7 +78,7 @@ func TestParkedTimeDoesNotCount(t *testing.T) {
 
 func TestResourceClockRunsFromWhenTheStatusWasFirstSeen(t *testing.T) {
 	w, a := hungWorld(t, "{name: stuck, resources: [{kind: Deployment, status: Degraded, timeout: 1m}]}")
-	deployment := rule.Object{Group: "apps", Kind: "Deployment", Name: "api"}
+	deployment := manifest.Object{Group: "apps", Kind: "Deployment", Name: "api"}
 	w.editOperation(a, func(op *observed.Operation) { op.Results = []observed.Result{{Object: deployment, Applied: true}} })
 	report := func(after time.Duration, status rule.Health) decide.Action {
 		w.restart()
@@ -100,7 +101,7 @@ func TestResourceClockRunsFromWhenTheStatusWasFirstSeen(t *testing.T) {
 			t.Fatalf("step %d: %q, want %q", i, got, step.want)
 		}
 	}
-	w.expect("dev", policy.Terminating, `rule "stuck" ended the sync: Deployment api was Degraded for 1m0s`)
+	w.expect("dev", status.Terminating, `rule "stuck" ended the sync: Deployment api was Degraded for 1m0s`)
 }
 
 func TestSupersede(t *testing.T) {
@@ -139,7 +140,7 @@ func TestAutoSyncAheadOfTheStatusIsNotSuperseded(t *testing.T) {
 	w.head.chart++
 	w.request(a, observed.Operation{Key: "retry", Automated: true, Sources: w.head.inputs().Sources})
 	w.hang()
-	w.expect("dev", policy.Syncing, "started by Argo CD")
+	w.expect("dev", status.Syncing, "started by Argo CD")
 	if started := w.records["dev"].Attempt.StartedAt; !started.Equal(a.Operation.StartedAt) {
 		t.Errorf("the record dates the running sync %s", started)
 	}

@@ -3,9 +3,9 @@ package decide
 import (
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // firstRecord is for an Application that has none of its own. One that its set or its parent has made again
@@ -52,7 +52,7 @@ func (a *app) fromLongAgo() bool {
 // adoptSynced gives a first baseline to an Application that no known sync has deployed. Synced never moves one.
 func (p *pass) adoptSynced(a *app) {
 	if !a.trustsSynced() && !a.policy().Observe && (a.target != p.own || !p.confirmReport(a)) {
-		a.adopting = because(policy.Refreshing, "waiting for Argo CD to confirm that it is Synced")
+		a.adopting = because(status.Refreshing, "waiting for Argo CD to confirm that it is Synced")
 		return
 	}
 	r, desired := &a.record, a.Desired

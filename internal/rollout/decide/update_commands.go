@@ -3,9 +3,9 @@ package decide
 import (
 	"slices"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // pauseOf returns the pause that covers an Application now, or nil.
@@ -69,11 +69,11 @@ func (p *pass) rollBack(a *app) *explanation {
 		}
 		return p.follow(a)
 	case !a.canDeploy(to):
-		return because(policy.RolledBack, "cannot roll back across a change of destination, project or source list; revert that in the spec, or resume")
+		return because(status.RolledBack, "cannot roll back across a change of destination, project or source list; revert that in the spec, or resume")
 	}
 	if wait := p.checkWindow(a, true); wait != nil {
 		return wait
 	}
 	p.start(a, record.Intent{Purpose: record.Rollback, Inputs: to, Summary: summarise(a.changesUpTo(to))})
-	return because(policy.Syncing, "rolling back")
+	return because(status.Syncing, "rolling back")
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // In a shared repository most commits change nothing for an Application. Synced does not show that: Argo CD
@@ -45,7 +45,7 @@ func (p *pass) judgeCommits(a *app) {
 			a.judgeWithoutRenders(c, response, a.record.Inert[earlier])
 		default:
 			c.unjudged = !c.rejected
-			a.judging = because(policy.ComparingRenders, "checking whether %s changes anything", c.Summary)
+			a.judging = because(status.ComparingRenders, "checking whether %s changes anything", c.Summary)
 		}
 		if c.inert || !judged && a.record.Inert[earlier] {
 			known[earlier] = true
@@ -79,7 +79,7 @@ func (a *app) judgeWithoutRenders(c *pendingChange, response *Response, wasInert
 	case c.isHeld() || response.BeforeFailed || otherIsAutomatic || explainsOutOfSync:
 		a.notes = append(a.notes, trouble)
 	default:
-		c.unjudged, a.judging, a.judgingFailed = true, because(policy.ComparingRenders, "%s", trouble), true
+		c.unjudged, a.judging, a.judgingFailed = true, because(status.ComparingRenders, "%s", trouble), true
 	}
 }
 

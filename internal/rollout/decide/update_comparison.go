@@ -5,9 +5,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // comparison follows Argo CD's comparisons of one Application with one target.
@@ -16,13 +16,13 @@ type comparison struct {
 	version, desired, outcome string
 	comparedAt                time.Time
 	hardRefresh               string
-	outOfSync                 []rule.Object
+	outOfSync                 []manifest.Object
 
 	// since is when the target was first seen, and repeated says whether Argo CD has compared with it again.
 	since    passNumber
 	repeated bool
 	// turnedAt says when each object turned OutOfSync, if the render has had no reason to change since it was Synced.
-	turnedAt map[rule.Object]time.Time
+	turnedAt map[manifest.Object]time.Time
 }
 
 // noteComparison is for an Application that is Compared.
@@ -47,12 +47,12 @@ func (p *pass) noteComparison(a *app) {
 	*c = next
 }
 
-func (c *comparison) turnedSince(outOfSync []rule.Object, now time.Time) map[rule.Object]time.Time {
+func (c *comparison) turnedSince(outOfSync []manifest.Object, now time.Time) map[manifest.Object]time.Time {
 	turnedAt := maps.Clone(c.turnedAt)
 	for _, object := range outOfSync {
 		if !slices.Contains(c.outOfSync, object) {
 			if turnedAt == nil {
-				turnedAt = map[rule.Object]time.Time{}
+				turnedAt = map[manifest.Object]time.Time{}
 			}
 			turnedAt[object] = now
 		}

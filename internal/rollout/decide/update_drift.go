@@ -3,10 +3,11 @@ package decide
 import (
 	"slices"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -84,7 +85,7 @@ func (a *app) driftByStatus() []record.DriftedObject {
 	return drifted
 }
 
-func (a *app) leavesAlone(object rule.Object) bool {
+func (a *app) leavesAlone(object manifest.Object) bool {
 	return slices.ContainsFunc(a.record.Drift.Released, object.Is) || a.otherOwner(object) != ""
 }
 
@@ -110,6 +111,6 @@ func (a *app) forgetDrift() {
 	a.record.Drift = record.Drift{Repairs: drift.Repairs, ReleasedBy: drift.ReleasedBy}
 }
 
-func reportDrift(d record.DriftedObject, action policy.DriftAction) policy.DriftedObject {
-	return policy.DriftedObject{Object: d.Object, Action: action, Fields: d.Fields, Deleted: d.Deleted, Message: d.Obstacle}
+func reportDrift(d record.DriftedObject, action status.DriftAction) status.DriftedObject {
+	return status.DriftedObject{Object: d.Object, Action: action, Fields: d.Fields, Deleted: d.Deleted, Message: d.Obstacle}
 }

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // inspection is how far the comparison with the snapshot has come in this pass.
@@ -120,7 +120,7 @@ func (a *app) deployment() snapshot.Deployment {
 }
 
 // otherOwner returns the Application that Argo CD tracks an object for, unless it is this one.
-func (a *app) otherOwner(object rule.Object) string {
+func (a *app) otherOwner(object manifest.Object) string {
 	for _, shared := range a.Shared {
 		if shared.Kind == object.Kind && shared.Name == object.Name {
 			return shared.Owner
@@ -148,7 +148,7 @@ func (a *app) mayHideChange() bool {
 	return a.shipsRenders() || slices.ContainsFunc(a.changes, func(c *pendingChange) bool { return c.inert && !c.manual })
 }
 
-func enumerate(objects []rule.Object) string {
+func enumerate(objects []manifest.Object) string {
 	names := make([]string, len(objects))
 	for i, object := range objects {
 		names[i] = object.String()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -74,13 +75,13 @@ func (p *pass) askHealth(a *app, every time.Duration) *Response {
 // A hook that the sync waits for is Progressing unless the tree knows better.
 func objectStatuses(op *observed.Operation, tree *Response, timed []record.ObjectTimer) []observed.ObjectHealth {
 	var statuses []observed.ObjectHealth
-	nodes := map[rule.Object]rule.Health{}
+	nodes := map[manifest.Object]rule.Health{}
 	if tree != nil {
 		for _, node := range tree.Health {
 			nodes[node.Object] = node.Status
 		}
 	}
-	applied := map[rule.Object]bool{}
+	applied := map[manifest.Object]bool{}
 	for _, result := range op.Results {
 		status, exists := nodes[result.Object]
 		switch {
@@ -105,12 +106,12 @@ func objectStatuses(op *observed.Operation, tree *Response, timed []record.Objec
 	return statuses
 }
 
-func isHook(op *observed.Operation, object rule.Object) bool {
+func isHook(op *observed.Operation, object manifest.Object) bool {
 	return slices.ContainsFunc(op.Results, func(r observed.Result) bool { return r.Hook && r.Object == object })
 }
 
 // limitFor returns the shortest timeout on an object's status, or zero, with the name of its rule.
-func limitFor(a *app, object rule.Object, status rule.Health) (name string, limit time.Duration) {
+func limitFor(a *app, object manifest.Object, status rule.Health) (name string, limit time.Duration) {
 	for _, t := range a.policy().Terminations {
 		for _, resource := range t.Resources {
 			if resource.TimedStatus() == status && resource.Matches(object) && (limit == 0 || resource.Timeout.Value() < limit) {

@@ -18,7 +18,7 @@ func (a *app) absorbRenders(report snapshot.Report) {
 	r := &a.record
 	rerendered := where(report.Rerendered, func(o snapshot.Rerendered) bool { return a.otherOwner(o.Object) == "" })
 	var keys []string
-	var objects []rule.Object
+	var objects []manifest.Object
 	for _, object := range rerendered {
 		objects = append(objects, object.Object)
 		for _, key := range object.SecretKeys {
@@ -57,7 +57,7 @@ func (a *app) addContentChanges() {
 			c.inert, c.masked = false, true
 		}
 	}
-	if secrets := where(a.OutOfSync, manifest.IsSecret); len(secrets) > 0 && !a.hasSameInputs() && len(a.unchangedCommits()) > 0 {
+	if secrets := where(a.OutOfSync, manifest.Object.IsSecret); len(secrets) > 0 && !a.hasSameInputs() && len(a.unchangedCommits()) > 0 {
 		a.secretsUnsure = true
 		a.notes = append(a.notes, "a commit that renders the same may have changed "+enumerate(secrets)+"; it stays pinned until nothing else is pending")
 	}
@@ -73,8 +73,8 @@ func (a *app) addContentChanges() {
 }
 
 // frozenLists names the objects that an ignored field may keep a sync from changing, or returns "".
-func (a *app) frozenLists(objects []rule.Object) string {
-	custom := where(objects, func(object rule.Object) bool { return !object.IsBuiltIn() })
+func (a *app) frozenLists(objects []manifest.Object) string {
+	custom := where(objects, func(object manifest.Object) bool { return !object.IsBuiltIn() })
 	if len(custom) == 0 || len(a.Desired.Settings.Ignored) == 0 {
 		return ""
 	}

@@ -3,15 +3,15 @@ package decide
 import (
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Watch asks the caller to look out for edits of objects that are OutOfSync already, since those
 // need not change the Application. It lasts for as long as each pass returns it.
 type Watch struct {
 	Application observed.Name
-	Objects     []rule.Object
+	Objects     []manifest.Object
 	// Versions is the snapshot.VersionsOf the objects as they were last inspected.
 	Versions string
 }

@@ -11,11 +11,13 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -125,7 +127,7 @@ func (w *world) answer() {
 	}
 	w.queries = nil
 	for _, watch := range w.last.Watches {
-		versions := map[rule.Object]string{}
+		versions := map[manifest.Object]string{}
 		for _, r := range w.app(watch.Application.Name).resources() {
 			versions[r.Object] = r.Live.Text("metadata", "resourceVersion")
 		}
@@ -163,7 +165,7 @@ type noFleet struct{}
 
 func (noFleet) TargetOf(observed.Ref) (decide.Target, bool) { return decide.Target{}, false }
 
-func (noFleet) Renderers(rule.Object) []*observed.Application { return nil }
+func (noFleet) Renderers(manifest.Object) []*observed.Application { return nil }
 
 func (w *world) input() decide.Input {
 	set := w.seenSet
@@ -322,16 +324,16 @@ func (w *world) tell(name string, verb record.Verb) {
 	w.commands.Requests = map[string]record.Request{name: {ID: strconv.Itoa(w.version), Verb: verb, Attempt: w.records[name].Attempt.Key}}
 }
 
-func (w *world) status(name string) policy.Status {
+func (w *world) status(name string) status.Status {
 	for _, d := range w.last.Decisions {
 		if d.Application.Name.Name == name {
 			return d.Status
 		}
 	}
-	return policy.Status{}
+	return status.Status{}
 }
 
-func (w *world) expect(name string, reason policy.Reason, message string) {
+func (w *world) expect(name string, reason status.Reason, message string) {
 	w.t.Helper()
 	if got := w.status(name); got.Reason != reason || !strings.Contains(got.Message, message) {
 		w.t.Errorf("%s is %s %q, want %s %q", name, got.Reason, got.Message, reason, message)

@@ -24,7 +24,8 @@ func ParseName(text, defaultNamespace string) Name {
 	return Name{defaultNamespace, text}
 }
 
-func (n Name) String() string { return n.Namespace + "/" + n.Name }
+// String leaves out an empty namespace, which stands for the server's default.
+func (n Name) String() string { return strings.TrimPrefix(n.Namespace+"/"+n.Name, "/") }
 
 // From writes the name as short as it can be for a reader in the namespace.
 func (n Name) From(namespace string) string {
@@ -45,6 +46,11 @@ type Ref struct {
 	IsSet bool
 }
 
+// RefTo identifies a live object or a manifest.
+func RefTo(object document.Document) Ref {
+	return Ref{Name: Name{object.Namespace(), object.Name()}, IsSet: object.IsSet()}
+}
+
 // Kind returns the Kubernetes kind.
 func (r Ref) Kind() string {
 	if r.IsSet {
@@ -54,6 +60,9 @@ func (r Ref) Kind() string {
 }
 
 func (r Ref) String() string { return r.Kind() + " " + r.Name.String() }
+
+// ID writes the reference as "kind/namespace/name".
+func (r Ref) ID() string { return r.Kind() + "/" + r.Name.String() }
 
 // Compare orders by name, and then by kind.
 func (r Ref) Compare(other Ref) int {

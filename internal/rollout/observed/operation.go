@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // AgentName is the initiator of the agent's operations, and the name of the info entry that describes them.
@@ -57,7 +57,7 @@ type Operation struct {
 
 // Result is what an operation has done to one object.
 type Result struct {
-	rule.Object
+	manifest.Object
 	Hook bool
 	// Running is true while the operation waits for the object.
 	Running bool
@@ -84,8 +84,8 @@ func (o *Operation) Active() bool { return o != nil && o.Phase != Succeeded && o
 func (o *Operation) Full() bool { return o != nil && !o.DryRun && !o.Partial }
 
 // Objects lists the objects, hooks apart, whose results pass the test.
-func (o *Operation) Objects(test func(Result) bool) []rule.Object {
-	var objects []rule.Object
+func (o *Operation) Objects(test func(Result) bool) []manifest.Object {
+	var objects []manifest.Object
 	for _, result := range o.Results {
 		if !result.Hook && test(result) {
 			objects = append(objects, result.Object)

@@ -5,19 +5,21 @@ import (
 	"regexp"
 	"slices"
 	"time"
+	"unique"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // ObjectHealth is one node of an Application's resource tree.
 type ObjectHealth struct {
-	rule.Object
+	manifest.Object
 	Status    rule.Health
 	CreatedAt time.Time
 }
 
-// SharedObject is an object of one Application's target that another has deployed. Argo CD gives only its kind and name.
+// SharedObject is an object of one Application's render that another has deployed. Argo CD gives only its kind and name.
 type SharedObject struct {
 	Kind, Name string
 	// Owner is the other Application.
@@ -34,13 +36,13 @@ func sharedObjectOf(condition document.Document) (SharedObject, bool) {
 	return SharedObject{Kind: parts[1], Name: parts[2], Owner: parts[3]}, true
 }
 
-// Renders reports whether the Application's target has the object.
-func (a *Application) Renders(object rule.Object) bool {
+// Renders reports whether the Application's render has the object.
+func (a *Application) Renders(object manifest.Object) bool {
 	return slices.Contains(a.Objects, hashOf(object))
 }
 
 // hashOf keeps the objects of a whole fleet small. A collision at worst withholds a repair.
-func hashOf(object rule.Object) uint32 {
+func hashOf(object manifest.Object) uint32 {
 	return crc32.ChecksumIEEE([]byte(object.Group + " " + object.String()))
 }
 
@@ -77,4 +79,10 @@ func healthOfExisting(resources []document.Document) rule.Health {
 		}
 	}
 	return rule.Healthy
+}
+
+func objectOf(entry document.Document) manifest.Object {
+	// A fleet repeats these many times over, so they share their bytes.
+	shared := func(key string) string { return unique.Make(entry.Text(key)).Value() }
+	return manifest.Object{Group: shared("group"), Kind: shared("kind"), Namespace: shared("namespace"), Name: entry.Text("name")}
 }

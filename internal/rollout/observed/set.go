@@ -1,8 +1,8 @@
 package observed
 
 import (
-	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -17,10 +17,10 @@ type Set struct {
 
 // SetOf reads an ApplicationSet.
 func SetOf(object document.Document) *Set {
-	starter := compile.StarterOf(object)
+	starter := policy.StarterOf(object)
 	set := &Set{
 		Meta:      metaOf(object, document.SetRefreshAnnotation),
-		Automatic: starter == compile.StarterAutoSync || starter == compile.StarterRollingSync,
+		Automatic: starter == policy.StarterAutoSync || starter == policy.StarterRollingSync,
 		Queued:    map[string]bool{},
 	}
 	for _, condition := range object.Objects("status", "conditions") {

@@ -3,7 +3,7 @@ package record
 import (
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 )
 
 // Content is what the agent has last learnt from the snapshot, which is stored apart.
@@ -16,8 +16,8 @@ type Content struct {
 	HasSecrets bool `json:"hasSecrets,omitempty"`
 
 	// Render is the ID of the change that the same inputs bring to Rerendered.
-	Render     string        `json:"render,omitempty"`
-	Rerendered []rule.Object `json:"rerendered,omitempty"`
+	Render     string            `json:"render,omitempty"`
+	Rerendered []manifest.Object `json:"rerendered,omitempty"`
 	// MaskedChange is the digest of a target whose commits render the same but for a Secret's values.
 	MaskedChange string `json:"maskedChange,omitempty"`
 	// RandomKeys has, as "Secret namespace/name key", each key that was seen to differ with no change of the inputs.
@@ -31,14 +31,14 @@ type Drift struct {
 	Error   string    `json:"error,omitempty"`
 	Repairs []Repairs `json:"repairs,omitempty"`
 	// Released are the objects that a person has synced ahead of the baseline.
-	Released []rule.Object `json:"released,omitempty"`
+	Released []manifest.Object `json:"released,omitempty"`
 	// ReleasedBy is the last partial sync that Released accounts for.
 	ReleasedBy string `json:"releasedBy,omitempty"`
 }
 
 // DriftedObject holds none of the object's values.
 type DriftedObject struct {
-	rule.Object
+	manifest.Object
 	// Fields has the JSON pointers of the first few that were edited.
 	Fields  []string `json:"fields,omitempty"`
 	Deleted bool     `json:"deleted,omitempty"`
@@ -48,7 +48,7 @@ type DriftedObject struct {
 
 // Repairs counts the repairs of one object that did not last.
 type Repairs struct {
-	rule.Object
+	manifest.Object
 	Count int       `json:"count"`
 	At    time.Time `json:"at"`
 }

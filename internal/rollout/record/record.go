@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -46,7 +47,7 @@ type Record struct {
 	// RendersNothing is the digest of inputs that were found to render no objects.
 	RendersNothing string `json:"rendersNothing,omitempty"`
 	// ToPrune are the objects that the last sync has left for a Prune.
-	ToPrune []rule.Object `json:"toPrune,omitempty"`
+	ToPrune []manifest.Object `json:"toPrune,omitempty"`
 
 	// Request is the ID of the last Request that was taken up.
 	Request  string         `json:"request,omitempty"`
@@ -82,7 +83,7 @@ type Intent struct {
 	// Summary says what the operation is for, as in "chart 1.1.0 -> 1.2.0".
 	Summary string `json:"summary,omitempty"`
 	// Objects are those of an errand.
-	Objects []rule.Object `json:"objects,omitempty"`
+	Objects []manifest.Object `json:"objects,omitempty"`
 	// FromSnapshot makes a repair apply the snapshot's manifests, and not a render of Inputs.
 	FromSnapshot bool `json:"fromSnapshot,omitempty"`
 	// DefersPruning is for a rollout that may render nothing. It prunes only once it is seen to have applied something.
@@ -138,7 +139,7 @@ type Timers struct {
 
 // ObjectTimer says since when an object has had a status.
 type ObjectTimer struct {
-	rule.Object
+	manifest.Object
 	Status rule.Health `json:"status"`
 	Since  time.Time   `json:"since"`
 }
@@ -148,9 +149,9 @@ type Termination struct {
 	Outcome Outcome `json:"outcome"`
 	Rule    string  `json:"rule,omitempty"`
 	// Object is the one whose timeout ran out, if any.
-	Object  rule.Object   `json:"object,omitzero"`
-	After   time.Duration `json:"after"`
-	Message string        `json:"message"`
+	Object  manifest.Object `json:"object,omitzero"`
+	After   time.Duration   `json:"after"`
+	Message string          `json:"message"`
 }
 
 // PendingApproval is one class's pending change, which waits for an Approval with the same ID.

@@ -7,7 +7,6 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Report says how the cluster and the newest render differ from a snapshot.
@@ -17,7 +16,7 @@ type Report struct {
 	// Rerendered are the objects that the newest render adds, drops or changes.
 	Rerendered []Rerendered
 	// Watched are the objects whose edit need not show in the Application, since they are OutOfSync already.
-	Watched []rule.Object
+	Watched []manifest.Object
 	// Versions is the VersionsOf those.
 	Versions string
 	// HasSecrets is true if a Secret was deployed.
@@ -30,7 +29,7 @@ type Report struct {
 
 // Drifted is a live object that is not as it was deployed.
 type Drifted struct {
-	rule.Object
+	manifest.Object
 	// Version is the live resourceVersion. It is empty if the object is gone.
 	Version string
 	// Fields go from the deployed value to the live one. A Secret's are masked.
@@ -58,7 +57,7 @@ const (
 
 // Rerendered is an object that the newest render has otherwise than it was deployed.
 type Rerendered struct {
-	rule.Object
+	manifest.Object
 	// Digest is that of the render.
 	Digest string
 	// SecretKeys are the keys of a Secret whose values differ.
@@ -66,7 +65,7 @@ type Rerendered struct {
 }
 
 // VersionsOf digests the resourceVersions of some objects. One that does not exist has none.
-func VersionsOf(objects []rule.Object, versions map[rule.Object]string) string {
+func VersionsOf(objects []manifest.Object, versions map[manifest.Object]string) string {
 	list := make([]string, len(objects))
 	for i, object := range objects {
 		list[i] = versions[object]
@@ -78,7 +77,7 @@ func VersionsOf(objects []rule.Object, versions map[rule.Object]string) string {
 // keep: a new one if the stored one is of another deployment, and otherwise that one with what has been learnt.
 func Inspect(stored *Snapshot, d Deployment, resources iter.Seq[manifest.Resource]) (*Snapshot, Report) {
 	in := inspection{
-		Deployment: d, known: map[rule.Object]Entry{}, versions: map[rule.Object]string{},
+		Deployment: d, known: map[manifest.Object]Entry{}, versions: map[manifest.Object]string{},
 		next: &Snapshot{Version: Version, Deployment: d.Key, Whole: d.Drift != nil, Objects: []Entry{}},
 	}
 	in.isFirst = stored == nil || stored.Deployment != d.Key || stored.Whole != in.next.Whole
@@ -98,7 +97,7 @@ func Inspect(stored *Snapshot, d Deployment, resources iter.Seq[manifest.Resourc
 	slices.SortFunc(in.next.Objects, func(a, b Entry) int { return a.Compare(b.Object) })
 	slices.SortFunc(in.report.Drifted, func(a, b Drifted) int { return a.Compare(b.Object) })
 	slices.SortFunc(in.report.Rerendered, func(a, b Rerendered) int { return a.Compare(b.Object) })
-	slices.SortFunc(in.report.Watched, rule.Object.Compare)
+	slices.SortFunc(in.report.Watched, manifest.Object.Compare)
 	in.report.Versions, in.report.TooLarge = VersionsOf(in.report.Watched, in.versions), in.next.TooLarge
 	return in.next, in.report
 }
@@ -107,8 +106,8 @@ type inspection struct {
 	Deployment
 	isFirst bool
 	// known has the entries of the objects that are yet to be inspected.
-	known    map[rule.Object]Entry
-	versions map[rule.Object]string
+	known    map[manifest.Object]Entry
+	versions map[manifest.Object]string
 	next     *Snapshot
 	report   Report
 }
@@ -141,7 +140,7 @@ func (in *inspection) inspect(r resource) {
 		if r.isSynced() { // A render can differ in ways that mean nothing to Kubernetes.
 			entry.Digest = digest
 		}
-		if manifest.IsSecret(r.Object) {
+		if r.IsSecret() {
 			entry.Fingerprint = r.version()
 		}
 	}
@@ -165,7 +164,7 @@ func (in *inspection) inspect(r resource) {
 
 	in.next.Objects = append(in.next.Objects, entry)
 	in.report.Blind = in.report.Blind || secret.blind
-	in.report.HasSecrets = in.report.HasSecrets || manifest.IsSecret(r.Object)
+	in.report.HasSecrets = in.report.HasSecrets || r.IsSecret()
 	if in.Drift == nil {
 		return
 	}
@@ -205,13 +204,13 @@ func compare(r resource, live manifest.Live, entry Entry, applied document.Docum
 	var secret secretData
 	switch {
 	case r.Live == nil:
-		secret.blind = manifest.IsSecret(r.Object)
+		secret.blind = r.IsSecret()
 	case entry.Unproven:
 		drifted.Fields = slices.DeleteFunc(live.TakenOver(r.Desired, r.Resource), func(f manifest.Field) bool { return document.Equal(f.From, f.To) })
 	case cmp.Or(applied.Text("apiVersion"), r.Live.Text("apiVersion")) != r.Live.Text("apiVersion"):
 		// Argo CD shows an object in the version of the newest render, whose fields may be others.
 		drifted.Fields = live.Edits(document.Document{"metadata": applied["metadata"]}, r.Resource)
-	case manifest.IsSecret(r.Object):
+	case r.IsSecret():
 		secret = compareSecretData(r, live, entry, applied)
 		rest := applied.Clone()
 		delete(rest, "data")
@@ -221,7 +220,7 @@ func compare(r resource, live manifest.Live, entry Entry, applied document.Docum
 	}
 	drifted.Fields = slices.DeleteFunc(manifest.Mask(r.Object, drifted.Fields), func(field manifest.Field) bool {
 		// All of a Secret's values look alike here.
-		return !manifest.IsSecret(r.Object) && slices.Contains(entry.Tolerated, document.Digest(field))
+		return !r.IsSecret() && slices.Contains(entry.Tolerated, document.Digest(field))
 	})
 	return drifted, secret
 }

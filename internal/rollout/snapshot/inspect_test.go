@@ -17,7 +17,7 @@ const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
 
 // object plays Kubernetes and Argo CD for one object whose content is its data.
 type object struct {
-	rule.Object
+	manifest.Object
 	serverSide bool
 	metadata   map[string]any
 	// ignored is a key that Argo CD does not compare.
@@ -34,8 +34,8 @@ type object struct {
 
 // deployed returns an object that Argo CD has just applied, and that has no snapshot yet.
 func deployed(kind string, serverSide bool) *object {
-	o := &object{Object: rule.Object{Kind: kind, Namespace: "web", Name: "it"}, serverSide: serverSide, target: data("a", "first", "b", "same")}
-	o.deployment = snapshot.Deployment{Key: "1", Applied: []rule.Object{o.Object}, Complete: true, SameInputs: true, Drift: &rule.DriftPolicy{}}
+	o := &object{Object: manifest.Object{Kind: kind, Namespace: "web", Name: "it"}, serverSide: serverSide, target: data("a", "first", "b", "same")}
+	o.deployment = snapshot.Deployment{Key: "1", Applied: []manifest.Object{o.Object}, Complete: true, SameInputs: true, Drift: &rule.DriftPolicy{}}
 	o.sync()
 	return o
 }

@@ -64,7 +64,7 @@ func (r resource) canonical(state document.Document) document.Document {
 	}
 	annotations := clean.Object("metadata", "annotations")
 	delete(annotations, "kubectl.kubernetes.io/last-applied-configuration")
-	if manifest.IsSecret(r.Object) {
+	if r.IsSecret() {
 		// Argo CD can be set to mask annotations too, and a mask means nothing in another answer.
 		maps.DeleteFunc(annotations, func(_ string, value any) bool { return isMask(value) })
 		for key := range clean.Object("data") {
@@ -83,7 +83,7 @@ func isMask(value any) bool {
 	return text != "" && strings.Trim(text, "+") == ""
 }
 
-func expires(object rule.Object, states ...document.Document) bool {
+func expires(object manifest.Object, states ...document.Document) bool {
 	var ttl any
 	for _, state := range states {
 		ttl = cmp.Or(ttl, state.Get("spec", "ttlSecondsAfterFinished"))

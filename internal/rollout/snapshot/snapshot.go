@@ -16,7 +16,6 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 const (
@@ -48,7 +47,7 @@ type Snapshot struct {
 
 // Entry is one object that was deployed.
 type Entry struct {
-	rule.Object
+	manifest.Object
 	// Digest is that of a render which is known to equal what was deployed.
 	Digest string `json:"digest,omitempty"`
 	// Manifest is what was applied. A Secret's has its keys with no values, and must never be applied.
@@ -68,10 +67,10 @@ type Entry struct {
 }
 
 // Manifests returns what a repair of the objects applies. It reports false unless it has each of them, whole.
-func (s *Snapshot) Manifests(objects []rule.Object) ([]string, bool) {
+func (s *Snapshot) Manifests(objects []manifest.Object) ([]string, bool) {
 	var manifests []string
 	for _, entry := range s.Objects {
-		if slices.Contains(objects, entry.Object) && entry.Manifest != nil && !entry.Unproven && !manifest.IsSecret(entry.Object) {
+		if slices.Contains(objects, entry.Object) && entry.Manifest != nil && !entry.Unproven && !entry.IsSecret() {
 			manifests = append(manifests, string(entry.Manifest))
 		}
 	}

@@ -10,9 +10,9 @@ import (
 	"os"
 	"testing"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 func compressed(t *testing.T, text []byte) []byte {
@@ -58,14 +58,14 @@ func TestDecodeTellsNewerFromDamaged(t *testing.T) {
 func TestSnapshotPastTheLimitKeepsOnlyDigests(t *testing.T) {
 	noise := make([]byte, snapshot.MaxBytes)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise)
-	object := rule.Object{Kind: "ConfigMap", Name: "large"}
+	object := manifest.Object{Kind: "ConfigMap", Name: "large"}
 	s := &snapshot.Snapshot{Version: 1, Objects: []snapshot.Entry{{Object: object, Digest: "d", Manifest: json.RawMessage(fmt.Sprintf(`"%x"`, noise))}}}
 	if _, err := s.Encode(); !errors.Is(err, snapshot.ErrTooLarge) {
 		t.Fatalf("got %v", err)
 	}
 	smaller := s.WithoutManifests()
 	_, err := smaller.Encode()
-	if _, canRepair := smaller.Manifests([]rule.Object{object}); err != nil || canRepair || !smaller.TooLarge || smaller.Objects[0].Digest != "d" {
+	if _, canRepair := smaller.Manifests([]manifest.Object{object}); err != nil || canRepair || !smaller.TooLarge || smaller.Objects[0].Digest != "d" {
 		t.Errorf("got %+v, %v", smaller, err)
 	}
 }

@@ -12,13 +12,13 @@ import (
 type Deployment struct {
 	Key string
 	// Applied are the objects that the sync applied, and Left those that it would have pruned and did not.
-	Applied, Left []rule.Object
+	Applied, Left []manifest.Object
 	// Complete is true if Applied lacks none of the sync's objects.
 	Complete bool
 	// SameInputs is true if no input that matters has changed since.
 	SameInputs bool
 	// Repaired are the objects that the agent has lately applied again.
-	Repaired []rule.Object
+	Repaired []manifest.Object
 	// Drift is nil where nobody looks for drift, and then no manifest is kept.
 	Drift *rule.DriftPolicy
 }
@@ -46,14 +46,14 @@ func take(r resource, live manifest.Live, sameInputs bool) (Entry, document.Docu
 		// A field that someone has edited is no longer among Argo CD's, and its deployed value is lost.
 		applied = ownedFields(r, live)
 		entry.Unproven = applied == nil || slices.ContainsFunc(live.TakenOver(r.Desired, r.Resource), func(f manifest.Field) bool {
-			return !manifest.IsSecret(r.Object) || !document.Equal(f.From, f.To) // A key that was applied as stringData keeps its last editor.
+			return !r.IsSecret() || !document.Equal(f.From, f.To) // A key that was applied as stringData keeps its last editor.
 		})
 	}
 	applied = r.canonical(applied)
 	if entry.Unproven {
 		return entry, applied
 	}
-	if entry.Digest = document.Digest(applied); manifest.IsSecret(r.Object) {
+	if entry.Digest = document.Digest(applied); r.IsSecret() {
 		entry.Fingerprint = r.version()
 	}
 	if sameInputs && r.Desired != nil && live.LastApplied() == nil && live.Has(r.Desired, r.Resource) {
@@ -64,7 +64,7 @@ func take(r resource, live manifest.Live, sameInputs bool) (Entry, document.Docu
 
 func ownedFields(r resource, live manifest.Live) document.Document {
 	owned := live.Owned()
-	if owned != nil && manifest.IsSecret(r.Object) { // Keys that were applied as stringData have no manager under data.
+	if owned != nil && r.IsSecret() { // Keys that were applied as stringData have no manager under data.
 		for key, mask := range r.Live.Object("data") {
 			if !live.WrittenByOthers("data", key) || mask == r.Desired.Get("data", key) {
 				owned.Set("", "data", key)

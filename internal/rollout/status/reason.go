@@ -1,4 +1,6 @@
-package policy
+package status
+
+import "slices"
 
 // State is the coarse position of an Application in a rollout.
 type State string
@@ -17,7 +19,7 @@ const (
 	Failed State = "Failed"
 )
 
-// Reason says why an Application is in its state. The list belongs to StatusVersion:
+// Reason says why an Application is in its state. The list belongs to Version:
 // a release may add a reason, and never renames one.
 type Reason string
 
@@ -89,3 +91,18 @@ var stateOfReason = func() map[Reason]State {
 
 // State returns the state that the reason explains.
 func (r Reason) State() State { return stateOfReason[r] }
+
+// IsRolledOut reports whether nothing is left but changes that are meant to be held.
+func (r Reason) IsRolledOut() bool { return r == UpToDate || r == ManualChange }
+
+// IsStalled is true of a failure, and of a wait that only a fix ends.
+func (r Reason) IsStalled() bool {
+	return r.State() == Failed || slices.Contains([]Reason{
+		RolloutHalted, ComparisonFailed, DependencyCycle, NoWave, SeveralWaves,
+		WouldPruneEverything, UnreadablePolicy, UnreadableRecord, WriteFailed,
+	}, r)
+}
+
+func (r Reason) isQueued() bool {
+	return r == EarlierWave || r == RequirementNotMet || r == RolloutHalted
+}

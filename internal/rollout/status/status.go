@@ -1,27 +1,34 @@
-package policy
+// Package status is what the agent reports about an Application: the format of the annotation, the states and
+// their reasons, and the questions that every reader asks of a status.
+//
+// It is pure, and may import observed, policy, rule and manifest.
+package status
 
 import (
 	"encoding/json"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// StatusVersion is the format of Status, its reasons included.
-const StatusVersion = 1
+// Version is the format of Status, its reasons included.
+const Version = 1
 
 // Status is what the agent reports about an Application. On a set, only Version and Policy are
 // filled in. It holds no Helm value but the name of an image.
 type Status struct {
 	Version int `json:"version"`
-	// Policy is the Digest of the policy that the agent judged by.
+	// Policy is the policy.Digest of the policy that the agent judged by.
 	Policy  string          `json:"policy"`
 	Wave    string          `json:"wave,omitempty"`
 	State   State           `json:"state,omitempty"`
 	Reason  Reason          `json:"reason,omitempty"`
 	Message string          `json:"message,omitempty"`
 	Pending []PendingChange `json:"pending,omitempty"`
-	// Unchanged lists the commits of the present target that render the same as what is deployed,
+	// Unchanged lists the commits of the desired inputs that render the same as what is deployed,
 	// and so are not under Pending.
 	Unchanged []string `json:"unchanged,omitempty"`
 	// Drift is apart from Pending: it compares the cluster with the last deployment.
@@ -30,7 +37,7 @@ type Status struct {
 	DriftUnchecked bool `json:"driftUnchecked,omitempty"`
 }
 
-// PendingChange is one input that differs between the last deployment and the target.
+// PendingChange is one input that differs between the last deployment and the desired inputs.
 type PendingChange struct {
 	Kinds []rule.Change `json:"kinds"`
 	// Summary reads like "chart 1.1.0 -> 1.2.0".
@@ -52,7 +59,7 @@ const (
 
 // DriftedObject is a live object that differs from the last deployment.
 type DriftedObject struct {
-	rule.Object
+	manifest.Object
 	Action DriftAction `json:"action"`
 	// Fields has the JSON pointers of the first few that were edited.
 	Fields  []string `json:"fields,omitempty"`
@@ -61,25 +68,22 @@ type DriftedObject struct {
 	Message string `json:"message,omitempty"`
 }
 
-// Digest identifies an encoded policy.
-func Digest(text string) string { return document.Digest(text) }
-
-// Encode returns the value of StatusAnnotation.
+// Encode returns the value of policy.StatusAnnotation.
 func (s Status) Encode() string {
 	text, _ := json.Marshal(s) // Strings and lists always encode.
 	return string(text)
 }
 
-// StatusOf reads the mirror on a set or an Application. Anyone who can edit the object
+// Of reads the annotation on a set or an Application. Anyone who can edit the object
 // can forge it, so it may inform and must never authorise.
-func StatusOf(object document.Document) (Status, bool) {
-	return ParseStatus(object.Annotation(StatusAnnotation))
+func Of(object document.Document) (Status, bool) {
+	return Parse(object.Annotation(policy.StatusAnnotation))
 }
 
-// ParseStatus reads the value of StatusAnnotation.
-func ParseStatus(text string) (Status, bool) {
+// Parse reads the value of policy.StatusAnnotation.
+func Parse(text string) (Status, bool) {
 	var report Status
-	if json.Unmarshal([]byte(text), &report) != nil || report.Version != StatusVersion {
+	if json.Unmarshal([]byte(text), &report) != nil || report.Version != Version {
 		return Status{}, false
 	}
 	return report, true
@@ -87,6 +91,34 @@ func ParseStatus(text string) (Status, bool) {
 
 // Acknowledged reports whether an agent has read the policy that the live target now carries.
 func Acknowledged(target document.Document) bool {
-	report, ok := StatusOf(target)
-	return ok && report.Policy == Digest(TextOf(target)) && report.Reason != UnreadablePolicy
+	report, ok := Of(target)
+	return ok && report.Policy == policy.Digest(policy.TextOf(target)) && report.Reason != UnreadablePolicy
+}
+
+// Current returns the Application's status, unless that is from before its present policy or spec. A wait or a
+// failure stays true while Argo CD has yet to compare a new spec, and a report that all is rolled out does not.
+func Current(application *observed.Application, policyDigest string) (Status, bool) {
+	s, found := Parse(application.StatusText)
+	if !found || s.Policy != policyDigest || s.Reason.IsRolledOut() && !application.SpecCompared {
+		return Status{}, false
+	}
+	return s, true
+}
+
+// NeedingPerson names the Applications of one target that go nowhere until a person acts:
+// those that are Held and, if there are any, those that queue behind another Application.
+func NeedingPerson(statuses map[string]Status) map[string]bool {
+	needing := map[string]bool{}
+	for name, s := range statuses {
+		if s.State == Held {
+			needing[name] = true
+		}
+	}
+	anyHeld := len(needing) > 0
+	for name, s := range statuses {
+		if anyHeld && s.Reason.isQueued() {
+			needing[name] = true
+		}
+	}
+	return needing
 }

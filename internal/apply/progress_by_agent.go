@@ -1,0 +1,57 @@
+package apply
+
+import (
+	"cmp"
+	"fmt"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// agentProgress judges Applications by the agent's reports. Those are good enough to end a wait, and authorise nothing.
+// failedAtFirst names the Applications whose failure may be from before this apply.
+func agentProgress(set document.Document, applications []document.Document, failedAtFirst map[string]bool) map[string]progress {
+	digest := policy.Digest(policy.TextOf(set))
+	all, reports := map[string]progress{}, map[string]status.Status{}
+	for _, application := range applications {
+		name, facts := application.Name(), observed.ApplicationOf(application)
+		last, _ := status.Of(application)
+		if _, seen := failedAtFirst[name]; !seen || last.State != status.Failed {
+			failedAtFirst[name] = last.State == status.Failed
+		}
+		report, current := status.Current(facts, digest)
+		switch {
+		case conditionError(application) != "":
+			all[name] = progress{troubled, "has an error: " + conditionError(application)}
+		case !current || !facts.SpecCompared: // A hold or a failure may be about to end with the new spec.
+			all[name] = progress{underWay, "has no report from the agent yet"}
+		case report.State == status.Settled:
+			all[name] = progressByHealth(application.Text("status", "health", "status"))
+		default:
+			reports[name] = report
+		}
+	}
+
+	needing := status.NeedingPerson(reports)
+	for name, report := range reports {
+		p := progress{underWay, fmt.Sprintf("is %s: %s", report.State, cmp.Or(report.Message, string(report.Reason)))}
+		switch {
+		case report.State == status.Failed && failedAtFirst[name]:
+			p.stage = troubled
+		case report.State == status.Failed:
+			p.stage = failed
+		case needing[name]:
+			p.stage = needsPerson
+		}
+		all[name] = p
+	}
+	return all
+}
+
+// isSettledOutOfSync is true of drift, and also of a report that the agent is slow to bring up to date.
+func isSettledOutOfSync(application document.Document) bool {
+	report, _ := status.Of(application)
+	return report.State == status.Settled && application.Text("status", "sync", "status") != "Synced"
+}

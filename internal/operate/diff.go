@@ -1,0 +1,159 @@
+package operate
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// DiffReport is what is pending for an Application, or how it has drifted.
+type DiffReport struct {
+	Version     int                    `json:"version"`
+	Namespace   string                 `json:"namespace"`
+	Application string                 `json:"application"`
+	Pending     []status.PendingChange `json:"pending,omitempty"`
+	Objects     []ObjectDiff           `json:"objects"`
+	// Note says why objects or fields are missing.
+	Note string `json:"note,omitempty"`
+}
+
+// The values of ObjectDiff.Change.
+const (
+	ObjectAdded   = "added"
+	ObjectRemoved = "removed"
+	ObjectChanged = "changed"
+)
+
+// ObjectDiff is how one object differs.
+type ObjectDiff struct {
+	manifest.Object
+	Change string `json:"change"`
+	// Fields is empty for a changed object whose fields cannot be known.
+	Fields []manifest.Field `json:"fields,omitempty"`
+	// Message says why drift is not repaired.
+	Message string `json:"message,omitempty"`
+}
+
+// ReadResources gets an Application's objects from the Argo CD API. If it fails, a report says why it has no fields.
+type ReadResources func(context.Context, observed.Name) (iter.Seq[manifest.Resource], error)
+
+// DiffPending lists an Application's pending changes, and the fields that a person's sync would change.
+func (s *Session) DiffPending(ctx context.Context, scope Scope, read ReadResources) (DiffReport, error) {
+	member, current, err := reportedApplication(scope)
+	if err != nil {
+		return DiffReport{}, err
+	}
+	report := newDiffReport(member.Name)
+	if report.Pending = current.Pending; len(current.Pending) == 0 {
+		return report, nil
+	}
+	resources, err := read(ctx, member.Name)
+	if err != nil {
+		return report.withoutFields(err), nil
+	}
+	for resource := range resources {
+		if diff, differs := pendingDiff(resource); differs {
+			report.Objects = append(report.Objects, diff)
+		}
+	}
+	return report, nil
+}
+
+// DiffDrift shows how an Application's objects differ from its last deployment.
+func (s *Session) DiffDrift(ctx context.Context, scope Scope, read ReadResources) (DiffReport, error) {
+	member, current, err := reportedApplication(scope)
+	if err != nil {
+		return DiffReport{}, err
+	}
+	if scope.Policy == nil || scope.Policy.Drift == nil {
+		return DiffReport{}, fmt.Errorf("the agent does not look for drift in %s: add a drift policy to its rules", scope.Ref)
+	}
+	report := newDiffReport(member.Name)
+	if current.DriftUnchecked {
+		report.Note = "The agent cannot check for drift at present, so there may be more: see 'argosync status'."
+	}
+	if len(current.Drift) == 0 {
+		return report, nil
+	}
+	found, err := s.inspect(ctx, member, scope.Policy.Drift, read)
+	if report.Objects = driftDiffs(current.Drift, found); err != nil {
+		return report.withoutFields(err), nil
+	}
+	return report, nil
+}
+
+func reportedApplication(scope Scope) (decide.Member, status.Status, error) {
+	members := scope.members()
+	if len(members) == 0 {
+		return decide.Member{}, status.Status{}, fmt.Errorf("%s is left over from an earlier set of the same name: delete it, or wait for the set to adopt it", scope.Named)
+	}
+	current, reported := status.Current(members[0].Application, scope.PolicyDigest)
+	if !reported {
+		return decide.Member{}, status.Status{}, fmt.Errorf("the agent has not reported on %s: check with 'argosync status' that it runs", scope.Named)
+	}
+	return members[0], current, nil
+}
+
+func newDiffReport(name observed.Name) DiffReport {
+	return DiffReport{Version: ReportVersion, Namespace: name.Namespace, Application: name.Name, Objects: []ObjectDiff{}}
+}
+
+func (r DiffReport) withoutFields(cause error) DiffReport {
+	r.Note = "Fields are not shown: " + cause.Error()
+	return r
+}
+
+// inspect compares the live objects with the snapshot as the agent does, which gives the values that a status leaves out.
+func (s *Session) inspect(ctx context.Context, member decide.Member, drift *rule.DriftPolicy, read ReadResources) ([]snapshot.Drifted, error) {
+	resources, err := read(ctx, member.Name)
+	if err != nil {
+		return nil, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stored, err := store.In(s.cluster).LoadSnapshot(ctx, member.Name)
+	if err != nil {
+		return nil, err
+	}
+	_, report := snapshot.Inspect(stored.Snapshot, snapshot.Deployment{Key: member.Record.Deployment, Drift: drift}, resources)
+	return report.Drifted, nil
+}
+
+func driftDiffs(reported []status.DriftedObject, found []snapshot.Drifted) []ObjectDiff {
+	var diffs []ObjectDiff
+	for _, drifted := range reported {
+		diff := ObjectDiff{Object: drifted.Object, Change: ObjectChanged, Message: drifted.Message}
+		i := slices.IndexFunc(found, func(d snapshot.Drifted) bool { return d.Object == drifted.Object })
+		if drifted.Deleted || i >= 0 && found[i].Version == "" {
+			diff.Change = ObjectRemoved
+		} else if i >= 0 {
+			diff.Fields = found[i].Fields
+		}
+		diffs = append(diffs, diff)
+	}
+	return diffs
+}
+
+// pendingDiff tells what a full sync would do to an object.
+func pendingDiff(r manifest.Resource) (ObjectDiff, bool) {
+	diff := ObjectDiff{Object: r.Object, Change: ObjectChanged}
+	switch {
+	case r.Live == nil:
+		diff.Change = ObjectAdded
+	case r.Desired == nil:
+		diff.Change = ObjectRemoved
+	default:
+		diff.Fields = manifest.Mask(r.Object, manifest.Diff(r.Normalized, r.Predicted))
+		return diff, len(diff.Fields) > 0
+	}
+	return diff, true
+}

@@ -1,0 +1,44 @@
+package operate
+
+import (
+	"context"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// MaxReasonBytes is the longest reason that a front end should accept, since every paused Application repeats it.
+const MaxReasonBytes = 500
+
+// Pause keeps the agent from starting, ending or repairing anything in the scope. With no duration, it lasts until someone resumes.
+func (s *Session) Pause(ctx context.Context, scope Scope, reason string, duration time.Duration) (record.Pause, error) {
+	pause := s.newPause(ctx, reason, duration)
+	return pause, s.command(ctx, scope.Ref, func(commands *record.Commands) {
+		if scope.isWholeTarget() {
+			commands.Pause = &pause
+		} else {
+			commands.Pauses[scope.Named.Name.Name] = pause
+		}
+	})
+}
+
+// PauseAll is Pause for every target, those that come later included.
+func (s *Session) PauseAll(ctx context.Context, reason string, duration time.Duration) (record.Pause, error) {
+	pause := s.newPause(ctx, reason, duration)
+	return pause, s.command(ctx, store.Everything, func(commands *record.Commands) { commands.Pause = &pause })
+}
+
+func (s *Session) newPause(ctx context.Context, reason string, duration time.Duration) record.Pause {
+	pause := record.Pause{Stamp: s.stamp(ctx), Reason: reason}
+	if duration > 0 {
+		pause.Until = pause.At.Add(duration)
+	}
+	return pause
+}
+
+// SyncsDespitePause is true where Argo CD starts the syncs.
+func (s Scope) SyncsDespitePause() bool {
+	automatic := s.Set != nil && s.Set.Automatic || len(s.Members) > 0 && s.Members[0].AutoSync
+	return automatic && s.Policy != nil && !s.Policy.AgentSyncs()
+}

@@ -1,0 +1,77 @@
+package operate
+
+import (
+	"context"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// Resumed says what Resume has done, and which pauses it has left.
+type Resumed struct {
+	EndedPause bool
+	// Stopped are the Applications that have failed or were rolled back. They are tried again unless a pause was ended.
+	Stopped []observed.Name
+
+	// AllPaused and SetPaused are the pauses above the scope, and Paused has the Applications below it with one of their own.
+	AllPaused, SetPaused bool
+	Paused               []observed.Name
+}
+
+// Resume ends the scope's own pause. If there is none, it lets a failed sync be tried again and lifts a rollback's hold.
+// It never does both, so that ending a pause redeploys nothing that was rejected.
+func (s *Session) Resume(ctx context.Context, scope Scope) (Resumed, error) {
+	now := time.Now()
+	resumed := Resumed{AllPaused: scope.PauseAll.InForce(now)}
+	var stopped []decide.Member
+	var paused []observed.Name
+	for _, member := range scope.members() {
+		if isStopped(member, scope.PolicyDigest) {
+			stopped, resumed.Stopped = append(stopped, member), append(resumed.Stopped, member.Name)
+		}
+		if pause, found := scope.Commands.Pauses[member.Name.Name]; found && pause.InForce(now) {
+			paused = append(paused, member.Name)
+		}
+	}
+	if targetPaused := scope.Commands.Pause.InForce(now); scope.isWholeTarget() {
+		resumed.EndedPause, resumed.Paused = targetPaused, paused
+	} else {
+		resumed.EndedPause, resumed.SetPaused = len(paused) > 0, targetPaused
+	}
+
+	if !resumed.EndedPause {
+		return resumed, s.request(ctx, scope.Ref, record.Resume, stopped)
+	}
+	stamp := s.stamp(ctx)
+	return resumed, s.command(ctx, scope.Ref, func(commands *record.Commands) {
+		if commands.Resumed = stamp; scope.isWholeTarget() {
+			commands.Pause = nil
+		} else {
+			delete(commands.Pauses, scope.Named.Name.Name)
+		}
+	})
+}
+
+// ResumeAll ends the pause that PauseAll began, and no other.
+func (s *Session) ResumeAll(ctx context.Context) (wasPaused bool, err error) {
+	stamp := s.stamp(ctx)
+	err = s.command(ctx, store.Everything, func(commands *record.Commands) {
+		wasPaused = commands.Pause.InForce(time.Now())
+		commands.Pause, commands.Resumed = nil, stamp
+	})
+	return wasPaused, err
+}
+
+// isStopped takes an unhealthy deployment and contested drift from the status, which at worst makes a request that does nothing.
+func isStopped(member decide.Member, policyDigest string) bool {
+	current, _ := status.Current(member.Application, policyDigest)
+	r := member.Record
+	failed := r.Attempt.HasFailed() || current.State == status.Failed
+	rolledBack := len(r.Rejected.IDs) > 0 || r.Rollback != nil
+	backsOff := len(current.Drift) > 0 && len(r.Drift.Repairs) > 0
+	return failed || rolledBack || backsOff
+}

@@ -1,0 +1,82 @@
+package operate
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+)
+
+// Scope is what a command is about: a whole target, or one Application of a set.
+type Scope struct {
+	cache.View
+	// Named is the Application or the set itself.
+	Named observed.Ref
+}
+
+// Kind says which is meant where a set and an Application have one name. The empty Kind means either.
+type Kind string
+
+// The kinds.
+const (
+	Set         Kind = "set"
+	Application Kind = "application"
+)
+
+func (s Scope) isWholeTarget() bool { return s.Named == s.Ref }
+
+func (s Scope) members() []decide.Member {
+	if s.isWholeTarget() {
+		return s.Members
+	}
+	return slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool { return m.Name != s.Named.Name })
+}
+
+// All returns every target that has a policy.
+func (s *Session) All() []Scope {
+	var scopes []Scope
+	for _, ref := range s.fleet.Governed() {
+		if view, found := s.fleet.View(ref); found {
+			scopes = append(scopes, Scope{view, ref})
+		}
+	}
+	return scopes
+}
+
+// Find resolves "name" or "namespace/name".
+func (s *Session) Find(text string, kind Kind) (Scope, error) {
+	name := observed.ParseName(text, s.cluster.ArgoCDNamespace)
+	isSet := kind != Application && s.fleet.Meta(observed.Ref{Name: name, IsSet: true}) != nil
+	isApplication := kind != Set && s.fleet.Meta(observed.Ref{Name: name}) != nil
+	if isSet && isApplication {
+		return Scope{}, fmt.Errorf("both a set and an Application are named %s: add --kind set or --kind application", name)
+	}
+	named := observed.Ref{Name: name, IsSet: isSet}
+	view, found := s.fleet.View(named)
+	switch {
+	case !found || !isSet && !isApplication:
+		return Scope{}, fmt.Errorf("there is no %s %s. %s", cmp.Or(kind, "set or application"), name, s.suggest(text))
+	case view.Meta.Policy == "":
+		return Scope{}, fmt.Errorf("the agent does not govern %s: none of its rules needs it. Set enforcement = \"agent\" to hand it over", view.Ref)
+	}
+	return Scope{view, named}, nil
+}
+
+func (s *Session) suggest(text string) string {
+	home := s.cluster.ArgoCDNamespace
+	var names []string
+	for _, scope := range s.All() {
+		names = append(names, scope.Ref.Name.From(home))
+		for _, member := range scope.Members {
+			names = append(names, member.Name.From(home))
+		}
+	}
+	if closest, found := problem.Closest(text, slices.DeleteFunc(names, func(name string) bool { return name == text })); found {
+		return fmt.Sprintf("Did you mean %q?", closest)
+	}
+	return "Run 'argosync status' for a list, and write namespace/name for one outside " + home
+}

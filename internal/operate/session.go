@@ -1,0 +1,122 @@
+// Package operate has the reports and the commands for a running fleet, for every front end. It takes and returns
+// plain values, and prints nothing. A command is stored for the agent, which carries it out.
+//
+// It may import agent/cache, agent/store, kube and the pure packages.
+package operate
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	coordinationv1 "k8s.io/api/coordination/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/kube"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// requestTimeout bounds the first listing, and then each request.
+const requestTimeout = time.Minute
+
+// Session is a view of the cluster that stays current until its context ends. It acts with its user's rights.
+type Session struct {
+	cluster *kube.Cluster
+	fleet   *cache.Fleet
+	changes chan struct{}
+}
+
+// Open lists the cluster.
+func Open(ctx context.Context, cluster *kube.Cluster) (*Session, error) {
+	s := &Session{cluster: cluster, changes: make(chan struct{}, 1)}
+	ctx, giveUp := context.WithCancelCause(ctx)
+	defer time.AfterFunc(requestTimeout, func() { giveUp(fmt.Errorf("no answer within %s", requestTimeout)) }).Stop()
+	var err error
+	s.fleet, err = cache.Watch(ctx, cluster, func(...observed.Ref) {
+		select {
+		case s.changes <- struct{}{}:
+		default:
+		}
+	})
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the cluster: %w. Check that KUBECONFIG points at the one that runs Argo CD, and that you have the role argosync-viewer", err)
+	}
+	return s, nil
+}
+
+// Changes is signalled when the fleet has changed. It serves one receiver.
+func (s *Session) Changes() <-chan struct{} { return s.changes }
+
+// AgentRuns reports whether any agent holds a Lease that has not run out.
+func (s *Session) AgentRuns(ctx context.Context) (bool, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	leases, err := s.cluster.Core.CoordinationV1().Leases(s.cluster.Namespace).List(ctx, metav1.ListOptions{})
+	if err != nil {
+		return false, fmt.Errorf("list the agent's Leases: %w", err)
+	}
+	return slices.ContainsFunc(leases.Items, isHeldByAgent), nil
+}
+
+func isHeldByAgent(lease coordinationv1.Lease) bool {
+	spec := lease.Spec
+	held := spec.HolderIdentity != nil && *spec.HolderIdentity != "" && spec.RenewTime != nil && spec.LeaseDurationSeconds != nil
+	if !held || !strings.HasPrefix(lease.Name, kube.LeaseName) {
+		return false
+	}
+	duration := time.Duration(*spec.LeaseDurationSeconds) * time.Second
+	return time.Since(spec.RenewTime.Time) < 2*duration
+}
+
+// stamp names the user as the cluster knows them.
+func (s *Session) stamp(ctx context.Context) record.Stamp {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	stamp := record.Stamp{By: os.Getenv("USER"), At: time.Now().UTC().Truncate(time.Second)}
+	reviews := s.cluster.Core.AuthenticationV1().SelfSubjectReviews()
+	if review, err := reviews.Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}); err == nil {
+		stamp.By = review.Status.UserInfo.Username
+	}
+	return stamp
+}
+
+// command stores a command, and drops those for Applications that no longer exist.
+func (s *Session) command(ctx context.Context, target observed.Ref, edit func(*record.Commands)) error {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	exists := func(name string) bool {
+		return s.fleet.Meta(observed.Ref{Name: observed.Name{Namespace: target.Name.Namespace, Name: name}}) != nil
+	}
+	err := store.In(s.cluster).EditCommands(ctx, target, func(commands *record.Commands) {
+		if target != store.Everything {
+			commands.Keep(exists)
+		}
+		edit(commands)
+	})
+	if err != nil {
+		return fmt.Errorf("nothing was changed: %w. Commands need the role argosync-operator in namespace %s", err, s.cluster.Namespace)
+	}
+	return nil
+}
+
+// request stores a command that the agent carries out once for each Application.
+func (s *Session) request(ctx context.Context, target observed.Ref, verb record.Verb, members []decide.Member) error {
+	if len(members) == 0 {
+		return nil
+	}
+	stamp := s.stamp(ctx)
+	return s.command(ctx, target, func(commands *record.Commands) {
+		for _, member := range members {
+			commands.Requests[member.Name.Name] = record.Request{Stamp: stamp, ID: rand.Text(), Verb: verb, Attempt: member.Record.Attempt.Key}
+		}
+	})
+}

@@ -1,0 +1,27 @@
+package provider
+
+import (
+	"errors"
+
+	"github.com/argosync/terraform-provider-argosync/internal/apply"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+)
+
+// connection gives a resource or a data source the provider's Argo CD.
+type connection struct {
+	// server is nil while the provider's settings are not known.
+	server *apply.Server
+}
+
+func (c *connection) configure(providerData any) { c.server, _ = providerData.(*apply.Server) }
+
+// What keeps plan from making its checks.
+var (
+	errUnknownSettings = errors.New("the provider's settings are not known yet")
+	errUnknownInputs   = errors.New("some of its arguments are not known yet")
+)
+
+func unknownSettings() problem.List {
+	return problem.Failure(nil, "Provider settings are unknown",
+		"The provider block depends on values that are not known yet. Apply what it depends on first, with -target.")
+}
