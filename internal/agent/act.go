@@ -69,7 +69,7 @@ func (c *controller) act(ctx context.Context, target cache.View, d decide.Decisi
 	if err := c.patch(ctx, observed.Ref{Name: d.Application.Name}, types.JSONPatchType, steps); err != nil {
 		return fmt.Errorf("%s an operation of %s: %w", d.Action, d.Application.Name, err)
 	}
-	c.announceAction(target, d)
+	c.announce(target.Ref, d.Application, d.Transitions.OnAction)
 	return nil
 }
 

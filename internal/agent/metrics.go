@@ -12,7 +12,6 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -112,14 +111,16 @@ func (m *metrics) requested(topic string, err error) {
 	m.argoRequests.WithLabelValues(topic, result).Inc()
 }
 
-func (m *metrics) started(ref observed.Ref, purpose record.Purpose) {
-	m.syncs.WithLabelValues(labelsOf(ref, string(purpose))...).Inc()
-}
-
-func (m *metrics) terminated(ref observed.Ref, termination record.Termination) {
-	labels := labelsOf(ref, termination.Rule, string(termination.Outcome), strings.TrimSpace(termination.Object.String()))
-	m.terminations.WithLabelValues(labels...).Inc()
-	m.terminatedSeconds.WithLabelValues(labels...).Add(termination.After.Seconds())
+func (m *metrics) count(ref observed.Ref, transition decide.Transition) {
+	switch cause := transition.Termination; transition.Kind {
+	case decide.Started:
+		m.syncs.WithLabelValues(labelsOf(ref, string(transition.Purpose))...).Inc()
+	case decide.Terminated:
+		labels := labelsOf(ref, cause.Rule, string(cause.Outcome), strings.TrimSpace(cause.Object.String()))
+		m.terminations.WithLabelValues(labels...).Inc()
+		m.terminatedSeconds.WithLabelValues(labels...).Add(cause.After.Seconds())
+	default:
+	}
 }
 
 func (m *metrics) gauges() []*prometheus.GaugeVec {

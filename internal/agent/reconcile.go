@@ -15,7 +15,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const (
@@ -59,8 +58,8 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 		if d.Action != decide.None {
 			actions = append(actions, func(ctx context.Context) error {
 				err := c.act(ctx, target, d)
-				if report := &out.Decisions[i].Status; err != nil && !lostRace(err) {
-					report.State, report.Reason, report.Message = status.WriteFailed.State(), status.WriteFailed, observed.Brief(err.Error())
+				if err != nil && !lostRace(err) {
+					out.Decisions[i].WriteFailed(err)
 				}
 				return err
 			})

@@ -44,8 +44,7 @@ func (c *controller) statusWrites(target cache.View, t *targetState, decisions [
 		writes = append(writes, func(ctx context.Context) error {
 			err := c.setStatus(ctx, observed.Ref{Name: d.Application.Name}, d.Status.Encode())
 			if err == nil {
-				before, _ := status.Parse(d.Application.StatusText)
-				c.announceStatus(d, before)
+				c.announce(target.Ref, d.Application, d.Transitions.OnStatus)
 			}
 			return err
 		})

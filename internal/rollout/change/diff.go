@@ -177,11 +177,8 @@ func chartChange(p pair, after Source) Change {
 }
 
 func (c *Change) addCommit(p pair, after Source) {
-	if after.Path != "" || after.Ref == "" {
-		c.claim(rule.ChangeManifests)
-	}
-	if after.Ref != "" {
-		c.claim(rule.ChangeValues)
+	for _, kind := range after.Kinds() {
+		c.claim(kind)
 	}
 	c.IDs, c.pairs = append(c.IDs, after.revisionID()), append(c.pairs, p)
 	var kinds []string

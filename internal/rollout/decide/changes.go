@@ -2,12 +2,12 @@ package decide
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -28,9 +28,17 @@ type pendingChange struct {
 }
 
 func (c *pendingChange) isHeld() bool { return (c.manual || c.rejected) && !c.inert && !c.unjudged }
+
 func (c *pendingChange) isAutomatic() bool {
 	return !c.manual && !c.rejected && !c.inert && !c.unjudged
 }
+
+func (c *pendingChange) isRolledBack() bool { return c.rejected && !c.inert }
+
+func (c *pendingChange) isUnjudged() bool { return c.unjudged }
+
+// isWhole is true of a change that cannot be deployed without all the others.
+func (c *pendingChange) isWhole() bool { return c.BringsAll() }
 
 // holdsOthers is false for what is pinned or comes along without anyone's say: it may be mere chance.
 func (c *pendingChange) holdsOthers() bool {
@@ -41,20 +49,12 @@ func (c *pendingChange) splits() bool {
 	return !slices.ContainsFunc(c.classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit })
 }
 
-func (p *pass) listChanges(a *app) {
-	if !a.Compared {
-		return
-	}
-	unreviewed, inputs := !a.desiredWithRejectedCommits().Equal(a.Desired), a.Desired
-	inputs.Render = "" // That change is added last, once the others are known.
-	for _, c := range a.changesUpTo(inputs) {
-		c.rejected = a.rejects(c.Change) || unreviewed && c.Part == change.Commit
-		c.inert = c.Cosmetic || a.trustsSynced() && (a.Synced || c.Part == change.Options)
-		a.changes = append(a.changes, c)
-	}
-	p.judgeCommits(a)
-	p.inspect(a)
-	a.addContentChanges()
+func (a *app) has(matches func(*pendingChange) bool) bool {
+	return slices.ContainsFunc(a.changes, matches)
+}
+
+func (a *app) automaticChanges() []*pendingChange {
+	return where(a.changes, (*pendingChange).isAutomatic)
 }
 
 // changesUpTo classifies what leads from the baseline to the inputs.
@@ -65,7 +65,7 @@ func (a *app) changesUpTo(inputs change.Inputs) []*pendingChange {
 		changes = append(changes, change.Create(*cmp.Or(r.Baseline, &inputs)))
 	}
 	if r.Baseline != nil {
-		changes = append(changes, a.memory.diff.between(*r.Baseline, inputs, a.policy().ImageKeys())...)
+		changes = append(changes, a.memory.diff.between(*r.Baseline, inputs, a.policy().ImageKeys()).changes...)
 	}
 	if r.Baseline != nil && inputs.Render != "" && inputs.Render != r.Baseline.Render {
 		changes = append(changes, change.Render(inputs.Render, r.Content.Rerendered))
@@ -77,9 +77,10 @@ func (a *app) classify(changes []change.Change) []*pendingChange {
 	var classified []*pendingChange
 	for _, c := range changes {
 		// Auto-sync starts no sync while the sources and revisions are the same.
-		entry := &pendingChange{Change: c, manual: a.trustsSynced() && (c.Part == change.FixedSettings || c.Part == change.Content)}
+		unseenByAutoSync := c.Part == change.FixedSettings || c.Part == change.Content
+		entry := &pendingChange{Change: c, manual: a.trustsSynced() && unseenByAutoSync}
 		for _, claim := range c.Claims {
-			if class := a.policy().ClassFor(claim...); class == nil || !class.IsAutomatic() {
+			if class := a.policy().ClassFor(claim...); policy.NeedOf(class, policy.NoWave) != policy.NeedsNobody {
 				entry.manual = true
 			} else if !slices.Contains(entry.classes, class) {
 				entry.classes = append(entry.classes, class)
@@ -98,23 +99,7 @@ func (a *app) classesUpTo(inputs change.Inputs) []string {
 	return names
 }
 
-func (a *app) lacksBaseline() bool { return a.record.Baseline == nil && !a.record.New }
-
-// unmix returns the automatic changes that may ship beside the held ones, or why none may.
-func (a *app) unmix() ([]*pendingChange, *explanation) {
-	automatic, held := where(a.changes, (*pendingChange).isAutomatic), where(a.changes, (*pendingChange).holdsOthers)
-	if len(held) == 0 {
-		return automatic, nil
-	}
-	splitting := where(automatic, (*pendingChange).splits)
-	leavesWhole := len(where(splitting, isWhole)) < len(where(automatic, isWhole))
-	if len(splitting) == 0 || leavesWhole || slices.ContainsFunc(held, isWhole) {
-		return nil, because(status.MixedChange, "%s waits with %s, which is held; sync the Application in Argo CD to ship both", summarise(automatic), summarise(held))
-	}
-	return splitting, nil
-}
-
-// inputsWith returns the target with every other change pinned to the baseline.
+// inputsWith returns the desired inputs with every other change pinned to the baseline.
 func (a *app) inputsWith(shipped []*pendingChange) change.Inputs {
 	var pinned []change.Change
 	for _, c := range a.changes {
@@ -125,17 +110,25 @@ func (a *app) inputsWith(shipped []*pendingChange) change.Inputs {
 	return change.Pin(a.Desired, pinned)
 }
 
-func (a *app) reportChanges() []status.PendingChange {
-	var report []status.PendingChange
-	for _, c := range a.changes {
-		if !c.inert && (!c.unjudged || !a.Synced || a.judgingFailed) {
-			report = append(report, status.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Held: c.manual || c.rejected})
-		}
-	}
-	return report
+// isUntried reports whether the last sync lacked a change.
+func (a *app) isUntried(c *pendingChange) bool { return !a.record.Attempt.Inputs.Has(c.Change) }
+
+// attemptIsWithdrawn reports whether the desired inputs have dropped an automatic change that the last sync had.
+func (a *app) attemptIsWithdrawn() bool {
+	isDropped := func(c *pendingChange) bool { return !c.manual && !a.Desired.Has(c.Change) }
+	return slices.ContainsFunc(a.changesUpTo(a.record.Attempt.Inputs), isDropped)
 }
 
-func isWhole(c *pendingChange) bool { return c.BringsAll() }
+// mustUndo reports whether an unfinished rollout has been withdrawn. Some of it may be live, and no change is left to replace it.
+func (a *app) mustUndo() bool {
+	r := &a.record
+	unfinishedRollout := r.Attempt.Purpose == record.Rollout && r.Attempt.Unfinished()
+	if !a.Compared || !unfinishedRollout || r.Baseline == nil || !a.policy().AgentStarts {
+		return false
+	}
+	attempted := a.changesUpTo(r.Attempt.Inputs)
+	return len(attempted) > 0 && !slices.ContainsFunc(attempted, func(c *pendingChange) bool { return a.Desired.Has(c.Change) })
+}
 
 func classesOf(changes []*pendingChange) []*rule.RolloutClass {
 	var classes []*rule.RolloutClass
@@ -153,15 +146,3 @@ func summarise(changes []*pendingChange) string {
 	}
 	return problem.Enumerate(summaries)
 }
-
-func where[T any](items []T, keep func(T) bool) []T {
-	var kept []T
-	for _, item := range items {
-		if keep(item) {
-			kept = append(kept, item)
-		}
-	}
-	return kept
-}
-
-func sortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }

@@ -1,13 +1,20 @@
 // Package decide works out what the agent should do about one target, and why each Application waits.
 //
-// A pass has three steps. It brings each record up to date with what Argo CD reports, sorts each
-// Application's pending changes into automatic and held, and then picks at most one action for each.
-// It reads no clock and makes no call: what it must learn from Argo CD, it returns as a Question.
+// Decide runs one pass, in five steps. Files are named for the step that they serve.
+//
+//  1. update brings each Application's record up to date with what Argo CD reports, and lists its pending changes.
+//  2. survey sums up what Applications need to know of each other: waves, requirements and cycles.
+//  3. stateOf works out one named state for an Application. It asks the gates, and changes nothing.
+//  4. act turns that state into at most one write.
+//  5. report gives the status, and the transitions that Events and metrics come from.
+//
+// The methods of app and survey, and the gates, have no side effects. Those of update and pass do.
+//
+// The package reads no clock and makes no call: what it must learn from Argo CD, it returns as a Refresh, a Query
+// or a Watch. It may import the other packages in rollout, and policy, rule, manifest, graph and problem.
 package decide
 
 import (
-	"fmt"
-	"strings"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -25,7 +32,7 @@ type Input struct {
 	Windows map[string]window.Windows
 	// PauseAll is the pause that covers every target, if any.
 	PauseAll *record.Pause
-	// Offline is true if no Question can be answered, because the agent has no Argo CD account.
+	// Offline is true if no Query can be answered, because the agent has no Argo CD account.
 	Offline bool
 	Now     time.Time
 }
@@ -48,8 +55,9 @@ type Output struct {
 type Decision struct {
 	Application *observed.Application
 	Record      record.Record
-	Status      status.Status
 	Action      Action
+	Status      status.Status
+	Transitions Transitions
 }
 
 // Action is a write to an Application.
@@ -60,101 +68,31 @@ const (
 	None Action = ""
 	// Start requests the operation in Record.Intent.
 	Start Action = "start"
-	// Terminate ends the running operation, for the cause in Record.Clocks.Ending.
+	// Terminate ends the running operation, for the cause in Record.Timers.Termination.
 	Terminate Action = "terminate"
 	// Restore replaces the last operation's result with Record.SavedResult, which may be empty, and requests a refresh.
 	Restore Action = "restore"
 )
 
-// pass carries one call of Decide.
-type pass struct {
-	Input
-	memory *Memory
-	own    *target
-	others map[observed.Ref]*target
-	// groups has the Applications that fit each requirement.
-	groups map[string]*group
-	// cycles has, for each Application on a cycle of requirements, that cycle.
-	cycles map[observed.Name]string
-	// approved has the IDs of the offers that people have accepted.
-	approved   map[string]bool
-	refreshing map[observed.Ref]bool
-	out        Output
-}
-
 // Decide runs one pass. Give it the same Memory for each pass over one target.
 func Decide(input Input, memory *Memory) Output {
-	p := &pass{
-		Input: input, memory: memory,
-		others: map[observed.Ref]*target{}, groups: map[string]*group{}, refreshing: map[observed.Ref]bool{},
-	}
 	memory.begin()
 	defer memory.end()
-	p.own = newTarget(input.Target)
+	p := newPass(input, memory)
 
 	for _, a := range p.own.apps {
-		p.assess(a)
+		p.update(a)
 	}
 	p.noticeChanges()
-	p.surveyWaves()
-	p.findCycles()
+	s := p.survey()
+
 	p.out.Decisions = make([]Decision, len(p.own.apps))
 	for i, a := range p.own.apps {
-		p.out.Decisions[i] = p.decide(a)
+		current := s.stateOf(a)
+		action := p.act(s, a, current)
+		p.out.Decisions[i] = p.report(a, current, action)
 	}
-	p.gatherEvidence()
+	p.gatherEvidence(s)
+	p.out.Consulted = p.resolver.consulted
 	return p.out
-}
-
-func (p *pass) decide(a *app) Decision {
-	why := a.unreadable()
-	if why == nil {
-		why = p.steer(a)
-		p.controlDrift(a)
-		p.tidyUp(a)
-		a.noteSharedObjects()
-		p.noteOverdue(a)
-	}
-	report := status.Status{
-		Version: status.Version, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
-		State: why.reason.State(), Reason: why.reason, Pending: a.reportChanges(), Unchanged: a.unchangedCommits(),
-		Drift: a.drift, DriftUnchecked: a.driftUnchecked,
-		Message: strings.TrimPrefix(strings.Join(append([]string{why.message}, a.notes...), "; "), "; "),
-	}
-	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.
-	if shown := a.memory.shown; !a.ComparedLocally {
-		a.memory.shown = &report
-	} else if shown != nil && shown.Policy == report.Policy && why.reason == status.Refreshing && len(a.notes) == 0 {
-		report = *shown
-	}
-	return Decision{Application: a.Application, Record: a.record, Status: report, Action: a.action}
-}
-
-// explanation says why an Application is where it is. Its message names moments and never the time left,
-// so that it stays the same while nothing happens.
-type explanation struct {
-	reason  status.Reason
-	message string
-}
-
-func because(reason status.Reason, format string, args ...any) *explanation {
-	return &explanation{reason, fmt.Sprintf(format, args...)}
-}
-
-// reached reports whether a moment has come, and otherwise asks for a pass when it does.
-func (p *pass) reached(moment time.Time) bool {
-	if !moment.After(p.Now) {
-		return true
-	}
-	if p.out.Wake.IsZero() || moment.Before(p.out.Wake) {
-		p.out.Wake = moment
-	}
-	return false
-}
-
-func latest(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -16,12 +16,12 @@ import (
 type Memory struct {
 	now     passNumber
 	objects map[observed.Ref]*objectMemory
-	// revisions says when each revision that an Application now targets was first seen.
+	// revisions says when each revision that an Application now desires was first seen.
 	revisions map[trackedRevision]passNumber
 	policy    string
 	halts     map[string]bool
 	// staleSince is when every Application last came into doubt: at the first pass, with a new policy,
-	// or when a halt ended, since one that was halted may still target what failed.
+	// or when a halt ended, since one that was halted may still desire what failed.
 	staleSince passNumber
 }
 
@@ -51,8 +51,8 @@ type objectMemory struct {
 	revisions map[string]datedRevision
 	changedAt passNumber
 
-	// asked is the refresh that Argo CD has yet to finish.
-	asked *Refresh
+	// requested is the refresh that Argo CD has yet to finish.
+	requested *Refresh
 	// provenAt says that the object reflects everything that was seen up to then.
 	provenAt passNumber
 	// refreshedAt is when the last finished refresh was requested.
@@ -94,11 +94,12 @@ type lastDiff struct {
 	changes   []change.Change
 }
 
-func (d *lastDiff) between(from, to change.Inputs, imageKeys []string) []change.Change {
-	if !d.from.Equal(from) || !d.to.Equal(to) || !slices.Equal(d.imageKeys, imageKeys) {
-		*d = lastDiff{from, to, imageKeys, change.Diff(from, to, imageKeys)}
+// between returns the same diff if it is of these inputs, and otherwise works one out.
+func (d *lastDiff) between(from, to change.Inputs, imageKeys []string) lastDiff {
+	if d.from.Equal(from) && d.to.Equal(to) && slices.Equal(d.imageKeys, imageKeys) {
+		return *d
 	}
-	return d.changes
+	return lastDiff{from, to, imageKeys, change.Diff(from, to, imageKeys)}
 }
 
 type datedRevision struct {
@@ -125,21 +126,21 @@ func (m *Memory) of(ref observed.Ref, meta *observed.Meta) *objectMemory {
 		m.objects[ref] = s
 	}
 	s.seenAt = m.now
-	if s.asked != nil && !meta.Refreshing {
-		proves := s.asked.proves
+	if s.requested != nil && !meta.Refreshing {
+		proves := s.requested.proves
 		if ref.IsSet {
 			// A pass of the set controller that began too early can consume one request.
 			// So a request is known to be obeyed only when the next is consumed too.
 			proves = s.refreshedAt
 		}
-		s.provenAt, s.refreshedAt = max(s.provenAt, proves), s.asked.at
-		if s.asked.Hard {
-			s.rerenderedAt = s.asked.at
+		s.provenAt, s.refreshedAt = max(s.provenAt, proves), s.requested.at
+		if s.requested.Hard {
+			s.rerenderedAt = s.requested.at
 		}
-		if s.asked.after != "" {
-			s.reflects = s.asked.after
+		if s.requested.after != "" {
+			s.reflects = s.requested.after
 		}
-		s.asked = nil
+		s.requested = nil
 	}
 	return s
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 )
 
-// Topic is what a Question is about.
+// Topic is what a Query is about.
 type Topic string
 
 // The topics.
@@ -26,14 +26,14 @@ const (
 type Query struct {
 	Application observed.Name
 	Topic       Topic
-	// Urgent questions do not wait behind the others of their topic.
+	// Urgent queries do not wait behind the others of their topic.
 	Urgent        bool
 	Before, After []string
-	// BeforeDigest is that of the render at Before, if it is known. The answer has it filled in.
+	// BeforeDigest is that of the render at Before, if it is known. The response has it filled in.
 	BeforeDigest string
 	Deployment   snapshot.Deployment
 
-	// subject changes when earlier answers stop being of use.
+	// subject changes when earlier responses stop being of use.
 	subject string
 	at      time.Time
 }
@@ -54,17 +54,17 @@ type Response struct {
 type queryMemory struct {
 	open     bool
 	response *Response
-	// failures counts the errors since the last good answer.
+	// failures counts the errors since the last good response.
 	failures int
 }
 
-// A question that failed is asked again after firstRetry, and then twice as late each time.
+// A query that failed is asked again after firstRetry, and then twice as late each time.
 const (
 	firstRetry        = 5 * time.Second
 	maxRetryDoublings = 3
 )
 
-// AddResponse stores an answer for the next pass.
+// AddResponse stores a response for the next pass.
 func (m *Memory) AddResponse(response Response) {
 	s := m.objects[observed.Ref{Name: response.Application}]
 	if s == nil || s.queries[response.Topic] == nil {
@@ -85,8 +85,8 @@ func (s *objectMemory) responseOn(topic Topic, subject string) *Response {
 	return nil
 }
 
-// ask returns the latest answer on the subject, or nil. It asks again once that answer is as old as every,
-// or never if every is zero. fill, which may be nil, completes a question that is about to be asked.
+// ask returns the latest response on the subject, or nil. It asks again once that response is as old as every,
+// or never if every is zero. fill, which may be nil, completes a query that is about to be sent.
 func (p *pass) ask(a *app, topic Topic, subject string, every time.Duration, fill func(*Query)) *Response {
 	if a.memory.queries == nil {
 		a.memory.queries = map[Topic]*queryMemory{}
@@ -94,21 +94,26 @@ func (p *pass) ask(a *app, topic Topic, subject string, every time.Duration, fil
 	if a.memory.queries[topic] == nil {
 		a.memory.queries[topic] = &queryMemory{}
 	}
-	asked := a.memory.queries[topic]
-	if asked.response = a.memory.responseOn(topic, subject); asked.response != nil && asked.response.Err != nil {
+	asked, response := a.memory.queries[topic], a.memory.responseOn(topic, subject)
+	asked.response = response
+	if response != nil && response.Err != nil {
 		every = firstRetry
 		if topic != Health { // A timeout waits for that one.
 			every <<= min(asked.failures-1, maxRetryDoublings)
 		}
 	}
-	if !asked.open && (asked.response == nil || every > 0 && p.reached(asked.response.at.Add(every))) {
+	switch {
+	case asked.open || response != nil && every == 0:
+	case response != nil && p.Now.Before(response.at.Add(every)):
+		p.wakeAt(response.at.Add(every))
+	default:
 		q := Query{Application: a.Name, Topic: topic, subject: subject, at: p.Now}
 		if fill != nil {
 			fill(&q)
 		}
 		p.out.Queries, asked.open = append(p.out.Queries, q), true
 	}
-	return asked.response
+	return response
 }
 
 const noAccount = "the agent has no Argo CD account (set ARGOCD_SERVER and ARGOCD_AUTH_TOKEN)"

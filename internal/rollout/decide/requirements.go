@@ -2,12 +2,12 @@ package decide
 
 import (
 	"fmt"
-	"slices"
 	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -18,60 +18,111 @@ type requirement struct {
 	*group
 }
 
-func (p *pass) requirementsOf(a *app) []requirement {
-	if a.requirements != nil {
-		return a.requirements
+// resolver finds the Applications that others require, in any target.
+type resolver struct {
+	own   *target
+	fleet Fleet
+	// others has the targets that were looked up, with nil for one that does not exist. consulted lists their keys.
+	others    map[observed.Ref]*target
+	consulted []observed.Ref
+
+	requirements map[*app][]requirement
+	// groups has the Applications that fit each requirement, by its key.
+	groups map[string]*group
+	// selectors and indexes spare work that would otherwise be repeated for each Application.
+	selectors map[*rule.Selector]labels.Selector
+	indexes   map[labelIndex]map[string][]*app
+}
+
+// labelIndex names an index of a target's Applications by the values of some labels.
+type labelIndex struct {
+	target *target
+	keys   string
+}
+
+func newResolver(own *target, fleet Fleet) *resolver {
+	return &resolver{
+		own: own, fleet: fleet, others: map[observed.Ref]*target{},
+		requirements: map[*app][]requirement{}, groups: map[string]*group{},
+		selectors: map[*rule.Selector]labels.Selector{}, indexes: map[labelIndex]map[string][]*app{},
 	}
-	all := []requirement{}
+}
+
+func (r *resolver) requirementsOf(a *app) []requirement {
+	if all, known := r.requirements[a]; known {
+		return all
+	}
+	var all []requirement
 	for _, name := range a.DependsOn {
-		all = append(all, p.resolve(a, &rule.ApplicationDependency{}, rule.Requirement{Application: name.From(a.Name.Namespace)}))
+		all = append(all, r.resolve(a, &rule.Requirement{Application: name.From(a.Name.Namespace)}, nil))
 	}
 	for i := range a.policy().Dependencies {
-		if dependency := &a.policy().Dependencies[i]; dependency.Application.Matches(a.Labels) {
-			for _, required := range dependency.Requires {
-				all = append(all, p.resolve(a, dependency, required))
+		if dependency := &a.policy().Dependencies[i]; r.selects(&dependency.Application, a) {
+			for j := range dependency.Requires {
+				all = append(all, r.resolve(a, &dependency.Requires[j], dependency.SameLabels))
 			}
 		}
 	}
-	a.requirements = all
+	r.requirements[a] = all
 	return all
 }
 
-func (p *pass) resolve(a *app, dependency *rule.ApplicationDependency, required rule.Requirement) requirement {
-	r := requirement{description: required.String()}
-	ref := a.target.Ref
-	switch {
-	case required.Application != "":
-		ref = observed.Ref{Name: observed.ParseName(required.Application, a.Name.Namespace)}
-	case required.ApplicationSet != "":
-		ref = observed.Ref{Name: observed.ParseName(required.ApplicationSet, a.Name.Namespace), IsSet: true}
+func (r *resolver) selects(selector *rule.Selector, a *app) bool {
+	if r.selectors[selector] == nil {
+		r.selectors[selector] = selector.Parsed()
 	}
-	named := required.Application != ""
-	for _, key := range dependency.SameLabels {
-		if !named {
-			r.description += fmt.Sprintf(" with %s=%s", key, a.Labels[key])
-		}
-	}
-	r.key = ref.String() + ": " + r.description
-	if r.group = p.groups[r.key]; r.group != nil {
-		return r
-	}
-
-	r.group = &group{}
-	p.groups[r.key] = r.group
-	switch t := p.lookUp(ref); {
-	case t == nil:
-	case !named:
-		r.apps = where(t.alike(a, dependency.SameLabels), func(candidate *app) bool { return required.Matches(candidate.Labels) })
-	case t.byName[ref.Name] != nil:
-		r.apps = []*app{t.byName[ref.Name]}
-	}
-	return r
+	return r.selectors[selector].Matches(labels.Set(a.Labels))
 }
 
-// alike returns the target's Applications that agree with another on the labels. It indexes them,
+func (r *resolver) resolve(a *app, required *rule.Requirement, sameLabels []string) requirement {
+	ref, description, named := a.target.Ref, required.String(), required.Application != ""
+	if named {
+		ref, sameLabels = observed.Ref{Name: observed.ParseName(required.Application, a.Name.Namespace)}, nil
+	} else if required.ApplicationSet != "" {
+		ref = observed.Ref{Name: observed.ParseName(required.ApplicationSet, a.Name.Namespace), IsSet: true}
+	}
+	for _, key := range sameLabels {
+		description += fmt.Sprintf(" with %s=%s", key, a.Labels[key])
+	}
+
+	key := ref.String() + ": " + description
+	if r.groups[key] == nil {
+		var members []*app
+		switch t := r.lookUp(ref); {
+		case t == nil:
+		case !named:
+			members = where(r.alike(t, a, sameLabels), func(other *app) bool { return r.selects(&required.Selector, other) })
+		case t.byName[ref.Name] != nil:
+			members = []*app{t.byName[ref.Name]}
+		}
+		r.groups[key] = &group{apps: members}
+	}
+	return requirement{key, description, r.groups[key]}
+}
+
+// lookUp finds the target of a set or an Application, or returns nil.
+func (r *resolver) lookUp(ref observed.Ref) *target {
+	if ref == r.own.Ref || !ref.IsSet && r.own.byName[ref.Name] != nil {
+		return r.own
+	}
+	if t, looked := r.others[ref]; looked {
+		return t
+	}
+	r.consulted, r.others[ref] = append(r.consulted, ref), nil
+	found, exists := r.fleet.TargetOf(ref)
+	if !exists || found.Ref == r.own.Ref {
+		return nil
+	}
+	if r.others[found.Ref] == nil {
+		r.consulted, r.others[found.Ref] = append(r.consulted, found.Ref), newTarget(found)
+	}
+	r.others[ref] = r.others[found.Ref]
+	return r.others[ref]
+}
+
+// alike returns a target's Applications that agree with another on the labels. It indexes them,
 // since there may be as many values as Applications.
-func (t *target) alike(other *app, keys []string) []*app {
+func (r *resolver) alike(t *target, other *app, keys []string) []*app {
 	valuesOf := func(a *app) string {
 		values := make([]string, len(keys))
 		for i, key := range keys {
@@ -79,130 +130,29 @@ func (t *target) alike(other *app, keys []string) []*app {
 		}
 		return strings.Join(values, ",")
 	}
-	name := strings.Join(keys, ",")
-	if t.byLabels[name] == nil {
+	name := labelIndex{t, strings.Join(keys, ",")}
+	if r.indexes[name] == nil {
 		index := map[string][]*app{}
 		for _, a := range t.apps {
 			index[valuesOf(a)] = append(index[valuesOf(a)], a)
 		}
-		t.byLabels[name] = index
+		r.indexes[name] = index
 	}
-	return t.byLabels[name][valuesOf(other)]
-}
-
-// assessAll judges a cohort's members, which may belong to other targets, and notes the first that is not ready.
-func (p *pass) assessAll(c *group) *group {
-	if c.assessed {
-		return c
-	}
-	c.assessed = true
-	for _, a := range c.apps {
-		p.assess(a)
-		if c.unmet != "" {
-			continue
-		}
-		if lack := a.whyNotReady(func(c *pendingChange) bool { return c.isAutomatic() || c.unjudged && !c.manual }); lack != "" {
-			c.unmet = p.nameOf(a) + ", which " + lack
-		}
-	}
-	return c
-}
-
-func (p *pass) checkRequirements(a *app) *explanation {
-	for _, r := range p.requirementsOf(a) {
-		if len(r.apps) == 0 {
-			return because(status.RequirementNotMet, "requires %s, and no Application matches", r.description)
-		}
-		if unmet := p.assessAll(r.group).unmet; unmet != "" {
-			return because(status.RequirementNotMet, "requires %s", unmet)
-		}
-	}
-	return nil
-}
-
-// findCycles follows requirements and waves from the target's Applications, through other targets too.
-func (p *pass) findCycles() {
-	declares := func(a *app) bool { return len(a.DependsOn) > 0 }
-	if len(p.own.Policy.Dependencies) == 0 && !slices.ContainsFunc(p.own.apps, declares) {
-		return
-	}
-	w := waits{pass: p, graph: graph.Graph{}, apps: map[string]*app{}}
-	for _, a := range p.own.apps {
-		w.addApplication(a)
-	}
-	_, cycles := w.graph.Depths(nil)
-	p.cycles = map[observed.Name]string{}
-	for _, cycle := range cycles {
-		path := where(cycle[1:], func(node string) bool { return w.apps[node] != nil })
-		for i, node := range path {
-			p.cycles[w.apps[node].Name] = pathFrom(path, i)
-		}
-	}
-}
-
-// pathFrom walks a cycle once, and leaves out the middle of a long one.
-func pathFrom(cycle []string, start int) string {
-	const shown = 8
-	var steps []string
-	for i := range min(len(cycle), shown) {
-		steps = append(steps, cycle[(start+i)%len(cycle)])
-	}
-	if len(cycle) > shown {
-		steps = append(steps, fmt.Sprintf("(%d more)", len(cycle)-shown))
-	}
-	return strings.Join(append(steps, cycle[start]), " -> ")
-}
-
-// waits builds the graph of who waits for whom. Requirements and waves are nodes of their own.
-type waits struct {
-	*pass
-	graph graph.Graph
-	apps  map[string]*app
-}
-
-func (w waits) addApplication(a *app) string {
-	node := w.nameOf(a)
-	if w.apps[node] != nil {
-		return node
-	}
-	w.apps[node] = a
-	for _, r := range w.requirementsOf(a) {
-		w.graph.Add(node, w.addGroup(r.key, func() []*app { return r.apps }))
-	}
-	if len(a.waves) != 1 {
-		return node
-	}
-	for i := range a.wave() {
-		w.graph.Add(node, w.addGroup(fmt.Sprintf("%s: wave %d", a.target.Ref, i), func() []*app {
-			return where(a.target.apps, func(other *app) bool { return slices.Equal(other.waves, []int{i}) })
-		}))
-	}
-	return node
-}
-
-func (w waits) addGroup(node string, members func() []*app) string {
-	if _, added := w.graph[node]; !added {
-		w.graph.Add(node)
-		for _, a := range members() {
-			w.graph.Add(node, w.addApplication(a))
-		}
-	}
-	return node
+	return r.indexes[name][valuesOf(other)]
 }
 
 // Requirements returns which Applications each of the target's requires, named as from a namespace.
 // A requirement that matches nothing appears as a node that says so.
 func Requirements(t Target, fleet Fleet, namespace string) graph.Graph {
-	p := &pass{Input: Input{Fleet: fleet}, own: newTarget(t), others: map[observed.Ref]*target{}, groups: map[string]*group{}}
-	g := graph.Graph{}
-	for _, a := range p.own.apps {
+	r, g := newResolver(newTarget(t), fleet), graph.Graph{}
+	for _, a := range r.own.apps {
 		g.Add(a.Name.From(namespace))
-		for _, r := range p.requirementsOf(a) {
-			if len(r.apps) == 0 {
-				g.Add(a.Name.From(namespace), r.description+" (no match)")
+		for _, required := range r.requirementsOf(a) {
+			if len(required.apps) == 0 {
+				g.Add(a.Name.From(namespace), required.description+" (no match)")
 			}
-			for _, required := range r.apps {
-				g.Add(a.Name.From(namespace), required.Name.From(namespace))
+			for _, member := range required.apps {
+				g.Add(a.Name.From(namespace), member.Name.From(namespace))
 			}
 		}
 	}

@@ -19,27 +19,22 @@ func (a *app) firstRecord() record.Record {
 	r.UID, r.History, r.HealthySince, r.Soaks = a.UID, 0, time.Time{}, nil
 	r.Intent, r.Timers, r.SavedResult, r.PendingApprovals = nil, record.Timers{}, nil, nil
 	// A deletion spares some objects, such as definitions, so only Synced shows that none is missing.
-	if r.New = a.Operation == nil && !a.Synced; r.New {
+	r.New = a.Operation == nil && !a.Synced
+	if r.New {
 		r.ToPrune = nil
 	}
-	switch r.Attempt.Outcome {
-	case record.Running:
-		r.Attempt.Outcome = record.Interrupted
-	case record.Applied:
-		r.Attempt.Outcome = record.Closed
-	default:
-	}
+	r.Attempt = r.Attempt.After(record.Recreated)
 	return r
 }
 
 // distrustHistory guards a first record against what history cannot tell.
-func (a *app) distrustHistory() {
-	r := &a.record
-	if a.Compared && a.Absent && r.Baseline != nil && !r.New && a.fromLongAgo() { // It may have been deployed elsewhere.
+func (u update) distrustHistory() {
+	r := &u.record
+	if u.Compared && u.Absent && r.Baseline != nil && !r.New && u.fromLongAgo() { // It may have been deployed elsewhere.
 		r.Baseline, r.Previous, r.Attempt = nil, nil, record.Attempt{Key: r.Attempt.Key, Outcome: record.Closed}
 	}
-	if r.Attempt.Purpose == record.Rollback && a.Operation != nil {
-		a.reject(change.Diff(r.Attempt.Inputs, a.Desired, nil), record.Stamp{At: a.Operation.StartedAt})
+	if r.Attempt.Purpose == record.Rollback && u.Operation != nil {
+		u.reject(change.Diff(r.Attempt.Inputs, u.Desired, nil), record.Stamp{At: u.Operation.StartedAt})
 	}
 }
 
@@ -50,11 +45,15 @@ func (a *app) fromLongAgo() bool {
 }
 
 // adoptSynced gives a first baseline to an Application that no known sync has deployed. Synced never moves one.
-func (p *pass) adoptSynced(a *app) {
-	if !a.trustsSynced() && !a.policy().Observe && (a.target != p.own || !p.confirmReport(a)) {
-		a.adopting = because(status.Refreshing, "waiting for Argo CD to confirm that it is Synced")
+func (u update) adoptSynced() {
+	isOwn := u.target == u.pass.own
+	if !u.trustsSynced() && !u.policy().Observe && (!isOwn || !u.reportsTruly()) {
+		if isOwn {
+			u.pass.refresh(u.app)
+		}
+		u.adopting = because(status.Refreshing, "waiting for Argo CD to confirm that it is Synced")
 		return
 	}
-	r, desired := &a.record, a.Desired
+	r, desired := &u.record, u.Desired
 	r.Baseline, r.New, r.Deployment = &desired, false, "adopted-"+desired.Digest()
 }

@@ -12,51 +12,13 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// assess brings an Application's record up to date with what Argo CD reports, and lists its changes.
-func (p *pass) assess(a *app) {
-	if a.memory != nil {
-		return
-	}
-	a.memory = p.memory.of(observed.Ref{Name: a.Name}, &a.Meta)
-	p.proveSet(a.target, 0) // The set is remembered for as long as its Applications are.
-	if a.unreadable() != nil {
-		return
-	}
-	adopting := a.record.UID != a.UID
-	if adopting {
-		if !a.Compared && !a.Operation.Active() {
-			a.record = record.Record{}
-			return
-		}
-		a.record = a.firstRecord()
-	}
-	a.upgradeRecord()
-	if a.record.SetUID = a.SetUID; a.record.Baseline != nil {
-		a.Desired.Render = cmp.Or(a.record.Content.Render, a.record.Baseline.Render)
-	}
-	if a.Compared {
-		p.noteComparison(a)
-	}
-	a.absorbHistory()
-	a.absorbOperation(!adopting && a.memory.fingerprint == a.Fingerprint)
-	p.absorbErrand(a)
-	a.noteReleases()
-	if adopting {
-		a.distrustHistory()
-	}
-	a.takeRequest()
-	if a.fresh = p.isFresh(a); a.fresh && a.Compared && !a.isSyncing() {
-		p.absorbComparison(a)
-		p.absorbHealth(a, adopting)
-		p.reviewRejection(a)
-	}
-	p.listChanges(a)
-}
+// advance moves the attempt on, by the table of its transitions.
+func (u update) advance(event record.Event) { u.record.Attempt = u.record.Attempt.After(event) }
 
-// absorbHistory accounts for deployments whose operation was replaced before the agent saw it end.
-func (a *app) absorbHistory() {
-	r, op := &a.record, a.Operation
-	for _, d := range a.History {
+// readHistory accounts for deployments whose operation was replaced before the agent saw it end.
+func (u update) readHistory() {
+	r, op := &u.record, u.Operation
+	for _, d := range u.History {
 		if d.Number <= r.History {
 			continue
 		}
@@ -67,47 +29,48 @@ func (a *app) absorbHistory() {
 			continue
 		}
 		r.History = d.Number
-		if r.Attempt.Outcome != record.Running || !r.Attempt.Inputs.WithSources(d.Sources).Equal(r.Attempt.Inputs) {
-			a.beginAttempt(record.Attempt{Key: fmt.Sprint("history-", d.Number), Inputs: a.lastPlace().WithSources(d.Sources), StartedAt: d.StartedAt})
+		wasWatched := r.Attempt.Outcome == record.Running && r.Attempt.Inputs.WithSources(d.Sources).Equal(r.Attempt.Inputs)
+		if !wasWatched {
+			inputs := u.lastPlace().WithSources(d.Sources)
+			u.beginAttempt(record.Attempt{Key: fmt.Sprint("history-", d.Number), Inputs: inputs, StartedAt: d.StartedAt})
 		}
-		a.deployed(d.Automated, record.Stamp{By: d.By, At: d.FinishedAt})
+		u.deployed(d.Automated, record.Stamp{By: d.By, At: d.FinishedAt})
 	}
 }
 
-// absorbOperation follows the last full sync. sameSpec is true if the spec is as it was in the last pass.
-func (a *app) absorbOperation(sameSpec bool) {
-	r, op := &a.record, a.Operation
+// readOperation follows the last full sync. sameSpec is true if the spec is as it was in the last pass.
+func (u update) readOperation(sameSpec bool) {
+	r, op := &u.record, u.Operation
 	if !op.Full() || op.Purpose == "" && op.Phase == observed.Requested {
 		if r.Attempt.Outcome == record.Running {
-			a.failed("the sync's result was replaced before the agent saw it")
+			u.failed("the sync's result was replaced before the agent saw it")
 		}
 		return
 	}
 	if op.Key != r.Attempt.Key {
-		attempt := record.Attempt{Key: op.Key, Purpose: op.Purpose, Inputs: a.unwatchedInputs()}
+		attempt := record.Attempt{Key: op.Key, Purpose: op.Purpose, Inputs: u.unwatchedInputs()}
 		if r.Intent != nil && r.Intent.ID == op.Key {
 			attempt.Inputs, attempt.DefersPruning, r.Intent = r.Intent.Inputs, r.Intent.DefersPruning, nil
 		} else if op.Active() || sameSpec {
-			attempt.Inputs = a.Desired.WithSources(op.Sources)
+			attempt.Inputs = u.Desired.WithSources(op.Sources)
 		}
-		a.beginAttempt(attempt)
+		u.beginAttempt(attempt)
 	}
 	if r.Attempt.Outcome != record.Running {
 		return
 	}
 	if inputs := r.Attempt.Inputs.WithSources(op.Sources); op.Purpose == "" && !inputs.Equal(r.Attempt.Inputs) {
-		r.Attempt.Inputs, r.Attempt.Classes = inputs, a.classesUpTo(inputs) // Argo CD has resolved them.
+		r.Attempt.Inputs, r.Attempt.Classes = inputs, u.classesUpTo(inputs) // Argo CD has resolved them.
 	}
-	if r.Attempt.StartedAt = op.StartedAt; r.Timers.Operation == op.Key {
+	r.Attempt.StartedAt = op.StartedAt
+	if r.Timers.Operation == op.Key {
 		r.Attempt.StartedAt = op.StartedAt.Add(r.Timers.Parked)
 	}
 	switch op.Phase {
 	case observed.Succeeded:
-		if a.absorbDeferredPruning() {
-			a.deployed(op.Automated, record.Stamp{By: op.By, At: op.FinishedAt})
-		}
+		u.succeeded()
 	case observed.Failed:
-		a.failed(op.Message)
+		u.failed(op.Message)
 	}
 }
 
@@ -118,50 +81,71 @@ func (a *app) lastPlace() change.Inputs { return *cmp.Or(a.record.Baseline, &a.D
 // unwatchedInputs adds what the last operation's own result tells. A person may have picked other options than the spec's.
 func (a *app) unwatchedInputs() change.Inputs {
 	op, inputs := a.Operation, a.lastPlace().WithSources(a.Operation.Sources)
-	if inputs.Settings.Namespace = op.Settings.Namespace; op.Settings.SameOptions(a.Desired.Settings) {
+	inputs.Settings.Namespace = op.Settings.Namespace
+	if op.Settings.SameOptions(a.Desired.Settings) {
 		inputs.Settings.Options = a.Desired.Settings.Options
 	}
 	return inputs
 }
 
-func (a *app) beginAttempt(attempt record.Attempt) {
-	attempt.Outcome, attempt.Classes = record.Running, a.classesUpTo(attempt.Inputs)
-	a.record.Attempt, a.record.Rollback, a.record.ToPrune = attempt, nil, nil
+func (u update) beginAttempt(attempt record.Attempt) {
+	attempt.Outcome, attempt.Classes = record.Running, u.classesUpTo(attempt.Inputs)
+	u.record.Attempt, u.record.Rollback, u.record.ToPrune = attempt, nil, nil
 }
 
-func (a *app) failed(message string) {
-	r := &a.record
-	r.Attempt.Outcome, r.Attempt.Message = record.Failed, message
+func (u update) failed(message string) {
+	r, event := &u.record, record.SyncFailed
 	if termination := r.Timers.Termination; termination != nil && r.Timers.Operation == r.Attempt.Key {
-		r.Attempt.Outcome, r.Attempt.Message = termination.Outcome, termination.Message
+		event, message = termination.Event(), termination.Message
 	}
+	u.advance(event)
+	r.Attempt.Message = message
+}
+
+// succeeded takes a sync for a deployment, unless it deferred its pruning and rendered nothing.
+func (u update) succeeded() {
+	r, op := &u.record, u.Operation
+	if r.Attempt.DefersPruning {
+		left := op.Objects(func(result observed.Result) bool { return result.Left })
+		applied := op.Objects(func(result observed.Result) bool { return result.Applied })
+		if len(left) > 0 && len(applied) == 0 {
+			u.advance(record.NothingRendered)
+			r.RendersNothing = r.Attempt.Inputs.Digest()
+			return
+		}
+		r.ToPrune = left
+	}
+	u.deployed(op.Automated, record.Stamp{By: op.By, At: op.FinishedAt})
 }
 
 // deployed makes the attempt the baseline. What a person has replaced is rejected, in case they
-// went back to something older. reviewRejection drops whatever of that the target does not have.
-func (a *app) deployed(automated bool, stamp record.Stamp) {
-	r, inputs := &a.record, a.record.Attempt.Inputs
+// went back to something older. followRejection drops whatever of that is not desired.
+func (u update) deployed(automated bool, stamp record.Stamp) {
+	r, inputs := &u.record, u.record.Attempt.Inputs
 	if r.Baseline != nil && !r.Baseline.Equal(inputs) {
 		if !automated && isResolved(inputs) {
-			a.reject(change.Diff(inputs, *r.Baseline, nil), stamp)
+			u.reject(change.Diff(inputs, *r.Baseline, nil), stamp)
 		}
-		if r.Previous = r.Baseline; r.Attempt.Purpose == record.Rollback {
+		r.Previous = r.Baseline
+		if r.Attempt.Purpose == record.Rollback {
 			r.Previous = nil // A second rollback must not roll forward.
 		}
 	} else if r.Baseline != nil && r.Baseline.Render != inputs.Render {
 		r.Previous = nil // No sync can bring back the render before, and the inputs before that were not the last change.
 	}
-	a.keepOtherSoaks()
-	if r.Baseline = &inputs; !isResolved(inputs) {
+	u.keepOtherSoaks()
+	r.Baseline = &inputs
+	if !isResolved(inputs) {
 		r.Baseline = nil
 	}
-	r.Attempt.Outcome, r.New, r.HealthySince = record.Applied, false, time.Time{}
+	u.advance(record.SyncSucceeded)
+	r.New, r.HealthySince = false, time.Time{}
 	r.Deployment, r.RendersNothing = r.Attempt.Key, ""
 	r.Content.Render, r.Content.Rerendered, r.Content.MaskedChange = "", nil, ""
-	if inputs.Equal(a.Desired) { // A key that has changed once need not be random.
+	if inputs.Equal(u.Desired) { // A key that has changed once need not be random.
 		r.Content.RandomKeys = nil
 	}
-	a.forgetDrift()
+	u.forgetDrift()
 }
 
 // isResolved is false for a sync of local manifests.
@@ -169,17 +153,17 @@ func isResolved(inputs change.Inputs) bool {
 	return len(inputs.Sources) > 0 && !slices.Contains(inputs.Revisions(), "")
 }
 
-func (p *pass) absorbComparison(a *app) {
-	r := &a.record
-	if r.Attempt.Unfinished() && a.isOvertaken() {
-		r.Attempt.Outcome = record.Closed
+func (u update) readComparison() {
+	r := &u.record
+	if r.Attempt.Unfinished() && u.isOvertaken() {
+		u.advance(record.Overtaken)
 	}
 	switch {
 	case r.Baseline != nil:
-		r.New = r.New && !a.Synced
-	case a.Synced && !r.Attempt.Unfinished():
-		p.adoptSynced(a)
-	case a.Absent && len(a.History) == 0 && r.History == 0:
+		r.New = r.New && !u.Synced
+	case u.Synced && !r.Attempt.Unfinished():
+		u.adoptSynced()
+	case u.Absent && len(u.History) == 0 && r.History == 0:
 		r.New = true
 	}
 }
@@ -194,19 +178,51 @@ func (a *app) isOvertaken() bool {
 	return moved && a.Synced && r.Baseline != nil && r.Baseline.Equal(a.Desired) && r.Attempt.Purpose != record.Rollback
 }
 
-func (p *pass) absorbHealth(a *app, adopting bool) {
-	r := &a.record
+func (u update) readHealth(adopting bool) {
+	r := &u.record
 	switch {
-	case a.Health == rule.Degraded:
+	case u.Health == rule.Degraded:
 		r.HealthySince, r.Soaks = time.Time{}, nil
-	case a.Health != rule.Healthy:
+	case u.Health != rule.Healthy:
 	case !r.HealthySince.IsZero():
-	case adopting && a.Operation.Full() && a.fromLongAgo():
-		r.HealthySince = latest(a.Operation.FinishedAt, a.HealthChangedAt)
+	case adopting && u.Operation.Full() && u.fromLongAgo():
+		r.HealthySince = latest(u.Operation.FinishedAt, u.HealthChangedAt)
 	default:
-		r.HealthySince = p.Now
+		r.HealthySince = u.now
 	}
-	if a.Health == rule.Healthy && r.Attempt.Outcome == record.Applied {
-		r.Attempt.Outcome = record.Closed
+	if u.Health == rule.Healthy {
+		u.advance(record.TurnedHealthy)
+	}
+}
+
+// keepOtherSoaks is for a deployment. Frequent changes of one class must not keep another's soak from ending.
+func (u update) keepOtherSoaks() {
+	attempt, soaks := u.record.Attempt, map[string]time.Time{}
+	replacesAll := u.record.Baseline == nil || slices.ContainsFunc(u.changesUpTo(attempt.Inputs), (*pendingChange).isWhole)
+	for _, class := range u.policy().Classes {
+		hasSoak := slices.ContainsFunc(class.Waves, func(w rule.Wave) bool { return w.Soak != "" })
+		untouched := !replacesAll && !slices.Contains(attempt.Classes, class.Name)
+		if start := u.soakStart(class.Name); hasSoak && untouched && !start.IsZero() {
+			soaks[class.Name] = start
+		}
+	}
+	u.record.Soaks = soaks
+}
+
+// readRepairOrPrune takes the result of a partial sync of the agent's that has ended.
+func (u update) readRepairOrPrune() {
+	r, op, intent := &u.record, u.Operation, u.record.Intent
+	if intent == nil || !u.runs(intent) || !op.IsRepairOrPrune() || op.Active() {
+		return
+	}
+	r.Intent = nil
+	switch {
+	case intent.Purpose == record.Repair:
+		u.readRepair(intent)
+	case intent.Purpose == record.Prune && op.Phase == observed.Failed:
+		u.advance(record.PruneFailed)
+		r.Attempt.Message = "pruning: " + op.Message
+	case intent.Purpose == record.Prune:
+		r.ToPrune = nil
 	}
 }

@@ -1,32 +1,32 @@
 package decide
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// pauseOf returns the pause that covers an Application now, or nil.
-func (p *pass) pauseOf(a *app) *record.Pause {
-	pauses := []*record.Pause{p.own.Commands.Pause, p.PauseAll}
-	if own, found := p.own.Commands.Pauses[a.Name.Name]; found {
-		pauses = append(pauses, &own)
+// findPause prefers the Application's own pause to that of every target, and that to its target's.
+func (u update) findPause() {
+	commands := &u.target.Commands
+	pauses := []*record.Pause{u.pass.PauseAll, commands.Pause}
+	if own, found := commands.Pauses[u.Name.Name]; found {
+		pauses = slices.Insert(pauses, 0, &own)
 	}
-	for _, pause := range slices.Backward(pauses) {
-		if pause.InForce(p.Now) {
-			p.reached(pause.Until)
-			return pause
-		}
+	if i := slices.IndexFunc(pauses, func(pause *record.Pause) bool { return pause.InForce(u.now) }); i >= 0 {
+		u.pause = pauses[i]
 	}
-	return nil
+	if u.pause != nil && u.now.Before(u.pause.Until) {
+		u.pass.wakeAt(u.pause.Until)
+	}
 }
 
 // takeRequest carries a resume or a rollback into the record, once.
-func (a *app) takeRequest() {
-	r := &a.record
-	request, found := a.target.Commands.Requests[a.Name.Name]
+func (u update) takeRequest() {
+	r := &u.record
+	request, found := u.target.Commands.Requests[u.Name.Name]
 	if !found || request.ID == r.Request {
 		return
 	}
@@ -34,46 +34,29 @@ func (a *app) takeRequest() {
 	switch {
 	case request.Attempt != r.Attempt.Key:
 	case request.Verb == record.Resume:
-		a.resume()
-	case request.Verb == record.RollBack && a.policy().AgentStarts && !a.policy().Observe:
-		if to, from := r.RollbackTo(); to != nil {
-			a.reject(change.Diff(*to, *from, nil), request.Stamp)
-			r.Rollback, r.Rejected.Revisions = to, from.Revisions()
-		}
+		u.resume()
+	case request.Verb == record.RollBack:
+		u.planRollback(request.Stamp)
 	}
 }
 
-func (a *app) resume() {
-	r := &a.record
+// planRollback accepts a rollback across a spec that has moved since the request: the status then says what to do.
+func (u update) planRollback(stamp record.Stamp) {
+	rollback, err := RollbackOf(u.policy(), u.Application, u.record)
+	if err == nil || errors.Is(err, ErrSpecMoved) {
+		u.reject(change.Diff(rollback.To, rollback.From, nil), stamp)
+		u.record.Rollback, u.record.Rejected.Revisions = &rollback.To, rollback.From.Revisions()
+	}
+}
+
+func (u update) resume() {
+	r := &u.record
 	r.Rejected, r.Rollback, r.Drift.Repairs, r.RendersNothing = record.Rejection{}, nil, nil, ""
-	canRestart := (r.Attempt.Purpose == record.Rollout || !a.policy().AgentStarts) && (r.Baseline == nil || len(a.changesUpTo(r.Attempt.Inputs)) > 0)
-	switch {
-	case r.Attempt.HasFailed() && canRestart:
-		r.Attempt.Outcome = record.Interrupted
-	case r.Attempt.HasFailed() || r.Attempt.Outcome == record.Applied:
-		r.Attempt.Outcome = record.Closed
+	wasAutomatic := r.Attempt.Purpose == record.Rollout || !u.policy().AgentStarts
+	hasWorkLeft := r.Baseline == nil || len(u.changesUpTo(r.Attempt.Inputs)) > 0
+	if r.Attempt.HasFailed() && wasAutomatic && hasWorkLeft {
+		u.advance(record.Retried)
+	} else {
+		u.advance(record.Dismissed)
 	}
-}
-
-// rollBack is a person's wish, so it passes waves and pauses. It yields to any sync but the agent's own.
-func (p *pass) rollBack(a *app) *explanation {
-	to := *a.record.Rollback
-	switch {
-	case !a.policy().AgentStarts || a.policy().Observe:
-		a.record.Rollback = nil
-		return p.rest(a)
-	case a.Operation.Active():
-		isRollout := a.Operation.Purpose == record.Rollout || a.Operation.Purpose == record.Prune
-		if isRollout && !a.Operation.Parked { // Ending a parked sync hangs.
-			p.end(a, record.Termination{Outcome: record.Interrupted, Message: "the sync is ended for a rollback"})
-		}
-		return p.follow(a)
-	case !a.canDeploy(to):
-		return because(status.RolledBack, "cannot roll back across a change of destination, project or source list; revert that in the spec, or resume")
-	}
-	if wait := p.checkWindow(a, true); wait != nil {
-		return wait
-	}
-	p.start(a, record.Intent{Purpose: record.Rollback, Inputs: to, Summary: summarise(a.changesUpTo(to))})
-	return because(status.Syncing, "rolling back")
 }

@@ -8,17 +8,18 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
-// comparison follows Argo CD's comparisons of one Application with one target.
+// comparison follows Argo CD's comparisons of one Application with the same desired inputs.
 type comparison struct {
-	// version is the Application's resourceVersion, and target and outcome are digests as of then.
+	// version is the Application's resourceVersion, and desired and outcome are digests as of then.
 	version, desired, outcome string
 	comparedAt                time.Time
 	hardRefresh               string
 	outOfSync                 []manifest.Object
 
-	// since is when the target was first seen, and repeated says whether Argo CD has compared with it again.
+	// since is when those inputs were first seen, and repeated says whether Argo CD has compared with them again.
 	since    passNumber
 	repeated bool
 	// turnedAt says when each object turned OutOfSync, if the render has had no reason to change since it was Synced.
@@ -26,24 +27,24 @@ type comparison struct {
 }
 
 // noteComparison is for an Application that is Compared.
-func (p *pass) noteComparison(a *app) {
-	c := &a.memory.comparison
-	reportedTruly := a.reportsTruly()
-	c.repeated = c.repeated || c.since > 0 && a.memory.refreshedAt >= c.since && !a.Refreshing
-	if c.version == a.ResourceVersion && c.desired != "" {
+func (u update) noteComparison() {
+	c := &u.memory.comparison
+	reportedTruly := u.reportsTruly()
+	c.repeated = c.repeated || c.since > 0 && u.memory.refreshedAt >= c.since && !u.Refreshing
+	if c.version == u.ResourceVersion && c.desired != "" {
 		return
 	}
 	next := comparison{
-		version: a.ResourceVersion, desired: a.Desired.Digest(), outcome: document.Digest(a.OutOfSync, a.LeftOver, a.Objects, a.Synced),
-		comparedAt: a.ComparedAt, hardRefresh: a.HardRefresh, outOfSync: a.OutOfSync, since: p.memory.now,
+		version: u.ResourceVersion, desired: u.Desired.Digest(), outcome: document.Digest(u.OutOfSync, u.LeftOver, u.Objects, u.Synced),
+		comparedAt: u.ComparedAt, hardRefresh: u.HardRefresh, outOfSync: u.OutOfSync, since: u.pass.memory.now,
 	}
 	if next.desired == c.desired {
 		next.since, next.repeated = c.since, c.repeated || next.outcome != c.outcome || !next.comparedAt.Equal(c.comparedAt)
-		if next.hardRefresh == c.hardRefresh && !a.memory.rerendering && reportedTruly {
-			next.turnedAt = c.turnedSince(a.OutOfSync, p.Now)
+		if next.hardRefresh == c.hardRefresh && !u.memory.rerendering && reportedTruly {
+			next.turnedAt = c.turnedSince(u.OutOfSync, u.now)
 		}
 	}
-	a.memory.rerendering = a.Refreshing && (a.memory.rerendering || next.hardRefresh != c.hardRefresh)
+	u.memory.rerendering = u.Refreshing && (u.memory.rerendering || next.hardRefresh != c.hardRefresh)
 	*c = next
 }
 
@@ -69,10 +70,37 @@ func (a *app) reportsTruly() bool {
 	return a.memory.comparison.repeated || !slices.ContainsFunc(a.Desired.Sources, hasMoved)
 }
 
-// confirmReport is reportsTruly, and has Argo CD compare again if it is false.
-func (p *pass) confirmReport(a *app) bool {
-	if !a.reportsTruly() {
-		p.refresh(a)
+const (
+	// A comparison that is dated this long after a sync cannot have begun before the sync ended.
+	comparisonSlack = 5 * time.Second
+	// settleTime lets Argo CD's view of the cluster catch up with a sync, or a refresh could report the old objects' health.
+	settleTime = 2 * time.Second
+)
+
+// checkFreshness finds out whether the status was computed after the last operation, and asks for that if not.
+func (u update) checkFreshness() {
+	op := u.Operation
+	switch {
+	case op == nil || op.DryRun:
+		u.fresh = true
+	case op.Active():
+	case u.memory.reflects == op.Key || !u.ComparedAt.Before(op.FinishedAt.Add(comparisonSlack)):
+		u.fresh = true
+	case (u.isSyncedAtLastSync() || u.pass.own.Policy.Observe) && !u.ComparedAt.Before(op.FinishedAt):
+		u.fresh, u.memory.reflects = true, op.Key
+	case u.now.Before(op.FinishedAt.Add(settleTime)):
+		u.pass.wakeAt(op.FinishedAt.Add(settleTime))
+	default:
+		u.pass.refresh(u.app)
 	}
-	return a.reportsTruly()
+}
+
+// isSyncedAtLastSync shows that the health is that of the objects which the last operation deployed.
+func (a *app) isSyncedAtLastSync() bool {
+	op := a.Operation
+	return op.Full() && op.Phase == observed.Succeeded && a.Compared && a.Synced && a.desiresSources(op.Sources)
+}
+
+func (a *app) desiresSources(sources []change.Source) bool {
+	return a.Desired.WithSources(sources).Equal(a.Desired)
 }

@@ -14,43 +14,58 @@ import (
 // reportedFields bounds the fields that a status names for one object.
 const reportedFields = 5
 
-// controlDrift reports how the cluster differs from the snapshot, and repairs that if the policy says so.
-func (p *pass) controlDrift(a *app) {
-	r := &a.record
-	if a.policy().Drift == nil || r.Baseline == nil || r.New {
-		r.Drift, a.driftUnchecked = record.Drift{}, a.policy().Drift != nil && !r.New
+// driftControl is what a pass has found out about an Application's drift.
+type driftControl struct {
+	objects []status.DriftedObject
+	// unchecked is true while something keeps the agent from seeing all drift.
+	unchecked bool
+	notes     []string
+	// repairable has the objects that the agent may put back now.
+	repairable []repairable
+}
+
+type repairable struct {
+	snapshot.Drifted
+	from origin
+}
+
+// controlDrift records how the cluster differs from the snapshot, and what of that can be repaired.
+func (u update) controlDrift() {
+	r := &u.record
+	if u.policy().Drift == nil || r.Baseline == nil || r.New {
+		r.Drift, u.drift.unchecked = record.Drift{}, u.policy().Drift != nil && !r.New
 		return
 	}
-	if a.Compared && a.hasSameInputs() && r.Content.Render == "" {
+	nothingPending := u.hasSameInputs() && r.Content.Render == ""
+	if u.Compared && nothingPending {
 		r.Drift.Released = nil
 	}
-	p.keepWatch(a)
-	if limit := a.driftLimit(); limit != "" {
-		a.notes, a.driftUnchecked = append(a.notes, limit), true
+	u.keepWatch()
+	if limit := u.driftLimit(); limit != "" {
+		u.drift.notes, u.drift.unchecked = []string{limit}, true
 	}
-	a.driftUnchecked = a.driftUnchecked || a.Error != "" || r.Attempt.HasFailed() || a.lacksSnapshot()
+	u.drift.unchecked = u.drift.unchecked || u.Error != "" || r.Attempt.HasFailed() || u.lacksSnapshot()
 
-	var drifted []snapshot.Drifted
+	var found []repairable
 	switch {
-	case a.inspection == inspected:
-		drifted = where(a.live.Report.Drifted, func(d snapshot.Drifted) bool { return !a.leavesAlone(d.Object) })
-		r.Drift.Objects = nil
-		for _, d := range drifted {
-			r.Drift.Objects = append(r.Drift.Objects, p.describeDrift(a, d))
-		}
-	case a.inspection == unavailable && a.hasSameInputs() && r.Content.Render == "":
-		r.Drift.Objects = a.driftByStatus()
+	case u.inspection == inspected:
+		r.Drift.Objects, found = u.driftByInspection()
+	case u.inspection == unavailable && nothingPending:
+		r.Drift.Objects = u.driftByStatus()
 	}
-	if a.inspection != notDue && a.inspection != awaited && len(r.Drift.Objects) == 0 {
+	if u.inspection != notDue && u.inspection != awaited && len(r.Drift.Objects) == 0 {
 		r.Drift.Error = ""
 	}
-	p.repair(a, drifted)
+	if r.Drift.Error != "" {
+		u.drift.notes = append(u.drift.notes, r.Drift.Error)
+	}
+	u.planRepairs(found)
 }
 
 // driftLimit says what keeps the agent from seeing all drift, if anything does.
 func (a *app) driftLimit() string {
 	switch {
-	case !a.deploysTo(*a.record.Baseline):
+	case !deploysTo(a.Application, *a.record.Baseline):
 		return "drift is not checked while the destination or the project is about to change"
 	case a.inspection == unavailable:
 		return "drift control is limited, because " + a.inspectionError
@@ -62,15 +77,24 @@ func (a *app) driftLimit() string {
 	return ""
 }
 
-func (p *pass) describeDrift(a *app, d snapshot.Drifted) record.DriftedObject {
-	described := record.DriftedObject{Object: d.Object, Deleted: d.Version == ""}
-	for _, field := range d.Fields[:min(len(d.Fields), reportedFields)] {
-		described.Fields = append(described.Fields, field.Pointer)
+func (u update) driftByInspection() (drifted []record.DriftedObject, found []repairable) {
+	for _, d := range u.live.Report.Drifted {
+		if u.leavesAlone(d.Object) {
+			continue
+		}
+		described, from := record.DriftedObject{Object: d.Object, Deleted: d.Version == ""}, nowhere
+		for _, field := range d.Fields[:min(len(d.Fields), reportedFields)] {
+			described.Fields = append(described.Fields, field.Pointer)
+		}
+		if u.policy().Drift.Mode == rule.DriftCorrect {
+			from, described.Obstacle = u.originOf(d)
+		}
+		if from != nowhere {
+			found = append(found, repairable{d, from})
+		}
+		drifted = append(drifted, described)
 	}
-	if a.policy().Drift.Mode == rule.DriftCorrect {
-		_, described.Obstacle = p.originOf(a, d)
-	}
-	return described
+	return drifted, found
 }
 
 // driftByStatus is all that can be told without the Argo CD API: the objects that are OutOfSync with nothing pending.
@@ -90,9 +114,9 @@ func (a *app) leavesAlone(object manifest.Object) bool {
 }
 
 // noteReleases exempts what a person has synced ahead of the baseline, until the next deployment.
-func (a *app) noteReleases() {
-	op, drift := a.Operation, &a.record.Drift
-	if a.policy().Drift == nil || op == nil || !op.Partial || op.DryRun || op.Automated || op.Active() || op.Key == drift.ReleasedBy {
+func (u update) noteReleases() {
+	op, drift := u.Operation, &u.record.Drift
+	if u.policy().Drift == nil || op == nil || !op.Partial || op.DryRun || op.Automated || op.Active() || op.Key == drift.ReleasedBy {
 		return
 	}
 	drift.ReleasedBy = op.Key
@@ -106,11 +130,7 @@ func (a *app) noteReleases() {
 }
 
 // forgetDrift is for a new baseline.
-func (a *app) forgetDrift() {
-	drift := a.record.Drift
-	a.record.Drift = record.Drift{Repairs: drift.Repairs, ReleasedBy: drift.ReleasedBy}
-}
-
-func reportDrift(d record.DriftedObject, action status.DriftAction) status.DriftedObject {
-	return status.DriftedObject{Object: d.Object, Action: action, Fields: d.Fields, Deleted: d.Deleted, Message: d.Obstacle}
+func (u update) forgetDrift() {
+	drift := u.record.Drift
+	u.record.Drift = record.Drift{Repairs: drift.Repairs, ReleasedBy: drift.ReleasedBy}
 }

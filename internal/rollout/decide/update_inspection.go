@@ -2,10 +2,8 @@ package decide
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
-	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -25,41 +23,44 @@ const (
 	inspected
 )
 
-// inspect takes the snapshot of a new deployment, and compares the cluster and the target's render with it.
+// inspect takes the snapshot of a new deployment, and compares the cluster and the desired render with it.
 // It asks Argo CD only when the Application's status, or a watch, shows that something may have changed.
-func (p *pass) inspect(a *app) {
-	r := &a.record
-	atRest := a.fresh && !a.Operation.Active() && !r.Attempt.Unfinished() && r.Rollback == nil
-	if a.target != p.own || r.Baseline == nil || r.New || !atRest || !a.deploysTo(*r.Baseline) {
+func (u update) inspect() {
+	r := &u.record
+	idle := u.fresh && !u.Operation.Active() && !r.Attempt.Unfinished() && r.Rollback == nil
+	if u.target != u.pass.own || r.Baseline == nil || r.New || !idle || !deploysTo(u.Application, *r.Baseline) {
 		return
 	}
-	if a.Synced && a.judging != nil && !a.lacksSnapshot() { // An inert commit needs no inspection.
+	if u.Synced && u.judging != nil && !u.lacksSnapshot() { // An inert commit needs no inspection.
 		return
 	}
-	if !a.needsInspection() {
-		if a.inspection = notNeeded; a.hasSameInputs() {
-			a.absorbRenders(snapshot.Report{})
+	if !u.needsInspection() {
+		u.inspection = notNeeded
+		if u.hasSameInputs() {
+			u.readRenders(snapshot.Report{})
 		}
-		delete(a.memory.queries, Live)
+		delete(u.memory.queries, Live)
 		return
 	}
-	if p.Offline {
-		a.inspection, a.inspectionError = unavailable, noAccount
+	if u.pass.Offline {
+		u.inspection, u.inspectionError = unavailable, noAccount
 		return
 	}
-	switch a.live = p.askLive(a); {
-	case a.live == nil:
-		a.inspection = awaited
-	case a.live.Err != nil:
-		a.inspection, a.inspectionError, a.live = unavailable, a.live.Err.Error(), nil
+	u.live = u.askLive()
+	switch {
+	case u.live == nil:
+		u.inspection = awaited
+	case u.live.Err != nil:
+		u.inspection, u.inspectionError, u.live = unavailable, u.live.Err.Error(), nil
 	default:
-		report, followsSync := a.live.Report, a.hasJustDeployed(p.Now)
-		r.Content.Snapshot, r.Content.Whole = r.Deployment, a.policy().Drift != nil
+		report, followsSync := u.live.Report, u.hasJustDeployed(u.now)
+		r.Content.Snapshot, r.Content.Whole = r.Deployment, u.policy().Drift != nil
 		r.Content.TooLarge, r.Content.HasSecrets = report.TooLarge, report.HasSecrets
-		if a.inspection = inspected; a.hasSameInputs() {
-			a.absorbRenders(report)
+		u.inspection = inspected
+		if u.hasSameInputs() {
+			u.readRenders(report)
 			if followsSync {
-				a.acceptRender()
+				u.acceptRender()
 			}
 		}
 	}
@@ -76,9 +77,9 @@ func (a *app) awaitsFirstSnapshot() bool {
 	return a.inspection == awaited && r.Deployment == r.Attempt.Key && r.Content.Snapshot != r.Deployment
 }
 
-// hasSameInputs reports whether the target's inputs should render what was deployed.
+// hasSameInputs reports whether the desired inputs should render what was deployed.
 func (a *app) hasSameInputs() bool {
-	return !slices.ContainsFunc(a.changes, func(c *pendingChange) bool {
+	return !a.has(func(c *pendingChange) bool {
 		return !c.inert && !c.masked && c.Part != change.Content && c.Part != change.Options
 	})
 }
@@ -92,16 +93,19 @@ func (a *app) needsInspection() bool {
 }
 
 // askLive returns the report on the present comparison, once it has come.
-func (p *pass) askLive(a *app) *Response {
-	c, r := &a.memory.comparison, &a.record
-	subject := fmt.Sprint(r.Deployment, c.desired, c.outcome, c.hardRefresh, p.Target.PolicyDigest, a.hasSameInputs(), a.memory.repairs)
-	if a.Refreshing { // Argo CD is about to replace what it would answer.
-		return a.memory.responseOn(Live, subject)
+func (u update) askLive() *Response {
+	c, r := &u.memory.comparison, &u.record
+	subject := fmt.Sprint(r.Deployment, c.desired, c.outcome, c.hardRefresh, u.pass.Target.PolicyDigest, u.hasSameInputs(), u.memory.repairs)
+	if u.Refreshing { // Argo CD is about to replace what it would answer.
+		return u.memory.responseOn(Live, subject)
 	}
-	return p.ask(a, Live, subject, p.watchWants(a), func(q *Query) {
+	if w := &u.memory.watching; w.signalledAt.IsZero() {
+		w.signalledAt = u.now
+	}
+	return u.pass.ask(u.app, Live, subject, u.reportMaxAge(), func(q *Query) {
 		// After a restart or a commit, a whole fleet asks at once. An edit or a sync must not wait behind that.
-		q.Urgent = c.since < p.memory.now || r.Attempt.Outcome == record.Applied
-		q.Deployment = a.deployment()
+		q.Urgent = c.since < u.pass.memory.now || r.Attempt.Outcome == record.Applied
+		q.Deployment = u.deployment()
 	})
 }
 
@@ -129,29 +133,10 @@ func (a *app) otherOwner(object manifest.Object) string {
 	return ""
 }
 
-func (a *app) noteSharedObjects() {
-	var texts []string
-	for _, shared := range a.Shared {
-		texts = append(texts, fmt.Sprintf("%s %s (%s)", shared.Kind, shared.Name, shared.Owner))
-	}
-	if len(texts) > 0 {
-		slices.Sort(texts)
-		a.notes = append(a.notes, "another Application has deployed "+problem.Enumerate(texts)+", so it is left alone; render it in only one")
-	}
-}
-
 // mayHideChange reports whether an inspection that is under way could find a change that a later wave waits for.
 func (a *app) mayHideChange() bool {
 	if a.inspection != awaited || a.Synced || !a.hasSameInputs() {
 		return false
 	}
-	return a.shipsRenders() || slices.ContainsFunc(a.changes, func(c *pendingChange) bool { return c.inert && !c.manual })
-}
-
-func enumerate(objects []manifest.Object) string {
-	names := make([]string, len(objects))
-	for i, object := range objects {
-		names[i] = object.String()
-	}
-	return problem.Enumerate(names)
+	return a.shipsRenders() || a.has(func(c *pendingChange) bool { return c.inert && !c.manual })
 }

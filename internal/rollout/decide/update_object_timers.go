@@ -14,41 +14,50 @@ import (
 // healthInterval is how often a running sync's objects are looked at. Argo CD 3 announces no change of their health.
 const healthInterval = 2 * time.Second
 
-// timeObjects runs a clock for each object that has a timed status, and returns the cause if one has run out.
-func (p *pass) timeObjects(a *app) *record.Termination {
-	if !slices.ContainsFunc(a.policy().Terminations, func(t rule.TerminationRule) bool { return len(t.Resources) > 0 }) {
+// timeObjects runs a timer for each object that has a timed status, and returns the cause if one has run out.
+func (u update) timeObjects() *record.Termination {
+	if !slices.ContainsFunc(u.policy().Terminations, func(t rule.TerminationRule) bool { return len(t.Resources) > 0 }) {
 		return nil
 	}
-	op, timers := a.Operation, &a.record.Timers
-	tree := p.askHealth(a, healthInterval)
+	op, timers := u.Operation, &u.record.Timers
+	tree := u.askHealth(healthInterval)
 	var running []record.ObjectTimer
 	for _, object := range objectStatuses(op, tree, timers.Objects) {
-		if _, limit := limitFor(a, object.Object, object.Status); limit > 0 {
-			timer := record.ObjectTimer{Object: object.Object, Status: object.Status, Since: p.Now}
-			if i := slices.IndexFunc(timers.Objects, func(c record.ObjectTimer) bool { return c.Object == timer.Object && c.Status == timer.Status }); i >= 0 {
+		if _, limit := limitFor(u.app, object.Object, object.Status); limit > 0 {
+			timer := record.ObjectTimer{Object: object.Object, Status: object.Status, Since: u.now}
+			isSame := func(other record.ObjectTimer) bool {
+				return other.Object == timer.Object && other.Status == timer.Status
+			}
+			if i := slices.IndexFunc(timers.Objects, isSame); i >= 0 {
 				timer.Since = timers.Objects[i].Since
 			}
 			running = append(running, timer)
 		}
 	}
-	if tree == nil { // The clocks that only the tree can confirm keep their time.
+	if tree == nil { // The timers that only the tree can confirm keep their time.
 		running = append(running, where(timers.Objects, func(c record.ObjectTimer) bool { return !isHook(op, c.Object) })...)
 	}
 	timers.Operation, timers.Objects = op.Key, running
 
 	for _, timer := range running {
-		name, limit := limitFor(a, timer.Object, timer.Status)
+		name, limit := limitFor(u.app, timer.Object, timer.Status)
 		deadline := timer.Since.Add(limit)
-		if limit == 0 || !p.reached(deadline) {
+		if limit == 0 {
 			continue
 		}
-		if confirmed := isHook(op, timer.Object) && timer.Status == rule.Progressing || tree != nil && !tree.at.Before(deadline); !confirmed {
+		if u.now.Before(deadline) {
+			u.pass.wakeAt(deadline)
+			continue
+		}
+		hookRuns := isHook(op, timer.Object) && timer.Status == rule.Progressing
+		seenSinceDeadline := tree != nil && !tree.at.Before(deadline)
+		if !hookRuns && !seenSinceDeadline {
 			if tree != nil {
-				p.askHealth(a, time.Nanosecond)
+				u.askHealth(time.Nanosecond)
 			}
 			continue
 		}
-		after := p.Now.Sub(timer.Since).Truncate(time.Second)
+		after := u.now.Sub(timer.Since).Truncate(time.Second)
 		return &record.Termination{
 			Outcome: record.TimedOut, Rule: name, Object: timer.Object, After: after,
 			Message: fmt.Sprintf("rule %q ended the sync: %s was %s for %s", name, timer.Object, timer.Status, after),
@@ -58,14 +67,14 @@ func (p *pass) timeObjects(a *app) *record.Termination {
 }
 
 // askHealth returns the resource tree, or nil while it is not to be had.
-func (p *pass) askHealth(a *app, every time.Duration) *Response {
-	if p.Offline {
-		a.notes = append(a.notes, "only hooks are timed, because "+noAccount)
+func (u update) askHealth(every time.Duration) *Response {
+	if u.pass.Offline {
+		u.note("only hooks are timed, because " + noAccount)
 		return nil
 	}
-	response := p.ask(a, Health, a.Operation.Key, every, nil)
+	response := u.pass.ask(u.app, Health, u.Operation.Key, every, nil)
 	if response != nil && response.Err != nil {
-		a.notes = append(a.notes, fmt.Sprintf("only hooks are timed, because Argo CD does not answer: %v", response.Err))
+		u.note(fmt.Sprintf("only hooks are timed, because Argo CD does not answer: %v", response.Err))
 		return nil
 	}
 	return response
@@ -98,7 +107,7 @@ func objectStatuses(op *observed.Operation, tree *Response, timed []record.Objec
 	}
 	if tree != nil {
 		statuses = append(statuses, where(tree.Health, func(node observed.ObjectHealth) bool {
-			// A retry begins with no results, and must not restart a clock.
+			// A retry begins with no results, and must not restart a timer.
 			isTimed := slices.ContainsFunc(timed, func(c record.ObjectTimer) bool { return c.Object == node.Object })
 			return !applied[node.Object] && !isHook(op, node.Object) && (isTimed || !node.CreatedAt.Before(op.StartedAt))
 		})...)

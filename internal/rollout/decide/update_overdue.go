@@ -10,16 +10,20 @@ import (
 // overdueAfter is how long Argo CD may leave a request untouched before the status says so.
 const overdueAfter = 10 * time.Second
 
-// noteOverdue reports what Argo CD should have done by now. The report is also the cure for a lost write: the
+// timeArgoCD reports what Argo CD should have done by now. The report is also the cure for a lost write: the
 // application controller puts the result of its own patch in its cache even over a newer object, and then sees
 // nothing more until the Application is written again, as it is for a new status.
-func (p *pass) noteOverdue(a *app) {
-	task := a.awaitedTask()
-	if task != a.memory.awaited {
-		a.memory.awaited, a.memory.awaitedSince = task, p.Now
+func (u update) timeArgoCD() {
+	task := u.awaitedTask()
+	if task != u.memory.awaited {
+		u.memory.awaited, u.memory.awaitedSince = task, u.now
 	}
-	if task != "" && p.reached(a.memory.awaitedSince.Add(overdueAfter)) {
-		a.notes = append(a.notes, fmt.Sprintf("Argo CD has taken over %s to %s: if this stays, check its application controller", overdueAfter, task))
+	switch due := u.memory.awaitedSince.Add(overdueAfter); {
+	case task == "":
+	case u.now.Before(due):
+		u.pass.wakeAt(due)
+	default:
+		u.overdue = fmt.Sprintf("Argo CD has taken over %s to %s: if this stays, check its application controller", overdueAfter, task)
 	}
 }
 

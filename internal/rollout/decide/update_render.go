@@ -7,16 +7,17 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// absorbRenders accounts for the objects that render otherwise although no input that matters has changed.
+// readRenders accounts for the objects that render otherwise although no input that matters has changed.
 // An inert commit may still have changed a Secret, since renders mask those.
-func (a *app) absorbRenders(report snapshot.Report) {
-	r := &a.record
-	rerendered := where(report.Rerendered, func(o snapshot.Rerendered) bool { return a.otherOwner(o.Object) == "" })
+func (u update) readRenders(report snapshot.Report) {
+	r := &u.record
+	rerendered := where(report.Rerendered, func(o snapshot.Rerendered) bool { return u.otherOwner(o.Object) == "" })
 	var keys []string
 	var objects []manifest.Object
 	for _, object := range rerendered {
@@ -30,10 +31,10 @@ func (a *app) absorbRenders(report snapshot.Report) {
 	content.Render, content.Rerendered, content.MaskedChange = "", nil, ""
 	isRandom := func(key string) bool { return slices.Contains(content.RandomKeys, key) }
 	switch {
-	case len(a.unchangedCommits()) == 0:
+	case len(u.unchangedCommits()) == 0:
 		content.RandomKeys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(content.RandomKeys, keys))))
 	case staysMasked || len(where(keys, isRandom)) < len(keys):
-		content.MaskedChange = a.memory.comparison.desired
+		content.MaskedChange = u.memory.comparison.desired
 		return
 	case !report.Blind: // A key that another commit renders as it was deployed is not random.
 		content.RandomKeys = keys
@@ -47,28 +48,28 @@ func (a *app) absorbRenders(report snapshot.Report) {
 }
 
 // addContentChanges lists what only the snapshot shows.
-func (a *app) addContentChanges() {
-	r := &a.record
+func (u update) addContentChanges() {
+	r := &u.record
 	if r.Baseline == nil {
 		return
 	}
-	for _, c := range a.changes {
-		if c.inert && c.Part == change.Commit && r.Content.MaskedChange == a.memory.comparison.desired {
+	for _, c := range u.changes {
+		if c.inert && c.Part == change.Commit && r.Content.MaskedChange == u.memory.comparison.desired {
 			c.inert, c.masked = false, true
 		}
 	}
-	if secrets := where(a.OutOfSync, manifest.Object.IsSecret); len(secrets) > 0 && !a.hasSameInputs() && len(a.unchangedCommits()) > 0 {
-		a.secretsUnsure = true
-		a.notes = append(a.notes, "a commit that renders the same may have changed "+enumerate(secrets)+"; it stays pinned until nothing else is pending")
+	if secrets := where(u.OutOfSync, manifest.Object.IsSecret); len(secrets) > 0 && !u.hasSameInputs() && len(u.unchangedCommits()) > 0 {
+		u.secretsUnsure = true
+		u.note("a commit that renders the same may have changed " + enumerate(secrets) + "; it stays pinned until nothing else is pending")
 	}
-	a.Desired.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
-	if a.Desired.Render != r.Baseline.Render {
-		a.changes = append(a.changes, a.classify([]change.Change{change.Render(r.Content.Render, r.Content.Rerendered)})...)
+	u.Desired.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
+	if u.Desired.Render != r.Baseline.Render {
+		u.changes = append(u.changes, u.classify([]change.Change{change.Render(r.Content.Render, r.Content.Rerendered)})...)
 	} else if r.Content.Render != "" {
-		a.notes = append(a.notes, "even after its sync, Argo CD renders "+enumerate(r.Content.Rerendered)+" otherwise than it is deployed")
+		u.note("even after its sync, Argo CD renders " + enumerate(r.Content.Rerendered) + " otherwise than it is deployed")
 	}
-	if hint := a.frozenLists(r.Content.Rerendered); hint != "" {
-		a.notes = append(a.notes, hint)
+	if hint := u.frozenLists(r.Content.Rerendered); hint != "" {
+		u.note(hint)
 	}
 }
 
@@ -89,15 +90,14 @@ func (a *app) hasJustDeployed(now time.Time) bool {
 
 // acceptRender takes a difference that a sync has only just left for one that no sync removes, such as a webhook's work.
 // It stays a change where a class would try once more, or where a person can remove its cause.
-func (a *app) acceptRender() {
-	r := &a.record
-	if !a.shipsRenders() && a.frozenLists(r.Content.Rerendered) == "" {
+func (u update) acceptRender() {
+	r := &u.record
+	if !u.shipsRenders() && u.frozenLists(r.Content.Rerendered) == "" {
 		baseline := *r.Baseline
 		baseline.Render, r.Baseline = r.Content.Render, &baseline
 	}
 }
 
 func (a *app) shipsRenders() bool {
-	class := a.policy().ClassFor(rule.ChangeRender)
-	return class != nil && class.IsAutomatic()
+	return policy.NeedOf(a.policy().ClassFor(rule.ChangeRender), policy.NoWave) == policy.NeedsNobody
 }

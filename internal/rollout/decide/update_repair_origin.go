@@ -30,26 +30,26 @@ const (
 )
 
 // originOf returns where the content that was deployed can be had, or why it cannot.
-func (p *pass) originOf(a *app, d snapshot.Drifted) (origin, string) {
-	if obstacle := p.obstacleTo(a, d); obstacle != "" {
+func (u update) originOf(d snapshot.Drifted) (origin, string) {
+	if obstacle := u.obstacleTo(d); obstacle != "" {
 		return nowhere, obstacle
 	}
 	rendersSame := d.Render == snapshot.Same
-	if turnedAt, found := a.memory.comparison.turnedAt[d.Object]; found && d.Render == snapshot.SameAsFarAsSeen {
-		rendersSame = p.Now.Before(turnedAt.Add(renderLasts))
+	if turnedAt, found := u.memory.comparison.turnedAt[d.Object]; found && d.Render == snapshot.SameAsFarAsSeen {
+		rendersSame = u.now.Before(turnedAt.Add(renderLasts))
 	}
 	var snapshotLacks string
 	switch {
 	case d.IsSecret():
 		snapshotLacks = "no Secret's data is stored"
-	case a.AutoSync:
+	case u.AutoSync:
 		snapshotLacks = "auto-sync would act on a repair from the snapshot"
 	case d.Bytes > maxRepairBytes:
 		snapshotLacks = fmt.Sprintf("a repair from the snapshot carries at most %d KiB", maxRepairBytes>>10)
 	}
 	switch {
 	// A project that requires signatures refuses manifests, so after a failure the render is tried.
-	case rendersSame && (snapshotLacks != "" || a.record.Drift.Error != ""):
+	case rendersSame && (snapshotLacks != "" || u.record.Drift.Error != ""):
 		return fromRender, ""
 	case snapshotLacks == "":
 		return fromSnapshot, ""
@@ -57,16 +57,16 @@ func (p *pass) originOf(a *app, d snapshot.Drifted) (origin, string) {
 	return nowhere, "Argo CD's render of it is not known to be what was deployed, and " + snapshotLacks + "; put it back by hand, or sync it in Argo CD"
 }
 
-func (p *pass) obstacleTo(a *app, d snapshot.Drifted) string {
+func (u update) obstacleTo(d snapshot.Drifted) string {
 	switch {
-	case a.record.Content.TooLarge:
+	case u.record.Content.TooLarge:
 		return "the Application is too large for a snapshot"
 	case d.Unproven:
 		return "it was changed before its snapshot was taken, so what was deployed is not known; sync it in Argo CD"
-	case !a.Desired.Settings.StillIgnores(a.record.Baseline.Settings):
+	case !u.Desired.Settings.StillIgnores(u.record.Baseline.Settings):
 		return "a pending change ignores fewer fields, and a repair would ship that; sync the Application in Argo CD"
 	case d.Unseen:
-		if other := p.otherRenderer(a, d.Object); other != "" {
+		if other := u.otherRenderer(d.Object); other != "" {
 			return "Application " + other + " now renders it"
 		}
 	}
@@ -74,10 +74,10 @@ func (p *pass) obstacleTo(a *app, d snapshot.Drifted) string {
 }
 
 // otherRenderer finds an Application that may have taken over an object which this one no longer tracks.
-func (p *pass) otherRenderer(a *app, object manifest.Object) string {
-	for _, other := range p.Fleet.Renderers(object) {
-		if other.Name != a.Name && mayBeOneCluster(other.Desired.Destination, a.Desired.Destination) {
-			return other.Name.From(a.Name.Namespace)
+func (u update) otherRenderer(object manifest.Object) string {
+	for _, other := range u.pass.Fleet.Renderers(object) {
+		if other.Name != u.Name && mayBeOneCluster(other.Desired.Destination, u.Desired.Destination) {
+			return other.Name.From(u.Name.Namespace)
 		}
 	}
 	return ""

@@ -9,17 +9,17 @@ import (
 )
 
 // upgradeRecord brings a record of version 1 up to date. It starts no sync: the snapshot is read from the cluster.
-func (a *app) upgradeRecord() {
-	r := &a.record
+func (u update) upgradeRecord() {
+	r := &u.record
 	if r.Version != 1 {
 		return
 	}
 	r.Version = record.Version
 
 	// Version 1 had no settings. They count from now on, but for namespace metadata that Argo CD shows to be unapplied.
-	settings := a.Desired.Settings
-	if a.Operation.Full() && !a.Operation.Active() {
-		settings.Namespace = a.Operation.Settings.Namespace
+	settings := u.Desired.Settings
+	if u.Operation.Full() && !u.Operation.Active() {
+		settings.Namespace = u.Operation.Settings.Namespace
 	}
 	withSettings := func(inputs *change.Inputs) *change.Inputs {
 		if inputs == nil {
@@ -40,20 +40,20 @@ func (a *app) upgradeRecord() {
 		r.PendingApprovals[i].SourcesOnly = true
 	}
 	if r.Baseline != nil {
-		a.undoUndeployedPins()
+		u.undoUndeployedPins()
 		r.Deployment = "version-1-" + r.Baseline.Digest()
 	}
 }
 
 // undoUndeployedPins takes back what version 1 moved into the baseline on the word of Synced. An automatic change
 // that is no commit stays, so that the upgrade starts no sync. A commit is judged again by its render.
-func (a *app) undoUndeployedPins() {
-	r := &a.record
-	i := slices.IndexFunc(a.History, func(d observed.HistoryEntry) bool { return d.Number == r.History })
+func (u update) undoUndeployedPins() {
+	r := &u.record
+	i := slices.IndexFunc(u.History, func(d observed.HistoryEntry) bool { return d.Number == r.History })
 	deployed := r.Attempt.Inputs
 	switch {
-	case i >= 0 && (r.Attempt.Unfinished() || !slices.Equal(deployed.Revisions(), deployed.WithSources(a.History[i].Sources).Revisions())):
-		deployed = r.Baseline.WithSources(a.History[i].Sources)
+	case i >= 0 && (r.Attempt.Unfinished() || !slices.Equal(deployed.Revisions(), deployed.WithSources(u.History[i].Sources).Revisions())):
+		deployed = r.Baseline.WithSources(u.History[i].Sources)
 	case r.Attempt.Unfinished():
 		return
 	}
@@ -61,7 +61,7 @@ func (a *app) undoUndeployedPins() {
 		return
 	}
 	var undeployed []change.Change
-	for _, c := range a.classify(change.Diff(deployed, *r.Baseline, a.policy().ImageKeys())) {
+	for _, c := range u.classify(change.Diff(deployed, *r.Baseline, u.policy().ImageKeys())) {
 		if !c.BringsAll() && (c.manual || c.Part == change.Commit) {
 			undeployed = append(undeployed, c.Change)
 		}

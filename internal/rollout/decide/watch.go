@@ -38,30 +38,28 @@ func (m *Memory) AddSignal(signal Signal) {
 	}
 }
 
-// watchLag is how far Argo CD's word of an edit may be ahead of its answer about the objects. It also spaces out questions.
+// watchLag is how far Argo CD's word of an edit may be ahead of its response about the objects. It also spaces out queries.
 const watchLag = time.Second
 
-// watchWants returns how old the report may get, or zero if it stays good.
-func (p *pass) watchWants(a *app) time.Duration {
+// reportMaxAge returns how old the report on the live objects may get, or zero if it stays good.
+func (a *app) reportMaxAge() time.Duration {
 	w, asked := &a.memory.watching, a.memory.queries[Live]
-	if w.signalledAt.IsZero() {
-		w.signalledAt = p.Now
-	}
-	if asked == nil || asked.response == nil || w.latest.Versions == "" || w.latest.Versions == asked.response.Report.Versions {
+	if asked == nil || asked.response == nil {
 		return 0
 	}
-	if asked.response.at.Before(w.signalledAt.Add(watchLag)) {
+	edited := w.latest.Versions != "" && w.latest.Versions != asked.response.Report.Versions
+	if edited && asked.response.at.Before(w.signalledAt.Add(watchLag)) {
 		return watchLag
 	}
 	return 0
 }
 
 // keepWatch renews the Application's Watch. One stays through a sync or a repair, to spare a new stream.
-func (p *pass) keepWatch(a *app) {
-	w := &a.memory.watching
-	switch a.inspection {
+func (u update) keepWatch() {
+	w := &u.memory.watching
+	switch u.inspection {
 	case inspected:
-		w.Watch = Watch{a.Name, a.live.Report.Watched, a.live.Report.Versions}
+		w.Watch = Watch{u.Name, u.live.Report.Watched, u.live.Report.Versions}
 	case notNeeded, unavailable:
 		w.Watch = Watch{}
 	default:
@@ -70,5 +68,5 @@ func (p *pass) keepWatch(a *app) {
 		*w = watching{}
 		return
 	}
-	p.out.Watches = append(p.out.Watches, w.Watch)
+	u.pass.out.Watches = append(u.pass.out.Watches, w.Watch)
 }

@@ -37,7 +37,7 @@ type Record struct {
 	Intent  *Intent `json:"intent,omitempty"`
 	Attempt Attempt `json:"attempt,omitzero"`
 	Timers  Timers  `json:"clocks,omitzero"`
-	// SavedResult is the operationState of the last real sync, while an errand has its place.
+	// SavedResult is the operationState of the last real sync, while a repair or a prune has its place.
 	SavedResult json.RawMessage `json:"savedResult,omitempty"`
 
 	// PendingApprovals are the changes that a person can approve now.
@@ -82,50 +82,12 @@ type Intent struct {
 	Precondition string `json:"precondition"`
 	// Summary says what the operation is for, as in "chart 1.1.0 -> 1.2.0".
 	Summary string `json:"summary,omitempty"`
-	// Objects are those of an errand.
+	// Objects are those of a repair or a prune.
 	Objects []manifest.Object `json:"objects,omitempty"`
 	// FromSnapshot makes a repair apply the snapshot's manifests, and not a render of Inputs.
 	FromSnapshot bool `json:"fromSnapshot,omitempty"`
 	// DefersPruning is for a rollout that may render nothing. It prunes only once it is seen to have applied something.
 	DefersPruning bool `json:"defersPruning,omitempty"`
-}
-
-// Outcome is where a full sync stands.
-type Outcome string
-
-// The outcomes.
-const (
-	Running Outcome = "Running"
-	// Applied has succeeded, and has not been seen Healthy yet.
-	Applied Outcome = "Applied"
-	// Closed needs no more attention.
-	Closed   Outcome = "Closed"
-	Failed   Outcome = "Failed"
-	TimedOut Outcome = "TimedOut"
-	// Interrupted did not finish and may be tried again: it was superseded, or failed and was resumed.
-	Interrupted Outcome = "Interrupted"
-)
-
-// Attempt is the latest full sync, by anyone.
-type Attempt struct {
-	Key     string        `json:"key"`
-	Purpose Purpose       `json:"purpose,omitempty"`
-	Inputs  change.Inputs `json:"inputs"`
-	Classes []string      `json:"classes,omitempty"`
-	Outcome Outcome       `json:"outcome"`
-	Message string        `json:"message,omitempty"`
-	// DefersPruning is the intent's.
-	DefersPruning bool `json:"defersPruning,omitempty"`
-	// StartedAt is moved on by the time that a sync window parked the sync.
-	StartedAt time.Time `json:"startedAt,omitzero"`
-}
-
-// HasFailed reports whether the sync ended badly and nobody has resumed it.
-func (a Attempt) HasFailed() bool { return a.Outcome == Failed || a.Outcome == TimedOut }
-
-// Unfinished reports whether the cluster may hold a part of the sync.
-func (a Attempt) Unfinished() bool {
-	return a.HasFailed() || a.Outcome == Running || a.Outcome == Interrupted
 }
 
 // Timers time one operation.
@@ -154,6 +116,14 @@ type Termination struct {
 	Message string          `json:"message"`
 }
 
+// Event is what the end of the operation means for its attempt.
+func (t Termination) Event() Event {
+	if t.Outcome == Interrupted {
+		return SyncInterrupted
+	}
+	return SyncTimedOut
+}
+
 // PendingApproval is one class's pending change, which waits for an Approval with the same ID.
 type PendingApproval struct {
 	ID    string `json:"id"`
@@ -169,7 +139,7 @@ type PendingApproval struct {
 // Rejection lists the inputs, by ID, that a person has rolled back.
 type Rejection struct {
 	IDs []string `json:"ids"`
-	// Revisions are those of the last target that had them.
+	// Revisions are those of the last desired inputs that had them.
 	Revisions []string `json:"revisions,omitempty"`
 	Stamp
 }

@@ -1,0 +1,34 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// explanation says why an Application is where it is. Its message names moments and never the time left,
+// so that it stays the same while nothing happens.
+type explanation struct {
+	reason  status.Reason
+	message string
+	// notes follow the message in the status.
+	notes     []string
+	followUps []followUp
+}
+
+func because(reason status.Reason, format string, args ...any) *explanation {
+	return &explanation{reason: reason, message: fmt.Sprintf(format, args...)}
+}
+
+// then returns a copy with more follow-ups.
+func (e explanation) then(followUps ...followUp) *explanation {
+	e.followUps = slices.Concat(e.followUps, followUps)
+	return &e
+}
+
+// noting returns a copy with another note.
+func (e explanation) noting(note string) *explanation {
+	e.notes = append(slices.Clip(e.notes), note)
+	return &e
+}

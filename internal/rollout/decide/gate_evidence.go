@@ -1,0 +1,57 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// evidenceGate is closed until the statuses that the other gates judge by are newer than the change. See Refresh.
+type evidenceGate struct{}
+
+func (evidenceGate) stage() stage { return forChange }
+
+func (evidenceGate) check(s *survey, on subject) *explanation {
+	a := on.app
+	if a.policy().Observe {
+		return nil
+	}
+	// An earlier wave's change counts too: when a fix gets that wave through, this one may still desire what broke it.
+	need := max(s.staleSince, a.memory.changedAt)
+	var awaited []*group
+	for _, earlier := range s.waves[:a.wave()] {
+		need, awaited = max(need, earlier.changedAt), append(awaited, &earlier.group)
+	}
+	for _, r := range s.requirements[a] {
+		awaited = append(awaited, r.group)
+	}
+	var ownNeed passNumber
+	if a.wave() > 0 {
+		ownNeed = need
+	} else if len(a.policy().Waves()) > 0 {
+		ownNeed = s.staleSince
+	}
+
+	isStale := func(g *group) bool { return g.stalest != nil && g.stalest.memory.provenAt < need }
+	setIsStale := s.own.provenAt < need
+	var wait *explanation
+	switch {
+	case setIsStale && s.own.Set.Error != "":
+		wait = because(status.Refreshing, "Argo CD cannot refresh the set: %s", s.own.Set.Error)
+	case setIsStale:
+		wait = because(status.Refreshing, "waiting for Argo CD to refresh the set")
+	case a.memory.provenAt < ownNeed || slices.ContainsFunc(awaited, isStale):
+		wait = because(status.Refreshing, "waiting for Argo CD to refresh it, and what goes before it")
+	default:
+		return nil
+	}
+	return wait.then(func(p *pass) {
+		if setIsStale {
+			p.refreshSet(s.own)
+		}
+		p.prove(a, ownNeed)
+		for _, g := range awaited {
+			g.needed = max(g.needed, need)
+		}
+	})
+}

@@ -1,0 +1,44 @@
+package decide
+
+import (
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// maxUpdateGate is closed while as many Applications of the wave are updating as max_update allows.
+type maxUpdateGate struct{}
+
+func (maxUpdateGate) stage() stage { return forSync }
+
+func (maxUpdateGate) check(s *survey, on subject) *explanation {
+	a := on.app
+	if a.isOutOfService() { // Its fix must not wait for others that are too.
+		return nil
+	}
+	w := s.waves[a.wave()]
+	others := w.updating
+	if a.takesSlot() {
+		others--
+	}
+	for _, class := range classesOf(on.next.changes) {
+		if len(class.Waves) == 0 {
+			continue
+		}
+		if limit := class.Waves[a.wave()].MaxUpdate.Of(len(w.apps)); others >= limit {
+			return because(status.MaxUpdateReached, "wave %s updates %d at a time", a.waveName(), limit)
+		}
+	}
+	return nil
+}
+
+// takesSlot is true from just before a sync until the Application is Healthy again.
+func (a *app) takesSlot() bool {
+	intent := a.record.Intent
+	aboutToSync := intent != nil && !intent.Purpose.IsRepairOrPrune()
+	return aboutToSync || a.isSyncing() && a.Operation.Full() || len(a.record.ToPrune) > 0 || a.isOutOfService()
+}
+
+// isOutOfService is true from the start of a sync of the agent's until the Application is Healthy again.
+func (a *app) isOutOfService() bool {
+	return a.record.Attempt.Purpose != "" && a.record.Attempt.Outcome != record.Closed
+}

@@ -1,0 +1,70 @@
+package decide
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// report puts together the Decision about an Application.
+func (p *pass) report(a *app, current state, action Action) Decision {
+	notes := slices.Concat(a.notes, current.notes, a.drift.notes)
+	if current.name != unreadable {
+		notes = append(notes, a.sharedObjectsNote(), a.overdue)
+	}
+	isSaid := func(text string) bool { return text != "" }
+	notes = where(notes, isSaid)
+	shown := status.Status{
+		Version: status.Version, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
+		State: current.reason.State(), Reason: current.reason,
+		Message: strings.Join(where(append([]string{current.message}, notes...), isSaid), "; "),
+		Pending: a.shownChanges(), Unchanged: a.unchangedCommits(),
+		Drift: a.drift.objects, DriftUnchecked: a.drift.unchecked,
+	}
+
+	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.
+	last, awaitsComparison := a.memory.shown, current.reason == status.Refreshing && len(notes) == 0
+	if !a.ComparedLocally {
+		a.memory.shown = &shown
+	} else if last != nil && last.Policy == shown.Policy && awaitsComparison {
+		shown = *last
+	}
+
+	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown}
+	d.Transitions = Transitions{OnAction: d.actionTransitions(), OnStatus: d.statusTransitions()}
+	return d
+}
+
+// WriteFailed corrects a Decision whose Action was refused.
+func (d *Decision) WriteFailed(err error) {
+	d.Status.State, d.Status.Reason = status.WriteFailed.State(), status.WriteFailed
+	d.Status.Message = observed.Brief(err.Error())
+	d.Transitions = Transitions{OnStatus: d.statusTransitions()}
+}
+
+func (a *app) shownChanges() []status.PendingChange {
+	var shown []status.PendingChange
+	for _, c := range a.changes {
+		likelyInert := c.unjudged && a.Synced && !a.judgingFailed
+		if !c.inert && !likelyInert {
+			shown = append(shown, status.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Held: c.manual || c.rejected})
+		}
+	}
+	return shown
+}
+
+func (a *app) sharedObjectsNote() string {
+	var texts []string
+	for _, shared := range a.Shared {
+		texts = append(texts, fmt.Sprintf("%s %s (%s)", shared.Kind, shared.Name, shared.Owner))
+	}
+	if len(texts) == 0 {
+		return ""
+	}
+	slices.Sort(texts)
+	return "another Application has deployed " + problem.Enumerate(texts) + ", so it is left alone; render it in only one"
+}

@@ -1,0 +1,92 @@
+package decide
+
+import (
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+)
+
+// survey is what the Applications of a target need to know of each other, worked out once for all of them.
+// The states and the gates only read it.
+type survey struct {
+	*Input
+	own *target
+	// staleSince is when every Application last came into doubt.
+	staleSince passNumber
+	// waves has a single entry if the policy has none.
+	waves []*wave
+	// misplaced is an Application that is in no wave or in several.
+	misplaced *app
+	// requirements has those of each Application, if any Application has one.
+	requirements map[*app][]requirement
+	// cycles has, for each Application on a cycle of requirements, that cycle.
+	cycles map[observed.Name]string
+	// approved has the IDs of the pending approvals that people have given.
+	approved map[string]bool
+}
+
+// group is Applications that others wait for: a wave, or all that fit one requirement.
+type group struct {
+	apps []*app
+	// stalest is the member with the oldest evidence.
+	stalest *app
+	// unmet describes the first member that is not ready to be required.
+	unmet string
+	// needed is the latest pass that a follow-up wants every member to reflect.
+	needed passNumber
+}
+
+func (g *group) findStalest() {
+	for _, a := range g.apps {
+		if g.stalest == nil || a.memory.provenAt < g.stalest.memory.provenAt {
+			g.stalest = a
+		}
+	}
+}
+
+func (p *pass) survey() *survey {
+	s := &survey{Input: &p.Input, own: p.own, approved: map[string]bool{}}
+	for _, approval := range p.own.Commands.Approvals {
+		for _, id := range approval.IDs {
+			s.approved[id] = true
+		}
+	}
+	p.surveyWaves(s)
+	p.surveyRequirements(s)
+	s.staleSince = p.memory.staleSince
+	return s
+}
+
+func (p *pass) surveyRequirements(s *survey) {
+	declares := func(a *app) bool { return len(a.DependsOn) > 0 }
+	if len(p.own.Policy.Dependencies) == 0 && !slices.ContainsFunc(p.own.apps, declares) {
+		return
+	}
+	s.cycles, s.requirements = findCycles(p.resolver), p.resolver.requirements
+	for _, a := range p.own.apps {
+		// To update another target's Applications may cost a refresh, so it is done only for one that could start.
+		if a.policy().AgentStarts && a.has((*pendingChange).isAutomatic) {
+			for _, r := range s.requirements[a] {
+				p.surveyRequired(r.group)
+			}
+		}
+	}
+}
+
+// surveyRequired updates a group's members, which may belong to other targets, and notes the first that is not ready.
+func (p *pass) surveyRequired(g *group) {
+	if g.stalest != nil {
+		return
+	}
+	mayBeAutomatic := func(c *pendingChange) bool { return c.isAutomatic() || c.unjudged && !c.manual }
+	for _, a := range g.apps {
+		p.update(a)
+		if g.unmet != "" {
+			continue
+		}
+		if lack := a.whyNotReady(mayBeAutomatic); lack != "" {
+			g.unmet = p.own.nameOf(a) + ", which " + lack
+		}
+	}
+	g.findStalest()
+}

@@ -1,0 +1,89 @@
+package record
+
+import (
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+)
+
+// Outcome is where a full sync stands.
+type Outcome string
+
+// The outcomes.
+const (
+	Running Outcome = "Running"
+	// Applied has succeeded, and has not been seen Healthy yet.
+	Applied Outcome = "Applied"
+	// Closed needs no more attention.
+	Closed   Outcome = "Closed"
+	Failed   Outcome = "Failed"
+	TimedOut Outcome = "TimedOut"
+	// Interrupted did not finish and may be tried again: it was superseded, or failed and was resumed.
+	Interrupted Outcome = "Interrupted"
+)
+
+// Attempt is the latest full sync, by anyone.
+type Attempt struct {
+	Key     string        `json:"key"`
+	Purpose Purpose       `json:"purpose,omitempty"`
+	Inputs  change.Inputs `json:"inputs"`
+	Classes []string      `json:"classes,omitempty"`
+	Outcome Outcome       `json:"outcome"`
+	Message string        `json:"message,omitempty"`
+	// DefersPruning is the intent's.
+	DefersPruning bool `json:"defersPruning,omitempty"`
+	// StartedAt is moved on by the time that a sync window parked the sync.
+	StartedAt time.Time `json:"startedAt,omitzero"`
+}
+
+// HasFailed reports whether the sync ended badly and nobody has resumed it.
+func (a Attempt) HasFailed() bool { return a.Outcome == Failed || a.Outcome == TimedOut }
+
+// Unfinished reports whether the cluster may hold a part of the sync.
+func (a Attempt) Unfinished() bool {
+	return a.HasFailed() || a.Outcome == Running || a.Outcome == Interrupted
+}
+
+// Event is something that can happen to an attempt.
+type Event string
+
+// The events.
+const (
+	SyncSucceeded Event = "SyncSucceeded"
+	SyncFailed    Event = "SyncFailed"
+	// SyncTimedOut and SyncInterrupted are the end of a sync that the agent has terminated.
+	SyncTimedOut    Event = "SyncTimedOut"
+	SyncInterrupted Event = "SyncInterrupted"
+	// NothingRendered is the success of a sync that deferred its pruning, and applied no object.
+	NothingRendered Event = "NothingRendered"
+	TurnedHealthy   Event = "TurnedHealthy"
+	PruneFailed     Event = "PruneFailed"
+	// Retried and Dismissed are a person's resume, with and without something to try again.
+	Retried   Event = "Retried"
+	Dismissed Event = "Dismissed"
+	// Overtaken means that what the sync was to deploy is no longer wanted.
+	Overtaken Event = "Overtaken"
+	// Recreated means that the Application was deleted and made again.
+	Recreated Event = "Recreated"
+)
+
+// Transitions has, for each outcome, where each event leads. Every attempt begins as Running.
+var Transitions = map[Outcome]map[Event]Outcome{
+	Running: {
+		SyncSucceeded: Applied, SyncFailed: Failed, SyncTimedOut: TimedOut, SyncInterrupted: Interrupted,
+		NothingRendered: Closed, Overtaken: Closed, Recreated: Interrupted,
+	},
+	Applied:     {TurnedHealthy: Closed, PruneFailed: Failed, Dismissed: Closed, Recreated: Closed},
+	Closed:      {PruneFailed: Failed},
+	Failed:      {Retried: Interrupted, Dismissed: Closed, Overtaken: Closed},
+	TimedOut:    {Retried: Interrupted, Dismissed: Closed, Overtaken: Closed},
+	Interrupted: {Overtaken: Closed},
+}
+
+// After returns the attempt as an event leaves it. An event that Transitions does not list changes nothing.
+func (a Attempt) After(event Event) Attempt {
+	if outcome, listed := Transitions[a.Outcome][event]; listed {
+		a.Outcome = outcome
+	}
+	return a
+}
