@@ -4,16 +4,12 @@ import (
 	"crypto/tls"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
 
 	"github.com/hashicorp/terraform-plugin-testing/helper/resource"
-	"k8s.io/client-go/rest"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
@@ -23,23 +19,7 @@ import (
 func (f *fleet) useProxy(handle func(w http.ResponseWriter, r *http.Request, upstream http.Handler)) {
 	f.t.Helper()
 	core := strings.Contains(f.connection, "core = true")
-	config := &rest.Config{Host: "https://" + f.argo.Address(), TLSClientConfig: rest.TLSClientConfig{CAFile: f.argo.CAFile(), NextProtos: []string{"http/1.1"}}}
-	if core {
-		config = f.argo.RESTConfig()
-	}
-	target, err := url.Parse(config.Host)
-	if err != nil {
-		f.t.Fatal(err)
-	}
-	upstream := httputil.NewSingleHostReverseProxy(target)
-	if upstream.Transport, err = rest.TransportFor(config); err != nil {
-		f.t.Fatal(err)
-	}
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r.Header.Del("Accept-Encoding")
-		handle(w, r, upstream)
-	}))
-	f.t.Cleanup(proxy.Close)
+	proxy := f.argo.StartProxy(f.t, sandboxtest.Proxy{ToKubernetes: core, Handle: handle})
 	f.connection = fmt.Sprintf("server_addr = %q\nplain_text = true\nauth_token = %q\n", proxy.Listener.Addr(), f.argo.Token())
 	if core {
 		f.connection = fmt.Sprintf("core = true\nkubernetes {\nhost = %q\n}\n", proxy.URL)
@@ -48,20 +28,16 @@ func (f *fleet) useProxy(handle func(w http.ResponseWriter, r *http.Request, ups
 
 func TestProxyThatWantsAClientCertificate(t *testing.T) {
 	f := newFleet(t)
-	upstream := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: f.argo.Address()})
-	var err error
-	upstream.Transport, err = rest.TransportFor(&rest.Config{TLSClientConfig: rest.TLSClientConfig{CAFile: f.argo.CAFile(), NextProtos: []string{"http/1.1"}}})
-	must(t, err)
-	proxy := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if len(r.TLS.PeerCertificates) == 0 {
-			http.Error(w, "no certificate", http.StatusForbidden)
-			return
-		}
-		upstream.ServeHTTP(w, r)
-	}))
-	proxy.TLS = &tls.Config{ClientAuth: tls.RequestClientCert}
-	proxy.StartTLS()
-	t.Cleanup(proxy.Close)
+	proxy := f.argo.StartProxy(t, sandboxtest.Proxy{
+		TLS: &tls.Config{ClientAuth: tls.RequestClientCert},
+		Handle: func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+			if len(r.TLS.PeerCertificates) == 0 {
+				http.Error(w, "no certificate", http.StatusForbidden)
+				return
+			}
+			upstream.ServeHTTP(w, r)
+		},
+	})
 	f.connection = fmt.Sprintf("server_addr = %q\ninsecure = true\nauth_token = %q\nclient_cert_file = %q\nclient_cert_key = %q\n",
 		proxy.Listener.Addr(), f.argo.Token(), f.argo.CAFile(), filepath.Join(f.argo.Dir(), "tls.key"))
 	f.createsASet()

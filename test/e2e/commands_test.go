@@ -3,14 +3,9 @@ package e2e
 import (
 	"bufio"
 	"context"
-	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"fmt"
 	"net/http"
-	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
 	"os"
 	"strings"
 	"testing"
@@ -132,12 +127,9 @@ func TestAgentExplainsAMissingInstallation(t *testing.T) {
 func TestDiffThroughAPlainProxyWithARootPath(t *testing.T) {
 	s := newStack(t, "dev")
 	s.holdValues()
-	proxy := httputil.NewSingleHostReverseProxy(&url.URL{Scheme: "https", Host: s.Address()})
-	roots := x509.NewCertPool()
-	roots.AppendCertsFromPEM(s.CACertificate())
-	proxy.Transport = &http.Transport{TLSClientConfig: &tls.Config{RootCAs: roots}}
-	front := httptest.NewServer(http.StripPrefix("/cd", proxy))
-	defer front.Close()
+	front := s.StartProxy(t, sandboxtest.Proxy{Handle: func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		http.StripPrefix("/cd", upstream).ServeHTTP(w, r)
+	}})
 
 	diff := s.command(t.Context(), "diff", s.app("dev"), "--argocd-plain-text", "--argocd-root-path=/cd")
 	diff.Env = append(diff.Env, "ARGOCD_SERVER="+front.Listener.Addr().String())

@@ -1,15 +1,11 @@
 package e2e
 
 import (
-	"bytes"
-	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"net/url"
+	"strings"
 	"testing"
-
-	"k8s.io/client-go/rest"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
@@ -41,30 +37,25 @@ func TestRolloutOutlastsAWriteThatArgoCDLoses(t *testing.T) {
 // delayPatches returns the URL of a proxy to Kubernetes. The answer to a patch waits for release if it has the text.
 func (w *world) delayPatches(t *testing.T, text string, release <-chan struct{}) string {
 	t.Helper()
-	target, err := url.Parse(w.RESTConfig().Host)
-	must(t, err)
-	upstream := httputil.NewSingleHostReverseProxy(target)
-	upstream.Transport, err = rest.TransportFor(w.RESTConfig())
-	must(t, err)
-	upstream.ModifyResponse = func(response *http.Response) error {
-		if response.Request.Method != http.MethodPatch {
-			return nil
+	delay := func(client http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		if r.Method != http.MethodPatch {
+			upstream.ServeHTTP(client, r)
+			return
 		}
-		defer response.Body.Close()
-		body, err := io.ReadAll(response.Body)
-		if bytes.Contains(body, []byte(text)) {
+		answer := httptest.NewRecorder()
+		upstream.ServeHTTP(answer, r)
+		if strings.Contains(answer.Body.String(), text) {
 			select {
 			case <-release:
 			case <-t.Context().Done():
 			}
 		}
-		response.Body = io.NopCloser(bytes.NewReader(body))
-		return err
+		maps.Copy(client.Header(), answer.Header())
+		client.WriteHeader(answer.Code)
+		_, _ = answer.Body.WriteTo(client) // The controller may have been stopped.
 	}
-	proxy := httptest.NewServer(upstream)
-	t.Cleanup(func() {
-		must(t, w.StopComponent(sandbox.ApplicationController)) // Close would wait for its watches.
-		proxy.Close()
-	})
+	proxy := w.StartProxy(t, sandboxtest.Proxy{ToKubernetes: true, Handle: delay})
+	// This runs before the proxy closes, which would wait for the controller's watches.
+	t.Cleanup(func() { must(t, w.StopComponent(sandbox.ApplicationController)) })
 	return proxy.URL
 }
