@@ -198,3 +198,21 @@ func TestTheWaveComesFromLabelsAndNotFromTheStatus(t *testing.T) {
 		}
 	}
 }
+
+func TestMovingAheadOfAWaveThatWaitsForAPersonReleases(t *testing.T) {
+	const waves = "{name: dev, matchLabels: {env: dev}}, {name: staging, matchLabels: {env: staging}, approval: true}, {name: prod}"
+	set := compiled(t, plainSet, classRule("c", "changes: [chart_version], waves: ["+waves+"]")).Document
+	in := func(name, env string, desired revisions, syncStatus string) document.Document {
+		return comparedAt(desired, syncStatus).deployed(first).with("metadata.name", name).with("metadata.labels.env", env).Document
+	}
+	moved := []document.Document{in("late", "dev", newChart, "OutOfSync")}
+	for want, staging := range map[string]document.Document{
+		"[late (chart 1.0.0 -> 1.1.0)]": in("gated", "staging", newChart, "OutOfSync"),
+		"[]":                            in("gated", "staging", first, "Synced"),
+	} {
+		current := []document.Document{staging, in("late", "prod", newChart, "OutOfSync")}
+		if got := fmt.Sprint(preview.Releases(set, set, current, moved)); got != want {
+			t.Errorf("releases %s, want %s", got, want)
+		}
+	}
+}

@@ -79,13 +79,20 @@ func Decide(input Input, memory *Memory) Output {
 	memory.begin()
 	defer memory.end()
 	p := newPass(input, memory)
+	return p.conclude(p.prepare())
+}
 
+// prepare learns all that the states depend on.
+func (p *pass) prepare() *survey {
 	for _, a := range p.own.apps {
 		p.update(a)
 	}
 	p.noticeChanges()
-	s := p.survey()
+	return p.survey()
+}
 
+// conclude takes the Applications one by one, since a sync that starts may take the last slot of its wave.
+func (p *pass) conclude(s *survey) Output {
 	p.out.Decisions = make([]Decision, len(p.own.apps))
 	for i, a := range p.own.apps {
 		current := s.stateOf(a)

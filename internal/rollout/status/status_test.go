@@ -1,12 +1,15 @@
 package status_test
 
 import (
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -57,6 +60,46 @@ func TestAcknowledged(t *testing.T) {
 		set.Set(c.status.Encode(), "metadata", "annotations", policy.StatusAnnotation)
 		if got := status.Acknowledged(set); got != c.want {
 			t.Errorf("%s: acknowledged is %t", name, got)
+		}
+	}
+}
+
+func TestCurrent(t *testing.T) {
+	for name, c := range map[string]struct {
+		reason       status.Reason
+		policy       string
+		specCompared bool
+		want         bool
+	}{
+		"up to date":                          {status.UpToDate, "now", true, true},
+		"a failure under an earlier policy":   {status.SyncFailed, "earlier", true, false},
+		"up to date before a new spec":        {status.UpToDate, "now", false, false},
+		"held on purpose before a new spec":   {status.ManualChange, "now", false, false},
+		"a failure stays through a new spec":  {status.SyncFailed, "now", false, true},
+		"the wait for the comparison is true": {status.Refreshing, "now", false, true},
+	} {
+		application := &observed.Application{SpecCompared: c.specCompared}
+		application.StatusText = status.Status{Version: status.Version, Policy: c.policy, State: c.reason.State(), Reason: c.reason}.Encode()
+		if got, current := status.Current(application, "now"); current != c.want || (got.Reason == c.reason) != c.want {
+			t.Errorf("%s: current is %t, with the reason %q", name, current, got.Reason)
+		}
+	}
+}
+
+func TestNeedingPerson(t *testing.T) {
+	for reasons, want := range map[string]string{
+		"Syncing EarlierWave":                  "",
+		"SyncFailed RolloutHalted":             "",
+		"AwaitingApproval EarlierWave Soaking": "AwaitingApproval EarlierWave",
+		"ManualChange RequirementNotMet":       "ManualChange RequirementNotMet",
+		"RolledBack RolloutHalted UpToDate":    "RolledBack RolloutHalted",
+	} {
+		statuses := map[string]status.Status{}
+		for reason := range strings.FieldsSeq(reasons) {
+			statuses[reason] = status.Status{State: status.Reason(reason).State(), Reason: status.Reason(reason)}
+		}
+		if got := strings.Join(slices.Sorted(maps.Keys(status.NeedingPerson(statuses))), " "); got != want {
+			t.Errorf("of %s: %q, want %q", reasons, got, want)
 		}
 	}
 }
