@@ -40,30 +40,109 @@ linters:
   settings:
     depguard:
       rules:
-        pure:
-          files:
-            - "**/internal/{manifest,rollout,problem,rule,graph,compile,preview,order,policy}/**"
-            - "!$test"
-          deny:
-            - { pkg: github.com/hashicorp/terraform, desc: pure packages know nothing of Terraform }
-            - { pkg: k8s.io/client-go, desc: pure packages use no client }
-            - { pkg: sigs.k8s.io/controller-runtime, desc: pure packages use no client }
-            - { pkg: google.golang.org/grpc, desc: pure packages use no client }
-            - { pkg: net/http, desc: pure packages use no client }
-            - { pkg: net$, desc: pure packages use no client }
-            - { pkg: os, desc: pure packages take their input as arguments }
-            - { pkg: math/rand, desc: the same input must give the same bytes }
-            - { pkg: crypto/rand, desc: the same input must give the same bytes }
-            - { pkg: github.com/argosync/terraform-provider-argosync/internal/agent, desc: it is not pure }
-            - { pkg: github.com/argosync/terraform-provider-argosync/internal/argocd, desc: it is not pure }
-            - { pkg: github.com/argosync/terraform-provider-argosync/internal/cli, desc: it is not pure }
-            - { pkg: github.com/argosync/terraform-provider-argosync/internal/provider, desc: it is not pure }
-            - { pkg: github.com/argosync/terraform-provider-argosync/internal/sandbox, desc: it is not pure }
-            - { pkg: github.com/argosync/terraform-provider-argosync/internal/state, desc: it is not pure }
+        # The direction of imports, from the bottom up. Each rule lists the folders that may import a package.
+        # Any may import problem and graph. The architecture guide draws the result.
+        manifest:
+          files: ["**/internal/**", "!$test", "!**/internal/{manifest,rule,policy,order,compile,rollout,argocd,kube,preview,apply,agent,operate,provider,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/manifest, desc: it is not below this package }]
+        rule:
+          files: ["**/internal/**", "!$test", "!**/internal/{rule,policy,order,compile,rollout,preview,apply,agent,operate,provider,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rule, desc: it is not below this package }]
+        policy:
+          files: ["**/internal/**", "!$test", "!**/internal/{policy,compile,rollout,preview,apply,agent,operate,provider,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/policy, desc: it is not below this package }]
+        order:
+          files: ["**/internal/**", "!$test", "!**/internal/{order,compile,preview,apply,provider,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/order, desc: it is not below this package }]
+        compile:
+          files: ["**/internal/**", "!$test", "!**/internal/{compile,preview,apply,provider,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/compile, desc: it is not below this package }]
+        rollout:
+          files: ["**/internal/**", "!$test", "!**/internal/{rollout,kube,preview,apply,agent,operate,provider,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rollout, desc: it is not below this package }]
+        decide:
+          files: ["**/internal/**", "!$test", "!**/internal/{rollout/decide,agent,operate}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rollout/decide, desc: it is not below this package }]
+        preview:
+          files: ["**/internal/**", "!$test", "!**/internal/{preview,apply,provider,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/preview, desc: it is not below this package }]
         argocd:
+          files: ["**/internal/**", "!$test", "!**/internal/{argocd,apply,agent,provider,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/argocd, desc: it is not below this package }]
+        kube:
+          files: ["**/internal/**", "!$test", "!**/internal/{kube,agent,operate,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/kube, desc: it is not below this package }]
+        apply:
+          files: ["**/internal/**", "!$test", "!**/internal/{apply,provider}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/apply, desc: it is not below this package }]
+        cache-and-store:
+          files: ["**/internal/**", "!$test", "!**/internal/{agent,operate}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/agent/, desc: it is not below this package }]
+        agent:
+          files: ["**/internal/**", "!$test", "!**/internal/cli/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/agent$, desc: it is not below this package }]
+        operate:
+          files: ["**/internal/**", "!$test", "!**/internal/{operate,provider,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/operate, desc: it is not below this package }]
+        front-ends:
+          files: ["**/internal/**", "!$test"]
+          deny:
+            - { pkg: github.com/argosync/terraform-provider-argosync/internal/provider, desc: only a main package imports a front end }
+            - { pkg: github.com/argosync/terraform-provider-argosync/internal/cli, desc: only a main package imports a front end }
+            - { pkg: github.com/argosync/terraform-provider-argosync/dev, desc: the product does not import its tools }
+            - { pkg: github.com/argosync/terraform-provider-argosync/test, desc: the product does not import its tests }
+
+        terraform:
+          files: ["**/internal/**", "!**/internal/provider/**"]
+          deny: [{ pkg: github.com/hashicorp/terraform, desc: only the provider knows of Terraform }]
+        argocd-types:
           files: ["$all", "!**/internal/argocd/**", "!**/tools/argocd-*/**"]
           deny:
             - { pkg: github.com/argoproj, desc: "Argo CD's Go types drop newer fields, so they stay inside internal/argocd" }
+
+        # A package is pure unless it is named here. It may import only what does no I/O and has no randomness.
+        pure:
+          files: ["**/internal/**", "!$test", "!**/internal/{argocd,kube,apply,agent,operate,provider,cli}/**"]
+          list-mode: strict
+          allow:
+            - bytes
+            - cmp
+            - compress/gzip
+            - crypto/sha256
+            - embed
+            - encoding
+            - errors
+            - fmt
+            - hash/crc32
+            - io$
+            - iter
+            - maps
+            - math$
+            - path$
+            - reflect
+            - regexp
+            - slices
+            - strconv
+            - strings
+            - sync
+            - text/tabwriter
+            - time
+            - unicode
+            - unique
+            - github.com/agext/levenshtein
+            - github.com/argosync/terraform-provider-argosync/internal
+            - github.com/gobwas/glob
+            - github.com/itchyny/gojq
+            - github.com/robfig/cron
+            - go.yaml.in/yaml
+            - golang.org/x/text/encoding
+            - k8s.io/apimachinery/pkg/api/resource
+            - k8s.io/apimachinery/pkg/apis/meta/v1
+            - k8s.io/apimachinery/pkg/labels
+            - k8s.io/apimachinery/pkg/util/json
+            - k8s.io/apimachinery/pkg/util/validation
+            - sigs.k8s.io/structured-merge-diff
+            - sigs.k8s.io/yaml
     forbidigo:
       analyze-types: true
       forbid:
@@ -72,6 +151,10 @@ linters:
         - pattern: ^v1\.Now(Micro)?$
           pkg: ^k8s\.io/apimachinery/pkg/apis/meta/v1$
           msg: pure packages take the time as an argument
+        - pattern: ^time\.LoadLocation$
+          msg: it reads the machine's database of time zones
+        - pattern: ^(fmt\.(Print|Scan).*|print|println)$
+          msg: pure packages return what they have to say
     errcheck:
       exclude-functions:
         - (*github.com/gofrs/flock.Flock).Close
@@ -83,6 +166,6 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: ^internal/(manifest|rollout|problem|rule|graph|compile|preview|order|policy)/
+        path-except: ^internal/
       - linters: [forbidigo]
-        path: _test\.go$
+        path: ^internal/(argocd|kube|apply|agent|operate|provider|cli)/|_test\.go$

@@ -46,14 +46,14 @@ type controller struct {
 	dependents map[observed.Ref]map[observed.Ref]bool
 }
 
-// targetState is what the controller keeps for one target. Its news is under the controller's lock,
+// targetState is what the controller keeps for one target. Its inbox is under the controller's lock,
 // and the rest belongs to the worker that has the target.
 type targetState struct {
 	memory decide.Memory
-	// outdated says since when each mirror has been out of date.
+	// outdated says since when each status has been out of date.
 	outdated  map[observed.Name]time.Time
 	consulted []observed.Ref
-	// inbox has the answers and signals that have come since the last pass.
+	// inbox has the responses and signals that have come since the last pass.
 	inbox []func(*decide.Memory)
 }
 
@@ -123,7 +123,7 @@ func (c *controller) workOnNext(ctx context.Context) bool {
 	return true
 }
 
-// track returns a target's state, with its news taken in.
+// track returns a target's state, with its inbox emptied into its memory.
 func (c *controller) track(ref observed.Ref) *targetState {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -139,11 +139,11 @@ func (c *controller) track(ref observed.Ref) *targetState {
 	return t
 }
 
-// deliver has the target decided again. News that comes in a flood is gathered, since each pass covers a whole set.
-func (c *controller) deliver(ref observed.Ref, t *targetState, urgent bool, news func(*decide.Memory)) {
+// deliver has the target decided again. Messages that come in a flood are gathered, since each pass covers a whole set.
+func (c *controller) deliver(ref observed.Ref, t *targetState, urgent bool, message func(*decide.Memory)) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if t.inbox = append(t.inbox, news); urgent {
+	if t.inbox = append(t.inbox, message); urgent {
 		c.queue.Add(ref)
 	} else {
 		c.queue.AddAfter(ref, inboxDelay)

@@ -35,8 +35,8 @@ func TestEveryReasonIsExplainedUnderItsState(t *testing.T) {
 func TestEveryMetricIsExplained(t *testing.T) {
 	m, target := newMetrics(), observed.Ref{}
 	m.report(target, []decide.Decision{{}}, 0)
-	m.started(target, record.Rollout)
-	m.terminated(target, record.Termination{})
+	m.count(target, decide.Transition{Kind: decide.Started, Purpose: record.Rollout})
+	m.count(target, decide.Transition{Kind: decide.Terminated})
 	m.argoRequests.WithLabelValues("", "")
 	families, err := m.registry.Gather()
 	if err != nil {

@@ -55,7 +55,7 @@ func operationFor(application *observed.Application, intent record.Intent, prune
 	return operation
 }
 
-// pin writes one source of an operation. The target's own stay as the spec has them, so that the sync
+// pin writes one source of an operation. Sources that are desired anyway stay as the spec has them, so that the sync
 // applies the render that Argo CD compares with.
 func pin(application *observed.Application, intent record.Intent, source change.Source) document.Document {
 	isDesired := application.Desired.WithSources(intent.Inputs.Sources).Equal(application.Desired)

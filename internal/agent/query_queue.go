@@ -11,12 +11,12 @@ import (
 )
 
 const (
-	// queriesPerLane bounds the load on Argo CD, however many Applications have a question.
+	// queriesPerLane bounds the load on Argo CD, however many Applications have a query.
 	queriesPerLane = 4
 	queryTimeout   = time.Minute
 )
 
-// lane is a queue of questions. Each has its own workers, so that slow renders delay no timeout and no repair.
+// lane is a queue of queries. Each has its own workers, so that slow renders delay no timeout and no repair.
 type lane struct {
 	topic  decide.Topic
 	urgent bool

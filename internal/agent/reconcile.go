@@ -52,7 +52,7 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 		c.queue.AddAfter(ref, time.Until(out.Wake))
 	}
 
-	// What moves a rollout on goes first. Mirrors go last, since they would spoil the others' preconditions.
+	// What moves a rollout on goes first. Statuses go last, since they would spoil the others' preconditions.
 	var actions, records []write
 	for i, d := range out.Decisions {
 		if d.Action != decide.None {

@@ -15,14 +15,14 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// Each write of a mirror wakes Argo CD's controllers, so passing states and rewordings are spared.
+// Each write of a status wakes Argo CD's controllers, so passing states and rewordings are spared.
 const (
-	// statusDelay is how long a mirror may be out of date.
+	// statusDelay is how long a status may be out of date.
 	statusDelay = 500 * time.Millisecond
 	// rewordingDelay applies where only the message or the inert commits differ. It grows with the target, by rewordingPerApplication.
 	rewordingDelay          = 3 * time.Second
 	rewordingPerApplication = 50 * time.Millisecond
-	// statusesPerPass keeps a large target's mirrors from delaying its next sync by more than one round of writes.
+	// statusesPerPass keeps a large target's statuses from delaying its next sync by more than one round of writes.
 	statusesPerPass = parallelWrites
 )
 
@@ -55,7 +55,7 @@ func (c *controller) statusWrites(target cache.View, t *targetState, decisions [
 	return writes
 }
 
-// dueStatuses picks the mirrors to write now, and says when the next is due. Those whose
+// dueStatuses picks the statuses to write now, and says when the next is due. Those whose
 // state has changed go together, so that a reader sees one moment of the rollout.
 func (t *targetState) dueStatuses(decisions []decide.Decision, now time.Time) (due []decide.Decision, wait time.Duration) {
 	outdated := map[observed.Name]time.Time{}

@@ -109,11 +109,11 @@ func progressByHealth(health string) progress {
 
 // triedDesired reports whether the last sync was of the sources and revisions that are wanted now.
 func triedDesired(application document.Document) bool {
-	result, target := application.Object("status", "operationState", "syncResult"), application.Object("status", "sync")
+	result, compared := application.Object("status", "operationState", "syncResult"), application.Object("status", "sync")
 	if len(revisions(result)) == 0 {
 		return true // it failed before it had resolved any
 	}
-	return slices.Equal(revisions(result), revisions(target)) && observed.SameSources(result, application.Object("spec"))
+	return slices.Equal(revisions(result), revisions(compared)) && observed.SameSources(result, application.Object("spec"))
 }
 
 func revisions(holder document.Document) []string {

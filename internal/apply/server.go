@@ -2,7 +2,7 @@
 // Start at ApplySet and Attach. A write is checked first, staged where it relies on RollingSync, and then seen through.
 // The answers are problems, whose paths name the resource's arguments.
 //
-// It may import argocd and the pure packages, and knows no Terraform type.
+// It may import argocd and the pure packages but decide, and knows no Terraform type.
 package apply
 
 import (

@@ -4,6 +4,8 @@
 // Documents travel as raw JSON, because Argo CD's v2 Go types drop the fields
 // of newer servers. Every call has a deadline, and errors say what to try and
 // hold no credentials.
+//
+// It may import manifest and problem. It is the only package that may import Argo CD's Go modules.
 package argocd
 
 import (

@@ -2,6 +2,8 @@
 // where Argo CD has none. The same input gives the same bytes, in whatever order the rules come.
 //
 // Problem paths start at "manifest", "rules", "labels" or "enforcement".
+//
+// It is pure, and may import order, policy, rule, manifest, graph and problem. It knows nothing of the live fleet.
 package compile
 
 import (

@@ -1,4 +1,6 @@
 // Package graph orders things by what they require, and explains the cycles that prevent it.
+//
+// It is pure, and imports no package of argosync's.
 package graph
 
 import (

@@ -1,4 +1,6 @@
-// Package kube connects the agent and the day-two commands to the cluster that Argo CD runs in.
+// Package kube connects the agent and package operate to the cluster that Argo CD runs in.
+//
+// It may import rollout, for the names of objects.
 package kube
 
 import (

@@ -1,5 +1,8 @@
 // Package manifest compares the Kubernetes objects that an Application deploys: two states of one
-// object, a live object with the manifest that it was applied from, and two renders. It is pure.
+// object, a live object with the manifest that it was applied from, and two renders.
+// Object is the one identity of an object, and Walk is the one differ.
+//
+// It is pure, and may import problem and the packages beneath it.
 package manifest
 
 import (

@@ -1,7 +1,7 @@
 // Package operate has the reports and the commands for a running fleet, for every front end. It takes and returns
 // plain values, and prints nothing. A command is stored for the agent, which carries it out.
 //
-// It may import agent/cache, agent/store, kube and the pure packages.
+// It may import agent/cache, agent/store, kube, rollout and what rollout may.
 package operate
 
 import (

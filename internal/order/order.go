@@ -1,4 +1,6 @@
 // Package order turns the dependencies between an Application's objects into Argo CD sync waves.
+//
+// It is pure, and may import rule, manifest, graph and problem.
 package order
 
 import (

@@ -1,5 +1,7 @@
-// Package policy is the versioned contract between the compiler and the agent: the policy that
-// the compiler writes, and the status and reasons with which the agent answers.
+// Package policy is the versioned contract between the compiler and the agent. The compiler writes a policy
+// to an annotation, and every reader asks here who starts the syncs (StarterOf) and what needs a person (NeedOf).
+//
+// It is pure, and may import rule, manifest and problem.
 package policy
 
 import (

@@ -1,5 +1,7 @@
 // Package problem describes what is wrong with a user's input: where, why, and how to fix it.
 // A problem carries an attribute path; the caller turns that into an HCL attribute or a YAML line.
+//
+// It is pure, and imports no package of argosync's.
 package problem
 
 import (

@@ -1,5 +1,7 @@
 // Package rule holds what users write. One model serves Terraform attributes, rule JSON and YAML.
 // Problems name attributes as the input does: in snake_case for Terraform and Validate, else in camelCase.
+//
+// It is pure, and may import manifest and problem.
 package rule
 
 import (

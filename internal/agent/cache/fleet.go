@@ -1,5 +1,8 @@
 // Package cache keeps a current, slim copy of everything that decisions rest on: Applications, sets,
-// sync windows, records and commands. The agent and the day-two commands read the cluster through it.
+// sync windows, records and commands. The agent and package operate read the cluster through it.
+// A reader never sees an object from before a write that was reported to Wrote or Saved.
+//
+// It may import agent/store, kube, rollout and what rollout may.
 package cache
 
 import (

@@ -1,6 +1,8 @@
 // Package store keeps the agent's records and people's commands in ConfigMaps of the agent's namespace,
 // where Kubernetes RBAC decides who may write them. Each Application has a record and a snapshot of its own,
-// so no object grows with the fleet.
+// so no object grows with the fleet. No write replaces an entry that has changed since it was read.
+//
+// It may import kube, rollout and what rollout may.
 package store
 
 import (

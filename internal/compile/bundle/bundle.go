@@ -1,4 +1,7 @@
 // Package bundle compiles files that hold rules, targets and other objects in any order.
+// Its problems name a file and a line.
+//
+// It is pure, and may import compile and what compile may.
 package bundle
 
 import (

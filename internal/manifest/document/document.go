@@ -1,5 +1,7 @@
 // Package document reads, edits and compares Argo CD objects without losing a field,
 // including the ones that are newer than any client library.
+//
+// It is pure, and may import manifest/yamlfile and problem.
 package document
 
 import (

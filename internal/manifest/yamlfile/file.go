@@ -1,5 +1,7 @@
 // Package yamlfile reads Kubernetes objects from YAML and JSON as people save them. It knows the
 // line of every value, and can change an annotation without touching the rest of the text.
+//
+// It is pure, and may import problem.
 package yamlfile
 
 import (

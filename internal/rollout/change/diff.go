@@ -36,7 +36,7 @@ type Change struct {
 	Part Part
 	// Claims has more than one entry where the change mixes kinds, and then all must allow it.
 	Claims []Claim
-	// IDs are those of the target's Inputs.IDs that this change brings.
+	// IDs are those of the desired Inputs.IDs that this change brings.
 	IDs     []string
 	Summary string
 	// Cosmetic is true where only a comment, the order or the layout of inline settings differs.
@@ -55,7 +55,7 @@ func (c Change) Revision() string { return c.revision }
 // BringsAll reports whether every sync has the change, so that holding it holds all others.
 func (c Change) BringsAll() bool { return c.Part == Whole || c.Part == FixedSettings }
 
-// pair relates a source of the target, by position, to what it was.
+// pair relates a desired source, by position, to what it was.
 type pair struct {
 	position int
 	before   Source
@@ -90,7 +90,7 @@ func Render(id string, objects []manifest.Object) Change {
 	return Change{Part: Content, Claims: []Claim{{rule.ChangeRender}}, IDs: []string{id}, Summary: "render (" + problem.Enumerate(names) + ")"}
 }
 
-// Diff lists the changes that lead from baseline to target. None is of the kind render.
+// Diff lists the changes that lead from baseline to desired. None is of the kind render.
 func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 	if baseline.Equal(desired) {
 		return nil
@@ -131,7 +131,7 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 	return changes
 }
 
-// Pin returns the target without the given changes from Diff, none of which may bring all.
+// Pin returns the desired inputs without the given changes from Diff, none of which may bring all.
 func Pin(desired Inputs, pinned []Change) Inputs {
 	sources := slices.Clone(desired.Sources)
 	for _, c := range pinned {
@@ -149,7 +149,7 @@ func Pin(desired Inputs, pinned []Change) Inputs {
 	return desired.WithSources(sources)
 }
 
-// counterparts finds what each source of the target was before: the same source if there is one, else
+// counterparts finds what each desired source was before: the same source if there is one, else
 // one of the same repository, else any that is left. A held value then stays held when its source moves.
 func counterparts(before, after []Source) []*Source {
 	found, taken := make([]*Source, len(after)), make([]bool, len(before))

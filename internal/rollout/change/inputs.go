@@ -1,5 +1,7 @@
 // Package change tells what differs between two deployments of an Application, of which kind each
 // difference is, and how to deploy some of them without the others.
+//
+// It is pure, and may import rule, manifest and problem.
 package change
 
 import (

@@ -20,7 +20,7 @@ type Memory struct {
 	revisions map[trackedRevision]passNumber
 	policy    string
 	halts     map[string]bool
-	// staleSince is when every Application last came into doubt: at the first pass, with a new policy,
+	// staleSince is when every status last stopped being evidence: at the first pass, with a new policy,
 	// or when a halt ended, since one that was halted may still desire what failed.
 	staleSince passNumber
 }

@@ -11,7 +11,7 @@ import (
 type survey struct {
 	*Input
 	own *target
-	// staleSince is when every Application last came into doubt.
+	// staleSince is when every status last stopped being evidence.
 	staleSince passNumber
 	// waves has a single entry if the policy has none.
 	waves []*wave

@@ -37,7 +37,7 @@ type Member struct {
 type Fleet interface {
 	// TargetOf returns the set that ref names, or the target that the Application belongs to.
 	TargetOf(ref observed.Ref) (Target, bool)
-	// Renderers returns the Applications whose target has an object, in any cluster.
+	// Renderers returns the Applications that render an object, in any cluster.
 	Renderers(object manifest.Object) []*observed.Application
 }
 

@@ -38,9 +38,11 @@ type world struct {
 	queries   []decide.Query
 	last      decide.Output
 	snapshots map[string]*snapshot.Snapshot
-	// offline takes the agent's Argo CD account away, and refuses says which questions Argo CD answers with an error.
+	// offline takes the agent's Argo CD account away, and refuses says which queries Argo CD answers with an error.
 	offline bool
 	refuses func(decide.Query) *decide.Response
+	// decide is decide.Decide, unless a test looks inside.
+	decide func(decide.Input, *decide.Memory) decide.Output
 	// beforePass may tamper with the records.
 	beforePass func()
 	// onStart sees each operation just before the agent requests it.
@@ -61,7 +63,7 @@ func class(name, changes, onMixed, dev, prod string) string {
 // newWorld takes the policy's fields as YAML, and Applications named like "prod2".
 func newWorld(t testing.TB, fields string, names ...string) *world {
 	t.Helper()
-	w := &world{argo: newArgo(), t: t, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{}}
+	w := &world{argo: newArgo(), t: t, decide: decide.Decide, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{}}
 	w.setPolicy(fields)
 	for _, name := range names {
 		env := strings.TrimRight(name, "0123456789")
@@ -183,7 +185,7 @@ func (w *world) pass(dies func() bool) {
 	if w.beforePass != nil {
 		w.beforePass()
 	}
-	w.last = decide.Decide(w.input(), &w.memory)
+	w.last = w.decide(w.input(), &w.memory)
 	w.queries = append(w.queries, w.last.Queries...)
 	for _, d := range w.last.Decisions {
 		if dies() {

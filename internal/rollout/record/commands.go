@@ -7,7 +7,7 @@ import (
 )
 
 // Commands are what people have told the agent about one target, or about all.
-// Only the CLI writes them, so neither the agent nor an apply can undo one.
+// Only package operate writes them, so neither the agent nor an apply can undo one.
 type Commands struct {
 	Version int `json:"version"`
 	// Pause covers the whole target, and Pauses single Applications by name.
@@ -61,7 +61,7 @@ func (p Pause) String() string {
 	return text
 }
 
-// Approval accepts Offers by ID.
+// Approval accepts pending approvals by ID.
 type Approval struct {
 	Stamp
 	IDs []string `json:"offers"`

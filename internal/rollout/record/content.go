@@ -18,7 +18,7 @@ type Content struct {
 	// Render is the ID of the change that the same inputs bring to Rerendered.
 	Render     string            `json:"render,omitempty"`
 	Rerendered []manifest.Object `json:"rerendered,omitempty"`
-	// MaskedChange is the digest of a target whose commits render the same but for a Secret's values.
+	// MaskedChange is the digest of desired inputs whose commits render the same but for a Secret's values.
 	MaskedChange string `json:"maskedChange,omitempty"`
 	// RandomKeys has, as "Secret namespace/name key", each key that was seen to differ with no change of the inputs.
 	RandomKeys []string `json:"randomKeys,omitempty"`

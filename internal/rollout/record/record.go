@@ -1,4 +1,7 @@
 // Package record defines what the agent remembers and what people tell it, as versioned JSON.
+// Every release opens what an earlier one has stored, so a JSON name never changes.
+//
+// It is pure, and may import change, rule and manifest.
 package record
 
 import (

@@ -1,9 +1,11 @@
 // Package snapshot records what each object of an Application was deployed as, and compares the
-// cluster and the newest render with that. It is pure.
+// cluster and the newest render with that.
 //
 // Revisions do not fix content: a chart can be republished, a value can be random, and Argo CD can
 // report a commit that it never rendered. So a snapshot is read from the cluster, where Kubernetes
 // keeps what Argo CD last applied to each object. It never holds a Secret's data.
+//
+// It is pure, and may import rule and manifest.
 package snapshot
 
 import (

@@ -1,4 +1,6 @@
 // Package window tells whether a project's sync windows let an Application sync, as Argo CD does.
+//
+// It is pure, and may import change, rule and manifest.
 package window
 
 import (
@@ -39,7 +41,7 @@ func Of(project document.Document) Windows {
 			applications: written.Texts("applications"), namespaces: written.Texts("namespaces"), clusters: written.Texts("clusters"),
 		}
 		var err error
-		if w.zone, err = time.LoadLocation(written.Text("timeZone")); err != nil {
+		if w.zone, err = time.LoadLocation(written.Text("timeZone")); err != nil { //nolint:forbidigo // Argo CD looks a zone up in the same way.
 			w.zone = time.UTC
 		}
 		// The parser panics on a time zone with nothing after it.
