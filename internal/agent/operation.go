@@ -19,7 +19,7 @@ const autoSyncRetries = 5
 func operationFor(application *observed.Application, intent record.Intent, prune bool, manifests []string) document.Document {
 	operation := document.Document{}
 	operation.Set(observed.AgentName, "initiatedBy", "username")
-	if intent.Purpose != record.Rollback { // Sync windows take the rest for a person's.
+	if intent.Purpose != record.Rollback { // Without automated, a sync window treats the operation as manual.
 		operation.Set(true, "initiatedBy", "automated")
 	}
 	operation.Append(map[string]any{"name": observed.AgentName, "value": string(intent.Purpose) + " " + intent.ID}, "info")

@@ -10,7 +10,10 @@ import (
 )
 
 // The arguments that give a resource its target.
-var InManifest, InTarget = problem.At("manifest"), problem.At("target")
+var (
+	InManifest = problem.At("manifest")
+	InTarget   = problem.At("target")
+)
 
 // serverProblem reports a failed call, at target if that is to blame. The client's errors already say what to try.
 func serverProblem(target problem.Path, err error) problem.List {

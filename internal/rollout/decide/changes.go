@@ -37,8 +37,8 @@ func (c *pendingChange) isRolledBack() bool { return c.rejected && !c.inert }
 
 func (c *pendingChange) isUnjudged() bool { return c.unjudged }
 
-// isWhole is true of a change that cannot be deployed without all the others.
-func (c *pendingChange) isWhole() bool { return c.BringsAll() }
+// bringsAll is true of a change that cannot be deployed without all the others.
+func (c *pendingChange) bringsAll() bool { return c.BringsAll() }
 
 // holdsOthers is false for what is pinned or comes along without anyone's say: it may be mere chance.
 func (c *pendingChange) holdsOthers() bool {

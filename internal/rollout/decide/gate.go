@@ -33,7 +33,7 @@ var gates = []gate{
 	windowGate{},
 	maxUpdateGate{},
 
-	pinGate{},
+	renderCheckGate{},
 }
 
 // stage says what a gate is asked about. A stage is reached only when the gates of the one before are open.

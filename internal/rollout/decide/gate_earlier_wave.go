@@ -15,8 +15,8 @@ func (earlierWaveGate) check(s *survey, on subject) *explanation {
 		return because(status.EarlierWave, "%s is not in exactly one wave", s.own.nameOf(s.misplaced))
 	}
 	awaited := on.class
-	if on.change.isWhole() { // It brings all inputs at once, so it waits for the rollouts of every class.
-		awaited = nil
+	if on.change.bringsAll() { // It brings all inputs at once, so it waits for the rollouts of every class.
+		awaited = allClasses
 	}
 	for i, w := range s.waves[:on.app.wave()] {
 		if lagging := w.lagging[awaited]; lagging != "" {

@@ -17,30 +17,30 @@ func (evidenceGate) check(s *survey, on subject) *explanation {
 		return nil
 	}
 	// An earlier wave's change counts too: when a fix gets that wave through, this one may still desire what broke it.
-	need := max(s.staleSince, a.memory.changedAt)
+	freshSince := max(s.staleSince, a.memory.changedAt)
 	var awaited []*group
 	for _, earlier := range s.waves[:a.wave()] {
-		need, awaited = max(need, earlier.changedAt), append(awaited, &earlier.group)
+		freshSince, awaited = max(freshSince, earlier.changedAt), append(awaited, &earlier.group)
 	}
 	for _, r := range s.requirements[a] {
 		awaited = append(awaited, r.group)
 	}
-	var ownNeed passNumber
+	var ownFreshSince passNumber
 	if a.wave() > 0 {
-		ownNeed = need
+		ownFreshSince = freshSince
 	} else if len(a.policy().Waves()) > 0 {
-		ownNeed = s.staleSince
+		ownFreshSince = s.staleSince
 	}
 
-	isStale := func(g *group) bool { return g.stalest != nil && g.stalest.memory.provenAt < need }
-	setIsStale := s.own.provenAt < need
+	isStale := func(g *group) bool { return g.stalest != nil && g.stalest.memory.provenAt < freshSince }
+	setIsStale := s.own.provenAt < freshSince
 	var wait *explanation
 	switch {
 	case setIsStale && s.own.Set.Error != "":
 		wait = because(status.Refreshing, "Argo CD cannot refresh the set: %s", s.own.Set.Error)
 	case setIsStale:
 		wait = because(status.Refreshing, "waiting for Argo CD to refresh the set")
-	case a.memory.provenAt < ownNeed || slices.ContainsFunc(awaited, isStale):
+	case a.memory.provenAt < ownFreshSince || slices.ContainsFunc(awaited, isStale):
 		wait = because(status.Refreshing, "waiting for Argo CD to refresh it, and what goes before it")
 	default:
 		return nil
@@ -49,9 +49,9 @@ func (evidenceGate) check(s *survey, on subject) *explanation {
 		if setIsStale {
 			p.refreshSet(s.own)
 		}
-		p.prove(a, ownNeed)
+		p.prove(a, ownFreshSince)
 		for _, g := range awaited {
-			g.needed = max(g.needed, need)
+			g.needed = max(g.needed, freshSince)
 		}
 	})
 }

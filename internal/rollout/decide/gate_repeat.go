@@ -1,6 +1,7 @@
 package decide
 
-// repeatGate is closed to the very sync that has just failed. That is all that may be left once other gates have held a fix.
+// repeatGate is closed to the very sync that has just failed.
+// If other gates hold the fix, the changes that remain can equal the failed sync.
 type repeatGate struct{}
 
 func (repeatGate) stage() stage { return forSync }

@@ -39,7 +39,7 @@ type state struct {
 	termination *record.Termination
 }
 
-func (name stateName) because(why *explanation) state { return state{name: name, explanation: *why} }
+func (name stateName) with(why *explanation) state { return state{name: name, explanation: *why} }
 
 func (name stateName) starting(intent record.Intent, why *explanation) state {
 	return state{name: name, explanation: *why, intent: intent}
@@ -48,7 +48,7 @@ func (name stateName) starting(intent record.Intent, why *explanation) state {
 // stateOf works out the one state that an Application is in.
 func (s *survey) stateOf(a *app) state {
 	if why := a.unreadable(); why != nil {
-		return unreadable.because(why)
+		return unreadable.with(why)
 	}
 
 	var current state

@@ -37,7 +37,7 @@ func (s *survey) choose(a *app) choice {
 		return choice{}
 	}
 
-	changes, wait := a.unmix()
+	changes, wait := a.shippableBesideHeld()
 	if wait != nil {
 		return choice{wait: wait}
 	}
@@ -64,14 +64,14 @@ func (s *survey) withinWindow(a *app, next *candidate) choice {
 	return choice{next: next}
 }
 
-// unmix returns the automatic changes that may ship beside the held ones, or why none may.
-func (a *app) unmix() ([]*pendingChange, *explanation) {
+// shippableBesideHeld returns the automatic changes that may ship beside the held ones, or why none may.
+func (a *app) shippableBesideHeld() ([]*pendingChange, *explanation) {
 	automatic, held := a.automaticChanges(), where(a.changes, (*pendingChange).holdsOthers)
 	if len(held) == 0 {
 		return automatic, nil
 	}
 	splitting := where(automatic, (*pendingChange).splits)
-	if len(splitting) == 0 || leavesWhole(automatic, splitting) || slices.ContainsFunc(held, (*pendingChange).isWhole) {
+	if len(splitting) == 0 || leavesWhole(automatic, splitting) || slices.ContainsFunc(held, (*pendingChange).bringsAll) {
 		const format = "%s waits with %s, which is held; sync the Application in Argo CD to ship both"
 		return nil, because(status.MixedChange, format, summarise(automatic), summarise(held))
 	}
@@ -89,7 +89,7 @@ func (s *survey) openChanges(a *app, changes []*pendingChange) (open []*pendingC
 		}
 		if wait == nil {
 			open = append(open, c)
-		} else if c.isWhole() {
+		} else if c.bringsAll() {
 			return nil, wait, followUps
 		}
 		first = cmp.Or(first, wait)
@@ -105,7 +105,7 @@ func (s *survey) openChanges(a *app, changes []*pendingChange) (open []*pendingC
 
 // leavesWhole reports whether a choice leaves out a change that any sync would bring along.
 func leavesWhole(all, chosen []*pendingChange) bool {
-	return slices.ContainsFunc(all, func(c *pendingChange) bool { return c.isWhole() && !slices.Contains(chosen, c) })
+	return slices.ContainsFunc(all, func(c *pendingChange) bool { return c.bringsAll() && !slices.Contains(chosen, c) })
 }
 
 // foreseeAutoSync returns what Argo CD will deploy by itself, or nil. Its first sync begins before

@@ -15,10 +15,10 @@ func (a *app) mustPrune() bool {
 func (s *survey) pruneState(a *app) state {
 	r, objects := &a.record, enumerate(a.record.ToPrune)
 	if a.Operation.Active() {
-		return running.because(because(status.Syncing, "pruning %s: %s", objects, a.Operation.Message))
+		return running.with(because(status.Syncing, "pruning %s: %s", objects, a.Operation.Message))
 	}
 	if closed := s.closedWindow(a, automaticSync); closed != nil {
-		return blocked.because(closed)
+		return blocked.with(closed)
 	}
 	intent := record.Intent{Purpose: record.Prune, Inputs: *r.Baseline, Objects: r.ToPrune, Summary: "prune " + objects}
 	return pruneDue.starting(intent, because(status.Syncing, "pruning %s", objects))

@@ -26,12 +26,12 @@ func (s *survey) orRepair(a *app, idle state) state {
 
 	switch why := idle.then(followUps...); {
 	case len(intent.Objects) == 0:
-		return idle.name.because(why)
+		return idle.name.with(why)
 	case a.live.at.Before(reportAfter):
 		forgetReport := func(*pass) { a.memory.queries[Live].response = nil }
-		return idle.name.because(why.then(forgetReport, lookAgainAt(s.Now)))
+		return idle.name.with(why.then(forgetReport, lookAgainAt(s.Now)))
 	case !intent.FromSnapshot && !a.reportsTruly():
-		return idle.name.because(why.then(func(p *pass) { p.refresh(a) }))
+		return idle.name.with(why.then(func(p *pass) { p.refresh(a) }))
 	default:
 		return repairDue.starting(intent, why)
 	}

@@ -9,7 +9,7 @@ import (
 func (s *survey) rollbackState(a *app) state {
 	to, op := *a.record.Rollback, a.Operation
 	if op.Active() {
-		current := running.because(a.explainOperation())
+		current := running.with(a.explainOperation())
 		isRollout := op.Purpose == record.Rollout || op.Purpose == record.Prune
 		if isRollout && !op.Parked { // Ending a parked sync hangs.
 			current.termination = &record.Termination{Outcome: record.Interrupted, Message: "the sync is ended for a rollback"}
@@ -17,10 +17,10 @@ func (s *survey) rollbackState(a *app) state {
 		return current
 	}
 	if !canDeploy(a.Application, to) {
-		return blocked.because(because(status.RolledBack, "%v; revert that in the spec, or resume", ErrSpecMoved))
+		return blocked.with(because(status.RolledBack, "%v; revert that in the spec, or resume", ErrSpecMoved))
 	}
 	if closed := s.closedWindow(a, manualSync); closed != nil {
-		return blocked.because(closed)
+		return blocked.with(closed)
 	}
 	intent := record.Intent{Purpose: record.Rollback, Inputs: to, Summary: summarise(a.changesUpTo(to))}
 	return rollbackDue.starting(intent, because(status.Syncing, "rolling back"))

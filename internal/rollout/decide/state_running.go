@@ -15,7 +15,7 @@ import (
 // syncingState is for a sync that is under way. The gates are asked all the same, since a newer change may supersede it.
 func (s *survey) syncingState(a *app) state {
 	chosen := s.choose(a)
-	current := running.because(a.explainOperation().then(chosen.followUps...))
+	current := running.with(a.explainOperation().then(chosen.followUps...))
 	if chosen.wait != nil {
 		current.notes = chosen.wait.notes
 	}

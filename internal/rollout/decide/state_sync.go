@@ -17,9 +17,9 @@ func (s *survey) rolloutState(a *app) state {
 	var current state
 	switch {
 	case chosen.wait != nil:
-		current = blocked.because(a.withEarlierFailure(chosen.wait))
+		current = blocked.with(a.withEarlierFailure(chosen.wait))
 	case chosen.next == nil:
-		current = atRest.because(a.withEarlierFailure(a.explainRest()))
+		current = atRest.with(a.withEarlierFailure(a.explainRest()))
 	default:
 		current = s.startState(a, chosen.next)
 	}
@@ -31,18 +31,18 @@ func (s *survey) rolloutState(a *app) state {
 func (s *survey) startState(a *app, next *candidate) state {
 	switch {
 	case !a.policy().AgentStarts:
-		return blocked.because(because(status.AutoSyncPending, "Argo CD's auto-sync will deploy %s", next.summary))
+		return blocked.with(because(status.AutoSyncPending, "Argo CD's auto-sync will deploy %s", next.summary))
 	case a.policy().Observe:
-		return blocked.because(because(status.WouldSync, "the agent only observes; it would deploy %s", next.summary))
+		return blocked.with(because(status.WouldSync, "the agent only observes; it would deploy %s", next.summary))
 	case !canDeploy(a.Application, next.inputs):
-		return blocked.because(cmp.Or(a.failure, a.explainRest()))
+		return blocked.with(cmp.Or(a.failure, a.explainRest()))
 	case a.Operation.Active():
-		return running.because(because(status.Syncing, "deploys %s after a %s", next.summary, a.Operation.Purpose))
+		return running.with(because(status.Syncing, "deploys %s after a %s", next.summary, a.Operation.Purpose))
 	case !a.fresh:
-		return blocked.because(because(status.Refreshing, "waiting for Argo CD to report on the last sync"))
+		return blocked.with(because(status.Refreshing, "waiting for Argo CD to report on the last sync"))
 	}
 	if wait := s.askGates(forContent, subject{app: a, next: next}); wait != nil {
-		return blocked.because(wait)
+		return blocked.with(wait)
 	}
 	intent := record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary, DefersPruning: s.defersPruning(a, next)}
 	return syncDue.starting(intent, because(status.Syncing, ""))

@@ -1,9 +1,8 @@
 package decide_test
 
 import (
-	"testing"
-
 	"math/rand/v2"
+	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"

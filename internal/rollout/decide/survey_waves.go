@@ -20,9 +20,12 @@ type wave struct {
 	halts map[string]*explanation
 	// soaks has, by class name, when the last member turned Healthy with that class's changes.
 	soaks map[string]time.Time
-	// lagging describes, for each class, the first member that is not through with it. The nil class stands for all.
+	// lagging describes, for each class, the first member that is not through with it.
 	lagging map[*rule.RolloutClass]string
 }
+
+// allClasses stands for every class among the keys of wave.lagging.
+var allClasses *rule.RolloutClass
 
 func (p *pass) surveyWaves(s *survey) {
 	for range max(1, len(p.own.Policy.Waves())) {
@@ -58,7 +61,7 @@ func (w *wave) add(a *app) {
 
 func (w *wave) sumUp(classes []rule.RolloutClass) {
 	w.findStalest()
-	w.soaks, w.lagging = map[string]time.Time{}, map[*rule.RolloutClass]string{nil: w.firstLagging(nil)}
+	w.soaks, w.lagging = map[string]time.Time{}, map[*rule.RolloutClass]string{allClasses: w.firstLagging(allClasses)}
 	for i, class := range classes {
 		if len(class.Waves) == 0 {
 			continue
@@ -72,8 +75,8 @@ func (w *wave) sumUp(classes []rule.RolloutClass) {
 
 func (w *wave) firstLagging(class *rule.RolloutClass) string {
 	counts := func(c *pendingChange) bool {
-		isOfClass := slices.Contains(c.classes, class) || class == nil && len(c.classes) > 0
-		return !c.inert && (c.isWhole() || isOfClass)
+		isOfClass := slices.Contains(c.classes, class) || class == allClasses && len(c.classes) > 0
+		return !c.inert && (c.bringsAll() || isOfClass)
 	}
 	for _, a := range w.apps {
 		if lack := a.whyNotReady(counts); lack != "" {

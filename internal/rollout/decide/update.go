@@ -29,7 +29,7 @@ func (p *pass) update(a *app) {
 	}
 	u.readStatus()
 	if a.target == p.own {
-		u.govern()
+		u.updateOwn()
 	}
 }
 
@@ -83,8 +83,8 @@ func (u update) readStatus() {
 	}
 }
 
-// govern works out what the states need to know, which it would be a waste to do for an Application that is only required.
-func (u update) govern() {
+// updateOwn is for an Application of the pass's own target. One that is only required needs none of this.
+func (u update) updateOwn() {
 	u.findPause()
 	u.dropStalePlans()
 	u.listApprovals()
@@ -104,7 +104,8 @@ func (u update) listChanges() {
 	mayBeRejected := !u.desiredWithRejectedCommits().Equal(u.Desired)
 	for _, c := range u.changesUpTo(inputs) {
 		c.rejected = u.rejects(c.Change) || mayBeRejected && c.Part == change.Commit
-		c.inert = c.Cosmetic || u.trustsSynced() && (u.Synced || c.Part == change.Options)
+		ignoredByArgoCD := u.Synced || c.Part == change.Options
+		c.inert = c.Cosmetic || u.trustsSynced() && ignoredByArgoCD
 		u.changes = append(u.changes, c)
 	}
 	u.judgeCommits()

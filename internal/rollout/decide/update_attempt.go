@@ -198,7 +198,7 @@ func (u update) readHealth(adopting bool) {
 // keepOtherSoaks is for a deployment. Frequent changes of one class must not keep another's soak from ending.
 func (u update) keepOtherSoaks() {
 	attempt, soaks := u.record.Attempt, map[string]time.Time{}
-	replacesAll := u.record.Baseline == nil || slices.ContainsFunc(u.changesUpTo(attempt.Inputs), (*pendingChange).isWhole)
+	replacesAll := u.record.Baseline == nil || slices.ContainsFunc(u.changesUpTo(attempt.Inputs), (*pendingChange).bringsAll)
 	for _, class := range u.policy().Classes {
 		hasSoak := slices.ContainsFunc(class.Waves, func(w rule.Wave) bool { return w.Soak != "" })
 		untouched := !replacesAll && !slices.Contains(attempt.Classes, class.Name)

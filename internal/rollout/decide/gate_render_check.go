@@ -2,13 +2,13 @@ package decide
 
 import "github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 
-// pinGate makes sure that a sync renders with the other changes pinned, and keeps auto-sync's guard against deleting
+// renderCheckGate makes sure that a sync renders with the other changes pinned, and keeps auto-sync's guard against deleting
 // everything. Argo CD has compared only the desired inputs. A dry run would tell more, but is not harmless.
-type pinGate struct{}
+type renderCheckGate struct{}
 
-func (pinGate) stage() stage { return forContent }
+func (renderCheckGate) stage() stage { return forContent }
 
-func (pinGate) check(s *survey, on subject) *explanation {
+func (renderCheckGate) check(s *survey, on subject) *explanation {
 	a, next := on.app, on.next
 	digest := next.inputs.Digest()
 	refusal := because(status.WouldPruneEverything,
@@ -37,7 +37,7 @@ func (pinGate) check(s *survey, on subject) *explanation {
 	return nil
 }
 
-// defersPruning is for a sync that pinGate has let through. It is true where nothing shows that objects are left.
+// defersPruning is for a sync that renderCheckGate has let through. It is true where nothing shows that objects are left.
 func (s *survey) defersPruning(a *app, next *candidate) bool {
 	if !a.guardsPruning() || !a.pinsAnything(next) {
 		return false
