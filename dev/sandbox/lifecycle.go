@@ -68,7 +68,7 @@ func (s *Sandbox) lockedRecipe(c Component) (recipe, error) {
 
 // startAll starts the components side by side, then waits for each.
 func (s *Sandbox) startAll(ctx context.Context, components ...Component) error {
-	if slices.ContainsFunc(components, readsCluster) {
+	if !s.withoutArgoCD && slices.ContainsFunc(components, readsCluster) {
 		if err := retry(ctx, s.clusterCurrent); err != nil {
 			return fmt.Errorf("wait for kube-apiserver to serve Argo CD's settings: %w", err)
 		}

@@ -70,6 +70,8 @@ type Sandbox struct {
 	options Options
 	// programs is nil in a sandbox that is attached.
 	programs *programs.Set
+	// withoutArgoCD is true for the one behind a Cluster.
+	withoutArgoCD bool
 
 	http    *http.Client
 	kube    *kubernetes.Clientset

@@ -80,10 +80,14 @@ func (s *Sandbox) start(ctx context.Context) error {
 			return err
 		}
 	}
+	s.runKubelet(ctx)
+	return nil
+}
+
+func (s *Sandbox) runKubelet(ctx context.Context) {
 	running, stop := context.WithCancel(context.WithoutCancel(ctx))
 	s.closers = append(s.closers, stop)
 	go kubelet.Run(running, s.kube.CoreV1())
-	return nil
 }
 
 func (s *Sandbox) layOut() error {

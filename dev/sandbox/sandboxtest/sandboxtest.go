@@ -96,6 +96,21 @@ func New(t testing.TB, options sandbox.Options) *Sandbox {
 	return &Sandbox{s}
 }
 
+// NewCluster adds another cluster to Argo CD until the test ends.
+func (s *Sandbox) NewCluster(t testing.TB) *sandbox.Cluster {
+	t.Helper()
+	cluster, err := s.StartCluster(t.Context(), Name(t))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() {
+		if err := cluster.Stop(callContext(t)); err != nil {
+			t.Errorf("stop cluster %s: %v", cluster.Name, err)
+		}
+	})
+	return cluster
+}
+
 func requireLive(t testing.TB) {
 	t.Helper()
 	if testing.Short() {
