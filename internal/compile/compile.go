@@ -129,6 +129,7 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 	c.checkSelectedLabels()
 	if c.appliesRules = c.hasRules(); c.appliesRules {
 		c.assignEnforcers()
+		c.checkHydrator()
 		if c.Enforcement != Observe {
 			c.lowerRollout()
 			c.lowerRetry()
@@ -142,6 +143,8 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 	if c.problems.HasError() {
 		return nil, c.problems.Sorted()
 	}
+	c.checkClassesFitSources()
+	c.problems.Nest(c.inTemplate(), CheckSize(c.out.Template()))
 	return &Result{
 		Document:   c.out,
 		Patch:      patchBetween(manifest, c.out),

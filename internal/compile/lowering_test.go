@@ -40,7 +40,8 @@ func TestLoweringsMatchTheirGoldenFiles(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			result, problems := compile.Compile(input)
-			if problems != nil {
+			// That set's source is no chart, which TestClassesThatTheSourcesCannotFulfil is about.
+			if problems != nil && (name != "scoped-classes" || len(problems) != 1 || problems[0].Summary != "No source can trigger this class") {
 				t.Fatal(problems)
 			}
 			got := fmt.Sprintf("-- summary --\n%s-- patch --\n%s", result.Summary, result.Patch)

@@ -28,8 +28,7 @@ func (c *compiler) checkOverrides() {
 			func(field []string) bool { return generator.template.Get(wholeList(field)...) != nil })
 	}
 	for i, entry := range c.out.Objects("spec", "ignoreApplicationDifferences") {
-		c.checkOverride(spec.Key("ignoreApplicationDifferences").Index(i), "entry keeps that from existing Applications",
-			func(field []string) bool { return ignores(entry, field) })
+		c.checkIgnored(spec.Key("ignoreApplicationDifferences").Index(i), entry)
 	}
 	c.checkOverride(spec.Key("preservedFields", "labels"), "list keeps that from existing Applications", func(field []string) bool {
 		return isLabel(field) && slices.Contains(c.out.Texts("spec", "preservedFields", "labels"), field[2])
@@ -46,6 +45,20 @@ func (c *compiler) checkOverride(at problem.Path, how string, overrides func(fie
 	if fields := c.ownedWhere(overrides); fields != "" {
 		c.problems.Errorf(at, "Compiled field is overridden", "The rules decide %s, and this %s. Leave it out here, or drop the rule that sets it.", fields, how)
 	}
+}
+
+// checkIgnored offers more ways out, since teams ignore the sync policy so that they can switch auto-sync off by hand.
+func (c *compiler) checkIgnored(at problem.Path, entry document.Document) {
+	fields := c.ownedWhere(func(field []string) bool { return ignores(entry, field) })
+	if fields == "" {
+		return
+	}
+	fix := "Narrow it to the fields that you edit by hand, leave it out, or drop the rule that sets it."
+	if ignores(entry, automatedField) {
+		fix = "Narrow it to a pointer such as /spec/syncPolicy/managedNamespaceMetadata, leave it out, or drop the rule that sets it. " +
+			"To stop one Application's syncs for a while, run `argosync pause APP`, which needs the agent to start them (enforcement = \"agent\")."
+	}
+	c.problems.Errorf(at, "Compiled field is overridden", "The rules decide %s, and this entry keeps that from existing Applications. %s", fields, fix)
 }
 
 // ownedWhere names the owned fields that meet a condition, or is empty.

@@ -174,7 +174,7 @@ func TestNothingUndoesACompiledFieldInSilence(t *testing.T) {
 	} {
 		t.Run("", func(t *testing.T) {
 			t.Log(edit)
-			expectProblem(t, want, labelled("stage", "a", inputOf(setWith(twoSources, edit), chartsOnly, retryTwice, schemaFirst)))
+			expectProblem(t, want, labelled("stage", "a", inputOf(setWith(twoSources, edit), classRule("bot", "changes: [image]"), retryTwice, schemaFirst)))
 		})
 	}
 }

@@ -1,7 +1,9 @@
 package compile
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
@@ -99,4 +101,13 @@ func (r *Result) Guarded() document.Document {
 	}
 	closeSteps(guarded)
 	return guarded
+}
+
+// Grace is how long an apply lets an Application be Degraded. It cannot tell which class is at work, so it is the longest of theirs.
+func (r *Result) Grace() time.Duration {
+	if len(r.Rules.Classes) == 0 {
+		return rule.DefaultDegradedGrace
+	}
+	longest := slices.MaxFunc(r.Rules.Classes, func(a, b rule.RolloutClass) int { return cmp.Compare(a.Grace(), b.Grace()) })
+	return longest.Grace()
 }

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -15,7 +17,7 @@ func (c *compiler) summary() string {
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	line := func(topic, detail string) {
 		if detail != "" {
-			_, _ = fmt.Fprintf(table, "%s\t%s\n", topic, detail)
+			_, _ = fmt.Fprintf(table, "%s\t%s\n", topic, problem.OneLine(detail))
 		}
 	}
 	if !c.appliesRules {
@@ -80,6 +82,11 @@ func (c *compiler) describeClass(class *rule.RolloutClass, canMix bool) string {
 	}
 	if canMix && class.OnMixed == rule.MixedSplit {
 		text += "; goes ahead of a manual change"
+	}
+	if class.DegradedGrace != "" && c.needsAgent {
+		text += fmt.Sprintf("; fails after %s Degraded", class.DegradedGrace)
+	} else if class.DegradedGrace != "" {
+		text += fmt.Sprintf("; an apply that waits fails after %s Degraded", class.DegradedGrace)
 	}
 	return text
 }

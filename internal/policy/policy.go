@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -145,6 +146,18 @@ func (p *Policy) ClassFor(kinds ...rule.Change) *rule.RolloutClass {
 		}
 	}
 	return nil
+}
+
+// GraceFor returns how long an Application may be Degraded after changes with these claims: the shortest grace of their classes.
+func (p *Policy) GraceFor(claims [][]rule.Change) time.Duration {
+	if len(claims) == 0 {
+		return p.ClassFor().Grace()
+	}
+	graces := make([]time.Duration, len(claims))
+	for i, claim := range claims {
+		graces[i] = p.ClassFor(claim...).Grace()
+	}
+	return slices.Min(graces)
 }
 
 // ImageKeys returns the inline Helm keys that count as an image.

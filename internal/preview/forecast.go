@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -88,17 +91,19 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 // forecastPending is for an Application whose sources and destination the write leaves alone.
 func forecastPending(before, after automation, now, next document.Document) (Effect, Outlook) {
 	released := letThrough(before, after, now, next)
+	agentSawChange := len(before.statusOf(now).Pending) > 0 // Without its word, a commit may be one that changes nothing.
 	switch {
+	case len(released) == 0 && startsSplitting(before, after, now):
+		return Released, Syncs
 	case len(released) == 0:
 		return Unchanged, ""
+	case isSynced(now) && agentSawChange && after.starter == policy.StarterAgent && after.outlook(next, claimsOfAll(released)) == Syncs:
+		return Behind, Syncs
 	case isSynced(now):
 		return Behind, WithNextSync
 	}
 	// What stays held can hold the rest, unless it is a render change.
-	var claims []change.Claim
-	for _, c := range append(known(before.pendingOf(now)), known(released)...) {
-		claims = append(claims, c.claims...)
-	}
+	claims := claimsOfAll(append(known(before.pendingOf(now)), known(released)...))
 	if render := (change.Claim{rule.ChangeRender}); !after.ships(next, render) {
 		claims = slices.DeleteFunc(claims, func(claim change.Claim) bool { return slices.Equal(claim, render) })
 	}
@@ -107,6 +112,28 @@ func forecastPending(before, after automation, now, next document.Document) (Eff
 		return Released, DependsOnKind
 	}
 	return Released, Syncs
+}
+
+// startsSplitting reports whether an automatic change that has waited with a held one may now go ahead of it.
+func startsSplitting(before, after automation, application document.Document) bool {
+	if before.statusOf(application).Reason != status.MixedChange || before.policy == nil || after.policy == nil {
+		return false
+	}
+	splits := func(p *policy.Policy, claim change.Claim) bool {
+		class := p.ClassFor(claim...)
+		return class != nil && class.OnMixed == rule.MixedSplit
+	}
+	return slices.ContainsFunc(claimsOfAll(known(before.pendingOf(application))), func(claim change.Claim) bool {
+		return after.ships(application, claim) && splits(after.policy, claim) && !splits(before.policy, claim)
+	})
+}
+
+func claimsOfAll(changes []pending) []change.Claim {
+	var claims []change.Claim
+	for _, c := range changes {
+		claims = append(claims, c.claims...)
+	}
+	return claims
 }
 
 func isSynced(application document.Document) bool {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
+
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
@@ -24,7 +26,13 @@ func (p Proposal) Report(current, expected []document.Document) problem.List {
 		worthShowing = worthShowing || c.Effect != Unchanged || c.Wave != ""
 	}
 	if worthShowing {
-		problems.Warnf(nil, "Effect on "+name, "%s", table(forecast))
+		problems.Warnf(nil, "Effect on "+name, "%s%s", table(forecast), p.orderOfSets(forecast))
+	}
+	problems = append(problems, p.checkSizes(expected)...)
+	if len(deleted) > 1 && p.Result.Document.Text("spec", "strategy", "deletionOrder") == "Reverse" {
+		problems.Warnf(p.At, "These deletions are not ordered",
+			"Argo CD follows teardown = \"reverse\" only when the whole set is destroyed. It deletes %s in any order. "+
+				"To keep the order, remove those that depend on others in one apply, and the rest in the next.", problem.Enumerate(deleted))
 	}
 	switch {
 	case len(deleted) == 0:
@@ -33,6 +41,39 @@ func (p Proposal) Report(current, expected []document.Document) problem.List {
 			"%s would no longer generate %s. Correct the generators or the template's name, or set deletion_protection = false.", name, strings.Join(deleted, ", "))
 	default:
 		problems.Warnf(p.At, "Applications of "+name+" are deleted", "%s no longer generates %s. %s", name, strings.Join(deleted, ", "), fateOfDeleted(p.Result.Document))
+	}
+	return problems
+}
+
+// orderOfSets is a reminder for an edit that is about to sync. A provider cannot see depends_on.
+func (p Proposal) orderOfSets(forecast []Consequence) string {
+	var required []string
+	for _, dependency := range p.Result.Rules.Dependencies {
+		for _, requirement := range dependency.Requires {
+			if !requirement.IsLocal() && !slices.Contains(required, requirement.String()) {
+				required = append(required, requirement.String())
+			}
+		}
+	}
+	maySync := func(c Consequence) bool { return c.Effect == Changed && c.Outlook != WaitsForPerson }
+	if len(required) == 0 || !slices.ContainsFunc(forecast, maySync) {
+		return ""
+	}
+	return fmt.Sprintf("\n\nThese require %s, and wait only for changes that Argo CD already has. "+
+		"If this apply changes that too, make sure that this resource has it in depends_on, or these may go first.", problem.Enumerate(required))
+}
+
+// checkSizes finds the values that a generator fills in. The compiler has seen those of the template.
+func (p Proposal) checkSizes(expected []document.Document) problem.List {
+	var problems problem.List
+	if len(compile.CheckSize(p.Result.Document.Template())) > 0 {
+		return nil
+	}
+	for _, application := range expected {
+		if found := compile.CheckSize(application); len(found) > 0 {
+			problems.Warnf(p.At, found[0].Summary, "In %s: %s", application.Name(), found[0].Detail)
+			break
+		}
 	}
 	return problems
 }

@@ -47,12 +47,12 @@ type List []Problem
 
 // Errorf adds an error.
 func (l *List) Errorf(at Path, summary, format string, args ...any) {
-	*l = append(*l, Problem{Error, at, summary, fmt.Sprintf(format, args...)})
+	*l = append(*l, Problem{Error, at, summary, printable(fmt.Sprintf(format, args...))})
 }
 
 // Warnf adds a warning.
 func (l *List) Warnf(at Path, summary, format string, args ...any) {
-	*l = append(*l, Problem{Warning, at, summary, fmt.Sprintf(format, args...)})
+	*l = append(*l, Problem{Warning, at, summary, printable(fmt.Sprintf(format, args...))})
 }
 
 // Nest adds problems whose paths are relative to parent.

@@ -44,6 +44,11 @@ func newRolloutClass() resource.Resource {
 				MarkdownDescription: "Dotted inline Helm keys that count as an `image` change, at any depth. Default: `" +
 					strings.Join(rule.DefaultImageKeys, "`, `") + "`.",
 			},
+			"degraded_grace": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "How long an Application may be Degraded after one of these changes before it has failed. Until then the rollout only waits for it. " +
+					"`\"0s\"` fails at once. The agent obeys it, and so does an apply with `wait`. Default: `\"1m\"`.",
+			},
 			"waves": schema.DynamicAttribute{
 				Optional: true,
 				MarkdownDescription: "List of waves, in order. Each Application must match exactly one; a last wave with no selector takes the rest. Each is an object with:\n" +

@@ -2,6 +2,8 @@ package rule
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -33,6 +35,20 @@ var Changes = []Change{ChangeCreate, ChangeChartVersion, ChangeValues, ChangeIma
 // ChangeNames lists all that a class can name in its changes.
 var ChangeNames = append(slices.Clone(Changes), ChangeRender, ChangeAny)
 
+// KindsOfRevision says what kind of change a new revision of a source with these fields is.
+// One that has both a path and a ref is of two kinds.
+func KindsOfRevision(repoURL, chart, path, ref string) []Change {
+	switch {
+	case chart != "" || strings.HasPrefix(repoURL, "oci://"):
+		return []Change{ChangeChartVersion}
+	case ref == "":
+		return []Change{ChangeManifests}
+	case path == "":
+		return []Change{ChangeValues}
+	}
+	return []Change{ChangeManifests, ChangeValues}
+}
+
 // Sync says who starts a class's syncs.
 type Sync string
 
@@ -55,6 +71,9 @@ const (
 // A key matches at any depth, so "image.tag" covers "api.image.tag".
 var DefaultImageKeys = []string{"image", "image.tag", "image.digest", "image.repository", "image.registry", "imageTag"}
 
+// DefaultDegradedGrace outlasts an autoscaler that has no metrics for its new pods yet.
+const DefaultDegradedGrace = time.Minute
+
 // RolloutClass says how some kinds of change roll out.
 type RolloutClass struct {
 	Meta
@@ -63,6 +82,8 @@ type RolloutClass struct {
 	OnMixed   OnMixed  `json:"onMixed,omitempty"`
 	ImageKeys []string `json:"imageKeys,omitempty"`
 	Waves     []Wave   `json:"waves,omitempty"`
+	// DegradedGrace is how long an Application may be Degraded before it has failed.
+	DegradedGrace Duration `json:"degradedGrace,omitempty"`
 }
 
 // Wave is a group of Applications that goes before the next.
@@ -81,6 +102,14 @@ func (*RolloutClass) Kind() Kind { return KindRolloutClass }
 
 // IsAutomatic reports whether the class's changes ship without a person's sync.
 func (c *RolloutClass) IsAutomatic() bool { return c.Sync != SyncManual }
+
+// Grace returns DegradedGrace or its default. The class may be nil.
+func (c *RolloutClass) Grace() time.Duration {
+	if c == nil || c.DegradedGrace == "" {
+		return DefaultDegradedGrace
+	}
+	return c.DegradedGrace.Value()
+}
 
 // WaveSelectors has the parsed selector of each wave.
 type WaveSelectors []labels.Selector
@@ -126,6 +155,10 @@ func (c *RolloutClass) validate(problems *problem.List) {
 	}
 	if i := slices.Index(c.ImageKeys, ""); i >= 0 {
 		problems.Errorf(problem.At("image_keys").Index(i), "Empty image key", "Write a dotted Helm key, such as \"image.tag\".")
+	}
+	if grace, err := time.ParseDuration(string(c.DegradedGrace)); c.DegradedGrace != "" && (err != nil || grace < 0) {
+		problems.Errorf(problem.At("degraded_grace"), "Invalid duration",
+			"%q is not a duration. Write one such as \"30s\" or \"5m\", or \"0s\" to fail at once.", c.DegradedGrace)
 	}
 	for i := range c.Waves {
 		c.validateWave(problems, i)

@@ -1,6 +1,8 @@
 resource "argosync_rollout_class" "this" {
   name    = "${var.name}-rollout"
   changes = var.automatic_changes
+
+  degraded_grace = var.degraded_grace
   waves = [
     for environment in var.environments :
     merge(environment, { match_labels = { (var.environment_label) = environment.name } })

@@ -40,6 +40,12 @@ variable "automatic_changes" {
   }
 }
 
+variable "degraded_grace" {
+  description = "How long an Application may be Degraded before its rollout has failed. Null means 1m."
+  type        = string
+  default     = null
+}
+
 variable "sync_timeout" {
   description = "How long a sync may take, retries included. Null sets no limit."
   type        = string

@@ -29,7 +29,7 @@ const (
 )
 
 // Claim is a kind of change, followed by the kind it falls under where no class names the first.
-type Claim []rule.Change
+type Claim = []rule.Change
 
 // Change is a difference that ships whole or not at all.
 type Change struct {

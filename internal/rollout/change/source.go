@@ -110,18 +110,8 @@ func (s Source) Track() string { return s.RepoURL + "\n" + s.Chart + "\n" + s.Ta
 // IsChart reports whether the source's revision is the version of an artifact, and not a commit.
 func (s Source) IsChart() bool { return s.Chart != "" || s.IsOCI() }
 
-// Kinds says what kind of change a new revision of the source is. One that has both a path and a ref is of two kinds.
-func (s Source) Kinds() []rule.Change {
-	switch {
-	case s.IsChart():
-		return []rule.Change{rule.ChangeChartVersion}
-	case s.Ref == "":
-		return []rule.Change{rule.ChangeManifests}
-	case s.Path == "":
-		return []rule.Change{rule.ChangeValues}
-	}
-	return []rule.Change{rule.ChangeManifests, rule.ChangeValues}
-}
+// Kinds says what kind of change a new revision of the source is.
+func (s Source) Kinds() []rule.Change { return rule.KindsOfRevision(s.RepoURL, s.Chart, s.Path, s.Ref) }
 
 // IsOCI reports whether the source is an artifact that Argo CD pulls itself, and resolves to a digest.
 func (s Source) IsOCI() bool { return strings.HasPrefix(s.RepoURL, "oci://") }
