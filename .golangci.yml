@@ -46,7 +46,7 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{manifest,rule,policy,order,compile,rollout,argocd,kube,preview,apply,agent,operate,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/manifest, desc: it is not below this package }]
         rule:
-          files: ["**/internal/**", "!$test", "!**/internal/{rule,policy,order,compile,rollout,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{rule,policy,order,compile,rollout,argocd,preview,apply,agent,operate,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rule, desc: it is not below this package }]
         policy:
           files: ["**/internal/**", "!$test", "!**/internal/{policy,compile,rollout,preview,apply,agent,operate,provider,cli}/**"]
@@ -58,7 +58,7 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{compile,preview,apply,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/compile, desc: it is not below this package }]
         rollout:
-          files: ["**/internal/**", "!$test", "!**/internal/{rollout,kube,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{rollout,argocd,kube,preview,apply,agent,operate,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rollout, desc: it is not below this package }]
         decide:
           files: ["**/internal/**", "!$test", "!**/internal/{rollout/decide,agent,operate}/**"]

@@ -2,8 +2,13 @@ package agent
 
 import (
 	"os"
+	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/programs"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -25,8 +30,8 @@ func TestEveryReasonIsExplainedUnderItsState(t *testing.T) {
 		_, section, _ := strings.Cut(guide(t, "reasons"), "\n## "+string(state)+"\n")
 		section, _, _ = strings.Cut(section, "\n## ")
 		for _, reason := range reasons {
-			if !strings.Contains(section, "| `"+string(reason)+"` |") {
-				t.Errorf("the guide has no %s under %s", reason, state)
+			if !regexp.MustCompile(`(?m)^\| .` + string(reason) + `. \| [^|]{10,} \| [^|]{5,} \|$`).MatchString(section) {
+				t.Errorf("the guide has no %s under %s, with an example and what to do", reason, state)
 			}
 		}
 	}
@@ -52,5 +57,37 @@ func TestEveryMetricIsExplained(t *testing.T) {
 	}
 	if listed := strings.Count(text, "\n| `argosync_"); listed != own {
 		t.Errorf("the guide lists %d metrics, and there are %d", listed, own)
+	}
+}
+
+func TestEveryMetricHasAnAlertOrNeedsNone(t *testing.T) {
+	rules, err := os.ReadFile("../../deploy/alerts.yaml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	forDashboards := []string{"argosync_syncs_started_total", "argosync_terminated_after_seconds_total", "argosync_argocd_streams", "argosync_decide_duration_seconds"}
+	name := regexp.MustCompile(`argosync_[a-z_]+`)
+	var metrics []string
+	for _, row := range regexp.MustCompile("(?m)^\\| `argosync_.*?`").FindAllString(guide(t, "operating"), -1) {
+		metrics = append(metrics, name.FindString(row))
+	}
+	covered := slices.Compact(slices.Sorted(slices.Values(append(name.FindAllString(string(rules), -1), forDashboards...))))
+	if slices.Sort(metrics); !slices.Equal(covered, metrics) {
+		t.Errorf("the rules and the dashboards have %v\nthe agent has %v", covered, metrics)
+	}
+}
+
+func TestAlertsFireAndEnd(t *testing.T) {
+	if testing.Short() {
+		t.Skip("needs promtool, which -short leaves out")
+	}
+	promtool, err := programs.Promtool(t.Context(), os.Stderr)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, args := range [][]string{{"check", "rules", "../../deploy/alerts.yaml"}, {"test", "rules", "testdata/alerts_test.yaml"}} {
+		if output, err := exec.CommandContext(t.Context(), promtool, args...).CombinedOutput(); err != nil {
+			t.Errorf("promtool %s: %v\n%s", args, err, output)
+		}
 	}
 }

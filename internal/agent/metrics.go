@@ -25,8 +25,8 @@ type metrics struct {
 	writeErrors                prometheus.Counter
 	argoRequests               *prometheus.CounterVec
 
-	byReason, held, stalled, pending, drifted *prometheus.GaugeVec
-	syncs, terminations, terminatedSeconds    *prometheus.CounterVec
+	byReason, held, failed, stalled, pending, drifted *prometheus.GaugeVec
+	syncs, terminations, terminatedSeconds            *prometheus.CounterVec
 
 	mu sync.Mutex
 	// reasons has the series of byReason that each target now has.
@@ -55,6 +55,7 @@ func newMetrics() *metrics {
 
 		byReason:          gauge("applications", "Applications by state and reason.", "state", "reason"),
 		held:              gauge("held_applications", "Applications that wait for a person."),
+		failed:            gauge("failed_applications", "Applications with a failure that has not been seen to end."),
 		stalled:           gauge("stalled_applications", "Applications that have failed, or wait for a fix."),
 		pending:           gauge("pending_applications", "Applications with a change that is not deployed."),
 		drifted:           gauge("drifted_objects", "Objects that differ from the last deployment."),
@@ -72,21 +73,24 @@ func labelsOf(ref observed.Ref, more ...string) []string {
 func (m *metrics) report(ref observed.Ref, decisions []decide.Decision, took time.Duration) {
 	m.passSeconds.Observe(took.Seconds())
 	reasons := map[status.Reason]int{}
-	var held, stalled, pending, drifted float64
+	var held, failed, stalled, pending, drifted float64
 	for _, d := range decisions {
 		reasons[d.Status.Reason]++
 		drifted += float64(len(d.Status.Drift))
 		if d.Status.State == status.Held {
 			held++
 		}
-		if d.Status.Reason.IsStalled() {
+		if d.Status.HasFailed() {
+			failed++
+		}
+		if d.Status.IsStalled() {
 			stalled++
 		}
 		if len(d.Status.Pending) > 0 {
 			pending++
 		}
 	}
-	for gauge, value := range map[*prometheus.GaugeVec]float64{m.held: held, m.stalled: stalled, m.pending: pending, m.drifted: drifted} {
+	for gauge, value := range map[*prometheus.GaugeVec]float64{m.held: held, m.failed: failed, m.stalled: stalled, m.pending: pending, m.drifted: drifted} {
 		gauge.WithLabelValues(labelsOf(ref)...).Set(value)
 	}
 
@@ -124,7 +128,7 @@ func (m *metrics) count(ref observed.Ref, transition decide.Transition) {
 }
 
 func (m *metrics) gauges() []*prometheus.GaugeVec {
-	return []*prometheus.GaugeVec{m.byReason, m.held, m.stalled, m.pending, m.drifted}
+	return []*prometheus.GaugeVec{m.byReason, m.held, m.failed, m.stalled, m.pending, m.drifted}
 }
 
 func (m *metrics) forget(ref observed.Ref) {

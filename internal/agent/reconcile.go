@@ -144,6 +144,7 @@ func (c *controller) saveRecord(ctx context.Context, target cache.View, d decide
 	switch {
 	case err == nil:
 		c.fleet.Saved(saved)
+		c.announce(target.Ref, d.Application, d.Transitions.OnRecord)
 	case apierrors.IsNotFound(err) && stored != nil:
 		c.fleet.Lost(stored)
 	}

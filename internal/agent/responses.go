@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
@@ -14,7 +15,7 @@ import (
 )
 
 func (c *controller) respond(ctx context.Context, query decide.Query) decide.Response {
-	response := decide.Response{Query: query}
+	response, name := decide.Response{Query: query}, query.Application
 	switch query.Topic {
 	case decide.Renders:
 		response.Err = c.compareRenders(ctx, &response)
@@ -23,7 +24,18 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 		render, response.Err = c.render(ctx, query, query.After)
 		response.Empty = !render.HasObjects()
 	case decide.Health:
-		response.Health, response.Err = c.healthOf(ctx, query.Application)
+		response.Health, response.Err = c.healthOf(ctx, query)
+	case decide.Causes:
+		tree, err := c.healthOf(ctx, query)
+		isWell := func(node observed.ObjectHealth) bool { return node.Status == "" || node.Status == rule.Healthy }
+		response.Health, response.Err = slices.Clone(slices.DeleteFunc(tree, isWell)), err // The response is kept for long.
+	case decide.Cluster:
+		silence, err := c.api.client().ReachCluster(ctx, name.Namespace, name.Name)
+		response.Silence, response.Err = observed.Brief(silence), err
+		c.metrics.requested(string(query.Topic), err)
+	case decide.Windows:
+		response.OpenToAutomatic, response.OpenToManual, response.Err = c.api.client().SyncWindows(ctx, name.Namespace, name.Name)
+		c.metrics.requested(string(query.Topic), response.Err)
 	case decide.Live:
 		response.Report, response.Err = c.inspect(ctx, query)
 	}
@@ -33,14 +45,10 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 	return response
 }
 
-func (c *controller) healthOf(ctx context.Context, name observed.Name) ([]observed.ObjectHealth, error) {
-	nodes, err := c.api.client().ResourceTree(ctx, name.Namespace, name.Name)
-	c.metrics.requested(string(decide.Health), err)
-	var health []observed.ObjectHealth
-	for _, node := range nodes {
-		health = append(health, observed.ObjectHealth{Object: node.Object, Status: rule.Health(node.Health), CreatedAt: node.CreatedAt})
-	}
-	return health, err
+func (c *controller) healthOf(ctx context.Context, query decide.Query) ([]observed.ObjectHealth, error) {
+	nodes, err := c.api.client().ResourceTree(ctx, query.Application.Namespace, query.Application.Name)
+	c.metrics.requested(string(query.Topic), err)
+	return argocd.HealthOf(nodes), err
 }
 
 // compareRenders takes one render if the other's digest is known and the same, and three if they differ.

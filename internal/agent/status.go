@@ -19,7 +19,7 @@ import (
 const (
 	// statusDelay is how long a status may be out of date.
 	statusDelay = 500 * time.Millisecond
-	// rewordingDelay applies where only the message or the inert commits differ. It grows with the target, by rewordingPerApplication.
+	// rewordingDelay applies where only the message, the blocker or the inert commits differ. It grows with the target, by rewordingPerApplication.
 	rewordingDelay          = 3 * time.Second
 	rewordingPerApplication = 50 * time.Millisecond
 	// statusesPerPass keeps a large target's statuses from delaying its next sync by more than one round of writes.
@@ -95,7 +95,14 @@ func delayFor(before, after status.Status, applications int) time.Duration {
 	if before.State == status.Settled && after.State != status.Settled {
 		return 0 // Someone may be waiting for the rollout to end.
 	}
-	if before.Message, before.Unchanged = after.Message, after.Unchanged; before.Encode() == after.Encode() {
+	before.Message, before.Unchanged = after.Message, after.Unchanged
+	if before.Failure != "" && after.Failure != "" {
+		before.Failure = after.Failure
+	}
+	if before.Blocker != nil && after.Blocker != nil {
+		before.Blocker = after.Blocker
+	}
+	if before.Encode() == after.Encode() {
 		return max(rewordingDelay, time.Duration(applications)*rewordingPerApplication)
 	}
 	return statusDelay

@@ -2,6 +2,8 @@ package apply
 
 import (
 	"context"
+	"strings"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
@@ -57,4 +59,29 @@ func (s *Server) checkAfterApply(ctx context.Context, result *compile.Result, st
 		problems[i].Severity = problem.Warning
 	}
 	return append(problems, s.checkRendered(ctx, result, applications)...)
+}
+
+// firstPassPatience is how long a create waits for the controller's first word on the set.
+const firstPassPatience = 5 * time.Second
+
+// checkFirstPass warns about a new set that Argo CD has accepted, and cannot make the Applications of.
+// Once the controller has left one set of a namespace untouched, the others get a single look.
+func (w *setWriter) checkFirstPass(ctx context.Context) problem.List {
+	ctx, cancel := context.WithTimeout(ctx, firstPassPatience)
+	defer cancel()
+	err := poll(ctx, func() (bool, error) {
+		_, slow := w.slowController.Load(w.live.Namespace())
+		err := w.read(ctx)
+		return slow || condition(w.live, "ErrorOccurred") != nil, err
+	})
+	if timedOut(err) {
+		w.slowController.Store(w.live.Namespace(), true)
+	}
+	var problems problem.List
+	if message := setError(w.live); message != "" {
+		problems.Warnf(InManifest, "Argo CD reports an error for "+w.live.Name(),
+			"The set is written, and has the condition ErrorOccurred, so Applications may be missing: %s. Correct the manifest or what it refers to.",
+			strings.TrimSuffix(observed.Brief(message), "."))
+	}
+	return problems
 }

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -21,6 +23,7 @@ const (
 	healthy
 	needsPerson // it waits for a person, so apply does not
 	troubled    // a failure if it lasts
+	degraded    // a failure if it outlasts the grace
 	failed
 )
 
@@ -40,13 +43,16 @@ func argoCDProgress(set document.Document, applications []document.Document, sin
 		queued[name] = entry.Text("status") == "Waiting" || entry.Text("status") == "Pending"
 	}
 	all := map[string]progress{}
-	firstClosed := len(steps) + 1
+	firstClosed, firstWaiting, waiting := len(steps)+1, len(steps)+1, ""
 	for _, application := range applications {
 		name := application.Name()
 		step, listed := stepOf[name]
 		all[name] = progressByStatus(application, since, len(steps) > 0 && (queued[name] || !listed))
 		if step >= 1 && step <= len(steps) && all[name] == unstarted && policy.StepHolds(steps[step-1]) {
 			firstClosed = min(firstClosed, step)
+		}
+		if step >= 1 && step <= len(steps) && all[name].stage == needsPerson && step < firstWaiting {
+			firstWaiting, waiting = step, name
 		}
 	}
 	for _, application := range applications {
@@ -58,6 +64,8 @@ func argoCDProgress(set document.Document, applications []document.Document, sin
 			all[name] = progress{needsPerson, "is in no step"}
 		case len(steps) > 0 && stepOf[name] >= firstClosed:
 			all[name] = progress{needsPerson, fmt.Sprintf("is held by the max_update of 0 in wave %d", firstClosed)}
+		case waiting != "" && (stepOf[name] > firstWaiting || stepOf[name] == firstWaiting && steps[firstWaiting-1]["maxUpdate"] != nil):
+			all[name] = progress{needsPerson, "waits for " + waiting}
 		}
 	}
 	return all
@@ -68,43 +76,59 @@ var unstarted = progress{underWay, "is waiting for a sync"}
 // progressByStatus judges an Application by its own status. Only a sync that failed after since is
 // final. An earlier failure may be about to be replaced, and is if RollingSync has the Application queued.
 func progressByStatus(application document.Document, since time.Time, queued bool) progress {
-	operation := application.Object("status", "operationState")
-	phase, health := operation.Text("phase"), application.Text("status", "health", "status")
-	synced := application.Text("status", "sync", "status") == "Synced"
-	finished, _ := time.Parse(time.RFC3339, operation.Text("finishedAt"))
+	facts, state := observed.ApplicationOf(application), application.Object("status", "operationState")
+	op, phase := facts.Operation, state.Text("phase")
+	finished, _ := time.Parse(time.RFC3339, state.Text("finishedAt"))
 	syncFailed := (phase == "Failed" || phase == "Error") && triedDesired(application)
-
 	switch {
-	case application.Get("metadata", "deletionTimestamp") != nil:
+	case facts.Deleting:
 		return progress{underWay, "is being deleted"}
 	case syncFailed && finished.After(since):
-		return progress{failed, "failed to sync: " + syncFailure(operation, "Failed")}
-	case application["operation"] != nil || phase == "Running" || phase == "Terminating":
-		return progress{underWay, "is syncing: " + cmp.Or(operation.Text("message"), "starting")}
+		return progress{failed, "failed to sync: " + syncFailure(state, "Failed")}
+	case op.Active():
+		return progressOfSync(facts)
 	case conditionError(application) != "":
 		return progress{troubled, "has an error: " + conditionError(application)}
-	case application.Annotation(document.RefreshAnnotation) != "" || !observed.ApplicationOf(application).SpecCompared:
+	case facts.Refreshing || !facts.SpecCompared:
 		return progress{underWay, "is being compared with its sources"}
-	case syncFailed && !queued && (!synced || health != "Healthy"):
-		return progress{troubled, "failed to sync: " + syncFailure(operation, "Failed")}
-	case synced:
-		return progressByHealth(health)
+	case syncFailed && !queued && (!facts.Synced || facts.Health != rule.Healthy):
+		return progress{troubled, "failed to sync: " + syncFailure(state, "Failed")}
+	case facts.Synced:
+		return progressByHealth(facts.Health)
+	case facts.AutoSync && op != nil && op.LacksResult:
+		return progress{troubled, "is skipped by auto-sync, because its last operation has no syncResult; sync it once in Argo CD"}
+	case facts.AutoSync && facts.SyncError != "":
+		return progress{troubled, "is skipped by auto-sync: " + facts.SyncError}
 	}
 	return unstarted
 }
 
-// progressByHealth judges an Application that has nothing left to sync.
-func progressByHealth(health string) progress {
-	reason := "is " + health
-	switch health {
-	case "Healthy":
-		return progress{healthy, reason}
-	case "Degraded":
-		return progress{troubled, reason}
-	case "Suspended":
-		return progress{needsPerson, reason}
+func progressOfSync(application *observed.Application) progress {
+	switch op := application.Operation; {
+	case op.Unconfirmed != "":
+		return progress{needsPerson, fmt.Sprintf("prunes %s only once a person confirms that; %s", op.Unconfirmed, observed.HowToConfirm(application.Name))}
+	case application.Health == rule.Suspended && len(op.Awaited()) > 0 && !slices.ContainsFunc(op.Results, isRunningHook):
+		return progressByHealth(rule.Suspended)
+	default:
+		return progress{underWay, "is syncing: " + cmp.Or(op.Message, "starting")}
 	}
-	return progress{underWay, reason}
+}
+
+func isRunningHook(result observed.Result) bool { return result.Hook && result.Running }
+
+// progressByHealth judges an Application that has nothing left to sync.
+func progressByHealth(health rule.Health) progress {
+	reason := "is " + string(health)
+	switch health {
+	case rule.Healthy:
+		return progress{healthy, reason}
+	case rule.Degraded:
+		return progress{degraded, reason}
+	case rule.Suspended:
+		return progress{needsPerson, reason}
+	default:
+		return progress{underWay, reason}
+	}
 }
 
 // triedDesired reports whether the last sync was of the sources and revisions that are wanted now.

@@ -11,8 +11,8 @@ import (
 )
 
 // agentProgress judges Applications by the agent's reports. Those are good enough to end a wait, and authorise nothing.
-// failedAtFirst names the Applications whose failure may be from before this apply.
-func agentProgress(set document.Document, applications []document.Document, failedAtFirst map[string]bool) map[string]progress {
+// failedAtFirst names the Applications whose failure may be from before this apply. lookUp finds the status of another target's Application.
+func agentProgress(set document.Document, applications []document.Document, failedAtFirst map[string]bool, lookUp func(string) status.Status) map[string]progress {
 	digest := policy.Digest(policy.TextOf(set))
 	all, reports := map[string]progress{}, map[string]status.Status{}
 	for _, application := range applications {
@@ -28,21 +28,22 @@ func agentProgress(set document.Document, applications []document.Document, fail
 		case !current || !facts.SpecCompared: // A hold or a failure may be about to end with the new spec.
 			all[name] = progress{underWay, "has no report from the agent yet"}
 		case report.State == status.Settled:
-			all[name] = progressByHealth(application.Text("status", "health", "status"))
+			all[name] = progressByHealth(facts.Health)
 		default:
-			reports[name] = report
+			reports[facts.Name.String()] = report
 		}
 	}
 
-	needing := status.NeedingPerson(reports)
-	for name, report := range reports {
+	needing := status.NeedingPerson(reports, lookUp)
+	for qualified, report := range reports {
+		name := observed.ParseName(qualified, "").Name
 		p := progress{underWay, fmt.Sprintf("is %s: %s", report.State, cmp.Or(report.Message, string(report.Reason)))}
 		switch {
 		case report.State == status.Failed && failedAtFirst[name]:
 			p.stage = troubled
 		case report.State == status.Failed:
 			p.stage = failed
-		case needing[name]:
+		case needing[qualified]:
 			p.stage = needsPerson
 		}
 		all[name] = p

@@ -51,7 +51,7 @@ func governedSet() document.Document {
 func TestANullInHelmValuesIsNoNewSpec(t *testing.T) {
 	applications := []document.Document{application(t, "web", status.UpToDate)}
 	byArgoCD := argoCDProgress(document.Document{}, applications, time.Time{})["web"]
-	byAgent := agentProgress(governedSet(), applications, map[string]bool{})["web"]
+	byAgent := agentProgress(governedSet(), applications, map[string]bool{}, nil)["web"]
 	if byArgoCD.stage != healthy || byAgent.stage != healthy {
 		t.Errorf("by Argo CD it %s, and by the agent it %s", byArgoCD.reason, byAgent.reason)
 	}
@@ -61,7 +61,7 @@ func TestAReportFromBeforeTheSpecEndsNoWait(t *testing.T) {
 	for _, reason := range []status.Reason{status.UpToDate, status.ManualChange, status.SyncFailed} {
 		edited := application(t, "web", reason)
 		edited.Set("2.0.0", "spec", "source", "targetRevision")
-		if got := agentProgress(governedSet(), []document.Document{edited}, map[string]bool{})["web"]; got.stage != underWay {
+		if got := agentProgress(governedSet(), []document.Document{edited}, map[string]bool{}, nil)["web"]; got.stage != underWay {
 			t.Errorf("with the reason %s it %s", reason, got.reason)
 		}
 	}
@@ -70,7 +70,7 @@ func TestAReportFromBeforeTheSpecEndsNoWait(t *testing.T) {
 func TestApplyDoesNotWaitForARolloutThatARollbackHalts(t *testing.T) {
 	for first, want := range map[status.Reason]stage{status.RolledBack: needsPerson, status.Syncing: underWay} {
 		applications := []document.Document{application(t, "dev", first), application(t, "prod", status.RolloutHalted)}
-		if got := agentProgress(governedSet(), applications, map[string]bool{})["prod"]; got.stage != want {
+		if got := agentProgress(governedSet(), applications, map[string]bool{}, nil)["prod"]; got.stage != want {
 			t.Errorf("behind %s it has the stage %d, want %d", first, got.stage, want)
 		}
 	}

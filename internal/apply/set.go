@@ -79,7 +79,7 @@ func (s *Server) ApplySet(ctx context.Context, set Set) (observed.Name, problem.
 
 // rollOut writes the set and sees it through.
 func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged, wait bool) problem.List {
-	want := result.Document
+	want, isFirst := result.Document, w.mark != ""
 	if staged {
 		if problems := w.stage(ctx, result); problems.HasError() {
 			return problems
@@ -105,6 +105,9 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 	}
 	if result.NeedsAgent && !problems.HasError() {
 		problems = append(problems, w.awaitAgent(ctx, w.live, wait && result.Starter == policy.StarterAgent)...)
+	}
+	if isFirst && !wait && !problems.HasError() {
+		problems = append(problems, w.checkFirstPass(ctx)...)
 	}
 	if wait && !problems.HasError() {
 		problems = append(problems, w.awaitHealth(ctx, result, since, outdated)...)

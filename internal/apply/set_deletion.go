@@ -1,9 +1,15 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
@@ -44,29 +50,32 @@ func (s *Server) deleteAndWait(ctx context.Context, namespace, name string) erro
 	if err := s.client.DeleteSet(ctx, namespace, name); err != nil && !errors.Is(err, argocd.ErrNotFound) {
 		return err
 	}
-	remaining := []string{"the set"}
+	var set document.Document
+	var remaining map[string]document.Document
 	err := poll(ctx, func() (bool, error) {
-		_, err := s.client.GetSet(ctx, namespace, name)
+		live, err := s.client.GetSet(ctx, namespace, name)
 		if err != nil && !errors.Is(err, argocd.ErrNotFound) {
 			return false, err
 		}
-		setExists := err == nil
 		applications, err := s.client.SetApplications(ctx, namespace, name)
 		if err != nil {
 			return false, err
 		}
-		remaining = nil
-		if setExists {
-			remaining = append(remaining, "the set")
-		}
-		for _, application := range documents(applications) {
-			remaining = append(remaining, "Application "+application.Name())
-		}
-		return len(remaining) == 0, nil
+		set, remaining = live, byName(documents(applications))
+		return set == nil && len(remaining) == 0, nil
 	})
-	if timedOut(err) {
-		return fmt.Errorf("the deletion of %s has not finished, and Argo CD carries on with it. Still there: %s. "+
-			"Look at their finalizers and conditions, or raise timeouts.delete", name, problem.Enumerate(remaining))
+	if !timedOut(err) {
+		return err
 	}
-	return err
+
+	// Those that are being deleted hold up the others.
+	deletedAt := func(name string) string { return remaining[name].Text("metadata", "deletionTimestamp") }
+	names := slices.SortedFunc(maps.Keys(remaining), func(a, b string) int { return cmp.Or(cmp.Compare(deletedAt(b), deletedAt(a)), cmp.Compare(a, b)) })
+	causes := listed(ctx, names, func(ctx context.Context, name string) string {
+		return "Application " + name + " " + s.whyNotDeleted(ctx, remaining[name])
+	})
+	if len(names) == 0 {
+		causes = "- the set, with the finalizers " + strings.Join(set.Texts("metadata", "finalizers"), ", ") + "; check argocd-applicationset-controller"
+	}
+	return fmt.Errorf("the deletion of %s has not finished, and Argo CD carries on with it. Still there:\n\n%s\n\nDestroy again to wait more, or raise timeouts.delete", name, causes)
 }

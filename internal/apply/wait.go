@@ -5,8 +5,10 @@ import (
 	"errors"
 	"maps"
 	"slices"
-	"strings"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
@@ -15,8 +17,7 @@ import (
 )
 
 const (
-	// troubleGrace is how long an error must last to fail an apply. A repository can be slow for
-	// a moment, and an autoscaler is Degraded until it has metrics.
+	// troubleGrace is how long an error must last to fail an apply. A repository can be slow for a moment.
 	troubleGrace = 15 * time.Second
 	// agentLag is how long the agent's reports must stay the same to count. They trail a change of spec.
 	agentLag = 2 * time.Second
@@ -30,7 +31,9 @@ type healthWatch struct {
 	// passesDue counts the passes of the controller until the Applications surely have their new spec. See replacesSpec.
 	passesDue int
 
-	progress      map[string]progress
+	progress map[string]progress
+	// latest has the Applications by name, as they were last listed.
+	latest        map[string]document.Document
 	troubledSince map[string]time.Time
 	refreshed     map[string]bool
 	failedAtFirst map[string]bool
@@ -54,15 +57,15 @@ func (w *setWriter) awaitHealth(ctx context.Context, result *compile.Result, sin
 	at, name := problem.At("wait"), w.live.Name()
 	switch {
 	case errors.Is(err, errRolloutFailed):
-		problems.Errorf(at, "Rollout failed", "%s is written, and its rollout failed:\n\n%s\n\nCorrect the cause and apply again.", name, watch.list(failed))
+		problems.Errorf(at, "Rollout failed", "%s is written, and its rollout failed:\n\n%s\n\nCorrect the cause and apply again.", name, watch.list(ctx, failed))
 	case timedOut(err):
 		problems.Errorf(at, "Rollout is not finished",
 			"%s is written, and the time ran out before its rollout ended:\n\n%s\n\nThe rollout goes on. Apply again to wait more, or raise timeouts.",
-			name, watch.list(underWay, troubled))
+			name, watch.list(ctx, underWay, troubled, degraded))
 	case err != nil:
 		return serverProblem(InManifest, err)
-	case watch.list(needsPerson) != "":
-		problems.Warnf(at, "Applications wait for a person", "Apply did not wait for these Applications of %s:\n\n%s", name, watch.list(needsPerson))
+	case watch.has(needsPerson):
+		problems.Warnf(at, "Applications wait for a person", "Apply did not wait for these Applications of %s:\n\n%s", name, watch.list(ctx, needsPerson))
 	}
 	return problems
 }
@@ -89,22 +92,23 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 		return false, err
 	}
 	previous := h.progress
-	h.progress = h.judge(applications)
+	h.progress, h.latest = h.judge(ctx, applications), byName(applications)
 
 	for name, s := range h.progress {
 		if s != previous[name] {
 			h.log.Info(ctx, "Rollout progress", map[string]any{"set": h.live.Name(), "application": name, "state": s.reason})
 		}
-		if s.stage == troubled && h.troubleHasLasted(ctx, name) {
-			h.progress[name] = progress{failed, s.reason}
-		} else if s.stage != troubled {
+		if s.stage != previous[name].stage {
 			delete(h.troubledSince, name)
 		}
+		if s.stage == troubled && h.hasLasted(ctx, name, troubleGrace) || s.stage == degraded && h.hasLasted(ctx, name, h.result.Grace()) {
+			h.progress[name] = progress{failed, s.reason}
+		}
 	}
-	if h.list(failed) != "" {
+	if h.has(failed) {
 		return false, errRolloutFailed
 	}
-	if h.list(underWay, troubled) != "" {
+	if h.has(underWay, troubled, degraded) {
 		h.busyAt = time.Now()
 		return false, nil
 	}
@@ -115,12 +119,12 @@ func (h *healthWatch) look(ctx context.Context) (done bool, err error) {
 	return h.result.Starter != policy.StarterAgent || time.Since(h.busyAt) >= lag, nil
 }
 
-func (h *healthWatch) judge(applications []document.Document) map[string]progress {
+func (h *healthWatch) judge(ctx context.Context, applications []document.Document) map[string]progress {
 	all := map[string]progress{}
 	switch {
 	case h.passesDue > 0:
 	case h.result.Starter == policy.StarterAgent:
-		all = agentProgress(h.live, applications, h.failedAtFirst)
+		all = agentProgress(h.live, applications, h.failedAtFirst, func(name string) status.Status { return h.statusOf(ctx, name) })
 	default:
 		all = argoCDProgress(h.live, applications, h.since)
 		for _, application := range applications {
@@ -139,8 +143,8 @@ func (h *healthWatch) judge(applications []document.Document) map[string]progres
 	return all
 }
 
-// troubleHasLasted refreshes an Application when it first looks troubled, in case Git already has the fix.
-func (h *healthWatch) troubleHasLasted(ctx context.Context, name string) bool {
+// hasLasted refreshes an Application when it first looks troubled, in case Git already has the fix.
+func (h *healthWatch) hasLasted(ctx context.Context, name string, grace time.Duration) bool {
 	if name != theSet && !h.refreshed[name] {
 		h.refreshed[name] = true
 		if err := h.client.RefreshApplication(ctx, h.live.Namespace(), name); err != nil {
@@ -150,20 +154,37 @@ func (h *healthWatch) troubleHasLasted(ctx context.Context, name string) bool {
 	if _, seen := h.troubledSince[name]; !seen {
 		h.troubledSince[name] = time.Now()
 	}
-	return time.Since(h.troubledSince[name]) >= troubleGrace
+	return time.Since(h.troubledSince[name]) >= grace
 }
 
-// list gives a line to each of the first Applications with one of these kinds of progress.
-func (h *healthWatch) list(kinds ...stage) string {
-	const shown = 10
-	var lines []string
-	for _, name := range slices.Sorted(maps.Keys(h.progress)) {
-		if s := h.progress[name]; slices.Contains(kinds, s.stage) {
-			lines = append(lines, "- "+name+" "+s.reason)
+// statusOf is empty for an Application that cannot be read, and so is waited for.
+func (h *healthWatch) statusOf(ctx context.Context, name string) status.Status {
+	application, _ := h.fetch(ctx, observed.Ref{Name: observed.ParseName(name, h.live.Namespace())})
+	report, _ := status.Of(application)
+	return report
+}
+
+func (h *healthWatch) has(stages ...stage) bool {
+	for _, s := range h.progress {
+		if slices.Contains(stages, s.stage) {
+			return true
 		}
 	}
-	if len(lines) > shown {
-		lines = append(lines[:shown], "- and more")
+	return false
+}
+
+// list gives a line to each of the first Applications at one of these stages.
+func (h *healthWatch) list(ctx context.Context, stages ...stage) string {
+	names := slices.DeleteFunc(slices.Sorted(maps.Keys(h.progress)), func(name string) bool { return !slices.Contains(stages, h.progress[name].stage) })
+	return listed(ctx, names, func(ctx context.Context, name string) string {
+		return name + " " + h.withCause(ctx, h.latest[name], h.progress[name].reason)
+	})
+}
+
+func byName(applications []document.Document) map[string]document.Document {
+	named := make(map[string]document.Document, len(applications))
+	for _, application := range applications {
+		named[application.Name()] = application
 	}
-	return strings.Join(lines, "\n")
+	return named
 }

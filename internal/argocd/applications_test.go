@@ -91,7 +91,7 @@ func TestAnEditShowsInTheStreamTheTreeAndTheResources(t *testing.T) {
 
 	nodes, err := client.ResourceTree(t.Context(), sandbox.Namespace, name)
 	must(t, err)
-	if !slices.ContainsFunc(nodes, func(node argocd.Node) bool { return node.Kind == "Deployment" && node.Health == "Healthy" }) {
+	if !slices.ContainsFunc(nodes, func(node argocd.Node) bool { return node.Kind == "Deployment" && node.Status == "Healthy" }) {
 		t.Errorf("the tree is %+v", nodes)
 	}
 	sandboxtest.Eventually(t, func() error {

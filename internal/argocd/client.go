@@ -5,7 +5,7 @@
 // of newer servers. Every call has a deadline, and errors say what to try and
 // hold no credentials.
 //
-// It may import manifest and problem. It is the only package that may import Argo CD's Go modules.
+// It may import rollout/observed, rule, manifest and problem. It is the only package that may import Argo CD's Go modules.
 package argocd
 
 import (

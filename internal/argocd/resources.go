@@ -8,19 +8,9 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
-	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 )
-
-// Node is a live object in an Application's resource tree.
-type Node struct {
-	manifest.Object
-	Health          string // empty for a kind that has no health check
-	HealthMessage   string
-	CreatedAt       time.Time // zero for an object that does not exist yet
-	ResourceVersion string
-}
 
 // Manifests renders an Application at the given revisions, one for each source
 // in order. A missing or empty revision is the source's targetRevision. Inline
@@ -55,34 +45,6 @@ func (c *Client) Manifests(ctx context.Context, namespace, name string, revision
 		}
 	}
 	return manifests, nil
-}
-
-// tree is the answer about an Application's resource tree, and each message of its stream.
-type tree struct {
-	Nodes []struct {
-		manifest.Object
-		Health struct {
-			Status  string `json:"status"`
-			Message string `json:"message"`
-		} `json:"health"`
-		CreatedAt       time.Time `json:"createdAt"`
-		ResourceVersion string    `json:"resourceVersion"`
-	} `json:"nodes"`
-}
-
-func (t tree) nodes() []Node {
-	nodes := make([]Node, len(t.Nodes))
-	for i, node := range t.Nodes {
-		nodes[i] = Node{node.Object, node.Health.Status, node.Health.Message, node.CreatedAt, node.ResourceVersion}
-	}
-	return nodes
-}
-
-// ResourceTree returns an Application's live objects and their descendants.
-func (c *Client) ResourceTree(ctx context.Context, namespace, name string) ([]Node, error) {
-	var answer tree
-	err := c.ask(ctx, applicationRequest(namespace, name, "resource-tree"), &answer)
-	return answer.nodes(), err
 }
 
 // ManagedResources returns the objects that an Application deploys, hooks excepted.

@@ -30,7 +30,7 @@ A wave can be approved ahead of its turn, and still waits for the earlier ones.`
 			for _, c := range approved {
 				lines = append(lines, "  "+c.Application+": "+c.Summary)
 			}
-			return cluster.confirm(command, s, lines...)
+			return cluster.confirm(command, s, &scope, lines...)
 		},
 	}
 	cluster.addTo(command)

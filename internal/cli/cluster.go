@@ -85,10 +85,10 @@ func (f *clusterFlags) scopes(s *operate.Session, args []string) ([]operate.Scop
 	return []operate.Scope{scope}, err
 }
 
-// confirm reports a stored command, and warns if nobody is there to carry it out.
-func (f *clusterFlags) confirm(command *cobra.Command, s *operate.Session, lines ...string) error {
-	if runs, err := s.AgentRuns(command.Context()); err == nil && !runs {
-		command.PrintErrf("Warning: no agent runs in namespace %s. The command is stored, and takes effect when one does.\n", f.Namespace)
+// confirm reports a stored command, and warns if nobody is there to carry it out. The scope is nil for everything.
+func (f *clusterFlags) confirm(command *cobra.Command, s *operate.Session, scope *operate.Scope, lines ...string) error {
+	if runs, err := s.AgentRuns(command.Context(), scope); err == nil && !runs {
+		command.PrintErrf("Warning: no agent runs for this in namespace %s. The command is stored, and takes effect when one does.\n", f.Namespace)
 	}
 	return printLines(command.OutOrStdout(), lines)
 }

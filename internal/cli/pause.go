@@ -66,10 +66,11 @@ func (o *pauseOptions) run(command *cobra.Command, args []string) error {
 	}
 	subject := "Everything"
 	var pause record.Pause
+	var paused *operate.Scope
 	if o.all {
 		pause, err = s.PauseAll(ctx, o.reason, o.duration)
 	} else {
-		subject = scopes[0].Named.String()
+		subject, paused = scopes[0].Named.String(), &scopes[0]
 		pause, err = s.Pause(ctx, scopes[0], o.reason, o.duration)
 	}
 	if err != nil {
@@ -80,5 +81,5 @@ func (o *pauseOptions) run(command *cobra.Command, args []string) error {
 			command.PrintErrf("Warning: Argo CD starts the syncs of %s, and a pause does not stop it. Set enforcement = \"agent\" for that.\n", scope.Ref)
 		}
 	}
-	return o.cluster.confirm(command, s, subject+" is "+pause.String())
+	return o.cluster.confirm(command, s, paused, subject+" is "+pause.String())
 }

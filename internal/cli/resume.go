@@ -43,9 +43,9 @@ func resumeAll(command *cobra.Command, cluster *clusterFlags) error {
 	case err != nil:
 		return err
 	case wasPaused:
-		return cluster.confirm(command, s, "Ended the pause on everything. Pauses on single sets and Applications stay.")
+		return cluster.confirm(command, s, nil, "Ended the pause on everything. Pauses on single sets and Applications stay.")
 	}
-	return cluster.confirm(command, s, "There was no pause on everything.")
+	return cluster.confirm(command, s, nil, "There was no pause on everything.")
 }
 
 func resume(command *cobra.Command, cluster *clusterFlags, name string) error {
@@ -57,7 +57,7 @@ func resume(command *cobra.Command, cluster *clusterFlags, name string) error {
 	if err != nil {
 		return err
 	}
-	return cluster.confirm(command, s, append(resumedLines(scope, resumed), stillPausedLines(scope, resumed)...)...)
+	return cluster.confirm(command, s, &scope, append(resumedLines(scope, resumed), stillPausedLines(scope, resumed)...)...)
 }
 
 func resumedLines(scope operate.Scope, resumed operate.Resumed) []string {
@@ -65,14 +65,18 @@ func resumedLines(scope operate.Scope, resumed operate.Resumed) []string {
 	switch {
 	case resumed.EndedPause:
 		lines = append(lines, fmt.Sprintf("Ended the pause on %s.", scope.Named))
-		if len(resumed.Stopped) > 0 {
-			lines = append(lines, fmt.Sprintf("%s failed or rolled back. Resume once more to try again.", countOf(len(resumed.Stopped), "Application")))
+		if retriable := len(resumed.Stopped) - len(resumed.StillFailed); retriable > 0 {
+			lines = append(lines, fmt.Sprintf("%s failed or rolled back. Resume once more to try again.", countOf(retriable, "Application")))
 		}
 	case len(resumed.Stopped) == 0:
 		lines = append(lines, fmt.Sprintf("%s has no pause of its own, no failure and no rollback.", scope.Named))
 	default:
 		for _, name := range resumed.Stopped {
-			lines = append(lines, fmt.Sprintf("Resumed %s.", name.Name))
+			if why, stays := resumed.StillFailed[name]; stays {
+				lines = append(lines, fmt.Sprintf("%s stays Failed, since there is no sync that the agent may try again: %s", name.Name, why))
+			} else {
+				lines = append(lines, fmt.Sprintf("Resumed %s.", name.Name))
+			}
 		}
 	}
 	return lines

@@ -30,7 +30,7 @@ For a set, it rolls back each Application that has taken the set's most recent c
 			for _, c := range undone {
 				lines = append(lines, fmt.Sprintf("Rolling back %s: %s", c.Application, c.Summary))
 			}
-			return cluster.confirm(command, s, lines...)
+			return cluster.confirm(command, s, &scope, lines...)
 		},
 	}
 	cluster.addTo(command)

@@ -5,8 +5,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 
 	"github.com/spf13/cobra"
 
@@ -21,9 +28,12 @@ const (
 )
 
 type statusOptions struct {
-	cluster            clusterFlags
-	output             choice
-	watch, failOnDrift bool
+	cluster                 clusterFlags
+	output                  choice
+	watch, failOnDrift, all bool
+	states, waves           []string
+	selector                string
+	filter                  operate.Filter
 }
 
 func newStatusCommand() *cobra.Command {
@@ -31,7 +41,10 @@ func newStatusCommand() *cobra.Command {
 	command := &cobra.Command{
 		Use:   "status [SET | APP]",
 		Short: "Show each Application's state, what is pending, and why it waits",
+		Long: `With no argument and no filter, it lists what needs attention, and sums up the rest.
+Otherwise it has a row for each Application. Counts always cover the whole set.`,
 		Example: `  argosync status
+  argosync status --state failed,held --wave prod -l team=payments
   argosync status web --watch
   argosync status team-a/web -o json
   argosync status --fail-on-drift
@@ -45,12 +58,20 @@ func newStatusCommand() *cobra.Command {
 	flags.VarP(&o.output, "output", "o", "table or json, or the graph of requirements as mermaid or dot")
 	flags.BoolVarP(&o.watch, "watch", "w", false, "print again whenever something changes, until interrupted")
 	flags.BoolVar(&o.failOnDrift, "fail-on-drift", false, "exit with 3 if any object has drifted, and with 1 if that cannot be known")
+	flags.BoolVar(&o.all, "all", false, "list every Application, and not only those that need attention")
+	flags.StringSliceVar(&o.states, "state", nil, "only Applications in these states: settled, rolling, waiting, held, failed")
+	flags.StringSliceVar(&o.waves, "wave", nil, "only Applications in these waves")
+	flags.StringVarP(&o.selector, "selector", "l", "", "only Applications with these labels, their own or their set's")
 	command.MarkFlagsMutuallyExclusive("watch", "fail-on-drift")
+	command.MarkFlagsMutuallyExclusive("state", "fail-on-drift") // An Application with no report is in no state.
 	return command
 }
 
 func (o *statusOptions) run(command *cobra.Command, args []string) error {
 	ctx, out := command.Context(), command.OutOrStdout()
+	if err := o.readFilter(); err != nil {
+		return exitError{err, exitUsage}
+	}
 	s, err := o.cluster.open(ctx)
 	if err != nil {
 		return err
@@ -80,6 +101,26 @@ func (o *statusOptions) run(command *cobra.Command, args []string) error {
 	}
 }
 
+func (o *statusOptions) readFilter() error {
+	selector, err := labels.Parse(o.selector)
+	if err != nil {
+		return fmt.Errorf("--selector %q: %w. Write one such as team=payments", o.selector, err)
+	}
+	o.filter = operate.Filter{Waves: o.waves, Selector: selector}
+	known := slices.Sorted(maps.Keys(status.Reasons))
+	for _, text := range o.states {
+		i := slices.IndexFunc(known, func(state status.State) bool { return strings.EqualFold(string(state), text) })
+		if i < 0 {
+			return fmt.Errorf("--state %q is not a state. %s", text, problem.Suggest(status.State(text), known))
+		}
+		o.filter.States = append(o.filter.States, known[i])
+	}
+	if isGraph := o.output.value == "mermaid" || o.output.value == "dot"; isGraph && !o.filter.IsEmpty() {
+		return fmt.Errorf("-o %s draws whole sets: name one, and leave out --state, --wave and --selector", o.output.value)
+	}
+	return nil
+}
+
 func (o *statusOptions) separator(out io.Writer, first bool) string {
 	switch {
 	case !o.watch || o.output.value != "table":
@@ -97,7 +138,7 @@ func (o *statusOptions) render(ctx context.Context, s *operate.Session, args []s
 	if err != nil {
 		return operate.StatusReport{}, "", err
 	}
-	report, err := s.Status(ctx, scopes)
+	report, err := s.Status(ctx, scopes, o.filter)
 	if err != nil {
 		return report, "", err
 	}
@@ -110,7 +151,12 @@ func (o *statusOptions) render(ctx context.Context, s *operate.Session, args []s
 	case "dot":
 		text.WriteString(s.Requirements(scopes).DOT())
 	default:
-		text.WriteString(statusTable(report, o.cluster.Options, paletteFor(terminal)))
+		view := statusView{cluster: o.cluster.Options, colours: paletteFor(terminal), filtered: !o.filter.IsEmpty()}
+		if len(args) == 0 && !o.all && !view.filtered {
+			text.WriteString(view.overview(report))
+		} else {
+			text.WriteString(view.tables(report))
+		}
 	}
 	return report, text.String(), err
 }
@@ -123,6 +169,8 @@ func (o *statusOptions) judge(report operate.StatusReport) error {
 	switch {
 	case drifted > 0:
 		return exitError{fmt.Errorf("drift in %s", countOf(drifted, "object")), exitFinding}
+	case len(report.Targets) == 0 && !o.filter.IsEmpty():
+		return errors.New("drift cannot be ruled out, because no Application matches: correct --wave or --selector")
 	case !complete:
 		return errors.New("drift cannot be ruled out, because the agent has not checked every Application: see why in the status")
 	}

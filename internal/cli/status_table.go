@@ -7,6 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -15,41 +17,87 @@ import (
 
 const progressWidth = 20
 
-func statusTable(r operate.StatusReport, cluster kube.Options, colours palette) string {
-	var sections []string
-	if !r.AgentRunning {
-		sections = append(sections, fmt.Sprintf("No agent runs in namespace %s, so nothing moves and this may be out of date.\n", cluster.Namespace))
-	}
-	if len(r.Targets) == 0 {
-		sections = append(sections, "No set or Application has a rule that needs the agent.\n")
-	}
+// statusView writes a report for people.
+type statusView struct {
+	cluster  kube.Options
+	colours  palette
+	filtered bool
+}
+
+// tables has a row for each Application.
+func (v statusView) tables(r operate.StatusReport) string {
+	sections := v.warnings(r)
 	for _, target := range r.Targets {
-		sections = append(sections, heading(target, cluster.ArgoCDNamespace)+applicationRows(target, colours)+driftLines(target))
+		sections = append(sections, v.heading(target)+v.applicationRows(target.Applications)+driftLines(target.Applications))
 	}
 	return strings.Join(sections, "\n")
 }
 
-func heading(t operate.TargetReport, argoNamespace string) string {
-	done := 0
-	for _, a := range t.Applications {
-		if a.Reason.IsRolledOut() {
-			done++
+// warnings come first, since they say how far the rest can be trusted.
+func (v statusView) warnings(r operate.StatusReport) []string {
+	var sections, unattended []string
+	for _, target := range r.Targets {
+		if !target.AgentRunning {
+			unattended = append(unattended, v.nameOf(target))
 		}
 	}
-	filled := progressWidth * done / max(1, len(t.Applications))
-	text := fmt.Sprintf("%s %s  [%s%s] %d of %d rolled out\n", t.Kind, observed.Name{Namespace: t.Namespace, Name: t.Name}.From(argoNamespace),
-		strings.Repeat("#", filled), strings.Repeat("-", progressWidth-filled), done, len(t.Applications))
+	if len(unattended) > 0 {
+		sections = append(sections, fmt.Sprintf("No agent runs in namespace %s for %s, so nothing moves there and this may be out of date.\n",
+			v.cluster.Namespace, problem.Enumerate(unattended)))
+	}
+	switch {
+	case len(r.Targets) > 0:
+	case v.filtered:
+		sections = append(sections, "No Application matches.\n")
+	case r.AgentRunning:
+		sections = append(sections, "No set or Application has a rule that needs the agent.\n")
+	default:
+		sections = append(sections, fmt.Sprintf("No agent runs in namespace %s. No set or Application has a rule that needs the agent.\n", v.cluster.Namespace))
+	}
+	return sections
+}
+
+func (v statusView) nameOf(t operate.TargetReport) string {
+	return observed.Name{Namespace: t.Namespace, Name: t.Name}.From(v.cluster.ArgoCDNamespace)
+}
+
+func (v statusView) heading(t operate.TargetReport) string {
+	// While an automatic change is on its way, the bar follows that. Otherwise a held change is not rolled out.
+	c, done, except := t.Counts, t.Counts.RolledOut, ""
+	if c.Automatic > 0 && c.RolledOutButHeld > 0 {
+		done, except = done+c.RolledOutButHeld, " except for held changes"
+	}
+	filled := progressWidth * done / max(1, c.Applications)
+	text := fmt.Sprintf("%s %s  [%s%s] %d of %d rolled out%s%s\n", t.Kind, v.nameOf(t),
+		strings.Repeat("#", filled), strings.Repeat("-", progressWidth-filled), done, c.Applications, except, otherCounts(c))
 	if t.Pause != nil {
 		text += "It is " + printable(t.Pause.String()) + "\n"
 	}
 	return text
 }
 
+// otherCounts reads like "; 1 failed, 3 held", or is empty.
+func otherCounts(c operate.Counts) string {
+	var parts []string
+	for _, part := range []struct {
+		count int
+		word  string
+	}{{c.Failed, "failed"}, {c.Held, "held"}, {c.Paused, "paused"}, {c.Unhealthy, "not Healthy"}, {c.Drifted, "drifted"}, {c.Unreported, "not reported"}} {
+		if part.count > 0 {
+			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.word))
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "; " + strings.Join(parts, ", ")
+}
+
 // applicationRows pads by hand, since text/tabwriter counts colour codes as width.
-func applicationRows(t operate.TargetReport, colours palette) string {
+func (v statusView) applicationRows(applications []operate.ApplicationReport) string {
 	const stateColumn = 2
 	rows := [][]string{{"WAVE", "APPLICATION", "STATE", "PENDING", "REASON"}}
-	for _, a := range t.Applications {
+	for _, a := range applications {
 		rows = append(rows, []string{cmp.Or(a.Wave, "-"), a.Name, cmp.Or(string(a.State), "-"), pendingCell(a), reasonCell(a)})
 	}
 	widths := make([]int, len(rows[0]))
@@ -59,14 +107,14 @@ func applicationRows(t operate.TargetReport, colours palette) string {
 			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
 		}
 	}
-	hasWaves := slices.ContainsFunc(t.Applications, func(a operate.ApplicationReport) bool { return a.Wave != "" })
+	hasWaves := slices.ContainsFunc(applications, func(a operate.ApplicationReport) bool { return a.Wave != "" })
 	var text strings.Builder
 	for _, row := range rows {
 		var cells []string
 		for i, cell := range row {
 			padded := fmt.Sprintf("%-*s", widths[i], cell)
 			if i == stateColumn {
-				padded = colours.paint(status.State(cell), padded)
+				padded = v.colours.paint(status.State(cell), padded)
 			}
 			if i > 0 || hasWaves {
 				cells = append(cells, padded)
@@ -95,9 +143,9 @@ func reasonCell(a operate.ApplicationReport) string {
 	return strings.TrimSuffix(string(a.Reason)+": "+a.Message, ": ")
 }
 
-func driftLines(t operate.TargetReport) string {
+func driftLines(applications []operate.ApplicationReport) string {
 	var text strings.Builder
-	for _, a := range t.Applications {
+	for _, a := range applications {
 		if a.DriftUnchecked {
 			text.WriteString("Drift in " + a.Name + " cannot be checked at present\n")
 		}

@@ -16,6 +16,8 @@ type Resumed struct {
 	EndedPause bool
 	// Stopped are the Applications that have failed or were rolled back. They are tried again unless a pause was ended.
 	Stopped []observed.Name
+	// StillFailed has those of them that no resume helps, with the status that says what does.
+	StillFailed map[observed.Name]string
 
 	// AllPaused and SetPaused are the pauses above the scope, and Paused has the Applications below it with one of their own.
 	AllPaused, SetPaused bool
@@ -26,12 +28,15 @@ type Resumed struct {
 // It never does both, so that ending a pause redeploys nothing that was rejected.
 func (s *Session) Resume(ctx context.Context, scope Scope) (Resumed, error) {
 	now := time.Now()
-	resumed := Resumed{AllPaused: scope.PauseAll.InForce(now)}
+	resumed := Resumed{AllPaused: scope.PauseAll.InForce(now), StillFailed: map[observed.Name]string{}}
 	var stopped []decide.Member
 	var paused []observed.Name
 	for _, member := range scope.members() {
 		if isStopped(member, scope.PolicyDigest) {
 			stopped, resumed.Stopped = append(stopped, member), append(resumed.Stopped, member.Name)
+		}
+		if current, _ := status.Current(member.Application, scope.PolicyDigest); current.State == status.Failed && !decide.CanRetry(scope.Policy, member.Record) {
+			resumed.StillFailed[member.Name] = current.Message
 		}
 		if pause, found := scope.Commands.Pauses[member.Name.Name]; found && pause.InForce(now) {
 			paused = append(paused, member.Name)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
@@ -28,6 +30,13 @@ const (
 )
 
 func (s Scope) isWholeTarget() bool { return s.Named == s.Ref }
+
+func (s Scope) waves() []rule.Wave {
+	if s.Policy == nil {
+		return nil
+	}
+	return s.Policy.Waves()
+}
 
 func (s Scope) members() []decide.Member {
 	if s.isWholeTarget() {

@@ -10,11 +10,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
-	coordinationv1 "k8s.io/api/coordination/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
@@ -56,25 +54,23 @@ func Open(ctx context.Context, cluster *kube.Cluster) (*Session, error) {
 // Changes is signalled when the fleet has changed. It serves one receiver.
 func (s *Session) Changes() <-chan struct{} { return s.changes }
 
-// AgentRuns reports whether any agent holds a Lease that has not run out.
-func (s *Session) AgentRuns(ctx context.Context) (bool, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
-	defer cancel()
-	leases, err := s.cluster.Core.CoordinationV1().Leases(s.cluster.Namespace).List(ctx, metav1.ListOptions{})
-	if err != nil {
-		return false, fmt.Errorf("list the agent's Leases: %w", err)
+// AgentRuns reports whether an agent that governs the scope's target runs. With no scope, any agent counts.
+func (s *Session) AgentRuns(ctx context.Context, scope *Scope) (bool, error) {
+	agents, err := s.runningAgents(ctx)
+	if scope == nil {
+		return len(agents) > 0, err
 	}
-	return slices.ContainsFunc(leases.Items, isHeldByAgent), nil
+	return scope.hasAgent(agents), err
 }
 
-func isHeldByAgent(lease coordinationv1.Lease) bool {
-	spec := lease.Spec
-	held := spec.HolderIdentity != nil && *spec.HolderIdentity != "" && spec.RenewTime != nil && spec.LeaseDurationSeconds != nil
-	if !held || !strings.HasPrefix(lease.Name, kube.LeaseName) {
-		return false
-	}
-	duration := time.Duration(*spec.LeaseDurationSeconds) * time.Second
-	return time.Since(spec.RenewTime.Time) < 2*duration
+func (s *Session) runningAgents(ctx context.Context) ([]kube.Coverage, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	return s.cluster.RunningAgents(ctx)
+}
+
+func (s Scope) hasAgent(agents []kube.Coverage) bool {
+	return slices.ContainsFunc(agents, func(agent kube.Coverage) bool { return agent.Covers(s.Meta) })
 }
 
 // stamp names the user as the cluster knows them.
@@ -97,6 +93,9 @@ func (s *Session) command(ctx context.Context, target observed.Ref, edit func(*r
 		return s.fleet.Meta(observed.Ref{Name: observed.Name{Namespace: target.Name.Namespace, Name: name}}) != nil
 	}
 	err := store.In(s.cluster).EditCommands(ctx, target, func(commands *record.Commands) {
+		if meta := s.fleet.Meta(target); meta != nil {
+			*commands = commands.For(meta.UID)
+		}
 		if target != store.Everything {
 			commands.Keep(exists)
 		}

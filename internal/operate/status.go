@@ -7,6 +7,10 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argosync/terraform-provider-argosync/internal/kube"
+
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -20,9 +24,12 @@ const ReportVersion = 1
 
 // StatusReport is the fleet as the agent reports it.
 type StatusReport struct {
-	Version      int            `json:"version"`
-	AgentRunning bool           `json:"agentRunning"`
-	Targets      []TargetReport `json:"targets"`
+	Version int `json:"version"`
+	// AgentRunning is true if an agent runs, and every target has one.
+	AgentRunning bool `json:"agentRunning"`
+	// Counts cover every Application of the targets, whatever a Filter leaves out.
+	Counts  Counts         `json:"counts"`
+	Targets []TargetReport `json:"targets"`
 }
 
 // TargetReport is a set or a standalone Application.
@@ -30,6 +37,9 @@ type TargetReport struct {
 	Kind      string `json:"kind"`
 	Namespace string `json:"namespace"`
 	Name      string `json:"name"`
+	// AgentRunning is true if an agent that governs this target runs.
+	AgentRunning bool   `json:"agentRunning"`
+	Counts       Counts `json:"counts"`
 	// Pause is the one that covers the whole target.
 	Pause *record.Pause `json:"pause,omitempty"`
 	// Approvals has who last approved each wave, and when.
@@ -49,22 +59,43 @@ type ApplicationReport struct {
 	Pending        []status.PendingChange `json:"pending,omitempty"`
 	Drift          []status.DriftedObject `json:"drift,omitempty"`
 	DriftUnchecked bool                   `json:"driftUnchecked,omitempty"`
+	// Health is Argo CD's.
+	Health  rule.Health     `json:"health,omitempty"`
+	Failure string          `json:"failure,omitempty"`
+	Paused  bool            `json:"paused,omitempty"`
+	Stalled bool            `json:"stalled,omitempty"`
+	Blocker *status.Blocker `json:"blocker,omitempty"`
 }
 
 // Status reports on the scopes. Applications are in order of wave, and then of name.
-func (s *Session) Status(ctx context.Context, scopes []Scope) (StatusReport, error) {
-	runs, err := s.AgentRuns(ctx)
+// A target is left out if the filter leaves out all that it has.
+func (s *Session) Status(ctx context.Context, scopes []Scope, filter Filter) (StatusReport, error) {
+	if err := filter.checkWaves(scopes); err != nil {
+		return StatusReport{}, err
+	}
+	agents, err := s.runningAgents(ctx)
 	if err != nil {
 		return StatusReport{}, err
 	}
-	report := StatusReport{Version: ReportVersion, AgentRunning: runs, Targets: []TargetReport{}}
-	for _, scope := range scopes {
-		report.Targets = append(report.Targets, reportOnTarget(scope))
-	}
-	return report, nil
+	return reportOnFleet(scopes, filter, agents), nil
 }
 
-func reportOnTarget(s Scope) TargetReport {
+func reportOnFleet(scopes []Scope, filter Filter, agents []kube.Coverage) StatusReport {
+	report := StatusReport{Version: ReportVersion, AgentRunning: len(agents) > 0, Targets: []TargetReport{}}
+	for _, scope := range scopes {
+		target := reportOnTarget(scope, filter)
+		if len(target.Applications) == 0 && !filter.IsEmpty() {
+			continue
+		}
+		target.AgentRunning = scope.hasAgent(agents)
+		report.AgentRunning = report.AgentRunning && target.AgentRunning
+		report.Counts.add(target.Counts)
+		report.Targets = append(report.Targets, target)
+	}
+	return report
+}
+
+func reportOnTarget(s Scope, filter Filter) TargetReport {
 	report := TargetReport{
 		Kind: s.Ref.Kind(), Namespace: s.Ref.Name.Namespace, Name: s.Ref.Name.Name,
 		Approvals: map[string]record.Stamp{}, Applications: []ApplicationReport{},
@@ -77,12 +108,20 @@ func reportOnTarget(s Scope) TargetReport {
 	for wave, approval := range s.Commands.Approvals {
 		report.Approvals[wave] = approval.Stamp
 	}
+	waves := s.waves()
+	selectors := rule.SelectorsOf(waves)
 	for _, member := range s.members() {
-		report.Applications = append(report.Applications, ReportOn(member.Application, s.PolicyDigest))
-	}
-	var waves []rule.Wave
-	if s.Policy != nil {
-		waves = s.Policy.Waves()
+		if member.Deleting {
+			continue // The agent has stopped reporting on it.
+		}
+		row := ReportOn(member.Application, s.PolicyDigest)
+		if matched := selectors.Matching(member.Labels); len(matched) == 1 {
+			row.Wave = waves[matched[0]].Name
+		}
+		report.Counts.add(countsOf(row, member))
+		if filter.keeps(row, labels.Merge(s.Meta.Labels, member.Labels)) {
+			report.Applications = append(report.Applications, row)
+		}
 	}
 	position := func(row ApplicationReport) int {
 		return slices.IndexFunc(waves, func(wave rule.Wave) bool { return wave.Name == row.Wave })
@@ -98,7 +137,15 @@ func ReportOn(application *observed.Application, policyDigest string) Applicatio
 		Name: application.Name.Name, Reported: reported,
 		Wave: current.Wave, State: current.State, Reason: current.Reason, Message: current.Message,
 		Pending: current.Pending, Drift: current.Drift, DriftUnchecked: current.DriftUnchecked,
+		Health: application.Health, Failure: current.Failure, Paused: current.Paused, Stalled: current.IsStalled(), Blocker: current.Blocker,
 	}
+}
+
+// NeedsAttention is true of what only a person ends, of drift that stays, and of bad health outside a rollout.
+func (a ApplicationReport) NeedsAttention() bool {
+	driftStays := slices.ContainsFunc(a.Drift, func(d status.DriftedObject) bool { return d.Action != status.DriftRepairing })
+	unwell := a.State == status.Settled && a.Health != rule.Healthy
+	return a.Stalled || a.State == status.Held || driftStays || unwell
 }
 
 // Drift counts the drifted objects. complete is false if there may be more.

@@ -139,7 +139,7 @@ func TestAgentRollsOutHoldsAndIsHandedBackOnlyWithReleaseHeld(t *testing.T) {
 			PreConfig: func() { equal(t, "the edit being deployed", f.deployed("dev", "message") == "held", false) },
 			Config:    f.config(edited, "release_held = true", wait),
 			Check: resource.ComposeTestCheckFunc(
-				f.warned("Who starts syncs changes", "by the argosync agent now", "Argo CD's auto-sync after", "Held changes will ship"),
+				f.warned("Who starts syncs changes", "by the argosync agent now", "Argo CD's auto-sync after", "Held changes will ship", "out of sync, syncs "+f.name+"-dev"),
 				then(func() { equal(t, "prod's message", f.deployed("prod", "message"), "held") }),
 			),
 		},

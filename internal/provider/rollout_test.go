@@ -131,7 +131,7 @@ func TestWaitThatRunsOutNamesWhatIsLeft(t *testing.T) {
 		resource.TestStep{
 			PreConfig:   func() { f.awaitField("dev", "Progressing", "status", "health", "status") },
 			Config:      f.config(stuck, "wait = true\ntimeouts {\nupdate = \"30s\"\n}"),
-			ExpectError: saying("Rollout is not finished", f.name+"-dev is", "raise timeouts"),
+			ExpectError: saying("Rollout is not finished", f.name+"-dev is", "Deployment "+f.name+"/"+f.name+"-dev is Progressing", "Back-off pulling image", "raise timeouts"),
 		},
 	)
 }

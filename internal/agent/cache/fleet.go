@@ -124,7 +124,7 @@ func (f *Fleet) View(ref observed.Ref) (View, bool) {
 		s.PauseAll, s.CommandsError = all.Commands.Pause, all.Err
 	}
 	if own := f.entries[store.CommandsName(ref)].value; own != nil && s.CommandsError == nil {
-		s.Commands, s.CommandsError = own.Commands, own.Err
+		s.Commands, s.CommandsError = own.Commands.For(meta.UID), own.Err
 	}
 
 	names := []observed.Name{ref.Name}

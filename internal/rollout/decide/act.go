@@ -12,7 +12,7 @@ func (p *pass) act(s *survey, a *app, current state) Action {
 	switch current.name {
 	case syncDue:
 		if !a.takesSlot() {
-			s.waves[a.wave()].updating++
+			s.waves[a.wave()].takeSlot(a)
 		}
 		return start(a, current.intent)
 	case rollbackDue, pruneDue, repairDue:

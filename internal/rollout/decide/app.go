@@ -1,14 +1,11 @@
 package decide
 
 import (
-	"fmt"
-
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // app is a Member within a pass. Its update fills it in, and its own methods only read.
@@ -34,6 +31,9 @@ type app struct {
 	secretsUnsure bool
 	// notes follow the message in the status.
 	notes []string
+	// cause says which object keeps it from being Healthy. causeAwaited is true until Argo CD has first been asked.
+	cause        observed.Cause
+	causeAwaited bool
 
 	// The rest is known only of the Applications of the pass's own target.
 
@@ -45,11 +45,18 @@ type app struct {
 
 	// pause is the one that covers the Application now.
 	pause *record.Pause
+	// resumeArgument is what `argosync resume` needs to end that pause.
+	resumeArgument string
 	// failure says how the last sync went wrong.
 	failure *explanation
+	// awaited is what the running operation has long waited for, and suspended is true if that is all Suspended.
+	awaited   *observed.Cause
+	suspended bool
+	// release is the news that someone else's sync has deployed a held change.
+	release string
 	// timeout is the cause for ending the running operation, once one of its timers has run out.
 	timeout *record.Termination
-	// blocksAutoSync is true if auto-sync should try the last sync again, which it does only once the failed result is gone.
+	// blocksAutoSync is true if auto-sync has work to do, and does it only once the last operation's result is gone.
 	blocksAutoSync bool
 	// overdue says what Argo CD should have done by now.
 	overdue string
@@ -94,32 +101,4 @@ func (a *app) lacksBaseline() bool { return a.record.Baseline == nil && !a.recor
 // trustsSynced is true where Argo CD's own idea of a change is all that counts: it starts the syncs, or there is no policy.
 func (a *app) trustsSynced() bool {
 	return a.AutoSync && !a.policy().AgentStarts || a.target.PolicyDigest == ""
-}
-
-// whyNotReady says what keeps an Application from being deployed, Healthy and idle with none of the given changes pending.
-func (a *app) whyNotReady(counts func(*pendingChange) bool) string {
-	outstanding := where(a.changes, counts)
-	switch {
-	case a.unreadable() != nil:
-		return "cannot be judged"
-	case a.isSyncing() || a.record.Rollback != nil:
-		return "is syncing"
-	case a.Error != "":
-		return "cannot be compared"
-	case len(a.record.ToPrune) > 0:
-		return "has objects to prune"
-	case !a.Compared || !a.fresh || a.mayHideChange():
-		return "has no current status"
-	case a.record.New:
-		return "is not deployed"
-	case len(outstanding) > 0:
-		return "has not deployed " + summarise(outstanding)
-	case a.lacksBaseline():
-		return "has no known deployment"
-	case a.record.Attempt.Unfinished() && a.record.Attempt.Purpose != "":
-		return "has a sync that did not finish"
-	case a.Health != rule.Healthy:
-		return fmt.Sprintf("is %s", a.Health)
-	}
-	return ""
 }

@@ -182,6 +182,9 @@ func (c *argo) stepSet(pick func(int) int) {
 // stepComparison reads or writes. Without a request or a poll, it keeps the revisions it has.
 func (c *argo) stepComparison(a *application, poll bool) {
 	if next := a.comparison; next != nil {
+		if a.Health != next.health {
+			a.HealthChangedAt = next.at
+		}
 		a.compared, a.ComparedAt, a.Absent, a.Health = next.release, next.at, next.live.applies == 0, next.health
 		if a.OutOfSync = next.live.outOfSync(next.rendered); a.Absent {
 			a.OutOfSync = []manifest.Object{configMap, secret}

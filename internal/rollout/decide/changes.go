@@ -91,12 +91,15 @@ func (a *app) classify(changes []change.Change) []*pendingChange {
 	return classified
 }
 
-func (a *app) classesUpTo(inputs change.Inputs) []string {
-	var names []string
-	for _, class := range classesOf(a.changesUpTo(inputs)) {
-		names = append(names, class.Name)
+// classesFor lists the automatic classes that claim the changes under the present policy.
+func (a *app) classesFor(changes record.Changes) []*rule.RolloutClass {
+	var classes []*rule.RolloutClass
+	for _, c := range changes {
+		if class := a.policy().ClassFor(c.Claim...); class != nil && class.IsAutomatic() && !slices.Contains(classes, class) {
+			classes = append(classes, class)
+		}
 	}
-	return names
+	return classes
 }
 
 // inputsWith returns the desired inputs with every other change pinned to the baseline.

@@ -87,6 +87,7 @@ func (p *pass) prepare() *survey {
 	for _, a := range p.own.apps {
 		p.update(a)
 	}
+	p.findFailures()
 	p.noticeChanges()
 	return p.survey()
 }

@@ -13,7 +13,10 @@ type explanation struct {
 	reason  status.Reason
 	message string
 	// notes follow the message in the status.
-	notes     []string
+	notes []string
+	// advice ends the status, where the message does not say what to do.
+	advice    string
+	blocker   *status.Blocker
 	followUps []followUp
 }
 
@@ -30,5 +33,17 @@ func (e explanation) then(followUps ...followUp) *explanation {
 // noting returns a copy with another note.
 func (e explanation) noting(note string) *explanation {
 	e.notes = append(slices.Clip(e.notes), note)
+	return &e
+}
+
+// advising returns a copy with the next step.
+func (e explanation) advising(format string, args ...any) *explanation {
+	e.advice = fmt.Sprintf(format, args...)
+	return &e
+}
+
+// behind returns a copy that names the Application which is waited for.
+func (e explanation) behind(a *app, needs status.Need) *explanation {
+	e.blocker = &status.Blocker{Application: a.Name.String(), Needs: needs}
 	return &e
 }

@@ -10,14 +10,16 @@ type gate interface {
 	check(s *survey, on subject) *explanation
 }
 
-// gates are in the order in which they give the reason for a wait.
+// gates are in the order in which they give the reason for a wait. A pause comes after all that needs a fix, so that it hides none.
 var gates = []gate{
-	pauseGate{},
 	failureGate{},
-	comparisonGate{},
-	takeoverGate{},
+	errorGate{},
+	clusterGate{},
 	cycleGate{},
 	placementGate{},
+	pauseGate{},
+	comparisonGate{},
+	takeoverGate{},
 	baselineGate{},
 	commitGate{},
 
@@ -33,6 +35,7 @@ var gates = []gate{
 	windowGate{},
 	maxUpdateGate{},
 
+	soakEndGate{},
 	renderCheckGate{},
 }
 

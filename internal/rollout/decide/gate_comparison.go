@@ -9,8 +9,6 @@ func (comparisonGate) stage() stage { return forApplication }
 
 func (comparisonGate) check(_ *survey, on subject) *explanation {
 	switch a := on.app; {
-	case a.Error != "":
-		return because(status.ComparisonFailed, "%s", a.Error)
 	case a.syncedFromDisk():
 		return because(status.UnknownBaseline, "someone has synced local manifests, and Argo CD now compares with those; sync the Application in Argo CD")
 	case !a.Compared:

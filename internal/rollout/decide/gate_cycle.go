@@ -12,5 +12,5 @@ func (cycleGate) check(s *survey, on subject) *explanation {
 	if !found {
 		return nil
 	}
-	return because(status.DependencyCycle, "each of these waits for the next: %s", cycle)
+	return because(status.DependencyCycle, "each of these waits for the next: %s", cycle).advising("remove a requirement, or move one to an earlier wave")
 }

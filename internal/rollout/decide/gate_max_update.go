@@ -25,7 +25,11 @@ func (maxUpdateGate) check(s *survey, on subject) *explanation {
 			continue
 		}
 		if limit := class.Waves[a.wave()].MaxUpdate.Of(len(w.apps)); others >= limit {
-			return because(status.MaxUpdateReached, "wave %s updates %d at a time", a.waveName(), limit)
+			wait := because(status.MaxUpdateReached, "wave %s updates %d at a time", a.waveName(), limit)
+			if other := w.firstUpdating; other != nil && other != a {
+				wait = because(wait.reason, "%s, and %s has not finished", wait.message, s.own.nameOf(other)).behind(other, status.NeedsSync)
+			}
+			return wait
 		}
 	}
 	return nil

@@ -10,10 +10,12 @@ func (requirementGate) stage() stage { return forSync }
 func (requirementGate) check(s *survey, on subject) *explanation {
 	for _, r := range s.requirements[on.app] {
 		if len(r.apps) == 0 {
-			return because(status.RequirementNotMet, "requires %s, and no Application matches", r.description)
+			wait := because(status.RequirementNotMet, "requires %s, and no Application matches", r.description)
+			wait.blocker = &status.Blocker{Needs: status.NeedsSync}
+			return wait.advising("create it, or correct the requirement")
 		}
-		if r.unmet != "" {
-			return because(status.RequirementNotMet, "requires %s", r.unmet)
+		if r.unmet != nil {
+			return r.unmet.blocks(because(status.RequirementNotMet, "requires %s, which %s", s.own.nameOf(r.unmet.app), r.unmet.text))
 		}
 	}
 	return nil

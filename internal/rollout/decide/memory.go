@@ -65,6 +65,9 @@ type objectMemory struct {
 	// awaited is what the application controller has had to do since awaitedSince.
 	awaited      string
 	awaitedSince time.Time
+	// wait is the reason and the message that the status has had since waitSince, if that should take a moment.
+	wait      string
+	waitSince time.Time
 
 	// rerenderedAt is when the last finished hard refresh was requested, and rerendering is true while anyone's is under way.
 	rerenderedAt passNumber

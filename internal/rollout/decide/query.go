@@ -18,6 +18,12 @@ const (
 	Pins Topic = "pins"
 	// Health asks for the health of each object.
 	Health Topic = "health"
+	// Causes asks the same of an idle Application, for the objects that are not Healthy.
+	Causes Topic = "causes"
+	// Cluster asks whether its cluster answers.
+	Cluster Topic = "cluster"
+	// Windows asks whether Argo CD's sync windows, those of global projects included, let it sync.
+	Windows Topic = "windows"
 	// Live asks for snapshot.Inspect of the Deployment, and for its snapshot to be stored.
 	Live Topic = "live"
 )
@@ -45,6 +51,10 @@ type Response struct {
 	Empty  bool
 	Health []observed.ObjectHealth
 	Report snapshot.Report
+	// Silence says how the cluster has failed to answer.
+	Silence string
+	// OpenToAutomatic and OpenToManual say which syncs the windows allow.
+	OpenToAutomatic, OpenToManual bool
 
 	Err error
 	// Refused is true if Err is Argo CD's own word that it cannot render, and BeforeFailed if that is only so at Before.

@@ -47,6 +47,11 @@ func (p *pass) gatherEvidence(s *survey) {
 				p.request(&a.Meta, Refresh{Ref: observed.Ref{Name: a.Name}, Hard: true})
 			}
 		}
+		for _, a := range w.clusters {
+			if w.askEvery > 0 {
+				p.askCluster(a, w.askEvery)
+			}
+		}
 		gather(&w.group)
 	}
 	for _, key := range slices.Sorted(maps.Keys(p.resolver.groups)) {

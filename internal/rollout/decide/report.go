@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,16 +13,25 @@ import (
 
 // report puts together the Decision about an Application.
 func (p *pass) report(a *app, current state, action Action) Decision {
+	overdue := cmp.Or(a.overdue, p.timeWait(a, current))
 	notes := slices.Concat(a.notes, current.notes, a.drift.notes)
 	if current.name != unreadable {
-		notes = append(notes, a.sharedObjectsNote(), a.overdue)
+		notes = append(notes, a.releaseNote(), a.sharedObjectsNote(), overdue)
+	}
+	// A failure and a pause are facts of their own, whichever of them gives the reason.
+	if a.record.Failure != "" && current.reason.State() != status.Failed {
+		notes = append(notes, "its last failure stands: "+a.record.Failure)
+	}
+	if a.pause != nil && current.reason != status.Paused {
+		notes = append(notes, "it is "+a.pause.String())
 	}
 	isSaid := func(text string) bool { return text != "" }
 	notes = where(notes, isSaid)
 	shown := status.Status{
 		Version: status.Version, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
 		State: current.reason.State(), Reason: current.reason,
-		Message: strings.Join(where(append([]string{current.message}, notes...), isSaid), "; "),
+		Message: strings.Join(where(slices.Concat([]string{current.message}, notes, []string{current.advice}), isSaid), "; "),
+		Failure: a.record.Failure, Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker,
 		Pending: a.shownChanges(), Unchanged: a.unchangedCommits(),
 		Drift: a.drift.objects, DriftUnchecked: a.drift.unchecked,
 	}
@@ -35,7 +45,7 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 	}
 
 	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown}
-	d.Transitions = Transitions{OnAction: d.actionTransitions(), OnStatus: d.statusTransitions()}
+	d.Transitions = Transitions{OnRecord: a.recordTransitions(), OnAction: d.actionTransitions(), OnStatus: d.statusTransitions()}
 	return d
 }
 

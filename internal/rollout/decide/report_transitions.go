@@ -12,7 +12,7 @@ import (
 
 // Transitions are what happens to an Application by a Decision. Each has happened only once its write has succeeded.
 type Transitions struct {
-	OnAction, OnStatus []Transition
+	OnRecord, OnAction, OnStatus []Transition
 }
 
 // Transition is one thing that happens to an Application. Events and metrics come from these.
@@ -38,13 +38,27 @@ const (
 	Held    TransitionKind = "Held"
 	Failed  TransitionKind = "Failed"
 	Drifted TransitionKind = "Drifted"
+	// Released is a person's sync of a held change, and Bypassed is a tool's.
+	Released TransitionKind = "Released"
+	Bypassed TransitionKind = "Bypassed"
 )
 
 // IsTrouble reports whether the transition is a warning.
-func (k TransitionKind) IsTrouble() bool { return k != Started && k != Held }
+func (k TransitionKind) IsTrouble() bool { return k != Started && k != Held && k != Released }
 
 var startReasons = map[record.Purpose]string{
 	record.Rollout: "SyncStarted", record.Rollback: "RollbackStarted", record.Repair: "DriftRepairStarted", record.Prune: "PruneStarted",
+}
+
+func (a *app) recordTransitions() []Transition {
+	if a.release == "" {
+		return nil
+	}
+	kind := Released
+	if a.record.Attempt.Tool != "" {
+		kind = Bypassed
+	}
+	return []Transition{{Kind: kind, Reason: "HeldChangeReleased", Message: a.release}}
 }
 
 func (d *Decision) actionTransitions() []Transition {

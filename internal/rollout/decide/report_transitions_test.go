@@ -50,7 +50,7 @@ func TestEachTransitionComesOnce(t *testing.T) {
 		{"an edit", func() { w.editByHand(w.app("prod")) }, "Drifted DriftDetected: ConfigMap web/settings"},
 		{"a chart", func() { w.bump("prod") }, "Held AwaitingApproval: chart 1 -> 2: " + approve},
 		{"a restart", w.restart, "Held AwaitingApproval: chart 1 -> 2: " + approve},
-		{"an approval", func() { w.broken[2] = true; w.approve() }, "Started SyncStarted: chart 1 -> 2\nFailed SyncFailed: the sync failed: "},
+		{"an approval", func() { w.broken[2] = true; w.approve() }, "Started SyncStarted: chart 1 -> 2\nFailed SyncFailed: the sync of chart 1 -> 2 failed: the hook failed"},
 		{"a restart after a failure", w.restart, ""},
 	} {
 		step.do()

@@ -64,7 +64,7 @@ func TestSoakSurvivesARestartAndEndsOnATimer(t *testing.T) {
 	w.restart()
 	w.settle()
 	w.expect("prod", status.Soaking, "wave dev soaks until "+record.FormatTime(until))
-	if !w.last.Wake.Equal(until) {
+	if w.passAt(until.Add(-time.Millisecond)); !w.last.Wake.Equal(until) {
 		t.Errorf("the next pass is at %s, want %s", w.last.Wake, until)
 	}
 	w.expectStarted("dev:2")
@@ -90,6 +90,7 @@ func TestFailureHaltsItsOwnWaveToo(t *testing.T) {
 	w.sick[2] = true
 	w.bump("prod1")
 	w.settle()
+	w.wait(rule.DefaultDegradedGrace)
 	w.expect("prod1", status.Unhealthy, "Degraded")
 	w.expect("prod3", status.RolloutHalted, "halted by prod1")
 	w.expectStarted("prod1:2 prod2:2")
@@ -174,7 +175,7 @@ func TestHolds(t *testing.T) {
 		"closed wave": {prod: `maxUpdate: "0"`, reason: status.WaveClosed, message: "max_update 0"},
 		"auto-sync":   {arrange: func(w *world) { w.app("prod").AutoSync = true }, reason: status.TakingOver},
 		"queued":      {arrange: func(w *world) { w.set.Queued = map[string]bool{"prod": true} }, reason: status.TakingOver},
-		"unhealthy":   {arrange: func(w *world) { w.app("dev").health, w.sick[2] = rule.Degraded, true }, reason: status.RolloutHalted},
+		"unhealthy":   {arrange: func(w *world) { w.app("dev").health, w.sick[2] = rule.Degraded, true }, reason: status.AwaitingRecovery},
 		"pause":       {arrange: func(w *world) { w.commands.Pause = &record.Pause{Reason: "freeze"} }, reason: status.Paused, message: "freeze"},
 		"unknown baseline": {
 			arrange: func(w *world) { w.app("prod").History = nil; clear(w.records) },

@@ -40,7 +40,7 @@ func TestWavesAreJumpedWithoutEvidence(t *testing.T) {
 	jumped := 0
 	seeded.Run(t, runs, func(r *rand.Rand) {
 		s := newSimulation(t, r)
-		s.deaf = true
+		s.deaf, s.unsteady = true, false
 		s.interleave()
 		if strings.Contains(strings.Join(s.violations, "\n"), "jumps") {
 			jumped++
@@ -58,6 +58,7 @@ func TestHeldValuesShipIfSyncedMovesTheBaseline(t *testing.T) {
 	shipped := 0
 	seeded.Run(t, runs, func(r *rand.Rand) {
 		s := newSimulation(t, r)
+		s.unsteady = false
 		s.beforePass = func() {
 			for name, stored := range s.records {
 				if seen := s.seenApps[name]; seen.Compared && seen.Synced && !seen.Operation.Active() && !stored.Attempt.Unfinished() {
@@ -82,6 +83,8 @@ type simulation struct {
 	random    *rand.Rand
 	maxUpdate int
 	approval  bool
+	// unsteady makes health come and go by itself. That stops most rollouts early, so only some simulations have it.
+	unsteady bool
 
 	approved map[string]bool
 	// synced has what the agent has started, and updating the Applications that it has taken out of service.
@@ -92,11 +95,15 @@ type simulation struct {
 	violations []string
 	repairs    int
 	recreated  map[*application]bool
+	// fields are the policy's, and forgotten has the Applications whose records were lost.
+	fields    string
+	forgotten map[*application]bool
 }
 
 func newSimulation(t *testing.T, r *rand.Rand) *simulation {
 	s := &simulation{
-		random: r, maxUpdate: 1 + r.IntN(2), approval: r.IntN(3) == 0,
+		random: r, maxUpdate: 1 + r.IntN(2), approval: r.IntN(3) == 0, unsteady: r.IntN(2) == 0,
+		forgotten: map[*application]bool{},
 		recreated: map[*application]bool{}, approved: map[string]bool{}, synced: map[string]bool{}, updating: map[*application]string{}, failed: map[[2]int]*application{},
 	}
 	limit, soak := fmt.Sprintf(`maxUpdate: "%d"`, s.maxUpdate), seeded.Pick(r, "", "soak: 3s")
@@ -108,6 +115,10 @@ func newSimulation(t *testing.T, r *rand.Rand) *simulation {
 	fields := fmt.Sprintf("classes: [%s], prune: %t, terminations: [%s]", classes, r.IntN(4) == 0, seeded.Pick(r, "", "{name: newer, supersede: true}"))
 	fields += seeded.Pick(r, "", ", drift: {name: heal, mode: correct}", ", drift: {name: heal, mode: correct}")
 	names := seeded.Pick(r, []string{"dev", "prod1", "prod2", "prod3"}, []string{"dev", "staging", "prod1", "prod2"}, []string{"dev1", "dev2", "prod"})
+	if grace := seeded.Pick(r, "", "0s", "3s"); grace != "" {
+		fields = withGrace(fields, grace)
+	}
+	s.fields = fields
 	s.world = seeded.Pick(r, deployedWorld, deployedWorld, newWorld)(t, fields, names...)
 	s.onStart, s.onApply, s.misreports = s.check, s.checkContent, func() bool { return r.IntN(3) == 0 }
 	return s
@@ -115,6 +126,7 @@ func newSimulation(t *testing.T, r *rand.Rand) *simulation {
 
 func (s *simulation) run() {
 	s.interleave()
+	s.checkReasons()
 	s.drain()
 }
 
@@ -127,7 +139,7 @@ func (s *simulation) interleave() {
 		s.now = s.now.Add(time.Duration(r.IntN(200)) * time.Millisecond)
 		a := seeded.Pick(r, s.apps...)
 		switch n := r.IntN(1000); {
-		case n < 35:
+		case n < 45:
 			s.disturb(a)
 		case n < 150:
 			s.pass(func() bool { return r.IntN(400) == 0 })
@@ -152,7 +164,7 @@ func (s *simulation) interleave() {
 
 // disturb is what people and machines do to a rollout.
 func (s *simulation) disturb(a *application) {
-	switch r := s.random; r.IntN(23) {
+	switch r := s.random; r.IntN(30) {
 	case 0, 1, 2:
 		s.head.chart++
 		s.broken[s.head.chart], s.sick[s.head.chart] = r.IntN(6) == 0, r.IntN(6) == 0
@@ -169,6 +181,7 @@ func (s *simulation) disturb(a *application) {
 	case 9:
 		if !s.recreated[a] {
 			delete(s.records, a.Name.Name)
+			s.forgotten[a] = true
 		}
 		s.restart()
 	case 10:
@@ -192,6 +205,20 @@ func (s *simulation) disturb(a *application) {
 			s.recreated[a] = true
 			clear(s.synced)
 		}
+	case 20, 21, 22:
+		if s.unsteady && a.health == rule.Healthy {
+			if a.outcome == observed.Succeeded {
+				delete(s.updating, a) // It has been Healthy, so it has given up its slot.
+			}
+			a.health = seeded.Pick(r, rule.Degraded, rule.Degraded, rule.Progressing, rule.HealthUnknown)
+		}
+	case 23, 24, 25:
+		if a.health == rule.Degraded || a.health == rule.HealthUnknown {
+			a.health = rule.Progressing // A sick chart turns Degraded again.
+		}
+	case 26:
+		s.fields = strings.NewReplacer("{name: all", "{name: all-x", "{name: charts", "{name: charts-x", "{name: images", "{name: images-x").Replace(s.fields)
+		s.setPolicy(s.fields)
 	default:
 		s.approveAll()
 	}
@@ -282,6 +309,7 @@ func (s *simulation) check(a *application, intent record.Intent) {
 	if first := s.failed[[2]int{next.chart, next.image}]; first != nil && first.wave <= a.wave && next.chart != a.deployed.chart && a.outcome == observed.Succeeded && a.health == rule.Healthy {
 		s.violate("%s takes %v, which has failed in %s", name, next, first.Name.Name)
 	}
+	s.checkNoneIsFailing(a, next)
 	creates := a.deployed == release{}
 
 	for _, earlier := range s.apps {

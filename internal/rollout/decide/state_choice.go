@@ -39,7 +39,7 @@ func (s *survey) choose(a *app) choice {
 
 	changes, wait := a.shippableBesideHeld()
 	if wait != nil {
-		return choice{wait: wait}
+		return choice{wait: cmp.Or(s.haltBeforeMixing(a), wait)}
 	}
 	open, wait, followUps := s.openChanges(a, changes)
 	if len(open) == 0 {

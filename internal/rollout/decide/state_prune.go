@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"cmp"
+
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -15,7 +17,7 @@ func (a *app) mustPrune() bool {
 func (s *survey) pruneState(a *app) state {
 	r, objects := &a.record, enumerate(a.record.ToPrune)
 	if a.Operation.Active() {
-		return running.with(because(status.Syncing, "pruning %s: %s", objects, a.Operation.Message))
+		return running.with(cmp.Or(a.explainWaitForPerson(), because(status.Syncing, "pruning %s: %s", objects, a.Operation.Message)))
 	}
 	if closed := s.closedWindow(a, automaticSync); closed != nil {
 		return blocked.with(closed)

@@ -9,7 +9,7 @@ import (
 func (s *survey) rollbackState(a *app) state {
 	to, op := *a.record.Rollback, a.Operation
 	if op.Active() {
-		current := running.with(a.explainOperation())
+		current := running.with(s.explainOperation(a))
 		isRollout := op.Purpose == record.Rollout || op.Purpose == record.Prune
 		if isRollout && !op.Parked { // Ending a parked sync hangs.
 			current.termination = &record.Termination{Outcome: record.Interrupted, Message: "the sync is ended for a rollback"}
@@ -27,5 +27,10 @@ func (s *survey) rollbackState(a *app) state {
 }
 
 func (a *app) explainRolledBack() *explanation {
-	return because(status.RolledBack, "rolled back %s; push a fix, or resume", a.record.Rejected.Stamp)
+	rejected := summarise(where(a.changes, (*pendingChange).isRolledBack))
+	why := because(status.RolledBack, "%s was rolled back %s", rejected, a.record.Rejected.Stamp)
+	if a.has(func(c *pendingChange) bool { return !c.inert && !c.rejected }) {
+		why = why.noting("a sync in Argo CD would deploy it again, with the other changes")
+	}
+	return why.advising("push a fix, or run: argosync resume %s", a.Name)
 }

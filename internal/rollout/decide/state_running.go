@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -15,7 +17,7 @@ import (
 // syncingState is for a sync that is under way. The gates are asked all the same, since a newer change may supersede it.
 func (s *survey) syncingState(a *app) state {
 	chosen := s.choose(a)
-	current := running.with(a.explainOperation().then(chosen.followUps...))
+	current := running.with(s.explainOperation(a).then(chosen.followUps...))
 	if chosen.wait != nil {
 		current.notes = chosen.wait.notes
 	}
@@ -75,30 +77,78 @@ func runningOrTerminating(a *app, current state) state {
 	default:
 		current.name, current.termination = terminating, cause
 		if a.isSyncing() || a.record.Rollback != nil { // The end of a repair or a prune does not show in the status.
-			current.reason, current.message = status.Terminating, cause.Message
+			current.reason, current.message, current.advice = status.Terminating, cause.Message, ""
 		}
 	}
 	return current
 }
 
 // explainOperation describes a sync that is under way.
-func (a *app) explainOperation() *explanation {
+func (s *survey) explainOperation(a *app) *explanation {
 	op := a.Operation
-	switch {
+	switch waitsForPerson := a.explainWaitForPerson(); {
 	case a.record.Timers.Termination != nil:
 		return because(status.Terminating, "%s", a.record.Timers.Termination.Message)
 	case op.Phase == observed.Terminating:
 		return because(status.Terminating, "someone has terminated the sync")
 	case op.Parked:
-		return because(status.SyncWindowClosed, "a sync window has parked the sync")
+		return because(status.SyncWindowClosed, "a sync window has parked the sync").advising("to see its windows, run: argocd app get %s", a.Name)
+	case waitsForPerson != nil:
+		return waitsForPerson
 	case op.Phase == observed.Running && !op.FinishedAt.IsZero():
-		return because(status.Syncing, "the last try failed: %s", a.explainFailure(op.Message))
-	case op.Purpose == record.Rollback:
-		return because(status.Syncing, "rolling back")
-	case op.Purpose != "":
-		return because(status.Syncing, "")
-	case op.Automated:
-		return because(status.Syncing, "started by Argo CD")
+		return because(status.Syncing, "the last try failed: %s", a.explainFailure(op.Failure()))
 	}
-	return because(status.Syncing, "started by %s", cmp.Or(op.By, "a person"))
+
+	why := because(status.Syncing, "%s", a.starter())
+	if op.Phase != observed.Running {
+		return why
+	}
+	if slowAt := op.StartedAt.Add(slowAfter); s.Now.Before(slowAt) {
+		return why.then(lookAgainAt(slowAt))
+	}
+	if a.awaited != nil {
+		why = why.noting("it waits for " + describeAwaited(*a.awaited))
+	} else {
+		why = why.noting(op.Message)
+	}
+	if a.isTooLarge() {
+		return why.advising("its inline values may be too large for Kubernetes to store the result; move them to a value file")
+	}
+	if shortestTimeout(a.policy()) == nil {
+		return why.advising("no timeout ends it; to do that, run: argocd app terminate-op %s", a.Name)
+	}
+	return why
+}
+
+func (a *app) starter() string {
+	switch op := a.Operation; {
+	case op.Purpose == record.Rollback:
+		return "rolling back"
+	case op.Purpose != "":
+		return ""
+	case op.Automated:
+		return "started by " + cmp.Or(a.toolOf(true, op.By), "Argo CD")
+	default:
+		return "started by " + cmp.Or(op.By, "a person")
+	}
+}
+
+// explainWaitForPerson returns nil for an operation that goes on by itself.
+func (a *app) explainWaitForPerson() *explanation {
+	switch {
+	case a.Operation.Unconfirmed != "":
+		return because(status.AwaitingConfirmation, "the sync prunes %s only once a person confirms that", a.Operation.Unconfirmed).
+			advising("%s", observed.HowToConfirm(a.Name))
+	case a.suspended:
+		return because(status.Suspended, "the sync waits for %s, which is Suspended", a.awaited.Object).advising(observed.HowToEndSuspension)
+	}
+	return nil
+}
+
+func (a *app) isTooLarge() bool {
+	size := 0
+	for _, source := range a.Desired.Sources {
+		size += len(source.Inline)
+	}
+	return size > document.MaxSourceBytes(document.DefaultHistoryLimit)
 }

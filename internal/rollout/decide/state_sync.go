@@ -4,12 +4,14 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-const unknownBaseline = "nothing tells what was last deployed; sync the Application in Argo CD once"
+const unknownBaseline = "Argo CD has no sync history that says what was deployed; sync the Application in Argo CD once"
 
 // rolloutState is for an Application that nobody is syncing.
 func (s *survey) rolloutState(a *app) state {
@@ -17,9 +19,9 @@ func (s *survey) rolloutState(a *app) state {
 	var current state
 	switch {
 	case chosen.wait != nil:
-		current = blocked.with(a.withEarlierFailure(chosen.wait))
+		current = blocked.with(chosen.wait)
 	case chosen.next == nil:
-		current = atRest.with(a.withEarlierFailure(a.explainRest()))
+		current = atRest.with(a.explainRest())
 	default:
 		current = s.startState(a, chosen.next)
 	}
@@ -30,6 +32,8 @@ func (s *survey) rolloutState(a *app) state {
 // startState starts a candidate once the Application is idle, and the last gates have seen its content.
 func (s *survey) startState(a *app, next *candidate) state {
 	switch {
+	case !a.policy().AgentStarts && a.SyncError != "":
+		return blocked.with(because(status.AutoSyncPending, "Argo CD's auto-sync does not deploy %s: %s", next.summary, a.SyncError))
 	case !a.policy().AgentStarts:
 		return blocked.with(because(status.AutoSyncPending, "Argo CD's auto-sync will deploy %s", next.summary))
 	case a.policy().Observe:
@@ -50,30 +54,39 @@ func (s *survey) startState(a *app, next *candidate) state {
 
 // explainRest describes an Application that has no automatic change to deploy.
 func (a *app) explainRest() *explanation {
-	held := where(a.changes, (*pendingChange).isHeld)
+	held, applied := where(a.changes, (*pendingChange).isHeld), a.record.Attempt.Outcome == record.Applied
 	switch {
-	case a.record.Attempt.Outcome == record.Applied && (!a.fresh || a.Health == rule.Healthy):
+	case applied && (!a.fresh || a.Health == rule.Healthy):
 		return because(status.AwaitingHealth, "synced; waiting for Argo CD to report its health")
-	case a.record.Attempt.Outcome == record.Applied:
-		return because(status.AwaitingHealth, "synced, and %s", a.Health)
+	case a.record.Unhealthy != nil:
+		return because(status.AwaitingHealth, "%s", a.explainGrace())
+	case applied:
+		return a.explainHealthAfterSync()
 	case a.awaitsFirstSnapshot():
 		return because(status.AwaitingHealth, "synced; taking a snapshot of what was deployed")
 	case a.lacksBaseline():
 		return because(status.UnknownBaseline, unknownBaseline)
-	case slices.ContainsFunc(held, (*pendingChange).isRolledBack):
-		return a.explainRolledBack()
-	case len(held) > 0:
-		return because(status.ManualChange, "sync the Application in Argo CD to release it")
-	case a.Health != rule.Healthy:
-		return because(status.UpToDate, "%s", a.Health)
 	}
-	return because(status.UpToDate, "")
+
+	why := because(status.UpToDate, "")
+	if slices.ContainsFunc(held, (*pendingChange).isRolledBack) {
+		why = a.explainRolledBack()
+	} else if len(held) > 0 {
+		why = because(status.ManualChange, "sync the Application in Argo CD to release it")
+	}
+	if a.Health != rule.Healthy && !a.record.New {
+		return why.noting(a.cause.String())
+	}
+	return why
 }
 
-// withEarlierFailure keeps a failure in sight while the Application waits for something else.
-func (a *app) withEarlierFailure(why *explanation) *explanation {
-	if a.failure == nil || a.failure.reason == why.reason {
-		return why
+func (a *app) explainHealthAfterSync() *explanation {
+	cause := a.cause.After(cmp.Or(a.record.Attempt.Changes.String(), "its sync"))
+	switch {
+	case a.Health == rule.Suspended:
+		return because(status.Suspended, "%s", cause).advising(observed.HowToEndSuspension)
+	case a.cause.Object.Name != "" && shortestTimeout(a.policy()) == nil:
+		return because(status.AwaitingHealth, "%s", cause).advising("no timeout ends this wait")
 	}
-	return why.noting("before that, " + a.failure.message)
+	return because(status.AwaitingHealth, "%s", cause)
 }

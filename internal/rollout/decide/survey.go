@@ -31,7 +31,7 @@ type group struct {
 	// stalest is the member with the oldest evidence.
 	stalest *app
 	// unmet describes the first member that is not ready to be required.
-	unmet string
+	unmet *lack
 	// needed is the latest pass that a follow-up wants every member to reflect.
 	needed passNumber
 }
@@ -81,11 +81,8 @@ func (p *pass) surveyRequired(g *group) {
 	mayBeAutomatic := func(c *pendingChange) bool { return c.isAutomatic() || c.unjudged && !c.manual }
 	for _, a := range g.apps {
 		p.update(a)
-		if g.unmet != "" {
-			continue
-		}
-		if lack := a.whyNotReady(mayBeAutomatic); lack != "" {
-			g.unmet = p.own.nameOf(a) + ", which " + lack
+		if g.unmet == nil {
+			g.unmet = a.whyNotReady(mayBeAutomatic)
 		}
 	}
 	g.findStalest()

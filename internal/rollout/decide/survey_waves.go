@@ -2,8 +2,11 @@ package decide
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -15,13 +18,20 @@ type wave struct {
 	// rerenderedAt is the oldest of the members' hard refreshes, and rerender the latest that a follow-up wants.
 	rerenderedAt, rerender passNumber
 	// updating counts the Applications that take a max_update slot. act adds those that it starts.
-	updating int
-	// halts has, by class name, the first failure that halts the class.
+	updating      int
+	firstUpdating *app
+	// halts has, by class name, the first failure that halts the class, or else the first Application in its grace.
 	halts map[string]*explanation
-	// soaks has, by class name, when the last member turned Healthy with that class's changes.
-	soaks map[string]time.Time
+	// failingAt has the same by the revisions that those Applications have failed with.
+	failingAt map[string]*explanation
+	// soaking has, by class name, the member that was the last to turn Healthy with that class's changes.
+	soaking map[string]*app
+	// clusters has one member for each cluster, which stands for it when the agent asks whether it answers.
+	clusters []*app
+	// askEvery is how old a follow-up lets those answers get, or zero.
+	askEvery time.Duration
 	// lagging describes, for each class, the first member that is not through with it.
-	lagging map[*rule.RolloutClass]string
+	lagging map[*rule.RolloutClass]*lack
 }
 
 // allClasses stands for every class among the keys of wave.lagging.
@@ -29,7 +39,7 @@ var allClasses *rule.RolloutClass
 
 func (p *pass) surveyWaves(s *survey) {
 	for range max(1, len(p.own.Policy.Waves())) {
-		s.waves = append(s.waves, &wave{halts: map[string]*explanation{}})
+		s.waves = append(s.waves, &wave{halts: map[string]*explanation{}, failingAt: map[string]*explanation{}})
 	}
 	halting := map[string]bool{}
 	for _, a := range p.own.apps {
@@ -39,8 +49,10 @@ func (p *pass) surveyWaves(s *survey) {
 		}
 		w := s.waves[a.wave()]
 		w.add(a)
-		for class, halt := range a.halts() {
-			w.halts[class], halting[a.UID+class] = cmp.Or(w.halts[class], halt), true
+		halts := a.halts()
+		for _, class := range slices.Sorted(maps.Keys(halts)) {
+			w.halt(a, class, halts[class])
+			halting[a.UID+class] = true
 		}
 	}
 	p.memory.noteHalts(halting)
@@ -55,33 +67,59 @@ func (w *wave) add(a *app) {
 	}
 	w.apps, w.changedAt = append(w.apps, a), max(w.changedAt, a.memory.changedAt)
 	if a.takesSlot() {
-		w.updating++
+		w.takeSlot(a)
 	}
+}
+
+func (w *wave) halt(a *app, class string, why *explanation) {
+	if first := w.halts[class]; first == nil || first.reason == status.AwaitingRecovery && why.reason != first.reason {
+		w.halts[class] = why
+	}
+	if a.failure == nil && a.record.Unhealthy == nil {
+		return // It was rolled back, so its last sync was of something else.
+	}
+	for _, revision := range a.record.Attempt.Inputs.Revisions() {
+		if revision != "" {
+			w.failingAt[revision] = cmp.Or(w.failingAt[revision], why)
+		}
+	}
+}
+
+func (w *wave) takeSlot(a *app) {
+	w.updating, w.firstUpdating = w.updating+1, cmp.Or(w.firstUpdating, a)
 }
 
 func (w *wave) sumUp(classes []rule.RolloutClass) {
 	w.findStalest()
-	w.soaks, w.lagging = map[string]time.Time{}, map[*rule.RolloutClass]string{allClasses: w.firstLagging(allClasses)}
+	w.soaking, w.lagging = map[string]*app{}, map[*rule.RolloutClass]*lack{allClasses: w.firstLagging(allClasses)}
 	for i, class := range classes {
 		if len(class.Waves) == 0 {
 			continue
 		}
 		w.lagging[&classes[i]] = w.firstLagging(&classes[i])
 		for _, a := range w.apps {
-			w.soaks[class.Name] = latest(w.soaks[class.Name], a.soakStart(class.Name))
+			if last := w.soaking[class.Name]; last == nil || a.soakStart(class.Name).After(last.soakStart(class.Name)) {
+				w.soaking[class.Name] = a
+			}
+		}
+	}
+	seen := map[string]bool{}
+	for _, a := range w.apps {
+		if !seen[a.clusterName()] {
+			w.clusters, seen[a.clusterName()] = append(w.clusters, a), true
 		}
 	}
 }
 
-func (w *wave) firstLagging(class *rule.RolloutClass) string {
+func (w *wave) firstLagging(class *rule.RolloutClass) *lack {
 	counts := func(c *pendingChange) bool {
 		isOfClass := slices.Contains(c.classes, class) || class == allClasses && len(c.classes) > 0
 		return !c.inert && (c.bringsAll() || isOfClass)
 	}
 	for _, a := range w.apps {
-		if lack := a.whyNotReady(counts); lack != "" {
-			return a.target.nameOf(a) + " " + lack
+		if lack := a.whyNotReady(counts); lack != nil {
+			return lack
 		}
 	}
-	return ""
+	return nil
 }

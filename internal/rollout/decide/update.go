@@ -54,6 +54,7 @@ func (u update) readStatus() {
 		*r = u.firstRecord()
 	}
 	u.upgradeRecord()
+	u.upgradeAttempt()
 	r.SetUID = u.SetUID
 	if r.Baseline != nil {
 		u.Desired.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
@@ -69,10 +70,12 @@ func (u update) readStatus() {
 	u.noteReleases()
 	if adopting {
 		u.distrustHistory()
+		u.forgetRelease()
 	}
 	u.takeRequest()
 
 	u.checkFreshness()
+	u.breakSoak()
 	if u.fresh && u.Compared && !u.isSyncing() {
 		u.readComparison()
 		u.readHealth(adopting)
@@ -81,6 +84,7 @@ func (u update) readStatus() {
 	if u.Compared {
 		u.listChanges()
 	}
+	u.findCause()
 }
 
 // updateOwn is for an Application of the pass's own target. One that is only required needs none of this.
@@ -89,7 +93,7 @@ func (u update) updateOwn() {
 	u.dropStalePlans()
 	u.listApprovals()
 	u.runTimers()
-	u.findFailure()
+	u.followCluster()
 	u.controlDrift()
 	u.cleanUp()
 	u.timeArgoCD()
@@ -139,6 +143,10 @@ func (u update) cleanUp() {
 	}
 	if u.ComparedLocally && (op == nil || !op.Local) {
 		u.pass.refresh(u.app)
+	}
+	// Argo CD takes an operation with no result for a try of every later revision, and starts no other.
+	if op != nil && op.Phase == observed.Succeeded && op.LacksResult && !u.policy().AgentStarts && u.Compared && u.pause == nil {
+		u.blocksAutoSync = u.foreseeAutoSync() != nil
 	}
 	if r.Attempt.Outcome != record.Interrupted || !u.fresh || !u.Compared || r.Rollback != nil {
 		return

@@ -17,6 +17,7 @@ func (a *app) firstRecord() record.Record {
 		return record.Record{UID: a.UID}
 	}
 	r.UID, r.History, r.HealthySince, r.Soaks = a.UID, 0, time.Time{}, nil
+	r.Unhealthy, r.Unreachable = nil, ""
 	r.Intent, r.Timers, r.SavedResult, r.PendingApprovals = nil, record.Timers{}, nil, nil
 	// A deletion spares some objects, such as definitions, so only Synced shows that none is missing.
 	r.New = a.Operation == nil && !a.Synced

@@ -6,10 +6,11 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // advance moves the attempt on, by the table of its transitions.
@@ -32,7 +33,7 @@ func (u update) readHistory() {
 		wasWatched := r.Attempt.Outcome == record.Running && r.Attempt.Inputs.WithSources(d.Sources).Equal(r.Attempt.Inputs)
 		if !wasWatched {
 			inputs := u.lastPlace().WithSources(d.Sources)
-			u.beginAttempt(record.Attempt{Key: fmt.Sprint("history-", d.Number), Inputs: inputs, StartedAt: d.StartedAt})
+			u.beginAttempt(record.Attempt{Key: fmt.Sprint("history-", d.Number), Inputs: inputs, StartedAt: d.StartedAt, Tool: u.toolOf(d.Automated, d.By)})
 		}
 		u.deployed(d.Automated, record.Stamp{By: d.By, At: d.FinishedAt})
 	}
@@ -54,23 +55,25 @@ func (u update) readOperation(sameSpec bool) {
 		} else if op.Active() || sameSpec {
 			attempt.Inputs = u.Desired.WithSources(op.Sources)
 		}
+		attempt.Tool = u.toolOf(op.Automated, op.By)
 		u.beginAttempt(attempt)
 	}
 	if r.Attempt.Outcome != record.Running {
 		return
 	}
 	if inputs := r.Attempt.Inputs.WithSources(op.Sources); op.Purpose == "" && !inputs.Equal(r.Attempt.Inputs) {
-		r.Attempt.Inputs, r.Attempt.Classes = inputs, u.classesUpTo(inputs) // Argo CD has resolved them.
+		r.Attempt.Inputs = inputs // Argo CD has resolved them.
+		u.describeAttempt()
 	}
 	r.Attempt.StartedAt = op.StartedAt
 	if r.Timers.Operation == op.Key {
-		r.Attempt.StartedAt = op.StartedAt.Add(r.Timers.Parked)
+		r.Attempt.StartedAt = op.StartedAt.Add(r.Timers.ParkedUntil(op.FinishedAt))
 	}
 	switch op.Phase {
 	case observed.Succeeded:
 		u.succeeded()
 	case observed.Failed:
-		u.failed(op.Message)
+		u.failed(op.Failure())
 	}
 }
 
@@ -89,8 +92,32 @@ func (a *app) unwatchedInputs() change.Inputs {
 }
 
 func (u update) beginAttempt(attempt record.Attempt) {
-	attempt.Outcome, attempt.Classes = record.Running, u.classesUpTo(attempt.Inputs)
+	attempt.Outcome = record.Running
 	u.record.Attempt, u.record.Rollback, u.record.ToPrune = attempt, nil, nil
+	u.describeAttempt()
+}
+
+// describeAttempt notes what the attempt changes, while the baseline is still the one before it.
+func (u update) describeAttempt() {
+	attempt := &u.record.Attempt
+	changes := where(u.changesUpTo(attempt.Inputs), func(c *pendingChange) bool {
+		return !c.Cosmetic && !u.record.Inert[document.Digest(c.IDs)]
+	})
+	if !isResolved(attempt.Inputs) {
+		changes = nil
+	}
+	attempt.Changes, attempt.Released = recorded(changes), u.releasedBy(changes)
+	u.supersedeUnhealthy()
+}
+
+func recorded(changes []*pendingChange) record.Changes {
+	var all record.Changes
+	for _, c := range changes {
+		for _, claim := range c.Claims {
+			all = append(all, record.Change{Claim: claim, Summary: c.Summary})
+		}
+	}
+	return all
 }
 
 func (u update) failed(message string) {
@@ -134,12 +161,14 @@ func (u update) deployed(automated bool, stamp record.Stamp) {
 		r.Previous = nil // No sync can bring back the render before, and the inputs before that were not the last change.
 	}
 	u.keepOtherSoaks()
+	u.joinRollouts(stamp.At)
+	u.announceRelease(stamp.By)
 	r.Baseline = &inputs
 	if !isResolved(inputs) {
 		r.Baseline = nil
 	}
 	u.advance(record.SyncSucceeded)
-	r.New, r.HealthySince = false, time.Time{}
+	r.New, r.HealthySince, r.SoakBreak = false, time.Time{}, ""
 	r.Deployment, r.RendersNothing = r.Attempt.Key, ""
 	r.Content.Render, r.Content.Rerendered, r.Content.MaskedChange = "", nil, ""
 	if inputs.Equal(u.Desired) { // A key that has changed once need not be random.
@@ -178,37 +207,6 @@ func (a *app) isOvertaken() bool {
 	return moved && a.Synced && r.Baseline != nil && r.Baseline.Equal(a.Desired) && r.Attempt.Purpose != record.Rollback
 }
 
-func (u update) readHealth(adopting bool) {
-	r := &u.record
-	switch {
-	case u.Health == rule.Degraded:
-		r.HealthySince, r.Soaks = time.Time{}, nil
-	case u.Health != rule.Healthy:
-	case !r.HealthySince.IsZero():
-	case adopting && u.Operation.Full() && u.fromLongAgo():
-		r.HealthySince = latest(u.Operation.FinishedAt, u.HealthChangedAt)
-	default:
-		r.HealthySince = u.now
-	}
-	if u.Health == rule.Healthy {
-		u.advance(record.TurnedHealthy)
-	}
-}
-
-// keepOtherSoaks is for a deployment. Frequent changes of one class must not keep another's soak from ending.
-func (u update) keepOtherSoaks() {
-	attempt, soaks := u.record.Attempt, map[string]time.Time{}
-	replacesAll := u.record.Baseline == nil || slices.ContainsFunc(u.changesUpTo(attempt.Inputs), (*pendingChange).bringsAll)
-	for _, class := range u.policy().Classes {
-		hasSoak := slices.ContainsFunc(class.Waves, func(w rule.Wave) bool { return w.Soak != "" })
-		untouched := !replacesAll && !slices.Contains(attempt.Classes, class.Name)
-		if start := u.soakStart(class.Name); hasSoak && untouched && !start.IsZero() {
-			soaks[class.Name] = start
-		}
-	}
-	u.record.Soaks = soaks
-}
-
 // readRepairOrPrune takes the result of a partial sync of the agent's that has ended.
 func (u update) readRepairOrPrune() {
 	r, op, intent := &u.record, u.Operation, u.record.Intent
@@ -221,7 +219,7 @@ func (u update) readRepairOrPrune() {
 		u.readRepair(intent)
 	case intent.Purpose == record.Prune && op.Phase == observed.Failed:
 		u.advance(record.PruneFailed)
-		r.Attempt.Message = "pruning: " + op.Message
+		r.Attempt.Message = "pruning: " + op.Failure()
 	case intent.Purpose == record.Prune:
 		r.ToPrune = nil
 	}

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -11,12 +10,13 @@ import (
 // findPause prefers the Application's own pause to that of every target, and that to its target's.
 func (u update) findPause() {
 	commands := &u.target.Commands
-	pauses := []*record.Pause{u.pass.PauseAll, commands.Pause}
-	if own, found := commands.Pauses[u.Name.Name]; found {
-		pauses = slices.Insert(pauses, 0, &own)
-	}
-	if i := slices.IndexFunc(pauses, func(pause *record.Pause) bool { return pause.InForce(u.now) }); i >= 0 {
-		u.pause = pauses[i]
+	switch own, found := commands.Pauses[u.Name.Name]; {
+	case found && own.InForce(u.now):
+		u.pause, u.resumeArgument = &own, u.Name.String()
+	case u.pass.PauseAll.InForce(u.now):
+		u.pause, u.resumeArgument = u.pass.PauseAll, "--all"
+	case commands.Pause.InForce(u.now):
+		u.pause, u.resumeArgument = commands.Pause, u.target.Ref.Name.String()
 	}
 	if u.pause != nil && u.now.Before(u.pause.Until) {
 		u.pass.wakeAt(u.pause.Until)
@@ -49,14 +49,15 @@ func (u update) planRollback(stamp record.Stamp) {
 	}
 }
 
+// resume leaves a failure that cannot be tried again as it is.
 func (u update) resume() {
 	r := &u.record
 	r.Rejected, r.Rollback, r.Drift.Repairs, r.RendersNothing = record.Rejection{}, nil, nil, ""
-	wasAutomatic := r.Attempt.Purpose == record.Rollout || !u.policy().AgentStarts
-	hasWorkLeft := r.Baseline == nil || len(u.changesUpTo(r.Attempt.Inputs)) > 0
-	if r.Attempt.HasFailed() && wasAutomatic && hasWorkLeft {
+	switch {
+	case !CanRetry(u.policy(), *r):
+	case len(r.ToPrune) > 0:
+		u.advance(record.PruneRetried)
+	default:
 		u.advance(record.Retried)
-	} else {
-		u.advance(record.Dismissed)
 	}
 }

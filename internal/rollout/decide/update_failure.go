@@ -2,29 +2,43 @@ package decide
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
+
+// findFailures comes after every Application's update, since one fails by what the others have yet to deploy.
+func (p *pass) findFailures() {
+	open := rolloutsOf(p.own)
+	allKnown := !slices.ContainsFunc(p.own.apps, func(a *app) bool { return !a.Compared && a.Error == "" })
+	for _, a := range p.own.apps {
+		if a.unreadable() == nil {
+			u := update{app: a, pass: p, now: p.Now}
+			u.followHealth(u.leaveRollouts(open, allKnown))
+			u.findFailure()
+		}
+	}
+}
 
 // findFailure says how the Application's last sync went wrong, if it did.
 func (u update) findFailure() {
-	attempt, limit := u.record.Attempt, shortestTimeout(u.policy())
+	r := &u.record
+	sync := strings.TrimSuffix("the sync of "+r.Attempt.Changes.String(), " of ")
 	switch {
-	case attempt.Outcome == record.Failed:
-		u.failure = because(status.SyncFailed, "the sync failed: %s", u.explainFailure(attempt.Message))
-	case attempt.Outcome == record.TimedOut:
-		u.failure = because(status.TimedOut, "%s", attempt.Message)
-	case attempt.Outcome != record.Applied || !u.fresh || u.Health == rule.Healthy:
-	case u.Health == rule.Degraded:
-		u.failure = because(status.Unhealthy, "it is Degraded after its sync")
-	case limit == nil:
-	case u.now.Before(attempt.StartedAt.Add(limit.Timeout.Value())):
-		u.pass.wakeAt(attempt.StartedAt.Add(limit.Timeout.Value()))
-	default:
-		u.failure = because(status.Unhealthy, "it is still %s, and rule %q allows %s from the start of a sync", u.Health, limit.Name, limit.Timeout)
+	case r.Attempt.Outcome == record.Failed:
+		u.failure = because(status.SyncFailed, "%s failed: %s", sync, u.explainFailure(r.Attempt.Message))
+	case r.Attempt.Outcome == record.TimedOut:
+		u.failure = because(status.TimedOut, "%s timed out: %s", sync, r.Attempt.Message)
+	case r.Unhealthy != nil && r.Unhealthy.Failed:
+		u.failure = because(status.Unhealthy, "%s", u.explainUnhealthy())
+	case r.Unhealthy == nil && !r.Attempt.Unfinished() && r.Attempt.Outcome != record.Applied:
+		r.Failure = ""
+	}
+	if u.failure != nil {
+		u.failure, r.Failure = u.failure.advising("%s", u.failureAdvice()), u.failure.message
 	}
 }
 
@@ -34,4 +48,34 @@ func (a *app) explainFailure(message string) string {
 		return message + "; " + hint
 	}
 	return cmp.Or(message, "Argo CD gives no cause")
+}
+
+// failureAdvice offers only the commands that would do something.
+func (a *app) failureAdvice() string {
+	var commands []string
+	if a.record.Attempt.HasFailed() && CanRetry(a.policy(), a.record) {
+		commands = append(commands, "argosync resume "+a.Name.String()+" to try again")
+	}
+	if _, err := RollbackOf(a.policy(), a.Application, a.record); err == nil {
+		commands = append(commands, "argosync rollback "+a.Name.String())
+	}
+	advice := "push a fix"
+	if a.record.Attempt.HasFailed() && !CanRetry(a.policy(), a.record) {
+		advice = "push a fix or sync it again in Argo CD"
+	}
+	if len(commands) > 0 {
+		advice += ", or run: " + strings.Join(commands, ", or ")
+	}
+	return advice
+}
+
+// CanRetry reports whether `argosync resume` has a failed sync tried again. The agent repeats no person's sync,
+// which may have had held changes, and none that would deploy what is deployed already.
+func CanRetry(p *policy.Policy, r record.Record) bool {
+	if !r.Attempt.HasFailed() || p == nil {
+		return false
+	}
+	wasAutomatic := r.Attempt.Purpose == record.Rollout || !p.AgentStarts
+	hasWorkLeft := r.Baseline == nil || r.New || !r.Baseline.Equal(r.Attempt.Inputs) || r.Baseline.Render != r.Attempt.Inputs.Render
+	return len(r.ToPrune) > 0 || wasAutomatic && hasWorkLeft
 }

@@ -5,22 +5,20 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// healthInterval is how often a running sync's objects are looked at. Argo CD 3 announces no change of their health.
-const healthInterval = 2 * time.Second
-
 // timeObjects runs a timer for each object that has a timed status, and returns the cause if one has run out.
-func (u update) timeObjects() *record.Termination {
-	if !slices.ContainsFunc(u.policy().Terminations, func(t rule.TerminationRule) bool { return len(t.Resources) > 0 }) {
+func (u update) timeObjects(tree *Response) *record.Termination {
+	if !timesObjects(u.policy()) {
 		return nil
 	}
 	op, timers := u.Operation, &u.record.Timers
-	tree := u.askHealth(healthInterval)
 	var running []record.ObjectTimer
 	for _, object := range objectStatuses(op, tree, timers.Objects) {
 		if _, limit := limitFor(u.app, object.Object, object.Status); limit > 0 {
@@ -53,31 +51,22 @@ func (u update) timeObjects() *record.Termination {
 		seenSinceDeadline := tree != nil && !tree.at.Before(deadline)
 		if !hookRuns && !seenSinceDeadline {
 			if tree != nil {
-				u.askHealth(time.Nanosecond)
+				u.askTree(time.Nanosecond)
 			}
 			continue
 		}
 		after := u.now.Sub(timer.Since).Truncate(time.Second)
-		return &record.Termination{
-			Outcome: record.TimedOut, Rule: name, Object: timer.Object, After: after,
-			Message: fmt.Sprintf("rule %q ended the sync: %s was %s for %s", name, timer.Object, timer.Status, after),
+		message := fmt.Sprintf("rule %q ended the sync: %s was %s for %s", name, timer.Object, timer.Status, after)
+		if own := causeAt(timer.Object, tree).Message; own != "" {
+			message += ": " + own
 		}
+		return &record.Termination{Outcome: record.TimedOut, Rule: name, Object: timer.Object, After: after, Message: message}
 	}
 	return nil
 }
 
-// askHealth returns the resource tree, or nil while it is not to be had.
-func (u update) askHealth(every time.Duration) *Response {
-	if u.pass.Offline {
-		u.note("only hooks are timed, because " + noAccount)
-		return nil
-	}
-	response := u.pass.ask(u.app, Health, u.Operation.Key, every, nil)
-	if response != nil && response.Err != nil {
-		u.note(fmt.Sprintf("only hooks are timed, because Argo CD does not answer: %v", response.Err))
-		return nil
-	}
-	return response
+func timesObjects(p *policy.Policy) bool {
+	return slices.ContainsFunc(p.Terminations, func(t rule.TerminationRule) bool { return len(t.Resources) > 0 })
 }
 
 // objectStatuses lists what the sync has applied, and what has been created since it began, such as Pods.

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
@@ -27,8 +26,11 @@ func (u update) runTimers() {
 	if timers.Termination != nil {
 		return
 	}
+	tree := u.askHealth()
+	u.findAwaited(tree)
 	u.trackParking()
-	if op.Parked || op.Phase == observed.Terminating {
+	if op.Parked || op.Unconfirmed != "" || op.Phase == observed.Terminating {
+		timers.Objects = nil
 		return
 	}
 	started := op.StartedAt.Add(timers.Parked)
@@ -36,8 +38,8 @@ func (u update) runTimers() {
 		u.timeout = u.timeRepair(started)
 		return
 	}
-	timeout := u.timeObjects()
-	if timeout == nil {
+	timeout := u.timeObjects(tree) // A rule may limit how long an object is Suspended.
+	if timeout == nil && !u.suspended {
 		timeout = u.timeSync(started)
 	}
 	if u.pause == nil {
@@ -65,23 +67,28 @@ func (u update) timeSync(started time.Time) *record.Termination {
 	}
 	timeout := &record.Termination{Outcome: record.TimedOut, Rule: limit.Name, After: u.now.Sub(started).Truncate(time.Second)}
 	timeout.Message = fmt.Sprintf("rule %q ended the sync after %s", limit.Name, timeout.After)
-	if i := slices.IndexFunc(u.Operation.Results, func(r observed.Result) bool { return r.Running }); i >= 0 {
-		timeout.Object = u.Operation.Results[i].Object
-		timeout.Message += ", while it waited for " + timeout.Object.String()
+	if u.awaited != nil {
+		timeout.Object = u.awaited.Object
+		timeout.Message += ", while it waited for " + describeAwaited(*u.awaited)
+	} else if u.Operation.Message != "" {
+		timeout.Message += ", at: " + u.Operation.Failure()
 	}
 	return timeout
 }
 
+// trackParking stops the clock while the operation waits for a sync window or for a person.
 func (u update) trackParking() {
-	timers := &u.record.Timers
-	switch parked := u.Operation.Parked; {
+	op, timers := u.Operation, &u.record.Timers
+	switch parked := op.Parked || op.Unconfirmed != "" || u.suspended; {
 	case parked && timers.ParkedSince.IsZero():
-		timers.Operation, timers.ParkedSince, timers.Objects = u.Operation.Key, u.now, nil
-		if len(u.Operation.Results) == 0 { // It has done nothing yet.
-			timers.ParkedSince = u.Operation.StartedAt.Add(timers.Parked)
+		timers.Operation, timers.ParkedSince = op.Key, u.now
+		started, limit := op.StartedAt.Add(timers.Parked), shortestTimeout(u.policy())
+		// Past the deadline, no agent was there to see when the wait began.
+		if unseen := limit != nil && u.now.After(started.Add(limit.Timeout.Value())); unseen || len(op.Results) == 0 {
+			timers.ParkedSince = started
 		}
 	case !parked && !timers.ParkedSince.IsZero():
-		timers.Parked, timers.ParkedSince = timers.Parked+u.now.Sub(timers.ParkedSince), time.Time{}
+		timers.Parked, timers.ParkedSince = timers.ParkedUntil(u.now), time.Time{}
 	}
 }
 

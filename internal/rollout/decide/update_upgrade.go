@@ -69,3 +69,22 @@ func (u update) undoUndeployedPins() {
 	baseline := change.Pin(*r.Baseline, undeployed)
 	r.Baseline = &baseline
 }
+
+// upgradeAttempt gives an attempt of version 1 its changes, so that its halt outlasts the names of its classes.
+func (u update) upgradeAttempt() {
+	r := &u.record
+	if len(r.Attempt.Classes) == 0 {
+		return
+	}
+	changes := u.changesUpTo(r.Attempt.Inputs)
+	if !r.Attempt.Unfinished() && r.Previous != nil {
+		changes = u.classify(change.Diff(*r.Previous, r.Attempt.Inputs, u.policy().ImageKeys()))
+	}
+	if len(changes) == 0 { // Only a first deployment has nothing before it.
+		changes = u.classify([]change.Change{change.Create(r.Attempt.Inputs)})
+	}
+	r.Attempt.Changes, r.Attempt.Classes = recorded(changes), nil
+	if !r.Attempt.Unfinished() {
+		u.joinRollouts(r.Attempt.StartedAt)
+	}
+}

@@ -41,6 +41,8 @@ type world struct {
 	// offline takes the agent's Argo CD account away, and refuses says which queries Argo CD answers with an error.
 	offline bool
 	refuses func(decide.Query) *decide.Response
+	// silent has the Applications whose clusters do not answer.
+	silent map[string]bool
 	// decide is decide.Decide, unless a test looks inside.
 	decide func(decide.Input, *decide.Memory) decide.Output
 	// beforePass may tamper with the records.
@@ -63,7 +65,7 @@ func class(name, changes, onMixed, dev, prod string) string {
 // newWorld takes the policy's fields as YAML, and Applications named like "prod2".
 func newWorld(t testing.TB, fields string, names ...string) *world {
 	t.Helper()
-	w := &world{argo: newArgo(), t: t, decide: decide.Decide, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{}}
+	w := &world{argo: newArgo(), t: t, decide: decide.Decide, silent: map[string]bool{}, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{}}
 	w.setPolicy(fields)
 	for _, name := range names {
 		env := strings.TrimRight(name, "0123456789")
@@ -155,6 +157,12 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 	switch q.Topic {
 	case decide.Renders:
 		response.Same = renderAt(q.Before) == renderAt(q.After)
+	case decide.Health, decide.Causes:
+		response.Health = []observed.ObjectHealth{{Object: configMap, Status: a.health, Message: "its own word"}}
+	case decide.Cluster:
+		if w.silent[a.Name.Name] {
+			response.Silence = "no route"
+		}
 	case decide.Live:
 		w.snapshots[a.Name.Name], response.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
 	default:
@@ -293,6 +301,12 @@ func (w *world) settle() {
 	for range roundsToSettle {
 		w.round(true)
 	}
+}
+
+// wait lets time pass at once, and all settle.
+func (w *world) wait(duration time.Duration) {
+	w.now = w.now.Add(duration)
+	w.settle()
 }
 
 // hang runs until syncs have begun, and lets none of them end by itself.

@@ -42,6 +42,8 @@ type Application struct {
 	ComparedLocally bool
 	Synced          bool
 	Health          rule.Health
+	// SyncError is why auto-sync starts no sync.
+	SyncError string
 	// HealthChangedAt is zero where Argo CD does not report it.
 	HealthChangedAt time.Time
 	// OutOfSync lists the desired objects that differ from the cluster or are missing there.

@@ -15,11 +15,16 @@ func (a *Application) readComparison(spec, status document.Document) {
 		if shared, found := sharedObjectOf(condition); found {
 			a.Shared = append(a.Shared, shared)
 		}
+		if condition.Text("type") == "SyncError" {
+			a.SyncError = Brief(condition.Text("message"))
+		}
 		if slices.Contains([]string{"ComparisonError", "InvalidSpecError", "UnknownError"}, condition.Text("type")) {
 			a.Error = Brief(condition.Text("message"))
 		}
 	}
-	if len(a.Desired.Sources) == 0 {
+	if len(a.Desired.Sources) == 0 && spec["sourceHydrator"] != nil {
+		a.Error = "the agent cannot follow a sourceHydrator; use source or sources"
+	} else if len(a.Desired.Sources) == 0 {
 		a.Error = "the Application has neither source nor sources"
 	}
 	hasOutcome := a.Synced || sync.Text("status") == "OutOfSync"

@@ -2,6 +2,7 @@ package observed
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -51,8 +52,12 @@ type Operation struct {
 	Message               string
 	StartedAt, FinishedAt time.Time
 	// Parked is true while a sync window keeps the operation from going on.
-	Parked  bool
-	Results []Result
+	Parked bool
+	// Unconfirmed names what the operation prunes only once a person has confirmed that, while it waits.
+	Unconfirmed string
+	Results     []Result
+	// LacksResult is true where Argo CD has stored no syncResult.
+	LacksResult bool
 }
 
 // Result is what an operation has done to one object.
@@ -65,6 +70,10 @@ type Result struct {
 	Pruned  bool
 	// Left is true if the object is no longer rendered, and was not pruned.
 	Left bool
+	// Failed is true if it could not be applied, or has turned Degraded while the operation waited.
+	Failed bool
+	// Message is kept only for one that is Running or Failed, and is no Secret.
+	Message string
 }
 
 // HistoryEntry is an entry of an Application's history.
@@ -125,6 +134,10 @@ func operationOf(application document.Document) *Operation {
 		StartedAt:   timeAt(state, "startedAt"),
 		FinishedAt:  timeAt(state, "finishedAt"),
 		Parked:      strings.HasPrefix(state.Text("message"), "Sync operation blocked by sync window"),
+		LacksResult: result == nil,
+	}
+	if waiting := unconfirmedPrune.FindStringSubmatch(o.Message); waiting != nil && phase == Running {
+		o.Unconfirmed = waiting[1] + " " + waiting[2]
 	}
 	for _, info := range request.Objects("info") {
 		if purpose, id, found := strings.Cut(info.Text("value"), " "); found && info.Text("name") == AgentName && o.By == AgentName {
@@ -143,12 +156,50 @@ func operationOf(application document.Document) *Operation {
 	entries := result.Objects("resources")
 	o.Results = slices.Grow(o.Results, len(entries))
 	for _, entry := range entries {
-		o.Results = append(o.Results, Result{
-			Object: objectOf(entry), Hook: entry.Text("hookType") != "", Running: entry.Text("hookPhase") == string(Running),
-			Applied: entry.Text("status") == "Synced", Pruned: entry.Text("status") == "Pruned", Left: entry.Text("status") == "PruneSkipped",
-		})
+		o.Results = append(o.Results, resultOf(entry))
 	}
 	return o
+}
+
+// unconfirmedPrune takes the kind and the name from Argo CD's message, which no field repeats.
+var unconfirmedPrune = regexp.MustCompile(`^[Ww]aiting for pruning confirmation of \S*/([^/ ]+)/(.+)$`)
+
+func resultOf(entry document.Document) Result {
+	code, phase := entry.Text("status"), entry.Text("hookPhase")
+	r := Result{
+		Object: objectOf(entry), Hook: entry.Text("hookType") != "", Running: phase == string(Running),
+		Applied: code == "Synced", Pruned: code == "Pruned", Left: code == "PruneSkipped",
+		Failed: code == "SyncFailed" || phase == string(Failed) || phase == "Error",
+	}
+	if (r.Running || r.Failed) && !r.IsSecret() {
+		r.Message = Brief(entry.Text("message"))
+	}
+	return r
+}
+
+// Failure says why the operation, or its last try, has failed. Argo CD's own message often leaves the object out.
+func (o *Operation) Failure() string {
+	i := slices.IndexFunc(o.Results, func(r Result) bool { return r.Failed })
+	if i < 0 {
+		return o.Message
+	}
+	return o.Results[i].Object.String() + ": " + cmp.Or(o.Results[i].Message, o.Message)
+}
+
+// Awaited lists the objects that a running operation waits for.
+func (o *Operation) Awaited() []manifest.Object {
+	var objects []manifest.Object
+	for _, result := range o.Results {
+		if result.Running && !result.Pruned && o.Active() {
+			objects = append(objects, result.Object)
+		}
+	}
+	return objects
+}
+
+// HowToConfirm is the way on from a sync or a deletion that waits for a confirmation.
+func HowToConfirm(application Name) string {
+	return "run: argocd app confirm-deletion " + application.String()
 }
 
 func historyOf(status document.Document) []HistoryEntry {

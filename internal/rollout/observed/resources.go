@@ -4,20 +4,12 @@ import (
 	"hash/crc32"
 	"regexp"
 	"slices"
-	"time"
 	"unique"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
-
-// ObjectHealth is one node of an Application's resource tree.
-type ObjectHealth struct {
-	manifest.Object
-	Status    rule.Health
-	CreatedAt time.Time
-}
 
 // SharedObject is an object of one Application's render that another has deployed. Argo CD gives only its kind and name.
 type SharedObject struct {

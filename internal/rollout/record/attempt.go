@@ -27,13 +27,22 @@ type Attempt struct {
 	Key     string        `json:"key"`
 	Purpose Purpose       `json:"purpose,omitempty"`
 	Inputs  change.Inputs `json:"inputs"`
-	Classes []string      `json:"classes,omitempty"`
 	Outcome Outcome       `json:"outcome"`
 	Message string        `json:"message,omitempty"`
+	// Changes are what it deploys, as against the baseline before it.
+	Changes Changes `json:"changes,omitempty"`
+	// Classes stood for Changes in version 1.
+	Classes []string `json:"classes,omitempty"`
+	// Tool names who has started an automated sync that is not the agent's.
+	Tool string `json:"tool,omitempty"`
+	// Released sums up the held changes that someone else's sync brings.
+	Released string `json:"released,omitempty"`
 	// DefersPruning is the intent's.
 	DefersPruning bool `json:"defersPruning,omitempty"`
-	// StartedAt is moved on by the time that a sync window parked the sync.
+	// StartedAt is moved on by the time that it has waited for a person, or for a sync window.
 	StartedAt time.Time `json:"startedAt,omitzero"`
+	// SuspendedSince is set while the Application is Suspended after the sync.
+	SuspendedSince time.Time `json:"suspendedSince,omitzero"`
 }
 
 // HasFailed reports whether the sync ended badly and nobody has resumed it.
@@ -58,9 +67,9 @@ const (
 	NothingRendered Event = "NothingRendered"
 	TurnedHealthy   Event = "TurnedHealthy"
 	PruneFailed     Event = "PruneFailed"
-	// Retried and Dismissed are a person's resume, with and without something to try again.
-	Retried   Event = "Retried"
-	Dismissed Event = "Dismissed"
+	// Retried and PruneRetried are a person's resume.
+	Retried      Event = "Retried"
+	PruneRetried Event = "PruneRetried"
 	// Overtaken means that what the sync was to deploy is no longer wanted.
 	Overtaken Event = "Overtaken"
 	// Recreated means that the Application was deleted and made again.
@@ -73,10 +82,10 @@ var Transitions = map[Outcome]map[Event]Outcome{
 		SyncSucceeded: Applied, SyncFailed: Failed, SyncTimedOut: TimedOut, SyncInterrupted: Interrupted,
 		NothingRendered: Closed, Overtaken: Closed, Recreated: Interrupted,
 	},
-	Applied:     {TurnedHealthy: Closed, PruneFailed: Failed, Dismissed: Closed, Recreated: Closed},
+	Applied:     {TurnedHealthy: Closed, PruneFailed: Failed, Recreated: Closed},
 	Closed:      {PruneFailed: Failed},
-	Failed:      {Retried: Interrupted, Dismissed: Closed, Overtaken: Closed},
-	TimedOut:    {Retried: Interrupted, Dismissed: Closed, Overtaken: Closed},
+	Failed:      {Retried: Interrupted, PruneRetried: Closed, Overtaken: Closed},
+	TimedOut:    {Retried: Interrupted, Overtaken: Closed},
 	Interrupted: {Overtaken: Closed},
 }
 

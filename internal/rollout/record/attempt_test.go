@@ -16,7 +16,7 @@ func TestAnAttemptFollowsItsEvents(t *testing.T) {
 		"a good sync":                      {[]record.Event{record.SyncSucceeded, record.TurnedHealthy}, record.Closed},
 		"health does not undo a failure":   {[]record.Event{record.SyncFailed, record.TurnedHealthy}, record.Failed},
 		"a timeout that is resumed":        {[]record.Event{record.SyncTimedOut, record.Retried}, record.Interrupted},
-		"a resume leaves a running sync":   {[]record.Event{record.Retried, record.Dismissed}, record.Running},
+		"a resume leaves a running sync":   {[]record.Event{record.Retried, record.PruneRetried}, record.Running},
 		"a prune fails after Healthy":      {[]record.Event{record.SyncSucceeded, record.TurnedHealthy, record.PruneFailed}, record.Failed},
 		"a failure outlives a deletion":    {[]record.Event{record.SyncFailed, record.Recreated}, record.Failed},
 		"a running sync does not":          {[]record.Event{record.Recreated}, record.Interrupted},

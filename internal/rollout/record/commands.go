@@ -10,6 +10,8 @@ import (
 // Only package operate writes them, so neither the agent nor an apply can undo one.
 type Commands struct {
 	Version int `json:"version"`
+	// UID tells the target from an earlier one of the same name. Commands that lack it count for any.
+	UID string `json:"uid,omitempty"`
 	// Pause covers the whole target, and Pauses single Applications by name.
 	Pause  *Pause           `json:"pause,omitempty"`
 	Pauses map[string]Pause `json:"pauses,omitempty"`
@@ -85,6 +87,15 @@ type Request struct {
 	// Attempt is the key of the sync that the person had in mind. The request lapses with the next
 	// one, so that it is not carried out again if the agent's record is lost.
 	Attempt string `json:"attempt"`
+}
+
+// For returns the commands if they were given to the target with that UID, and otherwise none.
+func (c Commands) For(uid string) Commands {
+	if c.UID != "" && c.UID != uid {
+		c = Commands{}
+	}
+	c.UID = uid
+	return c
 }
 
 // Keep drops the commands for Applications that do not exist, and leaves every map ready to be written to.

@@ -1,7 +1,7 @@
 // Package record defines what the agent remembers and what people tell it, as versioned JSON.
 // Every release opens what an earlier one has stored, so a JSON name never changes.
 //
-// It is pure, and may import change, rule and manifest.
+// It is pure, and may import change, rule, manifest and problem.
 package record
 
 import (
@@ -36,6 +36,16 @@ type Record struct {
 	HealthySince time.Time `json:"healthySince,omitzero"`
 	// Soaks has an earlier start for each class that the latest deployments had nothing of.
 	Soaks map[string]time.Time `json:"soaks,omitempty"`
+	// SoakBreak says what last ended a spell of health since the last sync, as in "was Progressing".
+	SoakBreak string `json:"soakBreak,omitempty"`
+	// Unreachable is the error of a cluster that has not answered since.
+	Unreachable string `json:"unreachable,omitempty"`
+
+	// Rollouts has the automatic changes that it has deployed, for as long as their classes roll out elsewhere.
+	Rollouts  Changes    `json:"rollouts,omitempty"`
+	Unhealthy *Unhealthy `json:"unhealthy,omitempty"`
+	// Failure is the last one. It stays through a retry or a fix, until the Application is Healthy.
+	Failure string `json:"failure,omitempty"`
 
 	Intent  *Intent `json:"intent,omitempty"`
 	Attempt Attempt `json:"attempt,omitzero"`
@@ -95,11 +105,20 @@ type Intent struct {
 
 // Timers time one operation.
 type Timers struct {
-	Operation   string        `json:"operation"`
+	Operation string `json:"operation"`
+	// Parked is how long it has waited for a person or a sync window, but for the wait that began at ParkedSince.
 	Parked      time.Duration `json:"parked,omitempty"`
 	ParkedSince time.Time     `json:"parkedSince,omitzero"`
 	Objects     []ObjectTimer `json:"objects,omitempty"`
 	Termination *Termination  `json:"ending,omitempty"`
+}
+
+// ParkedUntil adds to Parked the wait that was still on at the operation's end, which may be zero.
+func (t Timers) ParkedUntil(end time.Time) time.Duration {
+	if t.ParkedSince.IsZero() || end.Before(t.ParkedSince) {
+		return t.Parked
+	}
+	return t.Parked + end.Sub(t.ParkedSince)
 }
 
 // ObjectTimer says since when an object has had a status.

@@ -27,24 +27,28 @@ type Reason string
 const (
 	UpToDate Reason = "UpToDate"
 
-	Refreshing        Reason = "Refreshing"
-	ComparisonFailed  Reason = "ComparisonFailed"
-	ComparingRenders  Reason = "ComparingRenders"
-	TakingOver        Reason = "TakingOver"
-	EarlierWave       Reason = "EarlierWave"
-	Soaking           Reason = "Soaking"
-	MaxUpdateReached  Reason = "MaxUpdateReached"
-	SyncWindowClosed  Reason = "SyncWindowClosed"
-	RequirementNotMet Reason = "RequirementNotMet"
-	RolloutHalted     Reason = "RolloutHalted"
-	AutoSyncPending   Reason = "AutoSyncPending"
-	WouldSync         Reason = "WouldSync"
-	WriteFailed       Reason = "WriteFailed"
+	Refreshing         Reason = "Refreshing"
+	ComparisonFailed   Reason = "ComparisonFailed"
+	ComparingRenders   Reason = "ComparingRenders"
+	TakingOver         Reason = "TakingOver"
+	EarlierWave        Reason = "EarlierWave"
+	Soaking            Reason = "Soaking"
+	MaxUpdateReached   Reason = "MaxUpdateReached"
+	SyncWindowClosed   Reason = "SyncWindowClosed"
+	RequirementNotMet  Reason = "RequirementNotMet"
+	RolloutHalted      Reason = "RolloutHalted"
+	AwaitingRecovery   Reason = "AwaitingRecovery"
+	ClusterUnreachable Reason = "ClusterUnreachable"
+	AutoSyncPending    Reason = "AutoSyncPending"
+	WouldSync          Reason = "WouldSync"
+	WriteFailed        Reason = "WriteFailed"
 
 	ManualChange         Reason = "ManualChange"
 	MixedChange          Reason = "MixedChange"
 	UnknownBaseline      Reason = "UnknownBaseline"
 	AwaitingApproval     Reason = "AwaitingApproval"
+	AwaitingConfirmation Reason = "AwaitingConfirmation"
+	Suspended            Reason = "Suspended"
 	WaveClosed           Reason = "WaveClosed"
 	NoWave               Reason = "NoWave"
 	SeveralWaves         Reason = "SeveralWaves"
@@ -69,11 +73,12 @@ var Reasons = map[State][]Reason{
 	Settled: {UpToDate},
 	Waiting: {
 		Refreshing, ComparisonFailed, ComparingRenders, TakingOver, EarlierWave, Soaking, MaxUpdateReached,
-		SyncWindowClosed, RequirementNotMet, RolloutHalted, AutoSyncPending, WouldSync, WriteFailed,
+		SyncWindowClosed, RequirementNotMet, RolloutHalted, AwaitingRecovery, ClusterUnreachable,
+		AutoSyncPending, WouldSync, WriteFailed,
 	},
 	Held: {
-		ManualChange, MixedChange, UnknownBaseline, AwaitingApproval, WaveClosed, NoWave, SeveralWaves,
-		DependencyCycle, Paused, RolledBack, WouldPruneEverything, UnreadablePolicy, UnreadableRecord,
+		ManualChange, MixedChange, UnknownBaseline, AwaitingApproval, AwaitingConfirmation, Suspended, WaveClosed,
+		NoWave, SeveralWaves, DependencyCycle, Paused, RolledBack, WouldPruneEverything, UnreadablePolicy, UnreadableRecord,
 	},
 	Rolling: {Syncing, Terminating, AwaitingHealth},
 	Failed:  {SyncFailed, TimedOut, Unhealthy},
@@ -95,14 +100,9 @@ func (r Reason) State() State { return stateOfReason[r] }
 // IsRolledOut reports whether nothing is left but changes that are meant to be held.
 func (r Reason) IsRolledOut() bool { return r == UpToDate || r == ManualChange }
 
-// IsStalled is true of a failure, and of a wait that only a fix ends.
-func (r Reason) IsStalled() bool {
-	return r.State() == Failed || slices.Contains([]Reason{
-		RolloutHalted, ComparisonFailed, DependencyCycle, NoWave, SeveralWaves,
+func (r Reason) needsFix() bool {
+	return slices.Contains([]Reason{
+		RolloutHalted, ComparisonFailed, ClusterUnreachable, DependencyCycle, NoWave, SeveralWaves,
 		WouldPruneEverything, UnreadablePolicy, UnreadableRecord, WriteFailed,
 	}, r)
-}
-
-func (r Reason) isQueued() bool {
-	return r == EarlierWave || r == RequirementNotMet || r == RolloutHalted
 }

@@ -28,6 +28,14 @@ type Status struct {
 	Reason  Reason          `json:"reason,omitempty"`
 	Message string          `json:"message,omitempty"`
 	Pending []PendingChange `json:"pending,omitempty"`
+	// Failure is the last one, in any state: no pause, resume or retry ends it before the Application is Healthy.
+	Failure string `json:"failure,omitempty"`
+	// Paused is true under a pause, also where Reason has something more urgent.
+	Paused bool `json:"paused,omitempty"`
+	// Overdue is true once a wait that should take a moment has lasted.
+	Overdue bool `json:"overdue,omitempty"`
+	// Blocker is set while it waits for another Application.
+	Blocker *Blocker `json:"blocker,omitempty"`
 	// Unchanged lists the commits of the desired inputs that render the same as what is deployed,
 	// and so are not under Pending.
 	Unchanged []string `json:"unchanged,omitempty"`
@@ -68,6 +76,12 @@ type DriftedObject struct {
 	Message string `json:"message,omitempty"`
 }
 
+// HasFailed reports whether a failure stands. An earlier release wrote no Failure.
+func (s Status) HasFailed() bool { return s.Failure != "" || s.State == Failed }
+
+// IsStalled is true of a failure, and of a wait that only a fix ends.
+func (s Status) IsStalled() bool { return s.HasFailed() || s.Overdue || s.Reason.needsFix() }
+
 // Encode returns the value of policy.StatusAnnotation.
 func (s Status) Encode() string {
 	text, _ := json.Marshal(s) // Strings and lists always encode.
@@ -103,22 +117,4 @@ func Current(application *observed.Application, policyDigest string) (Status, bo
 		return Status{}, false
 	}
 	return s, true
-}
-
-// NeedingPerson names the Applications of one target that go nowhere until a person acts:
-// those that are Held and, if there are any, those that queue behind another Application.
-func NeedingPerson(statuses map[string]Status) map[string]bool {
-	needing := map[string]bool{}
-	for name, s := range statuses {
-		if s.State == Held {
-			needing[name] = true
-		}
-	}
-	anyHeld := len(needing) > 0
-	for name, s := range statuses {
-		if anyHeld && s.Reason.isQueued() {
-			needing[name] = true
-		}
-	}
-	return needing
 }

@@ -98,7 +98,7 @@ func TestNeedingPerson(t *testing.T) {
 		for reason := range strings.FieldsSeq(reasons) {
 			statuses[reason] = status.Status{State: status.Reason(reason).State(), Reason: status.Reason(reason)}
 		}
-		if got := strings.Join(slices.Sorted(maps.Keys(status.NeedingPerson(statuses))), " "); got != want {
+		if got := strings.Join(slices.Sorted(maps.Keys(status.NeedingPerson(statuses, nil))), " "); got != want {
 			t.Errorf("of %s: %q, want %q", reasons, got, want)
 		}
 	}

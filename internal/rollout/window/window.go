@@ -81,6 +81,11 @@ func (ws Windows) Open(now time.Time, manual bool) bool {
 	return !slices.ContainsFunc(denying, func(w window) bool { return !manual || !w.allowsManual })
 }
 
+// HasInvalid reports whether a window cannot be read, which makes Argo CD refuse every sync.
+func (ws Windows) HasInvalid() bool {
+	return slices.ContainsFunc(ws, func(w window) bool { return w.schedule == nil })
+}
+
 // NextChange returns when a window next opens or closes, or the zero time if none does.
 func (ws Windows) NextChange(now time.Time) time.Time {
 	var next time.Time

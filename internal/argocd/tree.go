@@ -1,0 +1,117 @@
+package argocd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Node is a live object in an Application's resource tree.
+type Node struct {
+	observed.ObjectHealth
+	// Version is that of its API group, and ResourceVersion is empty for an object that does not exist yet.
+	Version, ResourceVersion string
+}
+
+// HealthOf leaves out what only tells nodes apart.
+func HealthOf(nodes []Node) []observed.ObjectHealth {
+	health := make([]observed.ObjectHealth, len(nodes))
+	for i, node := range nodes {
+		health[i] = node.ObjectHealth
+	}
+	return health
+}
+
+// ResourceTree returns an Application's live objects and their descendants.
+func (c *Client) ResourceTree(ctx context.Context, namespace, name string) ([]Node, error) {
+	var answer tree
+	err := c.ask(ctx, applicationRequest(namespace, name, "resource-tree"), &answer)
+	return answer.nodes(), err
+}
+
+// tree is the answer about an Application's resource tree, and each message of its stream.
+type tree struct {
+	Nodes []struct {
+		manifest.Object
+		Version string `json:"version"`
+		Health  struct {
+			Status  rule.Health `json:"status"`
+			Message string      `json:"message"`
+		} `json:"health"`
+		CreatedAt       time.Time                      `json:"createdAt"`
+		ResourceVersion string                         `json:"resourceVersion"`
+		ParentRefs      []manifest.Object              `json:"parentRefs"`
+		Info            []struct{ Name, Value string } `json:"info"`
+	} `json:"nodes"`
+}
+
+func (t tree) nodes() []Node {
+	owners := map[manifest.Object]manifest.Object{}
+	for _, node := range t.Nodes {
+		if len(node.ParentRefs) > 0 {
+			owners[node.Object] = node.ParentRefs[0]
+		}
+	}
+	nodes := make([]Node, len(t.Nodes))
+	for i, node := range t.Nodes {
+		health := observed.ObjectHealth{Object: node.Object, Status: node.Health.Status, Message: node.Health.Message, CreatedAt: node.CreatedAt}
+		for _, info := range node.Info { // A Job's Pod that cannot start has no message, only what kubectl shows as its status.
+			if info.Name == "Status Reason" && health.Message == "" {
+				health.Message = info.Value
+			}
+		}
+		owner, owned := owners[node.Object]
+		for steps := 0; owned && steps < len(owners); steps++ { // Owners can form a circle.
+			health.Root = owner
+			owner, owned = owners[owner]
+		}
+		nodes[i] = Node{health, node.Version, node.ResourceVersion}
+	}
+	return nodes
+}
+
+// clusterPatience is how long a cluster gets to answer.
+const clusterPatience = 10 * time.Second
+
+// ReachCluster has Argo CD read one of an Application's objects from its cluster. All else that the API
+// says comes from a cache, which goes on saying Healthy long after the cluster has stopped answering.
+// silence says how the cluster has failed to answer. An error means that Argo CD could not be asked.
+func (c *Client) ReachCluster(ctx context.Context, namespace, name string) (silence string, _ error) {
+	nodes, err := c.ResourceTree(ctx, namespace, name)
+	nodes = slices.DeleteFunc(nodes, func(node Node) bool { return node.ResourceVersion == "" })
+	if err != nil || len(nodes) == 0 {
+		return "", err
+	}
+	// Argo CD masks a Secret, and it is still better left unread.
+	node := nodes[max(0, slices.IndexFunc(nodes, func(node Node) bool { return !node.IsSecret() }))]
+	r := applicationRequest(namespace, name, "resource")
+	for key, value := range map[string]string{
+		"group": node.Group, "version": node.Version, "kind": node.Kind, "namespace": node.Namespace, "resourceName": node.Name,
+	} {
+		r.query.Set(key, value)
+	}
+
+	patient, cancel := context.WithTimeout(ctx, clusterPatience)
+	defer cancel()
+	switch err := c.ask(patient, r, &struct{}{}); {
+	case err == nil, errors.Is(err, ErrNotFound), errors.Is(err, ErrDenied):
+		return "", nil
+	case patient.Err() != nil && ctx.Err() == nil:
+		return fmt.Sprintf("no answer within %s", clusterPatience), nil
+	case errors.Is(err, ErrUnreachable), ctx.Err() != nil, strings.Contains(err.Error(), "not found as part of application"):
+		return "", err
+	default:
+		_, cause, found := strings.Cut(err.Error(), "error getting resource: ")
+		if !found {
+			cause = err.Error()
+		}
+		return cause, nil
+	}
+}

@@ -1,0 +1,69 @@
+package decide
+
+import (
+	"slices"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// An Application belongs to a class's rollout from its sync until no other Application has a change of that class
+// left to deploy. If it turns Degraded in that time, it counts against the rollout however long it was Healthy first.
+
+// pollTime is how long Argo CD may take to find a change for the other Applications. Until then a rollout only looks ended.
+const pollTime = 5 * time.Minute
+
+// joinRollouts is for an attempt that has succeeded. Its changes take the place of earlier ones of their classes.
+func (u update) joinRollouts(at time.Time) {
+	r := &u.record
+	r.Rollouts = u.besideAttempt(r.Rollouts)
+	for _, c := range r.Attempt.Changes {
+		if len(u.classesFor(record.Changes{c})) > 0 {
+			c.DeployedAt = at
+			r.Rollouts = append(r.Rollouts, c)
+		}
+	}
+}
+
+// besideAttempt keeps the changes whose classes the attempt has nothing of.
+func (a *app) besideAttempt(changes record.Changes) record.Changes {
+	return where(changes, func(earlier record.Change) bool {
+		return !slices.ContainsFunc(a.record.Attempt.Changes, func(c record.Change) bool {
+			return a.policy().ClassFor(c.Claim...) == a.policy().ClassFor(earlier.Claim...)
+		})
+	})
+}
+
+// rollouts has, for each class, the Applications that are not through with it.
+type rollouts map[*rule.RolloutClass][]*app
+
+func rolloutsOf(t *target) rollouts {
+	open := rollouts{}
+	for _, a := range t.apps {
+		classes := classesOf(where(a.changes, func(c *pendingChange) bool { return c.isAutomatic() || c.unjudged && !c.manual }))
+		if attempt := a.record.Attempt; attempt.Outcome == record.Applied || attempt.Unfinished() {
+			classes = append(classes, a.classesFor(attempt.Changes)...)
+		}
+		for _, class := range classes {
+			open[class] = append(open[class], a)
+		}
+	}
+	return open
+}
+
+// goesOn reports whether a change that the Application has deployed is still on its way to another.
+func (open rollouts) goesOn(a *app, c record.Change) bool {
+	return slices.ContainsFunc(open[a.policy().ClassFor(c.Claim...)], func(other *app) bool { return other != a })
+}
+
+// leaveRollouts forgets the rollouts that have ended, and returns those that go on.
+// allKnown is false while an Application's pending changes are not.
+func (u update) leaveRollouts(open rollouts, allKnown bool) record.Changes {
+	r := &u.record
+	goesOn := func(c record.Change) bool { return open.goesOn(u.app, c) }
+	if allKnown {
+		r.Rollouts = where(r.Rollouts, func(c record.Change) bool { return goesOn(c) || u.now.Before(c.DeployedAt.Add(pollTime)) })
+	}
+	return where(r.Rollouts, goesOn)
+}

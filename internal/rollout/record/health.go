@@ -1,0 +1,50 @@
+package record
+
+import (
+	"slices"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+)
+
+// Change is one that a sync deploys. It is known by its claim and not by its class, which can be renamed.
+type Change struct {
+	Claim   change.Claim `json:"claim"`
+	Summary string       `json:"summary,omitempty"`
+	// DeployedAt is zero until the sync has succeeded.
+	DeployedAt time.Time `json:"deployedAt,omitzero"`
+}
+
+// Changes has an entry for each claim, so a change of two kinds has two.
+type Changes []Change
+
+// Claims lists them.
+func (cs Changes) Claims() []change.Claim {
+	claims := make([]change.Claim, len(cs))
+	for i, c := range cs {
+		claims[i] = c.Claim
+	}
+	return claims
+}
+
+func (cs Changes) String() string {
+	var summaries []string
+	for _, c := range cs {
+		if c.Summary != "" && !slices.Contains(summaries, c.Summary) {
+			summaries = append(summaries, c.Summary)
+		}
+	}
+	return problem.Enumerate(summaries)
+}
+
+// Unhealthy lasts from when an Application turns Degraded in a rollout, or misses its timeout, until it is Healthy.
+type Unhealthy struct {
+	Since time.Time `json:"since"`
+	// Changes are those that it counts against.
+	Changes Changes `json:"changes,omitempty"`
+	// Failed is true once the grace or the timeout has run out.
+	Failed bool `json:"failed,omitempty"`
+	// Timeout describes the limit that it has missed, if that is why it has failed.
+	Timeout string `json:"timeout,omitempty"`
+}
