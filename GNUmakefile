@@ -11,7 +11,7 @@ mirror   = $(HOME)/.terraform.d/plugins
 gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TESTFLAGS)
 live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/sandboxtest[] ]/ {print $$1}')
 
-.PHONY: build install dist demo bench sandbox prepare test test-live test-race lint generate
+.PHONY: build install dist demo bench sandbox prepare test test-live test-race chaos lint generate
 
 # Writes the provider and the CLI to bin/.
 build:
@@ -74,6 +74,11 @@ test-live: prepare
 # Runs the agent under the race detector, which needs a build of its own.
 test-race: prepare
 	$(gotest) -race ./internal/agent ./test/e2e
+
+# Runs the chaos test with more seeds than `make test` does, each on a sandbox of its own.
+SEEDS ?= 2 3 4 5 6
+chaos: prepare
+	ARGOSYNC_CHAOS_SEEDS="$(SEEDS)" $(gotest) -v -timeout=4h -run '^TestChaos$$' ./test/e2e
 
 lint:
 	golangci-lint run ./...

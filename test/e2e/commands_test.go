@@ -89,7 +89,7 @@ func TestDayTwoCommands(t *testing.T) {
 	must(t, err)
 	must(t, watch.Start())
 	lines := bufio.NewScanner(output)
-	for _, step := range []struct{ progress, then string }{{"0 of 2", "resume"}, {"2 of 2", ""}} {
+	for _, step := range []struct{ progress, then string }{{"1 of 2", "resume"}, {"2 of 2", ""}} {
 		for lines.Scan() && !strings.Contains(lines.Text(), step.progress) {
 			continue
 		}
@@ -111,7 +111,11 @@ func TestPauseAll(t *testing.T) {
 	s.apply()
 	s.await("dev", status.Paused, "year end")
 	must(t, containsAll(s.argosync(t, "resume", s.Name), "Everything is still paused"))
+	s.destroy()
+	s.apply()
+	s.await("dev", status.Paused, "year end")
 	s.expectOrder("")
+
 	s.argosync(t, "resume", "--all")
 	s.await("dev", status.UpToDate)
 }
