@@ -84,7 +84,7 @@ func progressByStatus(application document.Document, since time.Time, queued boo
 	case facts.Deleting:
 		return progress{underWay, "is being deleted"}
 	case syncFailed && finished.After(since):
-		return progress{failed, "failed to sync: " + syncFailure(state, "Failed")}
+		return progress{failed, "failed to sync: " + syncFailure(facts.Operation)}
 	case op.Active():
 		return progressOfSync(facts)
 	case conditionError(application) != "":
@@ -92,7 +92,7 @@ func progressByStatus(application document.Document, since time.Time, queued boo
 	case facts.Refreshing || !facts.SpecCompared:
 		return progress{underWay, "is being compared with its sources"}
 	case syncFailed && !queued && (!facts.Synced || facts.Health != rule.Healthy):
-		return progress{troubled, "failed to sync: " + syncFailure(state, "Failed")}
+		return progress{troubled, "failed to sync: " + syncFailure(facts.Operation)}
 	case facts.Synced:
 		return progressByHealth(facts.Health)
 	case facts.AutoSync && op != nil && op.LacksResult:
@@ -107,14 +107,12 @@ func progressOfSync(application *observed.Application) progress {
 	switch op := application.Operation; {
 	case op.Unconfirmed != "":
 		return progress{needsPerson, fmt.Sprintf("prunes %s only once a person confirms that; %s", op.Unconfirmed, observed.HowToConfirm(application.Name))}
-	case application.Health == rule.Suspended && len(op.Awaited()) > 0 && !slices.ContainsFunc(op.Results, isRunningHook):
+	case application.Health == rule.Suspended && len(op.Awaited()) > 0 && !op.AwaitsHook():
 		return progressByHealth(rule.Suspended)
 	default:
 		return progress{underWay, "is syncing: " + cmp.Or(op.Message, "starting")}
 	}
 }
-
-func isRunningHook(result observed.Result) bool { return result.Hook && result.Running }
 
 // progressByHealth judges an Application that has nothing left to sync.
 func progressByHealth(health rule.Health) progress {
@@ -158,11 +156,11 @@ func conditionError(application document.Document) string {
 }
 
 // syncFailure adds the objects at fault, which the operation's own message often leaves out.
-func syncFailure(operation document.Document, hookPhase string) string {
-	causes := []string{operation.Text("message")}
-	for _, resource := range operation.Objects("syncResult", "resources") {
-		if resource.Text("status") == "SyncFailed" || resource.Text("hookPhase") == hookPhase {
-			causes = append(causes, fmt.Sprintf("%s %s: %s", resource.Text("kind"), resource.Text("name"), resource.Text("message")))
+func syncFailure(op *observed.Operation) string {
+	causes := []string{op.Message}
+	for _, result := range op.Results {
+		if result.Failed || result.Running && op.Active() {
+			causes = append(causes, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", result.Kind, result.Name, result.Message), ": "))
 		}
 	}
 	return strings.Join(causes[:min(len(causes), 4)], "; ")

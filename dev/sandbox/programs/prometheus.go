@@ -1,25 +1,34 @@
 package programs
 
 import (
+	"cmp"
 	"context"
-	"errors"
+	"encoding/json"
+	"fmt"
 	"io"
 	"os/exec"
 	"path/filepath"
 )
 
-// Promtool returns the path of Prometheus's checker of rules: the one on PATH, or else conda-forge's.
+const prometheusModule = "github.com/prometheus/prometheus@v0.42.0"
+
+// Promtool returns the path of Prometheus's checker of rules: the one on PATH, or else one that it builds.
 func Promtool(ctx context.Context, progress io.Writer) (string, error) {
 	if path, err := exec.LookPath("promtool"); err == nil {
 		return path, nil
-	}
-	if _, err := exec.LookPath("micromamba"); err != nil {
-		return "", errors.New("the alert rules are checked with promtool: install it, or micromamba")
 	}
 	c, err := openCache(progress)
 	if err != nil {
 		return "", err
 	}
-	bin, err := c.condaInstall(ctx, "prometheus", "Prometheus", "prometheus>=2.34")
-	return filepath.Join(bin, "promtool"), err
+	dir, err := c.entry(ctx, "go-promtool", []string{prometheusModule}, func(dir string) error {
+		// `go install` refuses a module that has replace directives, so build inside the module.
+		answer, err := exec.CommandContext(ctx, "go", "-C", dir, "mod", "download", "-json", prometheusModule).Output()
+		var module struct{ Dir string }
+		if err := cmp.Or(err, json.Unmarshal(answer, &module)); err != nil {
+			return fmt.Errorf("download %s: %w; or put promtool on PATH", prometheusModule, err)
+		}
+		return c.run("building promtool", exec.CommandContext(ctx, "go", "-C", module.Dir, "build", "-o", filepath.Join(dir, "promtool"), "./cmd/promtool"))
+	})
+	return filepath.Join(dir, "promtool"), err
 }

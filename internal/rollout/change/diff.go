@@ -52,6 +52,16 @@ type Change struct {
 // Revision is the new one of a ChartVersion or a Commit.
 func (c Change) Revision() string { return c.revision }
 
+// Artifact is that of the source after a ChartVersion or a Commit, and otherwise empty.
+func (c Change) Artifact() string {
+	if c.revision == "" {
+		return ""
+	}
+	after := c.pairs[0].before
+	after.Revision = c.revision
+	return after.Artifact()
+}
+
 // BringsAll reports whether every sync has the change, so that holding it holds all others.
 func (c Change) BringsAll() bool { return c.Part == Whole || c.Part == FixedSettings }
 

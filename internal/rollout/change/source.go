@@ -107,6 +107,9 @@ func (s Source) unnamed() Source {
 // Track is the same for all sources that resolve to one revision.
 func (s Source) Track() string { return s.RepoURL + "\n" + s.Chart + "\n" + s.TargetRevision }
 
+// Artifact names the exact chart or commit, in the same way for every Application that has it.
+func (s Source) Artifact() string { return s.RepoURL + "\n" + s.Chart + "\n" + s.Revision }
+
 // IsChart reports whether the source's revision is the version of an artifact, and not a commit.
 func (s Source) IsChart() bool { return s.Chart != "" || s.IsOCI() }
 

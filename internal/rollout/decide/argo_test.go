@@ -68,6 +68,8 @@ type application struct {
 	// manifests are those of the last operation, if it came with any.
 	manifests []string
 	health    rule.Health
+	// crashes keeps it Progressing, as pods do that begin to crash after a rollout.
+	crashes bool
 	// lastFull is the key of the last full sync, and outcome is how that has ended so far.
 	lastFull string
 	outcome  observed.Phase
@@ -276,7 +278,7 @@ func (c *argo) apply(a *application, op observed.Operation, applied content) {
 }
 
 func (c *argo) stepHealth(a *application) {
-	if a.health == rule.Progressing {
+	if a.health == rule.Progressing && !a.crashes {
 		if a.health = rule.Healthy; c.sick[a.live.chart] {
 			a.health = rule.Degraded
 		}

@@ -1,9 +1,13 @@
 package decide_test
 
 import (
+	"errors"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -229,4 +233,113 @@ func TestAHaltOfVersion1OutlastsARename(t *testing.T) {
 	w.restart()
 	w.settle()
 	w.expect("prod2", status.RolloutHalted, "the sync of chart 1 -> 2 failed")
+}
+
+func TestPodsThatBeginToCrashKeepTheirSlotAndThenFail(t *testing.T) {
+	for name, first := range map[string]rule.Health{"Progressing": rule.Progressing, "Degraded first": rule.Degraded, "Unknown": rule.HealthUnknown} {
+		t.Run(name, func(t *testing.T) {
+			w := midRollout(t, charts("hold", "", `maxUpdate: "1"`))
+			w.app("prod1").crashes = true
+			w.turn("prod1", first)
+			if first == rule.Degraded {
+				w.turn("prod1", rule.Progressing)
+			}
+			w.commands.Pauses = nil
+			w.wait(5 * time.Minute)
+			w.expect("prod1", status.AwaitingHealth, "after chart 1 -> 2")
+			w.wait(5 * time.Minute)
+			w.expect("prod1", status.Unhealthy, "it has had 10m0s to recover")
+			w.expect("prod3", status.RolloutHalted, "halted by prod1")
+			w.expectStarted("")
+		})
+	}
+}
+
+func TestAFixThatWaitsDoesNotReleaseTheFailedChartToOthers(t *testing.T) {
+	w := midRollout(t, "classes: ["+class("all", "chart_version, image", "hold", "", "")+"]")
+	w.turn("prod1", rule.Degraded)
+	w.wait(time.Hour)
+	w.commands.Pauses = map[string]record.Pause{"prod1": {}, "prod2": {}}
+	w.head.image++
+	w.settle()
+	w.expect("prod3", status.RolloutHalted, "halted by prod1")
+	w.expectStarted("")
+}
+
+func TestBeingDegradedDoesNotLiftAnotherClassesHalt(t *testing.T) {
+	w := midRollout(t, "classes: ["+class("charts", "chart_version", "split", "", "")+","+class("images", "image", "split", "", "")+"]")
+	w.commands.Pauses = map[string]record.Pause{"prod2": {}, "prod3": {}}
+	w.head.image++
+	w.settle()
+	w.tell("prod1", record.RollBack)
+	w.settle()
+	w.turn("prod2", rule.Degraded)
+	w.commands.Pauses = map[string]record.Pause{"prod3": {}}
+	w.settle()
+	if live := w.app("prod2").live; live.image != 1 {
+		t.Errorf("prod2 has taken the image that was rolled back: %v", live)
+	}
+}
+
+func TestAFailureEndsWhenOnlyASuspendedObjectIsLeft(t *testing.T) {
+	w := deployedWorld(t, withGrace(charts("hold", "", ""), "0s"), "dev")
+	w.sick[2] = true
+	w.bump("dev")
+	w.settle()
+	w.expect("dev", status.Unhealthy, "")
+	w.turn("dev", rule.Suspended)
+	if got := w.status("dev"); got.Reason != status.Suspended || got.HasFailed() {
+		t.Errorf("it is %+v", got)
+	}
+}
+
+func TestAHungHookTimesOutBesideASuspendedObject(t *testing.T) {
+	w, a := hungWorld(t, "{name: stuck, timeout: 10m}")
+	w.offline, a.Health = true, rule.Suspended
+	w.editOperation(a, func(op *observed.Operation) {
+		op.Results = []observed.Result{{Object: secret, Hook: true, Running: true}}
+	})
+	if action := w.passAt(w.now.Add(time.Hour)); action != decide.Terminate {
+		t.Errorf("%q, and it is %+v", action, w.status("dev"))
+	}
+}
+
+func TestFailuresOfEveryKindWithCommandsThatCannotBeRead(t *testing.T) {
+	w := midRollout(t, charts("hold", "", ""))
+	w.turn("prod1", rule.Degraded)
+	stored := w.records["prod2"]
+	stored.Attempt.Outcome = record.Failed
+	w.records["prod2"] = stored
+	input := w.input()
+	input.Target.CommandsError = errors.New("it is damaged")
+	for _, d := range decide.Decide(input, &decide.Memory{}).Decisions {
+		if d.Status.Reason != status.UnreadableRecord {
+			t.Errorf("%s is %+v", d.Application.Name, d.Status)
+		}
+	}
+}
+
+func TestAnErrorAboutGlobalWindowsIsNotKept(t *testing.T) {
+	w := deployedWorld(t, charts("hold", "", ""), "dev")
+	deny := document.Document{}
+	deny.Append(map[string]any{"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": []any{"*"}}, "spec", "syncWindows")
+	w.decide = func(input decide.Input, memory *decide.Memory) decide.Output {
+		input.Windows["global"] = window.Of(deny)
+		return decide.Decide(input, memory)
+	}
+	w.refuses = func(q decide.Query) *decide.Response {
+		if q.Topic != decide.Windows {
+			return nil
+		}
+		return &decide.Response{Err: errors.New("refused")}
+	}
+	w.bump("dev")
+	w.settle()
+	w.expectStarted("dev:2")
+
+	w.refuses = nil
+	w.bump("dev")
+	w.settle()
+	w.expect("dev", status.SyncWindowClosed, "a global project")
+	w.expectStarted("")
 }

@@ -1,8 +1,12 @@
 package decide
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // haltGate stops a class once it has failed or been rolled back, in the same wave or an earlier one.
@@ -16,16 +20,16 @@ func (haltGate) check(s *survey, on subject) *explanation {
 	if len(on.class.Waves) == 0 {
 		return nil
 	}
-	waves := s.waves[:a.wave()+1]
-	// An Application that has failed itself may try a newer change, unless that too has failed on another.
-	if a.failure != nil || a.record.Unhealthy != nil {
-		if halt := waves[a.wave()].failingAt[on.change.Revision()]; halt != nil && a.isUntried(on.change) {
-			return halt
+	for i, w := range s.waves[:a.wave()+1] {
+		failed := w.failedWith[classArtifact{on.class.Name, on.change.Artifact()}]
+		halt := cmp.Or(w.halts[on.class.Name], failed)
+		// One that has failed with the class itself may try something newer, unless that too has failed on another.
+		if i == a.wave() && slices.Contains(a.blamedClasses(), on.class) {
+			if halt = nil; a.isUntried(on.change) {
+				halt = failed
+			}
 		}
-		waves = s.waves[:a.wave()]
-	}
-	for _, w := range waves {
-		switch halt := w.halts[on.class.Name]; {
+		switch {
 		case halt == nil:
 		case a.has((*pendingChange).isRolledBack): // It is not waiting for another, and its status has to say what ends the halt.
 			return a.explainRolledBack()
@@ -36,34 +40,53 @@ func (haltGate) check(s *survey, on subject) *explanation {
 	return nil
 }
 
-// halts returns the classes whose rollouts an Application halts, by name. A halt lasts until the class has something newer for it.
-func (a *app) halts() map[string]*explanation {
-	halts, name := map[string]*explanation{}, a.target.nameOf(a)
-	halt := func(changes record.Changes, why *explanation) {
-		for _, class := range a.classesFor(changes) {
-			halts[class.Name] = why
-		}
-	}
-	var failed *explanation
-	if a.failure != nil {
-		failed = because(status.RolloutHalted, "halted by %s: %s", name, a.failure.message).behind(a, status.NeedsHealth).advising("%s", a.failure.advice)
-	}
-	if unhealthy := a.record.Unhealthy; unhealthy != nil && failed != nil {
-		halt(unhealthy.Changes, failed)
-	} else if unhealthy != nil {
-		halt(unhealthy.Changes, because(status.AwaitingRecovery, "waits for %s: %s", name, a.explainGrace()).behind(a, status.NeedsHealth))
+// blamedClasses are those whose changes have failed here, or have left the Application Degraded.
+func (a *app) blamedClasses() []*rule.RolloutClass {
+	var changes record.Changes
+	if unhealthy := a.record.Unhealthy; unhealthy.Blocks() {
+		changes = unhealthy.Changes
 	}
 	if a.record.Attempt.HasFailed() {
-		halt(a.record.Attempt.Changes, failed)
+		changes = slices.Concat(changes, a.record.Attempt.Changes)
 	}
-	if len(halts) > 0 {
-		for _, class := range classesOf(where(a.automaticChanges(), a.isUntried)) {
-			delete(halts, class.Name)
+	return a.classesFor(changes)
+}
+
+// halt is one Application's stop to the rollout of one class.
+type halt struct {
+	class string
+	why   *explanation
+	// artifacts are the charts and commits that it has failed with, or that were rolled back.
+	artifacts []string
+	// whole is false once the class has something newer for the Application. Only those artifacts are then stopped.
+	whole bool
+}
+
+func (a *app) halts() []halt {
+	if a.unreadable() != nil {
+		return nil
+	}
+	var halts []halt
+	name := a.target.nameOf(a)
+	for _, class := range a.blamedClasses() {
+		var why *explanation
+		if a.failure != nil {
+			why = because(status.RolloutHalted, "halted by %s: %s", name, a.failure.message).advising("%s", a.failure.advice)
+		} else {
+			why = because(status.AwaitingRecovery, "waits for %s: %s", name, a.explainGrace())
 		}
+		var artifacts []string
+		for _, source := range a.record.Attempt.Inputs.Sources {
+			artifacts = append(artifacts, source.Artifact())
+		}
+		hasNewer := slices.Contains(classesOf(where(a.automaticChanges(), a.isUntried)), class)
+		halts = append(halts, halt{class.Name, why.behind(a, status.NeedsHealth), artifacts, !hasNewer})
 	}
-	for _, class := range classesOf(where(a.changes, (*pendingChange).isRolledBack)) {
-		halts[class.Name] = because(status.RolloutHalted, "halted by %s, which was rolled back", name).
-			behind(a, status.NeedsSync).advising("push a fix, or run: argosync resume %s", a.Name)
+	for _, c := range where(a.changes, (*pendingChange).isRolledBack) {
+		why := because(status.RolloutHalted, "halted by %s, which was rolled back", name).advising("push a fix, or run: argosync resume %s", a.Name)
+		for _, class := range c.classes {
+			halts = append(halts, halt{class.Name, why.behind(a, status.NeedsSync), []string{c.Artifact()}, true})
+		}
 	}
 	return halts
 }

@@ -42,7 +42,9 @@ func (a *app) takesSlot() bool {
 	return aboutToSync || a.isSyncing() && a.Operation.Full() || len(a.record.ToPrune) > 0 || a.isOutOfService()
 }
 
-// isOutOfService is true from the start of a sync of the agent's until the Application is Healthy again.
+// isOutOfService is true from the start of a sync of the agent's until the Application is Healthy again,
+// and once more whenever it stops being so before its rollout has ended.
 func (a *app) isOutOfService() bool {
-	return a.record.Attempt.Purpose != "" && a.record.Attempt.Outcome != record.Closed
+	r := &a.record
+	return r.Attempt.Purpose != "" && (r.Attempt.Outcome != record.Closed || r.Unhealthy != nil && len(a.classesFor(r.Unhealthy.Changes)) > 0)
 }

@@ -22,10 +22,9 @@ func (soakEndGate) check(s *survey, on subject) *explanation {
 	}
 	for _, class := range classesOf(on.next.changes) {
 		for _, soak := range s.soaksBefore(on.app, class) {
-			since := latest(soak.until, s.Now.Add(-answerLasts))
 			unheard := where(soak.clusters, func(a *app) bool {
 				response := a.clusterResponse()
-				return response == nil || response.Err != nil || response.at.Before(since)
+				return response == nil || response.Err != nil || response.at.Before(soak.until) || s.Now.After(response.seenAt.Add(answerLasts))
 			})
 			if len(unheard) == 0 {
 				continue

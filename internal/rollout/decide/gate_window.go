@@ -49,15 +49,15 @@ func (in *Input) closedWindow(a *app, manual bool) *explanation {
 	if len(others) > 0 && !in.Offline {
 		subject := fmt.Sprint(others, open)
 		ask := func(p *pass) { p.ask(a, Windows, subject, windowsLast, nil) }
-		switch response := a.memory.responseOn(Windows, subject); {
-		case response != nil && response.Err != nil: // At worst Argo CD parks the sync.
-		case response != nil && !response.opens(manual) && open:
+		response := a.memory.responseOn(Windows, subject)
+		switch refused := response != nil && response.Err == nil && !response.opens(manual); {
+		case refused && open:
 			open, closed = false, because(status.SyncWindowClosed, "a sync window of a global project keeps it closed").
 				advising("to see its windows, run: argocd app get %s", a.Name)
-		case response != nil && !response.opens(manual):
-		case response == nil || in.Now.After(response.at.Add(windowsLast)):
+		case refused:
+		case response == nil || in.Now.After(response.seenAt.Add(windowsLast)):
 			open, closed = false, because(status.Refreshing, "asking Argo CD whether a global project has a sync window for it")
-		default:
+		case response.Err == nil: // After an error, the project's own windows count. At worst Argo CD parks the sync.
 			open = true
 		}
 		closed = closed.then(ask)

@@ -56,6 +56,9 @@ type Response struct {
 	// OpenToAutomatic and OpenToManual say which syncs the windows allow.
 	OpenToAutomatic, OpenToManual bool
 
+	// seenAt is when a pass first had it, which can be long after it was asked for.
+	seenAt time.Time
+
 	Err error
 	// Refused is true if Err is Argo CD's own word that it cannot render, and BeforeFailed if that is only so at Before.
 	Refused, BeforeFailed bool

@@ -324,6 +324,7 @@ func (s *simulation) check(a *application, intent record.Intent) {
 		s.violate("%s takes chart %d without approval", name, next.chart)
 	}
 
+	// The fix for one that is out of service already takes no other out.
 	s.updating[a] = intent.ID
 	busy := 0
 	for other, key := range s.updating {
@@ -334,7 +335,7 @@ func (s *simulation) check(a *application, intent record.Intent) {
 			busy++
 		}
 	}
-	if a.wave == waveNumbers["prod"] && busy > s.maxUpdate {
+	if a.wave == waveNumbers["prod"] && busy > s.maxUpdate && s.records[name].Unhealthy == nil {
 		s.violate("%s is one of %d that update at once", name, busy)
 	}
 

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
 
@@ -22,8 +21,8 @@ type wave struct {
 	firstUpdating *app
 	// halts has, by class name, the first failure that halts the class, or else the first Application in its grace.
 	halts map[string]*explanation
-	// failingAt has the same by the revisions that those Applications have failed with.
-	failingAt map[string]*explanation
+	// failedWith has the same by chart or commit. That stays while a fix waits for its turn, which a halt of the whole class does not.
+	failedWith map[classArtifact]*explanation
 	// soaking has, by class name, the member that was the last to turn Healthy with that class's changes.
 	soaking map[string]*app
 	// clusters has one member for each cluster, which stands for it when the agent asks whether it answers.
@@ -39,7 +38,7 @@ var allClasses *rule.RolloutClass
 
 func (p *pass) surveyWaves(s *survey) {
 	for range max(1, len(p.own.Policy.Waves())) {
-		s.waves = append(s.waves, &wave{halts: map[string]*explanation{}, failingAt: map[string]*explanation{}})
+		s.waves = append(s.waves, &wave{halts: map[string]*explanation{}, failedWith: map[classArtifact]*explanation{}})
 	}
 	halting := map[string]bool{}
 	for _, a := range p.own.apps {
@@ -49,10 +48,10 @@ func (p *pass) surveyWaves(s *survey) {
 		}
 		w := s.waves[a.wave()]
 		w.add(a)
-		halts := a.halts()
-		for _, class := range slices.Sorted(maps.Keys(halts)) {
-			w.halt(a, class, halts[class])
-			halting[a.UID+class] = true
+		for _, h := range a.halts() {
+			if w.note(h); h.whole {
+				halting[a.UID+h.class] = true
+			}
 		}
 	}
 	p.memory.noteHalts(halting)
@@ -71,16 +70,16 @@ func (w *wave) add(a *app) {
 	}
 }
 
-func (w *wave) halt(a *app, class string, why *explanation) {
-	if first := w.halts[class]; first == nil || first.reason == status.AwaitingRecovery && why.reason != first.reason {
-		w.halts[class] = why
+type classArtifact struct{ class, artifact string }
+
+func (w *wave) note(h halt) {
+	first := w.halts[h.class]
+	if h.whole && (first == nil || first.reason == status.AwaitingRecovery && h.why.reason != first.reason) {
+		w.halts[h.class] = h.why
 	}
-	if a.failure == nil && a.record.Unhealthy == nil {
-		return // It was rolled back, so its last sync was of something else.
-	}
-	for _, revision := range a.record.Attempt.Inputs.Revisions() {
-		if revision != "" {
-			w.failingAt[revision] = cmp.Or(w.failingAt[revision], why)
+	for _, artifact := range h.artifacts {
+		if key := (classArtifact{h.class, artifact}); artifact != "" {
+			w.failedWith[key] = cmp.Or(w.failedWith[key], h.why)
 		}
 	}
 }

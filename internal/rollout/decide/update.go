@@ -37,6 +37,11 @@ func (p *pass) update(a *app) {
 func (u update) recall() {
 	m, t := u.pass.memory, u.target
 	u.memory, t.provenAt = m.of(observed.Ref{Name: u.Name}, &u.Meta), m.now
+	for _, asked := range u.memory.queries {
+		if asked.response != nil && asked.response.seenAt.IsZero() {
+			asked.response.seenAt = u.now
+		}
+	}
 	if t.Set != nil {
 		t.provenAt = m.of(t.Ref, &t.Set.Meta).provenAt
 	}

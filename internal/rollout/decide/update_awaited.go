@@ -57,7 +57,8 @@ func (u update) findAwaited(tree *Response) {
 		return
 	}
 	if tree == nil {
-		u.suspended = u.Health == rule.Suspended || !u.record.Timers.ParkedSince.IsZero() && u.isAboutToLearnHealth()
+		// The Application's own health leaves hooks out.
+		u.suspended = u.Health == rule.Suspended && !op.AwaitsHook() || !u.record.Timers.ParkedSince.IsZero() && u.isAboutToLearnHealth()
 	}
 	var causes []observed.Cause
 	for _, object := range objects {

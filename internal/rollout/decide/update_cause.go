@@ -26,7 +26,7 @@ func (u update) findCause() {
 	if u.pass.Offline || u.isSyncing() || u.Error != "" {
 		return
 	}
-	if u.Health == rule.Progressing && op != nil && u.now.Before(op.FinishedAt.Add(slowAfter)) && r.Unhealthy == nil {
+	if u.Health == rule.Progressing && op != nil && u.now.Before(op.FinishedAt.Add(slowAfter)) && !r.Unhealthy.Blocks() {
 		u.pass.wakeAt(op.FinishedAt.Add(slowAfter))
 		return
 	}

@@ -34,7 +34,7 @@ func (u update) findFailure() {
 		u.failure = because(status.TimedOut, "%s timed out: %s", sync, r.Attempt.Message)
 	case r.Unhealthy != nil && r.Unhealthy.Failed:
 		u.failure = because(status.Unhealthy, "%s", u.explainUnhealthy())
-	case r.Unhealthy == nil && !r.Attempt.Unfinished() && r.Attempt.Outcome != record.Applied:
+	case r.Unhealthy == nil && !r.Attempt.Unfinished() && (r.Attempt.Outcome != record.Applied || u.fresh && u.isWell()):
 		r.Failure = ""
 	}
 	if u.failure != nil {

@@ -10,6 +10,10 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
+// recoveryLimit is how long an Application that has been Healthy in a rollout may take to be so again, where no rule has a timeout.
+// Kubernetes never calls a Deployment Degraded whose pods begin to crash once it has rolled out.
+const recoveryLimit = 10 * time.Minute
+
 // followHealth keeps the record of an Application that a rollout has left unhealthy. ongoing are the changes that it has
 // deployed and others have not. Degraded blocks at once, and fails after the grace. A timeout fails without any.
 func (u update) followHealth(ongoing record.Changes) {
@@ -19,27 +23,48 @@ func (u update) followHealth(ongoing record.Changes) {
 		return
 	}
 	u.stopClockWhileSuspended()
+	if u.isWell() {
+		if u.Compared && u.fresh && r.Unreachable == "" || !r.Unhealthy.Blocks() {
+			r.Unhealthy = nil
+		}
+		return
+	}
 	if applied {
 		ongoing = slices.Concat(r.Attempt.Changes, u.besideAttempt(ongoing))
 	}
-	switch {
-	case u.Health == rule.Healthy && u.Compared && u.fresh && r.Unreachable == "":
-		r.Unhealthy = nil
-	case u.Health == rule.Suspended && r.Unhealthy != nil && !r.Unhealthy.Failed:
-		r.Unhealthy = nil
-	case u.Health == rule.Degraded && r.Unhealthy == nil && (applied || len(ongoing) > 0):
-		r.Unhealthy = &record.Unhealthy{Since: u.now, Changes: ongoing}
-	}
-	if r.Unhealthy != nil && r.Unhealthy.Failed || u.Health == rule.Healthy || u.Health == rule.Suspended {
-		return
-	}
 
-	if limit := shortestTimeout(u.policy()); limit != nil && applied && u.hasPassed(r.Attempt.StartedAt.Add(limit.Timeout.Value())) {
-		timeout := fmt.Sprintf("rule %q allows %s from the start of a sync", limit.Name, limit.Timeout)
-		r.Unhealthy = &record.Unhealthy{Since: u.now, Changes: ongoing, Failed: true, Timeout: timeout}
-	} else if u.Health == rule.Degraded && r.Unhealthy != nil && u.hasPassed(u.graceEnd()) && !u.causeAwaited {
-		r.Unhealthy = &record.Unhealthy{Since: r.Unhealthy.Since, Changes: r.Unhealthy.Changes, Failed: true}
+	next := *cmp.Or(r.Unhealthy, &record.Unhealthy{Since: u.now, Changes: ongoing})
+	inRollout := applied || len(ongoing) > 0
+	if next.DegradedSince.IsZero() && u.Health == rule.Degraded && inRollout {
+		next.DegradedSince = u.now
 	}
+	hasRelapsed := inRollout && r.Attempt.Outcome == record.Closed && u.Error == ""
+	if !next.Failed && (applied || hasRelapsed || next.Blocks()) {
+		u.timeHealth(&next)
+	}
+	if r.Unhealthy = nil; next.Blocks() || hasRelapsed {
+		r.Unhealthy = &next
+	}
+}
+
+// isWell is true of Suspended too, which Argo CD gives only if every other object is Healthy.
+func (a *app) isWell() bool { return a.Health == rule.Healthy || a.Health == rule.Suspended }
+
+// timeHealth marks the failure once a timeout or the grace has run out.
+func (u update) timeHealth(unhealthy *record.Unhealthy) {
+	attempt, limit := u.record.Attempt, shortestTimeout(u.policy())
+	switch applied := attempt.Outcome == record.Applied; {
+	case applied && limit != nil && u.hasPassed(attempt.StartedAt.Add(limit.Timeout.Value())):
+		unhealthy.Timeout = fmt.Sprintf("rule %q allows %s from the start of a sync", limit.Name, limit.Timeout)
+	case u.Health == rule.Degraded:
+		unhealthy.Failed = unhealthy.Blocks() && u.hasPassed(u.graceEnd(unhealthy)) && !u.causeAwaited
+	case applied && !unhealthy.Blocks(), applied && limit != nil:
+	case limit != nil && u.hasPassed(unhealthy.Since.Add(limit.Timeout.Value())):
+		unhealthy.Timeout = fmt.Sprintf("rule %q allows it %s to recover", limit.Name, limit.Timeout)
+	case limit == nil && u.hasPassed(unhealthy.Since.Add(recoveryLimit)):
+		unhealthy.Timeout = fmt.Sprintf("it has had %s to recover", recoveryLimit)
+	}
+	unhealthy.Failed = unhealthy.Failed || unhealthy.Timeout != ""
 }
 
 // hasPassed asks for a pass at a moment that has not.
@@ -50,9 +75,8 @@ func (u update) hasPassed(moment time.Time) bool {
 	return !u.now.Before(moment)
 }
 
-func (a *app) graceEnd() time.Time {
-	unhealthy := a.record.Unhealthy
-	return unhealthy.Since.Add(a.policy().GraceFor(unhealthy.Changes.Claims()))
+func (a *app) graceEnd(unhealthy *record.Unhealthy) time.Time {
+	return unhealthy.DegradedSince.Add(a.policy().GraceFor(unhealthy.Changes.Claims()))
 }
 
 // stopClockWhileSuspended keeps that time out of the timeout that runs until the Application is Healthy.
@@ -86,11 +110,11 @@ func (a *app) explainUnhealthy() string {
 	switch {
 	case a.causeAwaited && unhealthy.Failed && a.record.Failure != "":
 		return a.record.Failure // A restart of the agent must not lose the object.
-	case a.Health == rule.Healthy:
+	case a.isWell():
 		return fmt.Sprintf("it was unhealthy after %s, and Argo CD has yet to confirm that it has recovered", after)
 	case unhealthy.Timeout != "":
 		return fmt.Sprintf("it is still %s, and %s: %s", a.Health, unhealthy.Timeout, a.cause.After(after))
-	case a.Health != rule.Degraded:
+	case a.Health != rule.Degraded && unhealthy.Blocks():
 		return fmt.Sprintf("it was Degraded after %s, and now %s", after, a.cause)
 	}
 	return a.cause.After(after)
@@ -98,8 +122,8 @@ func (a *app) explainUnhealthy() string {
 
 // explainGrace is for one that is unhealthy, and has not failed.
 func (a *app) explainGrace() string {
-	if a.Health != rule.Degraded {
+	if a.Health != rule.Degraded || !a.record.Unhealthy.Blocks() {
 		return a.explainUnhealthy()
 	}
-	return fmt.Sprintf("%s; that is a failure if it lasts until %s", a.explainUnhealthy(), record.FormatTime(a.graceEnd()))
+	return fmt.Sprintf("%s; that is a failure if it lasts until %s", a.explainUnhealthy(), record.FormatTime(a.graceEnd(a.record.Unhealthy)))
 }

@@ -158,6 +158,9 @@ func operationOf(application document.Document) *Operation {
 	for _, entry := range entries {
 		o.Results = append(o.Results, resultOf(entry))
 	}
+	if slices.ContainsFunc(o.Results, func(r Result) bool { return r.Failed && r.IsSecret() }) {
+		o.Message = "a Secret has failed, and the error may quote its values, so read it in Argo CD"
+	}
 	return o
 }
 
@@ -195,6 +198,11 @@ func (o *Operation) Awaited() []manifest.Object {
 		}
 	}
 	return objects
+}
+
+// AwaitsHook reports whether one of those is a hook.
+func (o *Operation) AwaitsHook() bool {
+	return slices.ContainsFunc(o.Results, func(r Result) bool { return r.Hook && r.Running })
 }
 
 // HowToConfirm is the way on from a sync or a deletion that waits for a confirmation.

@@ -38,9 +38,11 @@ func (cs Changes) String() string {
 	return problem.Enumerate(summaries)
 }
 
-// Unhealthy lasts from when an Application turns Degraded in a rollout, or misses its timeout, until it is Healthy.
+// Unhealthy is kept for an Application that stops being Healthy in a rollout, is Degraded after a sync, or misses its timeout.
 type Unhealthy struct {
 	Since time.Time `json:"since"`
+	// DegradedSince starts the grace. It stays through other health, until the Application is Healthy.
+	DegradedSince time.Time `json:"degradedSince,omitzero"`
 	// Changes are those that it counts against.
 	Changes Changes `json:"changes,omitempty"`
 	// Failed is true once the grace or the timeout has run out.
@@ -48,3 +50,6 @@ type Unhealthy struct {
 	// Timeout describes the limit that it has missed, if that is why it has failed.
 	Timeout string `json:"timeout,omitempty"`
 }
+
+// Blocks reports whether its rollouts wait. One that is only Progressing, as when it scales, just takes a max_update slot.
+func (u *Unhealthy) Blocks() bool { return u != nil && (u.Failed || !u.DegradedSince.IsZero()) }
