@@ -45,10 +45,13 @@ type tree struct {
 			Status  rule.Health `json:"status"`
 			Message string      `json:"message"`
 		} `json:"health"`
-		CreatedAt       time.Time                      `json:"createdAt"`
-		ResourceVersion string                         `json:"resourceVersion"`
-		ParentRefs      []manifest.Object              `json:"parentRefs"`
-		Info            []struct{ Name, Value string } `json:"info"`
+		CreatedAt       time.Time         `json:"createdAt"`
+		ResourceVersion string            `json:"resourceVersion"`
+		ParentRefs      []manifest.Object `json:"parentRefs"`
+		Info            []struct {
+			Name  string `json:"name"`
+			Value string `json:"value"`
+		} `json:"info"`
 	} `json:"nodes"`
 }
 
