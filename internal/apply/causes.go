@@ -84,7 +84,7 @@ func (s *Server) whyNotDeleted(ctx context.Context, application document.Documen
 	}
 	if resources, err := s.client.ManagedResources(ctx, name.Namespace, name.Name); err == nil {
 		for resource := range resources {
-			live := document.Document(resource.Live)
+			live := resource.Live
 			if finalizers := live.Texts("metadata", "finalizers"); live.Get("metadata", "deletionTimestamp") != nil && len(finalizers) > 0 {
 				return fmt.Sprintf("waits for %s, which has the finalizers %s; check the controller that removes them", resource.Object, strings.Join(finalizers, ", "))
 			}

@@ -54,7 +54,7 @@ func CauseAt(object manifest.Object, tree []ObjectHealth) Cause {
 	cause := Cause{Object: object}
 	var owned []ObjectHealth
 	for _, node := range tree {
-		if node.Object.Is(object) {
+		if node.Is(object) {
 			cause.Health, cause.Message = node.Status, Brief(node.Message)
 		} else if node.Root.Is(object) && node.Status != rule.Healthy && node.Message != "" {
 			owned = append(owned, node)

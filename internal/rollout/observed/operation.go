@@ -186,7 +186,7 @@ func (o *Operation) Failure() string {
 	if i < 0 {
 		return o.Message
 	}
-	return o.Results[i].Object.String() + ": " + cmp.Or(o.Results[i].Message, o.Message)
+	return o.Results[i].String() + ": " + cmp.Or(o.Results[i].Message, o.Message)
 }
 
 // Awaited lists the objects that a running operation waits for.
