@@ -43,7 +43,7 @@ linters:
         # The direction of imports, from the bottom up. Each rule lists the folders that may import a package.
         # Any may import problem and graph. The architecture guide draws the result.
         manifest:
-          files: ["**/internal/**", "!$test", "!**/internal/{manifest,rule,policy,order,compile,rollout,argocd,kube,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{manifest,rule,policy,order,compile,rollout,argocd,git,kube,preview,apply,agent,operate,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/manifest, desc: it is not below this package }]
         rule:
           files: ["**/internal/**", "!$test", "!**/internal/{rule,policy,order,compile,rollout,argocd,preview,apply,agent,operate,provider,cli}/**"]
@@ -58,7 +58,7 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{compile,preview,apply,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/compile, desc: it is not below this package }]
         rollout:
-          files: ["**/internal/**", "!$test", "!**/internal/{rollout,argocd,kube,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{rollout,argocd,git,kube,preview,apply,agent,operate,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rollout, desc: it is not below this package }]
         decide:
           files: ["**/internal/**", "!$test", "!**/internal/{rollout/decide,agent,operate}/**"]
@@ -69,6 +69,9 @@ linters:
         argocd:
           files: ["**/internal/**", "!$test", "!**/internal/{argocd,apply,agent,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/argocd, desc: it is not below this package }]
+        git:
+          files: ["**/internal/**", "!$test", "!**/internal/{git,agent,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/git, desc: it is not below this package }]
         kube:
           files: ["**/internal/**", "!$test", "!**/internal/{kube,agent,operate,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/kube, desc: it is not below this package }]
@@ -102,7 +105,7 @@ linters:
 
         # A package is pure unless it is named here. It may import only what does no I/O and has no randomness.
         pure:
-          files: ["**/internal/**", "!$test", "!**/internal/{argocd,kube,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{argocd,git,kube,apply,agent,operate,provider,cli}/**"]
           list-mode: strict
           allow:
             - bytes
@@ -131,6 +134,8 @@ linters:
             - unique
             - github.com/agext/levenshtein
             - github.com/argosync/terraform-provider-argosync/internal
+            - github.com/bmatcuk/doublestar
+            - github.com/evanphx/json-patch
             - github.com/gobwas/glob
             - github.com/itchyny/gojq
             - github.com/robfig/cron
@@ -141,6 +146,7 @@ linters:
             - k8s.io/apimachinery/pkg/labels
             - k8s.io/apimachinery/pkg/util/json
             - k8s.io/apimachinery/pkg/util/validation
+            - sigs.k8s.io/kustomize/api/types
             - sigs.k8s.io/structured-merge-diff
             - sigs.k8s.io/yaml
     forbidigo:
@@ -168,4 +174,4 @@ linters:
       - linters: [forbidigo]
         path-except: ^internal/
       - linters: [forbidigo]
-        path: ^internal/(argocd|kube|apply|agent|operate|provider|cli)/|_test\.go$
+        path: ^internal/(argocd|git|kube|apply|agent|operate|provider|cli)/|_test\.go$

@@ -9,7 +9,7 @@ mirror   = $(HOME)/.terraform.d/plugins
 
 # Live tests mostly wait, so more of them than there are cores can run at once.
 gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TESTFLAGS)
-live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/sandboxtest[] ]/ {print $$1}')
+live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/(sandboxtest|programs)[] ]/ {print $$1}')
 
 .PHONY: build install dist demo bench sandbox prepare test test-live test-race chaos lint generate
 
@@ -67,7 +67,7 @@ bin/sandbox:
 test: prepare
 	$(gotest) ./...
 
-# Runs only the packages that use a sandbox.
+# Runs only the packages that use a sandbox or its programs.
 test-live: prepare
 	$(gotest) $(live)
 

@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,4 +48,27 @@ func (r Render) DiffersOnlyByChance(other, again Render) bool {
 		}
 	}
 	return true
+}
+
+// containerImage matches the pointer of a container's image, in a Pod or in any kind that has a Pod's template.
+var containerImage = regexp.MustCompile(`/(containers|initContainers|ephemeralContainers)/\d+/image$`)
+
+// DiffersOnlyInImages reports whether other has other container images, and is otherwise the same.
+// It is false where there is a Secret with data, since its mask would hide a change.
+func (r Render) DiffersOnlyInImages(other Render) bool {
+	if len(other) != len(r) {
+		return false
+	}
+	differs := false
+	for i := range r {
+		if ObjectOf(r[i]).IsSecret() && len(r[i].Object("data"))+len(r[i].Object("stringData")) > 0 {
+			return false
+		}
+		for _, field := range Diff(r[i], other[i]) {
+			if differs = containerImage.MatchString(field.Pointer); !differs {
+				return false
+			}
+		}
+	}
+	return differs
 }

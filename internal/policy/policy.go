@@ -42,6 +42,7 @@ type Policy struct {
 	Dependencies []rule.ApplicationDependency `json:"dependencies,omitempty"`
 	Terminations []rule.TerminationRule       `json:"terminations,omitempty"`
 	Drift        *rule.DriftPolicy            `json:"drift,omitempty"`
+	Guards       []rule.ChangeGuard           `json:"guards,omitempty"`
 	// Displaced lets a compiled document be compiled again. The agent ignores it.
 	Displaced Displaced `json:"displaced,omitzero"`
 }
@@ -103,6 +104,9 @@ func (p *Policy) rules() []rule.Rule {
 	for i := range p.Terminations {
 		rules = append(rules, &p.Terminations[i])
 	}
+	for i := range p.Guards {
+		rules = append(rules, &p.Guards[i])
+	}
 	if p.Drift != nil {
 		rules = append(rules, p.Drift)
 	}
@@ -133,8 +137,11 @@ func (p *Policy) Waves() []rule.Wave {
 
 // ClassFor returns the class that claims the first of the kinds that any class names, or else the
 // class for any change, or nil. An image is passed with the kind it is part of, such as values.
-// The class for any change never claims a render change.
+// The class for any change never claims a render change. A file of a commit is passed as its rule.FileChange.Claim.
 func (p *Policy) ClassFor(kinds ...rule.Change) *rule.RolloutClass {
+	if file, isFile := rule.FileChangeOf(kinds); isFile {
+		return p.classForFile(file)
+	}
 	if !slices.Contains(kinds, rule.ChangeRender) {
 		kinds = append(slices.Clip(kinds), rule.ChangeAny)
 	}
@@ -160,7 +167,7 @@ func (p *Policy) GraceFor(claims [][]rule.Change) time.Duration {
 	return slices.Min(graces)
 }
 
-// ImageKeys returns the inline Helm keys that count as an image.
+// ImageKeys returns the Helm keys that count as an image.
 func (p *Policy) ImageKeys() []string {
 	if class := p.ClassFor(rule.ChangeImage); class != nil && len(class.ImageKeys) > 0 {
 		return class.ImageKeys

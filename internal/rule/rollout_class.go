@@ -77,7 +77,11 @@ const DefaultDegradedGrace = time.Minute
 // RolloutClass says how some kinds of change roll out.
 type RolloutClass struct {
 	Meta
-	Changes   []Change `json:"changes"`
+	Changes []Change `json:"changes,omitempty"`
+	// InspectCommits has the class claim a commit by the files that it changes.
+	InspectCommits bool `json:"inspectCommits,omitempty"`
+	// Paths claims the files that match, whatever their kind. Each starts at the root of the repository.
+	Paths     []string `json:"paths,omitempty"`
 	Sync      Sync     `json:"sync,omitempty"`
 	OnMixed   OnMixed  `json:"onMixed,omitempty"`
 	ImageKeys []string `json:"imageKeys,omitempty"`
@@ -136,7 +140,8 @@ func (s WaveSelectors) Matching(set labels.Set) []int {
 }
 
 func (c *RolloutClass) validate(problems *problem.List) {
-	if len(c.Changes) == 0 {
+	c.validatePaths(problems)
+	if len(c.Changes) == 0 && len(c.Paths) == 0 {
 		problems.Errorf(problem.At("changes"), "Missing changes",
 			"A class must claim at least one kind of change. List some, such as [\"chart_version\"] or [\"any\"].")
 	}

@@ -27,12 +27,13 @@ const (
 	KindResourceDependency    Kind = "ResourceDependency"
 	KindTerminationRule       Kind = "TerminationRule"
 	KindDriftPolicy           Kind = "DriftPolicy"
+	KindChangeGuard           Kind = "ChangeGuard"
 )
 
 // Kinds lists every kind of rule.
-var Kinds = []Kind{KindRolloutClass, KindApplicationDependency, KindResourceDependency, KindTerminationRule, KindDriftPolicy}
+var Kinds = []Kind{KindRolloutClass, KindApplicationDependency, KindResourceDependency, KindTerminationRule, KindDriftPolicy, KindChangeGuard}
 
-// Rule is a pointer to one of the five rule types.
+// Rule is a pointer to one of the rule types.
 type Rule interface {
 	Kind() Kind
 	RuleName() string
@@ -60,6 +61,8 @@ func New(kind Kind) Rule {
 		return &TerminationRule{}
 	case KindDriftPolicy:
 		return &DriftPolicy{}
+	case KindChangeGuard:
+		return &ChangeGuard{}
 	}
 	return nil
 }

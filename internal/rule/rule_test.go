@@ -27,6 +27,15 @@ func wave(fields string) string { return "changes: [any], waves: [{name: dev, " 
 // specs maps, for each kind, the inside of a spec to the start of its one problem. A valid spec has none.
 var specs = map[rule.Kind]map[string]string{
 	rule.KindRolloutClass: {
+		"paths: ['**/dashboards/*.{json,yaml}']":  "",
+		"changes: [values], inspectCommits: true": "",
+		"changes: [create], inspectCommits: true": "Error: spec.inspectCommits: Unused inspectCommits",
+		"paths: ['a/[']": "Error: spec.paths[0]: Invalid glob",
+		"paths: [/a]":    "Error: spec.paths[0]: Path would match nothing",
+		"paths: [a/]":    "Error: spec.paths[0]: Path would match nothing",
+		"paths: [../a]":  "Error: spec.paths[0]: Path would match nothing",
+		"paths: ['!a']":  "Error: spec.paths[0]: Path would match nothing",
+
 		"changes: [image], sync: manual, onMixed: split, imageKeys: [tag]": "",
 		wave("maxUpdate: 0, approval: true, matchLabels: {}"):              "",
 		wave(`maxUpdate: "0"`):  "",
@@ -110,6 +119,16 @@ var specs = map[rule.Kind]map[string]string{
 		"retry: {backoff: {duration: 1s}}":                    "Error: spec.retry.limit: Backoff without retries",
 		"retry: {limit: 1, backoff: {factor: 0}}":             "Error: spec.retry.backoff.factor: Invalid factor",
 		"retry: {limit: 1, backoff: {maxDuration: x}}":        "Error: spec.retry.backoff.maxDuration: Invalid duration",
+	},
+	rule.KindChangeGuard: {
+		"hold: [{kind: Job, actions: [create, delete]}], maxDeletions: 0": "",
+		"hold: [{actions: [delete]}]":                                     "",
+
+		"hold: []":                              "Error: spec.hold: Nothing to guard. This guard would hold nothing. List objects under hold, or set maxDeletions",
+		"hold: [{}]":                            "Error: spec.hold[0]: Guard holds everything",
+		"hold: [{kind: job}]":                   "Error: spec.hold[0].kind: Kind is not capitalised",
+		"hold: [{kind: Job, actions: [prune]}]": "Error: spec.hold[0].actions[0]: Invalid value",
+		"maxDeletions: -1":                      "Error: spec.maxDeletions: Negative maxDeletions",
 	},
 	rule.KindDriftPolicy: {
 		"mode: warn, exclude: [{labels: {a: b}}], ignore: [{jsonPointers: [/a], jqPathExpressions: ['.a[] | select(.b)'], managedFieldsManagers: [m]}]": "",

@@ -41,6 +41,7 @@ type schemaWalk struct {
 var enumerations = map[reflect.Type]any{
 	reflect.TypeFor[rule.Kind]():      rule.Kinds,
 	reflect.TypeFor[rule.Change]():    rule.ChangeNames,
+	reflect.TypeFor[rule.Action]():    rule.Actions,
 	reflect.TypeFor[rule.Sync]():      []rule.Sync{rule.SyncAutomatic, rule.SyncManual},
 	reflect.TypeFor[rule.OnMixed]():   []rule.OnMixed{rule.MixedHold, rule.MixedSplit},
 	reflect.TypeFor[rule.DriftMode](): []rule.DriftMode{rule.DriftCorrect, rule.DriftWarn},

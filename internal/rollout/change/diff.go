@@ -17,7 +17,7 @@ const (
 	// Whole cannot be pinned: a first deployment, or another repository, path, destination or project.
 	Whole Part = iota
 	ChartVersion
-	// Commit covers every source that moves to the same commit, since a commit is never split.
+	// Commit covers every source that moves to the same commit, since they cannot move apart. A Verdict can divide it by files.
 	Commit
 	Inline
 	// Options are the sync options.
@@ -41,10 +41,16 @@ type Change struct {
 	Summary string
 	// Cosmetic is true where only a comment, the order or the layout of inline settings differs.
 	Cosmetic bool
+	// Files are the first few that an inspected commit changes.
+	Files []string
+	// Obstacle says why the change can ship only together with what is held.
+	Obstacle string
 
-	pairs []pair
+	moves []Move
 	// revision is the new one of a ChartVersion or a Commit.
 	revision string
+	// aliases are further IDs by which a rejection knows the change again.
+	aliases []string
 	// options are the sync options from before a change of Options.
 	options []string
 }
@@ -57,25 +63,33 @@ func (c Change) Artifact() string {
 	if c.revision == "" {
 		return ""
 	}
-	after := c.pairs[0].before
+	after := c.moves[0].Before
 	after.Revision = c.revision
 	return after.Artifact()
 }
 
+// RejectionIDs are those that a rollback of the change rejects.
+func (c Change) RejectionIDs() []string { return slices.Concat(c.IDs, c.aliases) }
+
 // BringsAll reports whether every sync has the change, so that holding it holds all others.
 func (c Change) BringsAll() bool { return c.Part == Whole || c.Part == FixedSettings }
 
-// pair relates a desired source, by position, to what it was.
-type pair struct {
-	position int
-	before   Source
+// Move relates a desired source, by position, to what it was.
+type Move struct {
+	Position int
+	Before   Source
 }
+
+// Moves lists the sources that the change is to.
+func (c Change) Moves() []Move { return c.moves }
 
 // Kinds lists the change's kinds.
 func (c Change) Kinds() []rule.Change {
-	kinds := make([]rule.Change, len(c.Claims))
-	for i, claim := range c.Claims {
-		kinds[i] = claim[0]
+	var kinds []rule.Change
+	for _, claim := range c.Claims {
+		if _, isFile := rule.FileChangeOf(claim); !isFile || !slices.Contains(kinds, claim[0]) {
+			kinds = append(kinds, claim[0])
+		}
 	}
 	return kinds
 }
@@ -115,10 +129,10 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 			layoutIDs = append(layoutIDs, after.revisionID(), after.inlineID())
 			continue
 		}
-		switch p := (pair{i, *before}); {
+		switch p := (Move{i, *before}); {
 		case before.RepoURL != after.RepoURL || before.Chart != after.Chart:
 			layoutIDs = append(layoutIDs, after.revisionID())
-		case before.Revision == after.Revision:
+		case before.Revision == after.Revision && before.Overlay == after.Overlay:
 		case after.IsChart():
 			changes = append(changes, chartChange(p, after))
 		default:
@@ -130,7 +144,7 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 			changes[commits[commit]].addCommit(p, after)
 		}
 		if before.Inline != after.Inline {
-			changes = append(changes, inlineChange(pair{i, *before}, after, imageKeys))
+			changes = append(changes, inlineChange(Move{i, *before}, after, imageKeys))
 		}
 	}
 	changes = append(changes, settingsChanges(baseline.Settings, desired.Settings)...)
@@ -144,15 +158,16 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 // Pin returns the desired inputs without the given changes from Diff, none of which may bring all.
 func Pin(desired Inputs, pinned []Change) Inputs {
 	sources := slices.Clone(desired.Sources)
-	for _, c := range pinned {
+	for _, c := range slices.Backward(pinned) { // The earlier part of a divided commit goes further back.
 		if c.Part == Options {
 			desired.Settings.Options = c.options
 		}
-		for _, p := range c.pairs {
-			if source := &sources[p.position]; c.Part == Inline {
-				source.Inline = p.before.Inline
+		for _, p := range c.moves {
+			if source := &sources[p.Position]; c.Part == Inline {
+				source.Inline = p.Before.Inline
 			} else {
-				source.Revision, source.TargetRevision = p.before.Revision, p.before.TargetRevision
+				source.Revision, source.TargetRevision = p.Before.Revision, p.Before.TargetRevision
+				source.Overlay, source.Files = p.Before.Overlay, p.Before.Files
 			}
 		}
 	}
@@ -179,23 +194,40 @@ func counterparts(before, after []Source) []*Source {
 	return found
 }
 
-func chartChange(p pair, after Source) Change {
+func chartChange(p Move, after Source) Change {
 	return Change{
 		Part: ChartVersion, Claims: []Claim{{rule.ChangeChartVersion}}, IDs: []string{after.revisionID()},
-		Summary: "chart " + arrow(short(p.before.Revision), short(after.Revision)), pairs: []pair{p}, revision: after.Revision,
+		Summary: "chart " + arrow(Short(p.Before.Revision), Short(after.Revision)), moves: []Move{p}, revision: after.Revision,
 	}
 }
 
-func (c *Change) addCommit(p pair, after Source) {
+func (c *Change) addCommit(p Move, after Source) {
 	for _, kind := range after.Kinds() {
 		c.claim(kind)
 	}
-	c.IDs, c.pairs = append(c.IDs, after.revisionID()), append(c.pairs, p)
+	if OverlayOf(p.Before).Values != nil {
+		c.claim(rule.ChangeValues)
+	}
+	if after.Files != "" {
+		c.aliases = append(c.aliases, after.Files)
+	}
+	if whole := after; after.Overlay != "" && after.Revision != p.Before.Revision {
+		whole.Overlay = ""
+		c.aliases = append(c.aliases, whole.revisionID())
+	}
+	c.IDs, c.moves = append(c.IDs, after.revisionID()), append(c.moves, p)
+	c.Summary = c.describeCommit(p.Before.Revision)
+}
+
+func (c Change) describeCommit(from string) string {
 	var kinds []string
 	for _, kind := range c.Kinds() {
 		kinds = append(kinds, string(kind))
 	}
-	c.Summary = strings.Join(kinds, " and ") + " " + arrow(short(p.before.Revision), short(after.Revision))
+	if from == c.revision {
+		return strings.Join(kinds, " and ") + " at " + Short(c.revision)
+	}
+	return strings.Join(kinds, " and ") + " " + arrow(Short(from), Short(c.revision))
 }
 
 func (c *Change) claim(kinds ...rule.Change) {
@@ -230,8 +262,8 @@ func (d Destination) String() string { return d.Server + d.Name + "/" + d.Namesp
 
 func arrow(from, to string) string { return from + " -> " + to }
 
-// short abbreviates a commit or a digest, and leaves a version alone.
-func short(revision string) string {
+// Short abbreviates a commit or a digest, and leaves a version alone.
+func Short(revision string) string {
 	if hash := strings.TrimPrefix(revision, "sha256:"); len(hash) >= 40 {
 		return hash[:7]
 	}

@@ -24,11 +24,11 @@ type setting struct {
 }
 
 // inlineChange names keys in its summary, and no value but an image's.
-func inlineChange(p pair, after Source, imageKeys []string) Change {
-	c := Change{Part: Inline, IDs: []string{after.inlineID()}, pairs: []pair{p}}
+func inlineChange(p Move, after Source, imageKeys []string) Change {
+	c := Change{Part: Inline, IDs: []string{after.inlineID()}, moves: []Move{p}, Obstacle: overlayObstacle(p.Before, after)}
 	var summaries []string
 	keys := map[rule.Change][]string{}
-	for _, s := range settingsBetween(p.before, after) {
+	for _, s := range settingsBetween(p.Before, after) {
 		if s.isImage(imageKeys) {
 			c.claim(rule.ChangeImage, s.kind)
 			summaries = append(summaries, "image "+arrow(printed(s.from), printed(s.to)))
@@ -42,7 +42,7 @@ func inlineChange(p pair, after Source, imageKeys []string) Change {
 	}
 	if len(c.Claims) == 0 { // Only a comment, the order or the place of a value differs.
 		kind := rule.ChangeValues
-		if document.Equal(decode(p.before.Inline)["helm"], decode(after.Inline)["helm"]) {
+		if document.Equal(decode(p.Before.Inline)["helm"], decode(after.Inline)["helm"]) {
 			kind = rule.ChangeManifests
 		}
 		c.claim(kind)
@@ -68,7 +68,35 @@ type place struct {
 }
 
 func settingsBetween(before, after Source) []setting {
-	from, to := leavesOf(decode(before.Inline)), leavesOf(decode(after.Inline))
+	return differingLeaves(leavesOf(decode(before.Inline)), leavesOf(decode(after.Inline)))
+}
+
+// ClaimsOfSettings says what kinds of change lie between the inline settings of two sources.
+func ClaimsOfSettings(before, after Source, imageKeys []string) []Claim {
+	return claimsOf(settingsBetween(before, after), imageKeys)
+}
+
+// ClaimsOfValues says the same of two sets of Helm values.
+func ClaimsOfValues(before, after map[string]any, imageKeys []string) []Claim {
+	from, to := map[place]any{}, map[place]any{}
+	flatten(from, place{kind: rule.ChangeValues}, before)
+	flatten(to, place{kind: rule.ChangeValues}, after)
+	return claimsOf(differingLeaves(from, to), imageKeys)
+}
+
+func claimsOf(settings []setting, imageKeys []string) []Claim {
+	var c Change
+	for _, s := range settings {
+		if s.isImage(imageKeys) {
+			c.claim(rule.ChangeImage, s.kind)
+		} else {
+			c.claim(s.kind)
+		}
+	}
+	return c.Claims
+}
+
+func differingLeaves(from, to map[place]any) []setting {
 	either := maps.Clone(from)
 	maps.Copy(either, to)
 	var settings []setting

@@ -33,9 +33,20 @@ type Destination struct {
 func (in Inputs) Equal(other Inputs) bool {
 	return in.Destination == other.Destination && in.Project == other.Project && in.Settings.equal(other.Settings) &&
 		slices.EqualFunc(in.Sources, other.Sources, func(a, b Source) bool {
-			a.TargetRevision = b.TargetRevision
+			a.TargetRevision, a.Files = b.TargetRevision, b.Files
 			return a == b || a.unnamed() == b.unnamed()
 		})
+}
+
+// Repeats is Equal, and also true where an inspected commit differs only in files that the sync leaves out.
+func (in Inputs) Repeats(other Inputs) bool {
+	sources := slices.Clone(in.Sources)
+	for i := range min(len(sources), len(other.Sources)) {
+		if earlier := other.Sources[i]; earlier.Files != "" && earlier.Files == sources[i].Files {
+			sources[i].Revision, sources[i].Overlay = earlier.Revision, earlier.Overlay
+		}
+	}
+	return in.WithSources(sources).Equal(other)
 }
 
 // WithSources returns the same inputs with other sources.
@@ -60,10 +71,15 @@ func (in Inputs) IDs() []string {
 	if in.Render != "" {
 		ids = append(ids, in.Render)
 	}
+	for _, source := range in.Sources {
+		if source.Files != "" {
+			ids = append(ids, source.Files)
+		}
+	}
 	return ids
 }
 
-// SourceIDs are the IDs of all but Settings and Render.
+// SourceIDs are the IDs of all but Settings, Render and Source.Files.
 func (in Inputs) SourceIDs() []string {
 	ids := []string{in.layoutID()}
 	for _, source := range in.Sources {
@@ -88,7 +104,7 @@ func (in Inputs) Digest() string {
 
 // SameInline reports whether both have the same inline settings. The Argo CD API renders only with those of the spec.
 func (in Inputs) SameInline(other Inputs) bool {
-	return slices.EqualFunc(in.Sources, other.Sources, func(a, b Source) bool { return a.Inline == b.Inline })
+	return slices.EqualFunc(in.Sources, other.Sources, func(a, b Source) bool { return a.Inline == b.Inline && a.Overlay == b.Overlay })
 }
 
 func (in Inputs) unnamed() Inputs {

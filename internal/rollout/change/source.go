@@ -24,6 +24,11 @@ type Source struct {
 	Inline string `json:"inline,omitempty"`
 	// Other is JSON of all the rest, the fields of newer Argo CD releases included.
 	Other string `json:"other,omitempty"`
+	// Overlay is JSON of an Overlay, where a split has some files at another commit than Revision.
+	Overlay string `json:"overlay,omitempty"`
+	// Files is the ID of the automatic files that an inspected commit changes. A later commit that leaves
+	// those alone has the same one, so it is not taken for a fix, and voids no approval. It changes no sync.
+	Files string `json:"files,omitempty"`
 }
 
 var inlineFields = [][]string{
@@ -81,6 +86,7 @@ func (s Source) Document() document.Document {
 			whole[key] = value
 		}
 	}
+	OverlayOf(s).applyTo(whole)
 	return whole
 }
 
@@ -123,8 +129,10 @@ func (s Source) identity() string {
 	return strings.Join([]string{s.RepoURL, s.Chart, s.Path, s.Ref}, "\n")
 }
 
-func (s Source) revisionID() string { return document.Digest("revision", s.identity(), s.Revision) }
-func (s Source) inlineID() string   { return document.Digest("inline", s.identity(), s.Inline) }
+func (s Source) revisionID() string {
+	return document.Digest("revision", s.identity(), s.Revision+s.Overlay)
+}
+func (s Source) inlineID() string { return document.Digest("inline", s.identity(), s.Inline) }
 
 func encode(d document.Document) string {
 	if len(d) == 0 {

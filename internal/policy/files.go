@@ -1,0 +1,49 @@
+package policy
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Inspects reports whether commits are judged by their files, for which the agent reads Git.
+func (p *Policy) Inspects() bool {
+	return p.AgentStarts && p.firstClass((*rule.RolloutClass).Inspects) != nil
+}
+
+// classForFile goes by the path, and then by the kind among the classes that inspect.
+// A class that does not inspect gets what is left, as if it were the whole commit.
+func (p *Policy) classForFile(file rule.FileChange) *rule.RolloutClass {
+	byKind := func(kind rule.Change, inspects bool) *rule.RolloutClass {
+		return p.firstClass(func(c *rule.RolloutClass) bool { return c.Inspects() == inspects && slices.Contains(c.Changes, kind) })
+	}
+	class := cmp.Or(
+		p.firstClass(func(c *rule.RolloutClass) bool { return !c.IsAutomatic() && c.ClaimsPath(file.Path) }),
+		p.firstClass(func(c *rule.RolloutClass) bool { return c.ClaimsPath(file.Path) }),
+	)
+	for _, kind := range file.Kinds {
+		class = cmp.Or(class, byKind(kind, true))
+	}
+	return cmp.Or(class, byKind(file.Uninspected, false), p.ClassFor())
+}
+
+func (p *Policy) firstClass(fits func(*rule.RolloutClass) bool) *rule.RolloutClass {
+	for i := range p.Classes {
+		if fits(&p.Classes[i]) {
+			return &p.Classes[i]
+		}
+	}
+	return nil
+}
+
+// AutomaticInspectors lists the automatic classes that inspect, each of which may claim a commit that has not been read.
+func (p *Policy) AutomaticInspectors() []*rule.RolloutClass {
+	var classes []*rule.RolloutClass
+	for i := range p.Classes {
+		if class := &p.Classes[i]; class.Inspects() && class.IsAutomatic() {
+			classes = append(classes, class)
+		}
+	}
+	return classes
+}
