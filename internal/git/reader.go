@@ -1,0 +1,75 @@
+package git
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/go-git/go-git/v5/plumbing"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
+)
+
+// Reader is a Cache with a context.
+type Reader struct {
+	cache *Cache
+	ctx   context.Context
+}
+
+// Reader returns what commit.Judge reads from.
+func (c *Cache) Reader(ctx context.Context) Reader { return Reader{c, ctx} }
+
+// Trees implements commit.Repositories.
+func (r Reader) Trees(url string, revisions ...string) (map[string]commit.Entry, error) {
+	hashes, err := hashesOf(revisions...)
+	if err != nil {
+		return nil, err
+	}
+	trees := map[string]commit.Entry{}
+	err = r.cache.use(r.ctx, url, func(repo *repository) error {
+		if err := r.cache.ensure(r.ctx, repo, hashes, 1); err != nil {
+			return err
+		}
+		for i, hash := range hashes {
+			trees[revisions[i]] = commit.Entry{Type: commit.Folder, Object: repo.store.revisions[hash].root}
+		}
+		return nil
+	})
+	return trees, err
+}
+
+// Between implements commit.Repositories. It follows first parents, which are the states that the branch has had.
+func (r Reader) Between(url, branch, earlier, later string) ([]string, error) {
+	hashes, err := hashesOf(earlier, later)
+	if err != nil {
+		return nil, err
+	}
+	var commits []string
+	err = r.cache.use(r.ctx, url, func(repo *repository) error {
+		if err := r.cache.ensure(r.ctx, repo, hashes, 1); err != nil || !repo.branches[branch] {
+			return err
+		}
+		var complete bool
+		if commits, complete = repo.store.between(hashes[0], hashes[1]); complete || repo.searched[hashes[1]] {
+			return nil
+		}
+		err := r.cache.ensure(r.ctx, repo, hashes[1:], RecentCommits)
+		if repo.searched[hashes[1]] = err == nil || errors.Is(err, ErrTooLarge); !repo.searched[hashes[1]] {
+			return err
+		}
+		commits, _ = repo.store.between(hashes[0], hashes[1])
+		return nil
+	})
+	return commits, err
+}
+
+func hashesOf(revisions ...string) ([]plumbing.Hash, error) {
+	hashes := make([]plumbing.Hash, len(revisions))
+	for i, revision := range revisions {
+		if !plumbing.IsHash(revision) {
+			return nil, fmt.Errorf("the revision %q is not a full SHA-1: name a branch, a tag or a whole commit ID", revision)
+		}
+		hashes[i] = plumbing.NewHash(revision)
+	}
+	return hashes, nil
+}

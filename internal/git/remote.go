@@ -1,0 +1,197 @@
+package git
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing/transport"
+	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
+	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
+	"golang.org/x/crypto/ssh"
+)
+
+// remote is the way to one repository, for one fetch.
+type remote struct {
+	endpoint    *transport.Endpoint
+	credentials []credential
+	// own is the credential for the repository's own URL.
+	own        credential
+	transports []*http.Transport
+}
+
+func newRemote(repoURL, credentialsDir string) (*remote, error) {
+	endpoint, err := parseURL(repoURL)
+	if err != nil {
+		return nil, err
+	}
+	endpoint.Path = strings.TrimSuffix(endpoint.Path, "/")
+	r := &remote{endpoint: endpoint}
+	if r.credentials, err = loadCredentials(credentialsDir); err != nil {
+		return nil, err
+	}
+	if r.own = credentialFor(r.credentials, addressOf(endpoint)); !r.isSSH() {
+		// A password in the URL is a credential for that repository, and obeys the same rule.
+		if endpoint.Password != "" || endpoint.User != "" && r.own.values == nil {
+			values := map[string]string{keyUsername: endpoint.User, keyPassword: endpoint.Password, keyCA: r.own.values[keyCA]}
+			r.own = credential{folder: "the URL", prefix: addressOf(endpoint), values: values}
+			r.credentials = append([]credential{r.own}, r.credentials...)
+		}
+		endpoint.User, endpoint.Password = "", ""
+	}
+	if r.own.values[keyGitHubApp] != "" {
+		return nil, fmt.Errorf("the credential in %s is for a GitHub App, which the agent cannot use: give it a token or a deploy key", r.own.folder)
+	}
+	return r, nil
+}
+
+func (r *remote) isSSH() bool { return r.endpoint.Protocol == "ssh" }
+
+func (r *remote) close() {
+	for _, t := range r.transports {
+		t.CloseIdleConnections()
+	}
+}
+
+func (r *remote) open(ctx context.Context) (transport.UploadPackSession, error) {
+	endpoint := *r.endpoint // A redirect rewrites it.
+	if !r.isSSH() {
+		return githttp.NewClient(&http.Client{Transport: r}).NewUploadPackSession(&endpoint, nil)
+	}
+	auth, err := r.sshKey()
+	if err != nil {
+		return nil, err
+	}
+	// The handshake takes no context, and a server may never answer.
+	type opened struct {
+		session transport.UploadPackSession
+		err     error
+	}
+	done := make(chan opened)
+	go func() {
+		session, err := gitssh.DefaultClient.NewUploadPackSession(&endpoint, auth)
+		select {
+		case done <- opened{session, err}:
+		case <-ctx.Done():
+			if err == nil {
+				_ = session.Close()
+			}
+		}
+	}()
+	select {
+	case o := <-done:
+		return o.session, o.err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}
+
+func (r *remote) sshKey() (*gitssh.PublicKeys, error) {
+	values := r.own.values
+	if values[keySSH] == "" {
+		return nil, fmt.Errorf("no credential under --git-credentials has an %s and a url that is a prefix of this one", keySSH)
+	}
+	key, err := gitssh.NewPublicKeys(cmp.Or(r.endpoint.User, "git"), []byte(values[keySSH]+"\n"), "")
+	if err != nil {
+		return nil, fmt.Errorf("the %s in %s is not a private key without a passphrase", keySSH, r.own.folder)
+	}
+	if values[keyInsecure] == "true" {
+		key.HostKeyCallback = ssh.InsecureIgnoreHostKey()
+		return key, nil
+	}
+	known, err := gitssh.NewKnownHostsDb(filepath.Join(r.own.folder, keyKnownHosts))
+	if err != nil {
+		return nil, fmt.Errorf("the credential in %s has no %s that can be read: add the server's line from ssh-keyscan", r.own.folder, keyKnownHosts)
+	}
+	server := net.JoinHostPort(strings.Trim(r.endpoint.Host, "[]"), strconv.Itoa(addressOf(r.endpoint).port))
+	key.HostKeyCallback, key.HostKeyAlgorithms = known.HostKeyCallback(), known.HostKeyAlgorithms(server)
+	return key, nil
+}
+
+// RoundTrip picks the credential for each request by its own URL, so that none follows a redirect out of its prefix.
+func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
+	endpoint, err := parseURL(request.URL.String())
+	if err != nil {
+		return nil, err
+	}
+	c := credentialFor(r.credentials, addressOf(endpoint))
+	t, err := c.transport()
+	if err != nil {
+		return nil, fmt.Errorf("the credential in %s: %w", c.folder, err)
+	}
+	r.transports = append(r.transports, t)
+	request = request.Clone(request.Context())
+	if header := c.authorization(); header != "" {
+		request.Header.Set("Authorization", header)
+	}
+	return t.RoundTrip(request)
+}
+
+func (c credential) authorization() string {
+	username, password := c.values[keyUsername], c.values[keyPassword]
+	switch {
+	case c.values[keyToken] != "":
+		return "Bearer " + c.values[keyToken]
+	case username+password != "":
+		return "Basic " + base64.StdEncoding.EncodeToString([]byte(cmp.Or(username, "x-access-token")+":"+password))
+	}
+	return ""
+}
+
+func (c credential) transport() (*http.Transport, error) {
+	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: c.values[keyInsecure] == "true"}
+	t := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}
+	if proxy := c.values[keyProxy]; proxy != "" {
+		t.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }
+	}
+	if ca := c.values[keyCA]; ca != "" {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(ca)) {
+			return nil, fmt.Errorf("its %s has no PEM certificate", keyCA)
+		}
+	}
+	if c.values[keyClientCert] != "" {
+		certificate, err := tls.X509KeyPair([]byte(c.values[keyClientCert]), []byte(c.values[keyClientKey]))
+		if err != nil {
+			return nil, fmt.Errorf("its %s and %s are not a PEM certificate and its key", keyClientCert, keyClientKey)
+		}
+		config.Certificates = []tls.Certificate{certificate}
+	}
+	return t, nil
+}
+
+// explain adds the fix to an error. It takes out the secrets, which a server may have put into its answer.
+func (r *remote) explain(err error) string {
+	text := err.Error()
+	var unverified *tls.CertificateVerificationError
+	isRefused := errors.Is(err, transport.ErrAuthenticationRequired) || errors.Is(err, transport.ErrAuthorizationFailed) ||
+		errors.Is(err, transport.ErrRepositoryNotFound) || strings.Contains(text, "unable to authenticate")
+	switch {
+	case isRefused && r.own.values == nil:
+		return "the server refuses, or has no such repository; put a credential for it under the agent's --git-credentials"
+	case isRefused:
+		return "the server refuses the credential in " + r.own.folder + ", or has no such repository"
+	case errors.As(err, &unverified):
+		text = fmt.Sprintf("%v; add the server's %s to a credential under --git-credentials", unverified.Err, keyCA)
+	case strings.Contains(text, "knownhosts:"):
+		text = fmt.Sprintf("the server's key is not in %s", filepath.Join(r.own.folder, keyKnownHosts))
+	}
+	for _, c := range r.credentials {
+		_, encoded, _ := strings.Cut(c.authorization(), " ")
+		for _, secret := range []string{encoded, cmp.Or(c.values[keyPassword], c.values[keyUsername]), c.values[keyProxy]} {
+			if secret != "" {
+				text = strings.ReplaceAll(text, secret, "(hidden)")
+			}
+		}
+	}
+	return text
+}
