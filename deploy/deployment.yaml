@@ -36,6 +36,7 @@ spec:
             - --listen=:8080
             - --log-format=json
             - --argocd-credentials=/var/run/argocd
+            - --git-credentials=/var/run/git
           env:
             - name: ARGOCD_SERVER
               value: argocd-server.argocd.svc:443
@@ -70,10 +71,19 @@ spec:
             - name: argocd
               mountPath: /var/run/argocd
               readOnly: true
+            - name: git-0
+              mountPath: /var/run/git/argosync-git
+              readOnly: true
       volumes:
         # The keys are token, of a read-only Argo CD account, and ca.crt if Argo CD's certificate is its own.
         # Rollouts work without the Secret. Drift control and resource timeouts need it.
         - name: argocd
           secret:
             secretName: argosync-argocd
+            optional: true
+        # A read-only Git credential, with the keys of an Argo CD repo-creds Secret. Only classes that inspect
+        # the commits of a private repository need it. Mount each further one in a folder of its own.
+        - name: git-0
+          secret:
+            secretName: argosync-git
             optional: true

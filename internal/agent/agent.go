@@ -2,7 +2,7 @@
 // It holds no rollout logic: it watches, writes, and reports. Start at reconcile.
 // A record is stored before the action that depends on it, and an action has the judged resourceVersion as its precondition.
 //
-// It may import agent/cache, agent/store, argocd, kube, rollout and what rollout may.
+// It may import agent/cache, agent/store, argocd, git, kube, rollout and what rollout may.
 package agent
 
 import (
@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/git"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 )
 
@@ -36,6 +37,8 @@ type Options struct {
 	ArgoCD argocd.Config
 	// CredentialsDir may hold the files token and ca.crt, which are read again when they change.
 	CredentialsDir string
+	// Git is read only for targets whose classes inspect commits.
+	Git git.Options
 	// Selector picks the sets and standalone Applications of this shard. Nil picks all.
 	Selector labels.Selector
 	// Shard names this shard's Lease.
@@ -53,6 +56,7 @@ type agent struct {
 	Options
 	metrics *metrics
 	api     *api
+	git     *git.Cache
 	health  health
 }
 
@@ -65,6 +69,8 @@ func Run(ctx context.Context, options Options) error {
 	a := &agent{Options: options, metrics: newMetrics()}
 	a.api = &api{config: options.ArgoCD, credentialsDir: options.CredentialsDir, metrics: a.metrics}
 	defer a.api.close()
+	options.Git.Fetched = a.metrics.fetched
+	a.git = git.NewCache(options.Git)
 	if err := a.checkAccess(ctx); err != nil {
 		return err
 	}

@@ -43,6 +43,7 @@ func TestEveryMetricIsExplained(t *testing.T) {
 	m.count(target, decide.Transition{Kind: decide.Started, Purpose: record.Rollout})
 	m.count(target, decide.Transition{Kind: decide.Terminated})
 	m.argoRequests.WithLabelValues("", "")
+	m.fetched(nil)
 	families, err := m.registry.Gather()
 	if err != nil {
 		t.Fatal(err)
@@ -65,7 +66,10 @@ func TestEveryMetricHasAnAlertOrNeedsNone(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	forDashboards := []string{"argosync_syncs_started_total", "argosync_terminated_after_seconds_total", "argosync_argocd_streams", "argosync_decide_duration_seconds"}
+	forDashboards := []string{
+		"argosync_syncs_started_total", "argosync_terminated_after_seconds_total", "argosync_argocd_streams", "argosync_decide_duration_seconds",
+		"argosync_git_fetches_total", // A fetch that keeps failing shows as a stalled Application.
+	}
 	name := regexp.MustCompile(`argosync_[a-z_]+`)
 	var metrics []string
 	for _, row := range regexp.MustCompile("(?m)^\\| `argosync_.*?`").FindAllString(guide(t, "operating"), -1) {

@@ -23,7 +23,7 @@ type metrics struct {
 	leader, heartbeat, streams prometheus.Gauge
 	passSeconds                prometheus.Histogram
 	writeErrors                prometheus.Counter
-	argoRequests               *prometheus.CounterVec
+	argoRequests, gitFetches   *prometheus.CounterVec
 
 	byReason, held, failed, stalled, pending, drifted *prometheus.GaugeVec
 	syncs, terminations, terminatedSeconds            *prometheus.CounterVec
@@ -52,6 +52,7 @@ func newMetrics() *metrics {
 		writeErrors: factory.NewCounter(prometheus.CounterOpts{Name: "write_errors_total", Help: "Writes to Kubernetes that failed, lost races excepted."}),
 		argoRequests: factory.NewCounterVec(prometheus.CounterOpts{Name: "argocd_requests_total", Help: "Calls to the Argo CD API."},
 			[]string{"topic", "result"}),
+		gitFetches: factory.NewCounterVec(prometheus.CounterOpts{Name: "git_fetches_total", Help: "Fetches from Git repositories."}, []string{"result"}),
 
 		byReason:          gauge("applications", "Applications by state and reason.", "state", "reason"),
 		held:              gauge("held_applications", "Applications that wait for a person."),
@@ -108,11 +109,16 @@ func (m *metrics) report(ref observed.Ref, decisions []decide.Decision, took tim
 }
 
 func (m *metrics) requested(topic string, err error) {
-	result := "ok"
+	m.argoRequests.WithLabelValues(topic, resultOf(err)).Inc()
+}
+
+func (m *metrics) fetched(err error) { m.gitFetches.WithLabelValues(resultOf(err)).Inc() }
+
+func resultOf(err error) string {
 	if err != nil {
-		result = "error"
+		return "error"
 	}
-	m.argoRequests.WithLabelValues(topic, result).Inc()
+	return "ok"
 }
 
 func (m *metrics) count(ref observed.Ref, transition decide.Transition) {

@@ -23,6 +23,10 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 		var render manifest.Render
 		render, response.Err = c.render(ctx, query, query.After)
 		response.Empty = !render.HasObjects()
+	case decide.Commits:
+		response.Err = c.judgeCommits(ctx, &response)
+	case decide.Effects:
+		response.Objection, response.Err = c.askGuards(ctx, query)
 	case decide.Health:
 		response.Health, response.Err = c.healthOf(ctx, query)
 	case decide.Causes:
@@ -94,9 +98,13 @@ func (c *controller) render(ctx context.Context, query decide.Query, revisions [
 	defer func() { _ = c.rendering.UnlockKey(name.String()) }()
 	objects, err := c.api.client().Manifests(ctx, name.Namespace, name.Name, revisions)
 	c.metrics.requested(string(query.Topic), err)
+	return renderOf(objects), err
+}
+
+func renderOf(objects []argocd.Object) manifest.Render {
 	render := make(manifest.Render, len(objects))
 	for i, object := range objects {
 		render[i] = object
 	}
-	return render, err
+	return render
 }

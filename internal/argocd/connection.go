@@ -27,6 +27,8 @@ type request struct {
 	path   string // already escaped
 	query  url.Values
 	body   any
+	// frames is a gRPC-Web body, for the one call that the gateway cannot decode.
+	frames []byte
 }
 
 // do returns the JSON of a successful answer.
@@ -48,7 +50,7 @@ func (c *connection) do(ctx context.Context, r request) ([]byte, error) {
 
 // open sends a request. It follows no redirect, so credentials go only to the configured host.
 func (c *connection) open(ctx context.Context, r request, accept string) (*http.Response, error) {
-	var payload []byte
+	payload := r.frames
 	if r.body != nil {
 		var err error
 		if payload, err = json.Marshal(r.body); err != nil {
@@ -68,7 +70,9 @@ func (c *connection) open(ctx context.Context, r request, accept string) (*http.
 	}
 	req.Header.Set("Accept", accept)
 	req.Header.Set("Content-Type", "application/json")
-	if r.method == http.MethodPatch {
+	if r.frames != nil {
+		req.Header.Set("Content-Type", grpcWeb)
+	} else if r.method == http.MethodPatch {
 		req.Header.Set("Content-Type", "application/merge-patch+json")
 	}
 

@@ -38,8 +38,12 @@ func (c *Client) Manifests(ctx context.Context, namespace, name string, revision
 	if err := c.ask(ctx, r, &answer); err != nil {
 		return nil, err
 	}
-	manifests := make([]Object, len(answer.Manifests))
-	for i, text := range answer.Manifests {
+	return decodeManifests(answer.Manifests)
+}
+
+func decodeManifests(texts []string) ([]Object, error) {
+	manifests := make([]Object, len(texts))
+	for i, text := range texts {
 		if err := decodeState(text, &manifests[i]); err != nil {
 			return nil, err
 		}

@@ -14,17 +14,21 @@ import (
 	"k8s.io/klog/v2"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent"
+	"github.com/argosync/terraform-provider-argosync/internal/git"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 )
 
 // gcPercent trades some CPU for memory. Most of the agent's heap is its cache, and Go's default reserves as much again.
 const gcPercent = 40
 
+const maxGitCacheMiB = 1 << 20
+
 type agentOptions struct {
 	agent.Options
 	cluster             clusterFlags
 	argo                argoFlags
 	selector            string
+	gitCacheMiB         int
 	logFormat, logLevel choice
 }
 
@@ -47,6 +51,8 @@ ARGOCD_SERVER, ARGOCD_AUTH_TOKEN and ARGOCD_INSECURE describe. Replicas elect on
 	flags := command.Flags()
 	flags.StringVar(&o.CredentialsDir, "argocd-credentials", "", "folder with the files token and, optionally, ca.crt; a replaced token is picked up")
 	flags.IntVar(&o.Streams, "argocd-streams", agent.DefaultStreams, "how many Applications with a pending change are watched for edits by a stream; the rest are polled in turn")
+	flags.StringVar(&o.Git.CredentialsDir, "git-credentials", "", "folder with read-only Git credentials, each a folder with the keys of a repo-creds Secret; for classes that inspect commits")
+	flags.IntVar(&o.gitCacheMiB, "git-cache-mib", git.DefaultLimit>>20, "memory for fetched commits, and so the size of the largest repository")
 	flags.StringVarP(&o.selector, "selector", "l", "", "govern only the sets and standalone Applications with these labels")
 	flags.StringVar(&o.Shard, "shard", "", "name of this shard, which gets a Lease of its own")
 	flags.DurationVar(&o.LeaseDuration, "lease-duration", agent.DefaultLeaseDuration, "how long a standby waits for a leader that has died")
@@ -64,12 +70,19 @@ func (o agentOptions) run(command *cobra.Command) error {
 	switch {
 	case o.Streams < 0:
 		return exitError{fmt.Errorf("--argocd-streams %d is negative: write 0 to only poll", o.Streams), exitUsage}
+	case o.gitCacheMiB < 1 || o.gitCacheMiB > maxGitCacheMiB:
+		return exitError{fmt.Errorf("--git-cache-mib %d is out of range: write 1 to %d", o.gitCacheMiB, maxGitCacheMiB), exitUsage}
 	case o.Shard != "" && len(validation.IsDNS1123Label(o.Shard)) > 0:
 		return exitError{fmt.Errorf("--shard %q cannot be part of a Lease's name: use lower-case letters, digits and '-'", o.Shard), exitUsage}
 	case o.Shard == "" && o.selector != "":
 		return exitError{errors.New("--selector needs --shard, or agents with different selectors would take turns at one Lease"), exitUsage}
 	case o.LeaseDuration < 2*time.Second:
 		return exitError{fmt.Errorf("--lease-duration %s is too short: use 2s or more", o.LeaseDuration), exitUsage}
+	}
+
+	o.Git.Limit = o.gitCacheMiB << 20
+	if err := git.CheckCredentials(o.Git.CredentialsDir); err != nil {
+		return exitError{fmt.Errorf("--git-credentials: %w", err), exitUsage}
 	}
 
 	var level slog.Level

@@ -25,6 +25,9 @@ func diffLines(r operate.DiffReport, drift bool) []string {
 				mode = "held"
 			}
 			lines = append(lines, fmt.Sprintf("  %-9s  %s", mode, change.Summary))
+			for _, file := range change.Files {
+				lines = append(lines, fmt.Sprintf("  %-9s    %s", "", file))
+			}
 		}
 		if len(r.Objects) > 0 {
 			lines = append(lines, "", "A sync in Argo CD would make these changes:")

@@ -69,7 +69,7 @@ resource "kubernetes_deployment_v1" "agent" {
             "--listen=:8080",
             "--log-format=json",
             "--argocd-credentials=/var/run/argocd",
-          ], var.extra_args)
+          ], length(var.git_credentials) > 0 ? ["--git-credentials=/var/run/git"] : [], var.extra_args)
 
           env {
             name  = "ARGOCD_SERVER"
@@ -134,6 +134,14 @@ resource "kubernetes_deployment_v1" "agent" {
             mount_path = "/var/run/argocd"
             read_only  = true
           }
+          dynamic "volume_mount" {
+            for_each = var.git_credentials
+            content {
+              name       = "git-${volume_mount.key}"
+              mount_path = "/var/run/git/${volume_mount.value}"
+              read_only  = true
+            }
+          }
         }
 
         volume {
@@ -141,6 +149,16 @@ resource "kubernetes_deployment_v1" "agent" {
           secret {
             secret_name = local.secret
             optional    = true
+          }
+        }
+        dynamic "volume" {
+          for_each = var.git_credentials
+          content {
+            name = "git-${volume.key}"
+            secret {
+              secret_name = volume.value
+              optional    = true
+            }
           }
         }
       }

@@ -59,6 +59,18 @@ variable "node_selector" {
   nullable    = false
 }
 
+variable "git_credentials" {
+  description = "Names of Secrets in the agent's namespace, each a read-only Git credential with the keys of an Argo CD repo-creds Secret. One that does not exist is left out."
+  type        = list(string)
+  default     = ["argosync-git"]
+  nullable    = false
+
+  validation {
+    condition     = alltrue([for name in var.git_credentials : can(regex("^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$", name))]) && length(distinct(var.git_credentials)) == length(var.git_credentials)
+    error_message = "List each Secret once, by its name: lower-case letters, digits, '-' and '.'."
+  }
+}
+
 variable "extra_args" {
   description = "More flags for `argosync agent`, such as --log-level=debug."
   type        = list(string)

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
@@ -31,13 +32,17 @@ func startPod(t *testing.T, s *sandboxtest.Sandbox) *pod {
 	spec := deployment.Spec.Template.Spec
 	container := spec.Containers[0]
 
-	volume := t.TempDir()
-	for key, value := range secret(t, s, spec.Volumes[0].Secret.SecretName) {
-		must(t, os.WriteFile(filepath.Join(volume, key), value, 0o600))
+	root := t.TempDir()
+	for i, mount := range container.VolumeMounts {
+		volume := filepath.Join(root, mount.MountPath)
+		must(t, os.MkdirAll(volume, 0o700))
+		for key, value := range secret(t, s, spec.Volumes[i].Secret.SecretName) {
+			must(t, os.WriteFile(filepath.Join(volume, key), value, 0o600))
+		}
 	}
 	cmd := exec.CommandContext(t.Context(), installCLI(t))
 	for _, arg := range container.Args {
-		cmd.Args = append(cmd.Args, strings.Replace(arg, container.VolumeMounts[0].MountPath, volume, 1))
+		cmd.Args = append(cmd.Args, strings.Replace(arg, "=/var/run/", "="+root+"/var/run/", 1))
 	}
 	for _, variable := range container.Env {
 		if from := variable.ValueFrom; from != nil {
@@ -48,7 +53,7 @@ func startPod(t *testing.T, s *sandboxtest.Sandbox) *pod {
 	kubeconfig, err := s.ServiceAccountKubeconfig(t.Context(), deployment.Namespace, spec.ServiceAccountName)
 	must(t, err)
 	cmd.Args = append(cmd.Args, "--listen=127.0.0.1:0")
-	cmd.Env = append(cmd.Env, "ARGOCD_SERVER="+s.Address(), "KUBECONFIG="+kubeconfig, "HOME="+filepath.Join(volume, "absent"))
+	cmd.Env = append(cmd.Env, "ARGOCD_SERVER="+s.Address(), "KUBECONFIG="+kubeconfig, "HOME="+filepath.Join(root, "absent"))
 
 	log, err := os.CreateTemp(s.LogDir(), "pod-*.log")
 	must(t, err)
@@ -63,6 +68,9 @@ func startPod(t *testing.T, s *sandboxtest.Sandbox) *pod {
 func secret(t *testing.T, s *sandboxtest.Sandbox, name string) map[string][]byte {
 	t.Helper()
 	secret, err := s.Kube().CoreV1().Secrets(sandbox.AgentNamespace).Get(t.Context(), name, metav1.GetOptions{})
+	if apierrors.IsNotFound(err) { // Each is optional.
+		return nil
+	}
 	must(t, err)
 	return secret.Data
 }

@@ -24,6 +24,8 @@ type app struct {
 	// fresh is true if the status was computed after the last operation ended.
 	fresh   bool
 	changes []*pendingChange
+	// commitsKnown is true if the record's verdicts are about the present baseline and desired inputs.
+	commitsKnown bool
 	// judging says why a commit is unjudged, and adopting why a Synced Application has no baseline yet.
 	judging, adopting *explanation
 	judgingFailed     bool

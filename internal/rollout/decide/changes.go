@@ -25,6 +25,8 @@ type pendingChange struct {
 	unjudged bool
 	// masked is true for a commit that renders the same, while a Secret's values differ.
 	masked bool
+	// verdict is set for a commit that has been inspected.
+	verdict *change.Verdict
 }
 
 func (c *pendingChange) isHeld() bool { return (c.manual || c.rejected) && !c.inert && !c.unjudged }
@@ -45,8 +47,11 @@ func (c *pendingChange) holdsOthers() bool {
 	return c.isHeld() && !c.masked && c.Part != change.Content
 }
 
+// isUnread is true of a commit that changes no file of the Application's, which is surer than an equal render.
+func (c *pendingChange) isUnread() bool { return c.verdict != nil && c.verdict.IsEmpty() }
+
 func (c *pendingChange) splits() bool {
-	return !slices.ContainsFunc(c.classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit })
+	return c.Obstacle == "" && !slices.ContainsFunc(c.classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit })
 }
 
 func (a *app) has(matches func(*pendingChange) bool) bool {
@@ -59,6 +64,14 @@ func (a *app) automaticChanges() []*pendingChange {
 
 // changesUpTo classifies what leads from the baseline to the inputs.
 func (a *app) changesUpTo(inputs change.Inputs) []*pendingChange {
+	changes := a.differencesUpTo(inputs)
+	for i, c := range changes {
+		changes[i] = a.asInspected(c, inputs)
+	}
+	return a.classify(changes)
+}
+
+func (a *app) differencesUpTo(inputs change.Inputs) []change.Change {
 	r := &a.record
 	var changes []change.Change
 	if r.New {
@@ -70,7 +83,7 @@ func (a *app) changesUpTo(inputs change.Inputs) []*pendingChange {
 	if r.Baseline != nil && inputs.Render != "" && inputs.Render != r.Baseline.Render {
 		changes = append(changes, change.Render(inputs.Render, r.Content.Rerendered))
 	}
-	return a.classify(changes)
+	return changes
 }
 
 func (a *app) classify(changes []change.Change) []*pendingChange {
@@ -79,6 +92,7 @@ func (a *app) classify(changes []change.Change) []*pendingChange {
 		// Auto-sync starts no sync while the sources and revisions are the same.
 		unseenByAutoSync := c.Part == change.FixedSettings || c.Part == change.Content
 		entry := &pendingChange{Change: c, manual: a.trustsSynced() && unseenByAutoSync}
+		entry.manual = entry.manual || c.Part == change.Inline && c.Obstacle != ""
 		for _, claim := range c.Claims {
 			if class := a.policy().ClassFor(claim...); policy.NeedOf(class, policy.NoWave) != policy.NeedsNobody {
 				entry.manual = true

@@ -32,6 +32,7 @@ var gates = []gate{
 
 	repeatGate{},
 	requirementGate{},
+	guardGate{},
 	windowGate{},
 	maxUpdateGate{},
 

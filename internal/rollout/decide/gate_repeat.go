@@ -7,7 +7,7 @@ type repeatGate struct{}
 func (repeatGate) stage() stage { return forSync }
 
 func (repeatGate) check(_ *survey, on subject) *explanation {
-	if attempt := on.app.record.Attempt; attempt.HasFailed() && attempt.Inputs.Equal(on.next.inputs) {
+	if attempt := on.app.record.Attempt; attempt.HasFailed() && attempt.Inputs.Repeats(on.next.inputs) {
 		return on.app.failure
 	}
 	return nil

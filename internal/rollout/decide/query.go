@@ -3,6 +3,9 @@ package decide
 import (
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 )
@@ -16,6 +19,10 @@ const (
 	Renders Topic = "renders"
 	// Pins asks whether it renders any object at the revisions After.
 	Pins Topic = "pins"
+	// Commits asks for the verdicts on the Question's commits, which come from Git.
+	Commits Topic = "commits"
+	// Effects asks what a sync does to each object, for the guards.
+	Effects Topic = "effects"
 	// Health asks for the health of each object.
 	Health Topic = "health"
 	// Causes asks the same of an idle Application, for the objects that are not Healthy.
@@ -28,7 +35,7 @@ const (
 	Live Topic = "live"
 )
 
-// Query is a read from the Argo CD API. The caller must answer each one, if only with an error.
+// Query is a read from the Argo CD API, or from Git. The caller must answer each one, if only with an error.
 type Query struct {
 	Application observed.Name
 	Topic       Topic
@@ -38,6 +45,8 @@ type Query struct {
 	// BeforeDigest is that of the render at Before, if it is known. The response has it filled in.
 	BeforeDigest string
 	Deployment   snapshot.Deployment
+	Question     *commit.Question
+	Sync         *guard.Sync
 
 	// subject changes when earlier responses stop being of use.
 	subject string
@@ -47,10 +56,15 @@ type Query struct {
 // Response has the fields of its Topic, or Err.
 type Response struct {
 	Query
-	Same   bool
-	Empty  bool
-	Health []observed.ObjectHealth
-	Report snapshot.Report
+	Same     bool
+	Empty    bool
+	Health   []observed.ObjectHealth
+	Report   snapshot.Report
+	Verdicts []change.Verdict
+	// Provisional is that of record.Commits.
+	Provisional bool
+	// Objection says which guard holds the sync, and for which objects.
+	Objection string
 	// Silence says how the cluster has failed to answer.
 	Silence string
 	// OpenToAutomatic and OpenToManual say which syncs the windows allow.
@@ -87,7 +101,7 @@ func (m *Memory) AddResponse(response Response) {
 	if response.Err != nil {
 		failures = s.queries[response.Topic].failures + 1
 	}
-	response.Deployment = snapshot.Deployment{} // It would be kept for a whole fleet.
+	response.Deployment, response.Question, response.Sync = snapshot.Deployment{}, nil, nil // They would be kept for a whole fleet.
 	s.queries[response.Topic] = &queryMemory{response: &response, failures: failures}
 }
 

@@ -32,7 +32,7 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 		State: current.reason.State(), Reason: current.reason,
 		Message: strings.Join(where(slices.Concat([]string{current.message}, notes, []string{current.advice}), isSaid), "; "),
 		Failure: a.record.Failure, Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker,
-		Pending: a.shownChanges(), Unchanged: a.unchangedCommits(),
+		Pending: a.shownChanges(current.reason), Unchanged: a.unchangedCommits(),
 		Drift: a.drift.objects, DriftUnchecked: a.drift.unchecked,
 	}
 
@@ -56,13 +56,18 @@ func (d *Decision) WriteFailed(err error) {
 	d.Transitions = Transitions{OnStatus: d.statusTransitions()}
 }
 
-func (a *app) shownChanges() []status.PendingChange {
+func (a *app) shownChanges(reason status.Reason) []status.PendingChange {
 	var shown []status.PendingChange
 	for _, c := range a.changes {
-		likelyInert := c.unjudged && a.Synced && !a.judgingFailed
-		if !c.inert && !likelyInert {
-			shown = append(shown, status.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Held: c.manual || c.rejected})
+		if likelyInert := c.unjudged && a.Synced && !a.judgingFailed; c.inert || likelyInert {
+			continue
 		}
+		pending := status.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Files: c.Files}
+		pending.Held = c.manual || c.rejected || reason == status.Guarded || reason == status.UnreadableCommit && c.unjudged
+		if c.verdict != nil {
+			pending.Commit = a.Desired.Sources[c.verdict.Position].Revision
+		}
+		shown = append(shown, pending)
 	}
 	return shown
 }

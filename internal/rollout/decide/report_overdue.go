@@ -15,6 +15,7 @@ const momentAtMost = time.Minute
 var momentary = map[status.Reason]string{
 	status.Refreshing:       "check Argo CD's server and its application and ApplicationSet controllers",
 	status.ComparingRenders: "check the agent's Argo CD account, and the repo-server",
+	status.InspectingCommit: "check that the agent can reach the Git server",
 	status.TakingOver:       "find what keeps syncPolicy.automated on the Application",
 	status.AutoSyncPending:  "read the Application's conditions, and sync it in Argo CD",
 	status.Terminating:      "check Argo CD's application controller",

@@ -72,8 +72,12 @@ func (a *app) shippableBesideHeld() ([]*pendingChange, *explanation) {
 	}
 	splitting := where(automatic, (*pendingChange).splits)
 	if len(splitting) == 0 || leavesWhole(automatic, splitting) || slices.ContainsFunc(held, (*pendingChange).bringsAll) {
-		const format = "%s waits with %s, which is held; sync the Application in Argo CD to ship both"
-		return nil, because(status.MixedChange, format, summarise(automatic), summarise(held))
+		obstacle := ""
+		if i := slices.IndexFunc(automatic, func(c *pendingChange) bool { return c.Obstacle != "" }); i >= 0 {
+			obstacle = "no split is exact: " + automatic[i].Obstacle + "; "
+		}
+		const format = "%s waits with %s, which is held; %ssync the Application in Argo CD to ship both"
+		return nil, because(status.MixedChange, format, summarise(automatic), summarise(held), obstacle)
 	}
 	return splitting, nil
 }

@@ -46,7 +46,7 @@ func (a *app) isSupersededBy(next *candidate) bool {
 	}
 	// Fewer changes than are running, say after a gate has closed, are nothing newer.
 	isNewer := !a.policy().AgentStarts || slices.ContainsFunc(next.changes, a.isUntried) || a.attemptIsWithdrawn()
-	return isNewer && !attempt.Inputs.Equal(next.inputs) && !a.wouldPruneEverything(next)
+	return isNewer && !attempt.Inputs.Repeats(next.inputs) && !a.wouldPruneEverything(next)
 }
 
 // confirmRunningInputs returns nil once the status is known to be newer than the running sync.

@@ -69,6 +69,7 @@ func (u update) readStatus() {
 	}
 
 	sameSpec := !adopting && u.memory.fingerprint == u.Fingerprint
+	u.recallVerdicts()
 	u.readHistory()
 	u.readOperation(sameSpec)
 	u.readRepairOrPrune()
@@ -78,6 +79,7 @@ func (u update) readStatus() {
 		u.forgetRelease()
 	}
 	u.takeRequest()
+	u.recallVerdicts() // The baseline may have moved.
 
 	u.checkFreshness()
 	u.breakSoak()
@@ -111,13 +113,15 @@ func (u update) listChanges() {
 		u.memory.diff = u.memory.diff.between(*u.record.Baseline, inputs, u.policy().ImageKeys())
 	}
 	mayBeRejected := !u.desiredWithRejectedCommits().Equal(u.Desired)
-	for _, c := range u.changesUpTo(inputs) {
+	for _, c := range u.classify(u.differencesUpTo(inputs)) {
 		c.rejected = u.rejects(c.Change) || mayBeRejected && c.Part == change.Commit
 		ignoredByArgoCD := u.Synced || c.Part == change.Options
 		c.inert = c.Cosmetic || u.trustsSynced() && ignoredByArgoCD
 		u.changes = append(u.changes, c)
 	}
+	u.inspectCommits()
 	u.judgeCommits()
+	u.divideCommits()
 	u.inspect()
 	u.addContentChanges()
 }

@@ -17,7 +17,7 @@ func (u update) judgeCommits() {
 	known := map[string]bool{}
 	mayAsk := u.target == u.pass.own && u.desiredWithRejectedCommits().Equal(u.Desired) // followRejection asks first.
 	for _, c := range u.changes {
-		if c.Part != change.Commit {
+		if c.Part != change.Commit || c.unjudged || c.isUnread() || c.HasOverlay() {
 			continue
 		}
 		// The first key is for these exact inputs. The second remembers that the commit was inert with others.
@@ -83,11 +83,16 @@ func (u update) judgeWithoutRenders(c *pendingChange, response *Response, wasIne
 	}
 }
 
+// hasEqualRender is true if a commit is inert by its render alone, which shows no Secret.
+func (a *app) hasEqualRender() bool {
+	return !a.secretsUnsure && a.has(func(c *pendingChange) bool { return c.inert && c.Part == change.Commit && !c.isUnread() })
+}
+
 // unchangedCommits lists the commits that are known to change nothing.
 func (a *app) unchangedCommits() []string {
 	var commits []string
 	for _, c := range a.changes {
-		if c.inert && c.Part == change.Commit && !a.secretsUnsure {
+		if c.inert && c.Part == change.Commit && (c.isUnread() || !a.secretsUnsure) {
 			commits = append(commits, c.Revision())
 		}
 	}

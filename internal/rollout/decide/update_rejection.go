@@ -10,7 +10,7 @@ import (
 func (u update) reject(changes []change.Change, stamp record.Stamp) {
 	rejected := &u.record.Rejected
 	for _, c := range changes {
-		for _, id := range c.IDs {
+		for _, id := range c.RejectionIDs() {
 			if !slices.Contains(rejected.IDs, id) {
 				rejected.IDs, rejected.Stamp = append(slices.Clip(rejected.IDs), id), stamp
 			}
@@ -26,7 +26,7 @@ func (a *app) rejects(c change.Change) bool {
 // renders the same, as most do in a monorepo, takes the rejected one's place.
 func (u update) followRejection() {
 	rejected := &u.record.Rejected
-	if len(rejected.IDs) == 0 {
+	if len(rejected.IDs) == 0 || u.mayRejectFiles() {
 		return
 	}
 	if before := u.desiredWithRejectedCommits(); !before.Equal(u.Desired) && !u.pass.Offline {

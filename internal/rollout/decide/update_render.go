@@ -31,7 +31,7 @@ func (u update) readRenders(report snapshot.Report) {
 	content.Render, content.Rerendered, content.MaskedChange = "", nil, ""
 	isRandom := func(key string) bool { return slices.Contains(content.RandomKeys, key) }
 	switch {
-	case len(u.unchangedCommits()) == 0:
+	case !u.hasEqualRender():
 		content.RandomKeys = slices.Compact(slices.Sorted(slices.Values(slices.Concat(content.RandomKeys, keys))))
 	case staysMasked || len(where(keys, isRandom)) < len(keys):
 		content.MaskedChange = u.memory.comparison.desired
@@ -54,11 +54,11 @@ func (u update) addContentChanges() {
 		return
 	}
 	for _, c := range u.changes {
-		if c.inert && c.Part == change.Commit && r.Content.MaskedChange == u.memory.comparison.desired {
+		if c.inert && c.Part == change.Commit && !c.isUnread() && r.Content.MaskedChange == u.memory.comparison.desired {
 			c.inert, c.masked = false, true
 		}
 	}
-	if secrets := where(u.OutOfSync, manifest.Object.IsSecret); len(secrets) > 0 && !u.hasSameInputs() && len(u.unchangedCommits()) > 0 {
+	if secrets := where(u.OutOfSync, manifest.Object.IsSecret); len(secrets) > 0 && !u.hasSameInputs() && u.hasEqualRender() {
 		u.secretsUnsure = true
 		u.note("a commit that renders the same may have changed " + enumerate(secrets) + "; it stays pinned until nothing else is pending")
 	}

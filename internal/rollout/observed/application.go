@@ -38,6 +38,8 @@ type Application struct {
 	Compared   bool
 	Desired    change.Inputs
 	ComparedAt time.Time
+	// Tools has the tool that has rendered each source, such as Helm or Plugin.
+	Tools []string
 	// ComparedLocally is true if Argo CD has compared with the manifests of the last operation, and not with the sources.
 	ComparedLocally bool
 	Synced          bool

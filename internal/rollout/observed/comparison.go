@@ -30,6 +30,9 @@ func (a *Application) readComparison(spec, status document.Document) {
 	hasOutcome := a.Synced || sync.Text("status") == "OutOfSync"
 	// Only a render gives the type of a source. The revision would not tell: Argo CD 3 reports the spec's in its place.
 	rendered := status.Text("sourceType") != "" || len(status.List("sourceTypes")) > 0
+	if a.Tools = status.Texts("sourceTypes"); !a.MultiSource {
+		a.Tools = []string{status.Text("sourceType")}
+	}
 	a.ComparedLocally = hasOutcome && !rendered
 	a.SpecCompared = sync.Object("comparedTo") != nil && describes(sync.Object("comparedTo"), spec)
 	resolved := !slices.Contains(a.Desired.Revisions(), "")

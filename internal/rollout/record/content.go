@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
 // Content is what the agent has last learnt from the snapshot, which is stored apart.
@@ -51,4 +52,13 @@ type Repairs struct {
 	manifest.Object
 	Count int       `json:"count"`
 	At    time.Time `json:"at"`
+}
+
+// Commits is what the agent has found in Git.
+type Commits struct {
+	// Subject is the digest of the policy, the baseline and the desired inputs that the verdicts hold for.
+	Subject  string           `json:"subject,omitempty"`
+	Verdicts []change.Verdict `json:"verdicts,omitempty"`
+	// Provisional is true if Argo CD could not be asked whether only images differ.
+	Provisional bool `json:"provisional,omitempty"`
 }

@@ -57,6 +57,8 @@ type Record struct {
 	PendingApprovals []PendingApproval `json:"offers,omitempty"`
 	// Inert says, for each pair of renders that was compared, whether they are the same.
 	Inert map[string]bool `json:"inert,omitempty"`
+	// Commits has the verdicts on the pending commits, where a class inspects them.
+	Commits Commits `json:"commits,omitzero"`
 	// RendersNothing is the digest of inputs that were found to render no objects.
 	RendersNothing string `json:"rendersNothing,omitempty"`
 	// ToPrune are the objects that the last sync has left for a Prune.

@@ -30,6 +30,7 @@ const (
 	Refreshing         Reason = "Refreshing"
 	ComparisonFailed   Reason = "ComparisonFailed"
 	ComparingRenders   Reason = "ComparingRenders"
+	InspectingCommit   Reason = "InspectingCommit"
 	TakingOver         Reason = "TakingOver"
 	EarlierWave        Reason = "EarlierWave"
 	Soaking            Reason = "Soaking"
@@ -45,6 +46,8 @@ const (
 
 	ManualChange         Reason = "ManualChange"
 	MixedChange          Reason = "MixedChange"
+	Guarded              Reason = "Guarded"
+	UnreadableCommit     Reason = "UnreadableCommit"
 	UnknownBaseline      Reason = "UnknownBaseline"
 	AwaitingApproval     Reason = "AwaitingApproval"
 	AwaitingConfirmation Reason = "AwaitingConfirmation"
@@ -72,12 +75,12 @@ const (
 var Reasons = map[State][]Reason{
 	Settled: {UpToDate},
 	Waiting: {
-		Refreshing, ComparisonFailed, ComparingRenders, TakingOver, EarlierWave, Soaking, MaxUpdateReached,
+		Refreshing, ComparisonFailed, ComparingRenders, InspectingCommit, TakingOver, EarlierWave, Soaking, MaxUpdateReached,
 		SyncWindowClosed, RequirementNotMet, RolloutHalted, AwaitingRecovery, ClusterUnreachable,
 		AutoSyncPending, WouldSync, WriteFailed,
 	},
 	Held: {
-		ManualChange, MixedChange, UnknownBaseline, AwaitingApproval, AwaitingConfirmation, Suspended, WaveClosed,
+		ManualChange, MixedChange, Guarded, UnreadableCommit, UnknownBaseline, AwaitingApproval, AwaitingConfirmation, Suspended, WaveClosed,
 		NoWave, SeveralWaves, DependencyCycle, Paused, RolledBack, WouldPruneEverything, UnreadablePolicy, UnreadableRecord,
 	},
 	Rolling: {Syncing, Terminating, AwaitingHealth},
@@ -103,6 +106,6 @@ func (r Reason) IsRolledOut() bool { return r == UpToDate || r == ManualChange }
 func (r Reason) needsFix() bool {
 	return slices.Contains([]Reason{
 		RolloutHalted, ComparisonFailed, ClusterUnreachable, DependencyCycle, NoWave, SeveralWaves,
-		WouldPruneEverything, UnreadablePolicy, UnreadableRecord, WriteFailed,
+		WouldPruneEverything, UnreadablePolicy, UnreadableRecord, UnreadableCommit, WriteFailed,
 	}, r)
 }

@@ -50,6 +50,9 @@ type PendingChange struct {
 	Kinds []rule.Change `json:"kinds"`
 	// Summary reads like "chart 1.1.0 -> 1.2.0".
 	Summary string `json:"summary"`
+	// Commit is set for one that has been inspected, and Files has the first few that it changes.
+	Commit string   `json:"commit,omitempty"`
+	Files  []string `json:"files,omitempty"`
 	// Held is true for a change that only a person's sync or resume releases.
 	Held bool `json:"held,omitempty"`
 }

@@ -1,0 +1,45 @@
+package decide
+
+import (
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// guardGate is closed to a sync that a change guard objects to, or cannot judge.
+type guardGate struct{}
+
+func (guardGate) stage() stage { return forSync }
+
+func (guardGate) check(s *survey, on subject) *explanation {
+	a, next := on.app, on.next
+	if len(a.policy().Guards) == 0 {
+		return nil
+	}
+	const release = "sync the Application in Argo CD to release it"
+	if s.Offline {
+		return because(status.Guarded, "a guard cannot judge %s, because %s", next.summary, noAccount).advising(release)
+	}
+
+	r := &a.record
+	// The cluster changes with each sync, and the render with a hard refresh.
+	subject := document.Digest(s.Target.PolicyDigest, next.inputs.Digest(), a.Desired.Digest(), a.Desired.Render, a.HardRefresh,
+		r.Deployment, r.Attempt.Key, r.Attempt.Outcome, a.LeftOver, a.Objects)
+	ask := func(p *pass) {
+		p.ask(a, Effects, subject, 0, func(q *Query) {
+			q.Sync = &guard.Sync{Next: next.inputs, Desired: a.Desired, Policy: a.policy()}
+			if !r.New && !r.Attempt.Unfinished() {
+				q.Sync.Baseline = r.Baseline
+			}
+		})
+	}
+	switch response := a.memory.responseOn(Effects, subject); {
+	case response == nil:
+		return because(status.ComparingRenders, "checking %s against the guards", next.summary).then(ask)
+	case response.Err != nil:
+		return because(status.Guarded, "a guard cannot get the render of %s: %v", next.summary, response.Err).advising(release).then(ask)
+	case response.Objection != "":
+		return because(status.Guarded, "%s", response.Objection).advising(release)
+	}
+	return nil
+}
