@@ -20,7 +20,7 @@ type need struct {
 
 // assignEnforcers decides what falls to the agent, and fills in the policy.
 func (c *compiler) assignEnforcers() {
-	needs := slices.Concat(c.classNeeds(), c.dependencyNeeds(), c.stepNeeds(), c.terminationNeeds(), c.driftNeeds())
+	needs := slices.Concat(c.classNeeds(), c.guardNeeds(), c.dependencyNeeds(), c.stepNeeds(), c.terminationNeeds(), c.driftNeeds())
 	if c.Enforcement == Native {
 		for _, n := range needs {
 			c.problems.Errorf(n.at, "Rule needs the agent",
@@ -36,6 +36,7 @@ func (c *compiler) assignEnforcers() {
 	c.policy.Classes = c.classesInEffect()
 	c.policy.Dependencies = c.rules.Dependencies
 	c.policy.Terminations = c.rules.Terminations
+	c.policy.Guards = c.rules.Guards
 	c.policy.Drift = c.driftInEffect()
 }
 
@@ -96,7 +97,9 @@ func (c *compiler) classNeeds() []need {
 		if !class.IsAutomatic() {
 			continue
 		}
-		if len(c.rules.Classes) > 1 || !slices.Contains(class.Changes, rule.ChangeAny) {
+		if class.Inspects() {
+			add("judges a commit by its files")
+		} else if len(c.rules.Classes) > 1 || !slices.Contains(class.Changes, rule.ChangeAny) {
 			add("tells kinds of change apart")
 		} else if slices.Contains(class.Changes, rule.ChangeRender) {
 			add("tells a render change from drift")
@@ -114,6 +117,16 @@ func (c *compiler) classNeeds() []need {
 			if !rollingSyncCanSelect(wave.Selector) {
 				add("selects wave %q with Exists or DoesNotExist", wave.Name)
 			}
+		}
+	}
+	return needs
+}
+
+func (c *compiler) guardNeeds() []need {
+	var needs []need
+	for _, guard := range c.rules.Guards {
+		if c.isAutomatic() || OverridesAutoSync(c.manifest) {
+			needs = append(needs, need{c.rules.PathOf(&guard), fmt.Sprintf("Guard %q judges each change before it ships", guard.Name), true})
 		}
 	}
 	return needs

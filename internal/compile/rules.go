@@ -20,6 +20,7 @@ type RuleSet struct {
 	Resources    []rule.ResourceDependency
 	Terminations []rule.TerminationRule
 	Drifts       []rule.DriftPolicy
+	Guards       []rule.ChangeGuard
 }
 
 type ruleID struct {
@@ -78,6 +79,7 @@ func (c *compiler) collectRules(all []rule.Rule) {
 		Resources:    rule.OfType[rule.ResourceDependency](distinct),
 		Terminations: rule.OfType[rule.TerminationRule](distinct),
 		Drifts:       rule.OfType[rule.DriftPolicy](distinct),
+		Guards:       rule.OfType[rule.ChangeGuard](distinct),
 	}
 	c.checkClasses()
 	c.checkDependencyCycles(rule.Requirement.IsLocal)
@@ -87,8 +89,14 @@ func (c *compiler) collectRules(all []rule.Rule) {
 }
 
 func (c *compiler) checkClasses() {
-	claimedBy := map[rule.Change]string{}
+	claimedBy, matchedBy := map[rule.Change]string{}, map[string]string{}
 	for _, class := range c.rules.Classes {
+		for _, glob := range class.Paths {
+			if other, claimed := matchedBy[glob]; claimed && other != class.Name {
+				c.problems.Errorf(c.rules.PathOf(&class), "Two classes claim one path", "Classes %q and %q both claim %q. Remove it from one of them.", other, class.Name, glob)
+			}
+			matchedBy[glob] = class.Name
+		}
 		for _, kind := range class.Changes {
 			if other, claimed := claimedBy[kind]; claimed && other != class.Name {
 				c.problems.Errorf(c.rules.PathOf(&class), "Two classes claim one change",
@@ -117,6 +125,12 @@ func (c *compiler) checkRulesFitTarget() {
 		if termination.Supersede && !c.isAutomatic() && !OverridesAutoSync(c.manifest) {
 			c.problems.Warnf(c.rules.PathOf(&termination), "Supersede has no effect",
 				"Termination rule %q gives way only to an automatic sync, and this target is manual. Remove supersede, or make some changes automatic.", termination.Name)
+		}
+	}
+	for _, guard := range c.rules.Guards {
+		if !c.isAutomatic() && !OverridesAutoSync(c.manifest) {
+			c.problems.Warnf(c.rules.PathOf(&guard), "Guard has no effect",
+				"Guard %q holds only automatic changes, and this target is manual. Remove it, or make some changes automatic.", guard.Name)
 		}
 	}
 	if c.manifest.IsSet() {

@@ -25,6 +25,8 @@ func (c *compiler) summary() string {
 		line("started by", string(policy.StarterOf(c.out)))
 	} else {
 		c.describeClasses(line)
+		line("commits", c.describeCommits())
+		line("guarded", c.describeGuards())
 		line("order", c.describeDependencies())
 		line("resources", c.describeResourceDependencies())
 		line("stuck syncs", c.describeTerminations())
@@ -62,6 +64,13 @@ func (c *compiler) describeClasses(line func(topic, detail string)) {
 			line(topic(class), c.describeClass(class, canMix))
 		}
 	}
+	for i, class := range c.policy.Classes {
+		if topic := problem.OneLine(strings.Join(class.Paths, ", ")); topic != "" && class.IsAutomatic() {
+			line(topic, c.describeClass(&c.policy.Classes[i], canMix))
+		} else if topic != "" {
+			line(topic, "manual")
+		}
+	}
 	if len(kindsOf[nil]) > 0 && OverridesAutoSync(c.out) {
 		line(topic(nil), "manual, unless templatePatch or a generator's template turns auto-sync on")
 	} else if len(kindsOf[nil]) > 0 {
@@ -89,6 +98,42 @@ func (c *compiler) describeClass(class *rule.RolloutClass, canMix bool) string {
 		text += fmt.Sprintf("; an apply that waits fails after %s Degraded", class.DegradedGrace)
 	}
 	return text
+}
+
+// describeCommits is empty unless a class inspects them, so that the summary of other rules stays as it is.
+func (c *compiler) describeCommits() string {
+	if !c.policy.Inspects() {
+		return ""
+	}
+	var inspecting, whole []string
+	for _, class := range c.policy.Classes {
+		if class.Inspects() {
+			inspecting = append(inspecting, class.Name)
+		} else if slices.ContainsFunc(class.Changes, func(kind rule.Change) bool { return slices.Contains(rule.FileKinds, kind) }) {
+			whole = append(whole, class.Name)
+		}
+	}
+	text := "judged by their files, which the agent reads from Git"
+	if len(whole) > 0 {
+		text += fmt.Sprintf(", for %s; each is one change for %s", strings.Join(inspecting, " and "), strings.Join(whole, " and "))
+	}
+	return text
+}
+
+func (c *compiler) describeGuards() string {
+	var parts []string
+	for _, guard := range c.policy.Guards {
+		for _, guarded := range guard.Hold {
+			parts = append(parts, guarded.String())
+		}
+		if guard.MaxDeletions != nil {
+			parts = append(parts, fmt.Sprintf("delete more than %d", *guard.MaxDeletions))
+		}
+	}
+	if len(parts) == 0 {
+		return ""
+	}
+	return "manual if it would " + strings.Join(parts, ", or ")
 }
 
 func describeWave(wave rule.Wave) string {

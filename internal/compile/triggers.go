@@ -13,6 +13,8 @@ type input struct {
 	kinds []rule.Change
 	// together is true for a commit, which is of all its kinds at once.
 	together bool
+	// isCommit is true for a commit, which a class can inspect.
+	isCommit bool
 }
 
 // checkClassesFitSources warns about a class whose line in the summary would promise what these sources cannot bring about.
@@ -26,6 +28,12 @@ func (c *compiler) checkClassesFitSources() {
 		named := slices.DeleteFunc(slices.Clone(class.Changes), func(kind rule.Change) bool {
 			return kind == rule.ChangeCreate || kind == rule.ChangeSource || kind == rule.ChangeRender || kind == rule.ChangeAny
 		})
+		if class.Inspects() && !slices.ContainsFunc(inputs, func(in input) bool { return in.isCommit }) {
+			c.problems.Warnf(c.rules.PathOf(&class), "No commit to inspect",
+				"Class %q judges commits by their files, and this target has no Git source. Remove inspect_commits and paths.", class.Name)
+		} else if class.Inspects() {
+			continue
+		}
 		if !class.IsAutomatic() || slices.Contains(class.Changes, rule.ChangeAny) {
 			continue
 		}
@@ -33,20 +41,20 @@ func (c *compiler) checkClassesFitSources() {
 		switch at := c.rules.PathOf(&class); {
 		case len(named) > 0 && len(shipped) == 0:
 			c.problems.Warnf(at, "No source can trigger this class",
-				"Class %q claims %s, and %s. %s Claim those kinds, or take the chart from a Helm repository and the values from a ref source.",
+				"Class %q claims %s, and %s. %s Set inspect_commits = true, or claim those kinds.",
 				class.Name, join(named, " and "), describeInputs(inputs), commitIsOneChange)
 		case class.OnMixed == rule.MixedSplit && len(shipped) == 0 && !slices.Contains(class.Changes, rule.ChangeSource):
 			c.problems.Warnf(at, "Split cannot happen",
 				"Class %q claims only %s, which cannot be deployed without every other pending change. Remove on_mixed.", class.Name, join(class.Changes, " and "))
 		case class.OnMixed == rule.MixedSplit && len(inputs) == 1:
 			c.problems.Warnf(at, "Split cannot happen",
-				"Class %q would go ahead of a held change, and this target has one source with no inline settings. %s Remove on_mixed, or move what is held to a source of its own.",
+				"Class %q would go ahead of a held change, and this target has one source with no inline settings. %s Set inspect_commits = true, or remove on_mixed.",
 				class.Name, commitIsOneChange)
 		}
 	}
 }
 
-const commitIsOneChange = "A Git commit is one change, whichever files it has."
+const commitIsOneChange = "To this class a Git commit is one change, whichever files it has."
 
 // ships reports whether a change of the input can be automatic, by the class alone or with others.
 func (c *compiler) ships(class rule.RolloutClass, in input) bool {
@@ -54,7 +62,9 @@ func (c *compiler) ships(class rule.RolloutClass, in input) bool {
 	isHeld := func(kind rule.Change) bool {
 		return policy.NeedOf(c.policy.ClassFor(kind), policy.NoWave) != policy.NeedsNobody
 	}
-	return slices.ContainsFunc(in.kinds, claims) && (!in.together || !slices.ContainsFunc(in.kinds, isHeld))
+	// Beside a class that inspects, this one gets the files that are left.
+	together := in.together && (!in.isCommit || !c.policy.Inspects())
+	return slices.ContainsFunc(in.kinds, claims) && (!together || !slices.ContainsFunc(in.kinds, isHeld))
 }
 
 // inputs are not known where something other than the template may give the sources.
@@ -75,7 +85,7 @@ func (c *compiler) inputs() (inputs []input, known bool) {
 		if i, found := commits[branch]; found && !isChart {
 			inputs[i].kinds = slices.Compact(slices.Sorted(slices.Values(append(inputs[i].kinds, kinds...))))
 		} else {
-			commits[branch], inputs = len(inputs), append(inputs, input{kinds, true})
+			commits[branch], inputs = len(inputs), append(inputs, input{kinds: kinds, together: true, isCommit: !isChart})
 		}
 		if isChart || source["helm"] != nil {
 			inputs = append(inputs, input{kinds: []rule.Change{rule.ChangeValues, rule.ChangeImage}})

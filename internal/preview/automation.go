@@ -16,11 +16,29 @@ type automation struct {
 	starter policy.Starter
 	steps   []document.Document
 	policy  *policy.Policy // nil if it is absent or unreadable
+	// commits is shared by the automations before and after a write.
+	commits inspection
 }
 
 func automationOf(target document.Document) automation {
 	decoded, _ := policy.Decode(policy.TextOf(target))
-	return automation{policy.StarterOf(target), target.Steps(), decoded}
+	return automation{policy.StarterOf(target), target.Steps(), decoded, inspectionOf(decoded, decoded)}
+}
+
+// automationsOf is for a write that replaces one target with another.
+func automationsOf(live, next document.Document) (before, after automation) {
+	before, after = automationOf(live), automationOf(next)
+	before.commits = inspectionOf(before.policy, after.policy)
+	after.commits = before.commits
+	return before, after
+}
+
+// under lists what a claim can count as under the next automation.
+func (a automation) under(next automation, claim change.Claim) []change.Claim {
+	if file, isFile := rule.FileChangeOf(claim); isFile {
+		return a.commits.reclassified(file)
+	}
+	return reclassified(claim, a.imageKeys(), next.imageKeys())
 }
 
 func (a automation) imageKeys() []string {
@@ -41,7 +59,7 @@ func (a automation) statusOf(application document.Document) status.Status {
 }
 
 func (a automation) pendingOf(application document.Document) []pending {
-	return pendingOf(observed.ApplicationOf(application), a.statusOf(application), a.imageKeys())
+	return pendingOf(observed.ApplicationOf(application), a.statusOf(application), a.imageKeys(), a.commits)
 }
 
 func (a automation) ships(application document.Document, claim change.Claim) bool {
@@ -72,7 +90,7 @@ func (a automation) outlook(application document.Document, claims []change.Claim
 func letThrough(before, after automation, now, next document.Document) []pending {
 	return where(before.pendingOf(now), func(c pending) bool {
 		return slices.ContainsFunc(c.claims, func(claim change.Claim) bool {
-			return !before.ships(now, claim) && after.outlook(next, reclassified(claim, before.imageKeys(), after.imageKeys())) != WaitsForPerson
+			return !before.ships(now, claim) && after.outlook(next, before.under(after, claim)) != WaitsForPerson
 		})
 	})
 }

@@ -60,7 +60,7 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 			existing[application.Name()] = application
 		}
 	}
-	before, after := automationOf(live), automationOf(r.Document)
+	before, after := automationsOf(live, r.Document)
 	var forecast []Consequence
 	for _, next := range expected {
 		c := Consequence{Application: next.Name(), Wave: waveOf(r.Rules.Waves(), next), Effect: Unchanged}
@@ -95,6 +95,8 @@ func forecastPending(before, after automation, now, next document.Document) (Eff
 	switch {
 	case len(released) == 0 && startsSplitting(before, after, now):
 		return Released, Syncs
+	case len(released) == 0 && before.statusOf(now).Reason == status.Guarded && dropsGuard(before.policy, after.policy):
+		return Released, DependsOnKind
 	case len(released) == 0:
 		return Unchanged, ""
 	case isSynced(now) && agentSawChange && after.starter == policy.StarterAgent && after.outlook(next, claimsOfAll(released)) == Syncs:

@@ -12,13 +12,13 @@ import (
 
 // holds tells which pending changes the agent's policy keeps for a person.
 type holds struct {
-	policy *policy.Policy
+	automation
 	// firstWaiting has, for each class, the first wave in which one of its changes waits for a person.
 	firstWaiting map[*rule.RolloutClass]int
 }
 
 func holdsOf(a automation, applications []document.Document) holds {
-	h := holds{a.policy, map[*rule.RolloutClass]int{}}
+	h := holds{a, map[*rule.RolloutClass]int{}}
 	if h.policy == nil {
 		return h
 	}
@@ -61,13 +61,17 @@ func (h holds) keep(application document.Document, c pending) bool {
 
 // areLoosenedBy reports whether the next policy lets a part of a change go that needs a person now.
 // moved is the Application with the labels that it is about to get.
-func (h holds) areLoosenedBy(next *policy.Policy, application, moved document.Document, c pending) bool {
+func (h holds) areLoosenedBy(after automation, application, moved document.Document, c pending) bool {
+	next := after.policy
 	for _, wave := range h.possibleWaves(application) {
 		nextWave := positionOf(next, cmp.Or(waveOf(next.Waves(), moved), wave))
 		for _, claim := range c.claims {
 			// An approval is as good a guard as a person's sync.
 			needed := min(h.need(claim, wave), policy.NeedsApproval)
-			for _, nextClaim := range reclassified(claim, h.policy.ImageKeys(), next.ImageKeys()) {
+			if dropsGuard(h.policy, next) { // Only the agent can tell whether the guard holds this change.
+				needed = policy.NeedsApproval
+			}
+			for _, nextClaim := range h.under(after, claim) {
 				if policy.NeedOf(next.ClassFor(nextClaim...), nextWave) < needed {
 					return true
 				}

@@ -23,22 +23,34 @@ type pending struct {
 // pendingOf joins the agent's report with what the Application shows. Neither is enough: the agent may
 // be down or behind, and the Application does not record all that a sync depends on. Synced proves
 // little, since Argo CD compares no hooks and can report a commit that it never rendered.
-func pendingOf(application *observed.Application, report status.Status, imageKeys []string) []pending {
+func pendingOf(application *observed.Application, report status.Status, imageKeys []string, commits inspection) []pending {
 	var changes []pending
 	for _, reported := range report.Pending {
-		changes = append(changes, pending{claims: claimsOf(reported.Kinds...), summary: reported.Summary, held: reported.Held})
+		claims := claimsOf(reported.Kinds...)
+		if reported.Commit != "" {
+			claims = commits.claimsOfCommit(kindsAt(application.Desired, reported.Commit), reported)
+		}
+		changes = append(changes, pending{claims: claims, summary: reported.Summary, held: reported.Held})
 	}
 	deployed := lastDeployed(application)
 	if application.Compared && deployed != nil {
 		for _, c := range change.Diff(application.Desired.WithSources(deployed), application.Desired, imageKeys) {
-			if !rendersTheSame(c, application.Desired, report.Unchanged) {
+			isInspected := slices.ContainsFunc(report.Pending, func(reported status.PendingChange) bool { return reported.Commit == c.Revision() })
+			if c.Part == change.Commit && commits.on {
+				c.Claims = commits.claimsOfCommit(c.Kinds(), status.PendingChange{})
+			}
+			if !rendersTheSame(c, application.Desired, report.Unchanged) && (c.Part != change.Commit || !isInspected) {
 				changes = append(changes, pending{claims: c.Claims, summary: c.Summary})
 			}
 		}
 	}
 
 	suspect := func(summary string, kinds ...rule.Change) {
-		changes = append(changes, pending{claims: claimsOf(kinds...), summary: summary, suspected: true})
+		claims := claimsOf(kinds...)
+		if commits.on && slices.Contains(kinds, rule.ChangeManifests) {
+			claims = append(claims, commits.claimsOfCommit(kindsAt(application.Desired, ""), status.PendingChange{})...)
+		}
+		changes = append(changes, pending{claims: claims, summary: summary, suspected: true})
 	}
 	switch {
 	case application.Synced && application.Compared:

@@ -23,7 +23,7 @@ func (r Release) String() string { return r.Application + " (" + r.Change + ")" 
 // Releases lists what the agent holds under the live target and would ship under the next one.
 // Expected has the Applications as they will be, where that is known, since new labels can mean another wave.
 func Releases(live, next document.Document, current, expected []document.Document) []Release {
-	before, after := automationOf(live), automationOf(withOverriddenAutoSync(next))
+	before, after := automationsOf(live, withOverriddenAutoSync(next))
 	if before.starter != policy.StarterAgent || after.starter == policy.StarterPeople {
 		return nil
 	}
@@ -37,9 +37,9 @@ func Releases(live, next document.Document, current, expected []document.Documen
 				return true // The agent holds all under a policy that it cannot read.
 			case after.starter != policy.StarterAgent || after.policy == nil:
 				// Argo CD syncs whatever differs, in none of the agent's order.
-				return !isSynced(application) || c.held || holds.keep(application, c)
+				return !isSynced(application) || c.held || len(before.policy.Guards) > 0 && !c.suspected || holds.keep(application, c)
 			}
-			return holds.areLoosenedBy(after.policy, application, moved, c)
+			return holds.areLoosenedBy(after, application, moved, c)
 		})
 		if len(released) > 0 {
 			releases = append(releases, Release{application.Name(), describe(released)})
@@ -82,7 +82,7 @@ func HeldByArgoCD(r *compile.Result, next document.Document, current, expected [
 		return nil
 	}
 	next = withOverriddenAutoSync(next)
-	before, after := automationOf(r.Document), automationOf(next)
+	before, after := automationsOf(r.Document, next)
 	losesOrder := before.starter == policy.StarterRollingSync && after.starter == policy.StarterAutoSync
 	var releases []Release
 	for i, handedBack := range relabelled(current, expected) {

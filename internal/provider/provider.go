@@ -70,6 +70,7 @@ func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource
 		newResourceDependency,
 		newTerminationRule,
 		newDriftPolicy,
+		newChangeGuard,
 		newApplicationSet,
 		newAttachment,
 	}

@@ -18,8 +18,8 @@ func newRolloutClass() resource.Resource {
 		arguments: map[string]schema.Attribute{
 			"changes": schema.ListAttribute{
 				ElementType: types.StringType,
-				Required:    true,
-				MarkdownDescription: "Kinds of change that the class claims. The most specific class of a target wins, and a change that none claims is manual.\n" +
+				Optional:    true,
+				MarkdownDescription: "Kinds of change that the class claims. Required unless `paths` is set. The most specific class of a target wins, and a change that none claims is manual.\n" +
 					"  - `create`: an Application's first deployment.\n" +
 					"  - `chart_version`: the resolved version of a Helm or OCI chart.\n" +
 					"  - `values`: Helm values, parameters or value files, or a new commit of a `ref` source.\n" +
@@ -28,6 +28,17 @@ func newRolloutClass() resource.Resource {
 					"  - `source`: the repository, path, chart name, destination or project.\n" +
 					"  - `render`: other content from the same inputs, such as a republished chart, an unlocked dependency or a random Secret. Only a class that names it claims it.\n" +
 					"  - `any`: all of them but `render`. Argo CD cannot tell the others apart, so they need the agent.",
+			},
+			"inspect_commits": schema.BoolAttribute{
+				Optional: true,
+				MarkdownDescription: "Claim a Git commit by the files that it changes: a dependency bump in `Chart.yaml` is `chart_version`, an edit of a value file is `values`, " +
+					"and a new tag is `image`. The agent then reads the repository. See [Commits](../guides/commits.md). Default: a commit is one change.",
+			},
+			"paths": schema.ListAttribute{
+				ElementType: types.StringType,
+				Optional:    true,
+				MarkdownDescription: "Globs for files that the class claims whatever their kind, from the root of the repository, such as `**/dashboards/*.json`. " +
+					"It implies `inspect_commits`.",
 			},
 			"sync": schema.StringAttribute{
 				Optional:            true,
@@ -41,7 +52,7 @@ func newRolloutClass() resource.Resource {
 			"image_keys": schema.ListAttribute{
 				ElementType: types.StringType,
 				Optional:    true,
-				MarkdownDescription: "Dotted inline Helm keys that count as an `image` change, at any depth. Default: `" +
+				MarkdownDescription: "Dotted Helm keys that count as an `image` change, at any depth. Default: `" +
 					strings.Join(rule.DefaultImageKeys, "`, `") + "`.",
 			},
 			"degraded_grace": schema.StringAttribute{

@@ -36,6 +36,7 @@ func TestExampleRulesAreKnownAtPlanWithNoServer(t *testing.T) {
 		"argosync_application_dependency.api_after_db": {`"requires":[{"matchLabels":{"tier":"db"}}]`, `"teardown":"reverse"`},
 		"argosync_resource_dependency.schema_first":    {`"requires":["batch/Job//migrate"]`},
 		"argosync_termination_rule.stuck":              {`"retry":{"limit":2,"backoff":{"duration":"10s","factor":2,"maxDuration":"1m"}}`},
+		"argosync_change_guard.data":                   {`{"kind":"PersistentVolumeClaim","actions":["delete"]}`, `"maxDeletions":10`},
 		"argosync_drift_policy.heal":                   {`"name":"scratch-*"`, `"jsonPointers":["/spec/replicas"]`},
 	} {
 		resourceType, _, _ := strings.Cut(at, ".")

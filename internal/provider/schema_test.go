@@ -95,6 +95,8 @@ func junkOf(t tftypes.Type) any {
 		return nil
 	case t.Is(tftypes.String):
 		return junk
+	case t.Is(tftypes.Number):
+		return -1
 	case t.Is(tftypes.Map{}):
 		return map[string]any{junk: junk, "null": nil}
 	case t.Is(tftypes.DynamicPseudoType):

@@ -26,10 +26,20 @@ resource "argosync_rollout_class" "images" {
   changes    = ["image"]
   sync       = "automatic"
   image_keys = ["image.tag", "sidecar.version"]
+
+  inspect_commits = true # also when a bot commits them
+  degraded_grace  = "5m"
+
   waves = [
     { name = "canary", match_expressions = [{ key = "ring", operator = "In", values = ["0", "1"] }] },
     { name = "rest" },
   ]
+}
+
+# A commit that changes only dashboards ships at once. This needs the agent.
+resource "argosync_rollout_class" "dashboards" {
+  name  = "dashboards"
+  paths = ["**/dashboards/*.json"]
 }
 
 # Pass this to the `rules` of a target. Classes on one target must share their waves.
