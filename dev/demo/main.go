@@ -41,7 +41,7 @@ func run(ctx context.Context) (err error) {
 	}
 	defer agent.Kill()
 
-	d := &demo{Sandbox: s, shown: map[string]string{}}
+	d := &demo{Sandbox: s, set: "web", shown: map[string]string{}}
 	for i, scene := range []struct {
 		title string
 		play  func(context.Context) error
@@ -54,6 +54,8 @@ func run(ctx context.Context) (err error) {
 		{"Prod is approved", d.approve},
 		{"A person syncs in Argo CD, which releases the values", d.syncByHand},
 		{"None of that is drift to Terraform", d.planAgain},
+		{"Another team has an umbrella chart in Git, under the rules in examples/umbrella", d.applyUmbrella},
+		{"One commit edits its values, and the next bumps its dependency. Only the bump rolls out", d.bumpUmbrella},
 	} {
 		fmt.Printf("\n=== %d. %s\n\n", i+1, scene.title)
 		d.sceneBegan = time.Now()

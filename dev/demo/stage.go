@@ -33,6 +33,8 @@ var environments = []string{"dev", "staging", "prod"}
 // demo plays the people in the story, and shows what Argo CD does.
 type demo struct {
 	*sandbox.Sandbox
+	// set is the one that the story is about at present.
+	set        string
 	workspace  *sandbox.Workspace
 	sceneBegan time.Time
 	// shown has the last line printed for each environment.
@@ -83,7 +85,7 @@ func (d *demo) commitMessage(ctx context.Context, message string) error {
 // notify stands in for a webhook. A refresh that is already under way can swallow one request.
 func (d *demo) notify(ctx context.Context, envs ...string) error {
 	for _, env := range append(envs, envs...) {
-		if err := d.API(ctx, http.MethodGet, "/api/v1/applications/web-"+env+"?refresh=normal", nil, nil); err != nil {
+		if err := d.API(ctx, http.MethodGet, "/api/v1/applications/"+d.set+"-"+env+"?refresh=normal", nil, nil); err != nil {
 			return err
 		}
 	}
@@ -99,7 +101,7 @@ func (d *demo) setMessage(ctx context.Context, env, message string) error {
 // sync presses the button again if a drift probe has the Application at that moment.
 func (d *demo) sync(ctx context.Context, env string) error {
 	return poll(ctx, func(ctx context.Context) error {
-		return d.API(ctx, http.MethodPost, "/api/v1/applications/web-"+env+"/sync", struct{}{}, nil)
+		return d.API(ctx, http.MethodPost, "/api/v1/applications/"+d.set+"-"+env+"/sync", struct{}{}, nil)
 	})
 }
 
@@ -138,7 +140,7 @@ func (d *demo) follow(ctx context.Context, want map[string]state) error {
 
 // look leaves empty what does not exist yet.
 func (d *demo) look(ctx context.Context, env string) (got state, health string) {
-	name := "web-" + env
+	name := d.set + "-" + env
 	if live, err := d.Kube().CoreV1().ConfigMaps(name).Get(ctx, name, metav1.GetOptions{}); err == nil {
 		got.chart, got.message = live.Data["chartVersion"], live.Data["message"]
 	}

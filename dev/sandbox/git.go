@@ -53,6 +53,14 @@ func (s *Sandbox) Commit(ctx context.Context, repo string, files map[string]stri
 	return Commit{URL: s.RepoURL(repo), SHA: sha}, err
 }
 
+// Git runs a command of git in a repository, such as "tag", and returns its output.
+func (s *Sandbox) Git(ctx context.Context, repo string, args ...string) (string, error) {
+	if err := checkNames("repository", repo, nil); err != nil {
+		return "", err
+	}
+	return s.git(ctx, s.path("git", repo+".git"), "", append([]string{"-c", "user.name=Sandbox", "-c", "user.email=sandbox@localhost"}, args...)...)
+}
+
 // importStream describes a commit to `git fast-import`, which needs no work
 // tree and moves the branch only if the whole commit is valid.
 func importStream(parent string, files map[string]string, remove []string) string {
