@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -23,6 +24,8 @@ const (
 	RecentCommits = 200
 	// failureLasts keeps a fleet's Applications from each trying a fetch that has just failed.
 	failureLasts = 4 * time.Second
+	// refusalLasts is the same for commits that are too large, which they will be the next time too.
+	refusalLasts = time.Hour
 )
 
 // Options configure a Cache.
@@ -38,6 +41,8 @@ type Options struct {
 // Cache holds the commits that were last asked for. It is safe for concurrent use.
 type Cache struct {
 	Options
+	// inFlight is the size of the fetches under way, which Limit bounds too.
+	inFlight atomic.Int64
 
 	mu sync.Mutex
 	// repositories are in order of use, the latest last.
@@ -59,8 +64,8 @@ type repository struct {
 }
 
 type failure struct {
-	err error
-	at  time.Time
+	err   error
+	until time.Time
 }
 
 // NewCache makes no call until a commit is asked for.
@@ -135,7 +140,7 @@ func (c *Cache) ensure(ctx context.Context, r *repository, hashes []plumbing.Has
 	if len(wanted) == 0 {
 		return nil
 	}
-	maps.DeleteFunc(r.failures, func(_ string, f failure) bool { return time.Since(f.at) > failureLasts })
+	maps.DeleteFunc(r.failures, func(_ string, f failure) bool { return time.Now().After(f.until) })
 	key := fmt.Sprint(wanted, depth)
 	if failed, found := r.failures[key]; found {
 		return failed.err
@@ -146,8 +151,10 @@ func (c *Cache) ensure(ctx context.Context, r *repository, hashes []plumbing.Has
 		err = c.fetch(ctx, r, hashes, depth)
 		key = fmt.Sprint(r.store.missing(hashes), depth)
 	}
-	if err != nil {
-		r.failures[key] = failure{err, time.Now()}
+	if errors.Is(err, ErrTooLarge) {
+		r.failures[key] = failure{err, time.Now().Add(refusalLasts)}
+	} else if err != nil {
+		r.failures[key] = failure{err, time.Now().Add(failureLasts)}
 	}
 	return err
 }

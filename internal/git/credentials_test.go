@@ -1,17 +1,20 @@
 package git_test
 
 import (
+	"context"
 	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/dev/gittest"
 	"github.com/argosync/terraform-provider-argosync/internal/git"
@@ -160,5 +163,29 @@ func TestBadCredentialsAreNamed(t *testing.T) {
 		if text := fmt.Sprint(git.CheckCredentials(h.credentials)); !strings.Contains(text, want) || !strings.Contains(text, "team") || strings.Contains(text, password) {
 			t.Errorf("got %q, want %q", text, want)
 		}
+	}
+}
+
+func TestASilentSSHServerIsHungUpOn(t *testing.T) {
+	h := newHost(t)
+	keys, err := gittest.ServeSSH(h.root)
+	must(t, err)
+	defer keys.Close()
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	must(t, err)
+	defer silent.Close()
+	url := "ssh://git@" + silent.Addr().String()
+	h.mount("all", map[string]string{"url": url, "sshPrivateKey": keys.PrivateKey, "insecure": "true"})
+	ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+	defer cancel()
+	if _, err := h.cache.Reader(ctx).Trees(url+"/web.git", strings.Repeat("1", 40)); err == nil {
+		t.Fatal("it has fetched")
+	}
+	conn, err := silent.Accept()
+	must(t, err)
+	defer conn.Close()
+	must(t, conn.SetDeadline(time.Now().Add(30*time.Second)))
+	if _, err := io.ReadAll(conn); err != nil {
+		t.Errorf("the connection is still open: %v", err)
 	}
 }

@@ -95,7 +95,7 @@ func (c *Cache) download(ctx context.Context, from *remote, r *repository, wante
 	if request.Capabilities.Supports(capability.Sideband64k) {
 		pack = sideband.NewDemuxer(sideband.Sideband64k, response)
 	}
-	return r.store.unpack(pack, c.Limit)
+	return r.store.unpack(pack, c.Limit, &c.inFlight)
 }
 
 // branchesOf has each way to name a branch in targetRevision.

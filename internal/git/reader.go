@@ -46,7 +46,7 @@ func (r Reader) Between(url, branch, earlier, later string) ([]string, error) {
 	}
 	var commits []string
 	err = r.cache.use(r.ctx, url, func(repo *repository) error {
-		if err := r.cache.ensure(r.ctx, repo, hashes, 1); err != nil || !repo.branches[branch] {
+		if err := r.cache.ensure(r.ctx, repo, hashes, 1); err != nil || !repo.branches[branch] || earlier == later {
 			return err
 		}
 		var complete bool

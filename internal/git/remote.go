@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
@@ -72,28 +73,10 @@ func (r *remote) open(ctx context.Context) (transport.UploadPackSession, error) 
 	if err != nil {
 		return nil, err
 	}
-	// The handshake takes no context, and a server may never answer.
-	type opened struct {
-		session transport.UploadPackSession
-		err     error
+	if deadline, has := ctx.Deadline(); has {
+		endpoint.Proxy.URL = deadlineScheme + ":" + deadline.Format(time.RFC3339Nano)
 	}
-	done := make(chan opened)
-	go func() {
-		session, err := gitssh.DefaultClient.NewUploadPackSession(&endpoint, auth)
-		select {
-		case done <- opened{session, err}:
-		case <-ctx.Done():
-			if err == nil {
-				_ = session.Close()
-			}
-		}
-	}()
-	select {
-	case o := <-done:
-		return o.session, o.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
+	return gitssh.DefaultClient.NewUploadPackSession(&endpoint, auth)
 }
 
 func (r *remote) sshKey() (*gitssh.PublicKeys, error) {

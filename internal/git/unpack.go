@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -20,6 +21,9 @@ import (
 // ErrTooLarge means that the commits do not fit into the cache.
 var ErrTooLarge = errors.New("it is too large")
 
+// errCrowded means that they may fit once other fetches have ended.
+var errCrowded = errors.New("other fetches take the memory for now")
+
 // What an object, and an entry of a folder, take beside their bytes.
 const objectOverhead, entryOverhead = 160, 64
 
@@ -28,12 +32,15 @@ type unpacking struct {
 	*store
 	added map[plumbing.Hash]stored
 	order []plumbing.Hash
-	room  int
+	// taken is the size of what has been added, and inFlight is that of all the cache's fetches.
+	taken, limit int64
+	inFlight     *atomic.Int64
 }
 
 // unpack checks each object's size before it is inflated, which the library's own parser cannot do.
-func (s *store) unpack(pack io.Reader, limit int) error {
-	u := &unpacking{store: s, added: map[plumbing.Hash]stored{}, room: limit - s.size}
+func (s *store) unpack(pack io.Reader, limit int, inFlight *atomic.Int64) error {
+	u := &unpacking{store: s, added: map[plumbing.Hash]stored{}, limit: int64(limit), inFlight: inFlight}
+	defer func() { u.release(u.taken) }()
 	scanner := packfile.NewScanner(pack)
 	_, count, err := scanner.Header()
 	if err != nil {
@@ -61,16 +68,23 @@ func (s *store) unpack(pack io.Reader, limit int) error {
 	if i := slices.IndexFunc(u.order, func(hash plumbing.Hash) bool { return u.added[hash].kind == plumbing.CommitObject }); i >= 0 {
 		s.latest = u.order[i]
 	}
-	s.size = limit - u.room
+	s.size += int(u.taken)
 	return nil
 }
 
 func (u *unpacking) take(size int64) error {
-	if size < 0 || size > int64(u.room) {
+	if size < 0 || size > u.limit-int64(u.size)-u.taken {
 		return ErrTooLarge
 	}
-	u.room -= int(size)
+	if u.taken += size; u.inFlight.Add(size) > u.limit {
+		return errCrowded
+	}
 	return nil
+}
+
+func (u *unpacking) release(size int64) {
+	u.taken -= size
+	u.inFlight.Add(-size)
 }
 
 func (u *unpacking) find(hash plumbing.Hash) stored { return cmp.Or(u.objects[hash], u.added[hash]) }
@@ -97,7 +111,7 @@ func (u *unpacking) next(scanner *packfile.Scanner, header *packfile.ObjectHeade
 	}
 	hash := plumbing.ComputeHash(kind, data)
 	if known := u.find(hash); known.Object != nil {
-		u.room += len(data) + objectOverhead
+		u.release(int64(len(data) + objectOverhead))
 		return known, nil
 	}
 	u.added[hash], u.order = stored{kind, &commit.Object{ID: string(hash[:]), Data: data}}, append(u.order, hash)
@@ -111,7 +125,7 @@ func (u *unpacking) patch(base stored, delta []byte) ([]byte, error) {
 		return nil, errors.New("the server has sent a delta without its base")
 	}
 	size, _ := binary.Uvarint(delta[skipped:])
-	u.room += len(delta)
+	u.release(int64(len(delta)))
 	if err := u.take(int64(size)); err != nil {
 		return nil, err
 	}

@@ -37,11 +37,13 @@ func (p *Policy) firstClass(fits func(*rule.RolloutClass) bool) *rule.RolloutCla
 	return nil
 }
 
-// AutomaticInspectors lists the automatic classes that inspect, each of which may claim a commit that has not been read.
-func (p *Policy) AutomaticInspectors() []*rule.RolloutClass {
+// FileClaimants lists the automatic classes that may claim a file of a commit which has not been read.
+// uninspected is what that commit counts as to a class that does not inspect.
+func (p *Policy) FileClaimants(uninspected []rule.Change) []*rule.RolloutClass {
 	var classes []*rule.RolloutClass
+	takesTheRest := func(kind rule.Change) bool { return kind == rule.ChangeAny || slices.Contains(uninspected, kind) }
 	for i := range p.Classes {
-		if class := &p.Classes[i]; class.Inspects() && class.IsAutomatic() {
+		if class := &p.Classes[i]; class.IsAutomatic() && (class.Inspects() || slices.ContainsFunc(class.Changes, takesTheRest)) {
 			classes = append(classes, class)
 		}
 	}

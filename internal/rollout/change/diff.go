@@ -43,7 +43,8 @@ type Change struct {
 	Cosmetic bool
 	// Files are the first few that an inspected commit changes.
 	Files []string
-	// Obstacle says why the change can ship only together with what is held.
+	// Tied is true if the change can ship only together with what is held. Obstacle may say why.
+	Tied     bool
 	Obstacle string
 
 	moves []Move

@@ -60,6 +60,7 @@ func (v Verdict) Whole(c Change) Change {
 func (v Verdict) Divide(c Change) []Change {
 	automatic, held := c, c
 	automatic.IDs, automatic.Obstacle = []string{v.ID}, v.Obstacle
+	automatic.Tied = v.Held.Count > 0 && v.Split == nil
 	if v.Split != nil {
 		held.moves = slices.Clone(c.moves)
 		for i, stop := range v.Split {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -80,14 +81,14 @@ func (j *judging) addEdits(edits map[string]*edit, m mover, tree Entry) error {
 				}
 				judged[file] = append(judged[file], as)
 				isLink := before.Type == Link || after.Type == Link
-				add(file, contentOf(after), as != asOwnValues || isLink, j.claimsOf(as, before, after, from, to)...)
+				add(file, contentOf(after, as), as != asOwnValues || isLink, j.claimsOf(as, before, after, from, to)...)
 			})
 		}
 	}
 	if opaque {
 		compare("", m.tree, tree, func(file string, _, after Entry) {
 			if m.isPlugin || edits[file] == nil {
-				add(file, contentOf(after), true, manifestsClaim)
+				add(file, contentOf(after, asManifest), true, manifestsClaim)
 			}
 			edits[file].fixed = true
 		})
@@ -113,9 +114,15 @@ func (j *judging) claimsOf(as role, before, after Entry, from, to *reading) []ch
 	}
 }
 
-func contentOf(e Entry) string {
+// contentOf leaves out the comments and the layout of a file that is only read as data.
+func contentOf(e Entry, as role) string {
 	if e.Type == Absent {
 		return ""
+	}
+	if as == asOwnValues || as == asValues || as == asKustomization || as == asOverride {
+		if values, isYAML := parseYAML(e); isYAML {
+			return document.Digest(values)
+		}
 	}
 	return fmt.Sprintf("%d %x", e.Type, e.ID)
 }

@@ -32,7 +32,7 @@ func (r *reading) readHelm(folder string) {
 		}
 	}
 	dependencies := r.readDependencies(folder)
-	embeds := r.embeddedFiles(folder, values, len(dependencies) > 0)
+	embeds := r.embeddedFiles(folder, values, len(dependencies) > 0 || r.tree.at(path.Join(folder, "charts")).Type != Absent)
 	r.readFolder(folder, asChart, func(below string) role {
 		switch first, _, _ := strings.Cut(below, "/"); {
 		case slices.Contains(chartParts, first):
@@ -114,16 +114,23 @@ func (r *reading) readDependencies(folder string) []document.Document {
 	r.opaque = r.opaque || !known
 	for _, dependency := range dependencies {
 		if local, isLocal := strings.CutPrefix(dependency.Text("repository"), "file://"); isLocal {
-			r.readWholeChart(r.relative(folder, local))
+			r.readWholeChart(r.relative(folder, local), asChart)
 		}
 	}
 	return dependencies
 }
 
-func (r *reading) readWholeChart(folder string) {
-	if found := r.follow(folder, asChart); r.err == nil && !r.visited[found.path] {
-		r.visited[found.path] = true
-		r.readFolder(found.path, asChart, always(asChart))
+// readWholeChart reads a chart that another source draws on. Its own values.yaml has the given role.
+func (r *reading) readWholeChart(folder string, defaults role) {
+	found := r.follow(folder, asChart)
+	if chart := path.Join(found.path, "Chart.yaml"); r.err == nil && !r.visited[chart] {
+		r.visited[chart] = true
+		r.readFolder(found.path, asChart, func(below string) role {
+			if below == defaultValues {
+				return defaults
+			}
+			return asChart
+		})
 		r.readDependencies(found.path)
 	}
 }

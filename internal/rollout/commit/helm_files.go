@@ -46,7 +46,7 @@ func (r *reading) embeddedFiles(folder string, values [][]byte, hasDependencies 
 	return func(file string) bool {
 		matches := func(glob string) bool {
 			// Helm lets ** stand for any text, and doublestar only for whole folders.
-			if start, _, isDeep := strings.Cut(glob, "**"); isDeep && !isGlob(start) {
+			if start, _, isDeep := strings.Cut(glob, "**"); isDeep && !strings.ContainsAny(start, `*?[{\`) {
 				return strings.HasPrefix(file, start)
 			}
 			matched, err := doublestar.Match(glob, file)

@@ -31,6 +31,8 @@ type Question struct {
 	// Tools has the tool that Argo CD reports for each source, which is how a discovered plugin shows.
 	Tools  []string
 	Policy *policy.Policy
+	// InLaterWave is true where other Applications go first.
+	InLaterWave bool
 }
 
 // OnlyImages reports whether the renders at two lists of revisions differ in container images, and in nothing else.
@@ -54,7 +56,8 @@ type judging struct {
 // Judge returns a verdict on each commit. An error means that one cannot be read or understood, and so must not ship.
 func Judge(q Question, repositories Repositories, onlyImages OnlyImages) ([]change.Verdict, error) {
 	var verdicts []change.Verdict
-	for _, c := range change.Diff(q.Before, q.After, nil) {
+	changes := slices.DeleteFunc(change.Diff(q.Before, q.After, nil), func(c change.Change) bool { return c.Cosmetic || c.Part == change.Options })
+	for _, c := range changes {
 		if c.Part != change.Commit {
 			continue
 		}
@@ -66,7 +69,9 @@ func Judge(q Question, repositories Repositories, onlyImages OnlyImages) ([]chan
 		if err != nil {
 			return nil, err
 		}
-		if j.mayBeImages(edits) && !c.HasOverlay() && onlyImages(change.Pin(q.After, []change.Change{c}).Revisions(), q.After.Revisions()) {
+		// Argo CD renders with the other changes, which could hide an edit and then stay pinned.
+		rendersAlone := len(changes) == 1 && !c.HasOverlay()
+		if rendersAlone && j.mayBeImages(edits) && onlyImages(q.Before.Revisions(), q.After.Revisions()) {
 			countAsImages(edits)
 		}
 		verdict, err := j.verdictOn(edits)
@@ -107,15 +112,23 @@ func (q *Question) begin(c change.Change, repositories Repositories) (*judging, 
 	return j, nil
 }
 
-// mayBeImages is true where a render could give the commit to another class.
+// mayBeImages is true where a render could give the commit another kind. It never moves one between automatic classes:
+// renders differ between Applications, and each class waits only for its own changes in an earlier wave.
 func (j *judging) mayBeImages(edits []edit) bool {
-	class := j.Policy.ClassFor(rule.ChangeImage)
-	if class == nil || !class.Inspects() || !slices.Contains(class.Changes, rule.ChangeImage) {
+	images := j.Policy.ClassFor(rule.ChangeImage)
+	if images == nil || !images.Inspects() || !slices.Contains(images.Changes, rule.ChangeImage) {
 		return false
 	}
-	return slices.ContainsFunc(edits, func(e edit) bool {
-		return slices.ContainsFunc(e.claims, func(claim rule.FileChange) bool { return claim.Kinds[0] != rule.ChangeImage })
-	})
+	hasOtherKind := false
+	for _, e := range edits {
+		for _, claim := range e.claims {
+			if class := j.automaticClass(claim); class != nil && class != images && images.IsAutomatic() {
+				return false
+			}
+			hasOtherKind = hasOtherKind || claim.Kinds[0] != rule.ChangeImage
+		}
+	}
+	return hasOtherKind
 }
 
 func countAsImages(edits []edit) {
@@ -128,14 +141,16 @@ func countAsImages(edits []edit) {
 
 func (j *judging) verdictOn(edits []edit) (change.Verdict, error) {
 	automatic, held := j.sort(edits)
-	verdict := change.Verdict{Position: j.movers[0].Position, Held: j.portionOf(held)}
-	if len(held) > 0 && j.asksForSplit(edits) {
+	verdict := change.Verdict{Position: j.movers[0].Position}
+	// An automatic edit in a held file matters only if there is no other.
+	if len(held) > 0 && (j.asksForSplit(automatic) || len(automatic) == 0 && j.asksForSplit(held)) {
 		found, err := j.split(automatic, held)
 		if err != nil {
 			return verdict, err
 		}
-		automatic, verdict.Split, verdict.Obstacle = found.edits, found.stops, found.obstacle
+		automatic, held, verdict.Split, verdict.Obstacle = found.edits, found.rest, found.stops, found.obstacle
 	}
+	verdict.Held = j.portionOf(held)
 	if verdict.Automatic = j.portionOf(automatic); len(automatic) > 0 {
 		contents := []string{j.url}
 		for _, e := range automatic {

@@ -84,24 +84,29 @@ func TestKinds(t *testing.T) {
 		"an override drops a parameter": {"{path: web, helm: {parameters: [{name: a, value: b}]}}", nil, files{
 			"web/.argocd-source.yaml": "helm: {parameters: [{name: image.tag, value: v2}]}",
 		}, "values image web/.argocd-source.yaml"},
-		"another's override":    {umbrella, nil, files{"web/.argocd-source-web-prod.yaml": "helm: {values: 'a: 1'}"}, ""},
-		"an override's file":    {umbrella, files{"web/.argocd-source.yaml": "helm: {valueFiles: [values-prod.yaml]}"}, files{"web/values-prod.yaml": "{}", "web/values-dev.yaml": "{}"}, "values web/values-prod.yaml"},
-		"images":                {overlay, nil, files{kustomization: "{resources: [../../base], images: [{name: app, newTag: v2}]}"}, "image " + kustomization},
-		"images and more":       {overlay, nil, files{kustomization: "{resources: [../../base], namePrefix: a}"}, "image manifests " + kustomization},
-		"a base":                {overlay, nil, files{"base/app.yaml": "", "base/unlisted.yaml": ""}, "manifests base/app.yaml"},
-		"a generator's files":   {overlay, nil, files{"base/settings.ini": "", "base/c.env": ""}, "manifests base/c.env base/settings.ini"},
-		"a spec's component":    {"{path: overlays/dev, kustomize: {components: [../c]}}", files{"overlays/c/Kustomization": "patches: [{path: p}]"}, files{"overlays/c/p": ""}, "manifests overlays/c/p"},
-		"an inflated chart":     {overlay, inflating("1.0.0", "{a: 1}"), inflating("1.1.0", "{a: 1}"), "chart_version " + kustomization},
-		"its inline values":     {overlay, inflating("1.0.0", "{a: 1}"), inflating("1.0.0", "{a: 2}"), "values " + kustomization},
-		"its value file":        {overlay, inflating("1.0.0", "{}"), files{"overlays/dev/v.yaml": "a: 1"}, "values overlays/dev/v.yaml"},
-		"a Kustomize plugin":    {overlay, files{kustomization: "generators: [secrets.yaml]"}, files{"README.md": ""}, "manifests README.md"},
-		"an unknown field":      {overlay, files{kustomization: "newField: a"}, files{"README.md": ""}, "manifests README.md"},
-		"a directory":           {"{path: plain}", nil, files{"plain/a.yaml": "", "plain/sub/b.yaml": "", "plain/notes.txt": ""}, "manifests plain/a.yaml"},
-		"a recursive directory": {"{path: plain, directory: {recurse: true, exclude: 'a.*'}}", nil, files{"plain/a.yaml": "", "plain/sub/b.yaml": ""}, "manifests plain/sub/b.yaml"},
-		"Jsonnet":               {"{path: plain}", files{"plain/a.jsonnet": ""}, files{"README.md": ""}, "manifests README.md"},
-		"a plugin":              {"{path: web, plugin: {name: own}}", nil, bump, "manifests web/Chart.yaml"},
-		"another tool":          {"{path: plain}", nil, files{"plain/Chart.yaml": "name: a", "plain/a.yaml": gittest.Removed}, "manifests chart_version plain/Chart.yaml plain/a.yaml"},
-		"another's submodule":   {umbrella, files{"vendor": gittest.Submodule + "1"}, files{"vendor": gittest.Submodule + "2"}, ""},
+		"another's override":       {umbrella, nil, files{"web/.argocd-source-web-prod.yaml": "helm: {values: 'a: 1'}"}, ""},
+		"an override's file":       {umbrella, files{"web/.argocd-source.yaml": "helm: {valueFiles: [values-prod.yaml]}"}, files{"web/values-prod.yaml": "{}", "web/values-dev.yaml": "{}"}, "values web/values-prod.yaml"},
+		"images":                   {overlay, nil, files{kustomization: "{resources: [../../base], images: [{name: app, newTag: v2}]}"}, "image " + kustomization},
+		"images and more":          {overlay, nil, files{kustomization: "{resources: [../../base], namePrefix: a}"}, "image manifests " + kustomization},
+		"a base":                   {overlay, nil, files{"base/app.yaml": "", "base/unlisted.yaml": ""}, "manifests base/app.yaml"},
+		"a generator's files":      {overlay, nil, files{"base/settings.ini": "", "base/c.env": ""}, "manifests base/c.env base/settings.ini"},
+		"a spec's component":       {"{path: overlays/dev, kustomize: {components: [../c]}}", files{"overlays/c/Kustomization": "patches: [{path: p}]"}, files{"overlays/c/p": ""}, "manifests overlays/c/p"},
+		"an inflated chart":        {overlay, inflating("1.0.0", "{a: 1}"), inflating("1.1.0", "{a: 1}"), "chart_version " + kustomization},
+		"its inline values":        {overlay, inflating("1.0.0", "{a: 1}"), inflating("1.0.0", "{a: 2}"), "values " + kustomization},
+		"its value file":           {overlay, inflating("1.0.0", "{}"), files{"overlays/dev/v.yaml": "a: 1"}, "values overlays/dev/v.yaml"},
+		"a chart beside it":        {"{path: web}", files{"web/kustomization.yaml": "{helmGlobals: {chartHome: ..}, helmCharts: [{name: web}]}"}, files{"web/templates/a": "a"}, "chart_version web/templates/a"},
+		"a local chart's values":   {overlay, inflating("1.0.0", "{}"), files{"overlays/dev/charts/app/values.yaml": "a: 1"}, "values overlays/dev/charts/app/values.yaml"},
+		"a choice of folders":      {umbrella, files{"web/templates/d": `{{ .Files.Glob "{dashboards,alerts}/**" }}`}, files{"web/dashboards/a.json": "[]"}, "manifests web/dashboards/a.json"},
+		"an undeclared library":    {umbrella, files{"web/Chart.yaml": "name: web", "web/charts/lib.tgz": "", "web/templates/d": `{{ include "lib.all" . }}`}, files{"web/dashboards/a.json": "[]"}, "manifests web/dashboards/a.json"},
+		"a newer directory option": {"{path: plain, directory: {disableExtensionFilter: true}}", nil, files{"plain/notes.txt": ""}, "manifests plain/notes.txt"},
+		"a Kustomize plugin":       {overlay, files{kustomization: "generators: [secrets.yaml]"}, files{"README.md": ""}, "manifests README.md"},
+		"an unknown field":         {overlay, files{kustomization: "newField: a"}, files{"README.md": ""}, "manifests README.md"},
+		"a directory":              {"{path: plain}", nil, files{"plain/a.yaml": "", "plain/sub/b.yaml": "", "plain/notes.txt": ""}, "manifests plain/a.yaml"},
+		"a recursive directory":    {"{path: plain, directory: {recurse: true, exclude: 'a.*'}}", nil, files{"plain/a.yaml": "", "plain/sub/b.yaml": ""}, "manifests plain/sub/b.yaml"},
+		"Jsonnet":                  {"{path: plain}", files{"plain/a.jsonnet": ""}, files{"README.md": ""}, "manifests README.md"},
+		"a plugin":                 {"{path: web, plugin: {name: own}}", nil, bump, "manifests web/Chart.yaml"},
+		"another tool":             {"{path: plain}", nil, files{"plain/Chart.yaml": "name: a", "plain/a.yaml": gittest.Removed}, "manifests chart_version plain/Chart.yaml plain/a.yaml"},
+		"another's submodule":      {umbrella, files{"vendor": gittest.Submodule + "1"}, files{"vendor": gittest.Submodule + "2"}, ""},
 
 		"a submodule":           {umbrella, files{"web/charts/app": gittest.Submodule + "1"}, files{"web/charts/app": gittest.Submodule + "2"}, "the submodule web/charts/app has changed, and the agent does not look inside one"},
 		"a link leaves":         {umbrella, nil, files{"web/values-dev.yaml": gittest.Link + "../../secret"}, "the link web/values-dev.yaml leaves the repository"},
@@ -157,5 +162,22 @@ func TestTheRenderAndADiscoveredPluginHaveTheirSay(t *testing.T) {
 	verdicts, err = commit.Judge(q, h, never)
 	if must(t, err); !strings.Contains(describe(verdicts[0].Held), "manifests web/Chart.yaml") {
 		t.Errorf("a plugin gives %+v", verdicts)
+	}
+}
+
+func TestTheRenderIsNotAskedWhereItWouldMislead(t *testing.T) {
+	h := history{}.then(monorepo, files{"web/values-dev.yaml": "{app: {replicas: 9}}"}, bump)
+	const apart = "{name: charts, changes: [chart_version], inspectCommits: true}, {name: images, changes: [image], inspectCommits: true}"
+	for name, q := range map[string]commit.Question{
+		"other settings may hide the edit": {
+			Before: inputsAt(t, umbrella, "0"), After: inputsAt(t, "{path: web, helm: {valueFiles: [values-dev.yaml], values: 'app: {replicas: 5}'}}", "1"),
+			Policy: policyOf(t, splitting),
+		},
+		"it would leave its class's waves": {Before: inputsAt(t, umbrella, "1"), After: inputsAt(t, umbrella, "2"), Policy: policyOf(t, apart)},
+	} {
+		verdicts, err := commit.Judge(q, h, func(_, _ []string) bool { return true })
+		if must(t, err); strings.Contains(describe(verdicts[0].Automatic), "image") {
+			t.Errorf("%s: %+v", name, verdicts)
+		}
 	}
 }

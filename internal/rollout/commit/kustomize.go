@@ -64,8 +64,8 @@ func (r *reading) readKustomization(folder string) {
 		home = cmp.Or(k.HelmGlobals.ChartHome, home)
 	}
 	for _, chart := range k.HelmCharts {
-		r.readWholeChart(r.relative(folder, path.Join(home, chart.Name)))
-		r.readWholeChart(r.relative(folder, path.Join(home, chart.Name+"-"+chart.Version)))
+		r.readWholeChart(r.relative(folder, path.Join(home, chart.Name)), asValues)
+		r.readWholeChart(r.relative(folder, path.Join(home, chart.Name+"-"+chart.Version)), asValues)
 		for _, file := range append(chart.AdditionalValuesFiles, chart.ValuesFile) {
 			r.readBeside(folder, file, asValues)
 		}

@@ -63,7 +63,7 @@ type reading struct {
 	uses       []use
 	// opaque is true where any file may matter.
 	opaque bool
-	// visited has the charts and kustomizations that have been read.
+	// visited has each Chart.yaml, and the folder of each kustomization, that has been read.
 	visited map[string]bool
 	// nesting counts the links that readFolder is in the middle of.
 	nesting int
@@ -195,6 +195,9 @@ func (r *reading) mergeOverrides(folder, application string) {
 
 func (r *reading) readDirectory(folder location) {
 	options := r.source.Object("directory")
+	for option := range options { // A newer one may select other files.
+		r.opaque = r.opaque || !slices.Contains([]string{"recurse", "include", "exclude", "jsonnet"}, option)
+	}
 	include, exclude := rule.Glob(options.Text("include")), rule.Glob(options.Text("exclude"))
 	roleOf := func(below string) role {
 		isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(below))

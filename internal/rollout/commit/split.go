@@ -12,9 +12,10 @@ import (
 
 // split is a way to deploy some edits without the held ones, or else the obstacle.
 type split struct {
-	edits    []edit
-	stops    []change.Stop
-	obstacle string
+	// edits ship, and rest is what is left.
+	edits, rest []edit
+	stops       []change.Stop
+	obstacle    string
 }
 
 // split prefers inline settings, which ship every automatic edit, to an earlier commit, which ships those that came first.
@@ -26,7 +27,7 @@ func (j *judging) split(automatic, held []edit) (split, error) {
 			stops = j.carryImages(automatic)
 		}
 		if stops != nil {
-			return split{edits: automatic, stops: stops}, nil
+			return split{edits: automatic, rest: held, stops: stops}, nil
 		}
 		inexact = err
 	}
@@ -34,7 +35,7 @@ func (j *judging) split(automatic, held []edit) (split, error) {
 	if earlier.stops != nil || err != nil {
 		return earlier, err
 	}
-	return split{edits: automatic, obstacle: fmt.Sprintf("%v, and no earlier commit of the branch has the automatic edits alone", inexact)}, nil
+	return split{edits: automatic, rest: held, obstacle: fmt.Sprintf("%v, and no earlier commit of the branch has the automatic edits alone", inexact)}, nil
 }
 
 // earlierCommit finds the newest commit that has automatic edits, and no held one.
@@ -60,11 +61,36 @@ func (j *judging) earlierCommit() (split, error) {
 	for _, commit := range commits {
 		edits, err := j.editsUpTo(trees[commit])
 		automatic, held := j.sort(edits)
-		if err == nil && len(held) == 0 && j.asksForSplit(automatic) && stillWanted(automatic, wanted) {
-			return split{edits: automatic, stops: slices.Repeat([]change.Stop{{Revision: commit}}, len(j.movers))}, nil
+		if err != nil || len(held) > 0 || !j.asksForSplit(automatic) || !stillWanted(automatic, wanted) {
+			continue
 		}
+		rest, err := j.startingAt(trees[commit]).editsUpTo(j.target)
+		if err != nil {
+			return split{}, err
+		}
+		// A later automatic edit may be a fix that the earlier waves have needed, or one that is deployed already.
+		if j.hasAutomaticClaim(rest) && (j.InLaterWave || len(j.origins) > 0) {
+			break
+		}
+		return split{edits: automatic, rest: rest, stops: slices.Repeat([]change.Stop{{Revision: commit}}, len(j.movers))}, nil
 	}
 	return split{}, nil
+}
+
+// startingAt is the same work, as if another tree had been deployed.
+func (j *judging) startingAt(tree Entry) *judging {
+	other := *j
+	other.movers = slices.Clone(j.movers)
+	for i := range other.movers {
+		other.movers[i].tree = tree
+	}
+	return &other
+}
+
+func (j *judging) hasAutomaticClaim(edits []edit) bool {
+	return slices.ContainsFunc(edits, func(e edit) bool {
+		return slices.ContainsFunc(e.claims, func(claim rule.FileChange) bool { return j.automaticClass(claim) != nil })
+	})
 }
 
 // stillWanted is false if a later commit has put one of the files back as it is deployed, which withdraws that edit.

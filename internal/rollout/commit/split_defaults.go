@@ -35,15 +35,14 @@ func (r *reading) undoDefaults(folder string, m mover, file valueFile, fromFiles
 	})
 	spec := m.Before
 	spec.Overlay = ""
-	var undone map[string]any
-	for _, source := range []document.Document{r.source, spec.Document()} { // The inline settings may be pinned too.
+	// The inline settings may be pinned too, or may change later. So they can rule a split out, and never stand in for an override.
+	for _, source := range []document.Document{r.source, spec.Document()} {
 		u.parameters = slices.Concat(source.Objects("helm", "parameters"), source.Objects("helm", "fileParameters"))
-		var err error
-		if undone, err = u.between(nil, before, after, change.MergeValues(fromFiles, change.InlineValues(source))); err != nil {
+		if _, err := u.between(nil, before, after, change.MergeValues(fromFiles, change.InlineValues(source))); err != nil {
 			return nil, err
 		}
 	}
-	return undone, nil
+	return u.between(nil, before, after, fromFiles)
 }
 
 // undoing finds the overrides that turn one set of a chart's default values into another.

@@ -2,10 +2,12 @@ package commit_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
 )
 
 func TestSplits(t *testing.T) {
@@ -31,6 +33,7 @@ func TestSplits(t *testing.T) {
 		"an added key, first":       {umbrella, []files{added, bump}, "it adds app.debug"},
 		"a tag has no commits":      {"{path: web, targetRevision: v1.*}", []files{bump, added}, "no earlier commit of the branch"},
 		"a bump that was withdrawn": {umbrella, []files{bump, added, {"web/Chart.yaml": monorepo["web/Chart.yaml"], "web/templates/a": ""}}, "it adds app.debug"},
+		"a key that only they hide": {"{path: web, helm: {values: 'app: {debug: false}'}}", []files{added, bump}, "it adds app.debug"},
 		"a null":                    {umbrella, []files{defaults("{app: {message: null, image: {tag: v1}}, own: 1}"), bump}, "app.message is null"},
 		"a file that is elsewhere":  {"{path: web, helm: {valueFiles: [values-dev.yaml, 'https://example.com/v.yaml']}}", []files{replicas, bump}, "comes after a held one"},
 		"an override":               {umbrella, []files{{"web/.argocd-source.yaml": "helm: {values: 'a: 1'}"}, bump}, ".argocd-source.yaml cannot be pinned"},
@@ -93,5 +96,51 @@ func TestWhatASplitHoldsStaysHeld(t *testing.T) {
 	h = h.then(files{"web/values-dev.yaml": monorepo["web/values-dev.yaml"]}, bump)
 	if v, _ = judge(deployed); !v.IsEmpty() {
 		t.Errorf("with the held edit reverted: %+v", v)
+	}
+}
+
+func TestAPinnedDefaultOutlastsTheInlineValueThatHidIt(t *testing.T) {
+	const hiding = "{path: web, helm: {values: 'app: {message: inline}'}}"
+	h := history{}.then(monorepo, files{"web/values.yaml": "{app: {message: held, image: {tag: v1}}, own: 1}"}, bump)
+	v, err := h.judge(policyOf(t, splitting), inputsAt(t, hiding, "0"), inputsAt(t, hiding, "2"))
+	if must(t, err); !strings.Contains(v.Split[0].Overlay, `"message":"first"`) {
+		t.Errorf("the overlay is %s", v.Split[0].Overlay)
+	}
+}
+
+func TestAClassInAHeldFileHasNoSayInTheSplit(t *testing.T) {
+	p := policyOf(t, "{name: charts, changes: [chart_version], inspectCommits: true, onMixed: split}, {name: images, changes: [image], inspectCommits: true}")
+	h := history{}.then(monorepo, files{"web/values.yaml": "{app: {message: held, image: {tag: v2}}, own: 1}"}, bump)
+	if v, err := h.judge(p, inputsAt(t, umbrella, "0"), inputsAt(t, umbrella, "2")); v.Split == nil {
+		t.Errorf("there is no split: %+v, %v", v, err)
+	}
+}
+
+func TestOnlyAFirstWaveTakesACommitThatLaterOnesImproveOn(t *testing.T) {
+	h := history{}.then(monorepo, bump, files{"web/.argocd-source.yaml": "helm: {releaseName: held}"}, files{"web/templates/fix": ""})
+	q := commit.Question{Before: inputsAt(t, umbrella, "0"), After: inputsAt(t, umbrella, "3"), Policy: policyOf(t, splitting)}
+	verdicts, err := commit.Judge(q, h, never)
+	if must(t, err); fmt.Sprint(verdicts[0].Split) != "[{1 }]" || !slices.Contains(verdicts[0].Held.Files, "web/templates/fix") {
+		t.Errorf("the first wave gets %+v", verdicts)
+	}
+	q.InLaterWave = true
+	if verdicts, err = commit.Judge(q, h, never); err != nil || verdicts[0].Split != nil {
+		t.Errorf("a later wave gets %+v, %v", verdicts, err)
+	}
+}
+
+func TestCarriedImagesNeverGoBackAndOutlastAComment(t *testing.T) {
+	tag := func(tag, more string) files {
+		return files{"overlays/dev/kustomization.yaml": "resources: [../../base]\nimages: [{name: app, newTag: " + tag + "}]\n" + more}
+	}
+	p, h := policyOf(t, splitting), history{}.then(monorepo, tag("v2", ""), files{"base/app.yaml": ""}, tag("v3", ""), tag("v3", "# note"), tag("v4", "namespace: a"))
+	first, third := inputsAt(t, overlay, "0"), inputsAt(t, overlay, "3")
+	carried, err := h.judge(p, first, third)
+	must(t, err)
+	if commented, err := h.judge(p, first, inputsAt(t, overlay, "4")); commented.ID != carried.ID {
+		t.Errorf("a comment makes a new change: %v", err)
+	}
+	if v, err := h.judge(p, shipped(carried, first, third), inputsAt(t, overlay, "5")); v.Split != nil || err != nil {
+		t.Errorf("it ships %+v, %v", v.Split, err)
 	}
 }

@@ -51,7 +51,7 @@ func (c *pendingChange) holdsOthers() bool {
 func (c *pendingChange) isUnread() bool { return c.verdict != nil && c.verdict.IsEmpty() }
 
 func (c *pendingChange) splits() bool {
-	return c.Obstacle == "" && !slices.ContainsFunc(c.classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit })
+	return !c.Tied && !slices.ContainsFunc(c.classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit })
 }
 
 func (a *app) has(matches func(*pendingChange) bool) bool {

@@ -1,7 +1,10 @@
 package decide
 
 import (
+	"slices"
+
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -27,9 +30,9 @@ func (guardGate) check(s *survey, on subject) *explanation {
 		r.Deployment, r.Attempt.Key, r.Attempt.Outcome, a.LeftOver, a.Objects)
 	ask := func(p *pass) {
 		p.ask(a, Effects, subject, 0, func(q *Query) {
-			q.Sync = &guard.Sync{Next: next.inputs, Desired: a.Desired, Policy: a.policy()}
-			if !r.New && !r.Attempt.Unfinished() {
-				q.Sync.Baseline = r.Baseline
+			q.Sync = &guard.Sync{Next: a.asFormatted(next.inputs), Desired: a.Desired, Policy: a.policy()}
+			if r.Baseline != nil && !r.New && !r.Attempt.Unfinished() {
+				q.Sync.Baseline = new(a.asFormatted(*r.Baseline))
 			}
 		})
 	}
@@ -42,4 +45,16 @@ func (guardGate) check(s *survey, on subject) *explanation {
 		return because(status.Guarded, "%s", response.Objection).advising(release)
 	}
 	return nil
+}
+
+// asFormatted writes inline settings as the spec does where only their layout differs, since Argo CD renders no others.
+func (a *app) asFormatted(inputs change.Inputs) change.Inputs {
+	sources := slices.Clone(inputs.Sources)
+	for _, c := range change.Diff(inputs, a.Desired, nil) {
+		if c.Cosmetic && len(sources) == len(a.Desired.Sources) {
+			i := c.Moves()[0].Position
+			sources[i].Inline = a.Desired.Sources[i].Inline
+		}
+	}
+	return inputs.WithSources(sources)
 }

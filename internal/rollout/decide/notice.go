@@ -69,5 +69,5 @@ func followsAutomatically(p *policy.Policy, source change.Source) bool {
 	isHeld := func(kind rule.Change) bool {
 		return policy.NeedOf(p.ClassFor(kind), policy.NoWave) != policy.NeedsNobody
 	}
-	return !slices.ContainsFunc(source.Kinds(), isHeld) || !source.IsChart() && len(p.AutomaticInspectors()) > 0
+	return !slices.ContainsFunc(source.Kinds(), isHeld) || p.Inspects() && !source.IsChart() && len(p.FileClaimants(source.Kinds())) > 0
 }

@@ -149,6 +149,9 @@ func (u update) succeeded() {
 // went back to something older. followRejection drops whatever of that is not desired.
 func (u update) deployed(automated bool, stamp record.Stamp) {
 	r, inputs := &u.record, u.record.Attempt.Inputs
+	if u.commitsKnown && inputs.Equal(u.Desired) { // A person's sync does not say which files it has brought.
+		inputs = inputs.WithFiles(r.Commits.Verdicts)
+	}
 	if r.Baseline != nil && !r.Baseline.Equal(inputs) {
 		if !automated && isResolved(inputs) {
 			u.reject(change.Diff(inputs, *r.Baseline, nil), stamp)

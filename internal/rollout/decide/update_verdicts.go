@@ -18,8 +18,10 @@ import (
 const provisionalInterval = 30 * time.Second
 
 func (a *app) commitsSubject() string {
-	return document.Digest(a.target.PolicyDigest, a.record.Baseline.Digest(), a.Desired.Digest(), a.Tools)
+	return document.Digest(a.target.PolicyDigest, a.record.Baseline.Digest(), a.Desired.Digest(), a.Tools, a.isInLaterWave())
 }
+
+func (a *app) isInLaterWave() bool { return !a.isPlaced() || a.wave() > 0 }
 
 // recallVerdicts finds out whether the record's verdicts still hold.
 func (u update) recallVerdicts() {
@@ -80,7 +82,7 @@ func (u update) inspectCommits() {
 	err := u.askVerdicts()
 	for _, c := range commits {
 		if !u.commitsKnown {
-			c.unjudged, c.manual, c.classes = true, false, u.policy().AutomaticInspectors()
+			c.unjudged, c.manual, c.classes = true, false, u.policy().FileClaimants(c.Kinds())
 			u.judging = because(status.InspectingCommit, "reading what commit %s changes", change.Short(c.Revision()))
 			if u.judgingFailed = err != nil; u.judgingFailed {
 				u.judging = because(status.UnreadableCommit, "cannot tell what commit %s changes: %v", change.Short(c.Revision()), err).
@@ -91,6 +93,9 @@ func (u update) inspectCommits() {
 		if c.verdict = u.verdictOn(c.Change); c.isUnread() {
 			c.inert = true
 		} else if c.verdict != nil {
+			if u.rejects(c.Change) && c.verdict.ID != "" { // So that a later commit of other files does not end the rollback.
+				u.reject([]change.Change{{IDs: []string{c.verdict.ID}}}, u.record.Rejected.Stamp)
+			}
 			*c = *u.partOf(c, c.verdict.Whole(c.Change))
 		}
 	}
@@ -107,7 +112,7 @@ func (u update) askVerdicts() error {
 		every = provisionalInterval
 	}
 	response := u.pass.ask(u.app, Commits, subject, every, func(q *Query) {
-		q.Question = &commit.Question{Before: *r.Baseline, After: u.Desired, Tools: u.Tools, Policy: u.policy()}
+		q.Question = &commit.Question{Before: *r.Baseline, After: u.Desired, Tools: u.Tools, Policy: u.policy(), InLaterWave: u.isInLaterWave()}
 	})
 	switch {
 	case response == nil:

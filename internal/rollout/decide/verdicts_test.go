@@ -2,10 +2,12 @@ package decide_test
 
 import (
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -137,4 +139,64 @@ func TestAGuardHoldsUntilItHasTheRender(t *testing.T) {
 	w.refuses = nil
 	w.settle()
 	w.expectStarted("dev:1 prod:1")
+}
+
+func TestAnUnreadCommitHoldsAClassThatDoesNotInspect(t *testing.T) {
+	w := inspectingWorld(t, "", new("v2"))
+	w.setPolicy("classes: [" + class("all", "any", "hold", "", "") + ", {name: dashboards, paths: ['*.json']}]")
+	readable := w.refuses
+	w.refuses = func(q decide.Query) *decide.Response {
+		if q.Topic == decide.Commits && q.Application.Name == "dev" {
+			return &decide.Response{Err: errors.New("no route")}
+		}
+		return readable(q)
+	}
+	w.pushAndSettle(true)
+	w.expectStarted("")
+}
+
+func TestNothingShipsOfACommitThatIsNotSplit(t *testing.T) {
+	w := inspectingWorld(t, "", new("v2"))
+	automatic := w.refuses
+	w.refuses = func(q decide.Query) *decide.Response {
+		response := automatic(q)
+		if response != nil {
+			response.Verdicts[0].Held = change.Portion{Claims: []change.Claim{{rule.ChangeValues}}, Files: []string{"held.yaml"}, Count: 1}
+		}
+		return response
+	}
+	w.pushAndSettle(true)
+	w.expect("dev", status.MixedChange, "held.yaml")
+	w.expectStarted("")
+}
+
+func TestARollbackOfAPersonsSyncOutlastsOtherCommits(t *testing.T) {
+	w := inspectingWorld(t, "approval: true", new("v2"))
+	w.pushAndSettle(true)
+	w.syncByHand(w.app("prod"))
+	w.settle()
+	w.tell("prod", record.RollBack)
+	w.settle()
+	w.pushAndSettle(true)
+	w.expect("prod", status.RolledBack, "")
+}
+
+func TestAGuardRendersPastACommentInTheInlineValues(t *testing.T) {
+	w := deployedWorld(t, "guards: [{name: data, maxDeletions: 0}], classes: ["+class("all", "chart_version", "hold", "", "")+"]", "dev")
+	r := w.records["dev"]
+	baseline := r.Baseline.WithSources(slices.Clone(r.Baseline.Sources))
+	baseline.Sources[0].Inline += " "
+	r.Baseline = &baseline
+	w.records["dev"] = r
+	w.refuses = func(q decide.Query) *decide.Response {
+		if q.Topic == decide.Effects && !q.Sync.Next.SameInline(q.Sync.Desired) {
+			return &decide.Response{Err: errors.New("they are pinned")}
+		}
+		return nil
+	}
+	w.onStart = func(*application, record.Intent) { w.refuses = nil }
+	w.bump("dev")
+	if w.hang(); w.refuses != nil {
+		t.Errorf("no sync starts: %+v", w.status("dev"))
+	}
 }
