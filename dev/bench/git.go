@@ -98,7 +98,8 @@ func judgeAfter(ctx context.Context, history int) (result judged, err error) {
 	return result, nil
 }
 
-// makeMonorepo has an umbrella chart for each Application. Its last commit bumps each one's dependency, and edits its values.
+// makeMonorepo has an umbrella chart for each Application. Its last commit bumps each one's dependency, and edits its values
+// and those of another environment.
 func makeMonorepo(root string, history int) (before, after string, err error) {
 	repository, err := gittest.New(root, "fleet")
 	if err != nil {
@@ -110,11 +111,12 @@ func makeMonorepo(root string, history int) (before, after string, err error) {
 		for i := range gitApplications {
 			files[fmt.Sprintf("apps/%d/Chart.yaml", i)] = fmt.Sprintf("{name: app%d, dependencies: [{name: web, version: 1.%d.0}]}", i, version)
 			files[fmt.Sprintf("apps/%d/values.yaml", i)] = fmt.Sprintf("{web: {name: app%d, replicas: %d}}", i, version)
+			files[fmt.Sprintf("apps/%d/values-prod.yaml", i)] = fmt.Sprintf("{web: {replicas: %d}}", version)
 		}
 		return files
 	}
 	commits := []map[string]string{charts(1)}
-	for i := range gitApplications * (filesOfEach - 2) {
+	for i := range gitApplications * (filesOfEach - 3) {
 		commits[0][fmt.Sprintf("apps/%d/templates/%d.yaml", i%gitApplications, i/gitApplications)] = template()
 	}
 	for i := range history - 2 {

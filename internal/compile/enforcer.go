@@ -97,11 +97,12 @@ func (c *compiler) classNeeds() []need {
 		if !class.IsAutomatic() {
 			continue
 		}
-		if class.Inspects() {
+		switch {
+		case class.Inspects():
 			add("judges a commit by its files")
-		} else if len(c.rules.Classes) > 1 || !slices.Contains(class.Changes, rule.ChangeAny) {
+		case len(c.rules.Classes) > 1 || !slices.Contains(class.Changes, rule.ChangeAny):
 			add("tells kinds of change apart")
-		} else if slices.Contains(class.Changes, rule.ChangeRender) {
+		case slices.Contains(class.Changes, rule.ChangeRender):
 			add("tells a render change from drift")
 		}
 		if !c.manifest.IsSet() && len(class.Waves) > 0 {

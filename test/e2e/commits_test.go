@@ -152,8 +152,8 @@ func (s *stack) awaitImage(env, image string) {
 
 func TestKustomizeImagesShipWhileTheBaseWaits(t *testing.T) {
 	s := newStack(t, "dev", "prod")
-	base := func(message, image string) string {
-		return s.commit("base/app.yaml", fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %[1]s}, data: {chartVersion: none, message: %[2]s}}
+	base := func(message, image string) {
+		s.commit("base/app.yaml", fmt.Sprintf(`{apiVersion: v1, kind: ConfigMap, metadata: {name: %[1]s}, data: {chartVersion: none, message: %[2]s}}
 ---
 {apiVersion: apps/v1, kind: Deployment, metadata: {name: %[1]s}, spec: {selector: {matchLabels: {a: b}},
   template: {metadata: {labels: {a: b}}, spec: {containers: [{name: app, image: app}, {name: side, image: %[3]q}]}}}}`, s.Name, message, image))

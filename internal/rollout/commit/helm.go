@@ -5,6 +5,7 @@ import (
 	"path"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/bmatcuk/doublestar/v4"
 
@@ -32,12 +33,14 @@ func (r *reading) readHelm(folder string) {
 		}
 	}
 	dependencies := r.readDependencies(folder)
-	embeds := r.embeddedFiles(folder, values, len(dependencies) > 0 || r.tree.at(path.Join(folder, "charts")).Type != Absent)
+	hasDependencies := len(dependencies) > 0 || r.tree.at(path.Join(folder, "charts")).Type != Absent
+	// Most commits change no such file, and need no search of the templates.
+	embeds := sync.OnceValue(func() func(string) bool { return r.embeddedFiles(folder, values, hasDependencies) })
 	r.readFolder(folder, asChart, func(below string) role {
 		switch first, _, _ := strings.Cut(below, "/"); {
 		case slices.Contains(chartParts, first):
 			return asChart
-		case below != defaultValues && embeds(below): // Helm keeps that one out of .Files.
+		case below != defaultValues && embeds()(below): // Helm keeps that one out of .Files.
 			return asManifest
 		}
 		return unread

@@ -14,7 +14,8 @@ var (
 	mentionOfFiles = regexp.MustCompile(`(?:\.Files\b|"Files")(?:\.(\w+)\s+("[^"\\]*"|\$\w+\b\.?))?`)
 	// loopOverFiles finds the variable that takes each match of a literal glob.
 	loopOverFiles = regexp.MustCompile(`range\s+(\$\w+)\s*,\s*\$\w*\s*:=\s*\(?\s*\$?\w*\.Files\.Glob\s+"`)
-	callOfHelper  = regexp.MustCompile(`\b(?:include|template)\s+"([^"]*)"`)
+	// Each begins with a fixed text, which is many times faster to search for.
+	callOfInclude, callOfTemplate = regexp.MustCompile(`include\s+"([^"]*)"`), regexp.MustCompile(`template\s+"([^"]*)"`)
 )
 
 // embeddedFiles tells which other files of its folder a chart's templates may read through .Files.
@@ -23,8 +24,11 @@ func (r *reading) embeddedFiles(folder string, values [][]byte, hasDependencies 
 	var texts []string
 	known := true
 	templates, _ := r.tree.locate(path.Join(folder, "templates")) // Reading the folder reports an error.
-	templates.walk(templates.path, func(file string, _ Entry) {
-		template, _ := r.tree.locate(file)
+	templates.walk(templates.path, func(file string, template Entry) {
+		if template.Type == Link {
+			target, _ := r.tree.locate(file)
+			template = target.Entry
+		}
 		texts, known = append(texts, string(template.content())), known && template.Type == File
 	})
 	if len(texts) == 0 && templates.Type != Submodule { // A dependency sees only its own files.
@@ -32,7 +36,8 @@ func (r *reading) embeddedFiles(folder string, values [][]byte, hasDependencies 
 	}
 	known = known && templates.Type == Folder
 	all := strings.Join(texts, "\n")
-	callsLibrary := hasDependencies && slices.ContainsFunc(callOfHelper.FindAllStringSubmatch(all, -1), func(call []string) bool {
+	calls := slices.Concat(callOfInclude.FindAllStringSubmatch(all, -1), callOfTemplate.FindAllStringSubmatch(all, -1))
+	callsLibrary := hasDependencies && slices.ContainsFunc(calls, func(call []string) bool {
 		return !strings.Contains(all, `define "`+call[1]+`"`)
 	})
 	for _, text := range values {
@@ -58,6 +63,9 @@ func (r *reading) embeddedFiles(folder string, values [][]byte, hasDependencies 
 
 // globsIn lists the files and globs that a template names. It is false if the template computes one.
 func globsIn(template string) (globs []string, complete bool) {
+	if !strings.Contains(template, "Files") {
+		return nil, true
+	}
 	var loopVariables []string
 	for _, loop := range loopOverFiles.FindAllStringSubmatch(template, -1) {
 		assignment := regexp.MustCompile(regexp.QuoteMeta(loop[1]) + `\s*:?=`)

@@ -69,11 +69,12 @@ func folderOf(name string, all files) commit.Entry {
 		} else if strings.HasPrefix(content, gittest.Submodule) {
 			entry.Type = commit.Submodule
 		}
-		if !isBelow {
+		switch {
+		case !isBelow:
 			folder.Entries = append(folder.Entries, entry)
-		} else if below[first] == nil {
+		case below[first] == nil:
 			below[first] = files{rest: content}
-		} else {
+		default:
 			below[first][rest] = content
 		}
 	}
