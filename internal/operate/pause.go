@@ -30,7 +30,8 @@ func (s *Session) PauseAll(ctx context.Context, reason string, duration time.Dur
 }
 
 func (s *Session) newPause(ctx context.Context, reason string, duration time.Duration) record.Pause {
-	pause := record.Pause{Stamp: s.stamp(ctx), Reason: reason}
+	pause := record.Pause{Stamp: s.stamp(ctx)}
+	pause.Reason = reason
 	if duration > 0 {
 		pause.Until = pause.At.Add(duration)
 	}

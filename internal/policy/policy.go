@@ -43,6 +43,8 @@ type Policy struct {
 	Terminations []rule.TerminationRule       `json:"terminations,omitempty"`
 	Drift        *rule.DriftPolicy            `json:"drift,omitempty"`
 	Guards       []rule.ChangeGuard           `json:"guards,omitempty"`
+	Checks       []rule.Check                 `json:"checks,omitempty"`
+	Freezes      []rule.Freeze                `json:"freezes,omitempty"`
 	// Displaced lets a compiled document be compiled again. The agent ignores it.
 	Displaced Displaced `json:"displaced,omitzero"`
 }
@@ -131,6 +133,34 @@ func (p *Policy) Waves() []rule.Wave {
 		if len(class.Waves) > 0 {
 			return class.Waves
 		}
+	}
+	return nil
+}
+
+// GroupBy returns the labels that divide the target into groups. The classes that have waves share them.
+func (p *Policy) GroupBy() []string {
+	if class := p.firstClass(func(c *rule.RolloutClass) bool { return len(c.Waves) > 0 }); class != nil {
+		return class.GroupBy
+	}
+	return nil
+}
+
+// GroupOf names the group of an Application with these labels, as in "addon=dns". It is not ok if a label is missing.
+func (p *Policy) GroupOf(labels map[string]string) (group string, ok bool) {
+	var parts []string
+	for _, key := range p.GroupBy() {
+		if labels[key] == "" {
+			return "", false
+		}
+		parts = append(parts, key+"="+labels[key])
+	}
+	return strings.Join(parts, ","), true
+}
+
+// Check returns the check of that name, or nil.
+func (p *Policy) Check(name string) *rule.Check {
+	if i := slices.IndexFunc(p.Checks, func(c rule.Check) bool { return c.Name == name }); i >= 0 {
+		return &p.Checks[i]
 	}
 	return nil
 }

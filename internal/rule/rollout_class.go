@@ -67,6 +67,24 @@ const (
 	MixedSplit OnMixed = "split"
 )
 
+// OnFailure says what a class does about a failure.
+type OnFailure string
+
+// The answers to a failure. Unset means halt.
+const (
+	FailureHalt     OnFailure = "halt"
+	FailureRollback OnFailure = "rollback"
+)
+
+// OnNewer says what a class does when a newer revision comes during a rollout.
+type OnNewer string
+
+// The answers to a newer revision. Unset means restart.
+const (
+	NewerRestart OnNewer = "restart"
+	NewerFinish  OnNewer = "finish"
+)
+
 // DefaultImageKeys are the inline Helm keys that count as an image unless a class lists its own.
 // A key matches at any depth, so "image.tag" covers "api.image.tag".
 var DefaultImageKeys = []string{"image", "image.tag", "image.digest", "image.repository", "image.registry", "imageTag"}
@@ -88,6 +106,10 @@ type RolloutClass struct {
 	Waves     []Wave   `json:"waves,omitempty"`
 	// DegradedGrace is how long an Application may be Degraded before it has failed.
 	DegradedGrace Duration `json:"degradedGrace,omitempty"`
+	// GroupBy names labels. The Applications that agree on them roll out by themselves.
+	GroupBy   []string  `json:"groupBy,omitempty"`
+	OnFailure OnFailure `json:"onFailure,omitempty"`
+	OnNewer   OnNewer   `json:"onNewer,omitempty"`
 }
 
 // Wave is a group of Applications that goes before the next.
@@ -99,6 +121,9 @@ type Wave struct {
 	Soak Duration `json:"soak,omitempty"`
 	// Approval makes this wave wait for a person.
 	Approval bool `json:"approval,omitempty"`
+	// Checks names those that each Application must pass after its sync.
+	Checks      []string    `json:"checks,omitempty"`
+	MaxFailures MaxFailures `json:"maxFailures,omitempty"`
 }
 
 // Kind implements Rule.

@@ -55,3 +55,15 @@ func (m MaxUpdate) validateAt(problems *problem.List, at problem.Path) {
 			"%q is neither a count nor a percentage. Write a whole number such as \"2\", a percentage up to \"100%%\", or \"0\" to hold the wave.", m)
 	}
 }
+
+// MaxFailures says how many Applications of a wave may be left behind: "2" or "10%". Empty means none.
+type MaxFailures string
+
+// Of returns the limit for a wave of the given size. It rounds a percentage down, and never covers the whole wave.
+func (m MaxFailures) Of(size int) int {
+	number, isPercent, _ := MaxUpdate(m).Parse()
+	if isPercent {
+		number = size * number / 100
+	}
+	return max(0, min(number, size-1))
+}

@@ -89,7 +89,7 @@ spec:
 		must(t, err)
 	}, func(view View) bool { return view.Members[0].Record.UID == "stored" })
 	await("a pause", store.Everything, func() {
-		must(t, store.In(cluster).EditCommands(ctx, ref, func(commands *record.Commands) { commands.Pause = &record.Pause{Reason: "lunch"} }))
+		must(t, store.In(cluster).EditCommands(ctx, ref, func(commands *record.Commands) { commands.Pause = &record.Pause{Stamp: record.Stamp{Reason: "lunch"}} }))
 	}, func(view View) bool { return view.Commands.Pause != nil && view.Commands.Pause.Reason == "lunch" })
 	await("a sync window", store.Everything, func() {
 		s.MustApply(t, `{apiVersion: argoproj.io/v1alpha1, kind: AppProject, metadata: {name: `+name+`},

@@ -107,7 +107,7 @@ func TestCommandsThatRaceBothStand(t *testing.T) {
 	cluster := &oneConfigMap{}
 	s, rivals := store.Store{ConfigMaps: cluster}, 0
 	err := s.EditCommands(t.Context(), webSet, func(commands *record.Commands) {
-		commands.Pause = &record.Pause{Reason: "freeze"}
+		commands.Pause = &record.Pause{Stamp: record.Stamp{Reason: "freeze"}}
 		if rivals < 2 { // The first beats a create, and the second an update.
 			rivals++
 			if err := s.EditCommands(t.Context(), webSet, func(rival *record.Commands) { rival.Resumed.By += "rival " }); err != nil {

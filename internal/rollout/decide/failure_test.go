@@ -161,7 +161,7 @@ func TestNoCommandHidesAFailure(t *testing.T) {
 
 func TestAPauseHidesNoError(t *testing.T) {
 	w := deployedWorld(t, charts("hold", "", ""), "dev")
-	w.commands.Pause, w.app("dev").Error = &record.Pause{Reason: "freeze"}, "no such chart"
+	w.commands.Pause, w.app("dev").Error = &record.Pause{Stamp: record.Stamp{Reason: "freeze"}}, "no such chart"
 	w.settle()
 	w.expect("dev", status.ComparisonFailed, "freeze")
 }

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -31,11 +32,13 @@ const (
 	Cluster Topic = "cluster"
 	// Windows asks whether Argo CD's sync windows, those of global projects included, let it sync.
 	Windows Topic = "windows"
+	// Check asks an endpoint for a reading.
+	Check Topic = "check"
 	// Live asks for snapshot.Inspect of the Deployment, and for its snapshot to be stored.
 	Live Topic = "live"
 )
 
-// Query is a read from the Argo CD API, or from Git. The caller must answer each one, if only with an error.
+// Query is a read from the Argo CD API, from Git, or from a check's endpoint. The caller must answer each one, if only with an error.
 type Query struct {
 	Application observed.Name
 	Topic       Topic
@@ -47,6 +50,7 @@ type Query struct {
 	Deployment   snapshot.Deployment
 	Question     *commit.Question
 	Sync         *guard.Sync
+	Check        *check.Request
 
 	// subject changes when earlier responses stop being of use.
 	subject string
@@ -65,6 +69,8 @@ type Response struct {
 	Provisional bool
 	// Objection says which guard holds the sync, and for which objects.
 	Objection string
+	// Reading is that of a Check, which never has Err.
+	Reading check.Reading
 	// Silence says how the cluster has failed to answer.
 	Silence string
 	// OpenToAutomatic and OpenToManual say which syncs the windows allow.

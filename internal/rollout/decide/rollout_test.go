@@ -176,7 +176,7 @@ func TestHolds(t *testing.T) {
 		"auto-sync":   {arrange: func(w *world) { w.app("prod").AutoSync = true }, reason: status.TakingOver},
 		"queued":      {arrange: func(w *world) { w.set.Queued = map[string]bool{"prod": true} }, reason: status.TakingOver},
 		"unhealthy":   {arrange: func(w *world) { w.app("dev").health, w.sick[2] = rule.Degraded, true }, reason: status.AwaitingRecovery},
-		"pause":       {arrange: func(w *world) { w.commands.Pause = &record.Pause{Reason: "freeze"} }, reason: status.Paused, message: "freeze"},
+		"pause":       {arrange: func(w *world) { w.commands.Pause = &record.Pause{Stamp: record.Stamp{Reason: "freeze"}} }, reason: status.Paused, message: "freeze"},
 		"unknown baseline": {
 			arrange: func(w *world) { w.app("prod").History = nil; clear(w.records) },
 			reason:  status.UnknownBaseline, message: "sync the Application",

@@ -23,10 +23,11 @@ type Commands struct {
 	Requests map[string]Request `json:"requests,omitempty"`
 }
 
-// Stamp says who gave a command, and when.
+// Stamp says who gave a command, when and why.
 type Stamp struct {
-	By string    `json:"by,omitempty"`
-	At time.Time `json:"at"`
+	By     string    `json:"by,omitempty"`
+	At     time.Time `json:"at"`
+	Reason string    `json:"reason,omitempty"`
 }
 
 func (s Stamp) String() string {
@@ -42,7 +43,6 @@ func FormatTime(moment time.Time) string { return moment.UTC().Format("2006-01-0
 // Pause keeps the agent from starting, ending or repairing anything.
 type Pause struct {
 	Stamp
-	Reason string `json:"reason,omitempty"`
 	// Until is zero for a pause that lasts until someone resumes.
 	Until time.Time `json:"until,omitzero"`
 }
@@ -77,6 +77,10 @@ const (
 	// Resume lifts a rejection, and lets a failed change be tried again.
 	Resume   Verb = "resume"
 	RollBack Verb = "rollback"
+	// Skip lets rollouts go on without the Application, until it has caught up.
+	Skip Verb = "skip"
+	// Ship makes a Release of the Application's Offer.
+	Ship Verb = "release"
 )
 
 // Request is a command that the agent carries out once.
@@ -87,6 +91,8 @@ type Request struct {
 	// Attempt is the key of the sync that the person had in mind. The request lapses with the next
 	// one, so that it is not carried out again if the agent's record is lost.
 	Attempt string `json:"attempt"`
+	// Terms are those of a release.
+	Terms Terms `json:"terms,omitzero"`
 }
 
 // For returns the commands if they were given to the target with that UID, and otherwise none.

@@ -32,6 +32,10 @@ type Status struct {
 	Failure string `json:"failure,omitempty"`
 	// Paused is true under a pause, also where Reason has something more urgent.
 	Paused bool `json:"paused,omitempty"`
+	// Group is that of group_by, as in "addon=dns".
+	Group string `json:"group,omitempty"`
+	// LeftBehind is true while rollouts go on without it, by max_failures or because someone has skipped it.
+	LeftBehind bool `json:"leftBehind,omitempty"`
 	// Overdue is true once a wait that should take a moment has lasted.
 	Overdue bool `json:"overdue,omitempty"`
 	// Blocker is set while it waits for another Application.

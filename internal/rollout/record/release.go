@@ -1,0 +1,62 @@
+package record
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+)
+
+// Offer is what a person can release now.
+type Offer struct {
+	// Held are the changes that wait for a person.
+	Held Shipment `json:"held,omitzero"`
+	// Automatic are the others. They are listed only while a guard or a freeze may stop them.
+	Automatic Shipment `json:"automatic,omitzero"`
+	// Guarded is what a guard has said against the next sync.
+	Guarded string `json:"guarded,omitempty"`
+	// Revisions are those of the desired inputs.
+	Revisions []string `json:"revisions"`
+}
+
+// Shipment is some changes.
+type Shipment struct {
+	IDs     []string `json:"ids"`
+	Summary string   `json:"summary"`
+}
+
+// Digest identifies the offer.
+func (o *Offer) Digest() string { return document.Digest(o) }
+
+// Shipment returns what a release of the offer covers.
+func (o *Offer) Shipment(throughFreeze bool) Shipment {
+	if o.Guarded == "" && !throughFreeze {
+		return o.Held
+	}
+	summary := strings.Trim(o.Automatic.Summary+", "+o.Held.Summary, ", ")
+	return Shipment{slices.Concat(o.Automatic.IDs, o.Held.IDs), summary}
+}
+
+// Terms are what a person has asked of a release.
+type Terms struct {
+	// Offer is the digest of the one that they have seen.
+	Offer string `json:"offer"`
+	// Class is the one whose waves the held changes take. It is empty where no class has waves.
+	Class         string `json:"class,omitempty"`
+	ThroughFreeze bool   `json:"throughFreeze,omitempty"`
+}
+
+// Release is a person's approval of exact changes. It stays after their sync, so that a rollback of them halts later waves.
+type Release struct {
+	Stamp
+	Terms
+	Shipment
+	// Revisions are those of the Offer.
+	Revisions []string `json:"revisions,omitempty"`
+	// ThroughGuards is true if the person has seen a guard's objection.
+	ThroughGuards bool `json:"throughGuards,omitempty"`
+	// SameAs is the digest of later inputs that render the same.
+	SameAs string `json:"sameAs,omitempty"`
+	// Void is true once something else is desired. Later waves wait until that is released too.
+	Void bool `json:"void,omitempty"`
+}
