@@ -12,7 +12,7 @@ import (
 // Part says which input of an Application a Change is to.
 type Part int
 
-// The parts.
+// The parts. Records keep their numbers.
 const (
 	// Whole cannot be pinned: a first deployment, or another repository, path, destination or project.
 	Whole Part = iota

@@ -9,10 +9,11 @@ import (
 // act does what a state asks for, and returns the one write that comes of it.
 func (p *pass) act(s *survey, a *app, current state) Action {
 	p.run(current.followUps)
+	p.makeOffer(a, current)
 	switch current.name {
 	case syncDue:
 		if !a.takesSlot() {
-			s.waves[a.wave()].takeSlot(a)
+			s.takeSlots(a)
 		}
 		return start(a, current.intent)
 	case rollbackDue, pruneDue, repairDue:

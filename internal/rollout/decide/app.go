@@ -6,6 +6,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // app is a Member within a pass. Its update fills it in, and its own methods only read.
@@ -18,6 +19,9 @@ type app struct {
 	recordError error
 	// waves are the positions of the waves that select the Application.
 	waves []int
+	// group is that of group_by, unless ungrouped says that a label is missing.
+	group     string
+	ungrouped bool
 
 	// memory is nil until the Application has been updated.
 	memory *objectMemory
@@ -60,6 +64,11 @@ type app struct {
 	timeout *record.Termination
 	// blocksAutoSync is true if auto-sync has work to do, and does it only once the last operation's result is gone.
 	blocksAutoSync bool
+	// leftBehindBy has the classes whose rollouts go on without it.
+	leftBehindBy []*rule.RolloutClass
+	// stepWait says why it takes no newer revision yet. stepUnsettled is true if its record's steps are not those of its wave.
+	stepWait      *explanation
+	stepUnsettled bool
 	// overdue says what Argo CD should have done by now.
 	overdue string
 }
@@ -79,16 +88,24 @@ func (a *app) unreadable() *explanation {
 	return nil
 }
 
-func (a *app) isPlaced() bool { return len(a.waves) == 1 }
+func (a *app) isPlaced() bool { return len(a.waves) == 1 && !a.ungrouped }
 
 // wave is the position of an Application that isPlaced.
 func (a *app) wave() int { return a.waves[0] }
 
 func (a *app) waveName() string {
-	if waves := a.policy().Waves(); len(waves) > 0 && a.isPlaced() {
+	if waves := a.policy().Waves(); len(waves) > 0 && len(a.waves) == 1 {
 		return waves[a.wave()].Name
 	}
 	return ""
+}
+
+// waveOf returns a class's settings for the Application's wave. They are zero where it has none.
+func (a *app) waveOf(class *rule.RolloutClass) rule.Wave {
+	if class == nil || len(class.Waves) == 0 || !a.isPlaced() {
+		return rule.Wave{}
+	}
+	return class.Waves[a.wave()]
 }
 
 // isSyncing reports whether a sync runs that is not one of the agent's repairs or prunes.

@@ -27,12 +27,22 @@ type pendingChange struct {
 	masked bool
 	// verdict is set for a commit that has been inspected.
 	verdict *change.Verdict
+	// released is true if the record's Release covers it. If that is what makes it automatic, releasedIn is the class that it takes.
+	released   bool
+	releasedIn *rule.RolloutClass
+	// isStep is true for the revision that its wave is trying, and deferred for one that has to wait for a later step.
+	isStep, deferred bool
 }
 
 func (c *pendingChange) isHeld() bool { return (c.manual || c.rejected) && !c.inert && !c.unjudged }
 
 func (c *pendingChange) isAutomatic() bool {
-	return !c.manual && !c.rejected && !c.inert && !c.unjudged
+	return !c.manual && !c.rejected && !c.inert && !c.unjudged && !c.deferred
+}
+
+// mayBeAutomatic is also true of what is yet to be judged, or deferred.
+func (c *pendingChange) mayBeAutomatic() bool {
+	return c.isAutomatic() || c.unjudged && !c.manual || c.deferred
 }
 
 func (c *pendingChange) isRolledBack() bool { return c.rejected && !c.inert }
@@ -68,7 +78,16 @@ func (a *app) changesUpTo(inputs change.Inputs) []*pendingChange {
 	for i, c := range changes {
 		changes[i] = a.asInspected(c, inputs)
 	}
-	return a.classify(changes)
+	classified := a.classify(changes)
+	for _, c := range classified {
+		a.applyRelease(c)
+	}
+	return classified
+}
+
+// wants reports whether a change is desired, or is pinned on the way there.
+func (a *app) wants(c *pendingChange) bool {
+	return a.Desired.Has(c.Change) || a.has(func(pending *pendingChange) bool { return slices.Equal(pending.IDs, c.IDs) })
 }
 
 func (a *app) differencesUpTo(inputs change.Inputs) []change.Change {
@@ -132,7 +151,7 @@ func (a *app) isUntried(c *pendingChange) bool { return !a.record.Attempt.Inputs
 
 // attemptIsWithdrawn reports whether the desired inputs have dropped an automatic change that the last sync had.
 func (a *app) attemptIsWithdrawn() bool {
-	isDropped := func(c *pendingChange) bool { return !c.manual && !a.Desired.Has(c.Change) }
+	isDropped := func(c *pendingChange) bool { return !c.manual && !a.wants(c) }
 	return slices.ContainsFunc(a.changesUpTo(a.record.Attempt.Inputs), isDropped)
 }
 
@@ -144,7 +163,7 @@ func (a *app) mustUndo() bool {
 		return false
 	}
 	attempted := a.changesUpTo(r.Attempt.Inputs)
-	return len(attempted) > 0 && !slices.ContainsFunc(attempted, func(c *pendingChange) bool { return a.Desired.Has(c.Change) })
+	return len(attempted) > 0 && !slices.ContainsFunc(attempted, a.wants)
 }
 
 func classesOf(changes []*pendingChange) []*rule.RolloutClass {

@@ -89,7 +89,10 @@ func (p *pass) prepare() *survey {
 	}
 	p.findFailures()
 	p.noticeChanges()
-	return p.survey()
+	s := p.survey()
+	p.planRollbacks(s)
+	p.takeSteps(s)
+	return s
 }
 
 // conclude takes the Applications one by one, since a sync that starts may take the last slot of its wave.

@@ -42,6 +42,12 @@ func (e explanation) advising(format string, args ...any) *explanation {
 	return &e
 }
 
+// retold returns a copy under another reason, with its message after an opening. Its follow-ups are left to the original.
+func (e explanation) retold(reason status.Reason, format string, args ...any) *explanation {
+	e.reason, e.message, e.followUps = reason, fmt.Sprintf(format, args...)+": "+e.message, nil
+	return &e
+}
+
 // behind returns a copy that names the Application which is waited for.
 func (e explanation) behind(a *app, needs status.Need) *explanation {
 	e.blocker = &status.Blocker{Application: a.Name.String(), Needs: needs}

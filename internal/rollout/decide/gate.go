@@ -24,10 +24,13 @@ var gates = []gate{
 	commitGate{},
 
 	haltGate{},
+	stepGate{},
 	earlierWaveGate{},
 	evidenceGate{},
 	rerenderGate{},
 	soakGate{},
+	checkGate{},
+	freezeGate{},
 	approvalGate{},
 
 	repeatGate{},

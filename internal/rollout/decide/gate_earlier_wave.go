@@ -1,6 +1,9 @@
 package decide
 
-import "github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+import (
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
 
 // earlierWaveGate is closed until every Application of the earlier waves has deployed the class's changes, and is Healthy.
 type earlierWaveGate struct{}
@@ -12,17 +15,29 @@ func (earlierWaveGate) check(s *survey, on subject) *explanation {
 		return nil
 	}
 	if s.misplaced != nil {
-		return because(status.EarlierWave, "%s is not in exactly one wave", s.own.nameOf(s.misplaced)).
+		place := "exactly one wave"
+		if len(s.misplaced.waves) == 1 {
+			place = "a group"
+		}
+		return because(status.EarlierWave, "%s is not in %s", s.own.nameOf(s.misplaced), place).
 			behind(s.misplaced, status.NeedsSync).advising("correct its labels, or the selectors")
 	}
-	awaited := on.class
-	if on.change.bringsAll() { // It brings all inputs at once, so it waits for the rollouts of every class.
-		awaited = allClasses
-	}
-	for i, w := range s.waves[:on.app.wave()] {
-		if lagging := w.lagging[awaited]; lagging != nil {
+	for i, w := range s.wavesBefore(on.app, on.change, on.class) {
+		lagging := w.lagging
+		if on.change.bringsAll() { // It brings all inputs at once, so it waits for the rollouts of every class.
+			lagging = w.laggingAny
+		}
+		if lagging != nil {
 			return lagging.blocks(because(status.EarlierWave, "waits for wave %s: %s %s", on.class.Waves[i].Name, s.own.nameOf(lagging.app), lagging.text))
 		}
 	}
 	return nil
+}
+
+// wavesBefore returns the waves that a change has to wait for. A step has passed them already, whatever they run now.
+func (s *survey) wavesBefore(a *app, c *pendingChange, class *rule.RolloutClass) []*wave {
+	if c.isStep {
+		return nil
+	}
+	return s.wavesOf(a, class)[:a.wave()]
 }

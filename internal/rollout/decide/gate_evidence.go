@@ -18,12 +18,17 @@ func (evidenceGate) check(s *survey, on subject) *explanation {
 	}
 	// An earlier wave's change counts too: when a fix gets that wave through, this one may still desire what broke it.
 	freshSince := max(s.staleSince, a.memory.changedAt)
-	var awaited []*group
-	for _, earlier := range s.waves[:a.wave()] {
-		freshSince, awaited = max(freshSince, earlier.changedAt), append(awaited, &earlier.group)
+	if on.change.isStep { // Newer revisions change nothing about it, and may never stop coming.
+		if freshSince = s.staleSince; len(s.requirements[a]) > 0 {
+			freshSince = max(freshSince, a.memory.steppedAt)
+		}
+	}
+	var awaited []*cohort
+	for _, earlier := range s.wavesBefore(a, on.change, on.class) {
+		freshSince, awaited = max(freshSince, earlier.changedAt), append(awaited, &earlier.cohort)
 	}
 	for _, r := range s.requirements[a] {
-		awaited = append(awaited, r.group)
+		awaited = append(awaited, r.cohort)
 	}
 	var ownFreshSince passNumber
 	if a.wave() > 0 {
@@ -32,7 +37,7 @@ func (evidenceGate) check(s *survey, on subject) *explanation {
 		ownFreshSince = s.staleSince
 	}
 
-	isStale := func(g *group) bool { return g.stalest != nil && g.stalest.memory.provenAt < freshSince }
+	isStale := func(g *cohort) bool { return g.stalest != nil && g.stalest.memory.provenAt < freshSince }
 	setIsStale := s.own.provenAt < freshSince
 	var wait *explanation
 	switch {

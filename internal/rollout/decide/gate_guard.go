@@ -16,12 +16,13 @@ func (guardGate) stage() stage { return forSync }
 
 func (guardGate) check(s *survey, on subject) *explanation {
 	a, next := on.app, on.next
-	if len(a.policy().Guards) == 0 {
+	isWaived := !slices.ContainsFunc(next.changes, func(c *pendingChange) bool { return !c.released || !a.record.Release.ThroughGuards })
+	if len(a.policy().Guards) == 0 || isWaived {
 		return nil
 	}
-	const release = "sync the Application in Argo CD to release it"
+	release := a.howToRelease()
 	if s.Offline {
-		return because(status.Guarded, "a guard cannot judge %s, because %s", next.summary, noAccount).advising(release)
+		return because(status.Guarded, "a guard cannot judge %s, because %s", next.summary, noAccount).advising("%s", release)
 	}
 
 	r := &a.record
@@ -40,9 +41,9 @@ func (guardGate) check(s *survey, on subject) *explanation {
 	case response == nil:
 		return because(status.ComparingRenders, "checking %s against the guards", next.summary).then(ask)
 	case response.Err != nil:
-		return because(status.Guarded, "a guard cannot get the render of %s: %v", next.summary, response.Err).advising(release).then(ask)
+		return because(status.Guarded, "a guard cannot get the render of %s: %v", next.summary, response.Err).advising("%s", release).then(ask)
 	case response.Objection != "":
-		return because(status.Guarded, "%s", response.Objection).advising(release)
+		return because(status.Guarded, "%s", response.Objection).advising("%s", release)
 	}
 	return nil
 }

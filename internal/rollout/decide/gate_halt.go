@@ -20,9 +20,9 @@ func (haltGate) check(s *survey, on subject) *explanation {
 	if len(on.class.Waves) == 0 {
 		return nil
 	}
-	for i, w := range s.waves[:a.wave()+1] {
-		failed := w.failedWith[classArtifact{on.class.Name, on.change.Artifact()}]
-		halt := cmp.Or(w.halts[on.class.Name], failed)
+	for i, w := range s.wavesOf(a, on.class)[:a.wave()+1] {
+		failed := w.failedWith[on.change.Artifact()]
+		halt := cmp.Or(w.halt, failed)
 		// One that has failed with the class itself may try something newer, unless that too has failed on another.
 		if i == a.wave() && slices.Contains(a.blamedClasses(), on.class) {
 			if halt = nil; a.isUntried(on.change) {
@@ -49,12 +49,15 @@ func (a *app) blamedClasses() []*rule.RolloutClass {
 	if a.record.Attempt.HasFailed() {
 		changes = slices.Concat(changes, a.record.Attempt.Changes)
 	}
+	if failed := a.failedCheck(); failed != nil {
+		changes = slices.Concat(changes, failed.Failed)
+	}
 	return a.classesFor(changes)
 }
 
 // halt is one Application's stop to the rollout of one class.
 type halt struct {
-	class string
+	class *rule.RolloutClass
 	why   *explanation
 	// artifacts are the charts and commits that it has failed with, or that were rolled back.
 	artifacts []string
@@ -80,12 +83,12 @@ func (a *app) halts() []halt {
 			artifacts = append(artifacts, source.Artifact())
 		}
 		hasNewer := slices.Contains(classesOf(where(a.automaticChanges(), a.isUntried)), class)
-		halts = append(halts, halt{class.Name, why.behind(a, status.NeedsHealth), artifacts, !hasNewer})
+		halts = append(halts, halt{class, why.behind(a, status.NeedsHealth), artifacts, !hasNewer})
 	}
 	for _, c := range where(a.changes, (*pendingChange).isRolledBack) {
-		why := because(status.RolloutHalted, "halted by %s, which was rolled back", name).advising("push a fix, or run: argosync resume %s", a.Name)
+		why := because(status.RolloutHalted, "halted by %s, which was rolled back", name).advising("push a fix, or run: argosync resume %s", a.resumedWith())
 		for _, class := range c.classes {
-			halts = append(halts, halt{class.Name, why.behind(a, status.NeedsSync), []string{c.Artifact()}, true})
+			halts = append(halts, halt{class, why.behind(a, status.NeedsSync), []string{c.Artifact()}, true})
 		}
 	}
 	return halts

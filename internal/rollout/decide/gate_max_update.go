@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"slices"
+
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -15,16 +17,16 @@ func (maxUpdateGate) check(s *survey, on subject) *explanation {
 	if a.isOutOfService() { // Its fix must not wait for others that are too.
 		return nil
 	}
-	w := s.waves[a.wave()]
-	others := w.updating
-	if a.takesSlot() {
-		others--
-	}
 	for _, class := range classesOf(on.next.changes) {
 		if len(class.Waves) == 0 {
 			continue
 		}
-		if limit := class.Waves[a.wave()].MaxUpdate.Of(len(w.apps)); others >= limit {
+		w := s.wavesOf(a, class)[a.wave()]
+		others := w.updating
+		if a.takesSlot() && !slices.Contains(a.leftBehindBy, class) {
+			others--
+		}
+		if limit := class.Waves[a.wave()].MaxUpdate.Of(len(w.apps) + len(w.behind)); others >= limit {
 			wait := because(status.MaxUpdateReached, "wave %s updates %d at a time", a.waveName(), limit)
 			if other := w.firstUpdating; other != nil && other != a {
 				wait = because(wait.reason, "%s, and %s has not finished", wait.message, s.own.nameOf(other)).behind(other, status.NeedsSync)

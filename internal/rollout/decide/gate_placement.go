@@ -5,7 +5,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// placementGate is closed unless the Application is in exactly one wave. The later stages rely on that.
+// placementGate is closed unless the Application is in exactly one wave and one group. The later stages rely on that.
 type placementGate struct{}
 
 func (placementGate) stage() stage { return forApplication }
@@ -14,6 +14,9 @@ func (placementGate) check(_ *survey, on subject) *explanation {
 	a := on.app
 	if a.isPlaced() {
 		return nil
+	}
+	if len(a.waves) == 1 {
+		return because(status.NoGroup, "it lacks a label of group_by, which has %s; label it", problem.Enumerate(a.policy().GroupBy()))
 	}
 	if len(a.waves) == 0 {
 		return because(status.NoWave, "its labels match no wave; label it, or add a last wave with no selector")

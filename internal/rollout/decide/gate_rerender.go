@@ -17,7 +17,7 @@ func (rerenderGate) check(s *survey, on subject) *explanation {
 		return nil
 	}
 	found := a.memory.renderAt
-	stale := where(s.waves[:a.wave()], func(w *wave) bool { return len(w.apps) > 0 && w.rerenderedAt < found })
+	stale := where(s.wavesBefore(a, on.change, on.class), func(w *wave) bool { return len(w.apps) > 0 && w.rerenderedAt < found })
 	if len(stale) == 0 {
 		return nil
 	}

@@ -16,20 +16,26 @@ type soakGate struct{}
 func (soakGate) stage() stage { return forChange }
 
 func (soakGate) check(s *survey, on subject) *explanation {
-	for _, soak := range s.soaksBefore(on.app, on.class) {
-		if !s.Now.Before(soak.until) {
-			continue
+	for _, soak := range s.soaksBefore(on.app, on.change, on.class) {
+		if wait := s.awaitSoak(soak); wait != nil {
+			return wait
 		}
-		wait := because(status.Soaking, "wave %s soaks until %s", soak.name, record.FormatTime(soak.until)).then(lookAgainAt(soak.until))
-		if why := soak.last.record.SoakBreak; why != "" {
-			wait = wait.noting(fmt.Sprintf("it has started again, because %s %s", s.own.nameOf(soak.last), why))
-		}
-		if s.Offline {
-			return wait.noting("a cluster that stops answering goes unnoticed, because " + noAccount)
-		}
-		return wait.then(soak.askClusters(min(max(soak.length/10, minClusterInterval), maxClusterInterval)))
 	}
 	return nil
+}
+
+func (s *survey) awaitSoak(soak soak) *explanation {
+	if !s.Now.Before(soak.until) {
+		return nil
+	}
+	wait := because(status.Soaking, "wave %s soaks until %s", soak.name, record.FormatTime(soak.until)).then(lookAgainAt(soak.until))
+	if why := soak.soaking.record.SoakBreak; why != "" {
+		wait = wait.noting(fmt.Sprintf("it has started again, because %s %s", s.own.nameOf(soak.soaking), why))
+	}
+	if s.Offline {
+		return wait.noting("a cluster that stops answering goes unnoticed, because " + noAccount)
+	}
+	return wait.then(soak.askClusters(min(max(soak.length/10, minClusterInterval), maxClusterInterval)))
 }
 
 // During a soak, its clusters are asked ten times whether they answer, within these limits.
@@ -43,20 +49,26 @@ type soak struct {
 	*wave
 	name   string
 	length time.Duration
-	// last is the Application that turned Healthy last.
-	last  *app
-	until time.Time
+	until  time.Time
 }
 
-func (s *survey) soaksBefore(a *app, class *rule.RolloutClass) []soak {
+func (s *survey) soaksBefore(a *app, c *pendingChange, class *rule.RolloutClass) []soak {
 	var soaks []soak
-	for i, earlier := range class.Waves[:min(a.wave(), len(class.Waves))] {
-		if last := s.waves[i].soaking[class.Name]; earlier.Soak != "" && last != nil {
-			length := earlier.Soak.Value()
-			soaks = append(soaks, soak{s.waves[i], earlier.Name, length, last, last.soakStart(class.Name).Add(length)})
+	for _, w := range s.wavesBefore(a, c, class) {
+		if soak, found := w.soakOf(class); found {
+			soaks = append(soaks, soak)
 		}
 	}
 	return soaks
+}
+
+func (w *wave) soakOf(class *rule.RolloutClass) (_ soak, found bool) {
+	if w.soaking == nil {
+		return soak{}, false
+	}
+	settings := w.soaking.waveOf(class)
+	length := settings.Soak.Value()
+	return soak{w, settings.Name, length, w.soaking.soakStart(class.Name).Add(length)}, length > 0
 }
 
 func (w *wave) askClusters(every time.Duration) followUp {

@@ -17,28 +17,33 @@ type soakEndGate struct{}
 func (soakEndGate) stage() stage { return forContent }
 
 func (soakEndGate) check(s *survey, on subject) *explanation {
-	if s.Offline {
-		return nil
-	}
-	for _, class := range classesOf(on.next.changes) {
-		for _, soak := range s.soaksBefore(on.app, class) {
-			unheard := where(soak.clusters, func(a *app) bool {
-				response := a.clusterResponse()
-				return response == nil || response.Err != nil || response.at.Before(soak.until) || s.Now.After(response.seenAt.Add(answerLasts))
-			})
-			if len(unheard) == 0 {
-				continue
-			}
-			wait := because(status.Refreshing, "wave %s has soaked; checking that cluster %s answers", soak.name, unheard[0].clusterName())
-			if response := unheard[0].clusterResponse(); response != nil && response.Err != nil {
-				wait = wait.noting(fmt.Sprintf("Argo CD does not answer: %v", response.Err))
-			}
-			return wait.then(func(p *pass) {
-				for _, a := range unheard {
-					p.askCluster(a, time.Nanosecond)
+	for _, c := range on.next.changes {
+		for _, class := range c.classes {
+			for _, soak := range s.soaksBefore(on.app, c, class) {
+				if wait := s.awaitAnswers(soak); wait != nil {
+					return wait
 				}
-			})
+			}
 		}
 	}
 	return nil
+}
+
+func (s *survey) awaitAnswers(soak soak) *explanation {
+	unheard := where(soak.clusters, func(a *app) bool {
+		response := a.clusterResponse()
+		return response == nil || response.Err != nil || response.at.Before(soak.until) || s.Now.After(response.seenAt.Add(answerLasts))
+	})
+	if len(unheard) == 0 || s.Offline {
+		return nil
+	}
+	wait := because(status.Refreshing, "wave %s has soaked; checking that cluster %s answers", soak.name, unheard[0].clusterName())
+	if response := unheard[0].clusterResponse(); response != nil && response.Err != nil {
+		wait = wait.noting(fmt.Sprintf("Argo CD does not answer: %v", response.Err))
+	}
+	return wait.then(func(p *pass) {
+		for _, a := range unheard {
+			p.askCluster(a, time.Nanosecond)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -30,4 +31,16 @@ func latest(a, b time.Time) time.Time {
 		return a
 	}
 	return b
+}
+
+func without(items, others []string) []string {
+	return where(items, func(item string) bool { return !slices.Contains(others, item) })
+}
+
+// withLatest adds an item that is missing, and keeps no more than the last few.
+func withLatest(items []string, item string, most int) []string {
+	if slices.Contains(items, item) {
+		return items
+	}
+	return append(slices.Clone(items[max(0, len(items)+1-most):]), item)
 }

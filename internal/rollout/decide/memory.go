@@ -76,6 +76,10 @@ type objectMemory struct {
 	render   string
 	renderAt passNumber
 
+	// trying is the digest of the revisions that its wave is trying, and steppedAt is when they were first seen.
+	trying    string
+	steppedAt passNumber
+
 	comparison comparison
 	queries    map[Topic]*queryMemory
 	watching   watching

@@ -52,6 +52,8 @@ type Query struct {
 	Sync         *guard.Sync
 	Check        *check.Request
 
+	// key is the Topic, or a finer one where an Application has several queries of it at once.
+	key Topic
 	// subject changes when earlier responses stop being of use.
 	subject string
 	at      time.Time
@@ -100,15 +102,15 @@ const (
 // AddResponse stores a response for the next pass.
 func (m *Memory) AddResponse(response Response) {
 	s := m.objects[observed.Ref{Name: response.Application}]
-	if s == nil || s.queries[response.Topic] == nil {
+	if s == nil || s.queries[response.key] == nil {
 		return
 	}
 	failures := 0
 	if response.Err != nil {
-		failures = s.queries[response.Topic].failures + 1
+		failures = s.queries[response.key].failures + 1
 	}
-	response.Deployment, response.Question, response.Sync = snapshot.Deployment{}, nil, nil // They would be kept for a whole fleet.
-	s.queries[response.Topic] = &queryMemory{response: &response, failures: failures}
+	response.Deployment, response.Question, response.Sync, response.Check = snapshot.Deployment{}, nil, nil, nil // They would be kept for a whole fleet.
+	s.queries[response.key] = &queryMemory{response: &response, failures: failures}
 }
 
 func (s *objectMemory) responseOn(topic Topic, subject string) *Response {
@@ -140,7 +142,7 @@ func (p *pass) ask(a *app, topic Topic, subject string, every time.Duration, fil
 	case response != nil && p.Now.Before(response.at.Add(every)):
 		p.wakeAt(response.at.Add(every))
 	default:
-		q := Query{Application: a.Name, Topic: topic, subject: subject, at: p.Now}
+		q := Query{Application: a.Name, Topic: topic, key: topic, subject: subject, at: p.Now}
 		if fill != nil {
 			fill(&q)
 		}

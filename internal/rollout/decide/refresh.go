@@ -32,30 +32,32 @@ func (m *Memory) AddRefresh(refresh Refresh) {
 	}
 }
 
-// gatherEvidence requests the refreshes that the gates found groups to lack.
+// gatherEvidence requests the refreshes that the gates found cohorts to lack.
 func (p *pass) gatherEvidence(s *survey) {
-	gather := func(g *group) {
+	gather := func(g *cohort) {
 		for _, a := range g.apps {
 			if g.needed > 0 {
 				p.prove(a, g.needed)
 			}
 		}
 	}
-	for _, w := range s.waves {
-		for _, a := range w.apps {
-			if a.memory.rerenderedAt < w.rerender {
-				p.request(&a.Meta, Refresh{Ref: observed.Ref{Name: a.Name}, Hard: true})
+	for _, r := range s.rollouts {
+		for _, w := range r.waves {
+			for _, a := range w.apps {
+				if a.memory.rerenderedAt < w.rerender {
+					p.request(&a.Meta, Refresh{Ref: observed.Ref{Name: a.Name}, Hard: true})
+				}
 			}
-		}
-		for _, a := range w.clusters {
-			if w.askEvery > 0 {
-				p.askCluster(a, w.askEvery)
+			for _, a := range w.clusters {
+				if w.askEvery > 0 {
+					p.askCluster(a, w.askEvery)
+				}
 			}
+			gather(&w.cohort)
 		}
-		gather(&w.group)
 	}
-	for _, key := range slices.Sorted(maps.Keys(p.resolver.groups)) {
-		gather(p.resolver.groups[key])
+	for _, key := range slices.Sorted(maps.Keys(p.resolver.cohorts)) {
+		gather(p.resolver.cohorts[key])
 	}
 }
 

@@ -16,7 +16,7 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 	overdue := cmp.Or(a.overdue, p.timeWait(a, current))
 	notes := slices.Concat(a.notes, current.notes, a.drift.notes)
 	if current.name != unreadable {
-		notes = append(notes, a.releaseNote(), a.sharedObjectsNote(), overdue)
+		notes = append(notes, a.releaseNote(), a.leftBehindNote(), a.sharedObjectsNote(), overdue)
 	}
 	// A failure and a pause are facts of their own, whichever of them gives the reason.
 	if a.record.Failure != "" && current.reason.State() != status.Failed {
@@ -31,7 +31,8 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 		Version: status.Version, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
 		State: current.reason.State(), Reason: current.reason,
 		Message: strings.Join(where(slices.Concat([]string{current.message}, notes, []string{current.advice}), isSaid), "; "),
-		Failure: a.record.Failure, Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker,
+		Group:   a.group, LeftBehind: a.isLeftBehind(),
+		Failure: a.standingFailure(), Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker,
 		Pending: a.shownChanges(current.reason), Unchanged: a.unchangedCommits(),
 		Drift: a.drift.objects, DriftUnchecked: a.drift.unchecked,
 	}

@@ -15,7 +15,7 @@ import (
 // share it, which keeps a pass linear where everything requires everything.
 type requirement struct {
 	key, description string
-	*group
+	*cohort
 }
 
 // resolver finds the Applications that others require, in any target.
@@ -27,8 +27,8 @@ type resolver struct {
 	consulted []observed.Ref
 
 	requirements map[*app][]requirement
-	// groups has the Applications that fit each requirement, by its key.
-	groups map[string]*group
+	// cohorts has the Applications that fit each requirement, by its key.
+	cohorts map[string]*cohort
 	// selectors and indexes spare work that would otherwise be repeated for each Application.
 	selectors map[*rule.Selector]labels.Selector
 	indexes   map[labelIndex]map[string][]*app
@@ -43,7 +43,7 @@ type labelIndex struct {
 func newResolver(own *target, fleet Fleet) *resolver {
 	return &resolver{
 		own: own, fleet: fleet, others: map[observed.Ref]*target{},
-		requirements: map[*app][]requirement{}, groups: map[string]*group{},
+		requirements: map[*app][]requirement{}, cohorts: map[string]*cohort{},
 		selectors: map[*rule.Selector]labels.Selector{}, indexes: map[labelIndex]map[string][]*app{},
 	}
 }
@@ -86,7 +86,7 @@ func (r *resolver) resolve(a *app, required *rule.Requirement, sameLabels []stri
 	}
 
 	key := ref.String() + ": " + description
-	if r.groups[key] == nil {
+	if r.cohorts[key] == nil {
 		var members []*app
 		switch t := r.lookUp(ref); {
 		case t == nil:
@@ -95,9 +95,9 @@ func (r *resolver) resolve(a *app, required *rule.Requirement, sameLabels []stri
 		case t.byName[ref.Name] != nil:
 			members = []*app{t.byName[ref.Name]}
 		}
-		r.groups[key] = &group{apps: members}
+		r.cohorts[key] = &cohort{apps: members}
 	}
-	return requirement{key, description, r.groups[key]}
+	return requirement{key, description, r.cohorts[key]}
 }
 
 // lookUp finds the target of a set or an Application, or returns nil.

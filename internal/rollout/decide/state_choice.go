@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -76,8 +77,8 @@ func (a *app) shippableBesideHeld() ([]*pendingChange, *explanation) {
 		if i := slices.IndexFunc(automatic, func(c *pendingChange) bool { return c.Obstacle != "" }); i >= 0 {
 			obstacle = "no split is exact: " + automatic[i].Obstacle + "; "
 		}
-		const format = "%s waits with %s, which is held; %ssync the Application in Argo CD to ship both"
-		return nil, because(status.MixedChange, format, summarise(automatic), summarise(held), obstacle)
+		const format = "%s waits with %s, which is held; %sto ship both, %s"
+		return nil, because(status.MixedChange, format, summarise(automatic), summarise(held), obstacle, strings.TrimSuffix(a.howToRelease(), " to release it"))
 	}
 	return splitting, nil
 }

@@ -20,6 +20,8 @@ func (s *survey) rolloutState(a *app) state {
 	switch {
 	case chosen.wait != nil:
 		current = blocked.with(chosen.wait)
+	case chosen.next == nil && a.onlyAwaitsStep():
+		current = blocked.with(s.explainDeferred(a))
 	case chosen.next == nil:
 		current = atRest.with(a.explainRest())
 	default:
@@ -67,12 +69,18 @@ func (a *app) explainRest() *explanation {
 	case a.lacksBaseline():
 		return because(status.UnknownBaseline, unknownBaseline)
 	}
+	for _, class := range a.classesFor(a.record.Unchecked) {
+		if why := a.whyUnchecked(class); why != nil {
+			why.blocker = nil
+			return why
+		}
+	}
 
 	why := because(status.UpToDate, "")
 	if slices.ContainsFunc(held, (*pendingChange).isRolledBack) {
 		why = a.explainRolledBack()
 	} else if len(held) > 0 {
-		why = because(status.ManualChange, "sync the Application in Argo CD to release it")
+		why = because(status.ManualChange, "%s", a.howToRelease())
 	}
 	if a.Health != rule.Healthy && !a.record.New {
 		return why.noting(a.cause.String())
@@ -89,4 +97,23 @@ func (a *app) explainHealthAfterSync() *explanation {
 		return because(status.AwaitingHealth, "%s", cause).advising("no timeout ends this wait")
 	}
 	return because(status.AwaitingHealth, "%s", cause)
+}
+
+// onlyAwaitsStep is true of an Application that is through with its wave's revision, and has a newer one deferred.
+func (a *app) onlyAwaitsStep() bool {
+	r := &a.record
+	isThrough := r.Attempt.Outcome != record.Applied && r.Unhealthy == nil && !a.has((*pendingChange).isRolledBack)
+	return isThrough && a.has(func(c *pendingChange) bool { return c.deferred })
+}
+
+func (s *survey) explainDeferred(a *app) *explanation {
+	for _, c := range where(a.changes, func(c *pendingChange) bool { return c.deferred }) {
+		if halt := (haltGate{}).check(s, subject{app: a, change: c, class: c.classes[0]}); halt != nil {
+			return halt
+		}
+	}
+	if a.stepUnsettled || a.stepWait == nil {
+		return because(status.Refreshing, "working out which revision its wave takes")
+	}
+	return a.stepWait
 }

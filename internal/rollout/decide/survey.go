@@ -13,9 +13,10 @@ type survey struct {
 	own *target
 	// staleSince is when every status last stopped being evidence.
 	staleSince passNumber
-	// waves has a single entry if the policy has none.
-	waves []*wave
-	// misplaced is an Application that is in no wave or in several.
+	// rollouts has one for each group and each automatic class, in order.
+	rollouts []*rollout
+	byKey    map[rolloutKey]*rollout
+	// misplaced is an Application that is not in exactly one wave and one group.
 	misplaced *app
 	// requirements has those of each Application, if any Application has one.
 	requirements map[*app][]requirement
@@ -25,8 +26,8 @@ type survey struct {
 	approved map[string]bool
 }
 
-// group is Applications that others wait for: a wave, or all that fit one requirement.
-type group struct {
+// cohort is Applications that others wait for: a wave, or all that fit one requirement.
+type cohort struct {
 	apps []*app
 	// stalest is the member with the oldest evidence.
 	stalest *app
@@ -36,7 +37,7 @@ type group struct {
 	needed passNumber
 }
 
-func (g *group) findStalest() {
+func (g *cohort) findStalest() {
 	for _, a := range g.apps {
 		if g.stalest == nil || a.memory.provenAt < g.stalest.memory.provenAt {
 			g.stalest = a
@@ -67,22 +68,22 @@ func (p *pass) surveyRequirements(s *survey) {
 		// To update another target's Applications may cost a refresh, so it is done only for one that could start.
 		if a.policy().AgentStarts && a.has((*pendingChange).isAutomatic) {
 			for _, r := range s.requirements[a] {
-				p.surveyRequired(r.group)
+				p.surveyRequired(r.cohort)
 			}
 		}
 	}
 }
 
-// surveyRequired updates a group's members, which may belong to other targets, and notes the first that is not ready.
-func (p *pass) surveyRequired(g *group) {
+// surveyRequired updates a cohort's members, which may belong to other targets, and notes the first that is not ready.
+func (p *pass) surveyRequired(g *cohort) {
 	if g.stalest != nil {
 		return
 	}
-	mayBeAutomatic := func(c *pendingChange) bool { return c.isAutomatic() || c.unjudged && !c.manual }
 	for _, a := range g.apps {
 		p.update(a)
 		if g.unmet == nil {
-			g.unmet = a.whyNotReady(mayBeAutomatic)
+			// Within a target, what is deferred for one is for the other too.
+			g.unmet = a.whyNotReady(func(c *pendingChange) bool { return c.mayBeAutomatic() && (!c.deferred || a.target != p.own) })
 		}
 	}
 	g.findStalest()

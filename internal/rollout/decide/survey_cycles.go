@@ -54,20 +54,20 @@ func (w waits) addApplication(a *app) string {
 	}
 	w.apps[node] = a
 	for _, r := range w.requirementsOf(a) {
-		w.graph.Add(node, w.addGroup(r.key, func() []*app { return r.apps }))
+		w.graph.Add(node, w.addCohort(r.key, func() []*app { return r.apps }))
 	}
 	if !a.isPlaced() {
 		return node
 	}
 	for i := range a.wave() {
-		w.graph.Add(node, w.addGroup(fmt.Sprintf("%s: wave %d", a.target.Ref, i), func() []*app {
-			return where(a.target.apps, func(other *app) bool { return slices.Equal(other.waves, []int{i}) })
+		w.graph.Add(node, w.addCohort(fmt.Sprintf("%s: %s wave %d", a.target.Ref, a.group, i), func() []*app {
+			return where(a.target.apps, func(other *app) bool { return other.group == a.group && slices.Equal(other.waves, []int{i}) })
 		}))
 	}
 	return node
 }
 
-func (w waits) addGroup(node string, members func() []*app) string {
+func (w waits) addCohort(node string, members func() []*app) string {
 	if _, added := w.graph[node]; !added {
 		w.graph.Add(node)
 		for _, a := range members() {

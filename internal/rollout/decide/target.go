@@ -55,6 +55,7 @@ func newTarget(given Target) *target {
 	if t.Policy == nil {
 		t.Policy = impliedPolicy(given)
 	}
+	t.Policy = withReleaseClasses(t.Target)
 	selectors := rule.SelectorsOf(t.Policy.Waves())
 	for _, member := range given.Members {
 		if member.Deleting {
@@ -67,6 +68,8 @@ func newTarget(given Target) *target {
 		if len(selectors) > 0 {
 			a.waves = selectors.Matching(a.Labels)
 		}
+		group, ok := t.Policy.GroupOf(a.Labels)
+		a.group, a.ungrouped = group, !ok
 		t.apps, t.byName[a.Name] = append(t.apps, a), a
 	}
 	return t

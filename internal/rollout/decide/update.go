@@ -9,8 +9,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-// update brings what is known of one Application up to date. Apart from the intent and the
-// termination that act stores, every change of a record is made by one of its methods.
+// update brings what is known of one Application up to date. Apart from what act stores,
+// every change of a record is made by one of its methods.
 type update struct {
 	*app
 	pass *pass
@@ -79,6 +79,7 @@ func (u update) readStatus() {
 		u.forgetRelease()
 	}
 	u.takeRequest()
+	u.takeRelease()
 	u.recallVerdicts() // The baseline may have moved.
 
 	u.checkFreshness()
@@ -121,9 +122,14 @@ func (u update) listChanges() {
 	}
 	u.inspectCommits()
 	u.judgeCommits()
+	u.followSteps()
+	u.followRelease()
 	u.divideCommits()
 	u.inspect()
 	u.addContentChanges()
+	for _, c := range u.changes { // The last two have added changes.
+		u.applyRelease(c)
+	}
 }
 
 // dropStalePlans forgets the operations that the agent meant to start, and no longer can.
@@ -161,7 +167,7 @@ func (u update) cleanUp() {
 		return
 	}
 	u.blocksAutoSync = !u.policy().AgentStarts && u.AutoSync && op != nil && op.Key == r.Attempt.Key
-	mayGoOn := u.mustUndo() || u.has((*pendingChange).isAutomatic) || u.has((*pendingChange).isUnjudged)
+	mayGoOn := u.mustUndo() || u.has((*pendingChange).mayBeAutomatic) || u.has((*pendingChange).isUnjudged)
 	if !mayGoOn {
 		u.advance(record.Overtaken)
 	}

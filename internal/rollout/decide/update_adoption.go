@@ -25,6 +25,12 @@ func (a *app) firstRecord() record.Record {
 		r.ToPrune = nil
 	}
 	r.Attempt = r.Attempt.After(record.Recreated)
+	r.Offer, r.Readings = nil, nil
+	if release := r.Release; release != nil { // It covers no create, and later waves must still wait for what it has not shipped.
+		if r.Release = nil; !release.Deployed {
+			r.Release = &record.Release{Stamp: release.Stamp, Terms: release.Terms, Void: true}
+		}
+	}
 	return r
 }
 

@@ -116,6 +116,9 @@ func recorded(changes []*pendingChange) record.Changes {
 		for _, claim := range c.Claims {
 			all = append(all, record.Change{Claim: claim, Summary: c.Summary})
 		}
+		if c.releasedIn != nil {
+			all = append(all, record.Change{Claim: c.releasedIn.Changes, Summary: c.Summary})
+		}
 	}
 	return all
 }
@@ -164,6 +167,9 @@ func (u update) deployed(automated bool, stamp record.Stamp) {
 		r.Previous = nil // No sync can bring back the render before, and the inputs before that were not the last change.
 	}
 	u.keepOtherSoaks()
+	u.restartChecks()
+	u.keepUndo()
+	u.noteOwnSync(inputs)
 	u.joinRollouts(stamp.At)
 	u.announceRelease(stamp.By)
 	r.Baseline = &inputs

@@ -23,7 +23,7 @@ func (u update) findPause() {
 	}
 }
 
-// takeRequest carries a resume or a rollback into the record, once.
+// takeRequest carries a resume, a skip or a rollback into the record, once.
 func (u update) takeRequest() {
 	r := &u.record
 	request, found := u.target.Commands.Requests[u.Name.Name]
@@ -37,6 +37,8 @@ func (u update) takeRequest() {
 		u.resume()
 	case request.Verb == record.RollBack:
 		u.planRollback(request.Stamp)
+	case request.Verb == record.Skip:
+		r.Skipped = &request.Stamp
 	}
 }
 
@@ -46,6 +48,7 @@ func (u update) planRollback(stamp record.Stamp) {
 	if err == nil || errors.Is(err, ErrSpecMoved) {
 		u.reject(change.Diff(rollback.To, rollback.From, nil), stamp)
 		u.record.Rollback, u.record.Rejected.Revisions = &rollback.To, rollback.From.Revisions()
+		u.record.RollsBackItself = false
 	}
 }
 
@@ -53,8 +56,9 @@ func (u update) planRollback(stamp record.Stamp) {
 func (u update) resume() {
 	r := &u.record
 	r.Rejected, r.Rollback, r.Drift.Repairs, r.RendersNothing = record.Rejection{}, nil, nil, ""
+	r.Skipped, r.Readings = nil, where(r.Readings, func(readings record.Readings) bool { return !readings.HasFailed() })
 	switch {
-	case !CanRetry(u.policy(), *r):
+	case !canRepeatSync(u.policy(), *r):
 	case len(r.ToPrune) > 0:
 		u.advance(record.PruneRetried)
 	default:

@@ -12,29 +12,35 @@ import (
 
 // findFailures comes after every Application's update, since one fails by what the others have yet to deploy.
 func (p *pass) findFailures() {
+	p.leaveBehind() // One that is left behind keeps no rollout open.
 	open := rolloutsOf(p.own)
 	allKnown := !slices.ContainsFunc(p.own.apps, func(a *app) bool { return !a.Compared && a.Error == "" })
 	for _, a := range p.own.apps {
 		if a.unreadable() == nil {
 			u := update{app: a, pass: p, now: p.Now}
 			u.followHealth(u.leaveRollouts(open, allKnown))
+			u.runChecks(open)
 			u.findFailure()
+			u.endSkip()
 		}
 	}
+	p.leaveBehind()
 }
 
 // findFailure says how the Application's last sync went wrong, if it did.
 func (u update) findFailure() {
 	r := &u.record
 	sync := strings.TrimSuffix("the sync of "+r.Attempt.Changes.String(), " of ")
-	switch {
+	switch failed := u.failedCheck(); {
 	case r.Attempt.Outcome == record.Failed:
 		u.failure = because(status.SyncFailed, "%s failed: %s", sync, u.explainFailure(r.Attempt.Message))
 	case r.Attempt.Outcome == record.TimedOut:
 		u.failure = because(status.TimedOut, "%s timed out: %s", sync, r.Attempt.Message)
 	case r.Unhealthy != nil && r.Unhealthy.Failed:
 		u.failure = because(status.Unhealthy, "%s", u.explainUnhealthy())
-	case r.Unhealthy == nil && !r.Attempt.Unfinished() && (r.Attempt.Outcome != record.Applied || u.fresh && u.isWell()):
+	case failed != nil:
+		u.failure = because(status.CheckFailed, "check %q failed after %s: %s", failed.Check, failed.Failed, failed.Last.Text)
+	case r.Unhealthy == nil && len(r.Unchecked) == 0 && !r.Attempt.Unfinished() && (r.Attempt.Outcome != record.Applied || u.fresh && u.isWell()):
 		r.Failure = ""
 	}
 	if u.failure != nil {
@@ -53,14 +59,14 @@ func (a *app) explainFailure(message string) string {
 // failureAdvice offers only the commands that would do something.
 func (a *app) failureAdvice() string {
 	var commands []string
-	if a.record.Attempt.HasFailed() && CanRetry(a.policy(), a.record) {
+	if CanRetry(a.policy(), a.record) {
 		commands = append(commands, "argosync resume "+a.Name.String()+" to try again")
 	}
 	if _, err := RollbackOf(a.policy(), a.Application, a.record); err == nil {
 		commands = append(commands, "argosync rollback "+a.Name.String())
 	}
 	advice := "push a fix"
-	if a.record.Attempt.HasFailed() && !CanRetry(a.policy(), a.record) {
+	if a.record.Attempt.HasFailed() && !canRepeatSync(a.policy(), a.record) {
 		advice = "push a fix or sync it again in Argo CD"
 	}
 	if len(commands) > 0 {
@@ -69,9 +75,13 @@ func (a *app) failureAdvice() string {
 	return advice
 }
 
-// CanRetry reports whether `argosync resume` has a failed sync tried again. The agent repeats no person's sync,
-// which may have had held changes, and none that would deploy what is deployed already.
+// CanRetry reports whether `argosync resume` has a failed sync or a failed check tried again.
 func CanRetry(p *policy.Policy, r record.Record) bool {
+	return canRepeatSync(p, r) || slices.ContainsFunc(r.Readings, record.Readings.HasFailed)
+}
+
+// canRepeatSync is false for a person's sync, which may have had held changes, and for one that would deploy what is deployed already.
+func canRepeatSync(p *policy.Policy, r record.Record) bool {
 	if !r.Attempt.HasFailed() || p == nil {
 		return false
 	}

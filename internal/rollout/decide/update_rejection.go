@@ -26,7 +26,7 @@ func (a *app) rejects(c change.Change) bool {
 // renders the same, as most do in a monorepo, takes the rejected one's place.
 func (u update) followRejection() {
 	rejected := &u.record.Rejected
-	if len(rejected.IDs) == 0 || u.mayRejectFiles() {
+	if len(rejected.IDs) == 0 || u.mayRejectFiles() || u.record.Rollback != nil && u.record.RollsBackItself {
 		return
 	}
 	if before := u.desiredWithRejectedCommits(); !before.Equal(u.Desired) && !u.pass.Offline {
@@ -39,7 +39,7 @@ func (u update) followRejection() {
 			u.reject(change.Diff(before, u.Desired, nil), rejected.Stamp)
 		}
 	}
-	ids := u.Desired.IDs()
+	ids := slices.Concat(u.Desired.IDs(), u.stepIDs())
 	rejected.IDs = where(rejected.IDs, func(id string) bool { return slices.Contains(ids, id) })
 	rejected.Revisions = u.Desired.Revisions()
 	if len(rejected.IDs) == 0 {

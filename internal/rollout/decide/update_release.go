@@ -1,53 +1,144 @@
 package decide
 
 import (
-	"cmp"
-	"fmt"
+	"slices"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// toolOf names who has started an automated sync, unless that is the agent or Argo CD's own auto-sync.
-func (a *app) toolOf(automated bool, by string) string {
-	switch {
-	case !automated || by == observed.AgentName:
-		return ""
-	case by == "" && a.policy().AgentSyncs() && !a.AutoSync:
-		return "an automated client that gave no name"
+// takeRelease carries a person's release into the record, once. One of an offer that has since been replaced
+// is void from the start, so that later waves do not go on without this Application.
+func (u update) takeRelease() {
+	r := &u.record
+	request, found := u.target.Commands.Releases[u.Name.Name]
+	if !found || request.ID == r.ReleaseRequest {
+		return
 	}
-	return by
+	release := record.Release{Stamp: request.Stamp, Terms: request.Terms, Void: true}
+	if offer := r.Offer; offer != nil && offer.Digest() == request.Offer {
+		release.Shipment, release.Revisions = offer.Shipment(request.ThroughFreeze), offer.Revisions
+		release.ThroughGuards, release.Void = offer.Guarded != "", false
+	}
+	r.Release, r.ReleaseRequest = &release, request.ID
 }
 
-// releasedBy sums up the held changes among those of the attempt, if someone other than the agent has started it.
-func (a *app) releasedBy(changes []*pendingChange) string {
-	if a.record.Attempt.Purpose != "" || !a.policy().AgentSyncs() {
-		return ""
+// followRelease keeps a release for as long as it is what would ship, and marks the changes that it covers.
+func (u update) followRelease() {
+	r := &u.record
+	if r.Release == nil {
+		return
 	}
-	return summarise(where(changes, func(c *pendingChange) bool { return c.manual || a.rejects(c.Change) }))
+	release := *r.Release
+	r.Release = &release
+	missing := release.IDs
+	if r.Baseline != nil {
+		missing = without(missing, r.Baseline.IDs())
+	}
+	isReplaced := release.Deployed && len(missing) > 0 && r.Attempt.Purpose == record.Rollout
+	release.Deployed = len(missing) == 0 && !release.Void
+	if !release.Deployed && !release.Void && !u.has((*pendingChange).isUnjudged) {
+		release.Void = !u.keepsRelease(missing)
+	}
+	holdsAnything := u.has(func(c *pendingChange) bool { return c.manual && !c.inert || c.unjudged })
+	if isReplaced || release.Void && !holdsAnything || u.releaseClass() == nil || !u.policy().AgentSyncs() {
+		// If it was withdrawn, later waves have to hear of that before they take this one for finished.
+		r.Release, u.memory.changedAt = nil, u.pass.memory.now
+		return
+	}
+	if release.Void {
+		u.note("the release " + release.Stamp.String() + " is void, because the change is another now")
+	}
+	for _, c := range u.changes {
+		u.applyRelease(c)
+	}
 }
 
-func (u update) announceRelease(by string) {
-	if attempt := u.record.Attempt; attempt.Released != "" {
-		u.release = fmt.Sprintf("%s has released %s, which was held", cmp.Or(attempt.Tool, by, "a sync"), attempt.Released)
+// keepsRelease reports whether the released changes are still desired. A later commit that renders
+// the same changes nothing about them, and stays pinned all the same, since a render shows no Secret.
+func (u update) keepsRelease(missing []string) bool {
+	release, later := u.record.Release, u.laterCommits()
+	missing = without(missing, u.Desired.IDs())
+	var rests []change.Change
+	for _, c := range u.changes {
+		missing = without(missing, c.IDs)
 	}
+	for _, division := range later {
+		missing, rests = without(missing, division.first.IDs), append(rests, division.rest)
+	}
+	if len(missing) > 0 || len(later) > 0 && u.pass.Offline {
+		return false
+	}
+	if desired := u.Desired.Digest(); len(later) > 0 && release.SameAs != desired {
+		response := u.compareWithRelease(change.Pin(u.Desired, rests))
+		if response == nil || response.Err != nil && !response.BeforeFailed {
+			for _, division := range later {
+				division.whole.unjudged = true
+			}
+			u.judging, u.judgingFailed = because(status.ComparingRenders, "checking whether the new commit changes what was released"), response != nil
+			return true
+		}
+		if !response.Same {
+			return false
+		}
+		release.SameAs = desired
+	}
+	for _, division := range later {
+		first := *division.whole
+		first.Change, first.verdict = division.first, nil
+		first.Claims, first.Files = division.whole.Claims, division.whole.Files
+		u.replace(division.whole, &first, &pendingChange{Change: division.rest, inert: true})
+	}
+	return true
 }
 
-// forgetRelease is for a first record. What history shows was not held by anyone.
-func (u update) forgetRelease() {
-	if u.release = ""; u.record.Attempt.Outcome != record.Running {
-		u.record.Attempt.Released = ""
-	}
+// division is a pending commit, with its way to the released one and its way from there.
+type division struct {
+	whole       *pendingChange
+	first, rest change.Change
 }
 
-// releaseNote stays until the next sync. A person's release is no news to them, and a tool's may be.
-func (a *app) releaseNote() string {
-	switch attempt := a.record.Attempt; {
-	case attempt.Released == "":
-	case attempt.Outcome == record.Running:
-		return fmt.Sprintf("it releases %s, which was held", attempt.Released)
-	case attempt.Tool != "" && a.record.Deployment == attempt.Key:
-		return fmt.Sprintf("%s has released %s, which was held", attempt.Tool, attempt.Released)
+func (a *app) laterCommits() []division {
+	release := a.record.Release
+	var later []division
+	for _, c := range a.changes {
+		if c.Part != change.Commit || c.inert || len(release.Revisions) != len(a.Desired.Sources) {
+			continue
+		}
+		first, rest, ok := c.Through(release.Revisions[c.Moves()[0].Position], a.Desired)
+		if ok && len(without(first.IDs, release.IDs)) == 0 {
+			later = append(later, division{c, first, rest})
+		}
 	}
-	return ""
+	return later
+}
+
+func (u update) compareWithRelease(released change.Inputs) *Response {
+	if u.target != u.pass.own {
+		return nil
+	}
+	return u.pass.ask(u.app, "release", u.Desired.Digest()+released.Digest(), 0, func(q *Query) {
+		q.Topic, q.Before, q.After = Renders, released.Revisions(), u.Desired.Revisions()
+	})
+}
+
+func (u update) replace(whole *pendingChange, parts ...*pendingChange) {
+	i := slices.Index(u.changes, whole)
+	u.changes = slices.Replace(u.changes, i, i+1, parts...)
+}
+
+// applyRelease makes a held change automatic if the release covers it. Under a void one it stays held, and later waves wait for it.
+func (a *app) applyRelease(c *pendingChange) {
+	release, class := a.record.Release, a.releaseClass()
+	if class == nil || c.inert {
+		return
+	}
+	c.released = !release.Void && len(c.IDs) > 0 && len(without(c.IDs, release.IDs)) == 0
+	if c.manual && (c.released || release.Void) && !slices.Contains(c.classes, class) {
+		c.classes = append(slices.Clip(c.classes), class)
+	}
+	if c.manual && c.released {
+		c.manual, c.releasedIn = false, class
+	}
 }

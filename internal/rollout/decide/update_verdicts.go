@@ -141,7 +141,7 @@ func (u update) divideCommits() {
 		if c.Part == change.Inline && c.Obstacle != "" {
 			u.note(c.Summary + " is held, because " + c.Obstacle)
 		}
-		if c.verdict == nil || c.inert || c.unjudged {
+		if c.verdict == nil || c.inert || c.unjudged || c.released {
 			changes = append(changes, c)
 			continue
 		}

@@ -3,6 +3,7 @@ package record
 import (
 	"fmt"
 	"maps"
+	"strings"
 	"time"
 )
 
@@ -21,6 +22,8 @@ type Commands struct {
 	Approvals map[string]Approval `json:"approvals,omitempty"`
 	// Requests has the latest of each Application.
 	Requests map[string]Request `json:"requests,omitempty"`
+	// Releases has the same for those. They are kept apart, so that no other request can take one from an earlier wave.
+	Releases map[string]ReleaseRequest `json:"releases,omitempty"`
 }
 
 // Stamp says who gave a command, when and why.
@@ -36,6 +39,9 @@ func (s Stamp) String() string {
 	}
 	return fmt.Sprintf("by %s at %s", s.By, FormatTime(s.At))
 }
+
+// Explained adds the reason, if there is one.
+func (s Stamp) Explained() string { return strings.TrimSuffix(s.String()+": "+s.Reason, ": ") }
 
 // FormatTime writes a moment as statuses and commands show it.
 func FormatTime(moment time.Time) string { return moment.UTC().Format("2006-01-02 15:04:05 UTC") }
@@ -91,8 +97,6 @@ type Request struct {
 	// Attempt is the key of the sync that the person had in mind. The request lapses with the next
 	// one, so that it is not carried out again if the agent's record is lost.
 	Attempt string `json:"attempt"`
-	// Terms are those of a release.
-	Terms Terms `json:"terms,omitzero"`
 }
 
 // For returns the commands if they were given to the target with that UID, and otherwise none.
@@ -112,5 +116,8 @@ func (c *Commands) Keep(exists func(application string) bool) {
 	maps.Copy(approvals, c.Approvals)
 	maps.DeleteFunc(pauses, func(name string, _ Pause) bool { return !exists(name) })
 	maps.DeleteFunc(requests, func(name string, _ Request) bool { return !exists(name) })
-	c.Pauses, c.Requests, c.Approvals = pauses, requests, approvals
+	releases := map[string]ReleaseRequest{}
+	maps.Copy(releases, c.Releases)
+	maps.DeleteFunc(releases, func(name string, _ ReleaseRequest) bool { return !exists(name) })
+	c.Pauses, c.Requests, c.Approvals, c.Releases = pauses, requests, approvals, releases
 }

@@ -1,7 +1,7 @@
 // Package record defines what the agent remembers and what people tell it, as versioned JSON.
 // Every release opens what an earlier one has stored, so a JSON name never changes.
 //
-// It is pure, and may import change, rule, manifest and problem.
+// It is pure, and may import change, check, rule, manifest and problem.
 package record
 
 import (
@@ -68,6 +68,25 @@ type Record struct {
 	Request  string         `json:"request,omitempty"`
 	Rollback *change.Inputs `json:"rollback,omitempty"`
 	Rejected Rejection      `json:"rejected,omitzero"`
+	// RollsBackItself is true if a class has asked for Rollback, and no person.
+	RollsBackItself bool `json:"rollsBackItself,omitempty"`
+	// Undoable has the last deployment of each class that rolls back by itself.
+	Undoable []Undo `json:"undoable,omitempty"`
+	// Undone has the digests of the last few changes that a class has rolled back, so that it never does twice.
+	Undone []string `json:"undone,omitempty"`
+	// Skipped is set from a person's skip until the Application has caught up.
+	Skipped *Stamp `json:"skipped,omitempty"`
+
+	Offer   *Offer   `json:"offer,omitempty"`
+	Release *Release `json:"release,omitempty"`
+	// ReleaseRequest is the ID of the last one that was taken up.
+	ReleaseRequest string `json:"releaseRequest,omitempty"`
+
+	// Unchecked has the deployed changes that have yet to pass their checks.
+	Unchecked Changes    `json:"unchecked,omitempty"`
+	Readings  []Readings `json:"readings,omitempty"`
+	// Footings are by the digest of a chart or a repository.
+	Footings map[string]Footing `json:"footings,omitempty"`
 
 	Drift Drift `json:"drift,omitzero"`
 }
@@ -160,12 +179,21 @@ type PendingApproval struct {
 	SourcesOnly bool `json:"sourcesOnly,omitempty"`
 }
 
-// Rejection lists the inputs, by ID, that a person has rolled back.
+// Rejection lists the inputs, by ID, that have been rolled back.
 type Rejection struct {
 	IDs []string `json:"ids"`
 	// Revisions are those of the last desired inputs that had them.
 	Revisions []string `json:"revisions,omitempty"`
 	Stamp
+	// Failed is true if the Stamp's reason is this Application's own failure.
+	Failed bool `json:"failed,omitempty"`
+}
+
+// Undo is how to take back the last deployment of one class, and leave what others have deployed since.
+type Undo struct {
+	Claim  change.Claim  `json:"claim"`
+	Parts  []change.Part `json:"parts"`
+	Before change.Inputs `json:"before"`
 }
 
 // RollbackTo returns the inputs that a rollback would deploy and those it would reject, or nil.

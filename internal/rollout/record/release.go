@@ -15,7 +15,7 @@ type Offer struct {
 	Automatic Shipment `json:"automatic,omitzero"`
 	// Guarded is what a guard has said against the next sync.
 	Guarded string `json:"guarded,omitempty"`
-	// Revisions are those of the desired inputs.
+	// Revisions are those that a sync of them would have.
 	Revisions []string `json:"revisions"`
 }
 
@@ -46,6 +46,13 @@ type Terms struct {
 	ThroughFreeze bool   `json:"throughFreeze,omitempty"`
 }
 
+// ReleaseRequest is a command that the agent makes a Release of, once.
+type ReleaseRequest struct {
+	Stamp
+	Terms
+	ID string `json:"id"`
+}
+
 // Release is a person's approval of exact changes. It stays after their sync, so that a rollback of them halts later waves.
 type Release struct {
 	Stamp
@@ -56,7 +63,8 @@ type Release struct {
 	// ThroughGuards is true if the person has seen a guard's objection.
 	ThroughGuards bool `json:"throughGuards,omitempty"`
 	// SameAs is the digest of later inputs that render the same.
-	SameAs string `json:"sameAs,omitempty"`
+	SameAs   string `json:"sameAs,omitempty"`
+	Deployed bool   `json:"deployed,omitempty"`
 	// Void is true once something else is desired. Later waves wait until that is released too.
 	Void bool `json:"void,omitempty"`
 }

@@ -26,8 +26,8 @@ const (
 	NeedsResuming Need = "Resuming"
 )
 
-// NeedingPerson names the Applications that go nowhere until a person acts: those that are Held, and those that queue
-// behind one. The keys are "namespace/name". lookUp finds the status of a blocker that is not among them, or gives an empty one.
+// NeedingPerson names the Applications that go nowhere until a person acts: those that are Held or Frozen, and those that
+// queue behind one. The keys are "namespace/name". lookUp finds the status of a blocker that is not among them, or gives an empty one.
 func NeedingPerson(statuses map[string]Status, lookUp func(application string) Status) map[string]bool {
 	anyHeld := slices.ContainsFunc(slices.Collect(maps.Values(statuses)), func(s Status) bool { return s.State == Held })
 	known := map[string]bool{}
@@ -42,7 +42,7 @@ func NeedingPerson(statuses map[string]Status, lookUp func(application string) S
 			s = lookUp(name)
 		}
 		switch blocker := s.Blocker; {
-		case s.State == Held:
+		case s.State == Held, s.Reason == Frozen:
 			known[name] = true
 		case blocker == nil: // An earlier release names none.
 			isQueued := s.Reason == EarlierWave || s.Reason == RequirementNotMet || s.Reason == RolloutHalted

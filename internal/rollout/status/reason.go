@@ -40,6 +40,11 @@ const (
 	RolloutHalted      Reason = "RolloutHalted"
 	AwaitingRecovery   Reason = "AwaitingRecovery"
 	ClusterUnreachable Reason = "ClusterUnreachable"
+	Checking           Reason = "Checking"
+	CheckInconclusive  Reason = "CheckInconclusive"
+	Finishing          Reason = "Finishing"
+	Frozen             Reason = "Frozen"
+	RollbackQueued     Reason = "RollbackQueued"
 	AutoSyncPending    Reason = "AutoSyncPending"
 	WouldSync          Reason = "WouldSync"
 	WriteFailed        Reason = "WriteFailed"
@@ -54,6 +59,7 @@ const (
 	Suspended            Reason = "Suspended"
 	WaveClosed           Reason = "WaveClosed"
 	NoWave               Reason = "NoWave"
+	NoGroup              Reason = "NoGroup"
 	SeveralWaves         Reason = "SeveralWaves"
 	DependencyCycle      Reason = "DependencyCycle"
 	Paused               Reason = "Paused"
@@ -66,9 +72,10 @@ const (
 	Terminating    Reason = "Terminating"
 	AwaitingHealth Reason = "AwaitingHealth"
 
-	SyncFailed Reason = "SyncFailed"
-	TimedOut   Reason = "TimedOut"
-	Unhealthy  Reason = "Unhealthy"
+	SyncFailed  Reason = "SyncFailed"
+	TimedOut    Reason = "TimedOut"
+	Unhealthy   Reason = "Unhealthy"
+	CheckFailed Reason = "CheckFailed"
 )
 
 // Reasons lists every reason under its state.
@@ -77,14 +84,14 @@ var Reasons = map[State][]Reason{
 	Waiting: {
 		Refreshing, ComparisonFailed, ComparingRenders, InspectingCommit, TakingOver, EarlierWave, Soaking, MaxUpdateReached,
 		SyncWindowClosed, RequirementNotMet, RolloutHalted, AwaitingRecovery, ClusterUnreachable,
-		AutoSyncPending, WouldSync, WriteFailed,
+		Checking, CheckInconclusive, Finishing, Frozen, RollbackQueued, AutoSyncPending, WouldSync, WriteFailed,
 	},
 	Held: {
 		ManualChange, MixedChange, Guarded, UnreadableCommit, UnknownBaseline, AwaitingApproval, AwaitingConfirmation, Suspended, WaveClosed,
-		NoWave, SeveralWaves, DependencyCycle, Paused, RolledBack, WouldPruneEverything, UnreadablePolicy, UnreadableRecord,
+		NoWave, NoGroup, SeveralWaves, DependencyCycle, Paused, RolledBack, WouldPruneEverything, UnreadablePolicy, UnreadableRecord,
 	},
 	Rolling: {Syncing, Terminating, AwaitingHealth},
-	Failed:  {SyncFailed, TimedOut, Unhealthy},
+	Failed:  {SyncFailed, TimedOut, Unhealthy, CheckFailed},
 }
 
 var stateOfReason = func() map[Reason]State {
@@ -105,7 +112,7 @@ func (r Reason) IsRolledOut() bool { return r == UpToDate || r == ManualChange }
 
 func (r Reason) needsFix() bool {
 	return slices.Contains([]Reason{
-		RolloutHalted, ComparisonFailed, ClusterUnreachable, DependencyCycle, NoWave, SeveralWaves,
+		RolloutHalted, ComparisonFailed, ClusterUnreachable, DependencyCycle, NoWave, NoGroup, SeveralWaves, CheckInconclusive,
 		WouldPruneEverything, UnreadablePolicy, UnreadableRecord, UnreadableCommit, WriteFailed,
 	}, r)
 }
