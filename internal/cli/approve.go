@@ -8,6 +8,7 @@ import (
 
 func newApproveCommand() *cobra.Command {
 	var cluster clusterFlags
+	var reason reasonFlag
 	var wave, expected string
 	command := &cobra.Command{
 		Use:   "approve SET --wave WAVE",
@@ -22,7 +23,7 @@ A wave can be approved ahead of its turn, and still waits for the earlier ones.`
 			if err != nil {
 				return err
 			}
-			approved, err := s.Approve(command.Context(), scope, wave, expected)
+			approved, err := s.Approve(command.Context(), scope, wave, expected, reason.String())
 			if err != nil {
 				return err
 			}
@@ -35,6 +36,7 @@ A wave can be approved ahead of its turn, and still waits for the earlier ones.`
 	}
 	cluster.addTo(command)
 	cluster.addKindTo(command)
+	reason.addTo(command)
 	command.Flags().StringVar(&wave, "wave", "", "the wave to approve")
 	command.Flags().StringVar(&expected, "change", "", "approve only this change, as status prints it, in case a newer one has landed since")
 	command.MarkFlagsOneRequired("wave")

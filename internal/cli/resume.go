@@ -10,6 +10,7 @@ import (
 
 func newResumeCommand() *cobra.Command {
 	var cluster clusterFlags
+	var reason reasonFlag
 	var all bool
 	command := &cobra.Command{
 		Use:   "resume (SET | APP | --all)",
@@ -22,23 +23,24 @@ With --all it only ends the pause that 'pause --all' began.`,
 		Args: oneOrAll(&all),
 		RunE: func(command *cobra.Command, args []string) error {
 			if all {
-				return resumeAll(command, &cluster)
+				return resumeAll(command, &cluster, reason.String())
 			}
-			return resume(command, &cluster, args[0])
+			return resume(command, &cluster, args[0], reason.String())
 		},
 	}
 	cluster.addTo(command)
 	cluster.addKindTo(command)
+	reason.addTo(command)
 	command.Flags().BoolVar(&all, "all", false, "end the pause on everything")
 	return command
 }
 
-func resumeAll(command *cobra.Command, cluster *clusterFlags) error {
+func resumeAll(command *cobra.Command, cluster *clusterFlags, reason string) error {
 	s, err := cluster.open(command.Context())
 	if err != nil {
 		return err
 	}
-	wasPaused, err := s.ResumeAll(command.Context())
+	wasPaused, err := s.ResumeAll(command.Context(), reason)
 	switch {
 	case err != nil:
 		return err
@@ -48,12 +50,12 @@ func resumeAll(command *cobra.Command, cluster *clusterFlags) error {
 	return cluster.confirm(command, s, nil, "There was no pause on everything.")
 }
 
-func resume(command *cobra.Command, cluster *clusterFlags, name string) error {
+func resume(command *cobra.Command, cluster *clusterFlags, name, reason string) error {
 	s, scope, err := cluster.openAt(command.Context(), name)
 	if err != nil {
 		return err
 	}
-	resumed, err := s.Resume(command.Context(), scope)
+	resumed, err := s.Resume(command.Context(), scope, reason)
 	if err != nil {
 		return err
 	}

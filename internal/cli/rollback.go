@@ -8,6 +8,7 @@ import (
 
 func newRollbackCommand() *cobra.Command {
 	var cluster clusterFlags
+	var reason reasonFlag
 	command := &cobra.Command{
 		Use:   "rollback (APP | SET)",
 		Short: "Deploy what ran before the last change, and hold that change",
@@ -22,7 +23,7 @@ For a set, it rolls back each Application that has taken the set's most recent c
 			if err != nil {
 				return err
 			}
-			undone, err := s.RollBack(command.Context(), scope)
+			undone, err := s.RollBack(command.Context(), scope, reason.String())
 			if err != nil {
 				return err
 			}
@@ -35,5 +36,6 @@ For a set, it rolls back each Application that has taken the set's most recent c
 	}
 	cluster.addTo(command)
 	cluster.addKindTo(command)
+	reason.addTo(command)
 	return command
 }

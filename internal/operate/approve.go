@@ -17,9 +17,20 @@ type Change struct {
 	Summary string
 }
 
+// entryFor describes a command about exact changes, for the journal.
+func entryFor(verb record.Verb, stamp record.Stamp, changes []Change) record.Command {
+	var names, summaries []string
+	for _, c := range changes {
+		names, summaries = append(names, c.Application), append(summaries, c.Summary)
+	}
+	slices.Sort(names)
+	slices.Sort(summaries)
+	return record.Command{Stamp: stamp, Verb: verb, Applications: slices.Compact(names), Summary: problem.Enumerate(slices.Compact(summaries))}
+}
+
 // Approve lets a wave deploy the exact changes that now wait for it, or only those with the expected summary if that is not empty.
 // It reads them from the agent's records, since the status annotation could be forged.
-func (s *Session) Approve(ctx context.Context, scope Scope, wave, expected string) ([]Change, error) {
+func (s *Session) Approve(ctx context.Context, scope Scope, wave, expected, reason string) ([]Change, error) {
 	if err := checkApprovable(scope, wave); err != nil {
 		return nil, err
 	}
@@ -43,8 +54,10 @@ func (s *Session) Approve(ctx context.Context, scope Scope, wave, expected strin
 		return nil, fmt.Errorf("no change waits for approval in wave %s of %s: run 'argosync status %s' to see what does", wave, scope.Ref, scope.Ref.Name)
 	}
 
-	stamp, stillPending := s.stamp(ctx), pendingApprovalIDs(scope.Members)
-	return approved, s.command(ctx, scope.Ref, func(commands *record.Commands) {
+	stamp, stillPending := s.stamp(ctx, reason), pendingApprovalIDs(scope.Members)
+	entry := entryFor(record.Approve, stamp, approved)
+	entry.Wave = wave
+	return approved, s.command(ctx, scope.Ref, entry, func(commands *record.Commands) {
 		earlier := slices.DeleteFunc(commands.Approvals[wave].IDs, func(id string) bool { return !stillPending[id] || slices.Contains(ids, id) })
 		commands.Approvals[wave] = record.Approval{Stamp: stamp, IDs: append(earlier, ids...)}
 	})

@@ -26,7 +26,7 @@ type Resumed struct {
 
 // Resume ends the scope's own pause. If there is none, it lets a failed sync be tried again and lifts a rollback's hold.
 // It never does both, so that ending a pause redeploys nothing that was rejected.
-func (s *Session) Resume(ctx context.Context, scope Scope) (Resumed, error) {
+func (s *Session) Resume(ctx context.Context, scope Scope, reason string) (Resumed, error) {
 	now := time.Now()
 	resumed := Resumed{AllPaused: scope.PauseAll.InForce(now), StillFailed: map[observed.Name]string{}}
 	var stopped []decide.Member
@@ -49,10 +49,10 @@ func (s *Session) Resume(ctx context.Context, scope Scope) (Resumed, error) {
 	}
 
 	if !resumed.EndedPause {
-		return resumed, s.request(ctx, scope.Ref, record.Resume, stopped)
+		return resumed, s.request(ctx, scope.Ref, record.Resume, stopped, reason)
 	}
-	stamp := s.stamp(ctx)
-	return resumed, s.command(ctx, scope.Ref, func(commands *record.Commands) {
+	stamp := s.stamp(ctx, reason)
+	return resumed, s.command(ctx, scope.Ref, scope.entry(record.EndPause, stamp), func(commands *record.Commands) {
 		if commands.Resumed = stamp; scope.isWholeTarget() {
 			commands.Pause = nil
 		} else {
@@ -62,11 +62,12 @@ func (s *Session) Resume(ctx context.Context, scope Scope) (Resumed, error) {
 }
 
 // ResumeAll ends the pause that PauseAll began, and no other.
-func (s *Session) ResumeAll(ctx context.Context) (wasPaused bool, err error) {
-	stamp := s.stamp(ctx)
-	err = s.command(ctx, store.Everything, func(commands *record.Commands) {
-		wasPaused = commands.Pause.InForce(time.Now())
-		commands.Pause, commands.Resumed = nil, stamp
+func (s *Session) ResumeAll(ctx context.Context, reason string) (wasPaused bool, err error) {
+	stamp := s.stamp(ctx, reason)
+	err = s.command(ctx, store.Everything, record.Command{Stamp: stamp, Verb: record.EndPause}, func(commands *record.Commands) {
+		if wasPaused = commands.Pause.InForce(time.Now()); wasPaused {
+			commands.Pause, commands.Resumed = nil, stamp
+		}
 	})
 	return wasPaused, err
 }

@@ -18,12 +18,12 @@ import (
 const rollbackPatience = 5 * time.Second
 
 // RollBack has the agent deploy what ran before the scope's most recent change, and hold that change.
-func (s *Session) RollBack(ctx context.Context, scope Scope) ([]Change, error) {
+func (s *Session) RollBack(ctx context.Context, scope Scope, reason string) ([]Change, error) {
 	members, changes, err := planRollback(scope)
 	if err != nil {
 		return nil, err
 	}
-	if err := s.request(ctx, scope.Ref, record.RollBack, members); err != nil {
+	if err := s.request(ctx, scope.Ref, record.RollBack, members, reason); err != nil {
 		return nil, err
 	}
 	return changes, s.awaitRollbacks(ctx, scope.Ref, members)

@@ -11,6 +11,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // Scope is what a command is about: a whole target, or one Application of a set.
@@ -43,6 +44,15 @@ func (s Scope) members() []decide.Member {
 		return s.Members
 	}
 	return slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool { return m.Name != s.Named.Name })
+}
+
+// entry describes a command about the whole scope, for the journal.
+func (s Scope) entry(verb record.Verb, stamp record.Stamp) record.Command {
+	entry := record.Command{Stamp: stamp, Verb: verb}
+	if !s.isWholeTarget() {
+		entry.Applications = []string{s.Named.Name.Name}
+	}
+	return entry
 }
 
 // All returns every target that has a policy.

@@ -74,10 +74,10 @@ func (s Scope) hasAgent(agents []kube.Coverage) bool {
 }
 
 // stamp names the user as the cluster knows them.
-func (s *Session) stamp(ctx context.Context) record.Stamp {
+func (s *Session) stamp(ctx context.Context, reason string) record.Stamp {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	stamp := record.Stamp{By: os.Getenv("USER"), At: time.Now().UTC().Truncate(time.Second)}
+	stamp := record.Stamp{By: os.Getenv("USER"), At: time.Now().UTC().Truncate(time.Second), Reason: reason}
 	reviews := s.cluster.Core.AuthenticationV1().SelfSubjectReviews()
 	if review, err := reviews.Create(ctx, &authenticationv1.SelfSubjectReview{}, metav1.CreateOptions{}); err == nil {
 		stamp.By = review.Status.UserInfo.Username
@@ -86,12 +86,14 @@ func (s *Session) stamp(ctx context.Context) record.Stamp {
 }
 
 // command stores a command, and drops those for Applications that no longer exist.
-func (s *Session) command(ctx context.Context, target observed.Ref, edit func(*record.Commands)) error {
+// The entry gets an ID and goes into the journal, unless the edit changes nothing.
+func (s *Session) command(ctx context.Context, target observed.Ref, entry record.Command, edit func(*record.Commands)) error {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	exists := func(name string) bool {
 		return s.fleet.Meta(observed.Ref{Name: observed.Name{Namespace: target.Name.Namespace, Name: name}}) != nil
 	}
+	entry.ID = rand.Text()
 	err := store.In(s.cluster).EditCommands(ctx, target, func(commands *record.Commands) {
 		if meta := s.fleet.Meta(target); meta != nil {
 			*commands = commands.For(meta.UID)
@@ -99,7 +101,10 @@ func (s *Session) command(ctx context.Context, target observed.Ref, edit func(*r
 		if target != store.Everything {
 			commands.Keep(exists)
 		}
-		edit(commands)
+		before := commands.Encode()
+		if edit(commands); commands.Encode() != before {
+			commands.Journal = commands.Journal.With(entry)
+		}
 	})
 	if err != nil {
 		return fmt.Errorf("nothing was changed: %w. Commands need the role argosync-operator in namespace %s", err, s.cluster.Namespace)
@@ -108,14 +113,23 @@ func (s *Session) command(ctx context.Context, target observed.Ref, edit func(*r
 }
 
 // request stores a command that the agent carries out once for each Application.
-func (s *Session) request(ctx context.Context, target observed.Ref, verb record.Verb, members []decide.Member) error {
+func (s *Session) request(ctx context.Context, target observed.Ref, verb record.Verb, members []decide.Member, reason string) error {
 	if len(members) == 0 {
 		return nil
 	}
-	stamp := s.stamp(ctx)
-	return s.command(ctx, target, func(commands *record.Commands) {
+	stamp := s.stamp(ctx, reason)
+	entry := record.Command{Stamp: stamp, Verb: verb, Applications: namesOf(members)}
+	return s.command(ctx, target, entry, func(commands *record.Commands) {
 		for _, member := range members {
 			commands.Requests[member.Name.Name] = record.Request{Stamp: stamp, ID: rand.Text(), Verb: verb, Attempt: member.Record.Attempt.Key}
 		}
 	})
+}
+
+func namesOf(members []decide.Member) []string {
+	names := make([]string, len(members))
+	for i, member := range members {
+		names[i] = member.Name.Name
+	}
+	return names
 }

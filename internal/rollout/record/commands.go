@@ -24,6 +24,8 @@ type Commands struct {
 	Requests map[string]Request `json:"requests,omitempty"`
 	// Releases has the same for those. They are kept apart, so that no other request can take one from an earlier wave.
 	Releases map[string]ReleaseRequest `json:"releases,omitempty"`
+	// Journal is for the history, which would otherwise miss a command that a later one has replaced.
+	Journal Journal `json:"journal,omitempty"`
 }
 
 // Stamp says who gave a command, when and why.
