@@ -30,6 +30,13 @@ groups:
         annotations:
           summary: "A rollout needs a fix. Run: argosync status {{ $labels.target_namespace }}/{{ $labels.target }}"
 
+      - alert: ArgosyncLeftBehind
+        expr: max by (target_kind, target_namespace, target) (max_over_time(argosync_left_behind_applications[2m])) > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: "Rollouts go on without some Applications. Run: argosync status {{ $labels.target_namespace }}/{{ $labels.target }}"
+
       - alert: ArgosyncRolloutSlow
         expr: max by (target_kind, target_namespace, target) (max_over_time(argosync_applications{state="Rolling"}[2m])) > 0
         for: 2h

@@ -25,8 +25,8 @@ type metrics struct {
 	writeErrors                prometheus.Counter
 	argoRequests, gitFetches   *prometheus.CounterVec
 
-	byReason, held, failed, stalled, pending, drifted *prometheus.GaugeVec
-	syncs, terminations, terminatedSeconds            *prometheus.CounterVec
+	byReason, held, failed, stalled, pending, drifted, leftBehind *prometheus.GaugeVec
+	syncs, terminations, terminatedSeconds                        *prometheus.CounterVec
 
 	mu sync.Mutex
 	// reasons has the series of byReason that each target now has.
@@ -59,6 +59,7 @@ func newMetrics() *metrics {
 		failed:            gauge("failed_applications", "Applications with a failure that has not been seen to end."),
 		stalled:           gauge("stalled_applications", "Applications that have failed, or wait for a fix."),
 		pending:           gauge("pending_applications", "Applications with a change that is not deployed."),
+		leftBehind:        gauge("left_behind_applications", "Applications that rollouts go on without."),
 		drifted:           gauge("drifted_objects", "Objects that differ from the last deployment."),
 		syncs:             counter("syncs_started_total", "Operations that the agent has started.", "purpose"),
 		terminations:      counter("terminations_total", "Syncs that the agent has ended.", "rule", "outcome", "resource"),
@@ -74,7 +75,7 @@ func labelsOf(ref observed.Ref, more ...string) []string {
 func (m *metrics) report(ref observed.Ref, decisions []decide.Decision, took time.Duration) {
 	m.passSeconds.Observe(took.Seconds())
 	reasons := map[status.Reason]int{}
-	var held, failed, stalled, pending, drifted float64
+	var held, failed, stalled, pending, drifted, leftBehind float64
 	for _, d := range decisions {
 		reasons[d.Status.Reason]++
 		drifted += float64(len(d.Status.Drift))
@@ -87,11 +88,16 @@ func (m *metrics) report(ref observed.Ref, decisions []decide.Decision, took tim
 		if d.Status.IsStalled() {
 			stalled++
 		}
+		if d.Status.LeftBehind {
+			leftBehind++
+		}
 		if len(d.Status.Pending) > 0 {
 			pending++
 		}
 	}
-	for gauge, value := range map[*prometheus.GaugeVec]float64{m.held: held, m.failed: failed, m.stalled: stalled, m.pending: pending, m.drifted: drifted} {
+	for gauge, value := range map[*prometheus.GaugeVec]float64{
+		m.held: held, m.failed: failed, m.stalled: stalled, m.pending: pending, m.drifted: drifted, m.leftBehind: leftBehind,
+	} {
 		gauge.WithLabelValues(labelsOf(ref)...).Set(value)
 	}
 
@@ -134,7 +140,7 @@ func (m *metrics) count(ref observed.Ref, transition decide.Transition) {
 }
 
 func (m *metrics) gauges() []*prometheus.GaugeVec {
-	return []*prometheus.GaugeVec{m.byReason, m.held, m.failed, m.stalled, m.pending, m.drifted}
+	return []*prometheus.GaugeVec{m.byReason, m.held, m.failed, m.stalled, m.pending, m.drifted, m.leftBehind}
 }
 
 func (m *metrics) forget(ref observed.Ref) {

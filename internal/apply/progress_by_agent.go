@@ -18,11 +18,13 @@ func agentProgress(set document.Document, applications []document.Document, fail
 	for _, application := range applications {
 		name, facts := application.Name(), observed.ApplicationOf(application)
 		last, _ := status.Of(application)
-		if _, seen := failedAtFirst[name]; !seen || last.State != status.Failed {
-			failedAtFirst[name] = last.State == status.Failed
+		if _, seen := failedAtFirst[name]; !seen || !hasFailed(last) {
+			failedAtFirst[name] = hasFailed(last)
 		}
 		report, current := status.Current(facts, digest)
 		switch {
+		case current && report.LeftBehind:
+			all[name] = progress{needsPerson, "is left behind: " + report.Message}
 		case conditionError(application) != "":
 			all[name] = progress{troubled, "has an error: " + conditionError(application)}
 		case !current || !facts.SpecCompared: // A hold or a failure may be about to end with the new spec.
@@ -39,9 +41,9 @@ func agentProgress(set document.Document, applications []document.Document, fail
 		name := observed.ParseName(qualified, "").Name
 		p := progress{underWay, fmt.Sprintf("is %s: %s", report.State, cmp.Or(report.Message, string(report.Reason)))}
 		switch {
-		case report.State == status.Failed && failedAtFirst[name]:
+		case hasFailed(report) && failedAtFirst[name]:
 			p.stage = troubled
-		case report.State == status.Failed:
+		case hasFailed(report):
 			p.stage = failed
 		case needing[qualified]:
 			p.stage = needsPerson
@@ -55,4 +57,9 @@ func agentProgress(set document.Document, applications []document.Document, fail
 func isSettledOutOfSync(application document.Document) bool {
 	report, _ := status.Of(application)
 	return report.State == status.Settled && application.Text("status", "sync", "status") != "Synced"
+}
+
+// hasFailed is also true once a class has rolled the failure back, which can be too soon for a poll to see it.
+func hasFailed(report status.Status) bool {
+	return report.State == status.Failed || report.Reason == status.RolledBack && report.Failure != ""
 }

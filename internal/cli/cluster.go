@@ -17,6 +17,7 @@ func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newAgentCommand(), newStatusCommand(), newDiffCommand(), newApproveCommand(),
 		newPauseCommand(), newResumeCommand(), newRollbackCommand(),
+		newReleaseCommand(), newSkipCommand(),
 	}
 }
 

@@ -85,7 +85,7 @@ func urgency(a operate.ApplicationReport) int {
 	switch {
 	case a.State == status.Failed || a.Failure != "":
 		return 0
-	case a.Stalled:
+	case a.Stalled || a.LeftBehind:
 		return 1
 	case a.State == status.Settled && a.NeedsAttention():
 		return 2

@@ -87,7 +87,7 @@ func checkApprovable(scope Scope, wave string) error {
 	}
 	switch {
 	case len(gated) == 0:
-		return fmt.Errorf("no wave of %s has approval = true. A held change is released by syncing its Application in Argo CD", scope.Ref)
+		return fmt.Errorf("no wave of %s has approval = true. To ship a held change, run 'argosync release'", scope.Ref)
 	case !slices.Contains(gated, wave):
 		return fmt.Errorf("%s has no wave %q that takes an approval. %s", scope.Ref, wave, problem.Suggest(wave, gated))
 	}

@@ -24,6 +24,7 @@ type Counts struct {
 	Unhealthy  int `json:"unhealthy"`
 	Drifted    int `json:"drifted"`
 	Unreported int `json:"unreported"`
+	LeftBehind int `json:"leftBehind"`
 }
 
 func (c *Counts) add(other Counts) {
@@ -37,6 +38,7 @@ func (c *Counts) add(other Counts) {
 	c.Unhealthy += other.Unhealthy
 	c.Drifted += other.Drifted
 	c.Unreported += other.Unreported
+	c.LeftBehind += other.LeftBehind
 }
 
 // countsOf goes by what is pending and not by the reason, which may be a pause with nothing behind it.
@@ -45,7 +47,7 @@ func countsOf(a ApplicationReport, member decide.Member) Counts {
 	hasAutomatic := slices.ContainsFunc(a.Pending, func(c status.PendingChange) bool { return !c.Held })
 	failed := a.Failure != "" || a.State == status.Failed
 	r := member.Record
-	isDeployed := member.Compared && r.Baseline != nil && !r.New && !r.Attempt.Unfinished() && r.Attempt.Outcome != record.Applied
+	isDeployed := member.Compared && r.Baseline != nil && !r.New && !r.Attempt.Unfinished() && r.Attempt.Outcome != record.Applied && len(r.Unchecked) == 0
 	isIdle := a.Reason.IsRolledOut() || isDeployed && a.Reported && a.State != status.Rolling && a.Reason != status.UnreadablePolicy
 	isThrough := isIdle && !failed && !hasAutomatic
 	return Counts{
@@ -55,6 +57,7 @@ func countsOf(a ApplicationReport, member decide.Member) Counts {
 		Held:      oneIf(hasHeld || a.State == status.Held && a.Reason != status.Paused),
 		Failed:    oneIf(failed), Paused: oneIf(a.Paused || a.Reason == status.Paused),
 		Unhealthy: oneIf(isThrough && !r.New && a.Health != rule.Healthy), Drifted: oneIf(len(a.Drift) > 0), Unreported: oneIf(!a.Reported),
+		LeftBehind: oneIf(a.LeftBehind),
 	}
 }
 

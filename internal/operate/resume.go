@@ -14,7 +14,7 @@ import (
 // Resumed says what Resume has done, and which pauses it has left.
 type Resumed struct {
 	EndedPause bool
-	// Stopped are the Applications that have failed or were rolled back. They are tried again unless a pause was ended.
+	// Stopped are the Applications that have failed, or were rolled back or skipped. They are tried again unless a pause was ended.
 	Stopped []observed.Name
 	// StillFailed has those of them that no resume helps, with the status that says what does.
 	StillFailed map[observed.Name]string
@@ -79,5 +79,5 @@ func isStopped(member decide.Member, policyDigest string) bool {
 	failed := r.Attempt.HasFailed() || current.State == status.Failed
 	rolledBack := len(r.Rejected.IDs) > 0 || r.Rollback != nil
 	backsOff := len(current.Drift) > 0 && len(r.Drift.Repairs) > 0
-	return failed || rolledBack || backsOff
+	return failed || rolledBack || backsOff || r.Skipped != nil
 }

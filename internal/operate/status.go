@@ -60,14 +60,16 @@ type ApplicationReport struct {
 	Drift          []status.DriftedObject `json:"drift,omitempty"`
 	DriftUnchecked bool                   `json:"driftUnchecked,omitempty"`
 	// Health is Argo CD's.
-	Health  rule.Health     `json:"health,omitempty"`
-	Failure string          `json:"failure,omitempty"`
-	Paused  bool            `json:"paused,omitempty"`
-	Stalled bool            `json:"stalled,omitempty"`
-	Blocker *status.Blocker `json:"blocker,omitempty"`
+	Health     rule.Health     `json:"health,omitempty"`
+	Failure    string          `json:"failure,omitempty"`
+	Paused     bool            `json:"paused,omitempty"`
+	Stalled    bool            `json:"stalled,omitempty"`
+	Blocker    *status.Blocker `json:"blocker,omitempty"`
+	Group      string          `json:"group,omitempty"`
+	LeftBehind bool            `json:"leftBehind,omitempty"`
 }
 
-// Status reports on the scopes. Applications are in order of wave, and then of name.
+// Status reports on the scopes. Applications are in order of group, wave and name.
 // A target is left out if the filter leaves out all that it has.
 func (s *Session) Status(ctx context.Context, scopes []Scope, filter Filter) (StatusReport, error) {
 	if err := filter.checkWaves(scopes); err != nil {
@@ -126,7 +128,9 @@ func reportOnTarget(s Scope, filter Filter) TargetReport {
 	position := func(row ApplicationReport) int {
 		return slices.IndexFunc(waves, func(wave rule.Wave) bool { return wave.Name == row.Wave })
 	}
-	slices.SortStableFunc(report.Applications, func(a, b ApplicationReport) int { return cmp.Compare(position(a), position(b)) })
+	slices.SortStableFunc(report.Applications, func(a, b ApplicationReport) int {
+		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(position(a), position(b)))
+	})
 	return report
 }
 
@@ -138,6 +142,7 @@ func ReportOn(application *observed.Application, policyDigest string) Applicatio
 		Wave: current.Wave, State: current.State, Reason: current.Reason, Message: current.Message,
 		Pending: current.Pending, Drift: current.Drift, DriftUnchecked: current.DriftUnchecked,
 		Health: application.Health, Failure: current.Failure, Paused: current.Paused, Stalled: current.IsStalled(), Blocker: current.Blocker,
+		Group: current.Group, LeftBehind: current.LeftBehind,
 	}
 }
 
@@ -145,7 +150,7 @@ func ReportOn(application *observed.Application, policyDigest string) Applicatio
 func (a ApplicationReport) NeedsAttention() bool {
 	driftStays := slices.ContainsFunc(a.Drift, func(d status.DriftedObject) bool { return d.Action != status.DriftRepairing })
 	unwell := a.State == status.Settled && a.Health != rule.Healthy
-	return a.Stalled || a.State == status.Held || driftStays || unwell
+	return a.Stalled || a.LeftBehind || a.State == status.Held || driftStays || unwell
 }
 
 // Drift counts the drifted objects. complete is false if there may be more.

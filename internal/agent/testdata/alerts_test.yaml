@@ -40,7 +40,10 @@ tests:
       - {series: 'argosync_terminations_total{outcome="TimedOut", target_kind="ApplicationSet", target_namespace="argocd", target="web"}', values: 0+1x200}
       - {series: 'argosync_argocd_requests_total{result="error"}', values: 0+1x200}
       - {series: 'argosync_write_errors_total', values: 0+1x200}
+      - {series: 'argosync_left_behind_applications{target_kind="ApplicationSet", target_namespace="argocd", target="web"}', values: 1x200}
     promql_expr_test:
+      - {expr: 'count(ALERTS{alertname="ArgosyncLeftBehind", alertstate="firing"}) or vector(0)', eval_time: 50m, exp_samples: [{value: 0}]}
+      - {expr: 'count(ALERTS{alertname="ArgosyncLeftBehind", alertstate="firing"}) or vector(0)', eval_time: 65m, exp_samples: [{value: 1}]}
       - {expr: 'count(ALERTS{alertname="ArgosyncRolloutStalled", alertstate="firing"}) or vector(0)', eval_time: 2m, exp_samples: [{value: 0}]}
       - {expr: 'count(ALERTS{alertname="ArgosyncRolloutStalled", alertstate="firing"}) or vector(0)', eval_time: 20m, exp_samples: [{value: 1}]}
       - {expr: 'count(ALERTS{alertname="ArgosyncDrift", alertstate="firing"}) or vector(0)', eval_time: 2m, exp_samples: [{value: 0}]}

@@ -28,6 +28,9 @@ func (p *pass) makeOffer(a *app, current state) {
 	if len(held)+len(automatic) > 0 {
 		offer.Held, offer.Automatic = shipmentOf(held), shipmentOf(automatic)
 		offer.Revisions = a.inputsWith(slices.Concat(held, automatic)).Revisions()
+		for _, c := range held {
+			offer.Claims = append(offer.Claims, c.Claims...)
+		}
 		a.record.Offer = &offer
 	}
 }

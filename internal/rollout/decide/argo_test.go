@@ -68,6 +68,8 @@ type application struct {
 	// manifests are those of the last operation, if it came with any.
 	manifests []string
 	health    rule.Health
+	// refusesChart is one whose syncs fail here alone.
+	refusesChart int
 	// crashes keeps it Progressing, as pods do that begin to crash after a rollout.
 	crashes bool
 	// lastFull is the key of the last full sync, and outcome is how that has ended so far.
@@ -249,7 +251,7 @@ func (c *argo) stepOperation(a *application) {
 			applied = c.cachedRender(a, target).configMap()
 		}
 		c.apply(a, op, a.live.withConfigMap(applied))
-	case op.Phase == observed.Terminating || c.broken[target.chart]:
+	case op.Phase == observed.Terminating || c.broken[target.chart] || a.refusesChart == target.chart:
 		a.outcome = op.Phase
 		op.Phase, op.FinishedAt, op.Message = observed.Failed, c.stamp(), "the hook failed"
 	default:

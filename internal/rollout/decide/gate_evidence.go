@@ -31,7 +31,7 @@ func (evidenceGate) check(s *survey, on subject) *explanation {
 		awaited = append(awaited, r.cohort)
 	}
 	var ownFreshSince passNumber
-	if a.wave() > 0 {
+	if a.wave() > 0 || on.change.released { // A later wave may have been released with something that this one has not heard of.
 		ownFreshSince = freshSince
 	} else if len(a.policy().Waves()) > 0 {
 		ownFreshSince = s.staleSince

@@ -138,27 +138,34 @@ func (s *simulation) interleave() {
 	for range stepsPerSimulation {
 		s.now = s.now.Add(time.Duration(r.IntN(200)) * time.Millisecond)
 		a := seeded.Pick(r, s.apps...)
-		switch n := r.IntN(1000); {
-		case n < 45:
+		if n := r.IntN(1000); n < 45 {
 			s.disturb(a)
-		case n < 150:
-			s.pass(func() bool { return r.IntN(400) == 0 })
+		} else {
+			s.stepAtRandom(a, n)
 			s.noteFailures()
-		case n < 280:
-			s.deliver(r.IntN(3), r.IntN(8))
-		case n < 320:
-			s.answer()
-		case n < 470:
-			for range 1 + r.IntN(4) {
-				s.stepSet(r.IntN)
-			}
-		case n < 750:
-			s.stepComparison(a, r.IntN(8) == 0)
-		case n < 900:
-			s.stepOperation(a)
-		default:
-			s.stepHealth(a)
 		}
+	}
+}
+
+// stepAtRandom lets the agent or one of Argo CD's controllers take a step, by a number below 1000.
+func (s *simulation) stepAtRandom(a *application, n int) {
+	switch r := s.random; {
+	case n < 150:
+		s.pass(func() bool { return r.IntN(400) == 0 })
+	case n < 280:
+		s.deliver(r.IntN(3), r.IntN(8))
+	case n < 320:
+		s.answer()
+	case n < 470:
+		for range 1 + r.IntN(4) {
+			s.stepSet(r.IntN)
+		}
+	case n < 750:
+		s.stepComparison(a, r.IntN(8) == 0)
+	case n < 900:
+		s.stepOperation(a)
+	default:
+		s.stepHealth(a)
 	}
 }
 

@@ -8,20 +8,23 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// takeRelease carries a person's release into the record, once. One of an offer that has since been replaced
-// is void from the start, so that later waves do not go on without this Application.
+// takeRelease carries a person's release into the record, once. It is void from the start if the Application
+// has something else on offer than they saw, or nothing, so that later waves wait for whatever it turns out to hold.
 func (u update) takeRelease() {
 	r := &u.record
-	request, found := u.target.Commands.Releases[u.Name.Name]
-	if !found || request.ID == r.ReleaseRequest {
-		return
+	for _, request := range u.target.Commands.Releases {
+		seen, isNamed := request.Offers[u.Name.Name]
+		if !isNamed || request.ID == r.ReleaseRequest {
+			continue
+		}
+		release := record.Release{Stamp: request.Stamp, Terms: request.Terms, Void: true}
+		if offer := r.Offer; offer != nil && offer.Digest() == seen {
+			release.Shipment, release.Revisions = offer.Shipment(request.ThroughFreeze), offer.Revisions
+			release.ThroughGuards, release.Void = offer.Guarded != "", len(release.IDs) == 0
+		}
+		// Nothing follows held commits, so the Applications may have heard of different ones.
+		r.Release, r.ReleaseRequest, u.memory.changedAt = &release, request.ID, u.pass.memory.now
 	}
-	release := record.Release{Stamp: request.Stamp, Terms: request.Terms, Void: true}
-	if offer := r.Offer; offer != nil && offer.Digest() == request.Offer {
-		release.Shipment, release.Revisions = offer.Shipment(request.ThroughFreeze), offer.Revisions
-		release.ThroughGuards, release.Void = offer.Guarded != "", false
-	}
-	r.Release, r.ReleaseRequest = &release, request.ID
 }
 
 // followRelease keeps a release for as long as it is what would ship, and marks the changes that it covers.
@@ -38,24 +41,27 @@ func (u update) followRelease() {
 	}
 	isReplaced := release.Deployed && len(missing) > 0 && r.Attempt.Purpose == record.Rollout
 	release.Deployed = len(missing) == 0 && !release.Void
-	if !release.Deployed && !release.Void && !u.has((*pendingChange).isUnjudged) {
-		release.Void = !u.keepsRelease(missing)
+	if !release.Deployed && !release.Void && !isReplaced && !u.has((*pendingChange).isUnjudged) && !u.keepsRelease(missing) {
+		release.Void, u.memory.changedAt = true, u.pass.memory.now // Later waves have to hear of the cause too.
 	}
-	holdsAnything := u.has(func(c *pendingChange) bool { return c.manual && !c.inert || c.unjudged })
-	if isReplaced || release.Void && !holdsAnything || u.releaseClass() == nil || !u.policy().AgentSyncs() {
-		// If it was withdrawn, later waves have to hear of that before they take this one for finished.
-		r.Release, u.memory.changedAt = nil, u.pass.memory.now
-		return
-	}
-	if release.Void {
-		u.note("the release " + release.Stamp.String() + " is void, because the change is another now")
+	isHeld := func(c *pendingChange) bool { return c.manual && !c.inert || c.unjudged }
+	switch since := max(u.memory.changedAt, firstPass); {
+	case isReplaced || u.releaseClass() == nil || !u.policy().AgentSyncs():
+		r.Release = nil
+	case !release.Void:
+	case u.has(isHeld):
+		u.note("the release " + release.Stamp.String() + " does not cover what is pending now")
+	case u.memory.provenAt >= since:
+		r.Release = nil
+	case u.target == u.pass.own:
+		u.pass.prove(u.app, since)
 	}
 	for _, c := range u.changes {
 		u.applyRelease(c)
 	}
 }
 
-// keepsRelease reports whether the released changes are still desired. A later commit that renders
+// keepsRelease reports whether the released changes are still desired, and all that is held. A later commit that renders
 // the same changes nothing about them, and stays pinned all the same, since a render shows no Secret.
 func (u update) keepsRelease(missing []string) bool {
 	release, later := u.record.Release, u.laterCommits()
@@ -67,7 +73,11 @@ func (u update) keepsRelease(missing []string) bool {
 	for _, division := range later {
 		missing, rests = without(missing, division.first.IDs), append(rests, division.rest)
 	}
-	if len(missing) > 0 || len(later) > 0 && u.pass.Offline {
+	isUncovered := func(c *pendingChange) bool {
+		isLater := slices.ContainsFunc(later, func(d division) bool { return d.whole == c })
+		return c.isHeld() && !c.rejected && !isLater && len(without(c.IDs, release.IDs)) > 0
+	}
+	if len(missing) > 0 || u.has(isUncovered) || len(later) > 0 && u.pass.Offline {
 		return false
 	}
 	if desired := u.Desired.Digest(); len(later) > 0 && release.SameAs != desired {

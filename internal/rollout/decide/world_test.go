@@ -13,6 +13,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -43,6 +44,8 @@ type world struct {
 	refuses func(decide.Query) *decide.Response
 	// silent has the Applications whose clusters do not answer.
 	silent map[string]bool
+	// reads gives the reading of any check. Without it, each is good.
+	reads func(*application) check.Outcome
 	// decide is decide.Decide, unless a test looks inside.
 	decide func(decide.Input, *decide.Memory) decide.Output
 	// beforePass may tamper with the records.
@@ -62,14 +65,15 @@ func class(name, changes, onMixed, dev, prod string) string {
 	return fmt.Sprintf("{name: %s, changes: [%s], onMixed: %s, waves: "+threeWaves+"}", name, changes, onMixed, dev, prod)
 }
 
-// newWorld takes the policy's fields as YAML, and Applications named like "prod2".
+// newWorld takes the policy's fields as YAML, and Applications named like "prod2", or "dns-prod2" with the label addon.
 func newWorld(t testing.TB, fields string, names ...string) *world {
 	t.Helper()
 	w := &world{argo: newArgo(), t: t, decide: decide.Decide, silent: map[string]bool{}, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{}}
 	w.setPolicy(fields)
 	for _, name := range names {
-		env := strings.TrimRight(name, "0123456789")
-		w.add(name, map[string]string{"env": env, "name": name}).wave = waveNumbers[env]
+		addon, _, _ := strings.Cut(name, "-")
+		env := strings.TrimRight(strings.TrimPrefix(name, addon+"-"), "0123456789")
+		w.add(name, map[string]string{"env": env, "name": name, "addon": addon}).wave = waveNumbers[env]
 	}
 	w.storeSet()
 	w.restart()
@@ -162,6 +166,10 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 	case decide.Cluster:
 		if w.silent[a.Name.Name] {
 			response.Silence = "no route"
+		}
+	case decide.Check:
+		if response.Reading = (check.Reading{Outcome: check.Good, Text: "its own word"}); w.reads != nil {
+			response.Reading.Outcome = w.reads(a)
 		}
 	case decide.Live:
 		w.snapshots[a.Name.Name], response.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
@@ -338,6 +346,26 @@ func (w *world) approve() map[string]string {
 
 func (w *world) tell(name string, verb record.Verb) {
 	w.commands.Requests = map[string]record.Request{name: {ID: strconv.Itoa(w.version), Verb: verb, Attempt: w.records[name].Attempt.Key}}
+}
+
+// release does what the command does, for the named Applications or for all.
+func (w *world) release(terms record.Terms, names ...string) {
+	w.version++
+	request := record.ReleaseRequest{ID: strconv.Itoa(w.version), Terms: terms, Offers: map[string]string{}}
+	for _, a := range w.apps {
+		if name := a.Name.Name; len(names) == 0 || slices.Contains(names, name) {
+			if request.Offers[name] = ""; w.records[name].Offer != nil {
+				request.Offers[name] = w.records[name].Offer.Digest()
+			}
+		}
+	}
+	w.commands.AddRelease(request)
+}
+
+func (w *world) pollAll() {
+	for _, a := range w.apps {
+		w.poll(a.Name.Name)
+	}
 }
 
 func (w *world) status(name string) status.Status {

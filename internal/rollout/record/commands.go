@@ -22,8 +22,8 @@ type Commands struct {
 	Approvals map[string]Approval `json:"approvals,omitempty"`
 	// Requests has the latest of each Application.
 	Requests map[string]Request `json:"requests,omitempty"`
-	// Releases has the same for those. They are kept apart, so that no other request can take one from an earlier wave.
-	Releases map[string]ReleaseRequest `json:"releases,omitempty"`
+	// Releases name each Application at most once. They are no Requests, so that none of those can take a release from an earlier wave.
+	Releases []ReleaseRequest `json:"releases,omitempty"`
 	// Journal is for the history, which would otherwise miss a command that a later one has replaced.
 	Journal Journal `json:"journal,omitempty"`
 }
@@ -118,8 +118,6 @@ func (c *Commands) Keep(exists func(application string) bool) {
 	maps.Copy(approvals, c.Approvals)
 	maps.DeleteFunc(pauses, func(name string, _ Pause) bool { return !exists(name) })
 	maps.DeleteFunc(requests, func(name string, _ Request) bool { return !exists(name) })
-	releases := map[string]ReleaseRequest{}
-	maps.Copy(releases, c.Releases)
-	maps.DeleteFunc(releases, func(name string, _ ReleaseRequest) bool { return !exists(name) })
-	c.Pauses, c.Requests, c.Approvals, c.Releases = pauses, requests, approvals, releases
+	c.Pauses, c.Requests, c.Approvals = pauses, requests, approvals
+	c.keepReleases(exists)
 }

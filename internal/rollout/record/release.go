@@ -1,16 +1,20 @@
 package record
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
 // Offer is what a person can release now.
 type Offer struct {
 	// Held are the changes that wait for a person.
 	Held Shipment `json:"held,omitzero"`
+	// Claims are theirs.
+	Claims []change.Claim `json:"claims,omitempty"`
 	// Automatic are the others. They are listed only while a guard or a freeze may stop them.
 	Automatic Shipment `json:"automatic,omitzero"`
 	// Guarded is what a guard has said against the next sync.
@@ -39,8 +43,6 @@ func (o *Offer) Shipment(throughFreeze bool) Shipment {
 
 // Terms are what a person has asked of a release.
 type Terms struct {
-	// Offer is the digest of the one that they have seen.
-	Offer string `json:"offer"`
 	// Class is the one whose waves the held changes take. It is empty where no class has waves.
 	Class         string `json:"class,omitempty"`
 	ThroughFreeze bool   `json:"throughFreeze,omitempty"`
@@ -51,6 +53,28 @@ type ReleaseRequest struct {
 	Stamp
 	Terms
 	ID string `json:"id"`
+	// Offers has the digest of what the person has seen of each Application, or "" if it had nothing on offer.
+	Offers map[string]string `json:"offers"`
+}
+
+// AddRelease replaces what earlier releases have said of the same Applications.
+func (c *Commands) AddRelease(request ReleaseRequest) {
+	c.keepReleases(func(application string) bool {
+		_, isReplaced := request.Offers[application]
+		return !isReplaced
+	})
+	c.Releases = append(c.Releases, request)
+}
+
+func (c *Commands) keepReleases(keeps func(application string) bool) {
+	var kept []ReleaseRequest
+	for _, request := range c.Releases {
+		request.Offers = maps.Clone(request.Offers)
+		if maps.DeleteFunc(request.Offers, func(name, _ string) bool { return !keeps(name) }); len(request.Offers) > 0 {
+			kept = append(kept, request)
+		}
+	}
+	c.Releases = kept
 }
 
 // Release is a person's approval of exact changes. It stays after their sync, so that a rollback of them halts later waves.

@@ -1,0 +1,175 @@
+package operate
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// ReleaseOptions say what to release, and how.
+type ReleaseOptions struct {
+	// Selector, which may be nil, sees an Application's labels and those of its set.
+	Selector labels.Selector
+	// Revision is a chart version or a commit that each released Application must get. It may be empty.
+	Revision string
+	// Class is the one whose waves the held changes take. If it is empty, the most careful one is picked.
+	Class         string
+	ThroughFreeze bool
+}
+
+// ReleasePlan is what a release of one target would ship.
+type ReleasePlan struct {
+	Scope Scope
+	// Class is nil if no class has waves, or if every change is automatic and so keeps its own.
+	Class *rule.RolloutClass
+	// Shipments are in order of wave.
+	Shipments []Shipment
+
+	request record.ReleaseRequest
+}
+
+// Shipment is one Application's part of a release.
+type Shipment struct {
+	Change
+	Wave string
+	// Objection is that of a guard which the release overrules.
+	Objection string
+}
+
+// PlanReleases finds what is held in the scopes, from the agent's records, and leaves out the targets that hold nothing.
+func PlanReleases(scopes []Scope, options ReleaseOptions) ([]ReleasePlan, error) {
+	var plans []ReleasePlan
+	for _, scope := range scopes {
+		plan, err := planRelease(scope, options)
+		if err != nil {
+			return nil, fmt.Errorf("nothing was released: %w", err)
+		}
+		if len(plan.Shipments) > 0 {
+			plans = append(plans, plan)
+		}
+	}
+	switch {
+	case len(plans) > 0:
+		return plans, nil
+	case options.Selector != nil:
+		return nil, fmt.Errorf("no Application with the labels %s has anything to release: see 'argosync status -l'", options.Selector)
+	case scopes[0].Policy == nil || !scopes[0].Policy.AgentSyncs():
+		return nil, fmt.Errorf("the agent does not start the syncs of %s. Sync it in Argo CD, or set enforcement = \"agent\"", scopes[0].Ref)
+	}
+	return nil, fmt.Errorf("%s has nothing to release: run 'argosync status %s' to see what is pending", scopes[0].Named, scopes[0].Named.Name)
+}
+
+func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
+	plan := ReleasePlan{Scope: scope, request: record.ReleaseRequest{Offers: map[string]string{}}}
+	if scope.PolicyError != nil && options.Selector == nil {
+		return plan, fmt.Errorf("%s: %w. Upgrade argosync", scope.Ref, scope.PolicyError)
+	}
+	if scope.Policy == nil || !scope.Policy.AgentSyncs() {
+		return plan, nil
+	}
+	waves, selectors := scope.waves(), rule.SelectorsOf(scope.waves())
+	var held []change.Claim
+	for _, member := range scope.members() {
+		if member.Deleting || options.Selector != nil && !options.Selector.Matches(labels.Merge(scope.Meta.Labels, member.Labels)) {
+			continue
+		}
+		name, offer := member.Name.Name, member.Record.Offer
+		if plan.request.Offers[name] = ""; offer == nil || len(offer.Shipment(options.ThroughFreeze).IDs) == 0 {
+			continue
+		}
+		shipment := Shipment{Change: Change{name, offer.Shipment(options.ThroughFreeze).Summary}, Objection: offer.Guarded}
+		if options.Revision != "" && !slices.ContainsFunc(offer.Revisions, func(revision string) bool { return isRevision(revision, options.Revision) }) {
+			return plan, fmt.Errorf("%s would get %s, which is not at revision %s. If Argo CD has yet to see that, run: argocd app get %s --refresh",
+				name, shipment.Summary, options.Revision, member.Name)
+		}
+		if matched := selectors.Matching(member.Labels); len(matched) == 1 {
+			shipment.Wave = waves[matched[0]].Name
+		}
+		plan.Shipments, plan.request.Offers[name], held = append(plan.Shipments, shipment), offer.Digest(), append(held, offer.Claims...)
+	}
+	position := func(s Shipment) int {
+		return slices.IndexFunc(waves, func(w rule.Wave) bool { return w.Name == s.Wave })
+	}
+	slices.SortStableFunc(plan.Shipments, func(a, b Shipment) int { return position(a) - position(b) })
+	class, err := classForRelease(scope, options.Class, held)
+	if class != nil {
+		plan.request.Class = class.Name
+	}
+	if plan.request.ThroughFreeze = options.ThroughFreeze; len(held) > 0 {
+		plan.Class = class
+	}
+	if len(plan.Shipments) == 0 {
+		return plan, nil
+	}
+	return plan, err
+}
+
+// shortestCommit is the abbreviation that a status shows.
+const shortestCommit = 7
+
+func isRevision(revision, wanted string) bool {
+	isHash := change.Short(revision) != revision
+	return revision == wanted || isHash && len(wanted) >= shortestCommit && strings.HasPrefix(strings.TrimPrefix(revision, "sha256:"), strings.ToLower(wanted))
+}
+
+// classForRelease prefers the manual classes that claim the held changes, and then the one with the most approvals, checks and soak.
+func classForRelease(scope Scope, name string, held []change.Claim) (*rule.RolloutClass, error) {
+	var all, claiming []*rule.RolloutClass
+	var names []string
+	for i := range scope.Policy.Classes {
+		class := &scope.Policy.Classes[i]
+		if len(class.Waves) == 0 {
+			continue
+		}
+		if class.Name == name {
+			return class, nil
+		}
+		all, names = append(all, class), append(names, class.Name)
+		if !class.IsAutomatic() && slices.ContainsFunc(held, func(claim change.Claim) bool { return scope.Policy.ClassFor(claim...) == class }) {
+			claiming = append(claiming, class)
+		}
+	}
+	switch {
+	case name != "" && len(all) == 0:
+		return nil, fmt.Errorf("no class of %s has waves: leave out --class", scope.Ref)
+	case name != "":
+		return nil, fmt.Errorf("%s has no class %q with waves. %s", scope.Ref, name, problem.Suggest(name, names))
+	case len(all) == 0:
+		return nil, nil
+	case len(claiming) > 0:
+		all = claiming
+	}
+	return slices.MaxFunc(all, func(a, b *rule.RolloutClass) int { return slices.Compare(careOf(a), careOf(b)) }), nil
+}
+
+func careOf(class *rule.RolloutClass) []int64 {
+	var approvals, checks, soak int64
+	for _, wave := range class.Waves {
+		approvals, checks, soak = approvals+int64(oneIf(wave.Approval)), checks+int64(len(wave.Checks)), soak+int64(wave.Soak.Value())
+	}
+	return []int64{approvals, checks, soak}
+}
+
+// Release has the agent send exactly what the plan lists through the waves.
+func (s *Session) Release(ctx context.Context, plan ReleasePlan, reason string) error {
+	request := plan.request
+	request.ID, request.Stamp = rand.Text(), s.stamp(ctx, reason)
+	changes := make([]Change, len(plan.Shipments))
+	for i, shipment := range plan.Shipments {
+		changes[i] = shipment.Change
+	}
+	entry := entryFor(record.Ship, request.Stamp, changes)
+	if request.ThroughFreeze {
+		entry.Summary += ", through any freeze"
+	}
+	return s.command(ctx, plan.Scope.Ref, entry, func(commands *record.Commands) { commands.AddRelease(request) })
+}
