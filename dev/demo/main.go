@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"os/signal"
 	"syscall"
@@ -52,10 +53,11 @@ func run(ctx context.Context) (err error) {
 		{"Chart 1.1.0 is published. It rolls out with the old values, as far as prod", d.publishChart},
 		{"Someone edits prod by hand. The edit is repaired, and the upgrade still waits", d.editByHand},
 		{"Prod is approved", d.approve},
-		{"A person syncs in Argo CD, which releases the values", d.syncByHand},
+		{"A person releases the values. They take the same waves", d.release},
 		{"None of that is drift to Terraform", d.planAgain},
 		{"Another team has an umbrella chart in Git, under the rules in examples/umbrella", d.applyUmbrella},
 		{"One commit edits its values, and the next bumps its dependency. Only the bump rolls out", d.bumpUmbrella},
+		{"The history says who did what to web, and why", d.history},
 	} {
 		fmt.Printf("\n=== %d. %s\n\n", i+1, scene.title)
 		d.sceneBegan = time.Now()
@@ -126,14 +128,23 @@ func (d *demo) approve(ctx context.Context) error {
 	return d.follow(ctx, everywhere(state{"1.1.0", "hello", status.ManualChange}))
 }
 
-func (d *demo) syncByHand(ctx context.Context) error {
-	for _, env := range environments {
-		if err := d.sync(ctx, env); err != nil {
-			return err
-		}
+func (d *demo) release(ctx context.Context) error {
+	if err := d.argosync(ctx, "release", "web", "--reason", "the French launch"); err != nil {
+		return err
 	}
-	return d.follow(ctx, everywhere(state{"1.1.0", "bonjour", status.UpToDate}))
+	released := everywhere(state{"1.1.0", "bonjour", status.UpToDate})
+	untilProd := maps.Clone(released)
+	untilProd["prod"] = state{"1.1.0", "hello", status.AwaitingApproval}
+	if err := d.follow(ctx, untilProd); err != nil {
+		return err
+	}
+	if err := d.argosync(ctx, "approve", "web", "--wave", "prod"); err != nil {
+		return err
+	}
+	return d.follow(ctx, released)
 }
+
+func (d *demo) history(ctx context.Context) error { return d.argosync(ctx, "history", "web") }
 
 func (d *demo) planAgain(ctx context.Context) error {
 	return d.terraform(ctx, "plan", "-detailed-exitcode")

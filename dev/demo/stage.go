@@ -98,13 +98,6 @@ func (d *demo) setMessage(ctx context.Context, env, message string) error {
 	return err
 }
 
-// sync presses the button again if a drift probe has the Application at that moment.
-func (d *demo) sync(ctx context.Context, env string) error {
-	return poll(ctx, func(ctx context.Context) error {
-		return d.API(ctx, http.MethodPost, "/api/v1/applications/"+d.set+"-"+env+"/sync", struct{}{}, nil)
-	})
-}
-
 func poll(ctx context.Context, try func(context.Context) error) error {
 	var last error
 	if err := wait.PollUntilContextTimeout(ctx, pollInterval, patience, true, func(ctx context.Context) (bool, error) {

@@ -39,7 +39,7 @@ func TestAGuardHoldsADeletionUntilAPersonSyncs(t *testing.T) {
 	s.awaitRuns("1.0.2", "second", s.Envs...)
 
 	s.upgrade("1.1.0")
-	s.await("dev", status.Guarded, `guard "data"`, "delete PersistentVolumeClaim "+s.Name+"/"+s.Name+"-dev-data", "sync the Application")
+	s.await("dev", status.Guarded, `guard "data"`, "delete PersistentVolumeClaim "+s.Name+"/"+s.Name+"-dev-data", "argosync release")
 	s.await("prod", status.EarlierWave)
 	s.stays(func() error { return errors.Join(s.hasClaim("dev"), s.runs("dev", "1.0.2", "second")) })
 	s.Sync(t, s.app("dev"))
@@ -48,6 +48,9 @@ func TestAGuardHoldsADeletionUntilAPersonSyncs(t *testing.T) {
 	if must(t, s.hasClaim("prod")); s.hasClaim("dev") == nil {
 		t.Error("the person's sync has not deleted the claim")
 	}
+
+	must(t, containsAll(s.argosync(t, "release", s.Name), `overrules: guard "data"`))
+	s.awaitRuns("1.1.0", "second", "prod")
 }
 
 func TestAGuardJudgesASplitAndNotWhatIsHeld(t *testing.T) {

@@ -49,7 +49,8 @@ func sharedWorld(t *testing.T) *world {
 	defer shared.Unlock()
 	if shared.world == nil {
 		w := newWorld(t, s)
-		w.agent = w.runAgent(t, "--shard=shared", "--selector=!"+ownShardLabel)
+		w.setMetricsURL(t, s.ChartURL()) // Plan wants the name before a test has a Prometheus for it.
+		w.agent = w.runAgent(t, "--shard=shared", "--selector=!"+ownShardLabel, "--endpoints="+w.endpointsFile())
 		shared.world = w
 	}
 	t.Cleanup(func() {
@@ -69,6 +70,18 @@ func newWorld(t *testing.T, s *sandboxtest.Sandbox) *world {
 	w := &world{Sandbox: s, program: filepath.Join(dir, "argosync")}
 	must(t, os.Symlink(self, w.program))
 	return w
+}
+
+func (w *world) endpointsFile() string {
+	return filepath.Join(filepath.Dir(w.program), "endpoints.yaml")
+}
+
+// setMetricsURL points the shared agent's one endpoint somewhere.
+func (w *world) setMetricsURL(t *testing.T, url string) {
+	t.Helper()
+	next := w.endpointsFile() + ".next"
+	must(t, os.WriteFile(next, fmt.Appendf(nil, "metrics: {url: %q}\n", url), 0o600))
+	must(t, os.Rename(next, w.endpointsFile()))
 }
 
 func (w *world) runAgent(t *testing.T, flags ...string) *sandbox.Agent {
