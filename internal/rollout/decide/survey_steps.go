@@ -194,11 +194,11 @@ func (f *flight) hasSpoilt(revision string) bool {
 	})
 }
 
-// isNeeded is false for a revision that the first of the flights is through with, and that every later one has.
+// isNeeded is false for a revision that the first of the flights is through with, and that all of them have.
 func isNeeded(flights []*flight, revision string) bool {
 	isUnderWay := func(m stepper) bool { return m.record.Attempt.Outcome == record.Applied || len(m.record.Unchecked) > 0 }
 	return slices.ContainsFunc(flights[0].counted, isUnderWay) || slices.ContainsFunc(flights, func(f *flight) bool {
-		return slices.ContainsFunc(f.counted, func(m stepper) bool { return !m.runsRevision(m.supply, revision) })
+		return slices.ContainsFunc(f.everyone, func(m stepper) bool { return !m.runsRevision(m.supply, revision) })
 	})
 }
 
