@@ -168,4 +168,5 @@ func TestReleaseIsCheckedAndRolledBack(t *testing.T) {
 	w.wait(time.Hour)
 	w.expectStarted("dev:1 staging:1 staging:1 dev:1")
 	w.expectSettings(1, 1, 1)
+	w.expect("staging", status.RolledBack, "")
 }

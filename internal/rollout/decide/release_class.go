@@ -2,8 +2,10 @@ package decide
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -52,4 +54,8 @@ func (a *app) howToRelease() string {
 		return "sync the Application in Argo CD to release it"
 	}
 	return "run: argosync release " + a.target.Ref.Name.String()
+}
+
+func isReleased(c record.Change) bool {
+	return len(c.Claim) == 1 && strings.HasPrefix(string(c.Claim[0]), releasePrefix)
 }

@@ -1,10 +1,12 @@
 package decide_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -82,4 +84,16 @@ func TestCommitThatChangesNothingInAWaveIsHandedOnByIt(t *testing.T) {
 	w.expectSettings(2, 2)
 	w.expectStarted("dev:1 prod:1")
 	w.expect("prod", status.UpToDate, "")
+}
+
+func TestBadReadingsThatBlameNoChangeDoNotKeepAFixOut(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "soak: 10m", "", ""), "dev", "prod")
+	w.bump("dev")
+	w.settle()
+	w.setPolicy(chartsWith(finish, checked, "", "", fmt.Sprintf(errorsCheck, 0)))
+	w.reads = readsAs(check.Bad, "dev", 2)
+	w.settle()
+	w.bump("dev")
+	w.settle()
+	w.expectStarted("dev:2 dev:3 prod:3")
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -202,9 +203,15 @@ func isNeeded(flights []*flight, revision string) bool {
 	})
 }
 
-// staysWith is true once a member has begun the revision, unless a check shows nothing, which a newer one may cure.
+// staysWith is true once a member has begun the revision, unless its checks can neither pass nor fail. A newer one may cure that.
 func (f *flight) staysWith(revision string) bool {
-	if f.unchecked != nil && f.unchecked.reason == status.CheckInconclusive {
+	isStuck := func(m stepper) bool {
+		return slices.ContainsFunc(m.record.Readings, func(r record.Readings) bool {
+			blamesNothing := r.Last.Outcome == check.Bad && !slices.Contains(m.classesFor(m.record.Unchecked), m.class)
+			return r.Class == m.class.Name && (r.Last.Outcome == check.Inconclusive || blamesNothing)
+		})
+	}
+	if slices.ContainsFunc(f.counted, isStuck) {
 		return false
 	}
 	return slices.ContainsFunc(f.counted, func(m stepper) bool {

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -26,11 +27,13 @@ func (u update) joinRollouts(at time.Time) {
 	}
 }
 
-// besideAttempt keeps the changes whose classes the attempt has nothing of.
+// besideAttempt keeps the changes whose classes the attempt has nothing of. What was released
+// is replaced by any change that needs a person, such as its rollback.
 func (a *app) besideAttempt(changes record.Changes) record.Changes {
 	return where(changes, func(earlier record.Change) bool {
 		return !slices.ContainsFunc(a.record.Attempt.Changes, func(c record.Change) bool {
-			return a.policy().ClassFor(c.Claim...) == a.policy().ClassFor(earlier.Claim...)
+			class := a.policy().ClassFor(c.Claim...)
+			return class == a.policy().ClassFor(earlier.Claim...) || isReleased(earlier) && policy.NeedOf(class, policy.NoWave) != policy.NeedsNobody
 		})
 	})
 }
