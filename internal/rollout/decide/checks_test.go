@@ -170,3 +170,17 @@ func TestReleaseIsCheckedAndRolledBack(t *testing.T) {
 	w.expectSettings(1, 1, 1)
 	w.expect("staging", status.RolledBack, "")
 }
+
+func TestEachClassWhoseCheckFailsIsRolledBack(t *testing.T) {
+	w := deployedWorld(t, chartsWith("onFailure: rollback", "", checked, "", fmt.Sprintf(errorsCheck, 0)), "staging", "prod")
+	w.reads = func(*application) check.Outcome { return check.Inconclusive }
+	w.head.chart++
+	w.holdValues()
+	w.release(inCharts)
+	w.settle()
+	w.started = nil
+	w.reads = func(*application) check.Outcome { return check.Bad }
+	w.settle()
+	w.expectCharts(1, 1)
+	w.expectSettings(1, 1)
+}

@@ -49,7 +49,7 @@ func (a *app) blamedClasses() []*rule.RolloutClass {
 	if a.record.Attempt.HasFailed() {
 		changes = slices.Concat(changes, a.record.Attempt.Changes)
 	}
-	if failed := a.failedCheck(); failed != nil {
+	for _, failed := range a.failedChecks() {
 		changes = slices.Concat(changes, failed.Failed)
 	}
 	return a.classesFor(changes)

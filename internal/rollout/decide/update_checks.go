@@ -108,12 +108,9 @@ func (u update) read(readings record.Readings, class *rule.RolloutClass, spec *r
 	return readings
 }
 
-// failedCheck gives a sync that is under way the benefit of the doubt, for the classes that it has changes of.
-func (a *app) failedCheck() *record.Readings {
-	for i, readings := range a.record.Readings {
-		if readings.HasFailed() && (a.record.Attempt.Outcome != record.Running || len(a.besideAttempt(readings.Failed)) > 0) {
-			return &a.record.Readings[i]
-		}
-	}
-	return nil
+// failedChecks gives a sync that is under way the benefit of the doubt, for the classes that it has changes of.
+func (a *app) failedChecks() []record.Readings {
+	return where(a.record.Readings, func(readings record.Readings) bool {
+		return readings.HasFailed() && (a.record.Attempt.Outcome != record.Running || len(a.besideAttempt(readings.Failed)) > 0)
+	})
 }

@@ -31,15 +31,15 @@ func (p *pass) findFailures() {
 func (u update) findFailure() {
 	r := &u.record
 	sync := strings.TrimSuffix("the sync of "+r.Attempt.Changes.String(), " of ")
-	switch failed := u.failedCheck(); {
+	switch failed := u.failedChecks(); {
 	case r.Attempt.Outcome == record.Failed:
 		u.failure = because(status.SyncFailed, "%s failed: %s", sync, u.explainFailure(r.Attempt.Message))
 	case r.Attempt.Outcome == record.TimedOut:
 		u.failure = because(status.TimedOut, "%s timed out: %s", sync, r.Attempt.Message)
 	case r.Unhealthy != nil && r.Unhealthy.Failed:
 		u.failure = because(status.Unhealthy, "%s", u.explainUnhealthy())
-	case failed != nil:
-		u.failure = because(status.CheckFailed, "check %q failed after %s: %s", failed.Check, failed.Failed, failed.Last.Text)
+	case len(failed) > 0:
+		u.failure = because(status.CheckFailed, "check %q failed after %s: %s", failed[0].Check, failed[0].Failed, failed[0].Last.Text)
 	case r.Unhealthy == nil && len(r.Unchecked) == 0 && !r.Attempt.Unfinished() && (r.Attempt.Outcome != record.Applied || u.fresh && u.isWell()):
 		r.Failure = ""
 	}
