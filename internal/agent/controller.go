@@ -35,6 +35,7 @@ type controller struct {
 	events  *events
 	queries *queryQueue
 	watches *watches
+	history *historian
 	// rendering lets one call at a time render an Application.
 	rendering keymutex.KeyMutex
 	// orphanedAt belongs to sweep.
@@ -49,7 +50,8 @@ type controller struct {
 // targetState is what the controller keeps for one target. Its inbox is under the controller's lock,
 // and the rest belongs to the worker that has the target.
 type targetState struct {
-	memory decide.Memory
+	memory  decide.Memory
+	history historyMark
 	// outdated says since when each status has been out of date.
 	outdated  map[observed.Name]time.Time
 	consulted []observed.Ref
@@ -74,11 +76,14 @@ func (c *controller) run(ctx context.Context) error {
 		return err
 	}
 	c.events, c.queries, c.watches = newEvents(ctx, c.Cluster), newQueryQueue(ctx, c.respond), newWatches(ctx, c.api, c.Streams)
+	c.history = newHistorian(store.In(c.Cluster), c.Log, c.noteFailure)
 	c.Log.Info("Watching", "targets", len(c.fleet.Governed()))
 
 	var running sync.WaitGroup
 	running.Go(func() { wait.Until(func() { c.queue.Add(heartbeat) }, heartbeatInterval, ctx.Done()) })
 	running.Go(func() { wait.UntilWithContext(ctx, c.sweep, sweepInterval) })
+	running.Go(func() { c.history.run(ctx) })
+	running.Go(func() { c.sweepHistories(ctx) })
 	for range workers {
 		running.Go(func() {
 			for c.workOnNext(ctx) {

@@ -68,6 +68,7 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 		}
 	}
 	acted := c.writeAll(ctx, ref, actions)
+	c.history.observe(target, out.Decisions, &t.history, began)
 	c.metrics.report(ref, out.Decisions, took)
 	refreshed := c.refreshAll(ctx, ref, t, out.Refreshes)
 	saved := c.writeAll(ctx, ref, records)

@@ -17,7 +17,7 @@ func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newAgentCommand(), newStatusCommand(), newDiffCommand(), newApproveCommand(),
 		newPauseCommand(), newResumeCommand(), newRollbackCommand(),
-		newReleaseCommand(), newSkipCommand(),
+		newReleaseCommand(), newSkipCommand(), newHistoryCommand(),
 	}
 }
 

@@ -96,6 +96,8 @@ type View struct {
 	Stored   map[observed.Name]*store.Entry
 	Windows  map[string]window.Windows
 	PauseAll *record.Pause
+	// JournalOfAll has the commands to every target.
+	JournalOfAll record.Journal
 }
 
 // TargetOf implements decide.Fleet.
@@ -121,7 +123,7 @@ func (f *Fleet) View(ref observed.Ref) (View, bool) {
 		s.Policy, s.PolicyError = policy.Decode(meta.Policy)
 	}
 	if all := f.entries[store.CommandsName(store.Everything)].value; all != nil {
-		s.PauseAll, s.CommandsError = all.Commands.Pause, all.Err
+		s.PauseAll, s.JournalOfAll, s.CommandsError = all.Commands.Pause, all.Commands.Journal, all.Err
 	}
 	if own := f.entries[store.CommandsName(ref)].value; own != nil && s.CommandsError == nil {
 		s.Commands, s.CommandsError = own.Commands.For(meta.UID), own.Err
@@ -142,6 +144,16 @@ func (f *Fleet) View(ref observed.Ref) (View, bool) {
 		s.Members = append(s.Members, member)
 	}
 	return s, true
+}
+
+// JournalOfAll returns the commands to every target.
+func (f *Fleet) JournalOfAll() record.Journal {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	if all := f.entries[store.CommandsName(store.Everything)].value; all != nil {
+		return all.Commands.Journal
+	}
+	return nil
 }
 
 // Renderers implements decide.Fleet.

@@ -17,6 +17,7 @@ package decide
 import (
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -58,6 +59,7 @@ type Decision struct {
 	Action      Action
 	Status      status.Status
 	Transitions Transitions
+	Progress    history.Member
 }
 
 // Action is a write to an Application.

@@ -45,7 +45,7 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 		shown = *last
 	}
 
-	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown}
+	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown, Progress: a.progress(shown)}
 	d.Transitions = Transitions{OnRecord: a.recordTransitions(), OnAction: d.actionTransitions(), OnStatus: d.statusTransitions()}
 	return d
 }

@@ -1,0 +1,100 @@
+package decide
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// progress gives the facts that the history is kept by.
+func (a *app) progress(shown status.Status) history.Member {
+	m := history.Member{State: history.State{Name: a.Name.Name, Group: shown.Group, Wave: shown.Wave, LeftBehind: shown.LeftBehind}}
+	if a.unreadable() != nil {
+		return m
+	}
+	r := &a.record
+	isRollingBack := r.Rollback != nil || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
+	m.Known = a.Compared && a.fresh && !a.ComparedLocally && !isRollingBack && !a.has((*pendingChange).isUnjudged)
+	m.Through = r.Attempt.Outcome == record.Closed && len(r.ToPrune) == 0 && r.Unhealthy == nil
+	m.Sync, m.Synced, m.Pause = a.lastSync(), a.syncedChanges(), a.pause
+	if a.failure != nil {
+		m.Failure = a.failure.message
+	}
+	if len(r.Rejected.IDs) > 0 {
+		stamp := r.Rejected.Stamp // A pointer into the record would keep the whole pass in memory.
+		m.Rejection = &stamp
+	}
+	for _, c := range a.changes {
+		if c.inert || c.unjudged || c.manual {
+			continue
+		}
+		for _, claim := range c.Claims {
+			m.Pending = a.withChange(m.Pending, claim, history.Change{Summary: c.Summary, Rejected: c.rejected})
+		}
+	}
+	return m
+}
+
+func (a *app) lastSync() history.Sync {
+	r, attempt := &a.record, &a.record.Attempt
+	sync := history.Sync{ID: attempt.Key, StartedAt: attempt.StartedAt, Awaited: attempt.Purpose != "" && attempt.Outcome != record.Closed}
+	switch {
+	case attempt.Purpose == record.Rollback:
+		sync.Phase = history.Reverting
+	case r.Rollback != nil:
+		sync.Phase = history.Rejected
+	case attempt.Outcome == record.Running:
+		sync.Phase = history.Running
+	case r.Deployment == attempt.Key:
+		sync.Phase = history.Deployed
+	}
+	if attempt.Purpose == "" {
+		sync.By = cmp.Or(attempt.Tool, a.personOfLastSync())
+	}
+	if sync.By == "" && attempt.Released != "" {
+		sync.By = "a client that gave no name"
+	}
+	return sync
+}
+
+// personOfLastSync falls back on Argo CD's history, since a later operation may have taken the sync's place.
+func (a *app) personOfLastSync() string {
+	if op := a.Operation; op != nil && op.Key == a.record.Attempt.Key && !op.Automated {
+		return op.By
+	}
+	for _, entry := range a.History {
+		if entry.StartedAt.Equal(a.record.Attempt.StartedAt) && !entry.Automated {
+			return entry.By
+		}
+	}
+	return ""
+}
+
+func (a *app) syncedChanges() []history.Change {
+	attempt := &a.record.Attempt
+	var changes []history.Change
+	for _, c := range attempt.Changes {
+		changes = a.withChange(changes, c.Claim, history.Change{Summary: c.Summary})
+	}
+	if attempt.Released != "" {
+		changes = append(changes, history.Change{Summary: attempt.Released})
+	}
+	return changes
+}
+
+// withChange lists a change once for each automatic class that claims it.
+func (a *app) withChange(changes []history.Change, claim change.Claim, c history.Change) []history.Change {
+	class := a.policy().ClassFor(claim...)
+	if class == nil || !class.IsAutomatic() || c.Summary == "" {
+		return changes
+	}
+	c.Class, c.Claim, c.InWaves = class.Name, claim, len(class.Waves) > 0
+	if slices.ContainsFunc(changes, func(listed history.Change) bool { return listed.Class == c.Class && listed.Summary == c.Summary }) {
+		return changes
+	}
+	return append(changes, c)
+}

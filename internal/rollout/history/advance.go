@@ -1,0 +1,137 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// advance carries one call of Advance.
+type advance struct {
+	*History
+	facts Facts
+	now   time.Time
+
+	positions map[string]int
+	keys      map[string]string
+	// series has the rollouts of which a later one takes an earlier one's place, oldest first.
+	series map[seriesID][]*Rollout
+	// open has the rollouts that were open at the start, and those that have changed since.
+	open []*Rollout
+	// moved has the positions whose stage has changed.
+	moved map[*Rollout]map[int]bool
+	// firstNewID is that of the first rollout which this call opens.
+	firstNewID int
+	changed    bool
+}
+
+type seriesID struct{ group, class, subject string }
+
+// Advance brings the history up to date with the facts, and reports whether that has changed it.
+func Advance(h *History, facts Facts, now time.Time) bool {
+	a := &advance{
+		History: h, facts: facts, now: now.UTC().Truncate(time.Second), firstNewID: h.LastID + 1,
+		positions: make(map[string]int, len(h.Applications)), keys: map[string]string{}, series: map[seriesID][]*Rollout{}, moved: map[*Rollout]map[int]bool{},
+	}
+	h.Since = cmp.Or(h.Since, a.now)
+	a.index()
+	a.followAll()
+	if h.LastID >= a.firstNewID { // A rollout that one Application has opened may be that of those before it too.
+		a.followAll()
+	}
+	members := a.membersByPosition()
+	for _, r := range a.open {
+		a.conclude(r, members)
+	}
+	a.readJournals()
+	if a.changed {
+		h.UpdatedAt = now.UTC()
+		h.trim(members)
+	}
+	return a.changed
+}
+
+func (a *advance) followAll() {
+	for i := range a.facts.Members {
+		a.follow(&a.facts.Members[i])
+	}
+}
+
+func (a *advance) index() {
+	for position, application := range a.Applications {
+		a.positions[application.Name] = position
+	}
+	for _, r := range a.Rollouts {
+		id := a.seriesOf(r)
+		a.series[id] = append(a.series[id], r)
+		if r.isOpen() {
+			a.open = append(a.open, r)
+		}
+	}
+}
+
+// seriesOf has the name that the rollout's class has now.
+func (a *advance) seriesOf(r *Rollout) seriesID {
+	id := seriesID{r.Group, r.Class, subjectOf(r.Key)}
+	if r.Class != "" && !strings.HasPrefix(r.Class, releasePrefix) && a.facts.Policy != nil {
+		if class := a.facts.Policy.ClassFor(r.Claim...); class != nil {
+			id.class = class.Name
+		}
+	}
+	return id
+}
+
+// membersByPosition has nil for an Application that is gone.
+func (a *advance) membersByPosition() []*Member {
+	members := make([]*Member, len(a.Applications))
+	for i := range a.facts.Members {
+		if position, listed := a.positions[a.facts.Members[i].Name]; listed {
+			members[position] = &a.facts.Members[i]
+		}
+	}
+	return members
+}
+
+func (a *advance) move(r *Rollout, position int, to stage) {
+	if a.moved[r] == nil {
+		a.moved[r] = map[int]bool{}
+		if !slices.Contains(a.open, r) {
+			a.open = append(a.open, r)
+		}
+	}
+	r.Stages.set(position, to)
+	a.moved[r][position], a.changed = true, true
+}
+
+// conclude works out what follows from the stages: the ends of the waves and of the rollout, and the outcome.
+func (a *advance) conclude(r *Rollout, members []*Member) {
+	busyWaves := map[string]bool{}
+	for position, s := range r.Stages {
+		switch {
+		case !s.isActive():
+		case members[position] == nil:
+			a.move(r, position, deleted)
+		default:
+			busyWaves[members[position].Wave] = true
+		}
+	}
+	if a.moved[r] == nil {
+		return
+	}
+	for i := range r.Waves {
+		r.Waves[i].EndedAt = a.endOf(r.Waves[i].EndedAt, busyWaves[r.Waves[i].Name])
+	}
+	r.Outcome, r.EndedAt, r.SupersededBy = r.Stages.outcome(), a.endOf(r.EndedAt, len(busyWaves) > 0), 0
+	series := a.series[a.seriesOf(r)]
+	if next := slices.Index(series, r) + 1; r.Outcome == Superseded && next < len(series) {
+		r.SupersededBy = series[next].ID
+	}
+}
+
+func (a *advance) endOf(ended time.Time, busy bool) time.Time {
+	if busy {
+		return time.Time{}
+	}
+	return cmp.Or(ended, a.now)
+}

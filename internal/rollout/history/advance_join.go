@@ -1,0 +1,83 @@
+package history
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// lateness is how long Argo CD may take to find a change for the last Application. Until then a rollout only looks ended.
+const lateness = 5 * time.Minute
+
+func (a *advance) keyOf(c Change) string {
+	key, known := a.keys[c.Summary]
+	if !known {
+		key = keyOf(c.Summary)
+		a.keys[c.Summary] = key
+	}
+	return key
+}
+
+func (f *follower) seriesFor(c Change) seriesID {
+	return seriesID{f.Group, c.Class, subjectOf(f.keyOf(c))}
+}
+
+// latest returns the newest rollout of the change in which the Application has one of the stages, or any if none is given.
+func (f *follower) latest(c Change, among ...stage) *Rollout {
+	key := f.keyOf(c)
+	for _, r := range slices.Backward(f.series[f.seriesFor(c)]) {
+		if r.Key == key && (len(among) == 0 || slices.Contains(among, f.stageIn(r))) {
+			return r
+		}
+	}
+	return nil
+}
+
+// join returns the rollout in which the Application takes a change, and opens one if need be. It is nil if none may be opened.
+func (f *follower) join(c Change) *Rollout {
+	r := f.latest(c)
+	if r == nil || !f.mayJoin(r) {
+		if f.LeftBehind && c.Class != "" || len(f.open) >= maxOpen {
+			return nil
+		}
+		f.LastID++
+		r = &Rollout{Account: Account{ID: f.LastID, Group: f.Group, Class: c.Class, StartedAt: f.now}, Key: f.keyOf(c), Claim: c.Claim}
+		id := f.seriesFor(c)
+		f.Rollouts, f.series[id] = append(f.Rollouts, r), append(f.series[id], r)
+	}
+	if f.stageIn(r) == absent {
+		f.introduce(r, c)
+	}
+	return r
+}
+
+func (f *follower) mayJoin(r *Rollout) bool {
+	series := f.series[f.seriesOf(r)]
+	isNewest := series[len(series)-1] == r
+	switch s := f.stageIn(r); {
+	case r.isOpen() && r.Key == string(rule.ChangeCreate): // It was deleted, and is made again.
+		return true
+	case s == done, s == applied, s == failing && f.Sync.Phase == Deployed && slices.Contains(f.accounted, r):
+		return false // It has had that change, so this is another that reads the same.
+	case r.isOpen(), s == leftBehind:
+		return true
+	case s == rolledBack:
+		return isNewest
+	}
+	return isNewest && f.now.Sub(r.EndedAt) <= lateness
+}
+
+// introduce adds what an Application brings to a rollout: its summary, and the commands from before the start.
+func (f *follower) introduce(r *Rollout, c Change) {
+	if summary := shortened(c.Summary); len(r.Changes) < maxSummaries && !slices.Contains(r.Changes, summary) {
+		r.Changes = append(r.Changes, summary)
+	}
+	if f.Release != nil && strings.HasPrefix(c.Class, releasePrefix) {
+		r.add(Entry{Kind: Release, Stamp: *f.Release})
+	}
+	if f.Pause != nil && c.Class != "" {
+		r.add(Entry{Kind: Pause, Stamp: f.Pause.Stamp, Until: f.Pause.Until})
+	}
+}

@@ -1,0 +1,212 @@
+package history
+
+import (
+	"cmp"
+	"hash/crc32"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// follower moves one Application on in each of its rollouts.
+type follower struct {
+	*advance
+	*Member
+	// position is negative until it takes part in a rollout.
+	position int
+	// accounted has the rollouts whose change it has synced last, or has pending.
+	accounted []*Rollout
+}
+
+func (a *advance) follow(m *Member) {
+	f := follower{advance: a, Member: m, position: -1}
+	if position, listed := a.positions[m.Name]; listed {
+		f.position = position
+	}
+	f.followSync()
+	if !m.Known {
+		return
+	}
+	for _, c := range m.Pending {
+		f.followPending(c)
+	}
+	for _, r := range a.open {
+		if f.stageIn(r).isActive() && !slices.Contains(f.accounted, r) {
+			f.followEarlier(r)
+		}
+	}
+}
+
+func (f *follower) stageIn(r *Rollout) stage { return r.Stages.at(f.position) }
+
+func (f *follower) followSync() {
+	if f.Sync.Phase == Reverting {
+		f.followRollback()
+		return
+	}
+	if len(f.Synced) > 0 && f.isNews(f.Sync.ID) {
+		f.beginSync()
+	}
+	for _, c := range f.Synced {
+		r := f.latest(c, syncing, applied, failing, done, leftBehind, rolledBack)
+		if r == nil || f.stageIn(r) == rolledBack && f.Rejection != nil || f.Applications[f.position].Sync != checksum(f.Sync.ID) {
+			continue
+		}
+		if f.Sync.Phase == Stopped && f.Failure == "" {
+			continue // What is pending says whether it will be tried again.
+		}
+		f.accounted = append(f.accounted, r)
+		switch {
+		case f.Sync.Phase == Rejected:
+			f.enter(r, rolledBack)
+		case f.Sync.Phase == Running:
+		case f.Failure != "":
+			f.enter(r, failing)
+		case f.Through:
+			f.enter(r, done)
+		case f.stageIn(r) != done:
+			f.enter(r, applied)
+		}
+	}
+}
+
+func checksum(id string) uint32 { return crc32.ChecksumIEEE([]byte(id)) }
+
+// isNews reports whether a sync has yet to be accounted for, and did not end before the history began.
+func (f *follower) isNews(id string) bool {
+	if f.position >= 0 && f.Applications[f.position].Sync != 0 {
+		return f.Applications[f.position].Sync != checksum(id)
+	}
+	return f.Sync.Awaited || f.Sync.Phase == Running || !f.Sync.StartedAt.Before(f.Since)
+}
+
+func (f *follower) beginSync() {
+	for _, c := range f.Synced {
+		r := f.join(c)
+		if r == nil {
+			continue
+		}
+		f.enter(r, syncing)
+		started := f.now
+		if at := f.Sync.StartedAt; !at.IsZero() && at.Before(started) {
+			started = at
+		}
+		if started.Before(r.StartedAt) && r.ID >= f.firstNewID {
+			r.StartedAt = started
+		}
+		hasStarted := slices.ContainsFunc(r.Waves, func(w Wave) bool { return w.Name == f.Wave })
+		if c.InWaves && f.Wave != "" && !hasStarted && f.stageIn(r) == syncing {
+			r.Waves = append(r.Waves, Wave{Name: f.Wave, StartedAt: started})
+			slices.SortStableFunc(r.Waves, func(a, b Wave) int { return a.StartedAt.Compare(b.StartedAt) })
+		}
+		if f.Sync.By != "" {
+			f.note(r, OutsideSync, record.Stamp{By: f.Sync.By, At: started})
+		}
+		f.overtake(r)
+	}
+	if f.position >= 0 {
+		f.Applications[f.position].Sync, f.changed = checksum(f.Sync.ID), true
+	}
+}
+
+// overtake takes the Application out of the rollouts that come before the one which it now syncs.
+func (f *follower) overtake(newer *Rollout) {
+	for _, r := range f.series[f.seriesOf(newer)] {
+		isStillWanted := func(c Change) bool { return f.keyOf(c) == r.Key && r.Key != newer.Key }
+		if r.ID < newer.ID && f.stageIn(r).isActive() && !slices.ContainsFunc(f.Synced, isStillWanted) {
+			f.enter(r, dropped)
+		}
+	}
+}
+
+// followRollback adds the failure of a rollback to the rollout that it was to undo.
+func (f *follower) followRollback() {
+	id := f.Sync.ID + " failed"
+	if f.Failure == "" || f.position < 0 || !f.isNews(id) {
+		return
+	}
+	for _, r := range slices.Backward(f.Rollouts) {
+		if f.stageIn(r) == rolledBack {
+			f.note(r, Failure, record.Stamp{At: f.now, Reason: f.Failure})
+			f.Applications[f.position].Sync = checksum(id)
+			return
+		}
+	}
+}
+
+func (f *follower) followPending(c Change) {
+	if c.Rejected {
+		f.followRejected(c)
+		return
+	}
+	if f.Sync.Phase != Deployed && slices.Contains(f.accounted, f.latest(c, syncing, failing, leftBehind)) {
+		return // A change stays pending until its sync has succeeded.
+	}
+	if r := f.join(c); r != nil {
+		f.enter(r, waiting)
+		f.accounted = append(f.accounted, r)
+	}
+}
+
+// followRejected passes over the rollout of a person's sync that went back, whose change may read the same.
+func (f *follower) followRejected(c Change) {
+	for _, r := range slices.Backward(f.series[f.seriesFor(c)]) {
+		wentBack := f.Sync.Phase == Deployed && slices.Contains(f.accounted, r)
+		if r.Key == f.keyOf(c) && f.stageIn(r) != absent && !wentBack {
+			f.enter(r, rolledBack)
+			return
+		}
+	}
+}
+
+// followEarlier is for a rollout whose change is neither pending nor part of the last sync.
+func (f *follower) followEarlier(r *Rollout) {
+	mayStillCome := func(c Change) bool { return c.Deferred && f.seriesFor(c) == f.seriesOf(r) }
+	switch s := f.stageIn(r); {
+	case s == waiting && slices.ContainsFunc(f.Pending, mayStillCome):
+		f.enter(r, waiting)
+	case s == applied && f.Failure != "", s == failing && f.Failure != "":
+		f.enter(r, failing)
+	case s == applied && f.Through:
+		f.enter(r, done)
+	case s != applied:
+		f.enter(r, dropped)
+	}
+}
+
+// enter moves the Application to a stage, and writes the entry that goes with that.
+func (f *follower) enter(r *Rollout, to stage) {
+	from := f.stageIn(r)
+	if to == failing && from != failing && from != leftBehind {
+		f.note(r, Failure, record.Stamp{At: f.now, Reason: f.Failure})
+	}
+	switch {
+	case to.isActive() && (f.LeftBehind || from == leftBehind && !r.isOpen()):
+		to = leftBehind
+	case to == dropped && from == failing:
+		to = abandoned
+	}
+	if to == from {
+		return
+	}
+	if f.position < 0 {
+		f.position, f.positions[f.Name] = len(f.Applications), len(f.Applications)
+		f.Applications = append(f.Applications, Application{Name: f.Name})
+	}
+	f.move(r, f.position, to)
+	switch {
+	case to == leftBehind:
+		f.note(r, LeftBehind, record.Stamp{At: f.now, Reason: f.Failure})
+	case to == done && from == leftBehind:
+		f.note(r, CaughtUp, record.Stamp{At: f.now})
+	case to == rolledBack && from != waiting:
+		stamp := *cmp.Or(f.Rejection, &record.Stamp{})
+		stamp.At = cmp.Or(stamp.At, f.now)
+		f.note(r, Rollback, stamp)
+	}
+}
+
+func (f *follower) note(r *Rollout, kind Kind, stamp record.Stamp) {
+	r.add(Entry{Kind: kind, Stamp: stamp, Applications: []string{f.Name}})
+	f.changed = true
+}

@@ -1,0 +1,99 @@
+package history
+
+import (
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// Facts are what one pass knows of a target.
+type Facts struct {
+	Policy  *policy.Policy
+	Members []Member
+	// Journal has the commands to the target, and JournalOfAll those to every target.
+	Journal, JournalOfAll record.Journal
+}
+
+// Member is one Application.
+type Member struct {
+	State
+	// Synced are the changes of its last full sync, and Pending those that it has yet to deploy, but for held ones.
+	Synced, Pending []Change
+	// These say who is behind a rolled-back change, a released one, and a pause. They are read only when a stage changes.
+	Rejection, Release *record.Stamp
+	Pause              *record.Pause
+}
+
+// State is the part of a Member that can be compared.
+type State struct {
+	Name, Group, Wave string
+	// Known is true if Pending is complete and current.
+	Known bool
+	// Through is true if what it has deployed is Healthy, and has passed its checks.
+	Through    bool
+	LeftBehind bool
+	Failure    string
+	Sync       Sync
+}
+
+// Sync is an Application's last full sync.
+type Sync struct {
+	ID        string
+	Phase     Phase
+	StartedAt time.Time
+	// By names the person or the tool that has started it. It is empty for the agent and for auto-sync.
+	By string
+	// Awaited is true while the agent follows a sync of its own.
+	Awaited bool
+}
+
+// Phase is what has become of a Sync.
+type Phase int
+
+// The phases.
+const (
+	// Stopped has ended without deploying anything.
+	Stopped Phase = iota
+	Running
+	Deployed
+	// Rejected is about to be rolled back, and Reverting is the sync that does so.
+	Rejected
+	Reverting
+)
+
+// Change is one change under one class.
+type Change struct {
+	Summary string
+	// Class is empty for a held change.
+	Class   string
+	Claim   change.Claim
+	InWaves bool
+	// Deferred is true of a pending change that waits while earlier ones finish, and Rejected of one that was rolled back.
+	Deferred, Rejected bool
+}
+
+// releasePrefix begins the class and the claim of a change that a person has released.
+const releasePrefix = "release:"
+
+var (
+	newCommit  = regexp.MustCompile(`(?:->| at) ([0-9a-f]{7})(?:$|[ ,])`)
+	oldVersion = regexp.MustCompile(`\S+ -> `)
+)
+
+// keyOf leaves out of a summary what differs between Applications: where they come from, and what a commit is to each.
+func keyOf(summary string) string {
+	if found := newCommit.FindStringSubmatch(summary); found != nil && !strings.HasPrefix(summary, "chart ") {
+		return "commit " + found[1]
+	}
+	return shortened(oldVersion.ReplaceAllString(summary, ""))
+}
+
+// subjectOf is the same for keys of which one takes the other's place, such as two versions of a chart.
+func subjectOf(key string) string {
+	subject, _, _ := strings.Cut(key, " ")
+	return subject
+}

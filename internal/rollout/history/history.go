@@ -1,0 +1,108 @@
+// Package history is the record of one target's rollouts: what changed, when each wave ran, and who did what.
+// Advance compares it with the present facts, so a restart neither loses nor repeats an entry. Nothing is decided by it.
+// Every release opens what an earlier one has stored, so a JSON name never changes.
+//
+// It is pure, and may import record, change, policy, rule, manifest and problem.
+package history
+
+import (
+	"slices"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+)
+
+// History is that of one target.
+type History struct {
+	Version int `json:"version"`
+	// Since is when the record began. A sync that had ended by then is no rollout.
+	Since     time.Time `json:"since"`
+	UpdatedAt time.Time `json:"updatedAt"`
+	LastID    int       `json:"lastID,omitempty"`
+	// Rollouts are in order of ID.
+	Rollouts []*Rollout `json:"rollouts,omitempty"`
+	// Commands are those that concerned no rollout, such as a pause of an idle set.
+	Commands Log `json:"commands,omitzero"`
+	// Applications gives each a position, by which rollouts know it.
+	Applications []Application `json:"applications,omitempty"`
+	// LastCommand and LastCommandToAll are the IDs up to which the two journals have been read.
+	LastCommand      string `json:"lastCommand,omitempty"`
+	LastCommandToAll string `json:"lastCommandToAll,omitempty"`
+}
+
+// Application is one that has taken part in a rollout.
+type Application struct {
+	Name string `json:"name"`
+	// Sync is a checksum of the ID of its last sync that is accounted for.
+	Sync uint32 `json:"sync,omitempty"`
+}
+
+// Outcome is where a rollout stands.
+type Outcome string
+
+// The outcomes. A rollout that has failed or was rolled back is under way again if someone resumes it.
+const (
+	UnderWay   Outcome = "UnderWay"
+	Finished   Outcome = "Finished"
+	Failed     Outcome = "Failed"
+	RolledBack Outcome = "RolledBack"
+	Superseded Outcome = "Superseded"
+)
+
+// Rollout is one change on its way through one group, under one class.
+type Rollout struct {
+	Account
+	// Key is what the summaries of the change have in common from one Application to the next.
+	Key string `json:"key"`
+	// Claim finds the class again if that is renamed.
+	Claim  change.Claim `json:"claim,omitempty"`
+	Stages stages       `json:"stages"`
+}
+
+// Account is what people are told of a rollout.
+type Account struct {
+	// ID counts from 1 in each target.
+	ID    int    `json:"id"`
+	Group string `json:"group,omitempty"`
+	// Class is empty for a held change that a person or a tool has synced.
+	Class string `json:"class,omitempty"`
+	// Changes has the first few summaries. They differ where Applications come from different revisions.
+	Changes []string `json:"changes"`
+	Outcome Outcome  `json:"outcome"`
+	// SupersededBy is the ID of the rollout that has taken its place, if there is one.
+	SupersededBy int       `json:"supersededBy,omitempty"`
+	StartedAt    time.Time `json:"startedAt"`
+	// EndedAt is zero while any Application has yet to take the change, even if a failure halts it.
+	EndedAt time.Time `json:"endedAt,omitzero"`
+	// Waves are those that have started.
+	Waves []Wave `json:"waves,omitempty"`
+	Log
+}
+
+// Wave runs from its first sync until each of its Applications is Healthy and checked, or out of the rollout.
+type Wave struct {
+	Name      string    `json:"name"`
+	StartedAt time.Time `json:"startedAt"`
+	EndedAt   time.Time `json:"endedAt,omitzero"`
+}
+
+func (r *Rollout) isOpen() bool { return r.EndedAt.IsZero() }
+
+// RolloutsOf returns those that an Application has taken part in.
+func (h *History) RolloutsOf(application string) []*Rollout {
+	position := slices.IndexFunc(h.Applications, func(a Application) bool { return a.Name == application })
+	return slices.DeleteFunc(slices.Clone(h.Rollouts), func(r *Rollout) bool { return position < 0 || r.Stages.at(position) == absent })
+}
+
+// Members counts a rollout's Applications, and names those that it has gone on without and that have not caught up.
+func (h *History) Members(r *Rollout) (count int, behind []string) {
+	for position, s := range r.Stages {
+		if s != absent {
+			count++
+		}
+		if s == leftBehind {
+			behind = append(behind, h.Applications[position].Name)
+		}
+	}
+	return count, behind
+}
