@@ -99,7 +99,7 @@ func (h *historian) digestOf(target cache.View, decisions []decide.Decision) uin
 			maphash.WriteComparable(&hash, [2]string{c.Class, c.Summary})
 			maphash.WriteComparable(&hash, [2]bool{c.Deferred, c.Rejected})
 		}
-		maphash.WriteComparable(&hash, len(m.Synced))
+		maphash.WriteComparable(&hash, [2]int{len(m.Synced), len(m.Undoing)})
 	}
 	return hash.Sum64()
 }

@@ -122,13 +122,15 @@ func (f *fleet) useAgent(r release) {
 	})
 }
 
-func (f *fleet) argosync(r release, args ...string) {
+func (f *fleet) argosync(r release, args ...string) []byte {
 	f.t.Helper()
 	cmd := exec.CommandContext(f.t.Context(), r.cli(), args...)
 	cmd.Env = f.Env()
-	if printed, err := cmd.CombinedOutput(); err != nil {
+	printed, err := cmd.CombinedOutput()
+	if err != nil {
 		f.t.Fatalf("argosync %s: %v\n%s", strings.Join(args, " "), err, printed)
 	}
+	return printed
 }
 
 // awaitComparison has Argo CD look at the repositories until every Application is compared with the revision.

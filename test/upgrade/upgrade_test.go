@@ -58,6 +58,10 @@ func TestUpgradeShipsNothing(t *testing.T) {
 	f.terraform("plan", "-detailed-exitcode")
 	f.expectStill(want, began, anything)
 
+	t.Log("The history has the rollouts that are still under way, and none that the old agent has ended")
+	const underWay, finished = "{[chart 1.0.0 -> 1.1.0] UnderWay}", "{[chart 1.0.0 -> 1.1.0] Finished}"
+	f.awaitHistory(map[string]string{"client": underWay, "paused": underWay, "server": "", "undone": ""})
+
 	t.Log("Hand edits are repaired to what the old agent deployed")
 	began = time.Now()
 	var changes []string
@@ -75,6 +79,7 @@ func TestUpgradeShipsNothing(t *testing.T) {
 	f.await(want)
 	sandboxtest.Eventually(t, func() error { return f.journal.idleFor(time.Second) })
 	must(t, f.journal.expectOnly(began, anyShipment, append(changes, "paused-prod: "+fullSync, "paused-prod: 1.1.0 first")...))
+	f.awaitHistory(map[string]string{"client": underWay, "paused": finished, "server": "", "undone": ""})
 
 	// Its reason depends on whether it can read the new agent's records.
 	t.Log("The old agent leads again")

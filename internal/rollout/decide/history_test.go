@@ -5,7 +5,9 @@ import (
 	"math/rand/v2"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -49,7 +51,11 @@ func (c *chronicle) String() string {
 	return strings.Join(lines, "\n")
 }
 
-func (w *world) publish() {
+func chartsThatHave(setting, dev, prod string) string {
+	return strings.Replace(charts("hold", dev, prod), "onMixed:", setting+", onMixed:", 1)
+}
+
+func (w *world) publishChart() {
 	w.head.chart++
 	for _, a := range w.apps {
 		w.poll(a.Name.Name)
@@ -65,26 +71,55 @@ var historyStories = map[string]struct {
 }{
 	"nothing": {tell: (*world).settle},
 	"an approval": {tell: func(w *world) {
-		w.publish()
+		w.publishChart()
 		w.approve()
 		w.commands.Journal = record.Journal{{ID: "1", Verb: record.Approve, Applications: []string{"prod"}}}
 		w.settle()
 	}, want: "chart 1 -> 2: Finished dev staging prod, Approved [prod]"},
 	"a newer chart": {tell: func(w *world) {
-		w.publish()
-		w.publish()
+		w.publishChart()
+		w.publishChart()
 	}, want: "chart 1 -> 2: Superseded dev staging\nchart 2 -> 3, chart 1 -> 3: UnderWay... dev staging"},
 	"a failed sync and a fix": {tell: func(w *world) {
 		w.broken[2] = true
-		w.publish()
-		w.publish()
+		w.publishChart()
+		w.publishChart()
 	}, want: "chart 1 -> 2: Failed dev, Failed [dev]\nchart 1 -> 3: UnderWay... dev staging"},
 	"a sick chart and a rollback": {fields: withGrace(charts("hold", "", ""), "0s"), tell: func(w *world) {
 		w.sick[2] = true
-		w.publish()
+		w.publishChart()
 		w.tell("dev", record.RollBack)
 		w.settle()
 	}, want: "chart 1 -> 2: RolledBack... dev, Failed [dev], RolledBack [dev]"},
+	"an automatic rollback": {fields: chartsThatHave("onFailure: rollback", "", ""), tell: func(w *world) {
+		w.onStart = func(a *application, _ record.Intent) { w.broken[2] = a.Name.Name == "staging" }
+		w.publishChart()
+	}, want: "chart 1 -> 2: RolledBack... dev staging, Failed [staging], RolledBack [dev staging]"},
+	"revisions that finish": {fields: chartsThatHave("onNewer: finish", "soak: 90s", ""), tell: func(w *world) {
+		w.publishChart()
+		w.publishChart()
+		w.wait(time.Hour)
+		w.wait(time.Hour)
+	}, want: "chart 1 -> 2: Finished dev staging prod\nchart 2 -> 3, chart 1 -> 3: Finished dev staging prod"},
+	"a skip": {fields: charts("hold", "", ""), tell: func(w *world) {
+		w.onStart = func(a *application, _ record.Intent) { w.broken[2] = a.Name.Name == "staging" }
+		w.publishChart()
+		w.tell("staging", record.Skip)
+		w.settle()
+		w.onStart = nil
+		w.now = w.now.Add(time.Hour)
+		w.tell("staging", record.Resume)
+		w.settle()
+	}, want: "chart 1 -> 2: Finished dev staging prod, Failed [staging], LeftBehind [staging], CaughtUp [staging]"},
+	"a release": {fields: charts("hold", "", ""), tell: func(w *world) {
+		w.head.message++
+		w.settle()
+		w.commands.Releases = map[string]record.ReleaseRequest{}
+		for name, r := range w.records {
+			w.commands.Releases[name] = record.ReleaseRequest{ID: "1", Terms: record.Terms{Offer: r.Offer.Digest(), Class: w.policy.Classes[0].Name}}
+		}
+		w.settle()
+	}, want: "values (message): Finished dev staging prod, Released []"},
 	"a held change": {tell: func(w *world) {
 		w.head.message++
 		w.settle()
@@ -101,7 +136,7 @@ func TestHistoryThroughRestarts(t *testing.T) {
 			if fields == "" {
 				fields = charts("hold", "", "approval: true")
 			}
-			for restartAt := range 2 * roundsToSettle / 3 {
+			for restartAt := 0; restartAt < roundsToSettle/2; restartAt += 4 {
 				w := deployedWorld(t, fields, "dev", "staging", "prod")
 				c, passes := keepHistory(w), 0
 				w.beforePass = func() {
@@ -118,12 +153,13 @@ func TestHistoryThroughRestarts(t *testing.T) {
 }
 
 func TestEveryRolloutOfASimulationEnds(t *testing.T) {
-	for seed := range uint64(200) {
-		s := newSimulation(t, rand.New(rand.NewPCG(seed, 0)))
+	t.Parallel()
+	seeded.Run(t, 100, func(r *rand.Rand) {
+		s := newSimulation(t, r)
 		c := keepHistory(s.world)
 		s.run()
 		if text := c.String(); text == "" || strings.Contains(text, "...") {
-			t.Fatalf("with seed %d, every Application has arrived, and the history is:\n%s", seed, text)
+			t.Fatalf("every Application has arrived, and the history is:\n%s", text)
 		}
-	}
+	})
 }

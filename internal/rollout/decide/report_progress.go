@@ -19,8 +19,8 @@ func (a *app) progress(shown status.Status) history.Member {
 	r := &a.record
 	isRollingBack := r.Rollback != nil || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
 	m.Known = a.Compared && a.fresh && !a.ComparedLocally && !isRollingBack && !a.has((*pendingChange).isUnjudged)
-	m.Through = r.Attempt.Outcome == record.Closed && len(r.ToPrune) == 0 && r.Unhealthy == nil
-	m.Sync, m.Synced, m.Pause = a.lastSync(), a.syncedChanges(), a.pause
+	m.Through = r.Attempt.Outcome == record.Closed && len(r.ToPrune) == 0 && r.Unhealthy == nil && len(r.Unchecked) == 0
+	m.Sync, m.Synced, m.Pending, m.Pause = a.lastSync(), a.syncedChanges(), a.changesToCome(), a.pause
 	if a.failure != nil {
 		m.Failure = a.failure.message
 	}
@@ -28,15 +28,28 @@ func (a *app) progress(shown status.Status) history.Member {
 		stamp := r.Rejected.Stamp // A pointer into the record would keep the whole pass in memory.
 		m.Rejection = &stamp
 	}
+	if r.Release != nil {
+		m.Release = &r.Release.Stamp
+	}
+	if r.Rollback != nil {
+		for _, c := range change.Diff(*r.Rollback, r.Attempt.Inputs, a.policy().ImageKeys()) {
+			m.Undoing = append(m.Undoing, c.Summary)
+		}
+	}
+	return m
+}
+
+func (a *app) changesToCome() []history.Change {
+	var changes []history.Change
 	for _, c := range a.changes {
 		if c.inert || c.unjudged || c.manual {
 			continue
 		}
-		for _, claim := range c.Claims {
-			m.Pending = a.withChange(m.Pending, claim, history.Change{Summary: c.Summary, Rejected: c.rejected})
+		for _, entry := range recorded([]*pendingChange{c}) {
+			changes = a.withChange(changes, entry.Claim, history.Change{Summary: c.Summary, Deferred: c.deferred, Rejected: c.rejected})
 		}
 	}
-	return m
+	return changes
 }
 
 func (a *app) lastSync() history.Sync {
@@ -45,8 +58,6 @@ func (a *app) lastSync() history.Sync {
 	switch {
 	case attempt.Purpose == record.Rollback:
 		sync.Phase = history.Reverting
-	case r.Rollback != nil:
-		sync.Phase = history.Rejected
 	case attempt.Outcome == record.Running:
 		sync.Phase = history.Running
 	case r.Deployment == attempt.Key:

@@ -7,6 +7,8 @@ import (
 	"time"
 )
 
+const maxRounds = 4
+
 // advance carries one call of Advance.
 type advance struct {
 	*History
@@ -21,6 +23,7 @@ type advance struct {
 	open []*Rollout
 	// moved has the positions whose stage has changed.
 	moved map[*Rollout]map[int]bool
+	moves int
 	// firstNewID is that of the first rollout which this call opens.
 	firstNewID int
 	changed    bool
@@ -36,26 +39,31 @@ func Advance(h *History, facts Facts, now time.Time) bool {
 	}
 	h.Since = cmp.Or(h.Since, a.now)
 	a.index()
-	a.followAll()
-	if h.LastID >= a.firstNewID { // A rollout that one Application has opened may be that of those before it too.
-		a.followAll()
+	// What one Application opens or overtakes may move those that came before it.
+	for range maxRounds {
+		if !a.round() {
+			break
+		}
+	}
+	a.readJournals()
+	if a.changed {
+		h.UpdatedAt = now.UTC()
+		h.trim(a.membersByPosition())
+	}
+	return a.changed
+}
+
+// round reports whether any stage has changed.
+func (a *advance) round() bool {
+	before := a.moves
+	for i := range a.facts.Members {
+		a.follow(&a.facts.Members[i])
 	}
 	members := a.membersByPosition()
 	for _, r := range a.open {
 		a.conclude(r, members)
 	}
-	a.readJournals()
-	if a.changed {
-		h.UpdatedAt = now.UTC()
-		h.trim(members)
-	}
-	return a.changed
-}
-
-func (a *advance) followAll() {
-	for i := range a.facts.Members {
-		a.follow(&a.facts.Members[i])
-	}
+	return a.moves > before
 }
 
 func (a *advance) index() {
@@ -101,7 +109,7 @@ func (a *advance) move(r *Rollout, position int, to stage) {
 		}
 	}
 	r.Stages.set(position, to)
-	a.moved[r][position], a.changed = true, true
+	a.moved[r][position], a.moves, a.changed = true, a.moves+1, true
 }
 
 // conclude works out what follows from the stages: the ends of the waves and of the rollout, and the outcome.

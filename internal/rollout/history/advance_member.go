@@ -52,12 +52,15 @@ func (f *follower) followSync() {
 		if r == nil || f.stageIn(r) == rolledBack && f.Rejection != nil || f.Applications[f.position].Sync != checksum(f.Sync.ID) {
 			continue
 		}
-		if f.Sync.Phase == Stopped && f.Failure == "" {
+		if f.Sync.Phase == Stopped && f.Failure == "" && !f.undoes(c) {
 			continue // What is pending says whether it will be tried again.
 		}
 		f.accounted = append(f.accounted, r)
 		switch {
-		case f.Sync.Phase == Rejected:
+		case f.undoes(c):
+			if f.Failure != "" && f.stageIn(r) != rolledBack { // A class plans its rollback in the pass that finds the failure.
+				f.enter(r, failing)
+			}
 			f.enter(r, rolledBack)
 		case f.Sync.Phase == Running:
 		case f.Failure != "":
@@ -68,6 +71,11 @@ func (f *follower) followSync() {
 			f.enter(r, applied)
 		}
 	}
+}
+
+// undoes is true of every held change, since those of one sync share a summary.
+func (f *follower) undoes(c Change) bool {
+	return slices.ContainsFunc(f.Undoing, func(summary string) bool { return c.Class == "" || keyOf(summary) == f.keyOf(c) })
 }
 
 func checksum(id string) uint32 { return crc32.ChecksumIEEE([]byte(id)) }
@@ -163,7 +171,7 @@ func (f *follower) followRejected(c Change) {
 func (f *follower) followEarlier(r *Rollout) {
 	mayStillCome := func(c Change) bool { return c.Deferred && f.seriesFor(c) == f.seriesOf(r) }
 	switch s := f.stageIn(r); {
-	case s == waiting && slices.ContainsFunc(f.Pending, mayStillCome):
+	case s == waiting && slices.ContainsFunc(f.Pending, mayStillCome) && !f.isOutrun(r):
 		f.enter(r, waiting)
 	case s == applied && f.Failure != "", s == failing && f.Failure != "":
 		f.enter(r, failing)
@@ -172,6 +180,17 @@ func (f *follower) followEarlier(r *Rollout) {
 	case s != applied:
 		f.enter(r, dropped)
 	}
+}
+
+// isOutrun is true of a rollout that no later wave will take. One newer rollout that has come as far may still soak, but not two.
+func (a *advance) isOutrun(r *Rollout) bool {
+	asFar := 0
+	for _, other := range a.series[a.seriesOf(r)] {
+		if other.ID > r.ID && len(other.Waves) >= len(r.Waves) && other.Outcome != Failed && other.Outcome != RolledBack {
+			asFar++
+		}
+	}
+	return len(r.Waves) == 0 || asFar > 1
 }
 
 // enter moves the Application to a stage, and writes the entry that goes with that.

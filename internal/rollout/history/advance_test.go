@@ -101,6 +101,24 @@ var stories = map[string]struct {
 	}, `#1 ["chart 1 -> 2"] Finished 0-6, dev 1-2, prod 6-6
 #2 ["chart 2 -> 3" "chart 1 -> 3"] UnderWay 3-, dev 4-5`},
 
+	"a wave that waits while many revisions pass the one before": {func(f *fleet) {
+		for _, summary := range []string{toTwo, toThree, "chart 3 -> 4"} {
+			f.app("prod").Pending = f.change(summary)
+			f.app("prod").Pending[0].Deferred = true
+			f.want(summary, "dev")
+			f.deploy("dev")
+		}
+	}, `#1 ["chart 1 -> 2"] Superseded 0-7 by #2, dev 1-2
+#2 ["chart 2 -> 3"] UnderWay 3-, dev 4-5
+#3 ["chart 3 -> 4"] UnderWay 6-, dev 7-8`},
+
+	"a rollback of something else": {func(f *fleet) {
+		f.want(toTwo, "dev")
+		f.deploy("dev")
+		f.app("dev").Undoing = []string{"image 1 -> 2"}
+		f.pass()
+	}, `#1 ["chart 1 -> 2"] Finished 0-2, dev 1-2`},
+
 	"a failure, a retry and a fix": {func(f *fleet) {
 		f.want(toTwo, "dev", "prod")
 		f.fail("dev", "no such kind")
@@ -117,7 +135,7 @@ var stories = map[string]struct {
 		f.want(toTwo, "dev")
 		f.deploy("dev")
 		dev := f.app("dev")
-		dev.Rejection, dev.Sync.Phase, dev.Known = f.tell(record.RollBack, "errors", "dev"), history.Rejected, false
+		dev.Rejection, dev.Undoing, dev.Known = f.tell(record.RollBack, "errors", "dev"), []string{toTwo}, false
 		f.pass()
 		dev.Sync, dev.Failure = history.Sync{ID: "back", Phase: history.Reverting}, "denied"
 		f.pass()

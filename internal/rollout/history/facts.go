@@ -23,6 +23,8 @@ type Member struct {
 	State
 	// Synced are the changes of its last full sync, and Pending those that it has yet to deploy, but for held ones.
 	Synced, Pending []Change
+	// Undoing has the summaries of the changes that it is about to roll back.
+	Undoing []string
 	// These say who is behind a rolled-back change, a released one, and a pause. They are read only when a stage changes.
 	Rejection, Release *record.Stamp
 	Pause              *record.Pause
@@ -60,8 +62,7 @@ const (
 	Stopped Phase = iota
 	Running
 	Deployed
-	// Rejected is about to be rolled back, and Reverting is the sync that does so.
-	Rejected
+	// Reverting is a rollback, whether it runs or has ended.
 	Reverting
 )
 
