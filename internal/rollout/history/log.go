@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -69,8 +70,16 @@ func (l *Log) add(e Entry) {
 	e.Applications = nil
 	e.name(names)
 	l.Entries = append(l.Entries, e)
-	slices.SortStableFunc(l.Entries, func(a, b Entry) int { return a.At.Compare(b.At) })
+	slices.SortStableFunc(l.Entries, func(a, b Entry) int { return cmp.Or(a.At.Compare(b.At), a.rank()-b.rank()) })
 	l.keep(maxEntries)
+}
+
+// rank puts a rollback after the failure that has caused it in the same second.
+func (e *Entry) rank() int {
+	if e.Kind == Rollback {
+		return 1
+	}
+	return 0
 }
 
 func (e *Entry) name(applications []string) {
