@@ -13,6 +13,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -22,9 +23,9 @@ import (
 const (
 	// historyDelay gathers the passes of a busy target into one write.
 	historyDelay = 500 * time.Millisecond
-	// A target's backlog has at most maxBacklog passes and, beyond two passes, at most maxBacklogMembers Applications in all.
-	maxBacklog        = 32
-	maxBacklogMembers = 2000
+	// maxBacklog counts the passes of one target. Once all backlogs together have maxWaiting Applications, each keeps only its last.
+	maxBacklog = 32
+	maxWaiting = 4000
 )
 
 // historian keeps the histories, off the work queue, so that no sync waits for one.
@@ -39,12 +40,15 @@ type historian struct {
 
 	mu       sync.Mutex
 	backlogs map[observed.Ref][]observation
+	waiting  int
 }
 
 // observation is the facts of one pass.
 type observation struct {
 	facts history.Facts
-	at    time.Time
+	// policy is the text that the cache holds anyway. A decoded one for each target would cost megabytes at the start.
+	policy string
+	at     time.Time
 	// since is when this agent first saw the target.
 	since time.Time
 	// tried is true if a write that seemed to fail may have stored it.
@@ -74,11 +78,11 @@ func (h *historian) observe(target cache.View, decisions []decide.Decision, mark
 	if mark.digest = digest; mark.since == 0 {
 		mark.since = at.Unix()
 	}
-	facts := history.Facts{Policy: target.Policy, Journal: target.Commands.Journal, JournalOfAll: target.JournalOfAll, Members: make([]history.Member, len(decisions))}
+	facts := history.Facts{Journal: target.Commands.Journal, JournalOfAll: target.JournalOfAll, Members: make([]history.Member, len(decisions))}
 	for i := range decisions {
 		facts.Members[i] = decisions[i].Progress
 	}
-	h.enqueue(target.Ref, nil, observation{facts: facts, at: at, since: time.Unix(mark.since, 0).UTC()})
+	h.enqueue(target.Ref, nil, observation{facts: facts, policy: target.Meta.Policy, at: at, since: time.Unix(mark.since, 0).UTC()})
 	if h.queue.NumRequeues(target.Ref) == 0 {
 		h.queue.AddAfter(target.Ref, historyDelay)
 	}
@@ -104,23 +108,33 @@ func (h *historian) digestOf(target cache.View, decisions []decide.Decision) uin
 	return hash.Sum64()
 }
 
-// enqueue puts observations before and after the backlog. If that is then too long it loses some from the middle,
+// enqueue puts observations before and after the backlog. If that is then too long it loses those before the last,
 // which costs only the exact times, and what has come and gone meanwhile.
 func (h *historian) enqueue(target observed.Ref, before []observation, after ...observation) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	backlog := slices.Concat(before, h.backlogs[target], after)
-	last := len(backlog) - 1
-	if limit := min(maxBacklog, max(2, maxBacklogMembers/max(1, len(backlog[last].facts.Members)))); len(backlog) > limit {
-		backlog = slices.Delete(backlog, limit-1, last)
+	h.waiting += membersIn(before) + membersIn(after)
+	for len(backlog) > maxBacklog || len(backlog) > 1 && h.waiting > maxWaiting {
+		i := len(backlog) - 2
+		h.waiting -= len(backlog[i].facts.Members)
+		backlog = slices.Delete(backlog, i, i+1)
 	}
 	h.backlogs[target] = backlog
+}
+
+func membersIn(backlog []observation) (count int) {
+	for _, o := range backlog {
+		count += len(o.facts.Members)
+	}
+	return count
 }
 
 func (h *historian) take(target observed.Ref) []observation {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	backlog := h.backlogs[target]
+	h.waiting -= membersIn(backlog)
 	if delete(h.backlogs, target); len(h.backlogs) == 0 {
 		h.backlogs = map[observed.Ref][]observation{} // A map never shrinks, and at the start it has every target.
 	}
@@ -191,6 +205,7 @@ func (h *historian) write(ctx context.Context, target observed.Ref, backlog []ob
 	changed, storedAt := false, current.UpdatedAt
 	for _, o := range backlog {
 		if !o.tried || o.at.After(storedAt) {
+			o.facts.Policy, _ = policy.Decode(o.policy) // The pass has read it.
 			changed = history.Advance(current, o.facts, o.at) || changed
 		}
 	}

@@ -40,6 +40,7 @@ type historyBench struct {
 func newHistoryBench(t *testing.T) *historyBench {
 	b := &historyBench{t: t, now: time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC)}
 	b.target.Ref = observed.Ref{Name: observed.Name{Namespace: "argocd", Name: "web"}, IsSet: true}
+	b.target.Meta = &observed.Meta{Policy: `{"version": 1}`}
 	b.historian = newHistorian(store.Store{ConfigMaps: b}, slog.New(slog.DiscardHandler), nil)
 	t.Cleanup(b.queue.ShutDown)
 	return b
@@ -129,6 +130,12 @@ func TestTheBacklogOfAHistoryIsBounded(t *testing.T) {
 	}
 	if backlog := b.take(b.target.Ref); len(backlog) != maxBacklog || !backlog[maxBacklog-1].at.Equal(b.now) {
 		t.Errorf("it keeps %d passes, want %d that end with the last", len(backlog), maxBacklog)
+	}
+
+	large := observation{facts: history.Facts{Members: make([]history.Member, maxWaiting*2/3)}}
+	b.enqueue(b.target.Ref, nil, large, large, large)
+	if backlog := b.take(b.target.Ref); len(backlog) != 1 || b.waiting != 0 {
+		t.Errorf("it keeps %d passes of a large set, and counts %d Applications once they are taken", len(backlog), b.waiting)
 	}
 }
 
