@@ -57,9 +57,7 @@ func chartsThatHave(setting, dev, prod string) string {
 
 func (w *world) publishChart() {
 	w.head.chart++
-	for _, a := range w.apps {
-		w.poll(a.Name.Name)
-	}
+	w.pollAll()
 	w.settle()
 }
 
@@ -114,10 +112,7 @@ var historyStories = map[string]struct {
 	"a release": {fields: charts("hold", "", ""), tell: func(w *world) {
 		w.head.message++
 		w.settle()
-		w.commands.Releases = map[string]record.ReleaseRequest{}
-		for name, r := range w.records {
-			w.commands.Releases[name] = record.ReleaseRequest{ID: "1", Terms: record.Terms{Offer: r.Offer.Digest(), Class: w.policy.Classes[0].Name}}
-		}
+		w.release(record.Terms{Class: w.policy.Classes[0].Name})
 		w.settle()
 	}, want: "values (message): Finished dev staging prod, Released []"},
 	"a held change": {tell: func(w *world) {
