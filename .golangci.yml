@@ -43,10 +43,10 @@ linters:
         # The direction of imports, from the bottom up. Each rule lists the folders that may import a package.
         # Any may import problem and graph. The architecture guide draws the result.
         manifest:
-          files: ["**/internal/**", "!$test", "!**/internal/{manifest,rule,policy,order,compile,rollout,argocd,git,kube,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{manifest,rule,policy,order,compile,rollout,argocd,endpoint,git,kube,preview,apply,agent,operate,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/manifest, desc: it is not below this package }]
         rule:
-          files: ["**/internal/**", "!$test", "!**/internal/{rule,policy,order,compile,rollout,argocd,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{rule,policy,order,compile,rollout,argocd,endpoint,preview,apply,agent,operate,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rule, desc: it is not below this package }]
         policy:
           files: ["**/internal/**", "!$test", "!**/internal/{policy,compile,rollout,preview,apply,agent,operate,provider,cli}/**"]
@@ -58,7 +58,7 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{compile,preview,apply,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/compile, desc: it is not below this package }]
         rollout:
-          files: ["**/internal/**", "!$test", "!**/internal/{rollout,argocd,git,kube,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{rollout,argocd,endpoint,git,kube,preview,apply,agent,operate,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rollout, desc: it is not below this package }]
         decide:
           files: ["**/internal/**", "!$test", "!**/internal/{rollout/decide,agent,operate}/**"]
@@ -69,6 +69,9 @@ linters:
         argocd:
           files: ["**/internal/**", "!$test", "!**/internal/{argocd,apply,agent,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/argocd, desc: it is not below this package }]
+        endpoint:
+          files: ["**/internal/**", "!$test", "!**/internal/{endpoint,agent,cli}/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/endpoint, desc: it is not below this package }]
         git:
           files: ["**/internal/**", "!$test", "!**/internal/{git,agent,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/git, desc: it is not below this package }]
@@ -105,12 +108,13 @@ linters:
 
         # A package is pure unless it is named here. It may import only what does no I/O and has no randomness.
         pure:
-          files: ["**/internal/**", "!$test", "!**/internal/{argocd,git,kube,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{argocd,endpoint,git,kube,apply,agent,operate,provider,cli}/**"]
           list-mode: strict
           allow:
             - bytes
             - cmp
             - compress/gzip
+            - context
             - crypto/sha256
             - embed
             - encoding
@@ -121,6 +125,7 @@ linters:
             - iter
             - maps
             - math$
+            - net/url
             - path$
             - reflect
             - regexp
@@ -174,4 +179,4 @@ linters:
       - linters: [forbidigo]
         path-except: ^internal/
       - linters: [forbidigo]
-        path: ^internal/(argocd|git|kube|apply|agent|operate|provider|cli)/|_test\.go$
+        path: ^internal/(argocd|endpoint|git|kube|apply|agent|operate|provider|cli)/|_test\.go$

@@ -129,6 +129,10 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 	c.checkSelectedLabels()
 	if c.appliesRules = c.hasRules(); c.appliesRules {
 		c.assignEnforcers()
+		c.checkFreezes()
+		c.checkManualClasses()
+		c.checkNeededLabels()
+		c.checkRevisionsToFinish()
 		c.checkHydrator()
 		if c.Enforcement != Observe {
 			c.lowerRollout()

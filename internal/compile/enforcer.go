@@ -20,7 +20,7 @@ type need struct {
 
 // assignEnforcers decides what falls to the agent, and fills in the policy.
 func (c *compiler) assignEnforcers() {
-	needs := slices.Concat(c.classNeeds(), c.guardNeeds(), c.dependencyNeeds(), c.stepNeeds(), c.terminationNeeds(), c.driftNeeds())
+	needs := slices.Concat(c.classNeeds(), c.guardNeeds(), c.freezeNeeds(), c.dependencyNeeds(), c.stepNeeds(), c.terminationNeeds(), c.driftNeeds())
 	if c.Enforcement == Native {
 		for _, n := range needs {
 			c.problems.Errorf(n.at, "Rule needs the agent",
@@ -37,6 +37,8 @@ func (c *compiler) assignEnforcers() {
 	c.policy.Dependencies = c.rules.Dependencies
 	c.policy.Terminations = c.rules.Terminations
 	c.policy.Guards = c.rules.Guards
+	c.policy.Checks = c.rules.NamedChecks()
+	c.policy.Freezes = c.rules.Freezes
 	c.policy.Drift = c.driftInEffect()
 }
 
@@ -108,7 +110,22 @@ func (c *compiler) classNeeds() []need {
 		if !c.manifest.IsSet() && len(class.Waves) > 0 {
 			add("puts a standalone Application in a wave")
 		}
+		if len(class.GroupBy) > 0 {
+			add("rolls out each group by itself")
+		}
+		if class.OnFailure == rule.FailureRollback {
+			add("rolls back a failure")
+		}
+		if class.OnNewer == rule.NewerFinish {
+			add("finishes a revision before it takes a newer one")
+		}
 		for _, wave := range class.Waves {
+			if len(wave.Checks) > 0 {
+				add("checks wave %q", wave.Name)
+			}
+			if wave.MaxFailures.AllowsAny() {
+				add("lets wave %q pass with failures", wave.Name)
+			}
 			if wave.Soak != "" {
 				add("soaks wave %q", wave.Name)
 			}
@@ -128,6 +145,16 @@ func (c *compiler) guardNeeds() []need {
 	for _, guard := range c.rules.Guards {
 		if c.isAutomatic() || OverridesAutoSync(c.manifest) {
 			needs = append(needs, need{c.rules.PathOf(&guard), fmt.Sprintf("Guard %q judges each change before it ships", guard.Name), true})
+		}
+	}
+	return needs
+}
+
+func (c *compiler) freezeNeeds() []need {
+	var needs []need
+	for _, freeze := range c.rules.Freezes {
+		if c.isAutomatic() || OverridesAutoSync(c.manifest) {
+			needs = append(needs, need{c.rules.PathOf(&freeze), fmt.Sprintf("Freeze %q stops rollouts for a time", freeze.Name), true})
 		}
 	}
 	return needs

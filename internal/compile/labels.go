@@ -55,11 +55,7 @@ func (c *compiler) checkSelectedLabels() {
 		if slices.Contains(keys, key) {
 			return
 		}
-		fix := "Add it to the template, or to the target's labels."
-		if closest, ok := problem.Closest(key, keys); ok {
-			fix = "Did you mean " + strconv.Quote(closest) + "?"
-		}
-		c.problems.Warnf(c.rules.PathOf(r), "Label is not in the template", "%s goes by the label %q, which no Application of %q has. %s", subject, key, c.manifest.Name(), fix)
+		c.problems.Warnf(c.rules.PathOf(r), "Label is not in the template", "%s goes by the label %q, which no Application of %q has. %s", subject, key, c.manifest.Name(), suggestLabelKey(key, keys))
 	}
 	checkSelector := func(r rule.Rule, subject string, selector rule.Selector) {
 		for _, e := range selector.Expressions() {
@@ -96,4 +92,32 @@ func (c *compiler) labelKeys() ([]string, bool) {
 	isTemplated := slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(key, "{{") })
 	isPatched := reachOf(c.manifest.Text("spec", "templatePatch"), []string{"metadata", "labels"}) != leavesAlone
 	return keys, c.manifest.IsSet() && !isTemplated && !isPatched
+}
+
+// checkNeededLabels refuses a group or a check that goes by a label which no Application has, since the agent would hold them all.
+func (c *compiler) checkNeededLabels() {
+	keys, isKnown := c.labelKeys()
+	if !c.policy.AgentStarts || !isKnown && c.manifest.IsSet() {
+		return
+	}
+	require := func(r rule.Rule, subject string, needed []string) {
+		for _, key := range needed {
+			if !slices.Contains(keys, key) {
+				c.problems.Errorf(c.rules.PathOf(r), "Missing label", "%s the label %q, which %q does not set. %s", subject, key, c.manifest.Name(), suggestLabelKey(key, keys))
+			}
+		}
+	}
+	if class := c.rules.ClassWithWaves(); class != nil {
+		require(class, "Class "+strconv.Quote(class.Name)+" groups by", class.GroupBy)
+	}
+	for _, check := range c.policy.Checks {
+		require(&check, "Check "+strconv.Quote(check.Name)+" names", check.Labels())
+	}
+}
+
+func suggestLabelKey(key string, keys []string) string {
+	if closest, ok := problem.Closest(key, keys); ok {
+		return "Did you mean " + strconv.Quote(closest) + "?"
+	}
+	return "Add it to the template, or to the target's labels."
 }

@@ -21,6 +21,8 @@ type RuleSet struct {
 	Terminations []rule.TerminationRule
 	Drifts       []rule.DriftPolicy
 	Guards       []rule.ChangeGuard
+	Checks       []rule.Check
+	Freezes      []rule.Freeze
 }
 
 type ruleID struct {
@@ -80,8 +82,12 @@ func (c *compiler) collectRules(all []rule.Rule) {
 		Terminations: rule.OfType[rule.TerminationRule](distinct),
 		Drifts:       rule.OfType[rule.DriftPolicy](distinct),
 		Guards:       rule.OfType[rule.ChangeGuard](distinct),
+		Checks:       rule.OfType[rule.Check](distinct),
+		Freezes:      rule.OfType[rule.Freeze](distinct),
 	}
 	c.checkClasses()
+	c.checkGroups()
+	c.checkFinishing()
 	c.checkDependencyCycles(rule.Requirement.IsLocal)
 	c.checkRetries()
 	c.checkTimeouts()
@@ -106,7 +112,7 @@ func (c *compiler) checkClasses() {
 		}
 		if first := c.rules.ClassWithWaves(); len(class.Waves) > 0 && !policy.SameWaves(first.Waves, class.Waves) {
 			c.problems.Errorf(c.rules.PathOf(&class), "Classes have different waves",
-				"Class %q has %s, and class %q has %s. Give both the same wave names, selectors and order; soak, approval and max_update may differ.",
+				"Class %q has %s, and class %q has %s. Give both the same wave names, selectors and order; their other settings may differ.",
 				first.Name, describeSelectors(first.Waves), class.Name, describeSelectors(class.Waves))
 		}
 	}
@@ -121,6 +127,7 @@ func describeSelectors(waves []rule.Wave) string {
 }
 
 func (c *compiler) checkRulesFitTarget() {
+	c.checkNamedChecks()
 	for _, termination := range c.rules.Terminations {
 		if termination.Supersede && !c.isAutomatic() && !OverridesAutoSync(c.manifest) {
 			c.problems.Warnf(c.rules.PathOf(&termination), "Supersede has no effect",

@@ -25,6 +25,9 @@ func (c *compiler) summary() string {
 		line("started by", string(policy.StarterOf(c.out)))
 	} else {
 		c.describeClasses(line)
+		c.describeReleases(line)
+		c.describeChecks(line)
+		c.describeFreezes(line)
 		line("commits", c.describeCommits())
 		line("guarded", c.describeGuards())
 		line("order", c.describeDependencies())
@@ -79,16 +82,13 @@ func (c *compiler) describeClasses(line func(topic, detail string)) {
 }
 
 func (c *compiler) describeClass(class *rule.RolloutClass, canMix bool) string {
-	var waves []string
-	for _, wave := range class.Waves {
-		waves = append(waves, describeWave(wave))
-	}
 	text := "automatic"
-	if len(waves) > 0 {
-		text += ": " + strings.Join(waves, " -> ")
+	if len(class.Waves) > 0 {
+		text += ": " + describeWaves(class.Waves)
 	} else if len(c.manifest.Steps()) > 0 && !c.rulesGiveOrder() {
 		text += ", in the manifest's steps"
 	}
+	text += describeConduct(class)
 	if canMix && class.OnMixed == rule.MixedSplit {
 		text += "; goes ahead of a manual change"
 	}
@@ -136,6 +136,14 @@ func (c *compiler) describeGuards() string {
 	return "manual if it would " + strings.Join(parts, ", or ")
 }
 
+func describeWaves(waves []rule.Wave) string {
+	texts := make([]string, len(waves))
+	for i, wave := range waves {
+		texts[i] = describeWave(wave)
+	}
+	return strings.Join(texts, " -> ")
+}
+
 func describeWave(wave rule.Wave) string {
 	var notes []string
 	if wave.MaxUpdate.Holds() {
@@ -148,6 +156,12 @@ func describeWave(wave rule.Wave) string {
 	}
 	if wave.Soak != "" {
 		notes = append(notes, "soak "+string(wave.Soak))
+	}
+	if len(wave.Checks) > 0 {
+		notes = append(notes, "check "+strings.Join(wave.Checks, " and "))
+	}
+	if wave.MaxFailures.AllowsAny() {
+		notes = append(notes, string(wave.MaxFailures)+" may fail")
 	}
 	if len(notes) == 0 {
 		return wave.Name

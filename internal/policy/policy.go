@@ -92,6 +92,16 @@ func Decode(text string) (*Policy, error) {
 	if !p.classesShareWaves() {
 		return nil, fmt.Errorf("the policy's %d classes do not share their waves", len(p.Classes))
 	}
+	for _, class := range p.Classes {
+		if len(class.Waves) > 0 && !slices.Equal(class.GroupBy, p.GroupBy()) {
+			return nil, fmt.Errorf("the policy's class %q has another group_by than the classes before it", class.Name)
+		}
+		for _, wave := range class.Waves {
+			if i := slices.IndexFunc(wave.Checks, func(name string) bool { return p.Check(name) == nil }); i >= 0 {
+				return nil, fmt.Errorf("the policy lacks the check %q, which wave %q names", wave.Checks[i], wave.Name)
+			}
+		}
+	}
 	return &p, nil
 }
 
@@ -108,6 +118,12 @@ func (p *Policy) rules() []rule.Rule {
 	}
 	for i := range p.Guards {
 		rules = append(rules, &p.Guards[i])
+	}
+	for i := range p.Checks {
+		rules = append(rules, &p.Checks[i])
+	}
+	for i := range p.Freezes {
+		rules = append(rules, &p.Freezes[i])
 	}
 	if p.Drift != nil {
 		rules = append(rules, p.Drift)

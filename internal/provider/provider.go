@@ -71,6 +71,8 @@ func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource
 		newTerminationRule,
 		newDriftPolicy,
 		newChangeGuard,
+		newCheck,
+		newFreeze,
 		newApplicationSet,
 		newAttachment,
 	}

@@ -42,7 +42,7 @@ func newRolloutClass() resource.Resource {
 			},
 			"sync": schema.StringAttribute{
 				Optional:            true,
-				MarkdownDescription: "`automatic` (default), or `manual` to hold these changes for a person's sync.",
+				MarkdownDescription: "`automatic` (default), or `manual` to hold these changes for a person's sync, or for `argosync release`, which takes them through the class's waves.",
 			},
 			"on_mixed": schema.StringAttribute{
 				Optional: true,
@@ -60,6 +60,23 @@ func newRolloutClass() resource.Resource {
 				MarkdownDescription: "How long an Application may be Degraded after one of these changes before it has failed. Until then the rollout only waits for it. " +
 					"`\"0s\"` fails at once. The agent obeys it, and so does an apply with `wait`. Default: `\"1m\"`.",
 			},
+			"group_by": schema.ListAttribute{
+				ElementType: types.StringType,
+				Optional:    true,
+				MarkdownDescription: "Labels that divide the Applications into groups. Each group has its own waves, soaks, `max_update` and halts. " +
+					"Every Application must have the labels, and the classes of a target that have waves must agree. Needs `waves` and the agent.",
+			},
+			"on_failure": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "What happens when a rollout fails. `halt` (default) stops it. `rollback` also returns the group's Applications that took the change, " +
+					"last wave first and once. Without waves it returns only the one that failed. `rollback` needs the agent.",
+			},
+			"on_newer": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "What happens when a newer chart version or commit comes during a rollout. `restart` (default) begins again at the first wave. " +
+					"With `finish`, each wave finishes its revision, and then takes the newest that the wave before has passed. " +
+					"`finish` needs `waves` and the agent, and no class of the target may inspect commits.",
+			},
 			"waves": schema.DynamicAttribute{
 				Optional: true,
 				MarkdownDescription: "List of waves, in order. Each Application must match exactly one; a last wave with no selector takes the rest. Each is an object with:\n" +
@@ -67,6 +84,9 @@ func newRolloutClass() resource.Resource {
 					selectorKeys +
 					"  - `max_update` (String) How many Applications update at once: a count or a percentage. `\"0\"` holds the wave. Default: all.\n" +
 					"  - `soak` (String) How long the wave stays Healthy before the next starts, such as `\"10m\"`. Needs the agent.\n" +
+					"  - `checks` (List of String) Names of [checks](../guides/checks.md) that each Application must pass after its sync. Needs the agent.\n" +
+					"  - `max_failures` (String) How many Applications the wave may leave behind because they have failed, cannot be compared or are on a silent cluster: " +
+					"a count, or a percentage that is rounded down. It never covers the whole wave. Default: none. Needs the agent.\n" +
 					"  - `approval` (Boolean) Wait for `argosync approve` before this wave. Needs the agent.",
 			},
 		},

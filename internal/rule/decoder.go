@@ -3,6 +3,7 @@ package rule
 import (
 	"fmt"
 	"maps"
+	"math"
 	"reflect"
 	"slices"
 	"strconv"
@@ -98,6 +99,8 @@ func (d *decoder) element(at problem.Path, value any, elementType reflect.Type) 
 	return element
 }
 
+var textsOrNumbers = []reflect.Type{reflect.TypeFor[MaxUpdate](), reflect.TypeFor[MaxFailures](), reflect.TypeFor[Duration]()}
+
 func (d *decoder) decodeScalar(at problem.Path, value any, into reflect.Value) {
 	text, isScalar := fmt.Sprint(value), true
 	switch value.(type) {
@@ -116,9 +119,15 @@ func (d *decoder) decodeScalar(at problem.Path, value any, into reflect.Value) {
 			d.wrongType(at, "a whole number", value)
 		}
 		into.SetInt(int64(number))
+	case reflect.Float64:
+		number, err := strconv.ParseFloat(text, 64)
+		if err != nil || math.IsNaN(number) || math.IsInf(number, 0) {
+			d.wrongType(at, "a finite number", value)
+		}
+		into.SetFloat(number)
 	default:
 		_, isText := value.(string)
-		takesNumbers := into.Type() == reflect.TypeFor[MaxUpdate]() || into.Type() == reflect.TypeFor[Duration]()
+		takesNumbers := slices.Contains(textsOrNumbers, into.Type())
 		if !isScalar {
 			d.wrongType(at, "a string", value)
 		} else if !isText && !takesNumbers && !d.isTerraform {

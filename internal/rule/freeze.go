@@ -3,6 +3,8 @@ package rule
 import (
 	"slices"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // Freeze is a time in which no rollout starts a sync.
@@ -31,3 +33,31 @@ func (f *Freeze) InForce(now time.Time) bool {
 
 // Covers reports whether the freeze is for that wave.
 func (f *Freeze) Covers(wave string) bool { return len(f.Waves) == 0 || slices.Contains(f.Waves, wave) }
+
+// Kind implements Rule.
+func (*Freeze) Kind() Kind { return KindFreeze }
+
+// maxReasonLength keeps statuses short, since each frozen Application repeats the reason.
+const maxReasonLength = 200
+
+func (f *Freeze) validate(problems *problem.List) {
+	hasStart := f.From.validateAt(problems, problem.At("from"))
+	hasEnd := f.Until.validateAt(problems, problem.At("until"))
+	if hasStart && hasEnd && !f.Until.Value().After(f.From.Value()) {
+		problems.Errorf(problem.At("until"), "Freeze ends before it begins", "%s is not after %s, so nothing would be frozen. Correct from or until.", f.Until, f.From)
+	}
+	for i, wave := range f.Waves {
+		validateName(problems, problem.At("waves").Index(i), wave)
+	}
+	if len([]rune(f.Reason)) > maxReasonLength || problem.OneLine(f.Reason) != f.Reason {
+		problems.Errorf(problem.At("reason"), "Invalid reason", "Statuses show the reason. Write one line of up to %d printable characters.", maxReasonLength)
+	}
+}
+
+func (m Moment) validateAt(problems *problem.List, at problem.Path) bool {
+	_, err := time.Parse(time.RFC3339, string(m))
+	if err != nil {
+		problems.Errorf(at, "Invalid time", "%q is not a time with a zone. Write one such as \"2026-12-23T00:00:00Z\" or \"2026-12-23T18:00:00+01:00\".", m)
+	}
+	return err == nil
+}

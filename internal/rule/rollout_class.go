@@ -190,6 +190,11 @@ func (c *RolloutClass) validate(problems *problem.List) {
 		problems.Errorf(problem.At("degraded_grace"), "Invalid duration",
 			"%q is not a duration. Write one such as \"30s\" or \"5m\", or \"0s\" to fail at once.", c.DegradedGrace)
 	}
+	if c.OnFailure != "" {
+		validateOneOf(problems, problem.At("on_failure"), c.OnFailure, FailureHalt, FailureRollback)
+	}
+	c.validateGroupBy(problems)
+	c.validateOnNewer(problems)
 	for i := range c.Waves {
 		c.validateWave(problems, i)
 	}
@@ -200,6 +205,7 @@ func (c *RolloutClass) validateWave(problems *problem.List, i int) {
 	validateName(problems, at.Key("name"), wave.Name)
 	wave.validateAt(problems, at)
 	wave.MaxUpdate.validateAt(problems, at.Key("max_update"))
+	wave.MaxFailures.validateAt(problems, at.Key("max_failures"))
 	wave.Soak.validateAt(problems, at.Key("soak"))
 	if wave.IsEmpty() && !isLast {
 		problems.Errorf(at, "Wave has no selector",
@@ -213,11 +219,46 @@ func (c *RolloutClass) validateWave(problems *problem.List, i int) {
 				"Waves %q and %q both select %s, and an Application belongs to one wave. Change a selector.", earlier.Name, wave.Name, wave.Selector)
 		}
 	}
-	if !c.IsAutomatic() && (wave.Approval || wave.Soak != "" || wave.MaxUpdate != "") {
-		problems.Warnf(at, "Wave settings have no effect",
-			"The class is manual, and a person's sync is never gated. Remove the soak, approval and max_update of wave %q, or make the class automatic.", wave.Name)
-	} else if isLast && wave.Soak != "" {
+	for j, name := range wave.Checks {
+		validateName(problems, at.Key("checks").Index(j), name)
+		if slices.Contains(wave.Checks[:j], name) {
+			problems.Errorf(at.Key("checks").Index(j), "Duplicate check", "Wave %q names the check %q twice. Remove one.", wave.Name, name)
+		}
+	}
+	if isLast && wave.Soak != "" && len(wave.Checks) == 0 {
 		problems.Warnf(at.Key("soak"), "Soak has no effect",
-			"A soak delays the next wave, and %q is the last. Move the soak to the wave before it.", wave.Name)
+			"A soak delays the next wave, and %q is the last. Move the soak to the wave before it, or give this wave checks to read during it.", wave.Name)
+	}
+}
+
+func (c *RolloutClass) validateGroupBy(problems *problem.List) {
+	for i, key := range c.GroupBy {
+		validateLabelKey(problems, problem.At("group_by").Index(i), key)
+		if slices.Contains(c.GroupBy[:i], key) {
+			problems.Errorf(problem.At("group_by").Index(i), "Duplicate label", "The label %q is listed twice. Remove one.", key)
+		}
+	}
+	if len(c.GroupBy) > 0 && len(c.Waves) == 0 {
+		problems.Errorf(problem.At("group_by"), "Groups need waves", "Each group goes through the waves by itself, and this class has none. Add waves, or remove group_by.")
+	}
+}
+
+func (c *RolloutClass) validateOnNewer(problems *problem.List) {
+	at := problem.At("on_newer")
+	if c.OnNewer != "" {
+		validateOneOf(problems, at, c.OnNewer, NewerRestart, NewerFinish)
+	}
+	canBeRevision := func(kind Change) bool {
+		return kind == ChangeAny || kind == ChangeChartVersion || kind == ChangeManifests || kind == ChangeValues
+	}
+	switch {
+	case c.OnNewer != NewerFinish:
+	case len(c.Waves) == 0:
+		problems.Errorf(at, "Finishing needs waves", "A wave takes the revision that the wave before it has passed, and this class has no waves. Add waves, or remove on_newer.")
+	case !slices.ContainsFunc(c.Changes, canBeRevision):
+		problems.Errorf(at, "No revision to finish",
+			"Only a chart version or a commit can be finished, and this class claims neither. Add chart_version, manifests or values to changes, or remove on_newer.")
+	case !c.IsAutomatic():
+		problems.Warnf(at, "Finishing has no effect", "The class is manual, and a release ships only what a person has seen. Remove on_newer, or make the class automatic.")
 	}
 }

@@ -28,10 +28,15 @@ const (
 	KindTerminationRule       Kind = "TerminationRule"
 	KindDriftPolicy           Kind = "DriftPolicy"
 	KindChangeGuard           Kind = "ChangeGuard"
+	KindCheck                 Kind = "Check"
+	KindFreeze                Kind = "Freeze"
 )
 
 // Kinds lists every kind of rule.
-var Kinds = []Kind{KindRolloutClass, KindApplicationDependency, KindResourceDependency, KindTerminationRule, KindDriftPolicy, KindChangeGuard}
+var Kinds = []Kind{
+	KindRolloutClass, KindApplicationDependency, KindResourceDependency, KindTerminationRule, KindDriftPolicy, KindChangeGuard,
+	KindCheck, KindFreeze,
+}
 
 // Rule is a pointer to one of the rule types.
 type Rule interface {
@@ -63,6 +68,10 @@ func New(kind Kind) Rule {
 		return &DriftPolicy{}
 	case KindChangeGuard:
 		return &ChangeGuard{}
+	case KindCheck:
+		return &Check{}
+	case KindFreeze:
+		return &Freeze{}
 	}
 	return nil
 }

@@ -24,6 +24,15 @@ func written(kind rule.Kind, spec string) string {
 
 func wave(fields string) string { return "changes: [any], waves: [{name: dev, " + fields + "}]" }
 
+func promQL(query string) string {
+	return fmt.Sprintf("endpoint: m, prometheus: {query: %q, max: 0.01}", query)
+}
+
+const (
+	badQuery = "Error: spec.prometheus.query: Invalid query. The query cannot be used: "
+	badPath  = "Error: spec.http.path: Invalid path. The path cannot be used: "
+)
+
 // specs maps, for each kind, the inside of a spec to the start of its one problem. A valid spec has none.
 var specs = map[rule.Kind]map[string]string{
 	rule.KindRolloutClass: {
@@ -40,6 +49,19 @@ var specs = map[rule.Kind]map[string]string{
 		wave("maxUpdate: 0, approval: true, matchLabels: {}"):              "",
 		wave(`maxUpdate: "0"`):  "",
 		wave("maxUpdate: 100%"): "",
+
+		wave("checks: [a], maxFailures: 2, soak: 1m") + ", groupBy: [a], onFailure: rollback, onNewer: finish": "",
+
+		wave("maxFailures: 101%"):                               "Error: spec.waves[0].maxFailures: Invalid maxFailures",
+		wave("checks: [a, a]"):                                  "Error: spec.waves[0].checks[1]: Duplicate check",
+		wave("") + ", groupBy: [a, a]":                          "Error: spec.groupBy[1]: Duplicate label",
+		wave("") + ", groupBy: [a b]":                           "Error: spec.groupBy[0]: Invalid label key",
+		wave("") + ", onNewer: finish, sync: manual":            "Warning: spec.onNewer: Finishing has no effect",
+		"changes: [any], groupBy: [a]":                          "Error: spec.groupBy: Groups need waves",
+		"changes: [any], onFailure: undo":                       "Error: spec.onFailure: Invalid value",
+		"changes: [any], onNewer: wait":                         "Error: spec.onNewer: Invalid value",
+		"changes: [any], onNewer: finish":                       "Error: spec.onNewer: Finishing needs waves",
+		"changes: [image], onNewer: finish, waves: [{name: a}]": "Error: spec.onNewer: No revision to finish",
 
 		"changes: []":                       "Error: spec.changes: Missing changes",
 		"changes: any":                      "Error: spec.changes: Wrong type. This is a string. Write a list here.",
@@ -67,11 +89,60 @@ var specs = map[rule.Kind]map[string]string{
 		wave("matchExpressions: [{key: a, operator: in, values: [b]}]"):       "Error: spec.waves[0].matchExpressions[0].operator: Invalid value",
 		wave("matchExpressions: [{key: a, operator: In}]"):                    "Error: spec.waves[0].matchExpressions[0].values: Missing values",
 		wave("matchExpressions: [{key: a, operator: Exists, values: [b]}]"):   "Error: spec.waves[0].matchExpressions[0].values: Unused values",
-		wave("approval: true") + ", sync: manual":                             "Warning: spec.waves[0]: Wave settings have no effect",
+		wave("approval: true") + ", sync: manual":                             "",
 		wave("}, {name: prod"):                                                "Error: spec.waves[0]: Wave has no selector",
 		wave("matchLabels: {a: b}}, {name: dev"):                              "Error: spec.waves[1].name: Duplicate wave name",
 		wave("matchLabels: {a: b}}, {name: prod, matchLabels: {a: b}"):        "Error: spec.waves[1]: Duplicate wave selector",
 		wave("soak: 10, matchLabels: {a: b}}, {name: prod, maxUpdate: '25%'"): "Error: spec.waves[0].soak: Invalid duration",
+	},
+	rule.KindCheck: {
+		promQL(`up{a="{{.name}}", b=~'{{ .labels.b-c }}-.*', c!="{{ index .labels "x.io/y" }}"} # it's`):   "",
+		"endpoint: m, prometheus: {query: up, min: 1e-7, max: 1}, interval: 1s, passes: 1, maxFailures: 2": "",
+		"endpoint: m, http: {path: '/a/{{ .name }}.json?b=../{{ .cluster }}', status: 204, jq: .ok}":       "",
+
+		"endpoint: m":                                          "Error: spec.prometheus: Nothing to check",
+		"endpoint: 'http://a', http: {path: /}":                "Error: spec.endpoint: Invalid endpoint",
+		promQL("up") + ", http: {path: /}":                     "Error: spec.http: Two kinds of check",
+		promQL("up") + ", interval: 500ms":                     "Error: spec.interval: Interval is too short",
+		promQL("up") + ", passes: 0":                           "Error: spec.passes: Invalid passes",
+		promQL("up") + ", maxFailures: -1":                     "Error: spec.maxFailures: Negative maxFailures",
+		"endpoint: m, prometheus: {query: up}":                 "Error: spec.prometheus.max: Missing limit",
+		"endpoint: m, prometheus: {query: up, max: NaN}":       "Error: spec.prometheus.max: Wrong type",
+		"endpoint: m, prometheus: {query: up, min: 2, max: 1}": "Error: spec.prometheus.min: Limits are crossed",
+
+		promQL(" "):                                             "Error: spec.prometheus.query: Missing query",
+		promQL(`up > {{ .labels.limit }}`):                      badQuery + "a placeholder is not in the quoted value",
+		promQL("up # \"\n{a={{ .name }}} # \""):                 badQuery + "a placeholder is not in the quoted value",
+		promQL(`label_replace(up, "a", "{{ .name }}", "", "")`): badQuery + "a placeholder is not in the quoted value",
+		promQL("up{a=`{{ .name }}`}"):                           badQuery + "a placeholder is between backticks",
+		promQL(`up{a="\{{ .name }}"}`):                          badQuery + "a string has a backslash",
+		promQL(`up{a=~"\\{{ .name }}"}`):                        badQuery + "a regular expression",
+		promQL(`up{a=~"[{{ .name }}]"}`):                        badQuery + "a regular expression",
+		promQL(`up{a="{{ .name }}}`):                            badQuery + "a string is not closed",
+		promQL(`up{a="{{ .name"}`):                              badQuery + "a {{ is not closed",
+		promQL(`up{a="{{ .nam }}"}`):                            badQuery + "{{ .nam }} is not a placeholder",
+		promQL(`up{a="{{ index .labels "a b" }}"}`):             badQuery + `"a b" is not a Kubernetes label key`,
+
+		"endpoint: m, http: {path: '{{ .name }}'}":                 badPath + "it must start with one slash",
+		"endpoint: m, http: {path: //host/a}":                      badPath + "it must start with one slash",
+		"endpoint: m, http: {path: /a/../b}":                       badPath + `it has "." or ".."`,
+		"endpoint: m, http: {path: '/%2e%2E%2fb'}":                 badPath + `it has "." or ".."`,
+		"endpoint: m, http: {path: '/..?a={{ .name }}'}":           badPath + `it has "." or ".."`,
+		"endpoint: m, http: {path: '/%2{{ .name }}'}":              badPath + "a % is not followed",
+		"endpoint: m, http: {path: '/a b'}":                        badPath + `a URL cannot have " ". Write %20`,
+		"endpoint: m, http: {path: /, status: 302}":                "Error: spec.http.status: Invalid status",
+		"endpoint: m, http: {path: /, jq: '.a |'}":                 "Error: spec.http.jq: Invalid jq",
+		"endpoint: m, http: {path: /, jq: input}":                  "Error: spec.http.jq: Invalid jq",
+		`endpoint: m, http: {path: /, jq: 'import "a" as $a; $a'}`: "Error: spec.http.jq: Invalid jq",
+		`endpoint: m, http: {path: /, jq: '.a == "{{ .name }}"'}`:  "Error: spec.http.jq: Placeholder in jq",
+	},
+	rule.KindFreeze: {
+		"from: 2026-12-23T00:00:00Z, until: '2026-12-23T00:00:00-01:00', waves: [prod], reason: Year end": "",
+
+		"from: 2026-12-23, until: 2027-01-04T00:00:00Z":                           "Error: spec.from: Invalid time",
+		"from: 2026-12-23T00:00:00Z":                                              "Error: spec.until: Invalid time",
+		"from: 2026-12-23T00:00:00Z, until: 2026-12-23T01:00:00+01:00":            "Error: spec.until: Freeze ends before it begins",
+		`from: 2026-12-23T00:00:00Z, until: 2027-01-04T00:00:00Z, reason: "a\nb"`: "Error: spec.reason: Invalid reason",
 	},
 	rule.KindApplicationDependency: {
 		"application: {matchLabels: {a: b}}, requires: [{matchLabels: {a: c}}], sameLabels: [env], teardown: reverse": "",

@@ -67,3 +67,16 @@ func (m MaxFailures) Of(size int) int {
 	}
 	return max(0, min(number, size-1))
 }
+
+// AllowsAny reports whether a wave that is large enough may leave an Application behind.
+func (m MaxFailures) AllowsAny() bool {
+	number, _, _ := MaxUpdate(m).Parse()
+	return number > 0
+}
+
+func (m MaxFailures) validateAt(problems *problem.List, at problem.Path) {
+	if _, _, ok := MaxUpdate(m).Parse(); m != "" && !ok {
+		problems.Errorf(at, "Invalid max_failures",
+			"%q is neither a count nor a percentage. Write a whole number such as \"2\", or a percentage up to \"100%%\".", m)
+	}
+}

@@ -44,6 +44,8 @@ var enumerations = map[reflect.Type]any{
 	reflect.TypeFor[rule.Action]():    rule.Actions,
 	reflect.TypeFor[rule.Sync]():      []rule.Sync{rule.SyncAutomatic, rule.SyncManual},
 	reflect.TypeFor[rule.OnMixed]():   []rule.OnMixed{rule.MixedHold, rule.MixedSplit},
+	reflect.TypeFor[rule.OnFailure](): []rule.OnFailure{rule.FailureHalt, rule.FailureRollback},
+	reflect.TypeFor[rule.OnNewer]():   []rule.OnNewer{rule.NewerRestart, rule.NewerFinish},
 	reflect.TypeFor[rule.DriftMode](): []rule.DriftMode{rule.DriftCorrect, rule.DriftWarn},
 	reflect.TypeFor[rule.Operator]():  []rule.Operator{rule.In, rule.NotIn, rule.Exists, rule.DoesNotExist},
 	reflect.TypeFor[rule.Health]():    []rule.Health{rule.Progressing, rule.Degraded, rule.Suspended, rule.Missing, rule.HealthUnknown},
@@ -51,6 +53,7 @@ var enumerations = map[reflect.Type]any{
 
 var jsonTypes = map[reflect.Kind]string{
 	reflect.Struct: "object", reflect.Map: "object", reflect.Slice: "array", reflect.String: "string", reflect.Bool: "boolean", reflect.Int: "integer",
+	reflect.Float64: "number",
 }
 
 func (s schemaWalk) compare(at string, model reflect.Type, schema document.Document) {
@@ -99,7 +102,10 @@ func TestSchemaAcceptsValidRulesAndRefusesMalformedOnes(t *testing.T) {
 		t.Fatal(err)
 	}
 	// What a rule means is beyond a schema, and these are matters of form.
-	ofForm := []string{"Unknown field", "Wrong type", "Invalid value", "Invalid maxUpdate", "Null element", "Missing changes", "Missing requirement", "Missing timeout"}
+	ofForm := []string{
+		"Unknown field", "Wrong type", "Invalid value", "Invalid maxUpdate", "Null element", "Missing changes", "Missing requirement", "Missing timeout",
+		"Invalid maxFailures", "Nothing to check", "Two kinds of check", "Missing limit", "Invalid time",
+	}
 	for kind, cases := range specs {
 		for spec, want := range cases {
 			var value any

@@ -42,6 +42,19 @@ resource "argosync_rollout_class" "dashboards" {
   paths = ["**/dashboards/*.json"]
 }
 
+# Each add-on rolls out by itself, and goes back if it fails. This needs the agent, and an argosync_check named errors.
+resource "argosync_rollout_class" "addons" {
+  name       = "addons"
+  changes    = ["create", "chart_version"]
+  group_by   = ["addon"]
+  on_failure = "rollback"
+  on_newer   = "finish"
+  waves = [
+    { name = "staging", match_labels = { env = "staging" }, checks = ["errors"], soak = "10m" },
+    { name = "prod", match_labels = { env = "prod" }, max_update = "25%", max_failures = "10%" },
+  ]
+}
+
 # Pass this to the `rules` of a target. Classes on one target must share their waves.
 output "chart_rule" {
   value = argosync_rollout_class.charts.rule
