@@ -40,7 +40,10 @@ func run() error {
 	case "":
 		return serve(ctx, options, *link)
 	case "prepare":
-		_, err := programs.Prepare(ctx, options.Release(), os.Stderr)
+		if _, err := programs.Prepare(ctx, options.Release(), os.Stderr); err != nil {
+			return err
+		}
+		_, err := programs.Prometheus(ctx, os.Stderr)
 		return err
 	default:
 		return fmt.Errorf("unknown argument %q: give none to start a sandbox, or \"prepare\"", args)
