@@ -2,7 +2,7 @@
 // It holds no rollout logic: it watches, writes, and reports. Start at reconcile.
 // A record is stored before the action that depends on it, and an action has the judged resourceVersion as its precondition.
 //
-// It may import agent/cache, agent/store, argocd, git, kube, rollout and what rollout may.
+// It may import agent/cache, agent/store, argocd, endpoint, git, kube, rollout and what rollout may.
 package agent
 
 import (
@@ -23,6 +23,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/endpoint"
 	"github.com/argosync/terraform-provider-argosync/internal/git"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 )
@@ -39,6 +40,8 @@ type Options struct {
 	CredentialsDir string
 	// Git is read only for targets whose classes inspect commits.
 	Git git.Options
+	// EndpointsFile has the addresses that checks may read. It may be empty, or not exist.
+	EndpointsFile string
 	// Selector picks the sets and standalone Applications of this shard. Nil picks all.
 	Selector labels.Selector
 	// Shard names this shard's Lease.
@@ -54,10 +57,11 @@ type Options struct {
 // agent is what outlives a term as the leader.
 type agent struct {
 	Options
-	metrics *metrics
-	api     *api
-	git     *git.Cache
-	health  health
+	metrics   *metrics
+	api       *api
+	git       *git.Cache
+	endpoints *endpoint.File
+	health    health
 }
 
 // Run takes part in the election, and does the work while it leads, until ctx ends.
@@ -66,7 +70,7 @@ func Run(ctx context.Context, options Options) error {
 	if options.Selector == nil {
 		options.Selector = labels.Everything()
 	}
-	a := &agent{Options: options, metrics: newMetrics()}
+	a := &agent{Options: options, metrics: newMetrics(), endpoints: endpoint.NewFile(options.EndpointsFile)}
 	a.api = &api{config: options.ArgoCD, credentialsDir: options.CredentialsDir, metrics: a.metrics}
 	defer a.api.close()
 	options.Git.Fetched = a.metrics.fetched

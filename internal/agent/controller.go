@@ -84,6 +84,7 @@ func (c *controller) run(ctx context.Context) error {
 	running.Go(func() { wait.UntilWithContext(ctx, c.sweep, sweepInterval) })
 	running.Go(func() { c.history.run(ctx) })
 	running.Go(func() { c.sweepHistories(ctx) })
+	running.Go(func() { c.watchEndpoints(ctx) })
 	for range workers {
 		running.Go(func() {
 			for c.workOnNext(ctx) {

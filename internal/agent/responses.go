@@ -40,6 +40,8 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 	case decide.Windows:
 		response.OpenToAutomatic, response.OpenToManual, response.Err = c.api.client().SyncWindows(ctx, name.Namespace, name.Name)
 		c.metrics.requested(string(query.Topic), response.Err)
+	case decide.Check:
+		response.Reading = c.endpoints.Read(ctx, *query.Check)
 	case decide.Live:
 		response.Report, response.Err = c.inspect(ctx, query)
 	}

@@ -17,7 +17,7 @@ import (
 // Version is the format of Status, its reasons included.
 const Version = 1
 
-// Status is what the agent reports about an Application. On a set, only Version and Policy are
+// Status is what the agent reports about an Application. On a set, only Version, Policy and Endpoints are
 // filled in. It holds no Helm value but the name of an image.
 type Status struct {
 	Version int `json:"version"`
@@ -45,6 +45,8 @@ type Status struct {
 	Unchanged []string `json:"unchanged,omitempty"`
 	// Drift is apart from Pending: it compares the cluster with the last deployment.
 	Drift []DriftedObject `json:"drift,omitempty"`
+	// Endpoints names those that the agent has, on a set and on a standalone Application with checks. Nil means that it has not said.
+	Endpoints []string `json:"endpoints,omitzero"`
 	// DriftUnchecked is true while something keeps the agent from looking for drift, so that Drift may lack objects.
 	DriftUnchecked bool `json:"driftUnchecked,omitempty"`
 }

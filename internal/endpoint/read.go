@@ -1,0 +1,93 @@
+package endpoint
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"syscall"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
+)
+
+const (
+	requestTimeout = 10 * time.Second
+	judgeTimeout   = time.Second
+)
+
+// Read takes one reading. Whatever goes wrong makes it inconclusive.
+func (f *File) Read(ctx context.Context, request check.Request) check.Reading {
+	name := request.Check.Endpoint
+	endpoints, err := f.load()
+	if err != nil {
+		return check.Inconclusivef("the agent's --endpoints file is not valid; its log says why")
+	}
+	e, found := endpoints[name]
+	if !found {
+		return check.Inconclusivef("the agent has no endpoint %q; add it to the agent's --endpoints file", name)
+	}
+	path, err := request.Path()
+	if err != nil {
+		return check.Inconclusivef("%s", err)
+	}
+	reply, err := f.get(ctx, e, path)
+	if err != nil {
+		return check.Inconclusivef("endpoint %q: %s", name, err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, judgeTimeout)
+	defer cancel()
+	return request.Judge(ctx, reply)
+}
+
+func (f *File) get(ctx context.Context, e endpoint, path string) (check.Reply, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, e.url+path, nil)
+	if err != nil {
+		return check.Reply{}, errors.New("its url and the check's path do not make a URL")
+	}
+	request.Header.Set("User-Agent", "argosync")
+	if err := e.authorize(request); err != nil {
+		return check.Reply{}, err
+	}
+	transport, err := f.transportFor(e)
+	if err != nil {
+		return check.Reply{}, err
+	}
+	response, err := transport.RoundTrip(request) // Unlike a client, it follows no redirect.
+	if err != nil {
+		return check.Reply{}, inOwnWords(err)
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, check.MaxReplyBytes+1))
+	if err != nil {
+		return check.Reply{}, inOwnWords(err)
+	}
+	return check.Reply{Status: response.StatusCode, Body: body}, nil
+}
+
+// inOwnWords replaces an error of net/http, which may quote what the server has sent.
+func inOwnWords(err error) error {
+	var (
+		network     net.Error
+		lookup      *net.DNSError
+		certificate *tls.CertificateVerificationError
+		header      tls.RecordHeaderError
+	)
+	switch {
+	case errors.As(err, &lookup):
+		return errors.New("its host name cannot be resolved; check its url")
+	case errors.As(err, &network) && network.Timeout():
+		return errors.New("no answer in time")
+	case errors.Is(err, syscall.ECONNREFUSED):
+		return errors.New("the connection is refused")
+	case errors.As(err, &certificate):
+		return errors.New("its certificate cannot be verified; check its url and caFile")
+	case errors.As(err, &header):
+		return errors.New("it does not speak TLS; check its url")
+	}
+	return errors.New("the connection has failed, or the answer is not HTTP")
+}
