@@ -80,7 +80,7 @@ func (s *Server) Attach(ctx context.Context, a Attachment) (*Attached, problem.L
 		problems = append(problems, s.checkAfterApply(ctx, result, stored, unplaced)...)
 	}
 	if result.NeedsAgent {
-		problems = append(problems, s.awaitAgent(ctx, stored, false)...)
+		problems = append(problems, s.awaitAgent(ctx, result, stored, false)...)
 	}
 	return &Attached{Target: observed.RefTo(stored), Result: result, Annotation: result.Document.Annotation(attach.Annotation)}, problems
 }

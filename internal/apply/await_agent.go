@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -18,7 +19,7 @@ const agentPatience = 10 * time.Second
 
 // awaitAgent reports a written policy that no agent reads: as an error if apply is about to wait for that agent's syncs.
 // Once one policy of a namespace has gone unread, the others get a single look.
-func (s *Server) awaitAgent(ctx context.Context, written document.Document, required bool) problem.List {
+func (s *Server) awaitAgent(ctx context.Context, result *compile.Result, written document.Document, required bool) problem.List {
 	ctx, cancel := context.WithTimeout(ctx, agentPatience)
 	defer cancel()
 	live := written
@@ -33,7 +34,7 @@ func (s *Server) awaitAgent(ctx context.Context, written document.Document, requ
 	})
 	if acknowledged() {
 		s.agentless.Delete(written.Namespace())
-		return nil
+		return checkOwnEndpoints(result, live, required)
 	}
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return nil // An interrupt says nothing of the agent.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
@@ -27,6 +28,7 @@ func (s *Server) preflight(ctx context.Context, p preview.Proposal) (problem.Lis
 	}
 	problems := p.CheckReleases(current, nil)
 	releasesFound := len(problems) > 0
+	problems = slices.Concat(problems, p.ReportGates(current), s.checkEndpoints(ctx, p.Result, p.Live))
 	if err := s.checkProject(ctx, want); errors.Is(err, errNoProject) && s.client.Core() {
 		problems.Warnf(p.At, "Project does not exist", "%s", problem.Sentence(err)) // Kubernetes takes the set all the same.
 	} else if err != nil {

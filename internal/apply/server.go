@@ -33,6 +33,8 @@ type Server struct {
 	progressive sync.Map
 	// agentless has the namespaces whose latest policy has gone unacknowledged.
 	agentless sync.Map
+	// endpoints maps a namespace to a function that returns the endpoints of its agents.
+	endpoints sync.Map
 	// slowController has the namespaces where a new set has gone without a status.
 	slowController sync.Map
 	// projects has the names of those that exist, and keptFields the fields of a set that the server knows.

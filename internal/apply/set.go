@@ -104,7 +104,7 @@ func (w *setWriter) rollOut(ctx context.Context, result *compile.Result, staged,
 		problems = append(problems, w.checkAfterApply(ctx, result, w.live, false)...)
 	}
 	if result.NeedsAgent && !problems.HasError() {
-		problems = append(problems, w.awaitAgent(ctx, w.live, wait && result.Starter == policy.StarterAgent)...)
+		problems = append(problems, w.awaitAgent(ctx, result, w.live, wait && result.Starter == policy.StarterAgent)...)
 	}
 	if isFirst && !wait && !problems.HasError() {
 		problems = append(problems, w.checkFirstPass(ctx)...)

@@ -31,6 +31,7 @@ func CheckPlacement(r *compile.Result, applications []document.Document) problem
 	var problems problem.List
 	if len(members) > 0 {
 		checkWaves(r, &problems, members)
+		checkNeededLabels(r, &problems, members)
 		checkRequirements(r, &problems, members)
 	}
 	return problems.Sorted()
@@ -77,6 +78,46 @@ func checkWaves(r *compile.Result, problems *problem.List, members []member) {
 	if len(doubled) > 0 {
 		problems.Errorf(at, "Application is in two waves", "More than one wave takes %s. Make the selectors exclusive.", problem.Enumerate(doubled))
 	}
+}
+
+// checkNeededLabels finds the Applications that the agent could not put in a group, or could not read a check for.
+func checkNeededLabels(r *compile.Result, problems *problem.List, members []member) {
+	class := r.Rules.ClassWithWaves()
+	if class == nil || r.Starter != policy.StarterAgent {
+		return
+	}
+	for _, key := range class.GroupBy {
+		if names := lacking(members, key); len(names) > 0 {
+			problems.Errorf(r.Rules.PathOf(class), "Application is in no group",
+				"Class %q groups by the label %q, which is missing or empty on %s. Those would never sync. Set the label, or remove it from group_by.",
+				class.Name, key, problem.Enumerate(names))
+		}
+	}
+	selectors := rule.SelectorsOf(class.Waves)
+	for _, check := range r.Rules.Checks {
+		isChecked := func(wave int) bool {
+			return slices.ContainsFunc(r.Rules.Classes, func(c rule.RolloutClass) bool {
+				return len(c.Waves) > 0 && slices.Contains(c.Waves[wave].Checks, check.Name)
+			})
+		}
+		checked := slices.DeleteFunc(slices.Clone(members), func(m member) bool { return !slices.ContainsFunc(selectors.Matching(m.labels), isChecked) })
+		for _, key := range check.Labels() {
+			if names := lacking(checked, key); len(names) > 0 {
+				problems.Errorf(r.Rules.PathOf(&check), "Application cannot be checked",
+					"Check %q names the label %q, which is missing or empty on %s. Those would never pass. Set the label, or take it out of the check.",
+					check.Name, key, problem.Enumerate(names))
+			}
+		}
+	}
+}
+
+func lacking(members []member, key string) (names []string) {
+	for _, m := range members {
+		if m.labels[key] == "" {
+			names = append(names, m.name)
+		}
+	}
+	return names
 }
 
 // describeLabels shows only the labels that the waves look at.

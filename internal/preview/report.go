@@ -26,7 +26,7 @@ func (p Proposal) Report(current, expected []document.Document) problem.List {
 		worthShowing = worthShowing || c.Effect != Unchanged || c.Wave != ""
 	}
 	if worthShowing {
-		problems.Warnf(nil, "Effect on "+name, "%s%s", table(forecast), p.orderOfSets(forecast))
+		problems.Warnf(nil, "Effect on "+name, "%s%s%s", table(forecast), p.freezesOf(forecast), p.orderOfSets(forecast))
 	}
 	problems = append(problems, p.checkSizes(expected)...)
 	if len(deleted) > 1 && p.Result.Document.Text("spec", "strategy", "deletionOrder") == "Reverse" {

@@ -89,12 +89,15 @@ func TestWaitUnderTheAgentEndsAtAHoldAndFailsOnAFailure(t *testing.T) {
 }
 
 // runAgent starts a real agent that sees only the sets labelled as this fleet's. It runs until stop, or the test's end.
-func (f *fleet) runAgent() (stop func()) {
+func (f *fleet) runAgent() (stop func()) { return f.runAgentWith("") }
+
+func (f *fleet) runAgentWith(endpointsFile string) (stop func()) {
 	cluster, err := kube.Connect(kube.Options{Kubeconfig: f.argo.Kubeconfig(), Namespace: f.name, ArgoCDNamespace: sandbox.Namespace})
 	must(f.t, err)
 	options := agent.Options{
 		Cluster: cluster, Selector: labels.SelectorFromSet(labels.Set{"fleet": f.name}), Log: slog.New(slog.DiscardHandler),
-		ArgoCD: argocd.Config{ServerAddr: f.argo.Address(), CertFile: f.argo.CAFile(), AuthToken: f.argo.Token()},
+		ArgoCD:        argocd.Config{ServerAddr: f.argo.Address(), CertFile: f.argo.CAFile(), AuthToken: f.argo.Token()},
+		EndpointsFile: endpointsFile,
 	}
 	ended := make(chan error, 1)
 	ctx, cancel := context.WithCancel(f.t.Context())
