@@ -36,6 +36,7 @@ spec:
             - --listen=:8080
             - --log-format=json
             - --argocd-credentials=/var/run/argocd
+            - --endpoints=/var/run/endpoints/endpoints.yaml
             - --git-credentials=/var/run/git
           env:
             - name: ARGOCD_SERVER
@@ -71,6 +72,9 @@ spec:
             - name: argocd
               mountPath: /var/run/argocd
               readOnly: true
+            - name: endpoints
+              mountPath: /var/run/endpoints
+              readOnly: true
             - name: git-0
               mountPath: /var/run/git/argosync-git
               readOnly: true
@@ -80,6 +84,11 @@ spec:
         - name: argocd
           secret:
             secretName: argosync-argocd
+            optional: true
+        # The key endpoints.yaml has the addresses that checks may read. Other keys are its token and CA files.
+        - name: endpoints
+          secret:
+            secretName: argosync-endpoints
             optional: true
         # A read-only Git credential, with the keys of an Argo CD repo-creds Secret. Only classes that inspect
         # the commits of a private repository need it. Mount each further one in a folder of its own.

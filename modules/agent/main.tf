@@ -69,6 +69,7 @@ resource "kubernetes_deployment_v1" "agent" {
             "--listen=:8080",
             "--log-format=json",
             "--argocd-credentials=/var/run/argocd",
+            "--endpoints=/var/run/endpoints/endpoints.yaml",
           ], length(var.git_credentials) > 0 ? ["--git-credentials=/var/run/git"] : [], var.extra_args)
 
           env {
@@ -134,6 +135,11 @@ resource "kubernetes_deployment_v1" "agent" {
             mount_path = "/var/run/argocd"
             read_only  = true
           }
+          volume_mount {
+            name       = "endpoints"
+            mount_path = "/var/run/endpoints"
+            read_only  = true
+          }
           dynamic "volume_mount" {
             for_each = var.git_credentials
             content {
@@ -148,6 +154,13 @@ resource "kubernetes_deployment_v1" "agent" {
           name = "argocd"
           secret {
             secret_name = local.secret
+            optional    = true
+          }
+        }
+        volume {
+          name = "endpoints"
+          secret {
+            secret_name = var.endpoints_secret
             optional    = true
           }
         }

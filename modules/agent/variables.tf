@@ -71,6 +71,18 @@ variable "git_credentials" {
   }
 }
 
+variable "endpoints_secret" {
+  description = "The name of a Secret in the agent's namespace. Its key endpoints.yaml has the addresses that checks may read, and its other keys are token and CA files. It need not exist."
+  type        = string
+  default     = "argosync-endpoints"
+  nullable    = false
+
+  validation {
+    condition     = can(regex("^[a-z0-9]([a-z0-9.-]*[a-z0-9])?$", var.endpoints_secret))
+    error_message = "Write the Secret's name: lower-case letters, digits, '-' and '.'."
+  }
+}
+
 variable "extra_args" {
   description = "More flags for `argosync agent`, such as --log-level=debug."
   type        = list(string)

@@ -3,6 +3,9 @@ resource "argosync_rollout_class" "this" {
   changes = var.automatic_changes
 
   degraded_grace = var.degraded_grace
+  group_by       = var.group_by
+  on_failure     = var.on_failure
+  on_newer       = var.on_newer
   waves = [
     for environment in var.environments :
     merge(environment, { match_labels = { (var.environment_label) = environment.name } })
@@ -25,4 +28,26 @@ resource "argosync_drift_policy" "this" {
     for kind in ["Deployment", "StatefulSet"] :
     { group = "apps", kind = kind, json_pointers = ["/spec/replicas"] } if var.ignore_replicas
   ]
+}
+
+resource "argosync_check" "this" {
+  for_each = var.checks
+
+  name         = each.key
+  endpoint     = each.value.endpoint
+  prometheus   = each.value.prometheus
+  http         = each.value.http
+  interval     = each.value.interval
+  passes       = each.value.passes
+  max_failures = each.value.max_failures
+}
+
+resource "argosync_freeze" "this" {
+  for_each = var.freezes
+
+  name   = each.key
+  from   = each.value.from
+  until  = each.value.until
+  waves  = each.value.environments
+  reason = each.value.reason
 }

@@ -1,5 +1,5 @@
 variable "name" {
-  description = "The start of each rule's name."
+  description = "The start of the names of the class, the termination rule and the drift policy."
   type        = string
   default     = "standard"
   nullable    = false
@@ -8,10 +8,12 @@ variable "name" {
 variable "environments" {
   description = "The waves, in order. Each takes the Applications whose environment label is its name. With none, changes go everywhere at once."
   type = list(object({
-    name       = string
-    soak       = optional(string)
-    approval   = optional(bool)
-    max_update = optional(string)
+    name         = string
+    soak         = optional(string)
+    approval     = optional(bool)
+    max_update   = optional(string)
+    checks       = optional(list(string))
+    max_failures = optional(string)
   }))
   default = [
     { name = "dev" },
@@ -38,6 +40,51 @@ variable "automatic_changes" {
     condition     = length(var.automatic_changes) > 0
     error_message = "List at least one kind of change. To hold them all, write an argosync_rollout_class with sync = \"manual\"."
   }
+}
+
+variable "group_by" {
+  description = "Labels that divide the Applications into groups. Each group goes through the environments by itself."
+  type        = list(string)
+  default     = []
+  nullable    = false
+}
+
+variable "on_failure" {
+  description = "What happens when a rollout fails: \"halt\" or \"rollback\". Null means halt."
+  type        = string
+  default     = null
+}
+
+variable "on_newer" {
+  description = "What happens when a newer revision comes during a rollout: \"restart\" or \"finish\". Null means restart."
+  type        = string
+  default     = null
+}
+
+variable "checks" {
+  description = "Checks by name, with the arguments of argosync_check. An environment lists those that it must pass."
+  type = map(object({
+    endpoint     = string
+    prometheus   = optional(object({ query = string, min = optional(number), max = optional(number) }))
+    http         = optional(object({ path = string, status = optional(number), jq = optional(string) }))
+    interval     = optional(string)
+    passes       = optional(number)
+    max_failures = optional(number)
+  }))
+  default  = {}
+  nullable = false
+}
+
+variable "freezes" {
+  description = "Freezes by name. Each stops rollouts in its environments, or in all of them, between two times in the form of RFC 3339."
+  type = map(object({
+    from         = string
+    until        = string
+    environments = optional(list(string))
+    reason       = optional(string)
+  }))
+  default  = {}
+  nullable = false
 }
 
 variable "degraded_grace" {

@@ -50,6 +50,52 @@ run "own_waves_and_an_autoscaler" {
   }
 }
 
+run "unattended" {
+  variables {
+    group_by   = ["addon"]
+    on_failure = "rollback"
+    on_newer   = "finish"
+    environments = [
+      { name = "staging", checks = ["errors", "smoke"] },
+      { name = "prod", max_failures = "10%" },
+    ]
+    checks = {
+      errors = { endpoint = "metrics", prometheus = { query = "errors", max = 0.01 } }
+      smoke  = { endpoint = "tests", http = { path = "/{{ .name }}" }, interval = "5s", passes = 1, max_failures = 2 }
+    }
+    freezes = {
+      holidays = { from = "2026-12-23T00:00:00Z", until = "2027-01-04T00:00:00Z", environments = ["prod"], reason = "Year end" }
+    }
+  }
+
+  assert {
+    condition     = [for rule in slice(output.rules, 3, 6) : jsondecode(rule).kind] == ["Check", "Check", "Freeze"]
+    error_message = "The rules are ${join(" ", output.rules)}."
+  }
+}
+
+run "unattended_compiles" {
+  module {
+    source = "./tests/compiled"
+  }
+
+  variables {
+    rules = run.unattended.rules
+  }
+
+  assert {
+    condition = alltrue([
+      for line in [
+        "staging (check errors and smoke) -> prod (10% may fail); each addon by itself; rolls back a failure; finishes a revision",
+        "check errors errors is at most 0.01 on metrics; every 30s, 3 good",
+        "check smoke GET /{{ .name }} gives 200 on tests; every 5s, 1 good, at most 2 bad",
+        "freeze holidays no rollout in prod from 2026-12-23T00:00:00Z until 2027-01-04T00:00:00Z: Year end",
+      ] : strcontains(replace(data.argosync_compiled.web.summary, "/ +/", " "), line)
+    ])
+    error_message = "The summary is:\n${data.argosync_compiled.web.summary}"
+  }
+}
+
 run "everything_off" {
   command = plan
 

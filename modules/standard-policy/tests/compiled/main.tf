@@ -18,7 +18,7 @@ data "argosync_compiled" "web" {
     spec = {
       generators = [{ list = { elements = [for env in ["dev", "staging", "prod"] : { env = env }] } }]
       template = {
-        metadata = { name = "web-{{env}}", labels = { env = "{{env}}" } }
+        metadata = { name = "web-{{env}}", labels = { env = "{{env}}", addon = "web" } }
         spec = {
           project     = "default"
           source      = { repoURL = "https://git.example.com/web.git", path = "." }
