@@ -112,6 +112,9 @@ func (s *Session) command(ctx context.Context, target observed.Ref, entry record
 	return nil
 }
 
+// maxRepeatedBytes keeps a reason that each request repeats from filling the ConfigMap.
+const maxRepeatedBytes = 64 << 10
+
 // request stores a command that the agent carries out once for each Application.
 func (s *Session) request(ctx context.Context, target observed.Ref, verb record.Verb, members []decide.Member, reason string) error {
 	if len(members) == 0 {
@@ -119,6 +122,9 @@ func (s *Session) request(ctx context.Context, target observed.Ref, verb record.
 	}
 	stamp := s.stamp(ctx, reason)
 	entry := record.Command{Stamp: stamp, Verb: verb, Applications: namesOf(members)}
+	if len(reason)*len(members) > maxRepeatedBytes { // The journal has it all the same.
+		stamp.Reason = ""
+	}
 	return s.command(ctx, target, entry, func(commands *record.Commands) {
 		for _, member := range members {
 			commands.Requests[member.Name.Name] = record.Request{Stamp: stamp, ID: rand.Text(), Verb: verb, Attempt: member.Record.Attempt.Key}

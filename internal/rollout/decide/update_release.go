@@ -50,7 +50,7 @@ func (u update) followRelease() {
 		r.Release = nil
 	case !release.Void:
 	case u.has(isHeld):
-		u.note("the release " + release.Stamp.String() + " does not cover what is pending now")
+		u.note("the release " + release.String() + " does not cover what is pending now")
 	case u.memory.provenAt >= since:
 		r.Release = nil
 	case u.target == u.pass.own:
