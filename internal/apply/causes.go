@@ -37,12 +37,15 @@ func (s *Server) withCause(ctx context.Context, application document.Document, r
 		return reason
 	}
 	facts := observed.ApplicationOf(application)
-	if op := facts.Operation; op.Active() && len(op.Awaited()) > 0 && reason == progressOfSync(facts).reason && op.Unconfirmed == "" {
+	switch op := facts.Operation; {
+	case reason == progressByHealth(facts.Health).reason: // A running sync may wait for other objects too.
+		if cause := facts.CauseIn(s.healthOf(ctx, application)); cause.Object.Name != "" {
+			reason += ", as " + cause.String()
+		}
+	case op.Active() && len(op.Awaited()) > 0 && reason == progressOfSync(facts).reason && op.Unconfirmed == "":
 		reason += ", as " + observed.CauseAt(op.Awaited()[0], s.healthOf(ctx, application)).String()
-	} else if reason != progressByHealth(facts.Health).reason {
+	default:
 		return reason
-	} else if cause := facts.CauseIn(s.healthOf(ctx, application)); cause.Object.Name != "" {
-		reason += ", as " + cause.String()
 	}
 	if facts.Health == rule.Suspended {
 		reason += "; " + observed.HowToEndSuspension

@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -84,7 +85,7 @@ func progressByStatus(application document.Document, since time.Time, queued boo
 	case facts.Deleting:
 		return progress{underWay, "is being deleted"}
 	case syncFailed && finished.After(since):
-		return progress{failed, "failed to sync: " + syncFailure(facts.Operation)}
+		return progress{failed, "failed to sync: " + lastFailure(application)}
 	case op.Active():
 		return progressOfSync(facts)
 	case conditionError(application) != "":
@@ -92,7 +93,7 @@ func progressByStatus(application document.Document, since time.Time, queued boo
 	case facts.Refreshing || !facts.SpecCompared:
 		return progress{underWay, "is being compared with its sources"}
 	case syncFailed && !queued && (!facts.Synced || facts.Health != rule.Healthy):
-		return progress{troubled, "failed to sync: " + syncFailure(facts.Operation)}
+		return progress{troubled, "failed to sync: " + lastFailure(application)}
 	case facts.Synced:
 		return progressByHealth(facts.Health)
 	case facts.AutoSync && op != nil && op.LacksResult:
@@ -153,6 +154,13 @@ func conditionError(application document.Document) string {
 		}
 	}
 	return ""
+}
+
+// lastFailure passes over the next sync, which RollingSync may have requested already.
+func lastFailure(application document.Document) string {
+	ended := maps.Clone(application)
+	delete(ended, "operation")
+	return syncFailure(observed.ApplicationOf(ended).Operation)
 }
 
 // syncFailure adds the objects at fault, which the operation's own message often leaves out.

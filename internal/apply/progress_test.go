@@ -75,3 +75,28 @@ func TestApplyDoesNotWaitForARolloutThatARollbackHalts(t *testing.T) {
 		}
 	}
 }
+
+func TestFailureKeepsItsCauseOnceTheNextSyncIsRequested(t *testing.T) {
+	failing := application(t, "dev", status.UpToDate)
+	failing.Set(map[string]any{"phase": "Failed", "message": "the hook failed", "finishedAt": "2026-01-05T10:00:00Z"}, "status", "operationState")
+	failing.Set(map[string]any{"sync": map[string]any{}}, "operation")
+	if got, want := progressByStatus(failing, time.Time{}, true), (progress{failed, "failed to sync: the hook failed"}); got != want {
+		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestWaitFailsForARollbackAndNotForWhatIsLeftBehindOrFrozen(t *testing.T) {
+	for want, report := range map[progress]status.Status{
+		{failed, "is Held: rolled back"}:           {Reason: status.RolledBack, Message: "rolled back", Failure: "the check failed"},
+		{needsPerson, "is Held: by a person"}:      {Reason: status.RolledBack, Message: "by a person"},
+		{needsPerson, "is left behind: tolerated"}: {Reason: status.SyncFailed, Message: "tolerated", LeftBehind: true},
+		{needsPerson, "is Waiting: until January"}: {Reason: status.Frozen, Message: "until January"},
+	} {
+		report.Version, report.Policy, report.State = status.Version, policy.Digest(policyText), report.Reason.State()
+		reported := application(t, "dev", report.Reason)
+		reported.Set(report.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+		if got := agentProgress(governedSet(), []document.Document{reported}, map[string]bool{"dev": false}, nil)["dev"]; got != want {
+			t.Errorf("got %v, want %v", got, want)
+		}
+	}
+}
