@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -25,7 +26,7 @@ func TestLaterWaveTakesThePassedRevisionPinned(t *testing.T) {
 			if name == "commits" {
 				s.useValuesRepo()
 			}
-			s.Rules = []string{class("all", "any", "hold", "")}
+			s.Enforcement, s.Rules = compile.Agent, []string{class("all", "any", "hold", "")}
 			s.deploy()
 			s.Rules = []string{strings.NewReplacer("onMixed:", "onNewer: finish, onMixed:", "{env: dev}", "{env: dev}, soak: 30s").Replace(s.Rules[0])}
 			s.apply()

@@ -3,6 +3,8 @@ package upgrade
 import (
 	"errors"
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -148,4 +150,17 @@ func TestOldAgentHoldsAPolicyThatNamesRender(t *testing.T) {
 	// This shows that only the old agent's policy check kept the chart back.
 	f.useAgent(f.current)
 	f.await(states{"web-dev": {"1.1.0 first", "UpToDate"}})
+}
+
+func TestOldAgentHoldsAPolicyWithGroups(t *testing.T) {
+	t.Parallel()
+	f := deployFleet(t, map[string]set{"web": {dev, clientSide}})
+	f.useProvider(f.current)
+	const override = `resource "argosync_rollout_class" "first" { group_by = ["env"] }
+		resource "argosync_rollout_class" "charts" { group_by = ["env"] }`
+	must(t, os.WriteFile(filepath.Join(f.workspace.Dir, "override.tf"), []byte(override), 0o600))
+	if printed := f.terraform("apply", "-auto-approve"); !strings.Contains(printed, "No agent has read the policy") {
+		t.Errorf("the apply does not warn of the old agent:\n%s", printed)
+	}
+	f.await(states{"web-dev": {"1.0.0 first", "UnreadablePolicy"}})
 }

@@ -23,7 +23,11 @@ func (p *pass) makeOffer(a *app, current state) {
 		offer.Guarded = current.message
 	}
 	if offer.Guarded != "" || a.has((*pendingChange).mayBeAutomatic) && p.hasFreeze() {
-		automatic = where(a.changes, func(c *pendingChange) bool { return c.mayBeAutomatic() && c.releasedIn == nil })
+		automatic = where(a.changes, func(c *pendingChange) bool {
+			// A guard has judged the step. An urgent fix is the newest revision, which may overtake that.
+			isBeside := c.deferred && offer.Guarded != "" || c.isStep && offer.Guarded == "" && !a.Desired.Has(c.Change)
+			return c.mayBeAutomatic() && c.releasedIn == nil && !isBeside
+		})
 	}
 	if len(held)+len(automatic) > 0 {
 		offer.Held, offer.Automatic = shipmentOf(held), shipmentOf(automatic)

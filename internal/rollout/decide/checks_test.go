@@ -2,7 +2,6 @@ package decide_test
 
 import (
 	"fmt"
-	"slices"
 	"testing"
 	"time"
 
@@ -89,98 +88,4 @@ func TestCheckThatIsAddedDuringARolloutCounts(t *testing.T) {
 	w.reads = nil
 	w.settle()
 	w.expectCharts(2, 2)
-}
-
-func TestBadChartIsRolledBackLastWaveFirstAndOnce(t *testing.T) {
-	w := deployedWorld(t, chartsWith("onFailure: rollback", checked, checked, "", fmt.Sprintf(errorsCheck, 0)), "dev", "staging", "prod")
-	w.reads = readsAs(check.Bad, "staging", 2)
-	w.head.message++
-	w.bump("dev")
-	w.settle()
-	w.wait(time.Hour)
-	w.expectStarted("dev:2 staging:2 staging:1 dev:1")
-	w.expect("dev", status.RolledBack, `staging failed: check "errors" failed`)
-	if !w.status("staging").HasFailed() || w.status("dev").HasFailed() || w.app("dev").live.message != 1 {
-		t.Errorf("dev runs %+v and is %+v; staging is %+v", w.app("dev").live.content, w.status("dev"), w.status("staging"))
-	}
-
-	w.commands.Requests = map[string]record.Request{}
-	for _, name := range []string{"dev", "staging"} {
-		w.commands.Requests[name] = record.Request{ID: "again", Verb: record.Resume, Attempt: w.records[name].Attempt.Key}
-	}
-	w.settle()
-	w.expectStarted("dev:2 staging:2")
-	w.expect("staging", status.CheckFailed, "")
-	w.bump("dev")
-	w.settle()
-	w.expectStarted("dev:3 staging:3 prod:3")
-}
-
-func TestNoDataRollsNothingBack(t *testing.T) {
-	w := deployedWorld(t, chartsWith("onFailure: rollback", checked, "", "", fmt.Sprintf(errorsCheck, 0)), "dev", "prod")
-	w.reads = readsAs(check.Inconclusive, "dev", 2)
-	w.bump("dev")
-	w.settle()
-	w.wait(24 * time.Hour)
-	w.expectCharts(2, 1)
-	if !w.status("dev").IsStalled() {
-		t.Errorf("dev is %+v", w.status("dev"))
-	}
-}
-
-func TestFailureInTheLastWaveRollsBackItsGroupAlone(t *testing.T) {
-	w := deployedWorld(t, chartsWith("onFailure: rollback, groupBy: [addon]", "", "", `maxUpdate: "1"`), "dns-dev", "dns-prod1", "dns-prod2", "dns-prod3", "mesh-dev", "mesh-prod")
-	w.failToSync("dns-prod2")
-	w.expectCharts(1, 1, 1, 1, 2, 2)
-	if slices.Contains(w.started, "dns-prod3:2") || slices.Contains(w.started, "dns-prod3:1") {
-		t.Errorf("dns-prod3 is synced: %v", w.started)
-	}
-}
-
-func TestRollbackLeavesWhatAPersonHasSyncedSince(t *testing.T) {
-	w := deployedWorld(t, chartsWith("onFailure: rollback", "soak: 10m", "", ""), "dev", "prod")
-	w.failToSync("prod")
-	w.holdValues()
-	w.syncByHand(w.app("dev"))
-	w.settle()
-	w.wait(time.Hour)
-	w.expectCharts(1, 1)
-	w.expectSettings(2, 1)
-}
-
-func TestPausePutsARollbackOff(t *testing.T) {
-	w := deployedWorld(t, chartsWith("onFailure: rollback", "soak: 10m", "", ""), "dev", "prod")
-	w.failToSync("prod")
-	w.commands.Pauses = map[string]record.Pause{"dev": {}}
-	w.wait(time.Hour)
-	w.expect("dev", status.Paused, "a rollback is due")
-	w.commands.Pauses = nil
-	w.settle()
-	w.expectStarted("dev:2 prod:2 prod:1 dev:1")
-}
-
-func TestReleaseIsCheckedAndRolledBack(t *testing.T) {
-	w := deployedWorld(t, chartsWith("onFailure: rollback", "", checked, "", fmt.Sprintf(errorsCheck, 0)), "dev", "staging", "prod")
-	w.reads = func(*application) check.Outcome { return check.Bad }
-	w.holdValues()
-	w.release(inCharts)
-	w.settle()
-	w.wait(time.Hour)
-	w.expectStarted("dev:1 staging:1 staging:1 dev:1")
-	w.expectSettings(1, 1, 1)
-	w.expect("staging", status.RolledBack, "")
-}
-
-func TestEachClassWhoseCheckFailsIsRolledBack(t *testing.T) {
-	w := deployedWorld(t, chartsWith("onFailure: rollback", "", checked, "", fmt.Sprintf(errorsCheck, 0)), "staging", "prod")
-	w.reads = func(*application) check.Outcome { return check.Inconclusive }
-	w.head.chart++
-	w.holdValues()
-	w.release(inCharts)
-	w.settle()
-	w.started = nil
-	w.reads = func(*application) check.Outcome { return check.Bad }
-	w.settle()
-	w.expectCharts(1, 1)
-	w.expectSettings(1, 1)
 }

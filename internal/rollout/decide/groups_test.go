@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -116,4 +117,30 @@ func TestOneThatIsLeftBehindKeepsNoRolloutOpen(t *testing.T) {
 	w.settle()
 	w.wait(time.Hour)
 	w.expectCharts(1, 2, 2)
+}
+
+func TestSkipEndsAWaitForAnInconclusiveCheck(t *testing.T) {
+	w := deployedWorld(t, chartsWith("", "", "", "approval: true"), "dev1", "dev2", "prod")
+	w.bump("dev1")
+	w.settle()
+	w.setPolicy(chartsWith("", checked, "", "", fmt.Sprintf(errorsCheck, 0)))
+	w.reads = readsAs(check.Inconclusive, "dev1", 2)
+	w.settle()
+	w.tell("dev1", record.Skip)
+	w.settle()
+	w.expectCharts(2, 2, 2)
+}
+
+func TestChangeThatFailsWhereverItLandsHalts(t *testing.T) {
+	w := deployedWorld(t, chartsWith("", checked+`, maxFailures: "1"`, "", "", fmt.Sprintf(errorsCheck, 0)), "dev1", "dev2", "prod")
+	w.reads = func(a *application) check.Outcome {
+		if a.live.setting == 2 {
+			return check.Bad
+		}
+		return check.Good
+	}
+	w.holdValues()
+	w.release(inCharts, "dev1", "prod")
+	w.settle()
+	w.expectSettings(2, 1, 1)
 }

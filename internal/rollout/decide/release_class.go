@@ -59,3 +59,14 @@ func (a *app) howToRelease() string {
 func isReleased(c record.Change) bool {
 	return len(c.Claim) == 1 && strings.HasPrefix(string(c.Claim[0]), releasePrefix)
 }
+
+// attemptHas reports whether the last sync has a change of the class with that name. Any held change is one of every release.
+func (a *app) attemptHas(class string) bool {
+	return slices.ContainsFunc(a.record.Attempt.Changes, func(c record.Change) bool {
+		claimant := a.policy().ClassFor(c.Claim...)
+		if policy.NeedOf(claimant, policy.NoWave) != policy.NeedsNobody {
+			return strings.HasPrefix(class, releasePrefix)
+		}
+		return claimant.Name == class
+	})
+}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -218,4 +219,33 @@ func TestGuardYieldsOnlyToAReleaseThatHasSeenItsObjection(t *testing.T) {
 	w.settle()
 	w.expect("dev", status.Guarded, "")
 	w.expectStarted("dev:1")
+}
+
+func TestSecondReleaseKeepsTheHaltOfARollback(t *testing.T) {
+	w := deployedWorld(t, chartsWith("", "soak: 10m", "", ""), "dev", "prod")
+	w.holdValues()
+	w.release(inCharts)
+	w.settle()
+	w.release(inCharts)
+	w.settle()
+	w.tell("dev", record.RollBack)
+	w.settle()
+	w.wait(time.Hour)
+	w.expectSettings(1, 1)
+}
+
+func TestReleaseDoesNotPassOnTheReadingsOfTheLastOne(t *testing.T) {
+	w := deployedWorld(t, chartsWith("", checked+", soak: 10m", "", "", fmt.Sprintf(errorsCheck, 0)), "dev", "prod")
+	w.holdValues()
+	w.release(inCharts)
+	w.settle()
+	w.wait(time.Hour)
+	w.expectSettings(2, 2)
+	w.holdValues()
+	w.reads = func(*application) check.Outcome { return check.Bad }
+	w.syncByHand(w.app("dev"))
+	w.settle()
+	w.release(inCharts)
+	w.settle()
+	w.expectSettings(3, 2)
 }

@@ -2,11 +2,14 @@ package decide_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -96,4 +99,73 @@ func TestBadReadingsThatBlameNoChangeDoNotKeepAFixOut(t *testing.T) {
 	w.bump("dev")
 	w.settle()
 	w.expectStarted("dev:2 dev:3 prod:3")
+}
+
+// expectMirrorToWait has prod take its chart from another registry.
+func expectMirrorToWait(t *testing.T, settings string) {
+	t.Helper()
+	w := deployedWorld(t, chartsWith(settings, "soak: 10m", "", ""), "dev", "prod")
+	move := func(sources []change.Source) []change.Source {
+		if sources = slices.Clone(sources); len(sources) > 0 {
+			sources[0].RepoURL = "mirror.example.com"
+		}
+		return sources
+	}
+	w.decide = func(in decide.Input, m *decide.Memory) decide.Output {
+		a := in.Target.Members[1].Application
+		a.Desired.Sources, a.History = move(a.Desired.Sources), slices.Clone(a.History)
+		for i := range a.History {
+			a.History[i].Sources = move(a.History[i].Sources)
+		}
+		return decide.Decide(in, m)
+	}
+	clear(w.records)
+	w.restart()
+	w.settle()
+	w.expectStarted("")
+	w.failToSync("dev")
+	w.expectCharts(1, 1)
+	w.started = nil
+	w.head.chart++
+	w.pollAll()
+	w.settle()
+	w.expectCharts(3, 1)
+}
+
+func TestMirrorWaitsUnderRestart(t *testing.T) { expectMirrorToWait(t, "") }
+
+func TestMirrorWaitsUnderFinish(t *testing.T) { expectMirrorToWait(t, finish) }
+
+func TestNewApplicationDoesNotStarveProd(t *testing.T) {
+	for _, adds := range []bool{false, true} {
+		t.Run(fmt.Sprint(adds), func(t *testing.T) {
+			w := deployedWorld(t, chartsWith(finish, "soak: 10m", "soak: 10m", ""), "dev", "staging", "prod1")
+			for i := range 30 {
+				if i == 8 && adds {
+					w.add("prod2", map[string]string{"env": "prod"}).wave = 2
+				}
+				w.bump("dev")
+				w.wait(4 * time.Minute)
+			}
+			if got := w.app("prod1").live.chart; got < 20 {
+				t.Errorf("prod1 runs %d of %d: %s; prod2: %s", got, w.head.chart, w.status("prod1").Message, w.status("prod2").Message)
+			}
+		})
+	}
+}
+
+func TestReleaseThroughAFreezeSurvivesAStep(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "soak: 10m", "", "approval: true"), "dev", "prod")
+	w.setPolicy(chartsWith(finish, "soak: 10m", "", "approval: true", w.freeze("prod", 100*time.Hour)))
+	w.bump("dev")
+	w.settle()
+	w.wait(time.Hour)
+	w.bump("dev")
+	w.settle()
+	w.release(record.Terms{Class: "charts", ThroughFreeze: true})
+	w.settle()
+	w.wait(time.Hour)
+	w.approve()
+	w.settle()
+	w.expectCharts(3, 3)
 }

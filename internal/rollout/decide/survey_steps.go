@@ -38,7 +38,7 @@ func (p *pass) takeSteps(s *survey) {
 		}
 		flights := flightsOf(r)
 		for _, key := range slices.Sorted(maps.Keys(flights)) {
-			if !p.keepApart(flights[key]) {
+			if !p.keepApart(r, flights[key]) {
 				p.stepThrough(s, flights[key])
 			}
 		}
@@ -92,9 +92,9 @@ func (f *flight) store(step record.Step, wait *explanation) {
 	}
 }
 
-// keepApart reports whether the Applications follow different branches or versions. They also do
+// keepApart reports whether the Applications follow different repositories, branches or versions. They also do
 // for a moment whenever their set changes that, so it is believed only once the set has been refreshed.
-func (p *pass) keepApart(flights []*flight) bool {
+func (p *pass) keepApart(r *rollout, flights []*flight) bool {
 	var changedAt passNumber
 	tracks := map[string]bool{}
 	for _, f := range flights {
@@ -102,7 +102,15 @@ func (p *pass) keepApart(flights []*flight) bool {
 			tracks[m.source.Track()], changedAt = true, max(changedAt, m.memory.changedAt)
 		}
 	}
-	if len(tracks) == 1 {
+	// One of an earlier wave that lacks the supply may have it from elsewhere, such as a mirror.
+	lacking := 0
+	for _, w := range r.waves[:slices.Index(r.waves, flights[len(flights)-1].wave)] {
+		lacking += len(w.everyone())
+	}
+	for _, f := range flights[:len(flights)-1] {
+		lacking -= len(f.everyone)
+	}
+	if len(tracks) == 1 && lacking == 0 {
 		return false
 	}
 	for _, f := range flights {
@@ -228,6 +236,9 @@ func (s *survey) whyUnfinished(f *flight, step record.Step) *explanation {
 	}
 	trying, isRun := step.Trying, false
 	for _, m := range f.counted {
+		if m.record.New { // Its first sync waits for every earlier wave to be through, which they may never be.
+			continue
+		}
 		name, pending := s.own.nameOf(m.app), m.pendingOf(m.supply)
 		runs := m.runsRevision(m.supply, trying.Name)
 		isRun = isRun || runs

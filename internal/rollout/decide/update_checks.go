@@ -12,12 +12,11 @@ import (
 // restartChecks is for a deployment. Readings from before it say nothing of the classes that it has changes of.
 func (u update) restartChecks() {
 	r := &u.record
-	deployed := u.classesFor(r.Attempt.Changes)
 	r.Readings = where(r.Readings, func(readings record.Readings) bool {
 		if readings.HasFailed() {
 			return len(u.besideAttempt(readings.Failed)) > 0
 		}
-		return !slices.ContainsFunc(deployed, func(class *rule.RolloutClass) bool { return class.Name == readings.Class })
+		return !u.attemptHas(readings.Class)
 	})
 	r.Unchecked = u.besideAttempt(r.Unchecked)
 	if r.Attempt.Purpose != record.Rollback {

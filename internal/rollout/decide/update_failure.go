@@ -21,10 +21,13 @@ func (p *pass) findFailures() {
 			u.followHealth(u.leaveRollouts(open, allKnown))
 			u.runChecks(open)
 			u.findFailure()
-			u.endSkip()
+			u.endSkip(open)
 		}
 	}
 	p.leaveBehind()
+	if allKnown && slices.ContainsFunc(p.own.Policy.Classes, rollsBack) {
+		p.forgetUndos(open)
+	}
 }
 
 // findFailure says how the Application's last sync went wrong, if it did.

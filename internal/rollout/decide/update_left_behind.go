@@ -14,11 +14,21 @@ func (p *pass) leaveBehind() {
 		wave  int
 	}
 	sizes, stragglers := map[place]int{}, map[place]int{}
+	// taken has the classes whose changes the other members of a wave take too.
+	taken := map[place][]*rule.RolloutClass{}
+	anyStraggles := slices.ContainsFunc(p.own.apps, (*app).straggles)
 	for _, a := range p.own.apps {
 		if a.isPlaced() && a.record.Skipped == nil {
 			at := place{a.group, a.wave()}
 			if sizes[at]++; a.straggles() {
 				stragglers[at]++
+			} else if anyStraggles {
+				r := &a.record
+				for _, class := range slices.Concat(classesOf(a.changes), a.classesFor(slices.Concat(r.Attempt.Changes, r.Rollouts))) {
+					if !slices.Contains(taken[at], class) {
+						taken[at] = append(taken[at], class)
+					}
+				}
 			}
 		}
 	}
@@ -30,9 +40,14 @@ func (p *pass) leaveBehind() {
 			a.leftBehindBy = classes
 		case a.straggles():
 			at := place{a.group, a.wave()}
+			r, blamed := &a.record, a.blamedClasses()
 			a.leftBehindBy = where(classes, func(class *rule.RolloutClass) bool {
-				return stragglers[at] <= a.waveOf(class).MaxFailures.Of(sizes[at])
+				failsWhereverItLands := slices.Contains(blamed, class) && !slices.Contains(taken[at], class) && r.Tolerated != r.Attempt.Key
+				return stragglers[at] <= a.waveOf(class).MaxFailures.Of(sizes[at]) && !failsWhereverItLands
 			})
+			if len(blamed) > 0 && a.isLeftBehind() {
+				r.Tolerated = r.Attempt.Key
+			}
 		}
 	}
 }
@@ -43,10 +58,14 @@ func (a *app) straggles() bool {
 }
 
 // endSkip is for an Application that has caught up.
-func (u update) endSkip() {
+func (u update) endSkip(open openRollouts) {
 	r := &u.record
-	if r.Skipped != nil && r.Failure == "" && len(r.Unchecked) == 0 && !u.has((*pendingChange).isRolledBack) &&
-		u.whyNotReady(func(c *pendingChange) bool { return c.mayBeAutomatic() || !c.inert && len(c.classes) > 0 }) == nil {
+	if r.Skipped == nil || r.Failure != "" || len(r.Unchecked) > 0 || u.has((*pendingChange).isRolledBack) {
+		return
+	}
+	isOutstanding := func(c *pendingChange) bool { return c.mayBeAutomatic() || !c.inert && len(c.classes) > 0 }
+	owesReadings := func(class *rule.RolloutClass) bool { return open.awaits(u.app, class) && u.whyUnchecked(class) != nil }
+	if u.whyNotReady(isOutstanding) == nil && !slices.ContainsFunc(u.target.automaticClasses(), owesReadings) {
 		r.Skipped = nil
 	}
 }

@@ -22,6 +22,11 @@ func (u update) takeRelease() {
 			release.Shipment, release.Revisions = offer.Shipment(request.ThroughFreeze), offer.Revisions
 			release.ThroughGuards, release.Void = offer.Guarded != "", len(release.IDs) == 0
 		}
+		if earlier := r.Release; release.Void && earlier != nil {
+			if release.Earlier = earlier.Earlier; earlier.Deployed {
+				release.Earlier = earlier
+			}
+		}
 		// Nothing follows held commits, so the Applications may have heard of different ones.
 		r.Release, r.ReleaseRequest, u.memory.changedAt = &release, request.ID, u.pass.memory.now
 	}
@@ -52,7 +57,7 @@ func (u update) followRelease() {
 	case u.has(isHeld):
 		u.note("the release " + release.String() + " does not cover what is pending now")
 	case u.memory.provenAt >= since:
-		r.Release = nil
+		r.Release = release.Earlier
 	case u.target == u.pass.own:
 		u.pass.prove(u.app, since)
 	}

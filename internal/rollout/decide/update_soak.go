@@ -51,10 +51,9 @@ func (u update) readHealth(adopting bool) {
 func (u update) keepOtherSoaks() {
 	attempt, soaks := u.record.Attempt, map[string]time.Time{}
 	replacesAll := u.record.Baseline == nil || slices.ContainsFunc(u.changesUpTo(attempt.Inputs), (*pendingChange).bringsAll)
-	deployed := u.classesFor(attempt.Changes)
-	for i, class := range u.policy().Classes {
+	for _, class := range u.policy().Classes {
 		hasSoak := slices.ContainsFunc(class.Waves, func(w rule.Wave) bool { return w.Soak != "" })
-		untouched := !replacesAll && !slices.Contains(deployed, &u.policy().Classes[i])
+		untouched := !replacesAll && !u.attemptHas(class.Name)
 		if start := u.soakStart(class.Name); hasSoak && untouched && !start.IsZero() {
 			soaks[class.Name] = start
 		}

@@ -105,7 +105,7 @@ func (u update) followSteps() {
 		switch c := u.pendingOf(s); {
 		case c == nil || !c.isAutomatic() || u.has((*pendingChange).bringsAll):
 		case footings[s.key].Apart:
-			u.note("on_newer cannot finish it, because the Applications follow different branches or versions")
+			u.note("on_newer cannot finish it, because the Applications follow different repositories, branches or versions")
 		default:
 			u.divideAtStep(s, c, footings[s.key].Trying)
 		}

@@ -45,6 +45,31 @@ func (u update) keepUndo() {
 	}
 }
 
+// forgetUndos is for the rollouts that have ended, by reaching the last wave or by lasting no longer.
+// Nothing rolls back a change that a fleet has long run, such as for a straggler that fails with it later.
+func (p *pass) forgetUndos(open openRollouts) {
+	lastWave, reachedAt := map[string]int{}, map[rolloutKey]time.Time{}
+	placed := where(p.own.apps, (*app).isPlaced)
+	for _, a := range placed {
+		lastWave[a.group] = max(lastWave[a.group], a.wave())
+	}
+	for _, a := range placed {
+		for _, c := range a.record.Rollouts {
+			if key := (rolloutKey{a.group, a.policy().ClassFor(c.Claim...)}); a.wave() == lastWave[a.group] {
+				reachedAt[key] = latest(reachedAt[key], c.DeployedAt)
+			}
+		}
+	}
+	for _, a := range placed {
+		a.record.Undoable = where(a.record.Undoable, func(undo record.Undo) bool {
+			key := rolloutKey{a.group, a.policy().ClassFor(undo.Claim...)}
+			return len(open[key]) > 0 || slices.ContainsFunc(a.record.Rollouts, func(c record.Change) bool {
+				return a.policy().ClassFor(c.Claim...) == key.class && c.DeployedAt.After(reachedAt[key])
+			})
+		})
+	}
+}
+
 func rollsBack(class rule.RolloutClass) bool { return class.OnFailure == rule.FailureRollback }
 
 // undoOf returns the class's changes that the agent has last synced in a rollout, and the inputs without them.
@@ -54,9 +79,9 @@ func (a *app) undoOf(class *rule.RolloutClass) (changes []change.Change, to chan
 		return nil, to
 	}
 	to = *cmp.Or(r.Rollback, r.Baseline)
-	if r.Attempt.Purpose == record.Rollout && r.Attempt.Unfinished() {
+	if r.Attempt.Unfinished() && len(r.ToPrune) == 0 && slices.Contains(a.classesFor(r.Attempt.Changes), class) {
 		attempted := a.changesUpTo(r.Attempt.Inputs)
-		if slices.ContainsFunc(attempted, (*pendingChange).bringsAll) {
+		if r.Attempt.Purpose != record.Rollout || slices.ContainsFunc(attempted, (*pendingChange).bringsAll) {
 			return nil, to
 		}
 		for _, c := range attempted {
@@ -64,9 +89,10 @@ func (a *app) undoOf(class *rule.RolloutClass) (changes []change.Change, to chan
 				changes = append(changes, c.Change)
 			}
 		}
+		return changes, to
 	}
 	isOfClass := func(undo record.Undo) bool { return a.policy().ClassFor(undo.Claim...) == class }
-	if i := slices.IndexFunc(r.Undoable, isOfClass); i >= 0 && len(changes) == 0 {
+	if i := slices.IndexFunc(r.Undoable, isOfClass); i >= 0 {
 		undo := r.Undoable[i]
 		changes = where(change.Diff(undo.Before, *r.Baseline, nil), func(c change.Change) bool { return slices.Contains(undo.Parts, c.Part) })
 		to = change.Pin(to, changes)
@@ -87,8 +113,12 @@ func (p *pass) planRollbacks(s *survey) {
 		}
 		var answered []change.Change
 		for _, w := range slices.Backward(r.waves) {
-			for _, a := range w.apps {
-				if a.failure == nil || a.pause != nil || !slices.Contains(a.blamedClasses(), r.class) {
+			failing := where(w.apps, func(a *app) bool { return a.failure != nil })
+			for _, a := range failing {
+				if len(failing) <= a.waveOf(r.class).MaxFailures.Of(len(w.apps)) { // An outage of others has made it count.
+					break
+				}
+				if a.pause != nil || !slices.Contains(a.blamedClasses(), r.class) {
 					continue
 				}
 				failed, _ := a.undoOf(r.class)

@@ -74,6 +74,8 @@ type Record struct {
 	Undoable []Undo `json:"undoable,omitempty"`
 	// Undone has the digests of the last few changes that a class has rolled back, so that it never does twice.
 	Undone []string `json:"undone,omitempty"`
+	// Tolerated is the key of the last attempt whose failure was within max_failures, while others took the change too.
+	Tolerated string `json:"tolerated,omitempty"`
 	// Skipped is set from a person's skip until the Application has caught up.
 	Skipped *Stamp `json:"skipped,omitempty"`
 

@@ -91,4 +91,6 @@ type Release struct {
 	Deployed bool   `json:"deployed,omitempty"`
 	// Void is true once something else is desired. Later waves wait until that is released too.
 	Void bool `json:"void,omitempty"`
+	// Earlier is a deployed release that a void one has replaced. It counts again if nothing turns out to be held.
+	Earlier *Release `json:"earlier,omitempty"`
 }

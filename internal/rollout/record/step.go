@@ -11,7 +11,7 @@ type Step struct {
 	Passed Revision `json:"passed,omitzero"`
 	// Spoilt is the last revision that has failed here, or was rolled back.
 	Spoilt string `json:"spoilt,omitempty"`
-	// Apart is true while the Applications follow different branches or versions, so that no wave can hand one on.
+	// Apart is true while the Applications follow different repositories, branches or versions, so that no wave can hand one on.
 	Apart bool `json:"apart,omitempty"`
 }
 
