@@ -83,8 +83,13 @@ func otherCounts(c operate.Counts) string {
 		count int
 		word  string
 	}{
-		{c.Failed, "failed"}, {c.LeftBehind, "left behind"}, {c.Held, "held"}, {c.Paused, "paused"},
-		{c.Unhealthy, "not Healthy"}, {c.Drifted, "drifted"}, {c.Unreported, "not reported"},
+		{c.Failed, "failed"},
+		{c.LeftBehind, "left behind"},
+		{c.Held, "held"},
+		{c.Paused, "paused"},
+		{c.Unhealthy, "not Healthy"},
+		{c.Drifted, "drifted"},
+		{c.Unreported, "not reported"},
 	} {
 		if part.count > 0 {
 			parts = append(parts, fmt.Sprintf("%d %s", part.count, part.word))
