@@ -9,6 +9,8 @@ mirror   = $(HOME)/.terraform.d/plugins
 
 # Live tests mostly wait, so more of them than there are cores can run at once.
 gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TESTFLAGS)
+# Go starts packages in the order given, and the others can run beside the one that takes longest.
+first  = ./test/e2e
 live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/(sandboxtest|programs)[] ]/ {print $$1}')
 
 .PHONY: build install dist demo bench sandbox prepare test test-live test-race chaos lint generate
@@ -65,11 +67,11 @@ bin/sandbox:
 	go build -o $@ ./dev/sandbox/cmd/sandbox
 
 test: prepare
-	$(gotest) ./...
+	$(gotest) $(first) ./...
 
 # Runs only the packages that use a sandbox or its programs.
 test-live: prepare
-	$(gotest) $(live)
+	$(gotest) $(first) $(live)
 
 # Runs the agent under the race detector, which needs a build of its own.
 test-race: prepare

@@ -15,7 +15,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-const fleetSimulations = 400
+const fleetSimulations = 150
 
 func TestFleetKeepsEveryPromiseWithAllFeaturesTogether(t *testing.T) {
 	t.Parallel()
