@@ -13,7 +13,7 @@ gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TES
 first  = ./test/e2e
 live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/(sandboxtest|programs)[] ]/ {print $$1}')
 
-.PHONY: build install dist demo bench sandbox prepare test test-live test-race chaos lint generate
+.PHONY: build install dist demo bench sandbox prepare test test-live test-core test-race chaos lint generate
 
 # Writes the provider and the CLI to bin/.
 build:
@@ -72,6 +72,12 @@ test: prepare
 # Runs only the packages that use a sandbox or its programs.
 test-live: prepare
 	$(gotest) $(first) $(live)
+
+# Runs the live tests that rest most on how a release of Argo CD renders and compares, in a third of the time.
+test-core: core = $(shell sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' $(patsubst %,test/e2e/%_test.go,held repair commits guard) | paste -sd'|' -)
+test-core: prepare
+	$(gotest) -run '^($(core))$$' ./test/e2e
+	$(gotest) ./internal/argocd
 
 # Runs the agent under the race detector, which needs a build of its own.
 test-race: prepare

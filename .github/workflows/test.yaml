@@ -15,7 +15,7 @@ concurrency:
 jobs:
   test:
     runs-on: ubuntu-latest
-    timeout-minutes: 120
+    timeout-minutes: 180
     steps:
       - uses: actions/checkout@v4
         with:
@@ -32,6 +32,7 @@ jobs:
           path: ~/.cache/argosync
           key: sandbox-${{ runner.os }}-${{ hashFiles('tools/**', 'dev/sandbox/programs/*.go', '.ci/run') }}
       - run: .ci/run
+      - run: make test-live ARGOCD=2.14
       - run: make test-race
       - run: make dist
 

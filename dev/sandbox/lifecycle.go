@@ -104,7 +104,8 @@ func (s *Sandbox) launch(c Component, r recipe) (*process, error) {
 	}
 	cmd := exec.Command(s.path("bin", r.program), slices.Concat(r.args, s.options.Flags[c])...)
 	cmd.Dir = s.dir
-	cmd.Env = append(s.childEnv(), r.env...)
+	// The tests are short of CPU, and these servers spend a sixth of theirs on collecting garbage.
+	cmd.Env = slices.Concat(s.childEnv(), []string{"GOGC=300", "GOMEMLIMIT=1500MiB"}, r.env)
 	p, err := startProcess(cmd, s.logFile(c))
 	if err != nil {
 		return nil, fmt.Errorf("start %s: %w", c, err)

@@ -32,8 +32,11 @@ func TestAGuardHoldsADeletionUntilAPersonSyncs(t *testing.T) {
 	s.Rules = []string{class("all", "any", "hold", ""), guardOf("hold: [{kind: PersistentVolumeClaim, actions: [delete, update]}]")}
 	s.publish("1.0.1", chartWith("data.yaml", volumeClaim))
 	s.publish("1.0.2", chartWith("data.yaml", volumeClaim))
+	s.deploy() // Argo CD 2.14 does not say that an object with no health check is missing, so the claim cannot come with the create.
 	s.Version = "1.0.1"
-	s.deploy()
+	s.apply()
+	s.awaitRuns("1.0.1", "first", s.Envs...)
+	s.awaitAll(status.UpToDate)
 	s.Version, s.Values = "1.0.2", "message: second" // Neither touches the claim.
 	s.apply()
 	s.awaitRuns("1.0.2", "second", s.Envs...)

@@ -45,10 +45,10 @@ type Status struct {
 	Unchanged []string `json:"unchanged,omitempty"`
 	// Drift is apart from Pending: it compares the cluster with the last deployment.
 	Drift []DriftedObject `json:"drift,omitempty"`
-	// Endpoints names those that the agent has, on a set and on a standalone Application with checks. Nil means that it has not said.
-	Endpoints []string `json:"endpoints,omitzero"`
 	// DriftUnchecked is true while something keeps the agent from looking for drift, so that Drift may lack objects.
 	DriftUnchecked bool `json:"driftUnchecked,omitempty"`
+	// Endpoints names those that the agent has, on a set and on a standalone Application with checks. Nil means that it has not said.
+	Endpoints []string `json:"endpoints,omitzero"`
 }
 
 // PendingChange is one input that differs between the last deployment and the desired inputs.
