@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -47,10 +48,16 @@ func TestAGuardHoldsADeletionUntilAPersonSyncs(t *testing.T) {
 	s.stays(func() error { return errors.Join(s.hasClaim("dev"), s.runs("dev", "1.0.2", "second")) })
 	s.Sync(t, s.app("dev"))
 	s.awaitRuns("1.1.0", "second", "dev")
+	sandboxtest.Eventually(t, func() error {
+		if s.hasClaim("dev") == nil {
+			return errors.New("the person's sync has not deleted the claim")
+		}
+		return nil
+	})
+	// No controller of the sandbox lets a claim go, and Argo CD 2.14 is Progressing until one does.
+	s.edit(claims, s.Name, s.Name+"-dev-data", `{"metadata": {"finalizers": null}}`)
 	s.await("prod", status.Guarded, "-prod-data")
-	if must(t, s.hasClaim("prod")); s.hasClaim("dev") == nil {
-		t.Error("the person's sync has not deleted the claim")
-	}
+	must(t, s.hasClaim("prod"))
 
 	must(t, containsAll(s.argosync(t, "release", s.Name), `overrules: guard "data"`))
 	s.awaitRuns("1.1.0", "second", "prod")
