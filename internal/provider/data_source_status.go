@@ -29,14 +29,16 @@ type statusModel struct {
 }
 
 type applicationStatus struct {
-	Wave    string          `tfsdk:"wave"`
-	State   string          `tfsdk:"state"`
-	Reason  string          `tfsdk:"reason"`
-	Message string          `tfsdk:"message"`
-	Sync    string          `tfsdk:"sync"`
-	Health  string          `tfsdk:"health"`
-	Pending []pendingChange `tfsdk:"pending"`
-	Drift   []driftedObject `tfsdk:"drift"`
+	Group      string          `tfsdk:"group"`
+	Wave       string          `tfsdk:"wave"`
+	State      string          `tfsdk:"state"`
+	Reason     string          `tfsdk:"reason"`
+	Message    string          `tfsdk:"message"`
+	LeftBehind bool            `tfsdk:"left_behind"`
+	Sync       string          `tfsdk:"sync"`
+	Health     string          `tfsdk:"health"`
+	Pending    []pendingChange `tfsdk:"pending"`
+	Drift      []driftedObject `tfsdk:"drift"`
 }
 
 type pendingChange struct {
@@ -99,7 +101,8 @@ func statusUnder(target, application document.Document) applicationStatus {
 		report = operate.ApplicationReport{State: "Unknown", Reason: "NotReported", Message: "No agent has reported under the present policy."}
 	}
 	s := applicationStatus{
-		Wave: report.Wave, State: string(report.State), Reason: string(report.Reason), Message: report.Message,
+		Group: report.Group, Wave: report.Wave, LeftBehind: report.LeftBehind,
+		State: string(report.State), Reason: string(report.Reason), Message: report.Message,
 		Sync: application.Text("status", "sync", "status"), Health: application.Text("status", "health", "status"),
 		Pending: []pendingChange{}, Drift: []driftedObject{},
 	}

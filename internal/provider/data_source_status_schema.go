@@ -20,12 +20,14 @@ func (*statusSource) Schema(_ context.Context, _ datasource.SchemaRequest, resp 
 		return schema.ListNestedAttribute{Computed: true, MarkdownDescription: description, NestedObject: schema.NestedAttributeObject{Attributes: item}}
 	}
 	application := attributes{
-		"wave":    text("Name of its wave, or empty."),
-		"state":   text("`Settled`, `Waiting`, `Held`, `Rolling` or `Failed`. It is `Unknown` without a report on the present policy."),
-		"reason":  text("Why, in one word, such as `AwaitingApproval`. An `Unknown` state has `NoPolicy` or `NotReported`."),
-		"message": text("Why, in a sentence."),
-		"sync":    text("Argo CD's sync status, such as `OutOfSync`. It needs no agent."),
-		"health":  text("Argo CD's health status, such as `Healthy`. It needs no agent."),
+		"group":       text("Its group under `group_by`, such as `addon=dns`, or empty."),
+		"left_behind": truth("Whether rollouts go on without it, by `max_failures` or because someone has skipped it."),
+		"wave":        text("Name of its wave, or empty."),
+		"state":       text("`Settled`, `Waiting`, `Held`, `Rolling` or `Failed`. It is `Unknown` without a report on the present policy."),
+		"reason":      text("Why, in one word, such as `AwaitingApproval`. An `Unknown` state has `NoPolicy` or `NotReported`."),
+		"message":     text("Why, in a sentence."),
+		"sync":        text("Argo CD's sync status, such as `OutOfSync`. It needs no agent."),
+		"health":      text("Argo CD's health status, such as `Healthy`. It needs no agent."),
 		"pending": list("How its target differs from what was last deployed.", attributes{
 			"kinds":   schema.ListAttribute{ElementType: types.StringType, Computed: true, MarkdownDescription: "Kinds of change, such as `chart_version`."},
 			"summary": text("The change in a few words, without Helm values."),

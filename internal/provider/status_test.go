@@ -36,6 +36,7 @@ func TestStatusGivesReportsOnThePresentPolicy(t *testing.T) {
 		"stale": {Policy: "earlier", State: status.Settled, Reason: status.UpToDate},
 		"prod": {
 			Policy: digest, Wave: "prod", State: status.Held, Reason: status.AwaitingApproval, Message: "prod awaits approval",
+			Group: "addon=dns", LeftBehind: true,
 			Pending: []status.PendingChange{{Kinds: []rule.Change{rule.ChangeChartVersion}, Summary: "chart 1.0.0 -> 1.1.0", Held: true}},
 			Drift:   []status.DriftedObject{{Object: manifest.Object{Group: "apps", Kind: "Deployment", Name: "api"}, Action: status.DriftReported}},
 		},
@@ -51,6 +52,7 @@ func TestStatusGivesReportsOnThePresentPolicy(t *testing.T) {
 		"web.acknowledged": "true", "web.settled": "false", "web.drifted": "true", "web.applications.%": "3",
 		"web.@prod.wave": "prod", "web.@prod.reason": "AwaitingApproval", "web.@prod.message": "prod awaits approval", "web.@prod.sync": "OutOfSync",
 		"web.@prod.pending.0.kinds.0": "chart_version", "web.@prod.pending.0.held": "true", "web.@prod.drift.0.name": "api",
+		"web.@prod.group": "addon=dns", "web.@prod.left_behind": "true", "web.@dev.left_behind": "false",
 		"web.@stale.state": "Unknown", "web.@stale.reason": "NotReported",
 		"dev.settled": "true", "dev.drifted": "false", "dev.@dev.pending.#": "0",
 		"solo.acknowledged": "false", "solo.settled": "false", "solo.@solo.reason": "NoPolicy",
