@@ -3,7 +3,8 @@ VERSION ?= 0.1.0
 # Without this, Terraform asks HashiCorp for its latest version at every run.
 export CHECKPOINT_DISABLE = 1
 
-ldflags  = -ldflags "-s -w -X main.version=$(VERSION)"
+# Argo CD's client links Kustomize, whose support for Go plugins makes the linker keep 27 MB that never runs.
+flags    = -tags kustomize_disable_go_plugin_support -ldflags "-s -w -X main.version=$(VERSION)"
 platform = $(shell go env GOOS)_$(shell go env GOARCH)
 mirror   = $(HOME)/.terraform.d/plugins
 
@@ -17,8 +18,8 @@ live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports
 
 # Writes the provider and the CLI to bin/.
 build:
-	go build $(ldflags) -o bin/terraform-provider-argosync .
-	go build $(ldflags) -o bin/argosync ./cmd/argosync
+	go build $(flags) -o bin/terraform-provider-argosync .
+	go build $(flags) -o bin/argosync ./cmd/argosync
 
 # Puts the provider where Terraform and OpenTofu look without any configuration,
 # and the CLI in Go's bin folder.
@@ -28,15 +29,15 @@ install: build
 		mkdir -p "$$dir"; \
 		install bin/terraform-provider-argosync "$$dir/terraform-provider-argosync_v$(VERSION)"; \
 	done
-	go install $(ldflags) ./cmd/argosync
+	go install $(flags) ./cmd/argosync
 
 # Writes this platform's packages to dist/, under the names of a release. Git is the archiver, so no zip is needed.
 dist: package = terraform-provider-argosync_$(VERSION)
 dist: program = terraform-provider-argosync_v$(VERSION)
 dist:
 	rm -rf dist
-	go build $(ldflags) -o dist/stage/$(program) .
-	go build $(ldflags) -o dist/stage/argosync ./cmd/argosync
+	go build $(flags) -o dist/stage/$(program) .
+	go build $(flags) -o dist/stage/argosync ./cmd/argosync
 	git archive -o dist/$(package)_$(platform).zip --add-file=dist/stage/$(program) HEAD LICENSE
 	git archive -o dist/argosync_$(VERSION)_$(platform).tar.gz --add-file=dist/stage/argosync HEAD LICENSE
 	rm -r dist/stage
@@ -95,5 +96,5 @@ lint:
 # Rewrites generated code, and docs/ from templates/ and examples/.
 generate:
 	go generate ./...
-	go build $(ldflags) -o bin/terraform-provider-argosync .
+	go build $(flags) -o bin/terraform-provider-argosync .
 	tools/docs/generate.sh
