@@ -47,11 +47,11 @@ func NewSource(written document.Document, revision string) Source {
 	other, inline := document.CanonicalSource(written), document.Document{}
 	take := func(key string) string {
 		defer delete(other, key)
-		return other.Text(key)
+		return shared(other.Text(key))
 	}
 	source := Source{
 		RepoURL: take("repoURL"), Chart: take("chart"), Path: take("path"), Ref: take("ref"),
-		TargetRevision: take("targetRevision"), Revision: revision,
+		TargetRevision: take("targetRevision"), Revision: shared(revision),
 	}
 	if name, _, marked := strings.Cut(other.Text("name"), pinMark); marked {
 		if other["name"] = name; name == "" {
@@ -138,8 +138,11 @@ func encode(d document.Document) string {
 	if len(d) == 0 {
 		return ""
 	}
-	return unique.Make(string(d.JSON())).Value() // The spec, the last sync and history mostly have the same.
+	return shared(string(d.JSON()))
 }
+
+// shared lets equal texts share their bytes. The spec, the last sync and history mostly have the same.
+func shared(text string) string { return unique.Make(text).Value() }
 
 func decode(text string) document.Document {
 	var decoded map[string]any

@@ -100,7 +100,7 @@ func (o *Operation) Objects(test func(Result) bool) []manifest.Object {
 			objects = append(objects, result.Object)
 		}
 	}
-	return objects
+	return slices.Clone(objects) // A whole fleet's can wait in a queue, so it has no room to spare.
 }
 
 // IsRepairOrPrune reports whether there is an operation that the agent runs between real syncs.
