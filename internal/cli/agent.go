@@ -20,7 +20,7 @@ import (
 )
 
 // gcPercent trades some CPU for memory. Most of the agent's heap is its cache, and Go's default reserves as much again.
-const gcPercent = 40
+const gcPercent = 30
 
 const maxGitCacheMiB = 1 << 20
 
