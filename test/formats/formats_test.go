@@ -46,14 +46,14 @@ func TestEveryStoredFieldOpensWhole(t *testing.T) {
 
 // noteFields says of each stored field, by its type and name, whether it has a value anywhere.
 func noteFields(v reflect.Value, filled map[string]bool) {
-	switch kind := v.Kind(); {
-	case kind == reflect.Pointer:
+	switch v.Kind() {
+	case reflect.Pointer:
 		noteFields(v.Elem(), filled)
-	case kind == reflect.Slice || kind == reflect.Map:
+	case reflect.Slice, reflect.Map:
 		for _, element := range v.Seq2() {
 			noteFields(element, filled)
 		}
-	case kind == reflect.Struct:
+	case reflect.Struct:
 		for i := range v.NumField() {
 			if field := v.Type().Field(i); field.IsExported() && field.Tag.Get("json") != "-" {
 				name := v.Type().String() + "." + field.Name
