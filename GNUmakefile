@@ -89,6 +89,8 @@ SEEDS ?= 2 3 4 5 6
 chaos: prepare
 	ARGOSYNC_CHAOS_SEEDS="$(SEEDS)" $(gotest) -v -timeout=4h -run '^TestChaos$$' ./test/e2e
 
+# The linter's cache holds paths, so one that is shared with another checkout gives wrong findings.
+lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint:
 	golangci-lint run ./...
 	golangci-lint fmt --diff tools
