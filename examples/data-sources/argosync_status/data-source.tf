@@ -18,6 +18,10 @@ output "applications" {
   }
 }
 
+output "left_behind" {
+  value = [for name, app in data.argosync_status.web.applications : name if app.left_behind]
+}
+
 check "no_drift" {
   assert {
     condition     = data.argosync_status.web.acknowledged && !data.argosync_status.web.drifted
