@@ -14,3 +14,9 @@ var (
 
 // Roles returns the agent's namespace, its account and roles, and the roles for people.
 func Roles() string { return namespace + "---\n" + rbac + "---\n" + people }
+
+//go:embed notifications.yaml
+var notifications string
+
+// Notifications returns the patch that adds argosync's triggers and templates to argocd-notifications-cm.
+func Notifications() string { return notifications }

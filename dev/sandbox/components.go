@@ -22,6 +22,9 @@ const (
 	SetController         Component = "argocd-applicationset-controller"
 )
 
+// Notifications is Argo CD's notifications controller, which runs only after StartNotifications.
+const Notifications Component = "argocd-notifications"
+
 // recipe says how to run a component, and how to tell that it is ready.
 type recipe struct {
 	program string
@@ -114,6 +117,9 @@ func (s *Sandbox) argoRecipe(c Component) (recipe, error) {
 			fmt.Sprint("--enable-progressive-syncs=", !s.options.DisableProgressiveSyncs),
 		}
 		r.ready = s.logged(c, "Starting workers")
+	case Notifications:
+		r.args = []string{"--argocd-repo-server=" + repo, "--application-namespaces=" + TeamNamespaces, "--metrics-port=-1"}
+		r.ready = s.logged(c, "Controller is running")
 	default:
 		return r, fmt.Errorf("the sandbox has no component %q", c)
 	}

@@ -19,7 +19,7 @@ var settingsResources = []schema.GroupVersionResource{
 
 // readsCluster reports whether a component fills informers from kube-apiserver when it starts.
 func readsCluster(c Component) bool {
-	return c == KubeControllers || c == APIServer || c == ApplicationController || c == SetController
+	return c == KubeControllers || c == APIServer || c == ApplicationController || c == SetController || c == Notifications
 }
 
 // clusterCurrent checks that a component that starts now will find all of Argo CD's kinds and settings.

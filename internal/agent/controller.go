@@ -76,7 +76,7 @@ func (c *controller) run(ctx context.Context) error {
 		return err
 	}
 	c.events, c.queries, c.watches = newEvents(ctx, c.Cluster), newQueryQueue(ctx, c.respond), newWatches(ctx, c.api, c.Streams)
-	c.history = newHistorian(store.In(c.Cluster), c.Log, c.noteFailure)
+	c.history = newHistorian(store.In(c.Cluster), c.Log, c.noteFailure, newOutbox(c.queue.Add))
 	c.Log.Info("Watching", "targets", len(c.fleet.Governed()))
 
 	var running sync.WaitGroup

@@ -37,6 +37,7 @@ type historian struct {
 	failed func(observed.Ref, error)
 	queue  workqueue.TypedRateLimitingInterface[observed.Ref]
 	seed   maphash.Seed
+	outbox *outbox
 
 	mu       sync.Mutex
 	backlogs map[observed.Ref][]observation
@@ -61,10 +62,10 @@ type historyMark struct {
 	since  int64
 }
 
-func newHistorian(configMaps store.Store, log *slog.Logger, failed func(observed.Ref, error)) *historian {
+func newHistorian(configMaps store.Store, log *slog.Logger, failed func(observed.Ref, error), notices *outbox) *historian {
 	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[observed.Ref](100*time.Millisecond, time.Minute)
 	return &historian{
-		store: configMaps, log: log, failed: failed, queue: workqueue.NewTypedRateLimitingQueue(retries),
+		store: configMaps, log: log, failed: failed, outbox: notices, queue: workqueue.NewTypedRateLimitingQueue(retries),
 		seed: maphash.MakeSeed(), backlogs: map[observed.Ref][]observation{},
 	}
 }
@@ -78,7 +79,10 @@ func (h *historian) observe(target cache.View, decisions []decide.Decision, mark
 	if mark.digest = digest; mark.since == 0 {
 		mark.since = at.Unix()
 	}
-	facts := history.Facts{Journal: target.Commands.Journal, JournalOfAll: target.JournalOfAll, Members: make([]history.Member, len(decisions))}
+	facts := history.Facts{
+		Target: target.Ref.Name.String(), Journal: target.Commands.Journal, JournalOfAll: target.JournalOfAll,
+		Members: make([]history.Member, len(decisions)),
+	}
 	for i := range decisions {
 		facts.Members[i] = decisions[i].Progress
 	}
@@ -104,6 +108,15 @@ func (h *historian) digestOf(target cache.View, decisions []decide.Decision) uin
 			maphash.WriteComparable(&hash, [2]bool{c.Deferred, c.Rejected})
 		}
 		maphash.WriteComparable(&hash, [2]int{len(m.Synced), len(m.Undoing)})
+		for _, summary := range m.Held {
+			maphash.WriteComparable(&hash, summary)
+		}
+		for _, drifted := range m.Drift {
+			maphash.WriteComparable(&hash, drifted.Object)
+		}
+		for _, source := range m.Desired {
+			maphash.WriteComparable(&hash, source.Revision)
+		}
 	}
 	return hash.Sum64()
 }
@@ -209,8 +222,11 @@ func (h *historian) write(ctx context.Context, target observed.Ref, backlog []ob
 			changed = history.Advance(current, o.facts, o.at) || changed
 		}
 	}
-	if !changed {
-		return nil
+	if changed {
+		if err := h.store.SaveHistory(ctx, current, stored); err != nil {
+			return err
+		}
 	}
-	return h.store.SaveHistory(ctx, current, stored)
+	h.outbox.put(target, current.RecentNotices(time.Now()))
+	return nil
 }

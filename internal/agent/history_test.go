@@ -41,7 +41,7 @@ func newHistoryBench(t *testing.T) *historyBench {
 	b := &historyBench{t: t, now: time.Date(2026, 1, 5, 10, 0, 0, 0, time.UTC)}
 	b.target.Ref = observed.Ref{Name: observed.Name{Namespace: "argocd", Name: "web"}, IsSet: true}
 	b.target.Meta = &observed.Meta{Policy: `{"version": 1}`}
-	b.historian = newHistorian(store.Store{ConfigMaps: b}, slog.New(slog.DiscardHandler), nil)
+	b.historian = newHistorian(store.Store{ConfigMaps: b}, slog.New(slog.DiscardHandler), nil, newOutbox(func(observed.Ref) {}))
 	t.Cleanup(b.queue.ShutDown)
 	return b
 }

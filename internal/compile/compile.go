@@ -130,6 +130,7 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 	if c.appliesRules = c.hasRules(); c.appliesRules {
 		c.assignEnforcers()
 		c.checkFreezes()
+		c.checkApprovals()
 		c.checkManualClasses()
 		c.checkNeededLabels()
 		c.checkRevisionsToFinish()

@@ -39,6 +39,7 @@ func (c *compiler) assignEnforcers() {
 	c.policy.Guards = c.rules.Guards
 	c.policy.Checks = c.rules.NamedChecks()
 	c.policy.Freezes = c.rules.Freezes
+	c.policy.Approvals = c.rules.Approvals
 	c.policy.Drift = c.driftInEffect()
 }
 

@@ -23,6 +23,7 @@ type RuleSet struct {
 	Guards       []rule.ChangeGuard
 	Checks       []rule.Check
 	Freezes      []rule.Freeze
+	Approvals    []rule.Approval
 }
 
 type ruleID struct {
@@ -84,6 +85,7 @@ func (c *compiler) collectRules(all []rule.Rule) {
 		Guards:       rule.OfType[rule.ChangeGuard](distinct),
 		Checks:       rule.OfType[rule.Check](distinct),
 		Freezes:      rule.OfType[rule.Freeze](distinct),
+		Approvals:    rule.OfType[rule.Approval](distinct),
 	}
 	c.checkClasses()
 	c.checkGroups()

@@ -28,6 +28,7 @@ func (c *compiler) summary() string {
 		c.describeReleases(line)
 		c.describeChecks(line)
 		c.describeFreezes(line)
+		c.describeApprovals(line)
 		line("commits", c.describeCommits())
 		line("guarded", c.describeGuards())
 		line("order", c.describeDependencies())

@@ -45,6 +45,7 @@ type Policy struct {
 	Guards       []rule.ChangeGuard           `json:"guards,omitempty"`
 	Checks       []rule.Check                 `json:"checks,omitempty"`
 	Freezes      []rule.Freeze                `json:"freezes,omitempty"`
+	Approvals    []rule.Approval              `json:"approvals,omitempty"`
 	// Displaced lets a compiled document be compiled again. The agent ignores it.
 	Displaced Displaced `json:"displaced,omitzero"`
 }
@@ -125,6 +126,9 @@ func (p *Policy) rules() []rule.Rule {
 	for i := range p.Freezes {
 		rules = append(rules, &p.Freezes[i])
 	}
+	for i := range p.Approvals {
+		rules = append(rules, &p.Approvals[i])
+	}
 	if p.Drift != nil {
 		rules = append(rules, p.Drift)
 	}
@@ -177,6 +181,14 @@ func (p *Policy) GroupOf(labels map[string]string) (group string, ok bool) {
 func (p *Policy) Check(name string) *rule.Check {
 	if i := slices.IndexFunc(p.Checks, func(c rule.Check) bool { return c.Name == name }); i >= 0 {
 		return &p.Checks[i]
+	}
+	return nil
+}
+
+// ApprovalOf returns the rule that approves a resolved revision for a wave, or nil.
+func (p *Policy) ApprovalOf(wave, revision string) *rule.Approval {
+	if i := slices.IndexFunc(p.Approvals, func(a rule.Approval) bool { return a.Covers(wave, revision) }); i >= 0 {
+		return &p.Approvals[i]
 	}
 	return nil
 }

@@ -49,8 +49,12 @@ func (f *Freeze) validate(problems *problem.List) {
 	for i, wave := range f.Waves {
 		validateName(problems, problem.At("waves").Index(i), wave)
 	}
-	if len([]rune(f.Reason)) > maxReasonLength || problem.OneLine(f.Reason) != f.Reason {
-		problems.Errorf(problem.At("reason"), "Invalid reason", "Statuses show the reason. Write one line of up to %d printable characters.", maxReasonLength)
+	validateReason(problems, f.Reason)
+}
+
+func validateReason(problems *problem.List, reason string) {
+	if len([]rune(reason)) > maxReasonLength || problem.OneLine(reason) != reason {
+		problems.Errorf(problem.At("reason"), "Invalid reason", "Every Application carries the reason. Write one line of up to %d printable characters.", maxReasonLength)
 	}
 }
 

@@ -30,12 +30,13 @@ const (
 	KindChangeGuard           Kind = "ChangeGuard"
 	KindCheck                 Kind = "Check"
 	KindFreeze                Kind = "Freeze"
+	KindApproval              Kind = "Approval"
 )
 
 // Kinds lists every kind of rule.
 var Kinds = []Kind{
 	KindRolloutClass, KindApplicationDependency, KindResourceDependency, KindTerminationRule, KindDriftPolicy, KindChangeGuard,
-	KindCheck, KindFreeze,
+	KindCheck, KindFreeze, KindApproval,
 }
 
 // Rule is a pointer to one of the rule types.
@@ -72,6 +73,8 @@ func New(kind Kind) Rule {
 		return &Check{}
 	case KindFreeze:
 		return &Freeze{}
+	case KindApproval:
+		return &Approval{}
 	}
 	return nil
 }

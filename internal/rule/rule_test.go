@@ -136,6 +136,18 @@ var specs = map[rule.Kind]map[string]string{
 		`endpoint: m, http: {path: /, jq: 'import "a" as $a; $a'}`: "Error: spec.http.jq: Invalid jq",
 		`endpoint: m, http: {path: /, jq: '.a == "{{ .name }}"'}`:  "Error: spec.http.jq: Placeholder in jq",
 	},
+	rule.KindApproval: {
+		"wave: prod, revisions: [1.1.0, v2.0.0-rc.1+7, 0123456789abcdef0123456789abcdef01234567], reason: CHG-1": "",
+
+		"wave: prod":                                     "Error: spec.revisions: Wrong number of revisions",
+		"revisions: [1.1.0]":                             "Error: spec.wave: ",
+		"wave: prod, revisions: [main]":                  "Error: spec.revisions[0]: Revision is not exact",
+		"wave: prod, revisions: [1.1.0, '1.*']":          "Error: spec.revisions[1]: Revision is not exact",
+		"wave: prod, revisions: ['1.1']":                 "Error: spec.revisions[0]: Revision is not exact",
+		"wave: prod, revisions: ['']":                    "Error: spec.revisions[0]: Revision is not exact",
+		"wave: prod, revisions: [abc1234]":               "Error: spec.revisions[0]: Commit is not written in full",
+		`wave: prod, revisions: [1.1.0], reason: "a\nb"`: "Error: spec.reason: Invalid reason",
+	},
 	rule.KindFreeze: {
 		"from: 2026-12-23T00:00:00Z, until: '2026-12-23T00:00:00-01:00', waves: [prod], reason: Year end": "",
 

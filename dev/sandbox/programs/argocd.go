@@ -14,6 +14,8 @@ var (
 	argoScripts = []string{"git-verify-wrapper.sh", "gpg-wrapper.sh"}
 )
 
+const argoCatalog = "install.yaml"
+
 func (s *Set) addArgoCD(ctx context.Context, c *cache, name string, rel release) error {
 	m, err := openModule("argocd-" + name)
 	if err != nil {
@@ -41,11 +43,15 @@ func (s *Set) addArgoCD(ctx context.Context, c *cache, name string, rel release)
 		if err := copyFiles(filepath.Join(source, "manifests", "crds"), dir, argoCRDs, 0o600); err != nil {
 			return err
 		}
+		if err := copyFiles(filepath.Join(source, "notifications_catalog"), dir, []string{argoCatalog}, 0o600); err != nil {
+			return err
+		}
 		return copyFiles(filepath.Join(source, "hack"), dir, argoScripts, 0o700)
 	})
 	if err != nil {
 		return err
 	}
+	s.NotificationCatalog = filepath.Join(dir, argoCatalog)
 	s.add(dir, "argocd")
 	s.add(dir, argoScripts...)
 	for _, crd := range argoCRDs {

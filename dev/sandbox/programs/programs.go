@@ -43,6 +43,8 @@ type Set struct {
 	Paths map[string]string
 	// CRDs lists the files that define Argo CD's custom resources.
 	CRDs []string
+	// NotificationCatalog is the ConfigMap with the stock triggers and templates.
+	NotificationCatalog string
 	// KubeFlags are for both kube-apiserver and kube-controller-manager.
 	KubeFlags []string
 }

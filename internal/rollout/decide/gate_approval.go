@@ -9,6 +9,7 @@ import (
 )
 
 // approvalGate is closed in a wave that needs a person: one with approval, or with max_update 0.
+// A command approves all that a class has pending, and a rule approves one revision.
 type approvalGate struct{}
 
 func (approvalGate) stage() stage { return forChange }
@@ -21,6 +22,7 @@ func (approvalGate) check(s *survey, on subject) *explanation {
 	switch need := policy.NeedOf(on.class, a.wave()); {
 	case need == policy.NeedsSync:
 		return because(status.WaveClosed, "wave %s has max_update 0; sync the Application in Argo CD, or raise the limit", a.waveName())
+	case a.policy().ApprovalOf(a.waveName(), on.change.Revision()) != nil:
 	case need == policy.NeedsApproval && !slices.ContainsFunc(a.record.PendingApprovals, isApproved):
 		return because(status.AwaitingApproval, "run: argosync approve %s --wave %s", s.own.Ref.Name, a.waveName())
 	}

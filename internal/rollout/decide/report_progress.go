@@ -8,11 +8,12 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // progress gives the facts that the history is kept by.
 func (a *app) progress(shown status.Status) history.Member {
-	m := history.Member{State: history.State{Name: a.Name.Name, Group: shown.Group, Wave: shown.Wave, LeftBehind: shown.LeftBehind}}
+	m := history.Member{State: history.State{Name: a.Name.Name, Group: shown.Group, Wave: shown.Wave, LeftBehind: shown.LeftBehind, Reason: shown.Reason}}
 	if a.unreadable() != nil {
 		return m
 	}
@@ -21,6 +22,8 @@ func (a *app) progress(shown status.Status) history.Member {
 	m.Known = a.Compared && a.fresh && !a.ComparedLocally && !isRollingBack && !a.has((*pendingChange).isUnjudged)
 	m.Through = r.Attempt.Outcome == record.Closed && len(r.ToPrune) == 0 && r.Unhealthy == nil && len(r.Unchecked) == 0
 	m.Sync, m.Synced, m.Pending, m.Pause = a.lastSync(), a.syncedChanges(), a.changesToCome(), a.pause
+	m.Desired, m.Drift = a.Desired.Sources, shown.Drift
+	m.Held, m.HeldBecause = a.heldForPerson(shown)
 	if a.failure != nil {
 		m.Failure = a.failure.message
 	}
@@ -37,6 +40,20 @@ func (a *app) progress(shown status.Status) history.Member {
 		}
 	}
 	return m
+}
+
+// heldForPerson leaves out what was rolled back, which has a notice of its own.
+func (a *app) heldForPerson(shown status.Status) (summaries []string, because string) {
+	holdsAll := shown.Reason == status.Guarded || shown.Reason == status.WaveClosed
+	if holdsAll {
+		because = "Cause: " + shown.Message
+	}
+	for _, c := range a.changes {
+		if c.isHeld() && !c.rejected || holdsAll && c.isAutomatic() {
+			summaries = append(summaries, c.Summary)
+		}
+	}
+	return summaries, because
 }
 
 func (a *app) changesToCome() []history.Change {
@@ -89,12 +106,25 @@ func (a *app) syncedChanges() []history.Change {
 	attempt := &a.record.Attempt
 	var changes []history.Change
 	for _, c := range attempt.Changes {
-		changes = a.withChange(changes, c.Claim, history.Change{Summary: c.Summary})
+		changes = a.withChange(changes, c.Claim, history.Change{Summary: c.Summary, Approval: a.approvalFor(c.Claim, c.Summary)})
 	}
 	if attempt.Released != "" {
 		changes = append(changes, history.Change{Summary: attempt.Released})
 	}
 	return changes
+}
+
+// approvalFor returns the rule that has let a change of the last sync into its wave, or nil.
+func (a *app) approvalFor(claim change.Claim, summary string) *rule.Approval {
+	if len(a.policy().Approvals) == 0 || !a.waveOf(a.policy().ClassFor(claim...)).Approval {
+		return nil
+	}
+	for _, revision := range a.record.Attempt.Inputs.Revisions() {
+		if approval := a.policy().ApprovalOf(a.waveName(), revision); approval != nil && history.Brings(summary, revision) {
+			return approval
+		}
+	}
+	return nil
 }
 
 // withChange lists a change once for each automatic class that claims it.
@@ -104,6 +134,7 @@ func (a *app) withChange(changes []history.Change, claim change.Claim, c history
 		return changes
 	}
 	c.Class, c.Claim, c.InWaves = class.Name, claim, len(class.Waves) > 0
+	c.NeedsApproval = a.waveOf(class).Approval
 	if slices.ContainsFunc(changes, func(listed history.Change) bool { return listed.Class == c.Class && listed.Summary == c.Summary }) {
 		return changes
 	}

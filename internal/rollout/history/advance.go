@@ -46,6 +46,7 @@ func Advance(h *History, facts Facts, now time.Time) bool {
 		}
 	}
 	a.readJournals()
+	a.announce()
 	if a.changed {
 		h.UpdatedAt = now.UTC()
 		h.trim(a.membersByPosition())

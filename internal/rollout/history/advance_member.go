@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"hash/crc32"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
@@ -107,6 +108,9 @@ func (f *follower) beginSync() {
 			r.Waves = append(r.Waves, Wave{Name: f.Wave, StartedAt: started})
 			slices.SortStableFunc(r.Waves, func(a, b Wave) int { return a.StartedAt.Compare(b.StartedAt) })
 		}
+		if c.Approval != nil && f.Sync.By == "" {
+			f.noteApproval(r, c, started)
+		}
 		if f.Sync.By != "" {
 			f.note(r, OutsideSync, record.Stamp{By: f.Sync.By, At: started})
 		}
@@ -114,6 +118,14 @@ func (f *follower) beginSync() {
 	}
 	if f.position >= 0 {
 		f.Applications[f.position].Sync, f.changed = checksum(f.Sync.ID), true
+	}
+}
+
+// noteApproval enters a rule once for a wave, at the first sync that it has let through.
+func (f *follower) noteApproval(r *Rollout, c Change, at time.Time) {
+	entry := Entry{Kind: Approval, Stamp: record.Stamp{By: "rule " + c.Approval.Name, At: at, Reason: c.Approval.Reason}, Summary: c.Summary, Wave: f.Wave}
+	if !slices.ContainsFunc(r.Entries, func(e Entry) bool { return e.Kind == Approval && e.By == entry.By && e.Wave == entry.Wave }) {
+		r.add(entry)
 	}
 }
 

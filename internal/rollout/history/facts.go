@@ -8,10 +8,14 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Facts are what one pass knows of a target.
 type Facts struct {
+	// Target is its name as a command takes it.
+	Target  string
 	Policy  *policy.Policy
 	Members []Member
 	// Journal has the commands to the target, and JournalOfAll those to every target.
@@ -28,6 +32,14 @@ type Member struct {
 	// These say who is behind a rolled-back change, a released one, and a pause. They are read only when a stage changes.
 	Rejection, Release *record.Stamp
 	Pause              *record.Pause
+
+	// The rest is for notices.
+
+	Desired []change.Source
+	// Held has the summaries of the changes that wait for a person. HeldBecause says why, unless that is their class.
+	Held        []string
+	HeldBecause string
+	Drift       []status.DriftedObject
 }
 
 // State is the part of a Member that can be compared.
@@ -40,6 +52,7 @@ type State struct {
 	LeftBehind bool
 	Failure    string
 	Sync       Sync
+	Reason     status.Reason
 }
 
 // Sync is an Application's last full sync.
@@ -75,6 +88,10 @@ type Change struct {
 	InWaves bool
 	// Deferred is true of a pending change that waits while earlier ones finish, and Rejected of one that was rolled back.
 	Deferred, Rejected bool
+	// NeedsApproval is true if its class asks for one in the Application's wave.
+	NeedsApproval bool
+	// Approval is the rule that has approved a synced change, if any.
+	Approval *rule.Approval
 }
 
 // releasePrefix begins the class and the claim of a change that a person has released.
@@ -91,6 +108,12 @@ func keyOf(summary string) string {
 		return "commit " + found[1]
 	}
 	return shortened(oldVersion.ReplaceAllString(summary, ""))
+}
+
+// Brings reports whether a summary is that of a change to the chart version or the commit.
+func Brings(summary, revision string) bool {
+	key, short := keyOf(summary), change.Short(revision)
+	return key == "chart "+short || key == "commit "+short[:min(len(short), 7)]
 }
 
 // subjectOf is the same for keys of which one takes the other's place, such as two versions of a chart.

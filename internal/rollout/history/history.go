@@ -1,8 +1,9 @@
 // Package history is the record of one target's rollouts: what changed, when each wave ran, and who did what.
 // Advance compares it with the present facts, so a restart neither loses nor repeats an entry. Nothing is decided by it.
+// It also makes the notices that tell people of a rollout's events, of held changes and of drift.
 // Every release opens what an earlier one has stored, so a JSON name never changes.
 //
-// It is pure, and may import record, change, policy, rule, manifest and problem.
+// It is pure, and may import record, status, change, policy, rule, manifest and problem.
 package history
 
 import (
@@ -28,6 +29,13 @@ type History struct {
 	// LastCommand and LastCommandToAll are the IDs up to which the two journals have been read.
 	LastCommand      string `json:"lastCommand,omitempty"`
 	LastCommandToAll string `json:"lastCommandToAll,omitempty"`
+
+	// Notices are the latest, oldest first.
+	Notices []Notice `json:"notices,omitempty"`
+	// HeldTold has the marks of the held changes that people have been told of, each with an Application that holds it.
+	HeldTold map[string]string `json:"heldTold,omitempty"`
+	// DriftTold has those of drifted objects, each with the time when its drift ended, if it has.
+	DriftTold map[string]time.Time `json:"driftTold,omitempty"`
 }
 
 // Application is one that has taken part in a rollout.
@@ -57,6 +65,9 @@ type Rollout struct {
 	// Claim finds the class again if that is renamed.
 	Claim  change.Claim `json:"claim,omitempty"`
 	Stages stages       `json:"stages"`
+	// Told has the events that have had a notice. EndUntold is true while the one about its end has to wait.
+	Told      []string `json:"told,omitempty"`
+	EndUntold bool     `json:"endUntold,omitempty"`
 }
 
 // Account is what people are told of a rollout.

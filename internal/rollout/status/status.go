@@ -49,6 +49,8 @@ type Status struct {
 	DriftUnchecked bool `json:"driftUnchecked,omitempty"`
 	// Endpoints names those that the agent has, on a set and on a standalone Application with checks. Nil means that it has not said.
 	Endpoints []string `json:"endpoints,omitzero"`
+	// Notices are about the whole target, for Argo CD's notifications controller.
+	Notices Notices `json:"notices,omitempty"`
 }
 
 // PendingChange is one input that differs between the last deployment and the desired inputs.

@@ -1,8 +1,8 @@
 // Command argocd runs Argo CD's own commands, unmodified, for the sandbox.
 //
-// It stands in for Argo CD's main package for one reason. The application
-// controller serves metrics on every interface, has no flag for the address,
-// and exits if it cannot listen. Here, --metrics-port=-1 turns that server off.
+// It stands in for Argo CD's main package for one reason. Two of its
+// controllers serve metrics on every interface, have no flag for the address,
+// and exit if they cannot listen. Here, --metrics-port=-1 turns that server off.
 package main
 
 import (
@@ -17,6 +17,7 @@ import (
 	sets "github.com/argoproj/argo-cd/v3/cmd/argocd-applicationset-controller/commands"
 	plugin "github.com/argoproj/argo-cd/v3/cmd/argocd-cmp-server/commands"
 	askpass "github.com/argoproj/argo-cd/v3/cmd/argocd-git-ask-pass/commands"
+	notifications "github.com/argoproj/argo-cd/v3/cmd/argocd-notification/commands"
 	repo "github.com/argoproj/argo-cd/v3/cmd/argocd-repo-server/commands"
 	server "github.com/argoproj/argo-cd/v3/cmd/argocd-server/commands"
 	cli "github.com/argoproj/argo-cd/v3/cmd/argocd/commands"
@@ -28,6 +29,7 @@ var commands = map[string]func() *cobra.Command{
 	"argocd-applicationset-controller": sets.NewCommand,
 	"argocd-cmp-server":                plugin.NewCommand,
 	"argocd-git-ask-pass":              askpass.NewCommand,
+	"argocd-notifications":             notifications.NewCommand,
 	"argocd-repo-server":               repo.NewCommand,
 	"argocd-server":                    server.NewCommand,
 }

@@ -1,0 +1,65 @@
+package history
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// Notice is a message that an Application is to carry. It is stored together with the mark that it has
+// been made, so a restart neither loses nor repeats one.
+type Notice struct {
+	status.Notice
+	Event       status.Event `json:"event"`
+	Application string       `json:"application"`
+}
+
+// maxNotices bounds those that wait for their turn.
+const maxNotices = 50
+
+// announce makes a notice of each event that people have not been told of.
+func (a *advance) announce() {
+	members := a.membersByPosition()
+	for _, r := range a.Rollouts {
+		if r.EndUntold || slices.Contains(a.open, r) {
+			a.announceRollout(r, members)
+		}
+	}
+	a.announceHeld()
+	a.announceDrift()
+}
+
+func (a *advance) notify(event status.Event, application, title, detail, command string) {
+	// An ID is also a time, so that a history which is lost and begun again repeats none.
+	id := a.now.UnixMilli()
+	if len(a.Notices) > 0 {
+		id = max(id, a.Notices[len(a.Notices)-1].ID+1)
+	}
+	notice := status.Notice{ID: id, At: a.now, Title: title, Detail: shortened(problem.OneLine(detail)), Command: "argosync " + command}
+	a.Notices = append(a.RecentNotices(a.now), Notice{notice, event, application})
+	a.Notices, a.changed = a.Notices[max(0, len(a.Notices)-maxNotices):], true
+}
+
+// RecentNotices are those that are still worth sending, oldest first.
+func (h *History) RecentNotices(now time.Time) []Notice {
+	return slices.DeleteFunc(slices.Clone(h.Notices), func(n Notice) bool { return now.Sub(n.At) >= status.NoticeLifetime })
+}
+
+// subject names the target, or a group of it, at the start of a title.
+func (a *advance) subject(group string) string {
+	if group == "" {
+		return a.facts.Target
+	}
+	return a.facts.Target + " (" + group + ")"
+}
+
+func sentences(parts ...string) string {
+	parts = slices.DeleteFunc(parts, func(part string) bool { return part == "" })
+	for i, part := range parts {
+		parts[i] = strings.TrimSuffix(part, ".")
+	}
+	return strings.Join(parts, ". ")
+}

@@ -1,0 +1,86 @@
+package history
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// maxMarks bounds what is remembered of held changes, and of drift. Beyond it, no more are announced.
+const maxMarks = 500
+
+// heldMarks identify a held change in two ways, and it is news only if both are. Applications that come from
+// different commits share the first. A commit on top of a held one, which may be unrelated, shares the second.
+func heldMarks(group, summary string) (to, from string) {
+	key := keyOf(summary)
+	if commit, isCommit := strings.CutPrefix(key, "commit "); isCommit {
+		summary = strings.ReplaceAll(summary, commit, "")
+	}
+	return group + " to " + key, group + " from " + shortened(summary)
+}
+
+// announceHeld makes one notice for each group that has begun to hold something.
+func (a *advance) announceHeld() {
+	marks := a.standingHeldMarks()
+	news, carriers := map[string][]string{}, map[string]*Member{}
+	for i := range a.facts.Members {
+		m := &a.facts.Members[i]
+		for _, summary := range m.Held {
+			to, from := heldMarks(m.Group, summary)
+			if !m.Known || marks[from] != "" || len(marks) >= maxMarks {
+				continue
+			}
+			if a.HeldTold[from] == "" && marks[to] == "" {
+				marks[to], news[m.Group] = m.Name, append(news[m.Group], summary)
+				if carriers[m.Group] == nil {
+					carriers[m.Group] = m
+				}
+			}
+			marks[from] = m.Name
+		}
+	}
+	a.HeldTold, a.changed = marks, a.changed || !maps.Equal(marks, a.HeldTold)
+	for _, group := range slices.Sorted(maps.Keys(news)) {
+		m, command := carriers[group], "release "+a.facts.Target+" --dry-run"
+		if m.Reason == status.WaveClosed {
+			command = "status " + a.facts.Target
+		}
+		a.notify(status.EventHeld, m.Name, a.subject(group)+": a change is held for a person", sentences(problem.Enumerate(news[group]), m.HeldBecause), command)
+	}
+}
+
+// standingHeldMarks keeps a mark while its change is pending anywhere, or while the Application that had it cannot say.
+func (a *advance) standingHeldMarks() map[string]string {
+	marks := map[string]string{}
+	if len(a.HeldTold) == 0 {
+		return marks
+	}
+	unknown := map[string]bool{}
+	keep := func(m *Member, summary string) {
+		to, from := heldMarks(m.Group, summary)
+		for _, mark := range []string{to, from} {
+			if a.HeldTold[mark] != "" && marks[mark] == "" {
+				marks[mark] = m.Name
+			}
+		}
+	}
+	for i := range a.facts.Members {
+		m := &a.facts.Members[i]
+		unknown[m.Name] = !m.Known
+		for _, summary := range m.Held {
+			keep(m, summary)
+		}
+		for _, c := range m.Pending {
+			keep(m, c.Summary)
+		}
+	}
+	for mark, application := range a.HeldTold {
+		if unknown[application] {
+			marks[mark] = application
+		}
+	}
+	return marks
+}

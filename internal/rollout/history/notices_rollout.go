@@ -1,0 +1,167 @@
+package history
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// announcement is the work on one rollout's events.
+type announcement struct {
+	*advance
+	rollout *Rollout
+	// members are those of its Applications that still exist, by stage.
+	members map[stage][]*Member
+}
+
+func (a *advance) announceRollout(r *Rollout, members []*Member) {
+	n := announcement{a, r, map[stage][]*Member{}}
+	for position, s := range r.Stages {
+		if members[position] != nil {
+			n.members[s] = append(n.members[s], members[position])
+		}
+	}
+	for _, inStage := range n.members {
+		slices.SortFunc(inStage, func(x, y *Member) int { return strings.Compare(x.Name, y.Name) })
+	}
+	n.announceApprovals()
+	if r.Outcome == Failed || r.Outcome == RolledBack {
+		n.announceFailure()
+	}
+	untold := false
+	switch {
+	case r.Outcome == RolledBack:
+		untold = !n.announceRollback()
+	case r.Outcome == Finished && r.Class != "": // Argo CD's own triggers tell of a person's sync.
+		untold = !n.announceEnd()
+	}
+	r.EndUntold, a.changed = untold, a.changed || untold != r.EndUntold
+}
+
+// once reports whether an event is news, and marks it as told. After a retry, it can happen again.
+func (n announcement) once(event status.Event, of string) bool {
+	retries := 0
+	for _, e := range n.rollout.Entries {
+		if e.Kind == Retry && event != status.EventRolledOut && event != status.EventAwaitingApproval {
+			retries++
+		}
+	}
+	mark := fmt.Sprintf("%s/%s/%d", event, of, retries)
+	if slices.Contains(n.rollout.Told, mark) {
+		return false
+	}
+	n.rollout.Told = append(n.rollout.Told, mark)
+	return true
+}
+
+func (n announcement) tell(event status.Event, carrier, happened, more, command string) {
+	title := fmt.Sprintf("%s: rollout %d %s", n.subject(n.rollout.Group), n.rollout.ID, happened)
+	n.notify(event, carrier, title, sentences(problem.Enumerate(n.rollout.Changes), more), command)
+}
+
+func (n announcement) announceApprovals() {
+	for _, m := range n.members[waiting] {
+		awaitsIt := func(c Change) bool {
+			return c.NeedsApproval && c.Class == n.seriesOf(n.rollout).class && n.keyOf(c) == n.rollout.Key
+		}
+		if m.Reason == status.AwaitingApproval && slices.ContainsFunc(m.Pending, awaitsIt) && n.once(status.EventAwaitingApproval, m.Wave) {
+			n.tell(status.EventAwaitingApproval, m.Name, "waits for approval in wave "+m.Wave, "", fmt.Sprintf("approve %s --wave %s", n.facts.Target, m.Wave))
+		}
+	}
+}
+
+func (n announcement) announceFailure() {
+	failure, found := n.lastEntry(Failure)
+	if !found || len(failure.Applications) == 0 || !n.once(status.EventFailed, "") {
+		return
+	}
+	command := "rollback "
+	if n.rollout.Outcome == RolledBack {
+		command = "status "
+	}
+	n.tell(status.EventFailed, failure.Applications[0], "has failed in "+failure.Applications[0], "Cause: "+failure.Reason, command+n.facts.Target)
+}
+
+// announceRollback waits until every Application is back, and reports whether that wait is over.
+func (n announcement) announceRollback() bool {
+	back := n.members[rolledBack]
+	if i := slices.IndexFunc(back, func(m *Member) bool { return m.Sync.Phase == Reverting && m.Failure != "" }); i >= 0 && n.once(status.EventFailed, "rollback") {
+		n.tell(status.EventFailed, back[i].Name, "cannot be rolled back in "+back[i].Name, "Cause: "+back[i].Failure, "status "+n.facts.Target)
+	}
+	if slices.ContainsFunc(back, func(m *Member) bool {
+		return !m.Known || len(m.Undoing) > 0 || m.Sync.Phase == Reverting && m.Failure != ""
+	}) {
+		return false
+	}
+	if rollback, found := n.lastEntry(Rollback); found && len(back) > 0 && n.once(status.EventRolledBack, "") {
+		how := "Rolled back " + rollback.Explained()
+		n.tell(status.EventRolledBack, back[0].Name, "was rolled back", sentences(how, "Push a fix, or try the change again"), "resume "+n.facts.Target)
+	}
+	return true
+}
+
+// announceEnd waits until no other Application is about to find the change, and reports whether that wait is over.
+func (n announcement) announceEnd() bool {
+	deployed := n.members[done]
+	if n.someoneLags() {
+		return false
+	}
+	if len(deployed) > 0 && n.once(status.EventRolledOut, "") {
+		more := "Deployed to " + problem.Enumerate(namesOf(deployed))
+		if behind := n.members[leftBehind]; len(behind) > 0 {
+			more = sentences(more, "Left behind: "+problem.Enumerate(namesOf(behind)))
+		}
+		n.tell(status.EventRolledOut, n.lastOf(deployed).Name, "has rolled out", more, "history "+n.facts.Target)
+	}
+	return true
+}
+
+// someoneLags is true while Argo CD has resolved a branch or a range differently within the group, or has yet to compare a spec.
+func (n announcement) someoneLags() bool {
+	resolved := map[string]string{}
+	for _, m := range n.facts.Members {
+		switch {
+		case m.Group != n.rollout.Group || m.LeftBehind:
+		case m.Known:
+			for _, source := range m.Desired {
+				if other, seen := resolved[source.Track()]; seen && other != source.Revision {
+					return true
+				}
+				resolved[source.Track()] = source.Revision
+			}
+		case m.Reason == status.Refreshing || m.Reason == status.ComparingRenders || m.Reason == status.InspectingCommit:
+			return true
+		}
+	}
+	return false
+}
+
+// lastOf picks one of the last wave, which is the likeliest to have a subscription.
+func (n announcement) lastOf(members []*Member) *Member {
+	for _, wave := range slices.Backward(n.rollout.Waves) {
+		if i := slices.IndexFunc(members, func(m *Member) bool { return m.Wave == wave.Name }); i >= 0 {
+			return members[i]
+		}
+	}
+	return members[0]
+}
+
+func (n announcement) lastEntry(kind Kind) (Entry, bool) {
+	for _, e := range slices.Backward(n.rollout.Entries) {
+		if e.Kind == kind {
+			return e, true
+		}
+	}
+	return Entry{}, false
+}
+
+func namesOf(members []*Member) []string {
+	names := make([]string, len(members))
+	for i, m := range members {
+		names[i] = m.Name
+	}
+	return names
+}
