@@ -139,6 +139,7 @@ linters:
             - unique
             - github.com/agext/levenshtein
             - github.com/argosync/terraform-provider-argosync/internal
+            - github.com/aymanbagabas/go-udiff
             - github.com/bmatcuk/doublestar
             - github.com/evanphx/json-patch
             - github.com/gobwas/glob

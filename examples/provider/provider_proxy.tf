@@ -16,4 +16,5 @@ provider "argosync" {
   client_cert_key    = "certs/client.key"
   user_agent         = "platform-pipeline"
   request_timeout    = "2m"
+  render_diff        = false
 }

@@ -17,7 +17,7 @@ import (
 var errNoProject = errors.New("create the project first, or correct its name")
 
 // preflight finds what a write would do, and the reasons to refuse it. An error means that it could not finish.
-func (s *Server) preflight(ctx context.Context, p preview.Proposal) (problem.List, error) {
+func (s *Server) preflight(ctx context.Context, p preview.Proposal, renders bool) (problem.List, error) {
 	want := p.Result.Document
 	if p.Live != nil && p.Previous != nil && len(differences(want, p.Live)) == 0 {
 		return nil, nil
@@ -51,12 +51,15 @@ func (s *Server) preflight(ctx context.Context, p preview.Proposal) (problem.Lis
 	if want.IsSet() {
 		problems = append(problems, preview.CheckPlacement(p.Result, expected)...)
 	}
-	return append(problems, p.Report(current, expected)...), nil
+	if problems = append(problems, p.Report(current, expected)...); renders && !problems.HasError() {
+		problems = append(problems, s.renderDifferences(ctx, p, current, expected)...)
+	}
+	return problems, nil
 }
 
 // preflightAtPlan puts off what it cannot check, since this apply may be what creates the server, the project or the repository's credentials.
 func (s *Server) preflightAtPlan(ctx context.Context, p preview.Proposal) problem.List {
-	problems, err := s.preflight(ctx, p)
+	problems, err := s.preflight(ctx, p, s.RendersDiffs)
 	if err == nil && p.Result.OrdersResources() {
 		var current []document.Document
 		current, err = s.applications(ctx, p.Live)
@@ -67,7 +70,7 @@ func (s *Server) preflightAtPlan(ctx context.Context, p preview.Proposal) proble
 
 // preflightAtApply returns only errors, since plan has given the warnings.
 func (s *Server) preflightAtApply(ctx context.Context, p preview.Proposal) problem.List {
-	problems, err := s.preflight(ctx, p)
+	problems, err := s.preflight(ctx, p, false)
 	if err != nil {
 		problems = append(problems, serverProblem(p.At, err)...)
 	}

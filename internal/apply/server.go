@@ -24,6 +24,8 @@ type Log struct {
 type Server struct {
 	client *argocd.Client
 	log    Log
+	// RendersDiffs makes a plan show the rendered difference of a change. Set it before the first call.
+	RendersDiffs bool
 
 	// listings maps a namespace to its *listing.
 	listings sync.Map

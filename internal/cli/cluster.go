@@ -2,12 +2,15 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"log/slog"
 
 	"github.com/spf13/cobra"
 	"k8s.io/klog/v2"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/git"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 )
@@ -17,7 +20,7 @@ func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newAgentCommand(), newStatusCommand(), newDiffCommand(), newApproveCommand(),
 		newPauseCommand(), newResumeCommand(), newRollbackCommand(),
-		newReleaseCommand(), newSkipCommand(), newHistoryCommand(),
+		newReleaseCommand(), newSkipCommand(), newHistoryCommand(), newWaitCommand(),
 	}
 }
 
@@ -56,6 +59,31 @@ func (f *argoFlags) config() (argocd.Config, error) {
 	config, err := argocd.ConfigFromEnv()
 	config.PlainText, config.GRPCWebRootPath = f.plainText, f.rootPath
 	return config, err
+}
+
+func (f *argoFlags) client() (*argocd.Client, error) {
+	config, err := f.config()
+	if err != nil {
+		return nil, err
+	}
+	if !config.Configured() {
+		return nil, errors.New("set ARGOCD_SERVER and ARGOCD_AUTH_TOKEN")
+	}
+	return argocd.New(config), nil
+}
+
+// gitFlags are for a command that may read a repository.
+type gitFlags struct{ credentials string }
+
+func (f *gitFlags) addTo(command *cobra.Command) {
+	command.Flags().StringVar(&f.credentials, "git-credentials", "", "folder with read-only Git credentials, as for the agent")
+}
+
+func (f *gitFlags) open(ctx context.Context) (git.Reader, error) {
+	if err := git.CheckCredentials(f.credentials); err != nil {
+		return git.Reader{}, exitError{fmt.Errorf("--git-credentials: %w", err), exitUsage}
+	}
+	return git.NewCache(git.Options{CredentialsDir: f.credentials, Limit: git.DefaultLimit}).Reader(ctx), nil
 }
 
 func (f *clusterFlags) open(ctx context.Context) (*operate.Session, error) {

@@ -1,11 +1,10 @@
 package cli
 
 import (
-	"encoding/json"
 	"fmt"
 
-	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
+	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
 )
 
 func diffLines(r operate.DiffReport, drift bool) []string {
@@ -49,21 +48,10 @@ func objectLines(d operate.ObjectDiff) []string {
 	}
 	lines := []string{heading}
 	for _, field := range d.Fields {
-		lines = append(lines, fmt.Sprintf("    %s: %s -> %s", field.Pointer, shown(field.From), shown(field.To)))
+		lines = append(lines, fmt.Sprintf("    %s: %s -> %s", field.Pointer, diff.Value(field.From), diff.Value(field.To)))
 	}
 	if d.Message != "" {
 		lines = append(lines, "    not repaired: "+d.Message)
 	}
 	return lines
-}
-
-func shown(value any) string {
-	switch value {
-	case nil:
-		return "(absent)"
-	case manifest.Masked:
-		return manifest.Masked
-	}
-	text, _ := json.Marshal(value) // It was decoded from JSON.
-	return string(text)
 }

@@ -1,7 +1,7 @@
 // Package cli holds the commands of argosync, one to a file. A command reads flags, calls another package, and prints
 // the answer. What a second front end could want belongs in package operate.
 //
-// It may import agent, operate, argocd, kube and the pure packages.
+// It may import agent, operate, argocd, git, kube and the pure packages.
 package cli
 
 import (
@@ -22,10 +22,12 @@ const (
 	exitFailure = 1
 	exitUsage   = 2
 	// exitFinding means that the command worked and found what it was asked to fail on.
-	exitFinding = 3
+	exitFinding     = 3
+	exitNeedsPerson = 4
+	exitTimeout     = 5
 )
 
-// exitError ends a command with a particular exit code.
+// exitError ends a command with a particular exit code. It has no error where the command has printed its outcome.
 type exitError struct {
 	error
 	code int
@@ -60,7 +62,9 @@ func Run(ctx context.Context, version string, args []string, stdin io.Reader, st
 	if !errors.As(err, &failure) && !parsed {
 		failure.code = exitUsage
 	}
-	_, _ = fmt.Fprintf(stderr, "Error: %v\n", err)
+	if failure.error != nil {
+		_, _ = fmt.Fprintf(stderr, "Error: %v\n", err)
+	}
 	if failure.code == exitUsage {
 		_, _ = fmt.Fprintf(stderr, "Run '%s --help' for usage.\n", command.CommandPath())
 	}
@@ -77,7 +81,9 @@ Exit codes:
   0  success
   1  the command failed
   2  the command line is wrong
-  3  the command found what it was asked to fail on`,
+  3  the command found what it was asked to fail on
+  4  the rollout that it waited for needs a person
+  5  the time to wait ran out`,
 		Version:       version,
 		SilenceErrors: true,
 		SilenceUsage:  true,

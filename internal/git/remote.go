@@ -160,7 +160,7 @@ func (r *remote) explain(err error) string {
 		errors.Is(err, transport.ErrRepositoryNotFound) || strings.Contains(text, "unable to authenticate")
 	switch {
 	case isRefused && r.own.values == nil:
-		return "the server refuses, or has no such repository; put a credential for it under the agent's --git-credentials"
+		return "the server refuses, or has no such repository; put a credential for it under --git-credentials"
 	case isRefused:
 		return "the server refuses the credential in " + r.own.folder + ", or has no such repository"
 	case errors.As(err, &unverified):

@@ -68,9 +68,10 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 		case now == nil:
 			c.Effect, c.Outlook = Created, after.outlook(next, claimsOf(rule.ChangeCreate))
 		case !deploysTheSame(now, next):
-			c.Effect, c.Outlook = Changed, after.outlook(next, claimsOf(changesToExisting...))
+			c.Effect, c.Outlook = Changed, after.approving(after.edited(now, next)).outlook(next, claimsOf(changesToExisting...))
 		default:
-			c.Effect, c.Outlook = forecastPending(before, after, now, next)
+			pending := before.undeployed(now)
+			c.Effect, c.Outlook = forecastPending(before.approving(pending), after.approving(pending), now, next)
 		}
 		delete(existing, next.Name())
 		forecast = append(forecast, c)

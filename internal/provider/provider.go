@@ -60,6 +60,7 @@ func (p *argosyncProvider) Configure(ctx context.Context, req provider.Configure
 	config.UserAgent = "terraform-provider-argosync/" + p.version
 	resp.Diagnostics.Append(model.override(ctx, &config)...)
 	server := apply.NewServer(argocd.New(config), apply.Log{Info: tflog.Info, Warn: tflog.Warn})
+	server.RendersDiffs = model.RenderDiff == nil || *model.RenderDiff
 	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = server, server, server
 }
 
@@ -73,6 +74,7 @@ func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource
 		newChangeGuard,
 		newCheck,
 		newFreeze,
+		newApproval,
 		newApplicationSet,
 		newAttachment,
 	}

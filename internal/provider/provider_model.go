@@ -29,6 +29,7 @@ type providerModel struct {
 	UserAgent            *string           `tfsdk:"user_agent"`
 	Headers              types.Set         `tfsdk:"headers"`
 	RequestTimeout       *string           `tfsdk:"request_timeout"`
+	RenderDiff           *bool             `tfsdk:"render_diff"`
 	PortForward          *bool             `tfsdk:"port_forward"`
 	PortForwardNamespace *string           `tfsdk:"port_forward_with_namespace"`
 	Core                 *bool             `tfsdk:"core"`

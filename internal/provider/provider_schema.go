@@ -39,6 +39,7 @@ func providerSchema() schema.Schema {
 				MarkdownDescription: "Extra HTTP headers, each as `Name: value`.",
 			},
 			"request_timeout": setting("Time limit of each call, such as `30s`. Default: `1m`.", positiveDuration),
+			"render_diff":     switchSetting("Have plan show the objects and fields that a new revision would change. Default: `true`."),
 
 			"port_forward":                switchSetting("Reach an `argocd-server` pod through the Kubernetes API. A token or a login is still needed."),
 			"port_forward_with_namespace": setting("Like `port_forward`, for a pod in this namespace in place of `argocd`.", oneLine),

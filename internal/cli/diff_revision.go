@@ -1,0 +1,124 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/git"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/operate"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
+	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+)
+
+// reviewTimeout bounds the renders and the fetches of one review together.
+const reviewTimeout = 10 * time.Minute
+
+// review needs only the Argo CD API, so a pull request's job gets by without a kubeconfig.
+func (o *diffOptions) review(command *cobra.Command, argument string) error {
+	ctx, cancel := context.WithTimeout(command.Context(), reviewTimeout)
+	defer cancel()
+	repositories, err := o.git.open(ctx)
+	if err != nil {
+		return err
+	}
+	client, err := o.argo.client()
+	if err != nil {
+		return err
+	}
+	defer client.Close()
+	name := observed.ParseName(argument, o.cluster.ArgoCDNamespace)
+	reviewer := preview.Reviewer{Render: client.Renders, Git: repositories, Now: time.Now()}
+	if reviewer.Target, reviewer.Applications, err = fetchTarget(ctx, client, name, operate.Kind(o.cluster.kind.value)); err != nil {
+		return err
+	}
+	origin, err := o.revision.OriginIn(reviewer.Applications)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	review := preview.Review{Version: operate.ReportVersion, Namespace: name.Namespace, Name: name.Name, Revision: o.revision.Name}
+	if !origin.IsChart {
+		if review.Commit, review.Notes, err = resolve(repositories, origin.RepoURL, o.revision.Name); err != nil {
+			return err
+		}
+	}
+	if review, err = reviewer.Review(ctx, review, o.revision, origin); err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	switch out := command.OutOrStdout(); o.output.value {
+	case "json":
+		err = printJSON(out, review)
+	case "markdown":
+		err = printLines(out, reviewMarkdown(review))
+	default:
+		err = printLines(out, reviewLines(review))
+	}
+	if err == nil && len(review.Differences) > 0 && !slices.ContainsFunc(review.Differences, func(d diff.Difference) bool { return d.RenderedFor != "" }) {
+		return fmt.Errorf("Argo CD cannot render any Application at %s", o.revision.Name) //nolint:staticcheck // It is a name.
+	}
+	return err
+}
+
+var (
+	wholeCommit = regexp.MustCompile(`^[0-9a-f]{40}$`)
+	anyCommit   = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
+)
+
+// resolve asks the repository itself, since Argo CD would answer from a cache that may lack the latest push.
+func resolve(repositories git.Reader, url, revision string) (commit string, notes []string, _ error) {
+	if wholeCommit.MatchString(revision) {
+		return revision, nil, nil
+	}
+	commit, err := repositories.Resolve(url, revision)
+	switch {
+	case err == nil || anyCommit.MatchString(revision):
+		return commit, nil, nil
+	case errors.Is(err, git.ErrNoSuchRef):
+		return "", nil, fmt.Errorf("%w: push it first, or correct --revision", err)
+	}
+	return "", []string{fmt.Sprintf("Argo CD has resolved %s, and may have missed a push of the last few minutes. Give a commit ID to be sure.", revision)}, nil
+}
+
+// fetchTarget returns a set's Applications, or the one Application of that name, and the document that has their rules.
+func fetchTarget(ctx context.Context, client *argocd.Client, name observed.Name, kind operate.Kind) (target document.Document, _ []document.Document, _ error) {
+	all, err := client.ListApplications(ctx, name.Namespace)
+	if err != nil {
+		return nil, nil, err
+	}
+	var ofSet, named []document.Document
+	for _, object := range all {
+		switch application := document.Document(object); {
+		case application.Get("metadata", "deletionTimestamp") != nil:
+		case kind != operate.Application && observed.ApplicationOf(application).Set == name.Name:
+			ofSet = append(ofSet, application)
+		case kind != operate.Set && application.Name() == name.Name:
+			named = append(named, application)
+		}
+	}
+	applications := slices.Concat(ofSet, named)
+	switch {
+	case len(applications) == 0:
+		return nil, nil, fmt.Errorf("there is no Application %s and no set of that name that has any, or the account may not see them. "+
+			"Write namespace/name for one outside %s", name, name.Namespace)
+	case len(ofSet) > 0 && len(named) > 0:
+		return nil, nil, fmt.Errorf("both a set and an Application are named %s: add --kind set or --kind application", name)
+	}
+	// Where the agent starts the syncs, each Application has all the rules, so the account need not read sets.
+	set := observed.ApplicationOf(applications[0]).Set
+	if set == "" || policy.StarterOf(applications[0]) == policy.StarterAgent {
+		return applications[0], applications, nil
+	}
+	if target, err = client.GetSet(ctx, name.Namespace, set); err != nil {
+		return nil, nil, fmt.Errorf("cannot read the steps of the set %s: %w", set, err)
+	}
+	return target, applications, nil
+}

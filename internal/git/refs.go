@@ -1,0 +1,63 @@
+package git
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/go-git/go-git/v5/plumbing"
+)
+
+// ErrNoSuchRef means that the server has answered, and has nothing of that name.
+var ErrNoSuchRef = errors.New("no such branch, tag or ref")
+
+// Resolve returns the commit that a branch, a tag or a ref names now. It also completes the start of such a commit's ID.
+func (r Reader) Resolve(url, name string) (string, error) {
+	remote, err := newRemote(url, r.cache.CredentialsDir)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %w", shown(url), err)
+	}
+	defer remote.close()
+	session, err := remote.open(r.ctx)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %s", shown(url), remote.explain(err))
+	}
+	defer func() { _ = session.Close() }()
+	offered, err := session.AdvertisedReferencesContext(r.ctx)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %s", shown(url), remote.explain(err))
+	}
+	if name == "HEAD" && offered.Head != nil {
+		return offered.Head.String(), nil
+	}
+	for _, ref := range []string{name, "refs/heads/" + name, "refs/tags/" + name} {
+		for _, refs := range []map[string]plumbing.Hash{offered.Peeled, offered.References} {
+			if hash, found := refs[ref]; found {
+				return hash.String(), nil
+			}
+		}
+	}
+	for _, hash := range offered.References {
+		if len(name) >= len("abc1234") && strings.HasPrefix(hash.String(), name) {
+			return hash.String(), nil
+		}
+	}
+	return "", fmt.Errorf("%s has %w as %q", shown(url), ErrNoSuchRef, name)
+}
+
+// Precedes reports whether a commit is among the recent first parents of another.
+func (r Reader) Precedes(url, earlier, later string) (precedes bool, _ error) {
+	hashes, err := hashesOf(earlier, later)
+	if err != nil || earlier == later {
+		return false, err
+	}
+	err = r.cache.use(r.ctx, url, func(repo *repository) error {
+		if err := r.cache.ensure(r.ctx, repo, hashes[1:], RecentCommits); err != nil {
+			return err
+		}
+		between, _ := repo.store.between(hashes[0], hashes[1])
+		precedes = len(between) > 0 || repo.store.revisions[hashes[1]].parent == hashes[0]
+		return nil
+	})
+	return precedes, err
+}

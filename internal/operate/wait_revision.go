@@ -1,0 +1,215 @@
+package operate
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"time"
+
+	"github.com/Masterminds/semver/v3"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// returnPatience is how long a spec may take to go back to a version that it has had: Argo CD polls every three minutes.
+const returnPatience = 4 * time.Minute
+
+var commitID = regexp.MustCompile(`^[0-9a-f]{7,40}$`)
+
+func (w Wait) isCommit() bool { return commitID.MatchString(w.Revision) }
+
+// checkRevision refuses what could pass for an older rollout, such as a branch, or another chart's version.
+func (w Wait) checkRevision(scope Scope) error {
+	if w.Revision == "" {
+		return nil
+	}
+	var charts []string
+	sources, hasGit := 0, false
+	for _, member := range scope.members() {
+		for _, source := range member.Desired.Sources {
+			if sources, hasGit = sources+1, hasGit || !source.IsChart(); source.IsChart() && !slices.Contains(charts, chartOf(source)) {
+				charts = append(charts, chartOf(source))
+			}
+		}
+	}
+	_, notVersion := semver.NewVersion(w.Revision)
+	switch {
+	case sources == 0, w.isCommit() && hasGit:
+	case w.isCommit():
+		return fmt.Errorf("%s is a commit, and %s has no Git source: give a chart version", w.Revision, scope.Named)
+	case len(charts) == 0 || notVersion != nil && !digest.MatchString(w.Revision):
+		return fmt.Errorf("%q is not a commit ID or a version of a chart of %s. A branch or a tag can move, so give what `git rev-parse` prints", w.Revision, scope.Named)
+	case w.Chart != "" && !slices.Contains(charts, w.Chart):
+		return fmt.Errorf("%s has no chart %q. %s", scope.Named, w.Chart, problem.Suggest(w.Chart, charts))
+	case w.Chart == "" && len(charts) > 1:
+		return fmt.Errorf("%s may be a version of %s: say which with --source", w.Revision, problem.Enumerate(charts))
+	}
+	return nil
+}
+
+var (
+	digest   = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
+	lastPart = regexp.MustCompile(`[^/]*$`)
+)
+
+func chartOf(source change.Source) string {
+	if source.Chart != "" {
+		return source.Chart
+	}
+	return lastPart.FindString(source.RepoURL)
+}
+
+// fits reports whether the revision could be one of the source's.
+func (w Wait) fits(source change.Source) bool {
+	return source.IsChart() != w.isCommit() && (w.Chart == "" || w.isCommit() || chartOf(source) == w.Chart)
+}
+
+func (w Wait) isRevision(revision string) bool {
+	return revision == w.Revision || w.isCommit() && len(revision) > len(w.Revision) && revision[:len(w.Revision)] == w.Revision
+}
+
+// isAt also takes an OCI artifact by its tag, since Argo CD resolves that to a digest.
+func (w Wait) isAt(source change.Source) bool {
+	return w.fits(source) && (w.isRevision(source.Revision) || source.IsOCI() && source.TargetRevision == w.Revision)
+}
+
+func (w Wait) isIn(inputs *change.Inputs) bool {
+	return inputs != nil && slices.ContainsFunc(inputs.Sources, w.isAt)
+}
+
+func (w *watcher) findCarriers(members []decide.Member) {
+	for _, m := range members {
+		for _, inputs := range []*change.Inputs{&m.Desired, m.Record.Baseline} {
+			if w.Revision == "" || inputs == nil {
+				continue
+			}
+			for _, source := range inputs.Sources {
+				if w.isAt(source) {
+					w.carriers[source.Track()] = source
+				}
+			}
+		}
+	}
+}
+
+// concerns is false for an Application that has another chart or repository, or follows another branch.
+func (w *watcher) concerns(m decide.Member) bool {
+	return w.Revision == "" || len(m.Desired.Sources) == 0 || slices.ContainsFunc(m.Desired.Sources, w.mayTake)
+}
+
+func (w *watcher) mayTake(source change.Source) bool {
+	if !w.fits(source) {
+		return false
+	}
+	for _, carrier := range w.carriers {
+		isPinned := carrier.IsChart() || commitID.MatchString(carrier.TargetRevision)
+		if carrier.RepoURL == source.RepoURL && carrier.Chart == source.Chart && (isPinned || carrier.TargetRevision == source.TargetRevision) {
+			return true
+		}
+	}
+	return len(w.carriers) == 0
+}
+
+// successorIn returns what an Application desires in place of the revision.
+func (w *watcher) successorIn(m decide.Member) string {
+	if i := slices.IndexFunc(m.Desired.Sources, w.mayTake); i >= 0 {
+		return m.Desired.Sources[i].Revision
+	}
+	return "another source"
+}
+
+// standingWithRevision believes a status only if that is about the revision. a.standing is what the status says.
+func (w *watcher) standingWithRevision(a *awaited, facts waitFacts) standing {
+	current, _ := status.Current(a.Application, facts.PolicyDigest)
+	isPending := slices.ContainsFunc(current.Pending, w.isBroughtBy)
+	isDesired := a.Compared && w.isIn(&a.Desired)
+	isLive := w.isIn(a.Record.Baseline) || isDesired && slices.ContainsFunc(current.Unchanged, w.isRevision)
+	name := a.report.Name
+	w.desired[name] = w.desired[name] || isDesired
+	switch isWritten := slices.ContainsFunc(a.Desired.Sources, func(s change.Source) bool { return w.fits(s) && w.isRevision(s.TargetRevision) }); {
+	case isLive && a.report.Reported && !isPending && isThrough(a.Member) && !w.isPartlyLive(a.Member, current):
+		w.finished[name] = true
+		return done
+	case isDesired && (isPending || isLive || w.isIn(&a.Record.Attempt.Inputs)) && a.standing != done, isWritten && current.Reason == status.ComparisonFailed:
+		return a.standing
+	case isDesired:
+		return moving
+	case w.finished[name]:
+		return done
+	case !a.Compared:
+		return unseen
+	}
+	return w.standingWithAnother(a, facts.history)
+}
+
+// isBroughtBy also counts a change that deploys all that is desired.
+func (w Wait) isBroughtBy(c status.PendingChange) bool {
+	return w.isRevision(c.Commit) || history.Brings(c.Summary, w.Revision) || slices.Contains(c.Kinds, rule.ChangeCreate)
+}
+
+// isPartlyLive is true after a split of the commit, whose held files a later commit has taken over.
+func (w Wait) isPartlyLive(m decide.Member, current status.Status) bool {
+	isSplit := func(source change.Source) bool { return w.isAt(source) && source.Overlay != "" }
+	return m.Record.Baseline != nil && slices.ContainsFunc(m.Record.Baseline.Sources, isSplit) && len(current.Pending) > 0
+}
+
+// standingWithAnother is for an Application that desires another revision, which may be older or newer.
+// A rollout that had ended before the wait began proves nothing: the revision may be about to come again.
+func (w *watcher) standingWithAnother(a *awaited, h *history.History) standing {
+	rollout := w.rolloutOf(a, h)
+	i := slices.IndexFunc(a.Desired.Sources, w.mayTake)
+	if i < 0 {
+		return unseen
+	}
+	source := a.Desired.Sources[i]
+	mayReturn := source.TargetRevision == source.Revision && !w.desired[a.report.Name]
+	switch {
+	case rollout != nil && rollout.EndedAt.IsZero(): // Its class finishes a revision before a newer one.
+		w.open[rollout.ID] = true
+		hasEnded := func(wave history.Wave) bool { return wave.Name == a.report.Wave && !wave.EndedAt.IsZero() }
+		if slices.ContainsFunc(rollout.Waves, hasEnded) && rollout.Outcome == history.UnderWay && len(rollout.Waves) > 1 {
+			return done
+		}
+		if slices.ContainsFunc(a.report.Pending, w.isBroughtBy) || w.isIn(&a.Record.Attempt.Inputs) {
+			return a.standing
+		}
+		return behind
+	case rollout != nil && rollout.Outcome == history.Finished && w.open[rollout.ID]:
+		return done
+	case rollout != nil && mayReturn && rollout.Outcome != history.Superseded:
+		return outdone
+	case rollout != nil, w.desired[a.report.Name], w.isOlderThan(source):
+		return overtaken
+	}
+	return unseen
+}
+
+func (w Wait) rolloutOf(a *awaited, h *history.History) *history.Rollout {
+	if h == nil {
+		return nil
+	}
+	for _, r := range slices.Backward(h.RolloutsOf(a.report.Name)) {
+		if slices.ContainsFunc(r.Changes, func(summary string) bool { return history.Brings(summary, w.Revision) }) {
+			return r
+		}
+	}
+	return nil
+}
+
+// isOlderThan is true where a branch or a range has passed the revision, and so will never resolve to it.
+func (w Wait) isOlderThan(source change.Source) bool {
+	if source.TargetRevision == source.Revision {
+		return false
+	}
+	if w.isCommit() {
+		return w.Precedes != nil && w.Precedes(source.RepoURL, w.Revision, source.Revision)
+	}
+	awaited, awaitedErr := semver.NewVersion(w.Revision)
+	resolved, resolvedErr := semver.NewVersion(source.Revision)
+	return awaitedErr == nil && resolvedErr == nil && awaited.LessThan(resolved)
+}

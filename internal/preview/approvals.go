@@ -1,0 +1,64 @@
+package preview
+
+import (
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+)
+
+// approving returns the automation as the changes meet it: a wave asks for no approval if the rules have one for all that are automatic.
+func (a automation) approving(changes []change.Change) automation {
+	if a.policy == nil || len(a.policy.Approvals) == 0 {
+		return a
+	}
+	automatic := slices.DeleteFunc(slices.Clone(changes), func(c change.Change) bool { return c.Revision() == "" && a.isHeld(c) })
+	next := *a.policy
+	next.Classes = slices.Clone(next.Classes)
+	for i := range next.Classes {
+		waves := slices.Clone(next.Classes[i].Waves)
+		for j, wave := range waves {
+			lacksOne := func(c change.Change) bool { return next.ApprovalOf(wave.Name, c.Revision()) == nil }
+			waves[j].Approval = wave.Approval && (len(automatic) == 0 || slices.ContainsFunc(automatic, lacksOne))
+		}
+		next.Classes[i].Waves = waves
+	}
+	a.policy = &next
+	return a
+}
+
+func (a automation) isHeld(c change.Change) bool {
+	return slices.ContainsFunc(c.Claims, func(claim change.Claim) bool {
+		class := a.policy.ClassFor(claim...)
+		return class == nil || !class.IsAutomatic()
+	})
+}
+
+// undeployed lists what leads from an Application's last sync to what it desires.
+func (a automation) undeployed(application document.Document) []change.Change {
+	seen := observed.ApplicationOf(application)
+	deployed := lastDeployed(seen)
+	if !seen.Compared || deployed == nil {
+		return nil
+	}
+	return change.Diff(seen.Desired.WithSources(deployed), seen.Desired, a.imageKeys())
+}
+
+// edited lists what a write changes in an Application's sources, with each targetRevision taken as exact.
+func (a automation) edited(now, next document.Document) []change.Change {
+	return change.Diff(writtenInputs(now), writtenInputs(next), a.imageKeys())
+}
+
+// writtenInputs are the sources, the destination and the project of a spec, whose revisions Argo CD has yet to resolve.
+func writtenInputs(application document.Document) change.Inputs {
+	destination := application.Object("spec", "destination")
+	inputs := change.Inputs{
+		Project:     application.Text("spec", "project"),
+		Destination: change.Destination{Server: destination.Text("server"), Name: destination.Text("name"), Namespace: destination.Text("namespace")},
+	}
+	for _, source := range application.Sources() {
+		inputs.Sources = append(inputs.Sources, change.NewSource(source, source.Text("targetRevision")))
+	}
+	return inputs
+}

@@ -1,0 +1,162 @@
+// Package diff tells what other revisions would do to the objects of many Applications, and shows each difference once.
+// It also writes the answer as a bounded number of lines.
+//
+// It is pure: renders come from the caller. It may import guard, rule, manifest and problem.
+package diff
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Move takes one Application to other revisions.
+type Move struct {
+	Application document.Document
+	// Summary reads like "chart 1.0.0 -> 1.1.0".
+	Summary string
+	// From and To have a revision for each source. Both are nil if nothing can be rendered.
+	From, To []string
+	// Note says what the render leaves out, or why there is none.
+	Note string
+}
+
+// Renderer renders an Application at two lists of revisions. It must be safe for concurrent use.
+type Renderer func(ctx context.Context, application document.Document, from, to []string) (before, after manifest.Render, err error)
+
+// Difference is what some Applications have in common.
+type Difference struct {
+	Applications []string `json:"applications"`
+	Changes      []string `json:"changes"`
+	// RenderedFor is the Application whose names the objects have. It is empty if there is no render, and then a note says why.
+	RenderedFor string `json:"renderedFor,omitempty"`
+	// Inferred counts the Applications that were not rendered, and have the same sources and values as one that was.
+	Inferred int      `json:"inferred,omitempty"`
+	Objects  []Object `json:"objects"`
+	// Guarded is a change guard's objection.
+	Guarded string `json:"guarded,omitempty"`
+	// HasSecrets is true if the render has a Secret, whose values cannot be compared.
+	HasSecrets bool     `json:"hasSecrets,omitempty"`
+	Notes      []string `json:"notes,omitempty"`
+}
+
+// IsEmpty is true where the renders are known to be the same.
+func (d Difference) IsEmpty() bool {
+	return d.RenderedFor != "" && len(d.Objects) == 0 && !d.HasSecrets
+}
+
+// Comparison says how to compare.
+type Comparison struct {
+	Render Renderer
+	Guards []rule.ChangeGuard
+	// Limit is how many Applications may be rendered. With more moves, one stands for all that have the same sources.
+	Limit int
+}
+
+// parallelRenders spares the repo-server, which the fleet's syncs need too.
+const parallelRenders = 4
+
+// Of returns the differences in the order of their first moves.
+func (c Comparison) Of(ctx context.Context, moves []Move) []Difference {
+	batches := c.batch(moves)
+	found := make([]Difference, len(batches))
+	var rendering sync.WaitGroup
+	slots, rendered := make(chan struct{}, parallelRenders), 0
+	for i, batch := range batches {
+		switch first := batch[0]; {
+		case first.To == nil:
+			found[i].Notes = []string{"Not rendered: " + first.Note}
+		case rendered == c.Limit:
+			found[i].Notes = []string{fmt.Sprintf("Not rendered: the limit is %d different sets of sources and values.", c.Limit)}
+		default:
+			rendered++
+			slots <- struct{}{}
+			rendering.Go(func() {
+				defer func() { <-slots }()
+				found[i] = c.compare(ctx, first)
+			})
+		}
+	}
+	rendering.Wait()
+	return merge(batches, found)
+}
+
+// batch puts together the moves that one render stands for.
+func (c Comparison) batch(moves []Move) [][]Move {
+	var byNamespace, byName bool
+	for _, guard := range c.Guards {
+		for _, held := range guard.Hold {
+			byNamespace, byName = byNamespace || held.Namespace != "", byName || held.Name != ""
+		}
+	}
+	renderable := len(slices.DeleteFunc(slices.Clone(moves), func(m Move) bool { return m.To == nil }))
+	var batches [][]Move
+	positions := map[string]int{}
+	for _, m := range moves {
+		parts := []any{m.Application.Sources(), m.From, m.To, m.Note}
+		if byNamespace {
+			parts = append(parts, namespaceOf(m.Application))
+		}
+		if byName || renderable <= c.Limit {
+			parts = append(parts, m.Application.Name())
+		}
+		key := document.Digest(parts...)
+		if _, known := positions[key]; !known {
+			positions[key], batches = len(batches), append(batches, nil)
+		}
+		batches[positions[key]] = append(batches[positions[key]], m)
+	}
+	return batches
+}
+
+func (c Comparison) compare(ctx context.Context, m Move) Difference {
+	before, after, err := c.Render(ctx, m.Application, m.From, m.To)
+	if err != nil {
+		return Difference{Notes: []string{"Not rendered: " + observed.Brief(err.Error())}}
+	}
+	d := Difference{RenderedFor: m.Application.Name(), Objects: objectsBetween(before, after)}
+	d.judge(c.Guards, m.Application, after)
+	if m.Note != "" {
+		d.Notes = append(d.Notes, m.Note)
+	}
+	return d
+}
+
+// merge joins the differences that are the same but for the names of their Applications and namespaces.
+func merge(batches [][]Move, found []Difference) []Difference {
+	var merged []Difference
+	positions := map[string]int{}
+	for i, d := range found {
+		application := batches[i][0].Application
+		key := strings.ReplaceAll(string(document.Document{"difference": d}.JSON()), application.Name(), "\x00")
+		if namespace := namespaceOf(application); namespace != "" {
+			key = strings.ReplaceAll(key, namespace, "\x00")
+		}
+		if _, known := positions[key]; !known {
+			d.Objects = append([]Object{}, d.Objects...) // JSON gets a list, also for none.
+			positions[key], merged = len(merged), append(merged, d)
+		}
+		into := &merged[positions[key]]
+		for _, m := range batches[i] {
+			into.Applications = append(into.Applications, m.Application.Name())
+			if !slices.Contains(into.Changes, m.Summary) {
+				into.Changes = append(into.Changes, m.Summary)
+			}
+		}
+		if d.RenderedFor != "" {
+			into.Inferred += len(batches[i]) - 1
+		}
+	}
+	return merged
+}
+
+func namespaceOf(application document.Document) string {
+	return application.Text("spec", "destination", "namespace")
+}

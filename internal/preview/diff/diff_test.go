@@ -1,0 +1,128 @@
+package diff_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// charts has the objects of each version. NAME stands for the Application.
+var charts = map[string][]string{
+	"1": {
+		"{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: NAME}}",
+		"{apiVersion: v1, kind: Secret, metadata: {name: NAME}, data: {a: old-secret}}",
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME}, data: {file: "a\nb\nc\n", mode: "x\e[2J"}, list: [1, 2]}`,
+	},
+	"2": {
+		"{apiVersion: batch/v1, kind: Job, metadata: {generateName: NAME-}}",
+		"{apiVersion: v1, kind: Secret, metadata: {name: NAME}, data: {a: new-secret, b: new-secret}}",
+		`{apiVersion: v1, kind: ConfigMap, metadata: {name: NAME}, data: {file: "a\nbb\nc\n"}, list: [1, 5, 2]}`,
+	},
+}
+
+func move(name, values, to string) diff.Move {
+	application, _ := document.Parse(fmt.Sprintf("{metadata: {name: %s}, spec: {destination: {namespace: ns-%[1]s}, source: {chart: web, helm: {values: %s}}}}", name, values))
+	return diff.Move{Application: application, Summary: "chart 1 -> " + to, From: []string{"1"}, To: []string{to}}
+}
+
+func renderer(calls *atomic.Int32) diff.Renderer {
+	return func(_ context.Context, application document.Document, from, to []string) (before, after manifest.Render, _ error) {
+		render := func(version string) (objects manifest.Render) {
+			for _, text := range charts[version] {
+				object, _ := document.Parse(strings.ReplaceAll(text, "NAME", application.Name()))
+				objects = append(objects, object)
+			}
+			return objects
+		}
+		if calls.Add(1); charts[to[0]] == nil {
+			return nil, nil, errors.New("`helm template --set password=secret` failed")
+		}
+		return render(from[0]), render(to[0]), nil
+	}
+}
+
+func guardOn(pattern rule.ObjectPattern) []rule.ChangeGuard {
+	return []rule.ChangeGuard{{Meta: rule.Meta{Name: "data"}, Hold: []rule.GuardedObjects{{ObjectPattern: pattern}}}}
+}
+
+func TestEachDifferenceIsShownOnce(t *testing.T) {
+	comparison := diff.Comparison{Render: renderer(new(atomic.Int32)), Limit: 10, Guards: guardOn(rule.ObjectPattern{Kind: "PersistentVolumeClaim"})}
+	moves := []diff.Move{move("web-dev", "a", "2"), move("web-old", "a", "3"), move("web-prod", "b", "2"), {Application: move("web-new", "a", "").Application, Summary: "create", Note: "It is new."}}
+	const want = `web-dev, web-prod: chart 1 -> 2
+  - PersistentVolumeClaim web-dev
+  + Job web-dev-
+  ~ ConfigMap web-dev
+      /data/file:
+  -     b
+  +     bb
+      /data/mode: "x\u001b[2J" -> (absent)
+      /list:
+  +     - 5
+  ~ Secret web-dev
+      /data/a: (masked) -> (masked)
+      /data/b: (absent) -> (masked)
+  Waits for a person: guard "data" holds it, as it would delete PersistentVolumeClaim ns-web-dev/web-dev.
+  The names are those in web-dev.
+  The values of Secrets are not compared.
+
+web-old: chart 1 -> 3
+  Not rendered: ` + "`helm template ...` failed" + `
+
+web-new: create
+  Not rendered: It is new.`
+	if got := strings.Join(diff.Text(comparison.Of(t.Context(), moves), 100), "\n"); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}
+
+func TestALargeSetIsRenderedOnceForEachSetOfValues(t *testing.T) {
+	for _, c := range []struct {
+		values, renders int
+		guards          []rule.ChangeGuard
+		want            string
+	}{
+		{3, 3, nil, "Rendered for 3 of the 100."},
+		{50, 10, nil, "the limit is 10 different"},
+		// One render cannot speak for a namespace that a guard tells apart.
+		{3, 10, guardOn(rule.ObjectPattern{Namespace: "ns-web-07"}), `web-07: chart 1 -> 2`},
+	} {
+		var moves []diff.Move
+		for i := range 100 {
+			moves = append(moves, move(fmt.Sprintf("web-%02d", i), fmt.Sprint("v", i%c.values), "2"))
+		}
+		var calls atomic.Int32
+		text := strings.Join(diff.Text(diff.Comparison{Render: renderer(&calls), Limit: 10, Guards: c.guards}.Of(t.Context(), moves), 100), "\n")
+		if int(calls.Load()) != c.renders || !strings.Contains(text, c.want) {
+			t.Errorf("%d renders, want %d and %q in:\n%s", calls.Load(), c.renders, c.want, text)
+		}
+	}
+}
+
+func TestTextIsBounded(t *testing.T) {
+	huge := diff.Object{Object: manifest.Object{Kind: "ConfigMap", Name: "huge"}, Change: diff.Changed}
+	for i := range 100 {
+		huge.Fields = append(huge.Fields, manifest.Field{Pointer: fmt.Sprint("/data/", i), From: strings.Repeat("x", 5000), To: strings.Repeat("y\n", 5000)})
+	}
+	var differences []diff.Difference
+	for i := range 200 {
+		d := diff.Difference{Applications: []string{fmt.Sprint("web-", i)}, RenderedFor: "web"}
+		for range 1 + i%2*500 {
+			d.Objects = append(d.Objects, huge)
+		}
+		differences = append(differences, d)
+	}
+	text := strings.Join(diff.Text(differences, 150), "\n")
+	for _, part := range []string{"the fields of 1 objects are left out", "and 486 more objects", "Not shown: web-10, "} {
+		if !strings.Contains(text, part) || strings.Count(text, "\n") > 200 {
+			t.Fatalf("want %q in 200 lines:\n%s", part, text)
+		}
+	}
+}

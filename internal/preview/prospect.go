@@ -1,0 +1,160 @@
+package preview
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Fate is what becomes of a revision in one Application.
+type Fate string
+
+// The fates.
+const (
+	NoChange Fate = "NoChange"
+	// Automatic syncs once the earlier waves are through.
+	Automatic Fate = "Automatic"
+	// BehindPerson is Automatic once a person has let the change through an earlier wave.
+	BehindPerson  Fate = "BehindPerson"
+	NeedsApproval Fate = "NeedsApproval"
+	// PartlyHeld ships its automatic files, and holds the others.
+	PartlyHeld Fate = "PartlyHeld"
+	Held       Fate = "Held"
+	Unknown    Fate = "Unknown"
+)
+
+func (f Fate) needsPerson() bool { return f != NoChange && f != Automatic && f != Unknown }
+
+// Prospect is the part of a Review that is about one Application.
+type Prospect struct {
+	Name    string          `json:"name"`
+	Wave    string          `json:"wave,omitempty"`
+	Changes []ClaimedChange `json:"changes,omitempty"`
+	Fate    Fate            `json:"fate"`
+	Because string          `json:"because,omitempty"`
+}
+
+// ClaimedChange is a change with the classes that claim it.
+type ClaimedChange struct {
+	Summary string   `json:"summary"`
+	Classes []string `json:"classes,omitempty"`
+	// Held is true if no automatic class claims all of it.
+	Held bool `json:"held,omitempty"`
+}
+
+// positionOf is that of an Application's wave or step, or policy.NoWave.
+func (a automation) positionOf(application document.Document) int {
+	if a.starter == policy.StarterAgent && a.policy != nil {
+		return positionOf(a.policy, waveOf(a.policy.Waves(), application))
+	}
+	labels := application.TextMap("metadata", "labels")
+	return slices.IndexFunc(a.steps, func(step document.Document) bool { return policy.SelectorOf(step).Matches(labels) })
+}
+
+func (a automation) prospectOf(application document.Document, changes []change.Change, rendered diff.Difference) Prospect {
+	p := Prospect{Name: application.Name(), Fate: NoChange}
+	byAgent := a.starter == policy.StarterAgent && a.policy != nil
+	if position := a.positionOf(application); byAgent && position != policy.NoWave {
+		p.Wave = a.policy.Waves()[position].Name
+	} else if position != policy.NoWave {
+		p.Wave = fmt.Sprint("step ", position+1)
+	}
+	// A chart version is deployed even if it renders the same.
+	if len(changes) == 0 || changes[0].Part == change.Commit && rendered.IsEmpty() {
+		return p
+	}
+	for _, c := range changes {
+		p.Changes = append(p.Changes, a.claim(c))
+	}
+	switch {
+	case byAgent:
+		p.Fate, p.Because = a.approving(changes).fateOf(application, changes, rendered)
+	case a.ships(application, nil):
+		p.Fate = Automatic
+	default:
+		p.Fate, p.Because = Held, "only a person's sync ships it"
+	}
+	return p
+}
+
+func (a automation) claim(c change.Change) ClaimedChange {
+	claimed := ClaimedChange{Summary: c.Summary}
+	if a.starter != policy.StarterAgent || a.policy == nil {
+		return claimed
+	}
+	for _, class := range a.classesOf(c) {
+		claimed.Classes = append(claimed.Classes, class.Name)
+	}
+	claimed.Held = a.isHeld(c)
+	return claimed
+}
+
+func (a automation) classesOf(changes ...change.Change) []*rule.RolloutClass {
+	var classes []*rule.RolloutClass
+	for _, c := range changes {
+		for _, claim := range c.Claims {
+			if class := a.policy.ClassFor(claim...); class != nil && !slices.Contains(classes, class) {
+				classes = append(classes, class)
+			}
+		}
+	}
+	return classes
+}
+
+// fateOf follows the agent's gates, as far as they depend on the rules and on what is held now.
+func (a automation) fateOf(application document.Document, changes []change.Change, rendered diff.Difference) (_ Fate, because string) {
+	automatic := slices.DeleteFunc(slices.Clone(changes), a.isHeld)
+	classes, position, report := a.classesOf(automatic...), a.positionOf(application), a.statusOf(application)
+	splits := !slices.ContainsFunc(classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit }) &&
+		!slices.ContainsFunc(automatic, func(c change.Change) bool { return c.Tied })
+	isPartlyHeld, need := len(automatic) < len(changes), policy.NeedsNobody
+	for _, class := range classes {
+		need = max(need, policy.NeedOf(class, position))
+	}
+	switch heldNow := a.heldBeside(application, changes); {
+	case len(automatic) == 0:
+		return Held, "no automatic class claims it"
+	case a.policy.Observe:
+		return Held, "the agent only observes"
+	case position == policy.NoWave && len(a.policy.Waves()) > 0:
+		return Held, "it is not in exactly one wave"
+	case isPartlyHeld && !splits:
+		return Held, "it has automatic and held files, and is not split"
+	case heldNow != "" && !splits:
+		return Held, "it comes with " + heldNow + ", which is held"
+	case rendered.Guarded != "" && !isPartlyHeld:
+		return Held, "a guard objects"
+	case need == policy.NeedsSync:
+		return Held, "the wave has max_update 0"
+	case report.Paused:
+		return Held, "it is paused"
+	case need == policy.NeedsApproval:
+		return NeedsApproval, ""
+	case isPartlyHeld:
+		return PartlyHeld, ""
+	case need == policy.NeedsEarlierWave:
+		return BehindPerson, ""
+	}
+	return Automatic, ""
+}
+
+// heldBeside describes the held changes that are pending already, and that the changes do not take the place of.
+func (a automation) heldBeside(application document.Document, changes []change.Change) string {
+	var summaries []string
+	for _, pending := range a.undeployed(application) {
+		isReplaced := func(c change.Change) bool {
+			return c.Part == pending.Part && c.Moves()[0].Position == pending.Moves()[0].Position
+		}
+		if a.isHeld(pending) && !pending.Cosmetic && !slices.ContainsFunc(changes, isReplaced) &&
+			!slices.Contains(a.statusOf(application).Unchanged, pending.Revision()) {
+			summaries = append(summaries, pending.Summary)
+		}
+	}
+	return problem.Enumerate(summaries)
+}

@@ -1,0 +1,92 @@
+package preview_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+func gated(more string) string {
+	return classRule("charts", "changes: [chart_version], waves: [{name: dev, matchLabels: {env: dev}, approval: true}, {name: prod}], "+more)
+}
+
+var approvalOfNewChart = ruleOf("Approval", "go", "wave: dev, revisions: [1.1.0]")
+
+func inWave(env string, desired revisions) app {
+	return comparedAt(desired, "OutOfSync").deployed(first).with("metadata.name", env).with("metadata.labels.env", env)
+}
+
+func TestReviewSaysWhatWaitsForAPerson(t *testing.T) {
+	render := func(_ context.Context, _ document.Document, from, to []string) (before, after manifest.Render, _ error) {
+		return manifest.Render{{"kind": "ConfigMap", "data": fmt.Sprint(from)}}, manifest.Render{{"kind": "ConfigMap", "data": fmt.Sprint(to)}}, nil
+	}
+	for _, c := range []struct {
+		rules          []string
+		desired        revisions
+		revision, want string
+	}{
+		{nil, first, "1.1.0", " Automatic;  Automatic"},
+		{[]string{attachable["waves"]}, first, "1.1.0", "step 1 Automatic; step 2 Held"},
+		{[]string{gated("")}, first, "1.0.0", "dev NoChange; prod NoChange"},
+		{[]string{gated("")}, first, "1.1.0", "dev NeedsApproval; prod BehindPerson"},
+		{[]string{gated(""), approvalOfNewChart}, first, "1.1.0", "dev Automatic; prod Automatic"},
+		{[]string{gated(""), approvalOfNewChart}, first, "1.2.0", "dev NeedsApproval; prod BehindPerson"},
+		{[]string{gated("")}, first, "feature", "dev Held; prod Held"},
+		{[]string{gated(""), approvalOfNewChart}, newValues, "1.1.0", "dev Held; prod Held"},
+		{[]string{gated("onMixed: split"), approvalOfNewChart}, newValues, "1.1.0", "dev Automatic; prod Automatic"},
+	} {
+		reviewer := preview.Reviewer{Target: compiled(t, plainSet, c.rules...).Document, Render: render}
+		for _, env := range []string{"dev", "prod"} {
+			reviewer.Applications = append(reviewer.Applications, inWave(env, c.desired).with("spec.syncPolicy.automated", map[string]any{}).Document)
+		}
+		revision := preview.Revision{Name: c.revision}
+		origin, err := revision.OriginIn(reviewer.Applications)
+		if err != nil {
+			t.Fatal(err)
+		}
+		review, err := reviewer.Review(t.Context(), preview.Review{}, revision, origin)
+		var got []string
+		for _, p := range review.Applications {
+			got = append(got, p.Wave+" "+string(p.Fate))
+		}
+		if strings.Join(got, "; ") != c.want || err != nil {
+			t.Errorf("%s under %s gives %q and %v, want %q", c.revision, c.rules, got, err, c.want)
+		}
+	}
+}
+
+func TestARevisionFindsItsSource(t *testing.T) {
+	application := parse(t, `spec: {sources: [{repoURL: "https://charts", chart: web}, {repoURL: "https://me:secret@git/team/values.git"}, {repoURL: "git@git:team/more"}]}`)
+	for want, revision := range map[string]preview.Revision{
+		"web":                         {Name: "v1.2.0"},
+		"https://git/team/values.git": {Name: "v1.2.0", Source: "team/values"},
+		"git@git:team/more":           {Name: "main", Source: "team/more.git"},
+		"say which with --source":     {Name: "main"},
+		`no source is called "alues"`: {Name: "main", Source: "alues"},
+	} {
+		origin, err := revision.OriginIn([]document.Document{application})
+		if got := fmt.Sprint(origin, err); !strings.Contains(got, want) || strings.Contains(got, "secret") {
+			t.Errorf("%+v gives %s, want %s", revision, got, want)
+		}
+	}
+}
+
+func TestForecastKnowsOfApprovals(t *testing.T) {
+	before := compiled(t, plainSet, gated("")).Document
+	current := []document.Document{inWave("dev", newChart).reporting(status.Status{Reason: status.AwaitingApproval}).Document}
+	for want, approval := range map[preview.Outlook]string{preview.Syncs: approvalOfNewChart, "": strings.Replace(approvalOfNewChart, "1.1.0", "1.0.0", 1)} {
+		after := compiled(t, plainSet, gated(""), approval)
+		if got := preview.Forecast(after, before, current, current)[0].Outlook; got != want {
+			t.Errorf("%s gives %q, want %q", approval, got, want)
+		}
+		if releases := preview.Releases(before, after.Document, current, current); len(releases) > 0 {
+			t.Errorf("an approval needs release_held for %v", releases)
+		}
+	}
+}
