@@ -162,7 +162,7 @@ data:
           {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "drifted" -}}
           {{ merge (dict "event" "drifted" "application" .app.metadata.name) $n | toJson }}
 
-  # The stock on-deployed goes by syncResult.revision, which is empty with several sources, so a repair fires it again.
+  # The stock on-deployed goes by syncResult.revision, which is empty for a repair, so that can fire it again.
   # This one goes by Argo CD's history, which has only full syncs. It sends the stock template.
   trigger.on-argosync-deployed: |
     - description: A full sync has ended, and the Application is Healthy.

@@ -43,8 +43,13 @@ func main() {
 
 func run(ctx context.Context, wanted []string) error {
 	parts := []part{
-		{"pure", measurePure}, {"terraform", measureTerraform}, {"plan", measurePlans},
-		{"rollout", measureRollouts}, {"fleet", measureFleet}, {"drift", measureDrift}, {"git", measureGit},
+		{"pure", measurePure},
+		{"terraform", measureTerraform},
+		{"plan", measurePlans},
+		{"rollout", measureRollouts},
+		{"fleet", measureFleet},
+		{"drift", measureDrift},
+		{"git", measureGit},
 	}
 	for _, name := range wanted {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {

@@ -1,5 +1,7 @@
 # For the repository that Argo CD deploys from: save it as .github/workflows/rollout.yaml.
 # The runner needs argosync on its PATH, and must reach Argo CD and its cluster.
+# For a private repository, give both commands --git-credentials. They need it to judge a commit by its files,
+# and to tell that Argo CD has passed over one.
 name: rollout
 
 on:
@@ -39,8 +41,15 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.number }}
         run: |
-          if [ -s "$RUNNER_TEMP/comment.md" ]; then
-            gh pr comment "$NUMBER" --repo "$GITHUB_REPOSITORY" --body-file "$RUNNER_TEMP/comment.md" --edit-last --create-if-none
+          [ -s "$RUNNER_TEMP/comment.md" ] || exit 0
+          issues="repos/$GITHUB_REPOSITORY/issues"
+          # shellcheck disable=SC2016
+          ours='.[] | select(.user.type == "Bot" and (.body | startswith("### argosync: `\(env.SET)`"))) | .id'
+          earlier=$(gh api --paginate "$issues/$NUMBER/comments" --jq "$ours" | tail -n 1)
+          if [ -n "$earlier" ]; then
+            gh api --silent --method PATCH "$issues/comments/$earlier" --field body=@"$RUNNER_TEMP/comment.md"
+          else
+            gh api --silent "$issues/$NUMBER/comments" --field body=@"$RUNNER_TEMP/comment.md"
           fi
 
   wait:
@@ -54,7 +63,7 @@ jobs:
           export KUBECONFIG="$RUNNER_TEMP/kubeconfig"
           (umask 077 && printf '%s' "$VIEWER" >"$KUBECONFIG")
           code=0
-          argosync wait "$SET" --revision "$GITHUB_SHA" --timeout 45m || code=$?
+          argosync wait "$SET" --revision "$GITHUB_SHA" --follows "$GITHUB_REF_NAME,HEAD" --timeout 45m || code=$?
           if [ "$code" = 4 ]; then
             echo "::notice::The rollout waits for a person."
             exit 0

@@ -3,6 +3,8 @@
 #   ARGOCD_SERVER, ARGOCD_AUTH_TOKEN  an account that may get Applications
 #   COMMENT_TOKEN                     a project access token with the scope api
 #   KUBECONFIG                        a file, for an account with the roles argosync-viewer
+# For a private repository, give both commands --git-credentials. They need it to judge a commit by its files,
+# and to tell that Argo CD has passed over one.
 variables:
   SET: web
 
@@ -28,7 +30,7 @@ wait:
   variables:
     GIT_STRATEGY: none
   script:
-    - argosync wait "$SET" --revision "$CI_COMMIT_SHA" --timeout 45m
+    - argosync wait "$SET" --revision "$CI_COMMIT_SHA" --follows "$CI_COMMIT_BRANCH,HEAD" --timeout 45m
   # A rollout that needs a person shows as a warning.
   allow_failure:
     exit_codes: [4]

@@ -41,7 +41,7 @@ func operationFor(application *observed.Application, intent record.Intent, prune
 	switch sources := intent.Inputs.Sources; {
 	case intent.FromSnapshot:
 		sync["manifests"] = manifests
-		if !application.MultiSource { // Notifications go once for each revision.
+		if !application.MultiSource {
 			sync["revision"] = sources[0].Revision
 		}
 	case application.MultiSource || len(sources) > 1:

@@ -62,8 +62,8 @@ func (o *diffOptions) review(command *cobra.Command, argument string) error {
 	default:
 		err = printLines(out, reviewLines(review))
 	}
-	if err == nil && len(review.Differences) > 0 && !slices.ContainsFunc(review.Differences, func(d diff.Difference) bool { return d.RenderedFor != "" }) {
-		return fmt.Errorf("Argo CD cannot render any Application at %s", o.revision.Name) //nolint:staticcheck // It is a name.
+	if i := slices.IndexFunc(review.Differences, func(d diff.Difference) bool { return d.Failed }); err == nil && i >= 0 {
+		return fmt.Errorf("%s does not render at %s: the output has the cause", review.Differences[i].Applications[0], o.revision.Name)
 	}
 	return err
 }

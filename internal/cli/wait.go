@@ -42,6 +42,7 @@ Exit codes:
 	flags := command.Flags()
 	flags.StringVar(&o.Revision, "revision", "", "the commit ID or chart version to wait for")
 	flags.StringVar(&o.Chart, "source", "", "the chart that --revision is a version of, if there are several")
+	flags.StringSliceVar(&o.Follows, "follows", nil, "only the sources whose targetRevision is one of these, such as the branch that was pushed")
 	flags.StringVar(&o.Wave, "wave", "", "wait only for this wave and those before it")
 	flags.DurationVar(&o.Timeout, "timeout", 30*time.Minute, "how long to wait")
 	flags.VarP(&o.output, "output", "o", "text or json")
@@ -56,7 +57,7 @@ func (o *waitOptions) run(command *cobra.Command, args []string) error {
 	switch {
 	case o.Timeout <= 0:
 		return exitError{fmt.Errorf("--timeout %s is no time to wait: write one such as 30m", o.Timeout), exitUsage}
-	case o.Revision == "" && (command.Flags().Changed("revision") || o.Chart != ""):
+	case o.Revision == "" && (command.Flags().Changed("revision") || o.Chart != "" || len(o.Follows) > 0):
 		return exitError{errors.New("--revision is empty: give a commit ID or a chart version"), exitUsage}
 	}
 	ctx := command.Context()

@@ -45,19 +45,18 @@ func (r Reader) Resolve(url, name string) (string, error) {
 	return "", fmt.Errorf("%s has %w as %q", shown(url), ErrNoSuchRef, name)
 }
 
-// Precedes reports whether a commit is among the recent first parents of another.
+// Precedes reports whether a commit, or the start of its ID, is among the recent first parents of another.
 func (r Reader) Precedes(url, earlier, later string) (precedes bool, _ error) {
-	hashes, err := hashesOf(earlier, later)
-	if err != nil || earlier == later {
+	hashes, err := hashesOf(later)
+	if err != nil {
 		return false, err
 	}
 	err = r.cache.use(r.ctx, url, func(repo *repository) error {
-		if err := r.cache.ensure(r.ctx, repo, hashes[1:], RecentCommits); err != nil {
-			return err
+		err := r.cache.ensure(r.ctx, repo, hashes, RecentCommits)
+		for at := repo.store.revisions[hashes[0]].parent; !at.IsZero() && !precedes; at = repo.store.revisions[at].parent {
+			precedes = strings.HasPrefix(at.String(), earlier)
 		}
-		between, _ := repo.store.between(hashes[0], hashes[1])
-		precedes = len(between) > 0 || repo.store.revisions[hashes[1]].parent == hashes[0]
-		return nil
+		return err
 	})
 	return precedes, err
 }

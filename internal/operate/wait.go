@@ -29,6 +29,8 @@ type Wait struct {
 	Revision string
 	// Chart says whose version the revision is, where the target has several.
 	Chart string
+	// Follows limits the wait to the sources that have one of these as their targetRevision.
+	Follows []string
 	// Wave is the last one to wait for.
 	Wave    string
 	Timeout time.Duration

@@ -178,7 +178,11 @@ func (w *watcher) standingByStatus(a *awaited, facts waitFacts) standing {
 		if !wasUncompared {
 			since = facts.waited
 		}
-		if w.uncompared[r.Name] = since; facts.waited-since >= comparisonPatience {
+		patience := comparisonPatience
+		if w.Revision != "" && !w.isWritten(a.Member) { // The revision may be the fix, which Argo CD has yet to find.
+			patience = returnPatience
+		}
+		if w.uncompared[r.Name] = since; facts.waited-since >= patience {
 			return failed
 		}
 	}

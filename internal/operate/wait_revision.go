@@ -1,9 +1,11 @@
 package operate
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/Masterminds/semver/v3"
@@ -70,7 +72,7 @@ func (w Wait) fits(source change.Source) bool {
 }
 
 func (w Wait) isRevision(revision string) bool {
-	return revision == w.Revision || w.isCommit() && len(revision) > len(w.Revision) && revision[:len(w.Revision)] == w.Revision
+	return revision == w.Revision || w.isCommit() && strings.HasPrefix(revision, w.Revision)
 }
 
 // isAt also takes an OCI artifact by its tag, since Argo CD resolves that to a digest.
@@ -102,17 +104,33 @@ func (w *watcher) concerns(m decide.Member) bool {
 	return w.Revision == "" || len(m.Desired.Sources) == 0 || slices.ContainsFunc(m.Desired.Sources, w.mayTake)
 }
 
+// mayTake errs on the side of waiting: HEAD may be any branch.
 func (w *watcher) mayTake(source change.Source) bool {
-	if !w.fits(source) {
+	branch := branchOf(source.TargetRevision)
+	follows := func(name string) bool { return branchOf(name) == branch }
+	if !w.fits(source) || len(w.Follows) > 0 && !slices.ContainsFunc(w.Follows, follows) {
 		return false
 	}
 	for _, carrier := range w.carriers {
 		isPinned := carrier.IsChart() || commitID.MatchString(carrier.TargetRevision)
-		if carrier.RepoURL == source.RepoURL && carrier.Chart == source.Chart && (isPinned || carrier.TargetRevision == source.TargetRevision) {
+		mayBeHead := (branch == "HEAD" || branchOf(carrier.TargetRevision) == "HEAD") && !commitID.MatchString(branch)
+		isSame := repositoryOf(carrier) == repositoryOf(source) && carrier.Chart == source.Chart
+		if isSame && (isPinned || mayBeHead || follows(carrier.TargetRevision) || len(w.Follows) > 0) {
 			return true
 		}
 	}
 	return len(w.carriers) == 0
+}
+
+func branchOf(targetRevision string) string {
+	return cmp.Or(strings.TrimPrefix(targetRevision, "refs/heads/"), "HEAD")
+}
+
+// urlParts has the host and the path of a repository's URL, in any of its forms.
+var urlParts = regexp.MustCompile(`^(?:\w+://)?(?:[^@/]*@)?([^:/]*)(?::\d+)?[:/](.*?)(?:\.git)?/?$`)
+
+func repositoryOf(source change.Source) string {
+	return urlParts.ReplaceAllString(strings.ToLower(source.RepoURL), "$1/$2")
 }
 
 // successorIn returns what an Application desires in place of the revision.
@@ -131,11 +149,11 @@ func (w *watcher) standingWithRevision(a *awaited, facts waitFacts) standing {
 	isLive := w.isIn(a.Record.Baseline) || isDesired && slices.ContainsFunc(current.Unchanged, w.isRevision)
 	name := a.report.Name
 	w.desired[name] = w.desired[name] || isDesired
-	switch isWritten := slices.ContainsFunc(a.Desired.Sources, func(s change.Source) bool { return w.fits(s) && w.isRevision(s.TargetRevision) }); {
+	switch {
 	case isLive && a.report.Reported && !isPending && isThrough(a.Member) && !w.isPartlyLive(a.Member, current):
 		w.finished[name] = true
 		return done
-	case isDesired && (isPending || isLive || w.isIn(&a.Record.Attempt.Inputs)) && a.standing != done, isWritten && current.Reason == status.ComparisonFailed:
+	case isDesired && (isPending || isLive || w.isIn(&a.Record.Attempt.Inputs)) && a.standing != done, current.Reason == status.ComparisonFailed:
 		return a.standing
 	case isDesired:
 		return moving
@@ -144,7 +162,12 @@ func (w *watcher) standingWithRevision(a *awaited, facts waitFacts) standing {
 	case !a.Compared:
 		return unseen
 	}
-	return w.standingWithAnother(a, facts.history)
+	return w.standingWithAnother(a, current, facts.history)
+}
+
+// isWritten is true where the spec itself names the revision, so that Argo CD has nothing to find.
+func (w Wait) isWritten(m decide.Member) bool {
+	return slices.ContainsFunc(m.Desired.Sources, func(s change.Source) bool { return w.fits(s) && w.isRevision(s.TargetRevision) })
 }
 
 // isBroughtBy also counts a change that deploys all that is desired.
@@ -160,7 +183,7 @@ func (w Wait) isPartlyLive(m decide.Member, current status.Status) bool {
 
 // standingWithAnother is for an Application that desires another revision, which may be older or newer.
 // A rollout that had ended before the wait began proves nothing: the revision may be about to come again.
-func (w *watcher) standingWithAnother(a *awaited, h *history.History) standing {
+func (w *watcher) standingWithAnother(a *awaited, current status.Status, h *history.History) standing {
 	rollout := w.rolloutOf(a, h)
 	i := slices.IndexFunc(a.Desired.Sources, w.mayTake)
 	if i < 0 {
@@ -168,19 +191,21 @@ func (w *watcher) standingWithAnother(a *awaited, h *history.History) standing {
 	}
 	source := a.Desired.Sources[i]
 	mayReturn := source.TargetRevision == source.Revision && !w.desired[a.report.Name]
-	switch {
-	case rollout != nil && rollout.EndedAt.IsZero(): // Its class finishes a revision before a newer one.
+	if rollout != nil && rollout.EndedAt.IsZero() {
 		w.open[rollout.ID] = true
-		hasEnded := func(wave history.Wave) bool { return wave.Name == a.report.Wave && !wave.EndedAt.IsZero() }
-		if slices.ContainsFunc(rollout.Waves, hasEnded) && rollout.Outcome == history.UnderWay && len(rollout.Waves) > 1 {
-			return done
-		}
+	}
+	holdsFiles := slices.ContainsFunc(current.Pending, func(c status.PendingChange) bool { return c.Held && c.Commit != "" })
+	hasNothingToDeploy := len(current.Pending) == 0 && slices.Contains(current.Unchanged, source.Revision) && isThrough(a.Member)
+	switch {
+	case rollout != nil && w.open[rollout.ID] && h.HasTaken(rollout, a.report.Name) && !holdsFiles:
+		return done
+	case rollout == nil && hasNothingToDeploy && len(w.carriers) > 0 && w.isOlderThan(source): // The revision was for others.
+		return done
+	case rollout != nil && rollout.EndedAt.IsZero(): // Its class finishes a revision before a newer one.
 		if slices.ContainsFunc(a.report.Pending, w.isBroughtBy) || w.isIn(&a.Record.Attempt.Inputs) {
 			return a.standing
 		}
 		return behind
-	case rollout != nil && rollout.Outcome == history.Finished && w.open[rollout.ID]:
-		return done
 	case rollout != nil && mayReturn && rollout.Outcome != history.Superseded:
 		return outdone
 	case rollout != nil, w.desired[a.report.Name], w.isOlderThan(source):
@@ -189,8 +214,10 @@ func (w *watcher) standingWithAnother(a *awaited, h *history.History) standing {
 	return unseen
 }
 
+// rolloutOf finds none for an Application with several charts, since a summary does not say whose version it has.
 func (w Wait) rolloutOf(a *awaited, h *history.History) *history.Rollout {
-	if h == nil {
+	charts := slices.DeleteFunc(slices.Clone(a.Desired.Sources), func(s change.Source) bool { return !s.IsChart() })
+	if h == nil || len(charts) > 1 && !w.isCommit() {
 		return nil
 	}
 	for _, r := range slices.Backward(h.RolloutsOf(a.report.Name)) {

@@ -2,6 +2,7 @@ package preview
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -13,19 +14,24 @@ func (a automation) approving(changes []change.Change) automation {
 	if a.policy == nil || len(a.policy.Approvals) == 0 {
 		return a
 	}
-	automatic := slices.DeleteFunc(slices.Clone(changes), func(c change.Change) bool { return c.Revision() == "" && a.isHeld(c) })
+	automatic := slices.DeleteFunc(slices.Clone(changes), a.isHeld)
 	next := *a.policy
 	next.Classes = slices.Clone(next.Classes)
 	for i := range next.Classes {
 		waves := slices.Clone(next.Classes[i].Waves)
 		for j, wave := range waves {
-			lacksOne := func(c change.Change) bool { return next.ApprovalOf(wave.Name, c.Revision()) == nil }
+			lacksOne := func(c change.Change) bool { return next.ApprovalOf(wave.Name, c.Revision()) == nil || isTag(c) }
 			waves[j].Approval = wave.Approval && (len(automatic) == 0 || slices.ContainsFunc(automatic, lacksOne))
 		}
 		next.Classes[i].Waves = waves
 	}
 	a.policy = &next
 	return a
+}
+
+// isTag is true of an OCI artifact's revision that the agent will see as a digest.
+func isTag(c change.Change) bool {
+	return c.Part == change.ChartVersion && c.Moves()[0].Before.IsOCI() && !strings.HasPrefix(c.Revision(), "sha256:")
 }
 
 func (a automation) isHeld(c change.Change) bool {
@@ -42,7 +48,9 @@ func (a automation) undeployed(application document.Document) []change.Change {
 	if !seen.Compared || deployed == nil {
 		return nil
 	}
-	return change.Diff(seen.Desired.WithSources(deployed), seen.Desired, a.imageKeys())
+	return slices.DeleteFunc(change.Diff(seen.Desired.WithSources(deployed), seen.Desired, a.imageKeys()), func(c change.Change) bool {
+		return c.Cosmetic || rendersTheSame(c, seen.Desired, a.statusOf(application).Unchanged)
+	})
 }
 
 // edited lists what a write changes in an Application's sources, with each targetRevision taken as exact.

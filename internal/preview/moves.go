@@ -80,11 +80,10 @@ func moveTo(application document.Document, revisionOf func(position int) (revisi
 	}
 	after := before.WithSources(slices.Clone(before.Sources))
 	for i := range before.Sources {
-		from, to := orHead(deployed[i].Revision), ""
+		from := orHead(deployed[i].Revision)
+		to := from
 		if revision, moves := revisionOf(i); moves {
 			to = orHead(revision)
-		} else {
-			to = from
 		}
 		before.Sources[i].Revision, after.Sources[i].Revision = from, to
 	}

@@ -80,6 +80,14 @@ func (a automation) prospectOf(application document.Document, changes []change.C
 	default:
 		p.Fate, p.Because = Held, "only a person's sync ships it"
 	}
+	switch isRendered := rendered.RenderedFor != ""; {
+	case rendered.Failed:
+		p.Fate, p.Because = Unknown, "it does not render"
+	case !isRendered && p.Fate != Held && byAgent && len(a.policy.Guards) > 0:
+		p.Fate, p.Because = Unknown, "no guard has seen its render"
+	case isRendered && len(rendered.Objects) == 0 && changes[0].Part == change.Commit && p.Fate.needsPerson():
+		p.Fate, p.Because = Unknown, "it waits for a person only if a Secret's values change"
+	}
 	return p
 }
 
@@ -151,8 +159,7 @@ func (a automation) heldBeside(application document.Document, changes []change.C
 		isReplaced := func(c change.Change) bool {
 			return c.Part == pending.Part && c.Moves()[0].Position == pending.Moves()[0].Position
 		}
-		if a.isHeld(pending) && !pending.Cosmetic && !slices.ContainsFunc(changes, isReplaced) &&
-			!slices.Contains(a.statusOf(application).Unchanged, pending.Revision()) {
+		if a.isHeld(pending) && !slices.ContainsFunc(changes, isReplaced) {
 			summaries = append(summaries, pending.Summary)
 		}
 	}

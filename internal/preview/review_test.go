@@ -2,6 +2,7 @@ package preview_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -24,6 +25,12 @@ func inWave(env string, desired revisions) app {
 
 func TestReviewSaysWhatWaitsForAPerson(t *testing.T) {
 	render := func(_ context.Context, _ document.Document, from, to []string) (before, after manifest.Render, _ error) {
+		switch secret := (manifest.Render{{"apiVersion": "v1", "kind": "Secret"}}); {
+		case to[0] == "9.9.9":
+			return nil, nil, errors.New("no such chart")
+		case to[1] == "secrets":
+			return secret, secret, nil
+		}
 		return manifest.Render{{"kind": "ConfigMap", "data": fmt.Sprint(from)}}, manifest.Render{{"kind": "ConfigMap", "data": fmt.Sprint(to)}}, nil
 	}
 	for _, c := range []struct {
@@ -37,6 +44,8 @@ func TestReviewSaysWhatWaitsForAPerson(t *testing.T) {
 		{[]string{gated("")}, first, "1.1.0", "dev NeedsApproval; prod BehindPerson"},
 		{[]string{gated(""), approvalOfNewChart}, first, "1.1.0", "dev Automatic; prod Automatic"},
 		{[]string{gated(""), approvalOfNewChart}, first, "1.2.0", "dev NeedsApproval; prod BehindPerson"},
+		{[]string{gated("")}, first, "9.9.9", "dev Unknown; prod Unknown"},
+		{[]string{gated("")}, first, "secrets", "dev Unknown; prod Unknown"},
 		{[]string{gated("")}, first, "feature", "dev Held; prod Held"},
 		{[]string{gated(""), approvalOfNewChart}, newValues, "1.1.0", "dev Held; prod Held"},
 		{[]string{gated("onMixed: split"), approvalOfNewChart}, newValues, "1.1.0", "dev Automatic; prod Automatic"},
@@ -79,7 +88,7 @@ func TestARevisionFindsItsSource(t *testing.T) {
 
 func TestForecastKnowsOfApprovals(t *testing.T) {
 	before := compiled(t, plainSet, gated("")).Document
-	current := []document.Document{inWave("dev", newChart).reporting(status.Status{Reason: status.AwaitingApproval}).Document}
+	current := []document.Document{inWave("dev", newBoth).reporting(status.Status{Reason: status.AwaitingApproval, Unchanged: []string{newBoth.commit}}).Document}
 	for want, approval := range map[preview.Outlook]string{preview.Syncs: approvalOfNewChart, "": strings.Replace(approvalOfNewChart, "1.1.0", "1.0.0", 1)} {
 		after := compiled(t, plainSet, gated(""), approval)
 		if got := preview.Forecast(after, before, current, current)[0].Outlook; got != want {

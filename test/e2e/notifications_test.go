@@ -57,7 +57,8 @@ func TestNotificationsControllerSendsEachEventOnce(t *testing.T) {
 	t.Cleanup(server.Close)
 	w := newWorld(t, sandboxtest.New(t, sandbox.Options{}))
 	must(t, w.StartNotifications(t.Context(), map[string]string{
-		"argosync": server.URL + "/json", "chat": server.URL + "/chat", "stock": server.URL + "/stock", "several": server.URL + "/several",
+		"argosync": server.URL + "/json", "chat": server.URL + "/chat", "stock": server.URL + "/stock",
+		"exact": server.URL + "/exact", "several": server.URL + "/several",
 	}))
 	t.Run("events", func(t *testing.T) { eachEventOnce(t, w, in) })
 	t.Run("sources", func(t *testing.T) { deployedOnceWithSeveralSources(t, w, in) })
@@ -66,7 +67,7 @@ func TestNotificationsControllerSendsEachEventOnce(t *testing.T) {
 func eachEventOnce(t *testing.T, w *world, in *inbox) {
 	s := w.stack(t, "dev", "prod1", "prod2")
 	agent := s.ownAgent()
-	s.Annotations = `notifications.argoproj.io/subscribe.on-deployed.stock: ""`
+	s.Annotations = `notifications.argoproj.io/subscribe.on-deployed.stock: "", notifications.argoproj.io/subscribe.on-argosync-deployed.exact: ""`
 	for _, event := range status.Events {
 		s.Annotations += fmt.Sprintf(`, notifications.argoproj.io/subscribe.on-argosync-%s.argosync: "", notifications.argoproj.io/subscribe.on-argosync-%[1]s.chat: ""`, event)
 	}
@@ -85,6 +86,22 @@ func eachEventOnce(t *testing.T, w *world, in *inbox) {
 			return containsAll(fmt.Sprintf("%+v", messages[len(messages)-1]), parts...)
 		})
 	}
+	expectTwoDeployments := func(path string, envs ...string) {
+		t.Helper()
+		for _, env := range envs {
+			sandboxtest.Eventually(t, func() error {
+				others := func(body string) bool { return !strings.Contains(body, s.Name+"-"+env+" ") }
+				want := 2
+				if path == "/exact" && env == "dev" {
+					want++ // Its rollback is a full sync.
+				}
+				if got := slices.DeleteFunc(in.at(path), others); len(got) != want {
+					return fmt.Errorf("%s has got %q for %s", path, got, env)
+				}
+				return nil
+			})
+		}
+	}
 	restart := func() {
 		t.Helper()
 		agent.Kill()
@@ -97,10 +114,11 @@ func eachEventOnce(t *testing.T, w *world, in *inbox) {
 
 	s.Rules[0] = class("charts", "create, chart_version", "hold", "approval: true")
 	s.upgrade("1.1.0")
-	expect(status.EventAwaitingApproval, "chart 1.0.0 -> 1.1.0", "Command:argosync approve "+set+" --wave prod")
+	expect(status.EventAwaitingApproval, "chart 1.0.0 -> 1.1.0", "Command:argosync approve "+set+` --wave prod --change "chart 1.0.0 -> 1.1.0"`)
 	restart()
-	s.argosync(t, "approve", set, "--wave", "prod")
+	s.argosync(t, "approve", set, "--wave", "prod", "--change", "chart 1.0.0 -> 1.1.0")
 	expect(status.EventRolledOut, "rollout 2 has rolled out", "argosync history "+set)
+	expectTwoDeployments("/stock", s.Envs...)
 
 	s.Values = "message: second"
 	s.apply()
@@ -135,13 +153,9 @@ func eachEventOnce(t *testing.T, w *world, in *inbox) {
 		!strings.Contains(strings.ReplaceAll(chat, "\u200b", ""), hostileText) {
 		t.Errorf("the reason is not text in %q", chat)
 	}
-	// Two versions were deployed. The repairs, the failure and the rollback add none.
-	for _, env := range s.Envs {
-		others := func(body string) bool { return !strings.Contains(body, s.Name+"-"+env+" ") }
-		if deployed := slices.DeleteFunc(in.at("/stock"), others); len(deployed) != 2 {
-			t.Errorf("on-deployed has fired %d times for %s: %q", len(deployed), env, deployed)
-		}
-	}
+	// Whether the stock trigger sees a repair is a race, and prod2 has had none.
+	expectTwoDeployments("/stock", "prod2")
+	expectTwoDeployments("/exact", s.Envs...)
 }
 
 func deployedOnceWithSeveralSources(t *testing.T, w *world, in *inbox) {

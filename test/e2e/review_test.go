@@ -17,9 +17,9 @@ import (
 )
 
 // branch makes a commit that main does not have.
-func (s *stack) branch(name string, files map[string]string, remove ...string) string {
+func (s *stack) branch(name string, files map[string]string) string {
 	s.t.Helper()
-	commit := s.MustCommit(s.t, s.Name, files, remove...).SHA
+	commit := s.MustCommit(s.t, s.Name, files).SHA
 	s.git("update-ref", name, commit)
 	s.git("update-ref", "refs/heads/main", commit+"^")
 	return commit

@@ -73,12 +73,40 @@ func TestWaitFollowsACommit(t *testing.T) {
 	s.notify("prod")
 	wait(0, "rolled out to 2 of 2", s.Name, "--revision", third[:10])
 	must(t, s.runs("prod", "1.0.0", "third"))
-	wait(3, "--revision "+third, s.Name, "--revision", skipped)
+	wait(3, "--revision "+third, s.Name, "--revision", skipped[:10])
 
 	unrelated := s.commit("README.md", "for someone else")
 	s.notify("dev")
 	s.notify("prod")
 	wait(0, "rolled out to 2 of 2", s.Name, "--revision", unrelated)
+}
+
+func TestWaitForACommitThatChangesOnlyProd(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	s.commit("dev.yaml", "message: first")
+	s.commit("prod.yaml", "message: first")
+	s.useValuesRepo()
+	s.Sources = strings.NewReplacer("$values/values.yaml", "'$values/{{.env}}.yaml'", "targetRevision: main", `targetRevision: '{{ if eq .env "dev" }}HEAD{{ else }}main{{ end }}'`).Replace(s.Sources)
+	s.Enforcement, s.Rules = "agent", []string{class("all", "any", "hold", "")}
+	wait := s.waiter()
+	s.deploy()
+	s.argosync(t, "pause", s.app("prod"))
+
+	commit := s.commit("prod.yaml", "message: second")
+	s.notify("dev")
+	s.await("dev", status.UpToDate, commit)
+	if r := s.try(t, "wait", s.Name, "--revision", commit, "--timeout", "2s"); r.code == 0 {
+		t.Errorf("prod does not have it: %+v", r)
+	}
+	s.argosync(t, "resume", s.app("prod"))
+	s.notify("prod")
+	s.awaitRuns("1.0.0", "second", "prod")
+
+	unrelated := s.commit("README.md", "for someone else")
+	s.notify("dev")
+	s.notify("prod")
+	s.awaitAll(status.UpToDate, unrelated)
+	wait(0, "rolled out to 2 of 2", s.Name, "--revision", commit)
 }
 
 func TestApprovalCoversOnlyTheRevisionsThatItNames(t *testing.T) {

@@ -1,7 +1,7 @@
 // Package diff tells what other revisions would do to the objects of many Applications, and shows each difference once.
 // It also writes the answer as a bounded number of lines.
 //
-// It is pure: renders come from the caller. It may import guard, rule, manifest and problem.
+// It is pure: renders come from the caller. It may import change, guard, observed, rule, manifest and problem.
 package diff
 
 import (
@@ -37,6 +37,8 @@ type Difference struct {
 	Changes      []string `json:"changes"`
 	// RenderedFor is the Application whose names the objects have. It is empty if there is no render, and then a note says why.
 	RenderedFor string `json:"renderedFor,omitempty"`
+	// Failed is true if Argo CD was asked, and could not render.
+	Failed bool `json:"failed,omitempty"`
 	// Inferred counts the Applications that were not rendered, and have the same sources and values as one that was.
 	Inferred int      `json:"inferred,omitempty"`
 	Objects  []Object `json:"objects"`
@@ -118,10 +120,18 @@ func (c Comparison) batch(moves []Move) [][]Move {
 
 func (c Comparison) compare(ctx context.Context, m Move) Difference {
 	before, after, err := c.Render(ctx, m.Application, m.From, m.To)
+	inline := maskerFor(m.Application)
 	if err != nil {
-		return Difference{Notes: []string{"Not rendered: " + observed.Brief(err.Error())}}
+		return Difference{Failed: true, Notes: []string{"Not rendered: " + observed.Brief(inline.Replace(err.Error()))}}
 	}
 	d := Difference{RenderedFor: m.Application.Name(), Objects: objectsBetween(before, after)}
+	for _, o := range d.Objects {
+		for i, field := range o.Fields {
+			if !o.IsSecret() {
+				o.Fields[i].From, o.Fields[i].To = inline.mask(field.From), inline.mask(field.To)
+			}
+		}
+	}
 	d.judge(c.Guards, m.Application, after)
 	if m.Note != "" {
 		d.Notes = append(d.Notes, m.Note)

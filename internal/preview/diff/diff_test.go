@@ -126,3 +126,18 @@ func TestTextIsBounded(t *testing.T) {
 		}
 	}
 }
+
+func TestInlineValuesAreMaskedWhereverAChartPutsThem(t *testing.T) {
+	render := func(_ context.Context, _ document.Document, _, to []string) (before, after manifest.Render, _ error) {
+		if to[0] == "broken" {
+			return nil, nil, errors.New("hunter2 is too short")
+		}
+		data := map[string]any{"url": "db://hunter2?tls", "list": []any{map[string]any{"key": "  line-two"}}, "image": "web:latest"}
+		return manifest.Render{{"kind": "ConfigMap", "data": map[string]any{"url": "db://hunter2"}}}, manifest.Render{{"kind": "ConfigMap", "data": data}}, nil
+	}
+	const values = `'{db: {password: hunter2}, key: "line-one\nline-two", image: {tag: latest}}'`
+	text := strings.Join(diff.Text(diff.Comparison{Render: render, Limit: 10}.Of(t.Context(), []diff.Move{move("a", values, "2"), move("b", values, "broken")}), 100), "\n")
+	if strings.Contains(text, "hunter2") || strings.Contains(text, "line-") || !strings.Contains(text, "db://(inline value)?tls") || !strings.Contains(text, "web:latest") {
+		t.Error(text)
+	}
+}

@@ -105,6 +105,11 @@ func (h *History) RolloutsOf(application string) []*Rollout {
 	return slices.DeleteFunc(slices.Clone(h.Rollouts), func(r *Rollout) bool { return position < 0 || r.Stages.at(position) == absent })
 }
 
+// HasTaken reports whether an Application has deployed a rollout's change, and was Healthy and checked with it.
+func (h *History) HasTaken(r *Rollout, application string) bool {
+	return r.Stages.at(slices.IndexFunc(h.Applications, func(a Application) bool { return a.Name == application })) == done
+}
+
 // Members counts a rollout's Applications, and names those that it has gone on without and that have not caught up.
 func (h *History) Members(r *Rollout) (count int, behind []string) {
 	for position, s := range r.Stages {

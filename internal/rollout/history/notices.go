@@ -17,8 +17,8 @@ type Notice struct {
 	Application string       `json:"application"`
 }
 
-// maxNotices bounds those that wait for their turn.
-const maxNotices = 50
+// maxNotices bounds those of one hour. It leaves room for each open rollout to have one at once.
+const maxNotices = maxOpen
 
 // announce makes a notice of each event that people have not been told of.
 func (a *advance) announce() {

@@ -2,7 +2,9 @@ package history
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -41,15 +43,22 @@ func (a *advance) announceRollout(r *Rollout, members []*Member) {
 	r.EndUntold, a.changed = untold, a.changed || untold != r.EndUntold
 }
 
-// once reports whether an event is news, and marks it as told. After a retry, it can happen again.
-func (n announcement) once(event status.Event, of string) bool {
-	retries := 0
+// attemptOf counts the retries before the last entry of a kind, since after a retry the same can happen again.
+func (n announcement) attemptOf(kind Kind) string {
+	retries, before := 0, 0
 	for _, e := range n.rollout.Entries {
-		if e.Kind == Retry && event != status.EventRolledOut && event != status.EventAwaitingApproval {
+		if e.Kind == Retry {
 			retries++
+		} else if e.Kind == kind {
+			before = retries
 		}
 	}
-	mark := fmt.Sprintf("%s/%s/%d", event, of, retries)
+	return strconv.Itoa(before)
+}
+
+// once reports whether an event is news, and marks it as told.
+func (n announcement) once(event status.Event, of string) bool {
+	mark := string(event) + "/" + of
 	if slices.Contains(n.rollout.Told, mark) {
 		return false
 	}
@@ -68,18 +77,33 @@ func (n announcement) announceApprovals() {
 			return c.NeedsApproval && c.Class == n.seriesOf(n.rollout).class && n.keyOf(c) == n.rollout.Key
 		}
 		if m.Reason == status.AwaitingApproval && slices.ContainsFunc(m.Pending, awaitsIt) && n.once(status.EventAwaitingApproval, m.Wave) {
-			n.tell(status.EventAwaitingApproval, m.Name, "waits for approval in wave "+m.Wave, "", fmt.Sprintf("approve %s --wave %s", n.facts.Target, m.Wave))
+			n.tell(status.EventAwaitingApproval, m.Name, "waits for approval in wave "+m.Wave, "", n.approveCommand(m))
 		}
 	}
 }
 
+// quotable is a summary that needs no escape in a shell or a chat.
+var quotable = regexp.MustCompile(`^[\w .+>-]+$`)
+
+// approveCommand names the change where it can, so that the command approves nothing newer, and nothing else.
+func (n announcement) approveCommand(m *Member) string {
+	command := fmt.Sprintf("approve %s --wave %s", n.facts.Target, m.Wave)
+	switch changes := n.rollout.Changes; {
+	case len(changes) == 1 && len(m.Pending) == 1 && quotable.MatchString(changes[0]):
+		return fmt.Sprintf("%s --change %q", command, changes[0])
+	case n.rollout.Group != "":
+		return "status " + n.facts.Target
+	}
+	return command
+}
+
 func (n announcement) announceFailure() {
 	failure, found := n.lastEntry(Failure)
-	if !found || len(failure.Applications) == 0 || !n.once(status.EventFailed, "") {
+	if !found || len(failure.Applications) == 0 || !n.once(status.EventFailed, n.attemptOf(Failure)) {
 		return
 	}
 	command := "rollback "
-	if n.rollout.Outcome == RolledBack {
+	if n.rollout.Outcome == RolledBack || n.rollout.Group != "" { // A set's last change may be another group's.
 		command = "status "
 	}
 	n.tell(status.EventFailed, failure.Applications[0], "has failed in "+failure.Applications[0], "Cause: "+failure.Reason, command+n.facts.Target)
@@ -88,7 +112,7 @@ func (n announcement) announceFailure() {
 // announceRollback waits until every Application is back, and reports whether that wait is over.
 func (n announcement) announceRollback() bool {
 	back := n.members[rolledBack]
-	if i := slices.IndexFunc(back, func(m *Member) bool { return m.Sync.Phase == Reverting && m.Failure != "" }); i >= 0 && n.once(status.EventFailed, "rollback") {
+	if i := slices.IndexFunc(back, func(m *Member) bool { return m.Sync.Phase == Reverting && m.Failure != "" }); i >= 0 && n.once(status.EventFailed, "rollback "+n.attemptOf(Rollback)) {
 		n.tell(status.EventFailed, back[i].Name, "cannot be rolled back in "+back[i].Name, "Cause: "+back[i].Failure, "status "+n.facts.Target)
 	}
 	if slices.ContainsFunc(back, func(m *Member) bool {
@@ -96,7 +120,7 @@ func (n announcement) announceRollback() bool {
 	}) {
 		return false
 	}
-	if rollback, found := n.lastEntry(Rollback); found && len(back) > 0 && n.once(status.EventRolledBack, "") {
+	if rollback, found := n.lastEntry(Rollback); found && len(back) > 0 && n.once(status.EventRolledBack, n.attemptOf(Rollback)) {
 		how := "Rolled back " + rollback.Explained()
 		n.tell(status.EventRolledBack, back[0].Name, "was rolled back", sentences(how, "Push a fix, or try the change again"), "resume "+n.facts.Target)
 	}
@@ -114,7 +138,11 @@ func (n announcement) announceEnd() bool {
 		if behind := n.members[leftBehind]; len(behind) > 0 {
 			more = sentences(more, "Left behind: "+problem.Enumerate(namesOf(behind)))
 		}
-		n.tell(status.EventRolledOut, n.lastOf(deployed).Name, "has rolled out", more, "history "+n.facts.Target)
+		happened := "has rolled out"
+		if unknown := n.uncompared(); len(unknown) > 0 {
+			happened, more = "has rolled out in part", sentences(more, "Argo CD cannot compare "+problem.Enumerate(unknown))
+		}
+		n.tell(status.EventRolledOut, n.lastOf(deployed).Name, happened, more, "history "+n.facts.Target)
 	}
 	return true
 }
@@ -137,6 +165,17 @@ func (n announcement) someoneLags() bool {
 		}
 	}
 	return false
+}
+
+// uncompared names the Applications of the group that may lack the change, or be broken by it.
+func (n announcement) uncompared() []string {
+	var names []string
+	for _, m := range n.facts.Members {
+		if m.Group == n.rollout.Group && m.Reason == status.ComparisonFailed {
+			names = append(names, m.Name)
+		}
+	}
+	return names
 }
 
 // lastOf picks one of the last wave, which is the likeliest to have a subscription.

@@ -43,9 +43,10 @@ func TestARolloutHasOneNoticeForEachEvent(t *testing.T) {
 }
 
 func TestAFailureAfterARetryIsNews(t *testing.T) {
-	f := newFleet(t, "dev")
-	f.want(toTwo, "dev")
+	f := newFleet(t, "dev", "dev2")
+	f.want(toTwo, "dev", "dev2")
 	f.fail("dev", "the hook has failed")
+	f.fail("dev2", "the hook has failed")
 	f.app("dev").Failure = ""
 	f.tell(record.Resume, "", "dev")
 	f.pass()
@@ -132,4 +133,24 @@ func TestDriftIsNewsAgainAfterAQuietSpell(t *testing.T) {
 	f.now = f.now.Add(10 * time.Minute)
 	drift("dev", "ConfigMap")
 	f.expectNotices("drifted dev, drifted prod, drifted dev")
+}
+
+func TestRolledOutNamesWhatArgoCDCannotCompare(t *testing.T) {
+	f := newFleet(t, "dev", "prod")
+	f.app("prod").Known, f.app("prod").Reason = false, status.ComparisonFailed
+	f.want(toTwo, "dev")
+	f.deploy("dev")
+	if n := f.history.Notices[0]; !strings.HasSuffix(n.Title, "in part") || !strings.Contains(n.Detail, "cannot compare prod") {
+		t.Errorf("got %+v", n)
+	}
+}
+
+func TestEveryGroupGetsItsNotice(t *testing.T) {
+	f := newFleet(t)
+	for i := range 200 {
+		f.facts.Members = append(f.facts.Members, history.Member{State: history.State{Name: fmt.Sprint(i), Group: fmt.Sprint(i), Known: true}, Held: []string{"values (a)"}})
+	}
+	if f.pass(); len(f.history.Notices) != 200 {
+		t.Errorf("there are %d notices", len(f.history.Notices))
+	}
 }
