@@ -47,9 +47,10 @@ func (a *advance) announceRollout(r *Rollout, members []*Member) {
 func (n announcement) attemptOf(kind Kind) string {
 	retries, before := 0, 0
 	for _, e := range n.rollout.Entries {
-		if e.Kind == Retry {
+		switch e.Kind {
+		case Retry:
 			retries++
-		} else if e.Kind == kind {
+		case kind:
 			before = retries
 		}
 	}
