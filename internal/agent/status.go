@@ -107,6 +107,9 @@ func delayFor(before, after status.Status, applications int) time.Duration {
 	if before.Blocker != nil && after.Blocker != nil {
 		before.Blocker = after.Blocker
 	}
+	if before.Soak != nil && after.Soak != nil {
+		before.Soak = after.Soak
+	}
 	if before.Encode() == after.Encode() {
 		return max(rewordingDelay, time.Duration(applications)*rewordingPerApplication)
 	}

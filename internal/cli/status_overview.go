@@ -7,7 +7,6 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // mostRows bounds what one set takes of the overview.
@@ -57,7 +56,7 @@ func (v statusView) overview(r operate.StatusReport) string {
 // attentionRows gives the Applications that are alike one row, since a fleet mostly waits for the same thing.
 func (v statusView) attentionRows(t operate.TargetReport) string {
 	needy := slices.DeleteFunc(slices.Clone(t.Applications), func(a operate.ApplicationReport) bool { return !a.NeedsAttention() })
-	slices.SortStableFunc(needy, func(a, b operate.ApplicationReport) int { return urgency(a) - urgency(b) })
+	slices.SortStableFunc(needy, func(a, b operate.ApplicationReport) int { return a.Urgency() - b.Urgency() })
 	var rows []operate.ApplicationReport
 	alike := map[[3]string]int{}
 	likeness := func(a operate.ApplicationReport) [3]string { return [3]string{a.Wave, pendingCell(a), reasonCell(a)} }
@@ -80,21 +79,6 @@ func (v statusView) attentionRows(t operate.TargetReport) string {
 	return text
 }
 
-// urgency is lowest for what to look at first.
-func urgency(a operate.ApplicationReport) int {
-	switch {
-	case a.State == status.Failed || a.Failure != "":
-		return 0
-	case a.Stalled || a.LeftBehind:
-		return 1
-	case a.State == status.Settled && a.NeedsAttention():
-		return 2
-	case a.Reason != status.ManualChange && a.Reason != status.Paused && a.NeedsAttention():
-		return 3
-	}
-	return 4
-}
-
 func urgencyOfTarget(t operate.TargetReport) int {
-	return urgency(slices.MinFunc(t.Applications, func(a, b operate.ApplicationReport) int { return urgency(a) - urgency(b) }))
+	return slices.MinFunc(t.Applications, func(a, b operate.ApplicationReport) int { return a.Urgency() - b.Urgency() }).Urgency()
 }

@@ -31,11 +31,24 @@ func entryFor(verb record.Verb, stamp record.Stamp, changes []Change) record.Com
 // Approve lets a wave deploy the exact changes that now wait for it, or only those with the expected summary if that is not empty.
 // It reads them from the agent's records, since the status annotation could be forged.
 func (s *Session) Approve(ctx context.Context, scope Scope, wave, expected, reason string) ([]Change, error) {
-	if err := checkApprovable(scope, wave); err != nil {
+	approved, ids, err := planApproval(scope, wave, expected)
+	if err != nil {
 		return nil, err
 	}
-	var approved []Change
-	var ids, others []string
+	stamp, stillPending := s.stamp(ctx, reason), pendingApprovalIDs(scope.Members)
+	entry := entryFor(record.Approve, stamp, approved)
+	entry.Wave = wave
+	return approved, s.command(ctx, scope.Ref, entry, func(commands *record.Commands) {
+		earlier := slices.DeleteFunc(commands.Approvals[wave].IDs, func(id string) bool { return !stillPending[id] || slices.Contains(ids, id) })
+		commands.Approvals[wave] = record.Approval{Stamp: stamp, IDs: append(earlier, ids...)}
+	})
+}
+
+func planApproval(scope Scope, wave, expected string) (approved []Change, ids []string, _ error) {
+	if err := checkApprovable(scope, wave); err != nil {
+		return nil, nil, err
+	}
+	var others []string
 	for _, member := range scope.members() {
 		for _, pending := range member.Record.PendingApprovals {
 			switch {
@@ -49,18 +62,11 @@ func (s *Session) Approve(ctx context.Context, scope Scope, wave, expected, reas
 	}
 	switch {
 	case len(ids) == 0 && len(others) > 0:
-		return nil, fmt.Errorf("wave %s waits with %s, and not with %q: nothing was approved", wave, problem.Enumerate(slices.Compact(others)), expected)
+		return nil, nil, fmt.Errorf("wave %s waits with %s, and not with %q: nothing was approved", wave, problem.Enumerate(slices.Compact(others)), expected)
 	case len(ids) == 0:
-		return nil, fmt.Errorf("no change waits for approval in wave %s of %s: run 'argosync status %s' to see what does", wave, scope.Ref, scope.Ref.Name)
+		return nil, nil, fmt.Errorf("no change waits for approval in wave %s of %s: run 'argosync status %s' to see what does", wave, scope.Ref, scope.Ref.Name)
 	}
-
-	stamp, stillPending := s.stamp(ctx, reason), pendingApprovalIDs(scope.Members)
-	entry := entryFor(record.Approve, stamp, approved)
-	entry.Wave = wave
-	return approved, s.command(ctx, scope.Ref, entry, func(commands *record.Commands) {
-		earlier := slices.DeleteFunc(commands.Approvals[wave].IDs, func(id string) bool { return !stillPending[id] || slices.Contains(ids, id) })
-		commands.Approvals[wave] = record.Approval{Stamp: stamp, IDs: append(earlier, ids...)}
-	})
+	return approved, ids, nil
 }
 
 func pendingApprovalIDs(members []decide.Member) map[string]bool {

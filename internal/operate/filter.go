@@ -35,7 +35,7 @@ func (f Filter) keeps(a ApplicationReport, all labels.Set) bool {
 func (f Filter) checkWaves(scopes []Scope) error {
 	var known []string
 	for _, scope := range scopes {
-		for _, wave := range scope.waves() {
+		for _, wave := range scope.Waves() {
 			if !slices.Contains(known, wave.Name) {
 				known = append(known, wave.Name)
 			}

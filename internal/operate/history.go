@@ -55,7 +55,7 @@ func (s *Session) History(ctx context.Context, scope *Scope, limit int) (History
 			report.Commands = append(report.Commands, CommandReport{Entry: entry})
 		}
 		report.keep(limit)
-		err := store.In(s.cluster).EachHistory(ctx, func(stored store.StoredHistory) {
+		err := s.histories.EachHistory(ctx, func(stored store.StoredHistory) {
 			if watched := s.cluster.Watched; len(watched) > 0 && !slices.Contains(watched, stored.Target.Name.Namespace) {
 				return
 			}
@@ -69,7 +69,7 @@ func (s *Session) History(ctx context.Context, scope *Scope, limit int) (History
 		return report, err
 	}
 
-	stored, err := store.In(s.cluster).LoadHistory(ctx, scope.Ref)
+	stored, err := s.histories.LoadHistory(ctx, scope.Ref)
 	if err != nil {
 		return report, err
 	}

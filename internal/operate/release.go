@@ -76,7 +76,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 	if scope.Policy == nil || !scope.Policy.AgentSyncs() {
 		return plan, nil
 	}
-	waves, selectors := scope.waves(), rule.SelectorsOf(scope.waves())
+	waves, selectors := scope.Waves(), rule.SelectorsOf(scope.Waves())
 	var held []change.Claim
 	for _, member := range scope.members() {
 		if member.Deleting || options.Selector != nil && !options.Selector.Matches(labels.Merge(scope.Meta.Labels, member.Labels)) {

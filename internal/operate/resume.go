@@ -2,6 +2,7 @@ package operate
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
@@ -27,13 +28,27 @@ type Resumed struct {
 // Resume ends the scope's own pause. If there is none, it lets a failed sync be tried again and lifts a rollback's hold.
 // It never does both, so that ending a pause redeploys nothing that was rejected.
 func (s *Session) Resume(ctx context.Context, scope Scope, reason string) (Resumed, error) {
+	resumed := planResume(scope)
+	if !resumed.EndedPause {
+		return resumed, s.request(ctx, scope.Ref, record.Resume, stoppedIn(scope), reason)
+	}
+	stamp := s.stamp(ctx, reason)
+	return resumed, s.command(ctx, scope.Ref, scope.entry(record.EndPause, stamp), func(commands *record.Commands) {
+		if commands.Resumed = stamp; scope.isWholeTarget() {
+			commands.Pause = nil
+		} else {
+			delete(commands.Pauses, scope.Named.Name.Name)
+		}
+	})
+}
+
+func planResume(scope Scope) Resumed {
 	now := time.Now()
 	resumed := Resumed{AllPaused: scope.PauseAll.InForce(now), StillFailed: map[observed.Name]string{}}
-	var stopped []decide.Member
 	var paused []observed.Name
 	for _, member := range scope.members() {
 		if isStopped(member, scope.PolicyDigest) {
-			stopped, resumed.Stopped = append(stopped, member), append(resumed.Stopped, member.Name)
+			resumed.Stopped = append(resumed.Stopped, member.Name)
 		}
 		if current, _ := status.Current(member.Application, scope.PolicyDigest); current.State == status.Failed && !decide.CanRetry(scope.Policy, member.Record) {
 			resumed.StillFailed[member.Name] = current.Message
@@ -47,18 +62,11 @@ func (s *Session) Resume(ctx context.Context, scope Scope, reason string) (Resum
 	} else {
 		resumed.EndedPause, resumed.SetPaused = len(paused) > 0, targetPaused
 	}
+	return resumed
+}
 
-	if !resumed.EndedPause {
-		return resumed, s.request(ctx, scope.Ref, record.Resume, stopped, reason)
-	}
-	stamp := s.stamp(ctx, reason)
-	return resumed, s.command(ctx, scope.Ref, scope.entry(record.EndPause, stamp), func(commands *record.Commands) {
-		if commands.Resumed = stamp; scope.isWholeTarget() {
-			commands.Pause = nil
-		} else {
-			delete(commands.Pauses, scope.Named.Name.Name)
-		}
-	})
+func stoppedIn(scope Scope) []decide.Member {
+	return slices.DeleteFunc(slices.Clone(scope.members()), func(m decide.Member) bool { return !isStopped(m, scope.PolicyDigest) })
 }
 
 // ResumeAll ends the pause that PauseAll began, and no other.

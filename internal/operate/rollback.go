@@ -97,7 +97,7 @@ func (s *Session) awaitRollbacks(ctx context.Context, target observed.Ref, asked
 			return nil
 		}
 		select {
-		case <-s.changes:
+		case <-time.After(lookInterval):
 		case <-patience:
 			return nil
 		case <-ctx.Done():

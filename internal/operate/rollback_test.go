@@ -28,7 +28,7 @@ func upgraded(name, from, to string, minute int) decide.Member {
 
 func scopeOf(p policy.Policy, members ...decide.Member) Scope {
 	set := observed.Ref{Name: observed.Name{Namespace: "argocd", Name: "web"}, IsSet: true}
-	return Scope{cache.View{Target: decide.Target{Ref: set, Policy: &p, Members: members}}, set}
+	return Scope{View: cache.View{Target: decide.Target{Ref: set, Policy: &p, Members: members}}, Named: set}
 }
 
 func TestPlanRollback(t *testing.T) {

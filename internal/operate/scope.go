@@ -19,6 +19,8 @@ type Scope struct {
 	cache.View
 	// Named is the Application or the set itself.
 	Named observed.Ref
+	// Group, unless it is empty, narrows an approval, a release or a rollback of a set to one group.
+	Group string
 }
 
 // Kind says which is meant where a set and an Application have one name. The empty Kind means either.
@@ -32,16 +34,31 @@ const (
 
 func (s Scope) isWholeTarget() bool { return s.Named == s.Ref }
 
-func (s Scope) waves() []rule.Wave {
+// Waves are those of the target's classes.
+func (s Scope) Waves() []rule.Wave {
 	if s.Policy == nil {
 		return nil
 	}
 	return s.Policy.Waves()
 }
 
+// GroupBy has the labels that divide the target into groups.
+func (s Scope) GroupBy() []string {
+	if s.Policy == nil {
+		return nil
+	}
+	return s.Policy.GroupBy()
+}
+
 func (s Scope) members() []decide.Member {
-	if s.isWholeTarget() {
+	if s.isWholeTarget() && (s.Group == "" || s.Policy == nil) {
 		return s.Members
+	}
+	if s.isWholeTarget() {
+		return slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool {
+			group, _ := s.Policy.GroupOf(m.Labels)
+			return group != s.Group
+		})
 	}
 	return slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool { return m.Name != s.Named.Name })
 }
@@ -60,7 +77,7 @@ func (s *Session) All() []Scope {
 	var scopes []Scope
 	for _, ref := range s.fleet.Governed() {
 		if view, found := s.fleet.View(ref); found {
-			scopes = append(scopes, Scope{view, ref})
+			scopes = append(scopes, Scope{View: view, Named: ref})
 		}
 	}
 	return scopes
@@ -82,7 +99,7 @@ func (s *Session) Find(text string, kind Kind) (Scope, error) {
 	case view.Meta.Policy == "":
 		return Scope{}, fmt.Errorf("the agent does not govern %s: none of its rules needs it. Set enforcement = \"agent\" to hand it over", view.Ref)
 	}
-	return Scope{view, named}, nil
+	return Scope{View: view, Named: named}, nil
 }
 
 func (s *Session) suggest(text string) string {

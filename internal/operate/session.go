@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	authenticationv1 "k8s.io/api/authentication/v1"
@@ -31,15 +32,20 @@ type Session struct {
 	cluster *kube.Cluster
 	fleet   *cache.Fleet
 	changes chan struct{}
+
+	histories                    histories
+	watches                      []interface{ Interruption() error }
+	fleetChanges, historyChanges atomic.Uint64
 }
 
 // Open lists the cluster.
 func Open(ctx context.Context, cluster *kube.Cluster) (*Session, error) {
-	s := &Session{cluster: cluster, changes: make(chan struct{}, 1)}
+	s := &Session{cluster: cluster, changes: make(chan struct{}, 1), histories: store.In(cluster)}
 	ctx, giveUp := context.WithCancelCause(ctx)
 	defer time.AfterFunc(requestTimeout, func() { giveUp(fmt.Errorf("no answer within %s", requestTimeout)) }).Stop()
 	var err error
 	s.fleet, err = cache.Watch(ctx, cluster, func(...observed.Ref) {
+		s.fleetChanges.Add(1)
 		select {
 		case s.changes <- struct{}{}:
 		default:
@@ -48,6 +54,7 @@ func Open(ctx context.Context, cluster *kube.Cluster) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the cluster: %w. Check that KUBECONFIG points at the one that runs Argo CD, and that you have the role argosync-viewer", err)
 	}
+	s.watches = append(s.watches, s.fleet)
 	return s, nil
 }
 

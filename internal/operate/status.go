@@ -65,6 +65,7 @@ type ApplicationReport struct {
 	Paused     bool            `json:"paused,omitempty"`
 	Stalled    bool            `json:"stalled,omitempty"`
 	Blocker    *status.Blocker `json:"blocker,omitempty"`
+	Soak       *status.Soak    `json:"soak,omitempty"`
 	Group      string          `json:"group,omitempty"`
 	LeftBehind bool            `json:"leftBehind,omitempty"`
 }
@@ -110,7 +111,7 @@ func reportOnTarget(s Scope, filter Filter) TargetReport {
 	for wave, approval := range s.Commands.Approvals {
 		report.Approvals[wave] = approval.Stamp
 	}
-	waves := s.waves()
+	waves := s.Waves()
 	selectors := rule.SelectorsOf(waves)
 	for _, member := range s.members() {
 		if member.Deleting {
@@ -142,7 +143,7 @@ func ReportOn(application *observed.Application, policyDigest string) Applicatio
 		Wave: current.Wave, State: current.State, Reason: current.Reason, Message: current.Message,
 		Pending: current.Pending, Drift: current.Drift, DriftUnchecked: current.DriftUnchecked,
 		Health: application.Health, Failure: current.Failure, Paused: current.Paused, Stalled: current.IsStalled(), Blocker: current.Blocker,
-		Group: current.Group, LeftBehind: current.LeftBehind,
+		Soak: current.Soak, Group: current.Group, LeftBehind: current.LeftBehind,
 	}
 }
 

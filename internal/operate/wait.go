@@ -85,7 +85,7 @@ func (s *Session) Await(ctx context.Context, scope Scope, wait Wait, progress fu
 			return WaitReport{}, fmt.Errorf("%s is gone, or the agent no longer governs it", scope.Named)
 		}
 		now := time.Now()
-		if facts.Scope, facts.waited = (Scope{view, scope.Named}), now.Sub(began); now.Sub(readAt) >= readInterval {
+		if facts.Scope, facts.waited = (Scope{View: view, Named: scope.Named}), now.Sub(began); now.Sub(readAt) >= readInterval {
 			// A failed read is tried again, since the API server may be away for a moment of a long wait.
 			if err := s.readWaitFacts(ctx, &facts, wait); err != nil && readAt.IsZero() {
 				return WaitReport{}, err

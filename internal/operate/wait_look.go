@@ -146,7 +146,7 @@ func (a *awaited) describe() string {
 // sort divides the target's Applications into those that are waited for, and the others that the revision concerns.
 func (w *watcher) sort(facts waitFacts) (own, others []*awaited) {
 	w.findCarriers(facts.Members)
-	waves := facts.waves()
+	waves := facts.Waves()
 	selectors := rule.SelectorsOf(waves)
 	last := slices.IndexFunc(waves, func(wave rule.Wave) bool { return wave.Name == w.Wave })
 	for _, member := range facts.Members {

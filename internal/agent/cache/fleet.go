@@ -22,6 +22,7 @@ import (
 
 // Fleet is safe for concurrent use.
 type Fleet struct {
+	*watcher
 	// changed is told which sets and Applications have changed. The zero Ref means that any may have.
 	changed func(refs ...observed.Ref)
 

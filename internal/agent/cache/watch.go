@@ -3,8 +3,10 @@ package cache
 import (
 	"context"
 	"fmt"
+	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -29,17 +31,18 @@ const pageSize = 100
 func Watch(ctx context.Context, cluster *kube.Cluster, changed func(refs ...observed.Ref)) (*Fleet, error) {
 	f := newFleet(changed)
 	ctx, fail := context.WithCancelCause(ctx)
-	w := watcher{ctx: ctx, fail: fail}
+	w := &watcher{ctx: ctx, fail: fail}
+	f.watcher = w
 	namespaces := cluster.Watched
 	if len(namespaces) == 0 {
 		namespaces = []string{metav1.NamespaceAll}
 	}
 	for _, namespace := range namespaces {
-		follow(&w, argoSource(cluster, kube.ApplicationSets, namespace, observed.SetOf), func(s *observed.Set) { f.putSet(s, false) }, f.deleteSet)
-		follow(&w, argoSource(cluster, kube.Applications, namespace, observed.ApplicationOf), func(a *observed.Application) { f.putApplication(a, false) }, f.deleteApplication)
+		follow(w, argoSource(cluster, kube.ApplicationSets, namespace, observed.SetOf), func(s *observed.Set) { f.putSet(s, false) }, f.deleteSet)
+		follow(w, argoSource(cluster, kube.Applications, namespace, observed.ApplicationOf), func(a *observed.Application) { f.putApplication(a, false) }, f.deleteApplication)
 	}
-	follow(&w, argoSource(cluster, kube.Projects, cluster.ArgoCDNamespace, projectOf), f.putProject, f.deleteProject)
-	follow(&w, entrySource(cluster), func(e *store.Entry) { f.putEntry(e, false) }, f.deleteEntry)
+	follow(w, argoSource(cluster, kube.Projects, cluster.ArgoCDNamespace, projectOf), f.putProject, f.deleteProject)
+	follow(w, entrySource(cluster), func(e *store.Entry) { f.putEntry(e, false) }, f.deleteEntry)
 	if !informers.WaitForCacheSync(ctx.Done(), w.synced...) {
 		return nil, context.Cause(ctx)
 	}
@@ -52,6 +55,18 @@ type watcher struct {
 	ctx    context.Context
 	fail   context.CancelCauseFunc
 	synced []informers.InformerSynced
+	// failures has the last error of each source, until it is watched again.
+	failures []*atomic.Pointer[error]
+}
+
+// Interruption says why the copy is not being kept current, or is nil.
+func (w *watcher) Interruption() error {
+	for _, failure := range w.failures {
+		if err := failure.Load(); err != nil {
+			return *err
+		}
+	}
+	return nil
 }
 
 // source lists and watches one kind, and boils its objects down.
@@ -75,18 +90,22 @@ func argoSource[V any](cluster *kube.Cluster, resource schema.GroupVersionResour
 }
 
 func entrySource(cluster *kube.Cluster) source[store.Entry] {
+	return configMapSource(cluster, store.Selector, func(object runtime.Object) *store.Entry { return store.EntryOf(object.(*corev1.ConfigMap)) })
+}
+
+func configMapSource[V any](cluster *kube.Cluster, selector string, read func(runtime.Object) *V) source[V] {
 	client := store.In(cluster).ConfigMaps
-	return source[store.Entry]{
+	return source[V]{
 		name: "the ConfigMaps in namespace " + cluster.Namespace,
 		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.LabelSelector = store.Selector
+			options.LabelSelector = selector
 			return client.List(ctx, options)
 		},
 		watch: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = store.Selector
+			options.LabelSelector = selector
 			return client.Watch(ctx, options)
 		},
-		read: func(object runtime.Object) *store.Entry { return store.EntryOf(object.(*corev1.ConfigMap)) },
+		read: read,
 	}
 }
 
@@ -124,7 +143,8 @@ func (s source[V]) page(ctx context.Context, options metav1.ListOptions) (runtim
 
 // follow starts an informer. Objects are slimmed page by page, since an informer's own transform waits for the whole list.
 func follow[V any](w *watcher, s source[V], put, remove func(*V)) {
-	listed := false
+	listed, failure := false, new(atomic.Pointer[error])
+	w.failures = append(w.failures, failure)
 	_, informer := informers.NewInformerWithOptions(informers.InformerOptions{
 		ObjectType: &slim[V]{},
 		ListerWatcher: &informers.ListWatch{
@@ -133,16 +153,22 @@ func follow[V any](w *watcher, s source[V], put, remove func(*V)) {
 				if err != nil && !listed {
 					w.fail(fmt.Errorf("list %s: %w", s.name, err))
 				}
-				listed = true
+				if listed = true; err != nil {
+					failure.Store(&err)
+				}
 				return page, err
 			},
 			WatchFunc: func(options metav1.ListOptions) (watch.Interface, error) {
 				events, err := s.watch(w.ctx, options)
 				if err != nil {
+					failure.Store(&err)
 					return nil, err
 				}
+				failure.Store(nil)
 				return watch.Filter(events, func(event watch.Event) (watch.Event, bool) {
-					if event.Type != watch.Error {
+					if event.Type == watch.Error { // A new listing follows, after a pause.
+						failure.Store(new(apierrors.FromObject(event.Object)))
+					} else {
 						event.Object = s.slim(event.Object)
 					}
 					return event, true

@@ -18,8 +18,8 @@ import (
 
 const (
 	holdsHistory = "history"
-	// historyLabel is not the label of Selector, so no cache holds a history.
-	historyLabel = "argosync.io/history"
+	// HistorySelector is not the label of Selector, so no cache holds a history.
+	HistorySelector = "argosync.io/history"
 	// historyPage bounds how many are in memory at once.
 	historyPage = 20
 )
@@ -34,7 +34,8 @@ type StoredHistory struct {
 	data   []byte
 }
 
-func storedHistoryOf(configMap *corev1.ConfigMap) StoredHistory {
+// HistoryOf reads a ConfigMap that has HistorySelector.
+func HistoryOf(configMap *corev1.ConfigMap) StoredHistory {
 	kind, name, _ := strings.Cut(configMap.Annotations[subjectAnnotation], " ")
 	return StoredHistory{
 		Target: observed.Ref{Name: observed.ParseName(name, ""), IsSet: kind == document.KindApplicationSet},
@@ -68,21 +69,21 @@ func (s Store) LoadHistory(ctx context.Context, target observed.Ref) (StoredHist
 	if len(list.Items) == 0 {
 		return StoredHistory{Target: target}, nil
 	}
-	stored := storedHistoryOf(&list.Items[0])
+	stored := HistoryOf(&list.Items[0])
 	stored.Target = target
 	return stored, nil
 }
 
 // EachHistory visits every stored history, those of targets that are gone included.
 func (s Store) EachHistory(ctx context.Context, visit func(StoredHistory)) error {
-	options := metav1.ListOptions{LabelSelector: historyLabel, Limit: historyPage}
+	options := metav1.ListOptions{LabelSelector: HistorySelector, Limit: historyPage}
 	for {
 		list, err := s.ConfigMaps.List(ctx, options)
 		if err != nil {
 			return fmt.Errorf("list the ConfigMaps with histories: %w", err)
 		}
 		for i := range list.Items {
-			visit(storedHistoryOf(&list.Items[i]))
+			visit(HistoryOf(&list.Items[i]))
 		}
 		if options.Continue = list.Continue; list.Continue == "" {
 			return nil
@@ -100,7 +101,7 @@ func (s Store) SaveHistory(ctx context.Context, next *history.History, stored St
 		ObjectMeta: metav1.ObjectMeta{
 			Name:            HistoryName(stored.Target),
 			ResourceVersion: stored.Entry.ResourceVersion,
-			Labels:          map[string]string{historyLabel: "true", managedByLabel: "argosync"},
+			Labels:          map[string]string{HistorySelector: "true", managedByLabel: "argosync"},
 			Annotations:     map[string]string{subjectAnnotation: stored.Target.String()},
 		},
 		BinaryData: map[string][]byte{holdsHistory: encoded},

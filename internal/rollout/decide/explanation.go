@@ -17,6 +17,7 @@ type explanation struct {
 	// advice ends the status, where the message does not say what to do.
 	advice    string
 	blocker   *status.Blocker
+	soak      *status.Soak
 	followUps []followUp
 }
 

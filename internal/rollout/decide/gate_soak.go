@@ -29,6 +29,7 @@ func (s *survey) awaitSoak(soak soak) *explanation {
 		return nil
 	}
 	wait := because(status.Soaking, "wave %s soaks until %s", soak.name, record.FormatTime(soak.until)).then(lookAgainAt(soak.until))
+	wait.soak = &status.Soak{Wave: soak.name, Until: soak.until.UTC().Truncate(time.Second)}
 	if why := soak.soaking.record.SoakBreak; why != "" {
 		wait = wait.noting(fmt.Sprintf("it has started again, because %s %s", s.own.nameOf(soak.soaking), why))
 	}

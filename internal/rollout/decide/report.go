@@ -32,7 +32,7 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 		State: current.reason.State(), Reason: current.reason,
 		Message: strings.Join(where(slices.Concat([]string{current.message}, notes, []string{current.advice}), isSaid), "; "),
 		Group:   a.group, LeftBehind: a.isLeftBehind(),
-		Failure: a.standingFailure(), Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker,
+		Failure: a.standingFailure(), Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker, Soak: current.soak,
 		Pending: a.shownChanges(current.reason), Unchanged: a.unchangedCommits(),
 		Drift: a.drift.objects, DriftUnchecked: a.drift.unchecked,
 	}

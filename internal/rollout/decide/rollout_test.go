@@ -64,6 +64,9 @@ func TestSoakSurvivesARestartAndEndsOnATimer(t *testing.T) {
 	w.restart()
 	w.settle()
 	w.expect("prod", status.Soaking, "wave dev soaks until "+record.FormatTime(until))
+	if soak := w.last.Decisions[1].Status.Soak; soak == nil || soak.Wave != "dev" || until.Sub(soak.Until) >= time.Second {
+		t.Errorf("the status has the soak %+v", soak)
+	}
 	if w.passAt(until.Add(-time.Millisecond)); !w.last.Wake.Equal(until) {
 		t.Errorf("the next pass is at %s, want %s", w.last.Wake, until)
 	}

@@ -6,6 +6,7 @@ package status
 
 import (
 	"encoding/json"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
@@ -40,6 +41,8 @@ type Status struct {
 	Overdue bool `json:"overdue,omitempty"`
 	// Blocker is set while it waits for another Application.
 	Blocker *Blocker `json:"blocker,omitempty"`
+	// Soak is set while it waits for the soak of an earlier wave.
+	Soak *Soak `json:"soak,omitempty"`
 	// Unchanged lists the commits of the desired inputs that render the same as what is deployed,
 	// and so are not under Pending.
 	Unchanged []string `json:"unchanged,omitempty"`
@@ -51,6 +54,12 @@ type Status struct {
 	Endpoints []string `json:"endpoints,omitzero"`
 	// Notices are about the whole target, for Argo CD's notifications controller.
 	Notices Notices `json:"notices,omitempty"`
+}
+
+// Soak is that of one wave.
+type Soak struct {
+	Wave  string    `json:"wave"`
+	Until time.Time `json:"until"`
 }
 
 // PendingChange is one input that differs between the last deployment and the desired inputs.
