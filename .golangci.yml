@@ -43,13 +43,13 @@ linters:
         # The direction of imports, from the bottom up. Each rule lists the folders that may import a package.
         # Any may import problem and graph. The architecture guide draws the result.
         manifest:
-          files: ["**/internal/**", "!$test", "!**/internal/{manifest,rule,policy,order,compile,rollout,argocd,endpoint,git,kube,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{manifest,rule,policy,order,compile,rollout,argocd,endpoint,git,kube,preview,apply,agent,operate,dashboard,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/manifest, desc: it is not below this package }]
         rule:
-          files: ["**/internal/**", "!$test", "!**/internal/{rule,policy,order,compile,rollout,argocd,endpoint,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{rule,policy,order,compile,rollout,argocd,endpoint,preview,apply,agent,operate,dashboard,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rule, desc: it is not below this package }]
         policy:
-          files: ["**/internal/**", "!$test", "!**/internal/{policy,compile,rollout,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{policy,compile,rollout,preview,apply,agent,operate,dashboard,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/policy, desc: it is not below this package }]
         order:
           files: ["**/internal/**", "!$test", "!**/internal/{order,compile,preview,apply,provider,cli}/**"]
@@ -58,13 +58,13 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/{compile,preview,apply,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/compile, desc: it is not below this package }]
         rollout:
-          files: ["**/internal/**", "!$test", "!**/internal/{rollout,argocd,endpoint,git,kube,preview,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{rollout,argocd,endpoint,git,kube,preview,apply,agent,operate,dashboard,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rollout, desc: it is not below this package }]
         decide:
           files: ["**/internal/**", "!$test", "!**/internal/{rollout/decide,agent,operate}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/rollout/decide, desc: it is not below this package }]
         preview:
-          files: ["**/internal/**", "!$test", "!**/internal/{preview,apply,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{preview,apply,dashboard,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/preview, desc: it is not below this package }]
         argocd:
           files: ["**/internal/**", "!$test", "!**/internal/{argocd,apply,agent,provider,cli}/**"]
@@ -88,8 +88,11 @@ linters:
           files: ["**/internal/**", "!$test", "!**/internal/cli/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/agent$, desc: it is not below this package }]
         operate:
-          files: ["**/internal/**", "!$test", "!**/internal/{operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{operate,dashboard,provider,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/operate, desc: it is not below this package }]
+        dashboard:
+          files: ["**/internal/**", "!$test", "!**/internal/cli/**"]
+          deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/dashboard, desc: it is not below this package }]
         front-ends:
           files: ["**/internal/**", "!$test"]
           deny:
@@ -108,7 +111,7 @@ linters:
 
         # A package is pure unless it is named here. It may import only what does no I/O and has no randomness.
         pure:
-          files: ["**/internal/**", "!$test", "!**/internal/{argocd,endpoint,git,kube,apply,agent,operate,provider,cli}/**"]
+          files: ["**/internal/**", "!$test", "!**/internal/{argocd,endpoint,git,kube,apply,agent,operate,dashboard,provider,cli}/**"]
           list-mode: strict
           allow:
             - bytes
@@ -180,4 +183,4 @@ linters:
       - linters: [forbidigo]
         path-except: ^internal/
       - linters: [forbidigo]
-        path: ^internal/(argocd|endpoint|git|kube|apply|agent|operate|provider|cli)/|_test\.go$
+        path: ^internal/(argocd|endpoint|git|kube|apply|agent|operate|dashboard|provider|cli)/|_test\.go$

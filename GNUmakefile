@@ -14,7 +14,7 @@ gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TES
 first  = ./test/e2e
 live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/(sandboxtest|programs)[] ]/ {print $$1}')
 
-.PHONY: build install dist demo bench sandbox prepare test test-live test-core test-race chaos lint generate
+.PHONY: build install dist demo dashboard bench sandbox prepare test test-live test-core test-race chaos lint generate
 
 # Writes the provider and the CLI to bin/.
 build:
@@ -48,6 +48,11 @@ dist:
 demo: build
 	go build -o bin/demo ./dev/demo
 	@exec bin/demo
+
+# Keeps a lively fleet and the dashboard running until Ctrl-C. FLAGS="-clusters 125 -screenshots DIR" makes it larger, or takes pictures.
+dashboard: build
+	go build -o bin/showcase ./dev/showcase
+	@exec bin/showcase $(FLAGS)
 
 # Measures speed and scale against baselines from the same run. PARTS="rollout fleet" picks parts.
 bench: build

@@ -98,17 +98,21 @@ func withFleet(ctx context.Context, measure func(*fleet, context.Context) error)
 	})
 }
 
-func (f *fleet) measureManySets(ctx context.Context) error {
+func (f *fleet) createSets(ctx context.Context) error {
 	if err := errors.Join(f.StopComponent(sandbox.SetController), consumeSetRefreshes(ctx, f.client)); err != nil {
 		return err
 	}
-	peak := f.watchMemory(ctx)
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i := range fleetSets {
 		group.Go(func() error { return f.createSet(ctx, fmt.Sprint("set", i)) })
 	}
-	if err := group.Wait(); err != nil {
+	return group.Wait()
+}
+
+func (f *fleet) measureManySets(ctx context.Context) error {
+	peak := f.watchMemory(ctx)
+	if err := f.createSets(ctx); err != nil {
 		return err
 	}
 	for _, step := range []func(context.Context) error{

@@ -20,7 +20,7 @@ func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newAgentCommand(), newStatusCommand(), newDiffCommand(), newApproveCommand(),
 		newPauseCommand(), newResumeCommand(), newRollbackCommand(),
-		newReleaseCommand(), newSkipCommand(), newHistoryCommand(), newWaitCommand(),
+		newReleaseCommand(), newSkipCommand(), newHistoryCommand(), newWaitCommand(), newDashboardCommand(),
 	}
 }
 

@@ -1,7 +1,7 @@
 // Package cli holds the commands of argosync, one to a file. A command reads flags, calls another package, and prints
 // the answer. What a second front end could want belongs in package operate.
 //
-// It may import agent, operate, argocd, git, kube and the pure packages.
+// It may import agent, dashboard, operate, argocd, git, kube and the pure packages.
 package cli
 
 import (

@@ -1,0 +1,135 @@
+// @ts-check
+// Keeps the open page current. It asks for the page again and edits only what differs, so the
+// scroll position, the focus and what is being typed all stay. The pages work without it.
+"use strict";
+
+/** A poll, unlike a stream, does not use up a browser's six connections to one host. */
+const pollMs = 600;
+const timeoutMs = 5000;
+
+/** @type {string} */
+let etag = "";
+/** @type {Date} */
+let currentAt = new Date();
+/** Counts requests, so that a slow answer cannot replace a later one. */
+let latest = 0;
+
+/**
+ * Makes the children of a node those of another. It never moves a node, since that would drop its focus.
+ * @param {Node} shown
+ * @param {Node} next
+ * @returns {void}
+ */
+function editChildren(shown, next) {
+  /** @type {(node: Node) => string} */
+  const idOf = (node) => (node instanceof Element ? node.id : "");
+  let cursor = shown.firstChild;
+  for (const wanted of [...next.childNodes]) {
+    let match = cursor;
+    while (match && idOf(wanted) && idOf(match) !== idOf(wanted)) match = match.nextSibling;
+    if (!match || match.nodeName !== wanted.nodeName || idOf(match) !== idOf(wanted)) {
+      shown.insertBefore(wanted, cursor);
+      continue;
+    }
+    while (cursor && cursor !== match) {
+      const gone = cursor;
+      cursor = cursor.nextSibling;
+      gone.remove();
+    }
+    edit(match, wanted);
+    cursor = match.nextSibling;
+  }
+  while (cursor) {
+    const gone = cursor;
+    cursor = cursor.nextSibling;
+    gone.remove();
+  }
+}
+
+/**
+ * @param {Node} shown
+ * @param {Node} next
+ * @returns {void}
+ */
+function edit(shown, next) {
+  if (shown.isEqualNode(next)) return;
+  if (!(shown instanceof Element && next instanceof Element)) {
+    shown.nodeValue = next.nodeValue;
+    return;
+  }
+  if (shown.hasAttribute("data-keep")) return;
+  for (const name of new Set([...shown.getAttributeNames(), ...next.getAttributeNames()])) {
+    const value = next.getAttribute(name);
+    if (name === "open") continue; // That is the reader's choice.
+    if (value === null) shown.removeAttribute(name);
+    else if (value !== shown.getAttribute(name)) shown.setAttribute(name, value);
+  }
+  editChildren(shown, next);
+}
+
+/**
+ * @param {boolean} offline
+ * @returns {void}
+ */
+function showOffline(offline) {
+  document.documentElement.classList.toggle("offline", offline);
+  const since = document.getElementById("offline-since");
+  if (since && offline) since.textContent = currentAt.toLocaleTimeString();
+}
+
+/** @returns {Promise<void>} */
+async function refresh() {
+  const own = ++latest;
+  try {
+    const response = await fetch(location.href, { headers: { "If-None-Match": etag }, signal: AbortSignal.timeout(timeoutMs) });
+    const html = await response.text();
+    if (own !== latest) return;
+    if (!response.headers.has("ETag")) throw new Error(html);
+    if (response.redirected) history.replaceState(null, "", response.url);
+    if (response.status !== 304) {
+      const next = new DOMParser().parseFromString(html, "text/html");
+      document.title = next.title;
+      edit(document.body, next.body);
+    }
+    etag = response.headers.get("ETag") ?? "";
+    currentAt = new Date();
+    showOffline(false);
+  } catch {
+    if (own === latest) showOffline(true);
+  }
+}
+
+/** @returns {Promise<void>} */
+async function poll() {
+  if (!document.hidden) await refresh();
+  setTimeout(poll, pollMs);
+}
+
+// What is left in the address bar can be shared.
+const address = new URL(location.href);
+address.searchParams.delete("token");
+address.searchParams.delete("done");
+history.replaceState(null, "", address);
+
+document.addEventListener("input", (event) => {
+  const form = event.target instanceof Element ? event.target.closest("form#filter") : null;
+  if (!(form instanceof HTMLFormElement)) return;
+  const filtered = new URL(location.pathname, location.href);
+  for (const [name, value] of new FormData(form)) {
+    if (value) filtered.searchParams.set(name, String(value));
+  }
+  history.replaceState(null, "", filtered);
+  refresh();
+});
+
+document.addEventListener("keydown", (event) => {
+  const search = document.getElementById("search");
+  const isTyping = event.target instanceof Element && event.target.matches("input, textarea, select");
+  if (event.key === "/" && search && !isTyping) {
+    event.preventDefault();
+    search.focus();
+  }
+});
+
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+setTimeout(poll, pollMs);
