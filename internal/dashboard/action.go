@@ -33,12 +33,12 @@ func labelOf(action operate.Action) string {
 }
 
 // buttons offers nothing on a view that is out of date.
-func (r *request) buttons(scope operate.Scope) []button {
+func (r *request) buttons(scope operate.Scope, verbs ...operate.Verb) []button {
 	if r.Outage != "" {
 		return nil
 	}
 	var buttons []button
-	for _, action := range operate.Offers(scope) {
+	for _, action := range operate.Offers(scope, verbs...) {
 		query := url.Values{}
 		for key, value := range map[string]string{"wave": action.Wave, "group": scope.Group, "freeze": map[bool]string{true: "through"}[action.ThroughFreeze]} {
 			if value != "" {

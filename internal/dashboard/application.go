@@ -56,6 +56,7 @@ func (d *Dashboard) application(r *request) response {
 	}
 	if scope.Ref.IsSet {
 		page.Set = &link{scope.Ref.Name.From(r.home), pathOf(scope.Ref)}
+		page.Restraints.Resume = page.Set.URL + "/" + string(operate.Resume)
 	}
 	if blocker := page.row.Blocker; blocker != nil && blocker.Application != "" {
 		name := observed.ParseName(blocker.Application, r.home)

@@ -14,6 +14,8 @@ import (
 	"net/http"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/cache"
+
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 )
 
@@ -37,6 +39,7 @@ type Dashboard struct {
 	source       *source
 	differences  *differences
 	fleetHistory fleetHistory
+	requirements *cache.Expiring
 }
 
 // Listen refuses an address that another machine could reach, since the pages act with the user's rights over plain HTTP.
@@ -61,7 +64,7 @@ func New(ctx context.Context, listener net.Listener, session *operate.Session, o
 		return nil, err
 	}
 	return &Dashboard{
-		Options: options, listener: listener, token: rand.Text(), session: session,
+		Options: options, listener: listener, token: rand.Text(), session: session, requirements: cache.NewExpiring(),
 		source: followCluster(ctx, session), differences: newDifferences(ctx, session, options.Resources),
 	}, nil
 }

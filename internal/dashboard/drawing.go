@@ -3,6 +3,7 @@ package dashboard
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
@@ -32,9 +33,22 @@ type node struct {
 	X, Y             int
 }
 
+// requirementsLast spares each poll a graph that rarely changes, and that can have millions of edges.
+const requirementsLast = 10 * time.Second
+
+func (d *Dashboard) requirementsOf(scope operate.Scope) graph.Graph {
+	key := fmt.Sprint(scope.Ref, scope.PolicyDigest, len(scope.Members))
+	if known, found := d.requirements.Get(key); found {
+		return known.(graph.Graph)
+	}
+	all := d.session.Requirements([]operate.Scope{scope})
+	d.requirements.Set(key, all, requirementsLast)
+	return all
+}
+
 // drawRequirements draws the rows with all that they require, for as many as fit. It is nil if none requires anything.
 func (d *Dashboard) drawRequirements(r *request, scope operate.Scope, rows []row) *drawing {
-	all := d.session.Requirements([]operate.Scope{scope})
+	all := d.requirementsOf(scope)
 	drawn, order, leftOut := graph.Graph{}, []string(nil), 0
 	var add func(name string)
 	add = func(name string) {

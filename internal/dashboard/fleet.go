@@ -35,11 +35,11 @@ type section struct {
 
 // card is a target in the fleet.
 type card struct {
-	Name, URL string
-	Count     int
-	Bar       bar
-	Pause     *record.Pause
-	Unwatched bool
+	Name, URL, Error string
+	Count            int
+	Bar              bar
+	Pause            *record.Pause
+	Unwatched        bool
 	// Rows are the most pressing, and Others counts the Applications beyond them that are not settled.
 	Rows    []row
 	Others  int
@@ -55,10 +55,10 @@ func (d *Dashboard) fleet(r *request) response {
 	for i := range r.Targets {
 		target := &r.Targets[i]
 		rows := page.Filter.rows(target)
-		c := card{target: target, all: rows}
+		c := card{Error: errorOf(target.Scope), target: target, all: rows}
 		switch {
 		case len(rows) == 0 && page.Filter.IsSet():
-		case slices.ContainsFunc(rows, func(r row) bool { return r.NeedsAttention() }):
+		case c.Error != "" || slices.ContainsFunc(rows, func(r row) bool { return r.NeedsAttention() }):
 			attention = append(attention, c)
 		case slices.ContainsFunc(rows, func(r row) bool { return r.Badge.Tone != "settled" }):
 			moving = append(moving, c)
@@ -66,12 +66,17 @@ func (d *Dashboard) fleet(r *request) response {
 			quiet = append(quiet, c)
 		}
 	}
-	slices.SortStableFunc(attention, func(a, b card) int {
-		return comparePressing(slices.MinFunc(a.all, comparePressing), slices.MinFunc(b.all, comparePressing))
-	})
+	slices.SortStableFunc(attention, func(a, b card) int { return a.urgency() - b.urgency() })
 	page.Attention, page.Moving, page.Quiet = r.section("attention", attention), r.section("moving", moving), r.section("quiet", quiet)
 	page.Tiles = r.tiles(page.Filter)
 	return response{template: "fleet", Section: "fleet", Title: "Fleet", Content: page}
+}
+
+func (c card) urgency() int {
+	if c.Error != "" {
+		return 0
+	}
+	return slices.MinFunc(c.all, comparePressing).Urgency()
 }
 
 // tiles count as the filter does, so that each number is that of the page behind it.
@@ -120,6 +125,6 @@ func (r *request) fill(c *card) {
 	}
 	// A group's actions are on the set's page, where it is clear which group they are for.
 	if len(c.Rows) > 0 && len(scope.GroupBy()) == 0 {
-		c.Buttons = slices.DeleteFunc(r.buttons(scope), func(b button) bool { return !b.IsPrimary })
+		c.Buttons = slices.DeleteFunc(r.buttons(scope, operate.Approve, operate.Release), func(b button) bool { return !b.IsPrimary })
 	}
 }

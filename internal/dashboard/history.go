@@ -27,10 +27,10 @@ type historyPage struct {
 
 // timelines are some rollouts, and the commands that concerned none.
 type timelines struct {
-	Rollouts []timeline
-	More     *more
-	Commands []operate.Moment
-	Problems []string
+	Rollouts           []timeline
+	More, MoreCommands *more
+	Commands           []operate.Moment
+	Problems           []string
 	// Links is true away from the targets' own pages.
 	Links bool
 }
@@ -48,14 +48,14 @@ var outcomeTones = map[history.Outcome]string{
 // fleetHistory decodes every history once for each change of one, and not for each request.
 type fleetHistory struct {
 	mu         sync.Mutex
-	generation uint64
+	generation string
 	report     *operate.HistoryReport
 }
 
 func (d *Dashboard) history(r *request) response {
 	d.fleetHistory.mu.Lock()
 	defer d.fleetHistory.mu.Unlock()
-	if _, generation := d.session.Generations(); d.fleetHistory.report == nil || generation != d.fleetHistory.generation {
+	if generation := d.session.HistoryGeneration(); d.fleetHistory.report == nil || generation != d.fleetHistory.generation {
 		report, _ := d.session.History(r.Context(), nil, searchedRollouts) // It answers from memory.
 		d.fleetHistory.report, d.fleetHistory.generation = &report, generation
 	}
@@ -63,9 +63,9 @@ func (d *Dashboard) history(r *request) response {
 	lacks := func(about ...any) bool { return !hasWords(page.Search, fmt.Sprintln(about...)) }
 	if page.Search != "" {
 		report.Rollouts = slices.DeleteFunc(slices.Clone(report.Rollouts), func(o operate.RolloutReport) bool {
-			return lacks(o.Target.Name, o.Group, o.Changes, words(o.Outcome), o.Entries)
+			return lacks(o.Target.Name, o.Group, o.Changes, words(o.Outcome), o.Timeline())
 		})
-		report.Commands = slices.DeleteFunc(slices.Clone(report.Commands), func(c operate.CommandReport) bool { return lacks(c.Target.Name, c.Entry) })
+		report.Commands = slices.DeleteFunc(slices.Clone(report.Commands), func(c operate.CommandReport) bool { return lacks(c.Target.Name, operate.MomentOf(c.Entry)) })
 	}
 	page.timelines = r.timelinesOf(report, usualRollouts)
 	page.Links = true
@@ -87,7 +87,8 @@ func (r *request) timelinesOf(report operate.HistoryReport, usual int) timelines
 		ref := refOf(rollout.Target)
 		shown.Rollouts = append(shown.Rollouts, timeline{rollout, link{ref.Name.From(r.home), pathOf(ref)}, badge{outcomeTones[rollout.Outcome], words(rollout.Outcome)}})
 	}
-	commands, _ := limited(r, "rollouts", usual, report.Commands)
+	commands, moreCommands := limited(r, "commands", usual, report.Commands)
+	shown.MoreCommands = moreCommands
 	for _, c := range commands {
 		if len(c.Applications) == 0 {
 			c.Applications = []string{cmp.Or(refOf(c.Target).Name.From(r.home), "everything")}

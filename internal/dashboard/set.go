@@ -29,7 +29,10 @@ type setPage struct {
 
 // restraints are what keeps a whole target from rolling out.
 type restraints struct {
-	Pause   *record.Pause
+	Pause *record.Pause
+	// IsOfAll is true of a pause on everything, and Resume leads to the end of a set's from one of its Applications.
+	IsOfAll bool
+	Resume  string
 	Freezes []freeze
 }
 
@@ -66,7 +69,7 @@ func (d *Dashboard) set(r *request) response {
 	}
 	scope, all := target.Scope, rowsOf(target, func(operate.Row) bool { return true })
 	page := setPage{
-		Name: scope.Ref.Name.From(r.home), Error: scope.Set.Error, Count: len(all), Bar: barOf(all), Filter: filterOf(r, *target),
+		Name: scope.Ref.Name.From(r.home), Error: errorOf(scope), Count: len(all), Bar: barOf(all), Filter: filterOf(r, *target),
 		Buttons: r.buttons(scope), Restraints: r.restraintsOf(target), History: d.timelines(r, &scope),
 	}
 	if len(scope.GroupBy()) > 0 { // The others are each group's own.
@@ -88,8 +91,19 @@ func (d *Dashboard) set(r *request) response {
 	return response{template: "set", Section: "fleet", Title: page.Name, Content: page, Unwatched: !target.AgentRunning}
 }
 
+// errorOf says what is wrong with a whole target.
+func errorOf(scope operate.Scope) string {
+	switch {
+	case scope.PolicyError != nil:
+		return sentence(scope.PolicyError.Error()) + ". Upgrade argosync."
+	case scope.Set != nil && scope.Set.Error != "":
+		return "Argo CD reports an error: " + scope.Set.Error
+	}
+	return ""
+}
+
 func (r *request) restraintsOf(target *operate.TargetOverview) restraints {
-	found := restraints{Pause: target.Pause}
+	found := restraints{Pause: target.Pause, IsOfAll: target.Pause == target.Scope.PauseAll}
 	if p := target.Scope.Policy; p != nil {
 		for _, f := range p.Freezes {
 			if r.now.Before(f.Until.Value()) {
@@ -105,8 +119,14 @@ func (r *request) fillPipeline(p *pipeline, scope operate.Scope, all []row) {
 	if scope.Group = group; group != "" {
 		p.Name, p.Buttons = groupName(group), r.buttons(scope)
 	}
+	stageOf := func(a row) string {
+		if slices.ContainsFunc(scope.Waves(), func(wave rule.Wave) bool { return wave.Name == a.Wave }) {
+			return a.Wave
+		}
+		return ""
+	}
 	for _, wave := range append(slices.Clone(scope.Waves()), rule.Wave{}) {
-		rows := slices.DeleteFunc(slices.Clone(p.rows), func(a row) bool { return a.Wave != wave.Name })
+		rows := slices.DeleteFunc(slices.Clone(p.rows), func(a row) bool { return stageOf(a) != wave.Name })
 		slices.SortFunc(rows, func(a, b row) int { return compareNames(a.Name, b.Name) })
 		s := stage{Name: wave.Name, Count: len(rows), Bar: barOf(rows)}
 		switch {
@@ -115,7 +135,7 @@ func (r *request) fillPipeline(p *pipeline, scope operate.Scope, all []row) {
 		case len(rows) == 0:
 			continue
 		case len(scope.Waves()) == 0:
-			s.Name = "All at once"
+			s.Name = "Applications"
 		default:
 			s.Name = "In no wave"
 		}

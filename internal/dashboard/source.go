@@ -85,7 +85,7 @@ func (s *source) identify(ctx context.Context) {
 func (s *source) view() view {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	generation, _ := s.session.Generations()
+	generation := s.session.Generation()
 	if age := time.Since(s.madeAt); age >= staleAfter || age >= freshFor && generation != s.generation {
 		s.targets, s.generation, s.madeAt = s.session.Overview(s.agents), generation, time.Now()
 	}

@@ -32,6 +32,7 @@ type column struct {
 // line is a group of a set, or a whole target.
 type line struct {
 	Name, Within, URL string
+	Unwatched         bool
 	// Cells has an entry for each version in each column.
 	Cells [][]row
 
@@ -79,7 +80,7 @@ func (r *request) lines(f filter) []line {
 	for i := range r.Targets {
 		ref := r.Targets[i].Scope.Ref
 		for _, rows := range byGroup(f.rows(&r.Targets[i])) {
-			l := line{Name: ref.Name.From(r.home), URL: pathOf(ref), rows: rows}
+			l := line{Name: ref.Name.From(r.home), URL: pathOf(ref), Unwatched: r.AnyAgent && !r.Targets[i].AgentRunning, rows: rows}
 			if group := rows[0].Group; group != "" {
 				l.Name, l.Within, l.URL = groupName(group), l.Name, l.URL+"?q="+url.QueryEscape(group)
 			}

@@ -30,9 +30,16 @@ func (s *Session) FollowHistories(ctx context.Context) error {
 	return nil
 }
 
-// Generations count the changes of the fleet and of the followed histories.
-func (s *Session) Generations() (fleet, histories uint64) {
-	return s.fleetChanges.Load(), s.historyChanges.Load()
+// Generation changes with the fleet.
+func (s *Session) Generation() uint64 { return s.fleetChanges.Load() }
+
+// HistoryGeneration changes with what History reports of the whole fleet, once histories are followed.
+func (s *Session) HistoryGeneration() string {
+	generation := fmt.Sprint(s.historyChanges.Load())
+	if journal := s.fleet.JournalOfAll(); len(journal) > 0 {
+		generation += journal[len(journal)-1].ID
+	}
+	return generation
 }
 
 // Interruption says why the session's view is not being kept current, or is nil.

@@ -139,9 +139,10 @@ func TestDashboardApprovesReleasesAndShowsNoSecret(t *testing.T) {
 	s.stays(func() error {
 		return errors.Join(s.runs("prod", "1.0.1", "first"), s.is("prod", status.AwaitingApproval))
 	})
+	v.finds(`(sessionStorage.getItem(location.pathname) + (sessionStorage.clear(), ""))`, "half a reas")
 	v.acts("See what it would do now", hostileHTML, "chart 1.0.1 → 1.2.0")
 	s.awaitRuns("1.2.0", "first", "prod")
-	v.sees("Approved.", hostileHTML, "by admin")
+	v.sees(hostileHTML, "by admin")
 
 	s.commit("values.yaml", fmt.Sprintf("{message: %q, secrets: {password: new-hunter2}}", hostileHTML))
 	s.notify("dev")
@@ -194,7 +195,7 @@ func TestDashboardPausesSkipsRollsBackAndResumes(t *testing.T) {
 	s.upgrade("1.1.0")
 	s.awaitAll(status.Paused, "1.1.0")
 	s.stays(func() error { return s.runs("dev1", "1.0.0", "first") })
-	v.acts("Resume", "it is over", "The pause ends")
+	v.acts("Resume", "it is over", "This pause ends")
 	s.await("dev2", status.SyncFailed)
 	v.sees("Sync failed", "Rollout halted")
 
@@ -264,6 +265,17 @@ func TestDashboardShowsSoaksChecksAndWhatIsNotAnswering(t *testing.T) {
 	v.lacks("The cluster is not answering")
 	w.argosync(t, "pause", s.Name, "--reason", "after the outage")
 	v.sees("after the outage")
+	v.open("/history")
+	w.argosync(t, "pause", "--all", "--reason", "the whole fleet")
+	v.sees("the whole fleet")
+	v.open("/application/" + s.app("prod"))
+	v.follow("Resume the set")
+	v.sees("Everything stays paused")
+	v.open("/")
+	broken := w.stack(t, "dev")
+	broken.Enforcement, broken.Sources = "agent", `source: {repoURL: "{{ fail \"no such cluster\" }}"}`
+	broken.apply()
+	v.sees("Argo CD reports an error", "no such cluster")
 
 	v.Kill()
 	v.sees("The dashboard is not answering")

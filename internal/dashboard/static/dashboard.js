@@ -6,6 +6,7 @@
 /** A poll, unlike a stream, does not use up a browser's six connections to one host. */
 const pollMs = 600;
 const timeoutMs = 5000;
+const confirmationMs = 10000;
 
 /** @type {string} */
 let etag = "";
@@ -13,9 +14,10 @@ let etag = "";
 let currentAt = new Date();
 /** Counts requests, so that a slow answer cannot replace a later one. */
 let latest = 0;
+let isSending = false;
 
 /**
- * Makes the children of a node those of another. It never moves a node, since that would drop its focus.
+ * Makes the children of a node those of another. It never moves the node that has the focus, which that would drop.
  * @param {Node} shown
  * @param {Node} next
  * @returns {void}
@@ -30,6 +32,9 @@ function editChildren(shown, next) {
     if (!match || match.nodeName !== wanted.nodeName || idOf(match) !== idOf(wanted)) {
       shown.insertBefore(wanted, cursor);
       continue;
+    }
+    if (cursor !== match && !match.contains(document.activeElement)) {
+      cursor = shown.insertBefore(match, cursor);
     }
     while (cursor && cursor !== match) {
       const gone = cursor;
@@ -101,7 +106,7 @@ async function refresh() {
 
 /** @returns {Promise<void>} */
 async function poll() {
-  if (!document.hidden) await refresh();
+  if (!document.hidden && !isSending) await refresh();
   setTimeout(poll, pollMs);
 }
 
@@ -121,6 +126,21 @@ document.addEventListener("input", (event) => {
   history.replaceState(null, "", filtered);
   refresh();
 });
+
+// A reason outlives a look at what the action would do now, and a second click sends nothing.
+const reason = document.getElementById("reason");
+if (reason instanceof HTMLInputElement) {
+  reason.value ||= sessionStorage.getItem(location.pathname) ?? "";
+  reason.addEventListener("input", () => sessionStorage.setItem(location.pathname, reason.value));
+  reason.form?.addEventListener("submit", (event) => {
+    if (isSending) event.preventDefault();
+    isSending = true;
+    latest++;
+    sessionStorage.removeItem(location.pathname);
+  });
+}
+addEventListener("pageshow", () => (isSending = false));
+setTimeout(() => document.querySelector("#confirmation p")?.classList.add("unseen"), confirmationMs);
 
 document.addEventListener("keydown", (event) => {
   const search = document.getElementById("search");

@@ -1,0 +1,190 @@
+package operate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+func proposeApproval(scope Scope, action Action) (Proposal, error) {
+	changes, ids, err := planApproval(scope, action.Wave, "")
+	if err == nil && !slices.ContainsFunc(ids, func(id string) bool { return !slices.Contains(scope.Commands.Approvals[action.Wave].IDs, id) }) {
+		err = fmt.Errorf("wave %s is approved already", action.Wave)
+	}
+	return Proposal{
+		Effect:  fmt.Sprintf("Wave %s may deploy exactly these changes, once the waves before it are through. A newer change needs a new approval.", action.Wave),
+		Changes: changes, Token: document.Digest(ids),
+		carryOut: func(ctx context.Context, s *Session, reason string) error {
+			_, err := s.Approve(ctx, scope, action.Wave, "", reason)
+			return err
+		},
+	}, err
+}
+
+func proposeRelease(scope Scope, action Action) (Proposal, error) {
+	plans, err := PlanReleases([]Scope{scope}, ReleaseOptions{ThroughFreeze: action.ThroughFreeze})
+	if err != nil {
+		return Proposal{}, err
+	}
+	plan := plans[0]
+	proposal := Proposal{
+		Effect: "The agent ships exactly these changes.", Token: document.Digest(plan.request),
+		carryOut: func(ctx context.Context, s *Session, reason string) error { return s.Release(ctx, plan, reason) },
+	}
+	if plan.Class != nil {
+		proposal.Effect += fmt.Sprintf(" They take the waves of class %s, with its soaks, checks and approvals.", plan.Class.Name)
+	}
+	if action.ThroughFreeze {
+		proposal.Effect += " No freeze stops them."
+	}
+	for _, shipment := range plan.Shipments {
+		if shipment.Objection != "" {
+			shipment.Summary += "; overrules: " + shipment.Objection
+		}
+		proposal.Changes = append(proposal.Changes, shipment.Change)
+	}
+	return proposal, nil
+}
+
+func proposePause(scope Scope, _ Action) (Proposal, error) {
+	if scope.Group != "" {
+		return Proposal{}, errors.New("a pause is for a whole set or one Application, and not for a group")
+	}
+	if planResume(scope).EndedPause {
+		return Proposal{}, fmt.Errorf("%s is paused already", scope.Named.Name.Name)
+	}
+	proposal := Proposal{
+		Effect: "The agent starts, ends and repairs nothing here until someone resumes. A sync that is running goes on, and people can still sync in Argo CD.",
+		carryOut: func(ctx context.Context, s *Session, reason string) error {
+			_, err := s.Pause(ctx, scope, reason, 0)
+			return err
+		},
+	}
+	if scope.SyncsDespitePause() {
+		proposal.Effect += " Argo CD starts these syncs itself, and a pause does not stop it."
+	}
+	return proposal, nil
+}
+
+func proposeResume(scope Scope, _ Action) (Proposal, error) {
+	plan := planResume(scope)
+	proposal := Proposal{carryOut: func(ctx context.Context, s *Session, reason string) error {
+		_, err := s.Resume(ctx, scope, reason)
+		return err
+	}}
+	if plan.EndedPause {
+		proposal.Effect = "This pause ends. What has failed or was rolled back stays so." + plan.otherPauses()
+		proposal.Token = document.Digest(scope.Commands.Pause, scope.Commands.Pauses[scope.Named.Name.Name])
+		return proposal, nil
+	}
+	if scope.Policy == nil || scope.Group != "" {
+		return proposal, fmt.Errorf("%s has no pause of its own", scope.Named.Name.Name)
+	}
+	proposal.Effect = "The agent takes up again what it has stopped in these Applications." + plan.otherPauses()
+	stopped := stoppedIn(scope)
+	_, proposal.Token = pendingIn(scope, stopped)
+	for _, member := range stopped {
+		_, staysFailed := plan.StillFailed[member.Name]
+		if effect := resumeOf(member, scope.PolicyDigest, staysFailed); effect != "" {
+			proposal.Changes = append(proposal.Changes, Change{member.Name.Name, effect})
+		}
+	}
+	if len(proposal.Changes) == 0 {
+		return proposal, fmt.Errorf("%s has no pause of its own, and nothing that can be tried again", scope.Named.Name.Name)
+	}
+	return proposal, nil
+}
+
+func (r Resumed) otherPauses() (text string) {
+	if r.AllPaused {
+		text += " Everything stays paused until someone runs 'argosync resume --all'."
+	}
+	if r.SetPaused {
+		text += " Its set stays paused."
+	}
+	if len(r.Paused) > 0 {
+		text += " Applications with a pause of their own keep it."
+	}
+	return text
+}
+
+// resumeOf says what a resume does to an Application that isStopped.
+func resumeOf(member decide.Member, policyDigest string, staysFailed bool) string {
+	current, _ := status.Current(member.Application, policyDigest)
+	r := member.Record
+	var effects []string
+	if isRejected := len(r.Rejected.IDs) > 0 || r.Rollback != nil; isRejected || !staysFailed && (r.Attempt.HasFailed() || current.State == status.Failed) {
+		effects = append(effects, strings.TrimSuffix("tries again: "+summaryOf(current.Pending), ": "))
+	}
+	if len(current.Drift) > 0 && len(r.Drift.Repairs) > 0 {
+		effects = append(effects, "overwrites its drift again")
+	}
+	if r.Skipped != nil {
+		effects = append(effects, "ends its skip")
+	}
+	return strings.Join(effects, "; ")
+}
+
+func proposeSkip(scope Scope, _ Action) (Proposal, error) {
+	if scope.isWholeTarget() {
+		return Proposal{}, errors.New("only one Application of a set can be skipped")
+	}
+	member, err := planSkip(scope)
+	if err == nil && member.Record.Skipped != nil {
+		err = fmt.Errorf("%s is skipped already", member.Name.Name)
+	}
+	if err != nil {
+		return Proposal{}, err
+	}
+	proposal := Proposal{
+		Effect:   "The set's rollouts go on without this Application, until it has caught up or someone resumes it.",
+		carryOut: func(ctx context.Context, s *Session, reason string) error { return s.Skip(ctx, scope, reason) },
+	}
+	proposal.Changes, proposal.Token = pendingIn(scope, []decide.Member{member})
+	return proposal, nil
+}
+
+func proposeRollback(scope Scope, _ Action) (Proposal, error) {
+	if len(scope.members()) == 0 {
+		return Proposal{}, fmt.Errorf("%s has no Application", scope.Named.Name.Name)
+	}
+	members, changes, err := planRollback(scope)
+	if err == nil && slices.ContainsFunc(members, func(m decide.Member) bool {
+		return m.Record.Rollback != nil || m.Record.Attempt.Purpose == record.Rollback && !m.Record.Attempt.HasFailed()
+	}) {
+		err = fmt.Errorf("the last change of %s is rolled back already", scope.Named.Name.Name)
+	}
+	return Proposal{
+		Effect:  "These Applications go back to what they ran before. The change is then held until someone resumes, or a newer one comes.",
+		Changes: changes, Token: document.Digest(attemptsOf(members)),
+		carryOut: func(ctx context.Context, s *Session, reason string) error {
+			_, err := s.RollBack(ctx, scope, reason)
+			return err
+		},
+	}, err
+}
+
+// pendingIn lists what the Applications would deploy, with a token for that and for their last syncs.
+func pendingIn(scope Scope, members []decide.Member) (changes []Change, token string) {
+	desired := make([]string, len(members))
+	for i, member := range members {
+		current, _ := status.Current(member.Application, scope.PolicyDigest)
+		changes, desired[i] = append(changes, Change{member.Name.Name, summaryOf(current.Pending)}), member.Desired.Digest()
+	}
+	return changes, document.Digest(desired, attemptsOf(members))
+}
+
+func attemptsOf(members []decide.Member) []string {
+	keys := make([]string, len(members))
+	for i, member := range members {
+		keys[i] = member.Record.Attempt.Key
+	}
+	return keys
+}
