@@ -33,7 +33,7 @@ func (a *advance) announceHeld() {
 			if !m.Known || marks[from] != "" || len(marks) >= maxMarks {
 				continue
 			}
-			if a.HeldTold[from] == "" && marks[to] == "" {
+			if marks[to] == "" {
 				marks[to], news[m.Group] = m.Name, append(news[m.Group], summary)
 				if carriers[m.Group] == nil {
 					carriers[m.Group] = m
@@ -62,7 +62,7 @@ func (a *advance) standingHeldMarks() map[string]string {
 	keep := func(m *Member, summary string) {
 		to, from := heldMarks(m.Group, summary)
 		for _, mark := range []string{to, from} {
-			if a.HeldTold[mark] != "" && marks[mark] == "" {
+			if holder := a.HeldTold[mark]; holder == m.Name || holder != "" && marks[mark] == "" {
 				marks[mark] = m.Name
 			}
 		}
