@@ -100,10 +100,15 @@ func barOf(rows []row) bar {
 	}
 	var b bar
 	var labels []string
-	start := 0.0
+	// One failure among hundreds must still show.
+	weight := func(n int) float64 { return max(float64(n), float64(len(rows))/25) }
+	start, total := 0.0, 0.0
+	for _, n := range counts {
+		total += weight(n)
+	}
 	for _, tone := range slices.Backward(tones) {
 		if n := counts[tone]; n > 0 {
-			size := 100 * float64(n) / float64(len(rows))
+			size := 100 * weight(n) / total
 			b.Parts, start = append(b.Parts, barPart{tone, start, size}), start+size
 			labels = append(labels, strings.TrimSuffix(count(n, tone), "s"))
 		}
