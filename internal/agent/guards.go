@@ -43,12 +43,13 @@ func (c *controller) renderInputs(ctx context.Context, query decide.Query, input
 	}
 
 	name := query.Application
-	files, err := commit.FilesOf(c.instanceName(name), inputs.Sources[0], c.git.Reader(ctx))
+	instance := name.Instance(c.Cluster.ArgoCDNamespace)
+	files, err := commit.FilesOf(instance, inputs.Sources[0], c.git.Reader(ctx))
 	if err != nil {
 		return nil, err
 	}
 	for i, file := range files { // This call knows an Application by its name alone.
-		files[i].Name = strings.Replace(file.Name, ".argocd-source-"+c.instanceName(name), ".argocd-source-"+name.Name, 1)
+		files[i].Name = strings.Replace(file.Name, ".argocd-source-"+instance, ".argocd-source-"+name.Name, 1)
 	}
 	archive, err := archiveOf(files)
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"sync"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
@@ -39,13 +40,14 @@ func notFound(text string) response {
 	return response{template: "missing", Title: "Not found", Content: text, status: http.StatusNotFound}
 }
 
-var templates = func() map[string]*template.Template {
+// templates are parsed for the first page, since every other command links this package too.
+var templates = sync.OnceValue(func() map[string]*template.Template {
 	parsed := map[string]*template.Template{}
 	for _, name := range []string{"fleet", "versions", "history", "set", "application", "action", "missing"} {
 		parsed[name] = template.Must(template.New("layout.html").Funcs(functions).ParseFS(assets, "templates/layout.html", "templates/parts.html", "templates/"+name+".html"))
 	}
 	return parsed
-}()
+})
 
 var confirmations = map[operate.Verb]string{
 	operate.Approve: "Approved.", operate.Release: "Released.", operate.Pause: "Paused.",
@@ -64,7 +66,7 @@ func (d *Dashboard) page(build func(*request) response) http.Handler {
 			return
 		}
 		var html bytes.Buffer
-		if err := templates[page.template].Execute(&html, layout{page, r.view, confirmation}); err != nil {
+		if err := templates()[page.template].Execute(&html, layout{page, r.view, confirmation}); err != nil {
 			http.Error(w, err.Error(), http.StatusInternalServerError)
 			return
 		}

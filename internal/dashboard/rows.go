@@ -2,6 +2,7 @@ package dashboard
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -110,7 +111,7 @@ func barOf(rows []row) bar {
 		if n := counts[tone]; n > 0 {
 			size := 100 * weight(n) / total
 			b.Parts, start = append(b.Parts, barPart{tone, start, size}), start+size
-			labels = append(labels, strings.TrimSuffix(count(n, tone), "s"))
+			labels = append(labels, fmt.Sprint(n, " ", tone))
 		}
 	}
 	b.Label = strings.Join(labels, " · ")

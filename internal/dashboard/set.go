@@ -54,7 +54,6 @@ type pipeline struct {
 type stage struct {
 	Name  string
 	Rules []string
-	Count int
 	Bar   bar
 	// SoakLeft is set while later waves wait for its soak.
 	SoakLeft string
@@ -128,7 +127,7 @@ func (r *request) fillPipeline(p *pipeline, scope operate.Scope, all []row) {
 	for _, wave := range append(slices.Clone(scope.Waves()), rule.Wave{}) {
 		rows := slices.DeleteFunc(slices.Clone(p.rows), func(a row) bool { return stageOf(a) != wave.Name })
 		slices.SortFunc(rows, func(a, b row) int { return compareNames(a.Name, b.Name) })
-		s := stage{Name: wave.Name, Count: len(rows), Bar: barOf(rows)}
+		s := stage{Name: wave.Name, Bar: barOf(rows)}
 		switch {
 		case wave.Name != "":
 			s.Rules = scope.WaveRules(wave.Name)

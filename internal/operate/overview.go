@@ -2,7 +2,6 @@ package operate
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net/url"
 	"path"
@@ -50,9 +49,6 @@ type SourceReport struct {
 
 // Agents are those that hold a Lease.
 type Agents []kube.Coverage
-
-// Agents asks the cluster, so it also tells whether that answers.
-func (s *Session) Agents(ctx context.Context) (Agents, error) { return s.runningAgents(ctx) }
 
 // Overview reports on every target, as of now.
 func (s *Session) Overview(agents Agents) []TargetOverview {

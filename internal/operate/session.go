@@ -63,14 +63,15 @@ func (s *Session) Changes() <-chan struct{} { return s.changes }
 
 // AgentRuns reports whether an agent that governs the scope's target runs. With no scope, any agent counts.
 func (s *Session) AgentRuns(ctx context.Context, scope *Scope) (bool, error) {
-	agents, err := s.runningAgents(ctx)
+	agents, err := s.Agents(ctx)
 	if scope == nil {
 		return len(agents) > 0, err
 	}
 	return scope.hasAgent(agents), err
 }
 
-func (s *Session) runningAgents(ctx context.Context) ([]kube.Coverage, error) {
+// Agents asks the cluster, so it also tells whether that answers.
+func (s *Session) Agents(ctx context.Context) (Agents, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	return s.cluster.RunningAgents(ctx)

@@ -76,7 +76,7 @@ func (s *Session) Status(ctx context.Context, scopes []Scope, filter Filter) (St
 	if err := filter.checkWaves(scopes); err != nil {
 		return StatusReport{}, err
 	}
-	agents, err := s.runningAgents(ctx)
+	agents, err := s.Agents(ctx)
 	if err != nil {
 		return StatusReport{}, err
 	}

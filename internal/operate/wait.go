@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 )
 
@@ -130,7 +129,7 @@ func (s *Session) readWaitFacts(ctx context.Context, facts *waitFacts, wait Wait
 	}
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	stored, err := store.In(s.cluster).LoadHistory(ctx, facts.Ref)
+	stored, err := s.histories.LoadHistory(ctx, facts.Ref)
 	if err != nil {
 		return err
 	}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
@@ -36,8 +37,7 @@ func isTag(c change.Change) bool {
 
 func (a automation) isHeld(c change.Change) bool {
 	return slices.ContainsFunc(c.Claims, func(claim change.Claim) bool {
-		class := a.policy.ClassFor(claim...)
-		return class == nil || !class.IsAutomatic()
+		return policy.NeedOf(a.policy.ClassFor(claim...), policy.NoWave) != policy.NeedsNobody
 	})
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // Review is what a revision would do to a target. It is the output of 'diff --revision -o json'.
@@ -105,8 +106,10 @@ func (r Reviewer) changesOf(ctx context.Context, a automation, application docum
 	if a.policy == nil || !a.policy.Inspects() {
 		return changes, nil
 	}
+	name := observed.Name{Namespace: application.Namespace(), Name: application.Name()}
+	home := cmp.Or(application.Text("status", "controllerNamespace"), name.Namespace)
 	question := commit.Question{
-		Application: instanceName(application), Before: s.before, After: s.after, Policy: a.policy, InLaterWave: a.positionOf(application) != 0,
+		Application: name.Instance(home), Before: s.before, After: s.after, Policy: a.policy, InLaterWave: a.positionOf(application) != 0,
 		Tools: application.Texts("status", "sourceTypes"),
 	}
 	if len(question.Tools) == 0 {
@@ -125,14 +128,6 @@ func (r Reviewer) changesOf(ctx context.Context, a automation, application docum
 		}
 	}
 	return parts, err
-}
-
-// instanceName is what Argo CD calls an Application in the name of its .argocd-source file.
-func instanceName(application document.Document) string {
-	if home := application.Text("status", "controllerNamespace"); home != "" && home != application.Namespace() {
-		return application.Namespace() + "_" + application.Name()
-	}
-	return application.Name()
 }
 
 func (r Reviewer) noteFreezes(review *Review, p *policy.Policy) {

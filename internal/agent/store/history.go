@@ -18,7 +18,7 @@ import (
 
 const (
 	holdsHistory = "history"
-	// HistorySelector is not the label of Selector, so no cache holds a history.
+	// HistorySelector is not the label of Selector, so the agent's cache holds no history.
 	HistorySelector = "argosync.io/history"
 	// historyPage bounds how many are in memory at once.
 	historyPage = 20

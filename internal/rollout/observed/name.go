@@ -37,6 +37,14 @@ func (n Name) From(namespace string) string {
 	return n.String()
 }
 
+// Instance is what the Argo CD in a namespace calls an Application in the name of its .argocd-source file.
+func (n Name) Instance(namespace string) string {
+	if n.Namespace == namespace {
+		return n.Name
+	}
+	return n.Namespace + "_" + n.Name
+}
+
 // Compare orders names.
 func (n Name) Compare(other Name) int {
 	return cmp.Or(cmp.Compare(n.Namespace, other.Namespace), cmp.Compare(n.Name, other.Name))
