@@ -50,6 +50,8 @@ type Config struct {
 	ServerName string
 	// Resolve is needed for UseLocalConfig and for a client certificate.
 	Resolve Resolver
+	// ForProvider makes an error's fix name the provider's attributes, and not the CLI's flags.
+	ForProvider bool
 }
 
 // ConfigFromEnv returns the settings that the environment gives.

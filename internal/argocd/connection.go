@@ -13,13 +13,14 @@ import (
 
 // connection speaks JSON over HTTP to Argo CD's REST gateway or to the Kubernetes API.
 type connection struct {
-	kubernetes bool
-	base       string
-	transport  http.RoundTripper
-	header     http.Header
-	namespace  string   // under core, the namespace of documents that name none
-	secrets    []string // kept out of errors
-	stopTunnel func()   // nil unless a port is forwarded
+	kubernetes  bool
+	forProvider bool
+	base        string
+	transport   http.RoundTripper
+	header      http.Header
+	namespace   string   // under core, the namespace of documents that name none
+	secrets     []string // kept out of errors
+	stopTunnel  func()   // nil unless a port is forwarded
 }
 
 type request struct {

@@ -91,13 +91,8 @@ var commandAdvice = advice{
 	proxyLogin: "if a proxy wants a login, point ARGOCD_SERVER at argocd-server's own Service; if Argo CD is served under a path, pass --argocd-root-path",
 }
 
-// servesProvider goes by what only the provider has: core, or another user agent than New's default.
-func (c *connection) servesProvider() bool {
-	return c.kubernetes || c.header.Get("User-Agent") != "argosync"
-}
-
 func (c *connection) advice() advice {
-	if c.servesProvider() {
+	if c.forProvider || c.kubernetes { // Only the provider has core.
 		return providerAdvice
 	}
 	return commandAdvice
@@ -155,7 +150,7 @@ func (c *connection) unverified(err *tls.CertificateVerificationError) error {
 			names = append(names, address.String())
 		}
 		cause = fmt.Sprintf("its certificate is not for %s, but for %s", wrong.Host, cmp.Or(problem.Enumerate(names), "no name"))
-		if fix = "pass one of those as --argocd-server-name"; c.servesProvider() {
+		if fix = "pass one of those as --argocd-server-name"; c.forProvider {
 			fix = "use one of those in server_addr, or set insecure = true (ARGOCD_INSECURE) to skip the check"
 		}
 	} else if invalid, found := errors.AsType[x509.CertificateInvalidError](err); found && invalid.Reason == x509.Expired {

@@ -130,7 +130,7 @@ func TestAdviceNamesTheSettingsOfWhoeverAsks(t *testing.T) {
 			if cause, fix := argocd.Explain(err); !strings.Contains(fix, c.command) || cause+"; "+fix != err.Error() {
 				t.Errorf("the cause is %q and the fix %q", cause, fix)
 			}
-			c.config.UserAgent = "a-pipeline" // The provider's user_agent may be anything.
+			c.config.ForProvider = true
 			_, err = open(t, c.config).Version(t.Context())
 			expectError(t, err, argocd.ErrUnreachable, c.provider)
 		})

@@ -11,7 +11,7 @@ import (
 
 // connectGateway returns a logged-in connection to the REST gateway of the Argo CD API server.
 func connectGateway(ctx context.Context, config Config) (_ *connection, err error) {
-	conn := &connection{secrets: []string{config.Password}}
+	conn := &connection{forProvider: config.ForProvider, secrets: []string{config.Password}}
 	if conn.header, err = config.header(); err != nil {
 		return nil, err
 	}

@@ -8,11 +8,12 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 var functions = template.FuncMap{
-	"words": words, "count": count, "arrows": arrows, "sentence": sentence,
+	"words": words, "count": problem.Count, "arrows": arrows, "sentence": sentence,
 	"moment": record.FormatTime,
 	"clock":  func(at time.Time) string { return at.UTC().Format(time.TimeOnly) },
 	"badge":  func(tone, label string) badge { return badge{tone, label} },
@@ -30,13 +31,6 @@ func sentence(text string) string {
 		return text
 	}
 	return strings.ToUpper(text[:1]) + text[1:]
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }
 
 func arrows(summary string) string { return strings.ReplaceAll(summary, " -> ", " → ") }

@@ -147,7 +147,7 @@ func (e *examination) checkAccount(ctx context.Context) []Result {
 		return append(results, Fault.saying("the account cannot read %s", problem.Enumerate(hidden)).
 			fixedBy(grant+" (an Application outside Argo CD's namespace also needs its namespace in application.namespaces)"))
 	case governed == 0:
-		return append(results, OK.saying("the account can read %s, and none is governed yet", count(len(readable), "Application")))
+		return append(results, OK.saying("the account can read %s, and none is governed yet", problem.Count(len(readable), "Application")))
 	}
 	return append(results, OK.saying("the account can read every governed Application"))
 }

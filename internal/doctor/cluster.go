@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // readCluster stops at a cluster that does not answer, so that not every check waits for it in turn.
@@ -40,7 +41,7 @@ func (e *examination) checkCluster(ctx context.Context) []Result {
 		applications += len(t.applications)
 	}
 	results := []Result{OK.saying("Kubernetes has %s with a policy for the agent, and so %s",
-		count(len(e.fleet.governed), "target"), count(applications, "governed Application"))}
+		problem.Count(len(e.fleet.governed), "target"), problem.Count(applications, "governed Application"))}
 
 	// Every Argo CD has the project default, and the agent holds what it finds no project for.
 	ctx, cancel := e.call(ctx)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/endpoint"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -59,7 +60,7 @@ func (e *examination) checkEndpoints(ctx context.Context) []Result {
 	}
 	const fix = "correct the server, or its entry in the chart's endpoints.addresses or the Secret argosync-endpoints"
 	results = append(results, e.evidence(results, showsEndpointFailure, fix)...)
-	return e.unseen(results, "whether the agent gets an answer from "+count(len(uses), "endpoint"))
+	return e.unseen(results, "whether the agent gets an answer from "+problem.Count(len(uses), "endpoint"))
 }
 
 // showsEndpointFailure passes over a query that has no data, which is the rule's fault.

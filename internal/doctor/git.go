@@ -29,7 +29,7 @@ func (e *examination) checkGit(ctx context.Context) []Result {
 		results = e.fromHere(e.listRepositories(ctx, followers))
 	}
 	results = append(results, e.evidence(results, hasReason(status.UnreadableCommit), gitFix)...)
-	return e.unseen(results, "whether the agent can read "+count(len(followers), "repository"))
+	return e.unseen(results, "whether the agent can read "+problem.Count(len(followers), "repository"))
 }
 
 // repositoriesOf maps each repository whose commits are inspected to the targets that follow it.
@@ -77,7 +77,7 @@ func (e *examination) listRepositories(ctx context.Context, followers map[string
 		results = slices.Insert(results, 0, OK.saying("%s can be listed", problem.Enumerate(listed)))
 	}
 	if unasked > 0 {
-		results = append(results, NotChecked.saying("%s, since the time ran out", count(unasked, "repository")).fixedBy("fix any that do not answer, or raise --timeout"))
+		results = append(results, NotChecked.saying("%s, since the time ran out", problem.Count(unasked, "repository")).fixedBy("fix any that do not answer, or raise --timeout"))
 	}
 	return results
 }

@@ -1,6 +1,10 @@
 package doctor
 
-import "fmt"
+import (
+	"fmt"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+)
 
 // ReportVersion is the format of a Report as JSON.
 const ReportVersion = 1
@@ -46,7 +50,7 @@ type Counts struct {
 }
 
 func (c Counts) String() string {
-	return fmt.Sprintf("%s, %s, %d not checked, %d ok", count(c.Faults, "fault"), count(c.Warnings, "warning"), c.NotChecked, c.OK)
+	return fmt.Sprintf("%s, %s, %d not checked, %d ok", problem.Count(c.Faults, "fault"), problem.Count(c.Warnings, "warning"), c.NotChecked, c.OK)
 }
 
 func reportOf(inPod bool, results []Result) Report {

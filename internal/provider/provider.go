@@ -59,6 +59,7 @@ func (p *argosyncProvider) Configure(ctx context.Context, req provider.Configure
 		return
 	}
 	config.UserAgent, config.Resolve = "terraform-provider-argosync/"+p.version, official.Resolve
+	config.ForProvider = true
 	resp.Diagnostics.Append(model.override(ctx, &config)...)
 	server := apply.NewServer(argocd.New(config), apply.Log{Info: tflog.Info, Warn: tflog.Warn})
 	server.RendersDiffs = model.RenderDiff == nil || *model.RenderDiff
