@@ -31,12 +31,10 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 		response.Health, response.Err = c.healthOf(ctx, query)
 	case decide.Causes:
 		tree, err := c.healthOf(ctx, query)
-		isWell := func(node observed.ObjectHealth) bool { return node.Status == "" || node.Status == rule.Healthy }
+		isWell := func(node observed.ObjectHealth) bool { return !isUnwell(node) }
 		response.Health, response.Err = slices.Clone(slices.DeleteFunc(tree, isWell)), err // The response is kept for long.
 	case decide.Existing:
-		nodes, err := c.treeOf(ctx, query)
-		isMissing := func(node argocd.Node) bool { return node.ResourceVersion == "" }
-		response.Health, response.Err = argocd.HealthOf(slices.DeleteFunc(nodes, isMissing)), err
+		response.Health, response.Err = c.existingOf(ctx, query)
 	case decide.Cluster:
 		silence, err := c.api.client().ReachCluster(ctx, name.Namespace, name.Name)
 		response.Silence, response.Err = observed.Brief(silence), err
@@ -58,6 +56,33 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 func (c *controller) healthOf(ctx context.Context, query decide.Query) ([]observed.ObjectHealth, error) {
 	nodes, err := c.treeOf(ctx, query)
 	return argocd.HealthOf(nodes), err
+}
+
+// existingOf gives no health to an object that Argo CD is told to leave out of the Application's. The tree does not say which those are.
+func (c *controller) existingOf(ctx context.Context, query decide.Query) ([]observed.ObjectHealth, error) {
+	nodes, err := c.treeOf(ctx, query)
+	existing := argocd.HealthOf(slices.DeleteFunc(nodes, func(node argocd.Node) bool { return node.ResourceVersion == "" }))
+	if err != nil || !slices.ContainsFunc(existing, isUnwell) {
+		return existing, err
+	}
+	resources, err := c.api.client().ManagedResources(ctx, query.Application.Namespace, query.Application.Name)
+	if c.metrics.requested(string(query.Topic), err); err != nil {
+		return nil, err
+	}
+	ignored := map[manifest.Object]bool{}
+	for resource := range resources {
+		ignored[resource.Object] = resource.Desired.Text("metadata", "annotations", "argocd.argoproj.io/ignore-healthcheck") == "true"
+	}
+	for i := range existing {
+		if ignored[existing[i].Object] {
+			existing[i].Status = ""
+		}
+	}
+	return existing, nil
+}
+
+func isUnwell(node observed.ObjectHealth) bool {
+	return node.Status != "" && node.Status != rule.Healthy
 }
 
 func (c *controller) treeOf(ctx context.Context, query decide.Query) ([]argocd.Node, error) {

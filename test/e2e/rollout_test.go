@@ -292,6 +292,11 @@ func TestHeldValuesThatAddAnObjectDoNotBlockTheNextWave(t *testing.T) {
 	s.deploy()
 	chart := sandboxtest.Chart()
 	chart["templates/extra.yaml"] = "{{ if .Values.extra }}" + fmt.Sprintf(kustomizedDeployment, 1) + "\n{{ end }}"
+	// This one is Suspended, and must not count.
+	chart["templates/paused.yaml"] = strings.NewReplacer(
+		"{name: app}\nspec:", `{name: "{{ .Release.Name }}-paused", annotations: {argocd.argoproj.io/ignore-healthcheck: "true"}}`+"\nspec:\n  paused: true",
+		"app: app", "app: paused",
+	).Replace(fmt.Sprintf(kustomizedDeployment, 0))
 	must(t, s.PublishChart(t.Context(), s.Name, "1.1.0", chart))
 	s.Version, s.Values = "1.1.0", "message: first, extra: true"
 	s.apply()

@@ -1,6 +1,8 @@
 package decide
 
 import (
+	"time"
+
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -39,6 +41,8 @@ type app struct {
 	notes []string
 	// healthOfExisting is set where it has replaced the Missing that Argo CD reports.
 	healthOfExisting rule.Health
+	// healthUnknown is true where that Missing may hide any health. It neither restarts a soak nor runs out a timeout.
+	healthUnknown bool
 	// cause says which object keeps it from being Healthy. causeAwaited is true until Argo CD has first been asked.
 	cause        observed.Cause
 	causeAwaited bool
@@ -71,6 +75,8 @@ type app struct {
 	// stepWait says why it takes no newer revision yet. stepUnsettled is true if its record's steps are not those of its wave.
 	stepWait      *explanation
 	stepUnsettled bool
+	// dueSince is the memory's from the last pass.
+	dueSince time.Time
 	// overdue says what Argo CD should have done by now.
 	overdue string
 }

@@ -28,6 +28,8 @@ type argo struct {
 	broken, sick map[int]bool
 	// deaf makes it drop each request to refresh as if it had obeyed, which leaves the agent without evidence.
 	deaf bool
+	// saysMissing makes it report health as 3.0 to 3.3 do, and makes each new setting add an object.
+	saysMissing bool
 	// misreports says whether a comparison that finds a new commit renders the one before it.
 	misreports func() bool
 	// onApply sees the content of each sync just before it is live.
@@ -61,6 +63,8 @@ type application struct {
 	// renders is Argo CD's cache of them, and resources is what its API answers from the last comparison.
 	renders   map[release]content
 	resources func() []manifest.Resource
+	// tree has the objects that existed at the last comparison.
+	tree []observed.ObjectHealth
 
 	live cluster
 	// deployed is the last full sync that succeeded.
@@ -186,12 +190,16 @@ func (c *argo) stepSet(pick func(int) int) {
 // stepComparison reads or writes. Without a request or a poll, it keeps the revisions it has.
 func (c *argo) stepComparison(a *application, poll bool) {
 	if next := a.comparison; next != nil {
-		if a.Health != next.health {
-			a.HealthChangedAt = next.at
-		}
+		before := a.Health
 		a.compared, a.ComparedAt, a.Absent, a.Health = next.release, next.at, next.live.applies == 0, next.health
 		if a.OutOfSync = next.live.outOfSync(next.rendered); a.Absent {
 			a.OutOfSync = []manifest.Object{configMap, secret}
+		}
+		if c.saysMissing {
+			a.hideHealth(next)
+		}
+		if a.Health != before {
+			a.HealthChangedAt = next.at
 		}
 		a.Synced, a.ComparedLocally = len(a.OutOfSync) == 0 && !next.local, next.local
 		a.resources = func() []manifest.Resource { return next.live.resources(next.rendered) }
@@ -215,6 +223,23 @@ func (c *argo) stepComparison(a *application, poll bool) {
 	local := a.Operation != nil && a.Operation.Local
 	a.comparison = &comparison{target, c.stamp(), a.live, c.cachedRender(a, rendered), local, a.health, a.Refreshing}
 }
+
+// hideHealth lets one object that does not exist outrank all but Degraded and Unknown.
+func (a *application) hideHealth(next *comparison) {
+	if a.tree = nil; !a.Absent {
+		a.tree = []observed.ObjectHealth{{Object: configMap, Status: next.health}}
+	}
+	if next.rendered.setting != next.live.setting && a.Health != rule.Degraded && a.Health != rule.HealthUnknown {
+		a.Health = rule.Missing
+	}
+	a.Objects, a.MayBePartial = renderedObjects, a.Health == rule.Missing
+	a.Absent = a.MayBePartial && len(a.OutOfSync) == len(renderedObjects)
+}
+
+var renderedObjects = observed.ApplicationOf(document.Document{"status": map[string]any{"resources": []any{
+	map[string]any{"kind": configMap.Kind, "namespace": configMap.Namespace, "name": configMap.Name},
+	map[string]any{"kind": secret.Kind, "namespace": secret.Namespace, "name": secret.Name},
+}}}).Objects
 
 func (c *argo) request(a *application, op observed.Operation) {
 	op.Phase = observed.Requested

@@ -40,6 +40,7 @@ var gates = []gate{
 	maxUpdateGate{},
 
 	soakEndGate{},
+	treeGate{},
 	renderCheckGate{},
 }
 

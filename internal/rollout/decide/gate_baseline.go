@@ -1,6 +1,6 @@
 package decide
 
-// baselineGate is closed while a Synced Application is about to get its first baseline.
+// baselineGate is closed while the agent cannot say yet what is deployed.
 type baselineGate struct{}
 
 func (baselineGate) stage() stage { return forApplication }

@@ -11,7 +11,7 @@ func (comparisonGate) check(_ *survey, on subject) *explanation {
 	switch a := on.app; {
 	case a.syncedFromDisk():
 		return because(status.UnknownBaseline, "someone has synced local manifests, and Argo CD now compares with those; sync the Application in Argo CD")
-	case !a.Compared:
+	case !a.Compared && a.adopting == nil:
 		return because(status.Refreshing, "waiting for Argo CD to compare the present spec")
 	}
 	return nil

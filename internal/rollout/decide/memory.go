@@ -68,6 +68,8 @@ type objectMemory struct {
 	// wait is the reason and the message that the status has had since waitSince, if that should take a moment.
 	wait      string
 	waitSince time.Time
+	// dueSince is set by each pass in which a sync waits for treeGate, to when it began to.
+	dueSince time.Time
 
 	// rerenderedAt is when the last finished hard refresh was requested, and rerendering is true while anyone's is under way.
 	rerenderedAt passNumber

@@ -3,6 +3,7 @@ package decide
 import (
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
@@ -39,6 +40,9 @@ func (p *pass) gatherEvidence(s *survey) {
 			if g.needed > 0 {
 				p.prove(a, g.needed)
 			}
+			if a.healthOfExisting != "" && a.treeReadAt().Before(g.treesNeeded) {
+				p.askExisting(a, time.Nanosecond)
+			}
 		}
 	}
 	for _, r := range s.rollouts {
@@ -46,6 +50,9 @@ func (p *pass) gatherEvidence(s *survey) {
 			for _, a := range w.apps {
 				if a.memory.rerenderedAt < w.rerender {
 					p.request(&a.Meta, Refresh{Ref: observed.Ref{Name: a.Name}, Hard: true})
+				}
+				if a.healthOfExisting != "" && w.askEvery > 0 {
+					p.askExisting(a, w.askEvery)
 				}
 			}
 			for _, a := range w.clusters {

@@ -33,6 +33,18 @@ func TestRandomInterleavingsKeepEveryPromise(t *testing.T) {
 	t.Logf("%d simulations, %d syncs, %d repairs", simulations, syncs, repairs)
 }
 
+func TestRandomInterleavingsWhereMissingHidesHealth(t *testing.T) {
+	t.Parallel()
+	seeded.Run(t, simulations/4, func(r *rand.Rand) {
+		s := newSimulation(t, r)
+		s.saysMissing = true
+		s.run()
+		for _, violation := range s.violations {
+			t.Errorf("%s\npolicy: %s\nsyncs: %s", violation, s.set.Policy, s.started)
+		}
+	})
+}
+
 // An Argo CD that drops each request to refresh leaves the evidence check with nothing to check.
 func TestWavesAreJumpedWithoutEvidence(t *testing.T) {
 	t.Parallel()

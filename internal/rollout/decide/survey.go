@@ -2,6 +2,7 @@ package decide
 
 import (
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
@@ -35,12 +36,19 @@ type cohort struct {
 	unmet *lack
 	// needed is the latest pass that a follow-up wants every member to reflect.
 	needed passNumber
+	// oldestTree is the member whose health was read longest ago, of those that Argo CD calls Missing.
+	// A follow-up wants each such read to be from treesNeeded or later.
+	oldestTree  *app
+	treesNeeded time.Time
 }
 
 func (g *cohort) findStalest() {
 	for _, a := range g.apps {
 		if g.stalest == nil || a.memory.provenAt < g.stalest.memory.provenAt {
 			g.stalest = a
+		}
+		if a.healthOfExisting != "" && (g.oldestTree == nil || a.treeReadAt().Before(g.oldestTree.treeReadAt())) {
+			g.oldestTree = a
 		}
 	}
 }

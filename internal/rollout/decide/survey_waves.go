@@ -42,7 +42,7 @@ type wave struct {
 	soaking *app
 	// clusters has one member for each cluster, which stands for it when the agent asks whether it answers.
 	clusters []*app
-	// askEvery is how old a follow-up lets those answers get, or zero.
+	// askEvery is how old a follow-up lets those answers and the members' trees get, or zero.
 	askEvery time.Duration
 	// lagging describes the first member that is not through with the class, and laggingAny the first that is not with every class.
 	lagging, laggingAny *lack

@@ -51,7 +51,7 @@ func (u update) recall() {
 func (u update) readStatus() {
 	r := &u.record
 	adopting := r.UID != u.UID
-	if adopting && !u.Compared && !u.Operation.Active() {
+	if adopting && !u.Operation.Active() && (!u.Compared || u.awaitsFirstTree()) {
 		*r = record.Record{}
 		return
 	}
@@ -83,9 +83,8 @@ func (u update) readStatus() {
 	u.recallVerdicts() // The baseline may have moved.
 
 	u.checkFreshness()
-	if !u.findExisting() {
-		u.breakSoak()
-	}
+	u.findExisting()
+	u.breakSoak()
 	if u.fresh && u.Compared && !u.isSyncing() {
 		u.readComparison()
 		u.readHealth(adopting)
@@ -99,6 +98,7 @@ func (u update) readStatus() {
 
 // updateOwn is for an Application of the pass's own target. One that is only required needs none of this.
 func (u update) updateOwn() {
+	u.dueSince, u.memory.dueSince = u.memory.dueSince, time.Time{}
 	u.findPause()
 	u.dropStalePlans()
 	u.listApprovals()

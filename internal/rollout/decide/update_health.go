@@ -19,7 +19,7 @@ const recoveryLimit = 10 * time.Minute
 func (u update) followHealth(ongoing record.Changes) {
 	r := &u.record
 	applied := r.Attempt.Outcome == record.Applied
-	if u.isSyncing() || applied && !u.fresh {
+	if u.isSyncing() || applied && !u.fresh || u.healthUnknown {
 		return
 	}
 	u.stopClockWhileSuspended()

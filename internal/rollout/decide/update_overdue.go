@@ -34,7 +34,7 @@ func (a *app) awaitedTask() string {
 		return "begin the sync"
 	case a.Refreshing:
 		return "refresh it"
-	case !a.Compared && a.Error == "" && (a.Operation == nil || !a.Operation.Local):
+	case !a.Compared && a.Error == "" && a.adopting == nil && (a.Operation == nil || !a.Operation.Local):
 		return "compare it"
 	}
 	return ""

@@ -16,7 +16,7 @@ func (u update) breakSoak() {
 	r := &u.record
 	followsSync := r.Attempt.Outcome == record.Running || r.Attempt.Outcome == record.Applied
 	switch {
-	case u.Health == rule.Progressing && followsSync:
+	case u.healthUnknown, u.Health == rule.Progressing && followsSync:
 	case u.Health != rule.Healthy:
 		u.restartSoak(fmt.Sprintf("was %s", cmp.Or(u.Health, rule.HealthUnknown)))
 	case !followsSync && !r.HealthySince.IsZero() && u.HealthChangedAt.After(r.HealthySince):

@@ -163,6 +163,8 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 		response.Same = renderAt(q.Before) == renderAt(q.After)
 	case decide.Health, decide.Causes:
 		response.Health = []observed.ObjectHealth{{Object: configMap, Status: a.health, Message: "its own word"}}
+	case decide.Existing:
+		response.Health = a.tree
 	case decide.Cluster:
 		if w.silent[a.Name.Name] {
 			response.Silence = "no route"

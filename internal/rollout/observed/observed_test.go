@@ -102,6 +102,14 @@ func TestObjectThatAHeldChangeAddsDoesNotHideHealth(t *testing.T) {
 	}
 }
 
+func TestUnknownHealthOfAChildApplicationDoesNotCount(t *testing.T) {
+	a := observed.ApplicationOf(parse(t, `status: {health: {status: Missing}, resources: [
+		{kind: Ingress, status: OutOfSync, health: {status: Missing}}, {group: argoproj.io, kind: Application, health: {status: Unknown}}]}`))
+	if a.Health != rule.Healthy {
+		t.Errorf("the parent is %s", a.Health)
+	}
+}
+
 func TestResourceTreeSettlesWhatTheStatusLeavesOpen(t *testing.T) {
 	const (
 		differs = "{kind: Deployment, name: a, status: OutOfSync}, {kind: Service, name: a, status: OutOfSync}"

@@ -44,7 +44,7 @@ func (a *Application) readResources(resources []document.Document) {
 	// Argo CD 3 tells only the health of the whole.
 	marked := slices.ContainsFunc(resources, func(r document.Document) bool { return r.Object("health") != nil })
 	a.Absent, a.RendersNothing = marked || a.Health == rule.Missing, len(resources) > 0
-	var marks []rule.Health
+	var marks []ObjectHealth
 	for _, resource := range resources {
 		leftOver := resource.Bool("requiresPruning")
 		differs := !leftOver && resource.Text("status") == "OutOfSync"
@@ -58,7 +58,8 @@ func (a *Application) readResources(resources []document.Document) {
 		}
 		a.RendersNothing = a.RendersNothing && leftOver
 		mark := rule.Health(resource.Text("health", "status"))
-		a.Absent, marks = a.Absent && differs && (!marked || mark == rule.Missing), append(marks, mark)
+		a.Absent = a.Absent && differs && (!marked || mark == rule.Missing)
+		marks = append(marks, ObjectHealth{Object: objectOf(resource), Status: mark})
 	}
 	if marked && a.Health == rule.Missing && !a.Absent {
 		a.Health = healthOfExisting(marks)
@@ -70,10 +71,10 @@ func (a *Application) readResources(resources []document.Document) {
 // WithExisting returns a copy that is judged by the live objects of its resource tree. Argo CD 3.0 to 3.3 say Missing
 // if one object is, and Healthy if all are and none has a health check.
 func (a *Application) WithExisting(live []ObjectHealth) *Application {
-	var marks []rule.Health
+	var marks []ObjectHealth
 	for _, node := range live {
 		if a.Renders(node.Object) || slices.Contains(a.LeftOver, node.Object) {
-			marks = append(marks, node.Status)
+			marks = append(marks, node)
 		}
 	}
 	judged := *a
@@ -84,13 +85,18 @@ func (a *Application) WithExisting(live []ObjectHealth) *Application {
 }
 
 // healthOfExisting judges as Argo CD 3.4 does. To earlier releases, an object that a held change adds makes the whole Missing.
-func healthOfExisting(marks []rule.Health) rule.Health {
+func healthOfExisting(marks []ObjectHealth) rule.Health {
 	for _, health := range []rule.Health{rule.HealthUnknown, rule.Degraded, rule.Progressing, rule.Suspended} {
-		if slices.Contains(marks, health) {
+		if slices.ContainsFunc(marks, func(mark ObjectHealth) bool { return mark.Status == health && !mark.isUnknownChild() }) {
 			return health
 		}
 	}
 	return rule.Healthy
+}
+
+// isUnknownChild is true of a child Application whose health Argo CD keeps out of its parent's.
+func (h ObjectHealth) isUnknownChild() bool {
+	return h.Status == rule.HealthUnknown && h.Group == "argoproj.io" && h.Kind == "Application"
 }
 
 func objectOf(entry document.Document) manifest.Object {
