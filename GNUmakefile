@@ -90,8 +90,10 @@ prepare: bin/sandbox
 bin/sandbox:
 	go build -o $@ ./dev/sandbox/cmd/sandbox
 
+# Each benchmark runs once too, so that none breaks unnoticed.
 test: prepare
 	$(gotest) $(first) ./...
+	go test -run='^$$' -bench=. -benchtime=1x $(sort $(dir $(shell grep -rl '^func Benchmark' ./internal)))
 
 # Runs only the packages that use a sandbox or its programs.
 test-live: prepare

@@ -12,6 +12,7 @@ import (
 
 // BenchmarkCompile does what the CLI does, from YAML to YAML, for one set with a chain of n
 // resource dependencies. That is as deep as n edges can go, and gives each object a patch.
+// So many patches draw the warning about large sources.
 func BenchmarkCompile(b *testing.B) {
 	for _, n := range []int{1000, 10000} {
 		b.Run(fmt.Sprint(n), func(b *testing.B) {
@@ -25,7 +26,7 @@ func BenchmarkCompile(b *testing.B) {
 			b.ReportAllocs()
 			for b.Loop() {
 				result, problems := bundle.Compile(inputs, compile.Options{})
-				if problems != nil || strings.Count(result.YAML(), "sync-wave") != n+1 {
+				if problems.HasError() || strings.Count(result.YAML(), "sync-wave") != n+1 {
 					b.Fatalf("some object has no wave: %v", problems)
 				}
 			}

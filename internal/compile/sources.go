@@ -38,7 +38,8 @@ func CheckSize(application document.Document) problem.List {
 	if limit := document.MaxSourceBytes(history); size > limit {
 		problems.Warnf(problem.At("spec"), "Inline values are too large",
 			"The sources take %d KiB, and with a revisionHistoryLimit of %d the limit is %d KiB. Argo CD keeps several copies of them in the Application, "+
-				"and once that outgrows etcd's 1.5 MiB a sync never ends. Move the values to a value file, or lower revisionHistoryLimit.", size>>10, history, limit>>10)
+				"and once that outgrows etcd's 1.5 MiB a sync never ends. Move the values to a value file, or lower revisionHistoryLimit. "+
+				"Patches count too, including those that resource dependencies add.", size>>10, history, limit>>10)
 	}
 	return problems
 }
