@@ -76,6 +76,8 @@ type application struct {
 	refusesChart int
 	// crashes keeps it Progressing, as pods do that begin to crash after a rollout.
 	crashes bool
+	// unwatched stops the comparisons that nobody asks for, as where only a CRD changes on Argo CD 3.1.
+	unwatched bool
 	// lastFull is the key of the last full sync, and outcome is how that has ended so far.
 	lastFull string
 	outcome  observed.Phase
@@ -205,6 +207,9 @@ func (c *argo) stepComparison(a *application, poll bool) {
 		a.resources = func() []manifest.Resource { return next.live.resources(next.rendered) }
 		a.Refreshing, a.comparison = a.Refreshing && !next.requested, nil
 		c.store(a)
+		return
+	}
+	if a.unwatched && !poll && !a.Refreshing {
 		return
 	}
 	if c.deaf && a.Refreshing {

@@ -83,7 +83,7 @@ func (p *pass) refreshSet(t *target) { p.request(&t.Set.Meta, Refresh{Ref: t.Ref
 
 func (p *pass) refresh(a *app) {
 	refresh := Refresh{Ref: observed.Ref{Name: a.Name}, proves: a.target.provenAt}
-	if op := a.Operation; op != nil && !op.Active() && !op.DryRun && !p.Now.Before(op.FinishedAt.Add(settleTime)) {
+	if op := a.Operation; op != nil && !op.Active() && !op.DryRun && !p.Now.Before(a.effectiveAt().Add(settleTime)) {
 		refresh.after = op.Key
 	}
 	p.request(&a.Meta, refresh)

@@ -94,6 +94,7 @@ func (u update) readStatus() {
 		u.listChanges()
 	}
 	u.findCause()
+	u.followCRD()
 }
 
 // updateOwn is for an Application of the pass's own target. One that is only required needs none of this.

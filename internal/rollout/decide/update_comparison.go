@@ -84,12 +84,12 @@ func (u update) checkFreshness() {
 	case op == nil || op.DryRun:
 		u.fresh = true
 	case op.Active():
-	case u.memory.reflects == op.Key || !u.ComparedAt.Before(op.FinishedAt.Add(comparisonSlack)):
+	case u.memory.reflects == op.Key || !u.ComparedAt.Before(u.effectiveAt().Add(comparisonSlack)):
 		u.fresh = true
-	case (u.isSyncedAtLastSync() || u.pass.own.Policy.Observe) && !u.ComparedAt.Before(op.FinishedAt):
+	case (u.isSyncedAtLastSync() && !u.mayAwaitCRD() || u.pass.own.Policy.Observe) && !u.ComparedAt.Before(op.FinishedAt):
 		u.fresh, u.memory.reflects = true, op.Key
-	case u.now.Before(op.FinishedAt.Add(settleTime)):
-		u.pass.wakeAt(op.FinishedAt.Add(settleTime))
+	case u.now.Before(u.effectiveAt().Add(settleTime)):
+		u.pass.wakeAt(u.effectiveAt().Add(settleTime))
 	default:
 		u.pass.refresh(u.app)
 	}

@@ -56,6 +56,8 @@ type Application struct {
 	Shared []SharedObject
 	// Objects has a hash of each of the desired objects.
 	Objects []uint32
+	// HasCRD is true if one of them is a CustomResourceDefinition.
+	HasCRD bool
 	// Absent is true if none of the desired objects exists.
 	Absent bool
 	// MayBePartial is true where the status cannot say which objects exist, so that Health and Absent are right only

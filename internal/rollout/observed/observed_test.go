@@ -102,6 +102,17 @@ func TestObjectThatAHeldChangeAddsDoesNotHideHealth(t *testing.T) {
 	}
 }
 
+func TestOnlyADesiredCRDCounts(t *testing.T) {
+	for resources, want := range map[string]bool{
+		"{kind: CustomResourceDefinition}, {kind: Service}":                        true,
+		"{kind: CustomResourceDefinition, requiresPruning: true}, {kind: Service}": false,
+	} {
+		if got := observed.ApplicationOf(parse(t, "status: {resources: [%s]}", resources)).HasCRD; got != want {
+			t.Errorf("HasCRD is %t for %s", got, resources)
+		}
+	}
+}
+
 func TestUnknownHealthOfAChildApplicationDoesNotCount(t *testing.T) {
 	a := observed.ApplicationOf(parse(t, `status: {health: {status: Missing}, resources: [
 		{kind: Ingress, status: OutOfSync, health: {status: Missing}}, {group: argoproj.io, kind: Application, health: {status: Unknown}}]}`))

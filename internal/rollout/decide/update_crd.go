@@ -1,0 +1,28 @@
+package decide
+
+import "time"
+
+// establishTime is how long Kubernetes waits to establish a CRD where there are several API servers.
+const establishTime = 5 * time.Second
+
+// mayAwaitCRD is true where bad health may be that of a CRD which was not established yet. Argo CD 3.1 does not notice when it is.
+func (a *app) mayAwaitCRD() bool { return a.HasCRD && !a.isWell() }
+
+// effectiveAt is when the last operation, which has ended, has had its effect on the cluster.
+func (a *app) effectiveAt() time.Time {
+	if a.mayAwaitCRD() {
+		return a.Operation.FinishedAt.Add(establishTime)
+	}
+	return a.Operation.FinishedAt
+}
+
+// followCRD asks for a few more refreshes after a sync, since a busy Argo CD learns late of the CRD's status.
+func (u update) followCRD() {
+	op := u.Operation
+	if !u.mayAwaitCRD() || !u.Compared || op == nil || op.Active() || u.now.After(op.FinishedAt.Add(eagerFor)) {
+		return
+	}
+	if u.hasPassed(u.ComparedAt.Add(causeInterval)) {
+		u.pass.refresh(u.app)
+	}
+}
