@@ -157,3 +157,22 @@ func TestTreesAreReadLessOftenAsAWaitGoesOn(t *testing.T) {
 		}
 	}
 }
+
+func TestTreesWaitForASyncThatCannotBeRendered(t *testing.T) {
+	w := missingWorld(t, charts("split", "", "approval: true"))
+	w.refuses = func(q decide.Query) *decide.Response {
+		if q.Topic != decide.Pins {
+			return nil
+		}
+		return &decide.Response{Err: errors.New("no such commit"), Refused: true}
+	}
+	w.approve()
+	w.wait(5 * time.Minute)
+	if count := w.treesRead("dev"); count > 1 {
+		t.Errorf("the tree is read %d times a minute", count)
+	}
+	for range 20 {
+		w.round(true)
+		w.expect("prod", status.ComparisonFailed, "no such commit")
+	}
+}

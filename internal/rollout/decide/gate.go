@@ -39,9 +39,10 @@ var gates = []gate{
 	windowGate{},
 	maxUpdateGate{},
 
+	renderCheckGate{},
+
 	soakEndGate{},
 	treeGate{},
-	renderCheckGate{},
 }
 
 // stage says what a gate is asked about. A stage is reached only when the gates of the one before are open.
@@ -54,8 +55,10 @@ const (
 	forChange
 	// forSync is asked about the sync of the changes that have come through, even while another sync runs that it may supersede.
 	forSync
-	// forContent is asked just before that sync starts.
+	// forContent is asked about what that sync deploys, once no other runs.
 	forContent
+	// forStart is asked last, since its evidence is good only for a moment.
+	forStart
 )
 
 // subject is what a gate is asked about.
@@ -64,7 +67,7 @@ type subject struct {
 	// change and class are set at the stage forChange.
 	change *pendingChange
 	class  *rule.RolloutClass
-	// next is set at the stages forSync and forContent.
+	// next is set from the stage forSync on.
 	next *candidate
 }
 

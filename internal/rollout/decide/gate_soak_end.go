@@ -14,7 +14,7 @@ const answerLasts = 2 * time.Minute
 // Argo CD goes on calling an Application Healthy whose cluster has stopped answering.
 type soakEndGate struct{}
 
-func (soakEndGate) stage() stage { return forContent }
+func (soakEndGate) stage() stage { return forStart }
 
 func (soakEndGate) check(s *survey, on subject) *explanation {
 	for _, c := range on.next.changes {

@@ -15,7 +15,7 @@ const treeLasts = 5 * time.Second
 // It counts from when the sync became due, so that it opens however long the reads of a large wave take.
 type treeGate struct{}
 
-func (treeGate) stage() stage { return forContent }
+func (treeGate) stage() stage { return forStart }
 
 func (treeGate) check(s *survey, on subject) *explanation {
 	a := on.app

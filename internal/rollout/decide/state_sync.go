@@ -47,8 +47,10 @@ func (s *survey) startState(a *app, next *candidate) state {
 	case !a.fresh:
 		return blocked.with(because(status.Refreshing, "waiting for Argo CD to report on the last sync"))
 	}
-	if wait := s.askGates(forContent, subject{app: a, next: next}); wait != nil {
-		return blocked.with(wait)
+	for _, at := range []stage{forContent, forStart} {
+		if wait := s.askGates(at, subject{app: a, next: next}); wait != nil {
+			return blocked.with(wait)
+		}
 	}
 	intent := record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary, DefersPruning: s.defersPruning(a, next)}
 	return syncDue.starting(intent, because(status.Syncing, ""))
