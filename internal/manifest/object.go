@@ -57,5 +57,8 @@ var BuiltInGroups = []string{
 // IsBuiltIn reports whether Kubernetes itself serves the object's API group, so that it is no custom resource.
 func (o Object) IsBuiltIn() bool { return slices.Contains(BuiltInGroups, o.Group) }
 
+// IsCRD reports whether the object defines a custom resource.
+func (o Object) IsCRD() bool { return o.Kind == "CustomResourceDefinition" }
+
 // IsSecret reports whether the object's values must never be stored or shown.
 func (o Object) IsSecret() bool { return o.Group == "" && o.Kind == "Secret" }

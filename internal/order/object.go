@@ -26,7 +26,7 @@ func ObjectOf(m manifest.Fields) Object {
 		Dependencies: annotation(DependenciesAnnotation), WrittenSyncWave: annotation(SyncWaveAnnotation),
 		Hook: annotation("argocd.argoproj.io/hook"), HelmHook: annotation("helm.sh/hook"), HelmWeight: annotation("helm.sh/hook-weight"),
 	}
-	if o.Kind == "CustomResourceDefinition" && m.Text("spec", "scope") == "Cluster" {
+	if o.IsCRD() && m.Text("spec", "scope") == "Cluster" {
 		o.definesClusterKind = groupKind{m.Text("spec", "group"), m.Text("spec", "names", "kind")}
 	}
 	return o

@@ -19,6 +19,8 @@ import (
 // It misleads as the real one does: it reports commits that it has not rendered, and keeps renders that are out of date.
 type argo struct {
 	now time.Time
+	// skew is how far its clock is ahead of the agent's.
+	skew time.Duration
 	// head is what the repositories and the set's template have.
 	head    release
 	commits []values
@@ -150,7 +152,7 @@ func (c *argo) recreate(a *application) {
 }
 
 // stamp has the precision of Kubernetes.
-func (c *argo) stamp() time.Time { return c.now.Truncate(time.Second) }
+func (c *argo) stamp() time.Time { return c.now.Add(c.skew).Truncate(time.Second) }
 
 func (c *argo) store(a *application) {
 	c.version++

@@ -70,6 +70,10 @@ type objectMemory struct {
 	waitSince time.Time
 	// dueSince is set by each pass in which a sync waits for treeGate, to when it began to.
 	dueSince time.Time
+	// appliedAt is when the last sync or repair ended. The status forgets a repair.
+	appliedAt time.Time
+	// followedCRDAt is by the agent's clock, so that Argo CD's cannot make those refreshes more frequent.
+	followedCRDAt time.Time
 
 	// rerenderedAt is when the last finished hard refresh was requested, and rerendering is true while anyone's is under way.
 	rerenderedAt passNumber

@@ -16,13 +16,19 @@ func (a *app) effectiveAt() time.Time {
 	return a.Operation.FinishedAt
 }
 
-// followCRD asks for a few more refreshes after a sync, since a busy Argo CD learns late of the CRD's status.
+// followCRD asks for a few more refreshes after a sync or a repair, since a busy Argo CD learns late of the CRD's status.
 func (u update) followCRD() {
-	op := u.Operation
-	if !u.mayAwaitCRD() || !u.Compared || op == nil || op.Active() || u.now.After(op.FinishedAt.Add(eagerFor)) {
+	m := u.memory
+	if op := u.Operation; op != nil && !op.Active() && !op.DryRun {
+		m.appliedAt = latest(m.appliedAt, op.FinishedAt)
+	}
+	// Argo CD does notice when any other object turns Healthy.
+	awaitsOther := u.cause.Object.Kind != "" && !u.cause.Object.IsCRD()
+	if !u.mayAwaitCRD() || awaitsOther || !u.Compared || u.Operation.Active() || u.now.After(m.appliedAt.Add(eagerFor)) {
 		return
 	}
-	if u.hasPassed(u.ComparedAt.Add(causeInterval)) {
+	if u.hasPassed(latest(latest(m.appliedAt, u.ComparedAt), m.followedCRDAt).Add(causeInterval)) {
+		m.followedCRDAt = u.now
 		u.pass.refresh(u.app)
 	}
 }

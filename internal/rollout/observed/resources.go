@@ -52,7 +52,7 @@ func (a *Application) readResources(resources []document.Document) {
 			a.LeftOver = append(a.LeftOver, objectOf(resource))
 		} else {
 			a.Objects = append(a.Objects, hashOf(objectOf(resource)))
-			a.HasCRD = a.HasCRD || resource.Text("kind") == "CustomResourceDefinition"
+			a.HasCRD = a.HasCRD || objectOf(resource).IsCRD()
 		}
 		if differs {
 			a.OutOfSync = append(a.OutOfSync, objectOf(resource))

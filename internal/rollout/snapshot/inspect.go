@@ -133,7 +133,7 @@ func (in *inspection) inspect(r resource) {
 	entry.IgnoresFields = entry.IgnoresFields || r.IgnoresFields()
 	drifted, secret := compare(r, live, entry, applied)
 	// Argo CD does not track a CustomResourceDefinition, so it loses sight of one that is no longer rendered.
-	mayBeGone := entry.Expires || drifted.Unseen && r.Kind == "CustomResourceDefinition"
+	mayBeGone := entry.Expires || drifted.Unseen && r.IsCRD()
 	hasDrifted := len(drifted.Fields) > 0 || r.Live == nil && !mayBeGone
 	digest := document.Digest(rendered)
 	if !hasDrifted && !entry.Unproven {
