@@ -243,10 +243,16 @@ func (a *application) hideHealth(next *comparison) {
 	a.Absent = a.MayBePartial && len(a.OutOfSync) == len(renderedObjects)
 }
 
-var renderedObjects = observed.ApplicationOf(document.Document{"status": map[string]any{"resources": []any{
-	map[string]any{"kind": configMap.Kind, "namespace": configMap.Namespace, "name": configMap.Name},
-	map[string]any{"kind": secret.Kind, "namespace": secret.Namespace, "name": secret.Name},
-}}}).Objects
+var renderedObjects = hashesOf(configMap, secret)
+
+// hashesOf returns the Objects of an Application that renders these.
+func hashesOf(objects ...manifest.Object) []uint32 {
+	var resources []any
+	for _, o := range objects {
+		resources = append(resources, map[string]any{"kind": o.Kind, "namespace": o.Namespace, "name": o.Name})
+	}
+	return observed.ApplicationOf(document.Document{"status": map[string]any{"resources": resources}}).Objects
+}
 
 func (c *argo) request(a *application, op observed.Operation) {
 	op.Phase = observed.Requested

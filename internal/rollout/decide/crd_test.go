@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -89,15 +88,8 @@ func TestRefreshesForACRDAreFew(t *testing.T) {
 		"another object is the cause": {func(_ *world, dev *application) { dev.Objects = renderedObjects }, 1, 1},
 		"the CRD is the cause": {func(w *world, dev *application) {
 			crd := manifest.Object{Kind: "CustomResourceDefinition", Name: "widgets.example.com"}
-			dev.Objects = observed.ApplicationOf(document.Document{"status": map[string]any{"resources": []any{
-				map[string]any{"kind": crd.Kind, "name": crd.Name},
-			}}}).Objects
-			w.refuses = func(q decide.Query) *decide.Response {
-				if q.Topic != decide.Causes {
-					return nil
-				}
-				return &decide.Response{Health: []observed.ObjectHealth{{Object: crd, Status: rule.Progressing}}}
-			}
+			dev.Objects = hashesOf(crd)
+			w.alwaysAnswer(decide.Causes, decide.Response{Health: []observed.ObjectHealth{{Object: crd, Status: rule.Progressing}}})
 		}, 4, 7},
 		"a dry run": {func(w *world, dev *application) {
 			w.wait(time.Hour)

@@ -23,12 +23,7 @@ func missingWorld(t *testing.T, fields string) *world {
 }
 
 func (w *world) breakTrees() {
-	w.refuses = func(q decide.Query) *decide.Response {
-		if q.Topic != decide.Existing {
-			return nil
-		}
-		return &decide.Response{Err: errors.New("the token has expired")}
-	}
+	w.alwaysAnswer(decide.Existing, decide.Response{Err: errors.New("the token has expired")})
 }
 
 // treesRead counts those of a minute.
@@ -160,12 +155,7 @@ func TestTreesAreReadLessOftenAsAWaitGoesOn(t *testing.T) {
 
 func TestTreesWaitForASyncThatCannotBeRendered(t *testing.T) {
 	w := missingWorld(t, charts("split", "", "approval: true"))
-	w.refuses = func(q decide.Query) *decide.Response {
-		if q.Topic != decide.Pins {
-			return nil
-		}
-		return &decide.Response{Err: errors.New("no such commit"), Refused: true}
-	}
+	w.alwaysAnswer(decide.Pins, decide.Response{Err: errors.New("no such commit"), Refused: true})
 	w.approve()
 	w.wait(5 * time.Minute)
 	if count := w.treesRead("dev"); count > 1 {

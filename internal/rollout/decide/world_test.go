@@ -145,6 +145,16 @@ func (w *world) answer() {
 	}
 }
 
+// alwaysAnswer gives each query of one topic the same response.
+func (w *world) alwaysAnswer(topic decide.Topic, response decide.Response) {
+	w.refuses = func(q decide.Query) *decide.Response {
+		if q.Topic != topic {
+			return nil
+		}
+		return &response
+	}
+}
+
 func (w *world) answerTo(q decide.Query) decide.Response {
 	if w.refuses != nil && w.refuses(q) != nil {
 		refusal := *w.refuses(q)

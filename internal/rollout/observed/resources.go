@@ -46,21 +46,21 @@ func (a *Application) readResources(resources []document.Document) {
 	a.Absent, a.RendersNothing = marked || a.Health == rule.Missing, len(resources) > 0
 	var marks []ObjectHealth
 	for _, resource := range resources {
-		leftOver := resource.Bool("requiresPruning")
+		object, leftOver := objectOf(resource), resource.Bool("requiresPruning")
 		differs := !leftOver && resource.Text("status") == "OutOfSync"
 		if leftOver {
-			a.LeftOver = append(a.LeftOver, objectOf(resource))
+			a.LeftOver = append(a.LeftOver, object)
 		} else {
-			a.Objects = append(a.Objects, hashOf(objectOf(resource)))
-			a.HasCRD = a.HasCRD || objectOf(resource).IsCRD()
+			a.Objects = append(a.Objects, hashOf(object))
+			a.HasCRD = a.HasCRD || object.IsCRD()
 		}
 		if differs {
-			a.OutOfSync = append(a.OutOfSync, objectOf(resource))
+			a.OutOfSync = append(a.OutOfSync, object)
 		}
 		a.RendersNothing = a.RendersNothing && leftOver
 		mark := rule.Health(resource.Text("health", "status"))
 		a.Absent = a.Absent && differs && (!marked || mark == rule.Missing)
-		marks = append(marks, ObjectHealth{Object: objectOf(resource), Status: mark})
+		marks = append(marks, ObjectHealth{Object: object, Status: mark})
 	}
 	if marked && a.Health == rule.Missing && !a.Absent {
 		a.Health = healthOfExisting(marks)
