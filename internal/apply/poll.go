@@ -19,7 +19,7 @@ func poll(ctx context.Context, check func() (done bool, err error)) error {
 		case err == nil && done:
 			return nil
 		case ctx.Err() != nil:
-		case err == nil, errors.Is(err, argocd.ErrUnreachable):
+		case err == nil, argocd.IsOutage(err):
 			outage = err
 		default:
 			return err

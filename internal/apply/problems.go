@@ -31,6 +31,8 @@ func serverProblem(target problem.Path, err error) problem.List {
 		summary = "Permission denied"
 	case errors.Is(err, argocd.ErrRejected):
 		summary, at = "Argo CD rejected the request", target
+	case errors.Is(err, argocd.ErrFailed):
+		summary, at = "Argo CD could not answer", target
 	case errors.Is(err, errNoProject):
 		summary, at = "Project does not exist", target
 	case errors.Is(err, errAttached):

@@ -55,7 +55,7 @@ func TestManifestsAreOfTheRevisionThatIsAskedFor(t *testing.T) {
 		}
 	}
 	_, err := client.Manifests(t.Context(), sandbox.Namespace, name, []string{"9.9.9"})
-	expectError(t, err, argocd.ErrRejected, "9.9.9")
+	expectError(t, err, argocd.ErrFailed, "9.9.9")
 }
 
 func TestAnEditShowsInTheStreamTheTreeAndTheResources(t *testing.T) {

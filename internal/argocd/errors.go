@@ -26,6 +26,9 @@ var (
 	ErrDenied          = errors.New("permission denied")
 	// ErrRejected means that the server understood the request and refused it.
 	ErrRejected = errors.New("rejected")
+	// ErrFailed means that the server, or something behind it, could not do the work. It says nothing about the
+	// request: Argo CD reports a broken template in the same way as an outage of Git. A write may have landed.
+	ErrFailed = errors.New("failed")
 	// ErrUnreachable means that no answer came from the server. A write may have landed all the same.
 	ErrUnreachable = errors.New("unreachable")
 	// ErrNeedsAPIServer is returned under core by calls that only Argo CD's API server can answer.
@@ -190,9 +193,22 @@ func (c *connection) refused(resp *http.Response, body []byte) error {
 	case strings.Contains(message, "templated `project`"):
 		return c.fail(ErrRejected, "the Argo CD API refuses a template in spec.template.spec.project: "+
 			"name one project, or set core = true in the provider block to write through Kubernetes")
+	case !isVerdict(resp.StatusCode):
+		return c.fail(ErrFailed, "%s could not answer: %s", c.peer(), message)
 	}
 	return c.fail(ErrRejected, "%s refused the request: %s", c.peer(), message)
 }
+
+// isVerdict reports whether an HTTP status is about the request itself, so that the same request would get it again.
+func isVerdict(code int) bool {
+	return slices.Contains([]int{
+		http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusPreconditionFailed,
+		http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity,
+	}, code)
+}
+
+// IsOutage reports whether a call has failed in a way that may pass by itself.
+func IsOutage(err error) bool { return errors.Is(err, ErrUnreachable) || errors.Is(err, ErrFailed) }
 
 // foreignAnswer explains an answer that came from something other than the API: a proxy, a login page, the web UI.
 func (c *connection) foreignAnswer(resp *http.Response) error {

@@ -71,6 +71,10 @@ func TestAnswersThatAreNotTheAPIs(t *testing.T) {
 		"a login page":                 {answer(http.StatusOK, "<html>"), argocd.ErrUnreachable, "not as the API does"},
 		"JSON of something else":       {answer(http.StatusOK, `{"ok": true}`), argocd.ErrUnreachable, "not an ApplicationSet"},
 		"a redirect":                   {http.RedirectHandler(elsewhere.URL, http.StatusFound), argocd.ErrUnreachable, "remove --argocd-plain-text"},
+		"a repo-server that is down":   {answer(http.StatusServiceUnavailable, `{"code": 14, "message": "no connection"}`), argocd.ErrFailed, "no connection"},
+		"an outage of Git":             {answer(http.StatusInternalServerError, `{"code": 2, "message": "no route"}`), argocd.ErrFailed, "no route"},
+		"a rate limit":                 {answer(http.StatusTooManyRequests, `{"code": 8, "message": "slow down"}`), argocd.ErrFailed, "slow down"},
+		"an expired page":              {answer(http.StatusGone, `{"code": 410, "message": "too old"}`), argocd.ErrFailed, "too old"},
 		"an echo of the token":         {answer(http.StatusBadRequest, `{"code": 3, "message": "bad `+token+`"}`), argocd.ErrRejected, "bad [redacted]"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -122,5 +122,5 @@ func (c *connection) callGRPC(ctx context.Context, r request) ([]byte, error) {
 		return nil, c.foreignAnswer(resp)
 	}
 	cause, _ := url.PathUnescape(status.Get("Grpc-Message")) // The server has escaped it.
-	return nil, c.fail(ErrRejected, "%s refused the request: %s", c.peer(), cause)
+	return nil, c.fail(ErrFailed, "%s could not answer: %s", c.peer(), cause)
 }
