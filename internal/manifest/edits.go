@@ -41,7 +41,7 @@ func (l Live) TakenOver(rendered document.Document, compared Resource) []Field {
 // Has reports whether the live object has every value of a render. Argo CD can call such an object OutOfSync.
 func (l Live) Has(rendered document.Document, compared Resource) bool {
 	return len(l.search(rendered, func(path fieldpath.Path, want, got any) bool {
-		return !document.Equal(want, got) && !sameQuantity(want, got) && !compared.hides(path, want, got) && (got != nil || !isEmpty(want))
+		return lacks(want, got) && !compared.hides(path, want, got)
 	})) == 0
 }
 
@@ -131,6 +131,11 @@ func (r Resource) hides(path fieldpath.Path, want, got any) bool {
 func (l Live) isArgoCDsWork(path fieldpath.Path, got any) bool {
 	inList := slices.ContainsFunc(path, func(element fieldpath.PathElement) bool { return element.Index != nil })
 	return (got != nil || inList) && l.isArgoCDs(path)
+}
+
+// lacks reports whether a live value differs from a manifest's by more than the way Kubernetes stores it.
+func lacks(want, got any) bool {
+	return !document.Equal(want, got) && !sameQuantity(want, got) && (got != nil || !isEmpty(want))
 }
 
 func sameQuantity(a, b any) bool {

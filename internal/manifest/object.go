@@ -60,5 +60,8 @@ func (o Object) IsBuiltIn() bool { return slices.Contains(BuiltInGroups, o.Group
 // IsCRD reports whether the object defines a custom resource.
 func (o Object) IsCRD() bool { return o.Kind == "CustomResourceDefinition" }
 
+// IsNamespace reports whether the object contains others.
+func (o Object) IsNamespace() bool { return o.Group == "" && o.Kind == "Namespace" }
+
 // IsSecret reports whether the object's values must never be stored or shown.
 func (o Object) IsSecret() bool { return o.Group == "" && o.Kind == "Secret" }

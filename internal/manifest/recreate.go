@@ -1,0 +1,93 @@
+package manifest
+
+import (
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/util/validation"
+	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+)
+
+const syncOptionsAnnotation = "argocd.argoproj.io/sync-options"
+
+// HasSyncOption reports whether the object's own annotation has the option, such as "Prune=false".
+func HasSyncOption(object document.Document, option string) bool {
+	return slices.Contains(annotationList(object, syncOptionsAnnotation), option)
+}
+
+// annotationList reads an annotation whose values are separated by commas, as Argo CD does.
+func annotationList(object document.Document, key string) []string {
+	values := strings.Split(object.Annotation(key), ",")
+	for i, value := range values {
+		values[i] = strings.TrimSpace(value)
+	}
+	return values
+}
+
+// Recreates reports whether Argo CD may delete the live object and create it again when it applies the desired one.
+// options are the operation's sync options. live is nil for an object that is missing, and then nothing is deleted.
+// A Secret's values are compared by their masks. It does not cover the delete policies of hooks.
+//
+// It is true if any supported release would delete: 3.6 reads Force and Replace from the live object too, and 3.1 and earlier do not.
+// No release reads Force from the operation's options.
+func Recreates(desired, live document.Document, options []string) bool {
+	if desired == nil || live == nil {
+		return false
+	}
+	isAnnotated := func(option string) bool { return HasSyncOption(desired, option) || HasSyncOption(live, option) }
+	const force, replace = "Force=true", "Replace=true"
+
+	// Argo CD updates a CRD or a Namespace in place of replacing it.
+	object := ObjectOf(desired)
+	if isAnnotated(force) && (isAnnotated(replace) || slices.Contains(options, replace)) && !object.IsCRD() && !object.IsNamespace() {
+		return true
+	}
+	if HasSyncOption(desired, replace) || slices.Contains(options, replace) {
+		return false
+	}
+	// Argo CD reconciles a binding before it applies it, and a binding can get another role only by being created again.
+	if desired.Text("apiVersion") == rbacVersion && !sameRole(desired.Object("roleRef"), live.Object("roleRef")) {
+		return true
+	}
+	// With Force alone, a client-side apply deletes the object if Kubernetes refuses the patch.
+	return isAnnotated(force) && !isServerSide(desired, options) && mayBeRefused(desired, live)
+}
+
+func sameRole(a, b document.Document) bool {
+	return a.Kind() == b.Kind() && a.Text("name") == b.Text("name")
+}
+
+func isServerSide(desired document.Document, options []string) bool {
+	const on = "ServerSideApply=true"
+	return !HasSyncOption(desired, "ServerSideApply=false") && (slices.Contains(options, on) || HasSyncOption(desired, on))
+}
+
+// mayBeRefused reports whether a client-side apply changes any field but those that are known to be mutable.
+func mayBeRefused(desired, live document.Document) bool {
+	changed := NewLive(live).search(desired, func(_ fieldpath.Path, want, got any) bool { return lacks(want, got) })
+	if applied, err := document.FromJSON([]byte(live.Annotation(lastApplied))); err == nil {
+		changed = append(changed, Diff(desired, applied)...) // It also removes what the last apply set.
+	}
+	return slices.ContainsFunc(changed, func(field Field) bool { return !isMutable(live, field) })
+}
+
+// isMutable reports whether Kubernetes lets the live object take the value in field.From.
+func isMutable(live document.Document, field Field) bool {
+	isUnder := func(pointers ...string) bool {
+		return slices.ContainsFunc(pointers, func(p string) bool { return strings.HasPrefix(field.Pointer+"/", p+"/") })
+	}
+	switch object := ObjectOf(live); {
+	case isUnder("/metadata/labels"):
+		value, _ := field.From.(string)
+		return len(validation.IsValidLabelValue(value)) == 0
+	case isUnder("/apiVersion", "/metadata/annotations", "/metadata/namespace"):
+		return true
+	case object.Group == "" && (object.Kind == "ConfigMap" || object.IsSecret()):
+		return isUnder("/data", "/binaryData", "/stringData") && !live.Bool("immutable")
+	case object.Group == "apps":
+		return isUnder("/spec/replicas") || containerImage.MatchString(field.Pointer)
+	}
+	return false
+}
