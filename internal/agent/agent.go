@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"sync"
 	"time"
 
@@ -23,6 +24,7 @@ import (
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/endpoint"
 	"github.com/argosync/terraform-provider-argosync/internal/git"
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
@@ -62,6 +64,7 @@ type agent struct {
 	metrics   *metrics
 	api       *api
 	git       *git.Cache
+	pool      *budget.Pool
 	endpoints *endpoint.File
 	health    health
 }
@@ -77,6 +80,7 @@ func Run(ctx context.Context, options Options) error {
 	defer a.api.close()
 	options.Git.Fetched = a.metrics.fetched
 	a.git = git.NewCache(options.Git)
+	a.pool = budget.NewPool(queryShare(debug.SetMemoryLimit(-1)))
 	if err := a.checkAccess(ctx); err != nil {
 		return err
 	}

@@ -20,6 +20,7 @@ const (
 	workers           = 8
 	heartbeatInterval = 10 * time.Second
 	inboxDelay        = 100 * time.Millisecond
+	holdAfterPanic    = time.Minute
 	// renderLocks is enough for two Applications to share one only rarely.
 	renderLocks = 256
 )
@@ -40,6 +41,8 @@ type controller struct {
 	rendering keymutex.KeyMutex
 	// orphanedAt belongs to sweep.
 	orphanedAt map[string]time.Time
+	// heldUntil has a time.Time for the observed.Ref of each target whose pass has lately panicked.
+	heldUntil sync.Map
 
 	mu      sync.Mutex
 	targets map[observed.Ref]*targetState
@@ -75,7 +78,7 @@ func (c *controller) run(ctx context.Context) error {
 	if c.fleet, err = cache.Watch(ctx, c.Cluster, c.changed); err != nil {
 		return err
 	}
-	c.events, c.queries, c.watches = newEvents(ctx, c.Cluster), newQueryQueue(ctx, c.respond), newWatches(ctx, c.api, c.Streams)
+	c.events, c.queries, c.watches = newEvents(ctx, c.Cluster), newQueryQueue(ctx, c.respond, c.pool, c.Log), newWatches(ctx, c.api, c.pool, c.Streams)
 	c.history = newHistorian(store.In(c.Cluster), c.Log, c.noteFailure, newOutbox(c.queue.Add))
 	c.Log.Info("Watching", "targets", len(c.fleet.Governed()))
 
@@ -120,13 +123,34 @@ func (c *controller) workOnNext(ctx context.Context) bool {
 	case store.Everything:
 		c.changed(c.fleet.Governed()...)
 	default:
-		if c.reconcile(ctx, ref) {
+		if c.reconcileOrHold(ctx, ref) {
 			c.queue.Forget(ref)
 		} else {
 			c.queue.AddRateLimited(ref)
 		}
 	}
 	return true
+}
+
+// reconcileOrHold outlives a pass that panics. It drops the target's memory, which may be half written. For a while,
+// the target's passes then only say in each status that it is held.
+func (c *controller) reconcileOrHold(ctx context.Context, ref observed.Ref) (succeeded bool) {
+	var hold error
+	if until, has := c.heldUntil.Load(ref); has && time.Now().Before(until.(time.Time)) {
+		hold = errPanicked
+		c.queue.AddAfter(ref, time.Until(until.(time.Time)))
+	} else {
+		c.heldUntil.Delete(ref)
+	}
+	panicked := contain(c.Log, ref, func() error {
+		succeeded = c.reconcile(ctx, ref, hold)
+		return nil
+	})
+	if panicked != nil {
+		c.forget(ref)
+		c.heldUntil.Store(ref, time.Now().Add(holdAfterPanic))
+	}
+	return succeeded
 }
 
 // track returns a target's state, with its inbox emptied into its memory.

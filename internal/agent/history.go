@@ -161,7 +161,7 @@ func (h *historian) run(ctx context.Context) {
 		if closed || ctx.Err() != nil {
 			return
 		}
-		if err := h.flush(ctx, target); err != nil {
+		if err := contain(h.log, target, func() error { return h.flush(ctx, target) }); err != nil {
 			h.failed(target, err)
 			h.queue.AddRateLimited(target)
 		} else {

@@ -2,24 +2,46 @@ package agent
 
 import (
 	"context"
+	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
-	"k8s.io/client-go/util/workqueue"
-
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 const (
 	// queriesPerLane bounds the load on Argo CD, however many Applications have a query.
 	queriesPerLane = 4
-	queryTimeout   = time.Minute
+	// queriesPerTarget leaves room in each lane, however slow one target's queries are.
+	queriesPerTarget = queriesPerLane - 1
+	queryTimeout     = time.Minute
 )
 
-// lane is a queue of queries. Each has its own workers, so that slow renders delay no timeout and no repair.
-type lane struct {
+// laneKey names a lane. Each runs its own queries, so that slow renders delay no timeout and no repair.
+type laneKey struct {
 	topic  decide.Topic
 	urgent bool
+}
+
+// lane is a queue of queries in which targets take turns.
+type lane struct {
+	running  int
+	backlogs map[observed.Ref]*backlog
+	// turns has the backlogs with queries that wait, in the order in which they are served.
+	turns []*backlog
+}
+
+// backlog is the queries of one target in one lane.
+type backlog struct {
+	target  observed.Ref
+	waiting []queuedQuery
+	running int
+	// peak is the memory that the last query took. A target's Applications are mostly alike.
+	peak int
 }
 
 type queuedQuery struct {
@@ -28,42 +50,86 @@ type queuedQuery struct {
 }
 
 // queryQueue answers off the work queue, so that a slow Argo CD API holds up only what needs it.
+// Each query has a budget.Share of the pool in its context.
 type queryQueue struct {
 	ctx     context.Context
 	respond func(context.Context, decide.Query) decide.Response
+	pool    *budget.Pool
+	log     *slog.Logger
 
 	mu    sync.Mutex
-	lanes map[lane]workqueue.TypedInterface[*queuedQuery]
+	lanes map[laneKey]*lane
 }
 
-func newQueryQueue(ctx context.Context, response func(context.Context, decide.Query) decide.Response) *queryQueue {
-	return &queryQueue{ctx: ctx, respond: response, lanes: map[lane]workqueue.TypedInterface[*queuedQuery]{}}
+func newQueryQueue(ctx context.Context, respond func(context.Context, decide.Query) decide.Response, pool *budget.Pool, log *slog.Logger) *queryQueue {
+	return &queryQueue{ctx: ctx, respond: respond, pool: pool, log: log, lanes: map[laneKey]*lane{}}
 }
 
-func (q *queryQueue) add(query decide.Query, deliver func(decide.Response)) {
+func (q *queryQueue) add(target observed.Ref, query decide.Query, deliver func(decide.Response)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	key := lane{query.Topic, query.Urgent}
+	key := laneKey{query.Topic, query.Urgent}
 	if q.lanes[key] == nil {
-		queue := workqueue.NewTyped[*queuedQuery]()
-		context.AfterFunc(q.ctx, queue.ShutDown)
-		for range queriesPerLane {
-			go q.work(queue)
-		}
-		q.lanes[key] = queue
+		q.lanes[key] = &lane{backlogs: map[observed.Ref]*backlog{}}
 	}
-	q.lanes[key].Add(&queuedQuery{query, deliver})
+	l := q.lanes[key]
+	if l.backlogs[target] == nil {
+		l.backlogs[target] = &backlog{target: target}
+	}
+	b := l.backlogs[target]
+	if b.waiting = append(b.waiting, queuedQuery{query, deliver}); len(b.waiting) == 1 {
+		l.turns = append(l.turns, b)
+	}
+	q.start(l)
 }
 
-func (q *queryQueue) work(queue workqueue.TypedInterface[*queuedQuery]) {
-	for {
-		next, closed := queue.Get()
-		if closed || q.ctx.Err() != nil {
+// start runs as many queries as the lane has room for. The caller holds the lock.
+func (q *queryQueue) start(l *lane) {
+	for l.running < queriesPerLane && q.ctx.Err() == nil {
+		i := slices.IndexFunc(l.turns, func(b *backlog) bool { return b.running < queriesPerTarget })
+		if i < 0 {
 			return
 		}
-		ctx, cancel := context.WithTimeout(q.ctx, queryTimeout)
-		next.deliver(q.respond(ctx, next.Query))
-		cancel()
-		queue.Done(next)
+		b := l.turns[i]
+		next := b.waiting[0]
+		b.waiting[0] = queuedQuery{} // The array outlives it.
+		if l.turns, b.waiting = slices.Delete(l.turns, i, i+1), b.waiting[1:]; len(b.waiting) > 0 {
+			l.turns = append(l.turns, b)
+		}
+		l.running++
+		b.running++
+		go q.run(l, b, next, b.peak)
 	}
+}
+
+func (q *queryQueue) run(l *lane, b *backlog, next queuedQuery, expected int) {
+	response, peak := q.answer(b.target, next.Query, expected)
+	next.deliver(response)
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	l.running--
+	b.running--
+	if b.peak = peak; b.running+len(b.waiting) == 0 {
+		delete(l.backlogs, b.target)
+	}
+	q.start(l)
+}
+
+// answer throws away the response of a query that has panicked or was refused memory, whatever that says.
+func (q *queryQueue) answer(target observed.Ref, query decide.Query, expected int) (response decide.Response, peak int) {
+	err := contain(q.log, target, func() (err error) {
+		peak, err = q.pool.Run(q.ctx, budget.Work{
+			Owner: target.String(), Expected: expected, Timeout: queryTimeout,
+			Do: func(ctx context.Context) { response = q.respond(ctx, query) },
+		})
+		return err
+	})
+	switch {
+	case err == nil:
+	case query.Topic == decide.Check:
+		response = decide.Response{Query: query, Reading: check.Reading{Outcome: check.Inconclusive, Text: err.Error()}}
+	default:
+		response = decide.Response{Query: query, Err: err}
+	}
+	return response, peak
 }

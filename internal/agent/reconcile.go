@@ -27,7 +27,8 @@ const (
 type write func(context.Context) error
 
 // reconcile runs one pass over a target, and reports whether every write succeeded.
-func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
+// With hold, the pass starts nothing, and gives that as the reason.
+func (c *controller) reconcile(ctx context.Context, ref observed.Ref, hold error) bool {
 	meta := c.fleet.Meta(ref)
 	if meta == nil || meta.Policy == "" || meta.Deleting || !c.Selector.Matches(labels.Set(meta.Labels)) {
 		c.forget(ref)
@@ -36,6 +37,9 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 	target, found := c.fleet.View(ref)
 	if !found || target.Ref != ref || target.Meta.Policy == "" {
 		return true // It has just changed, and is queued again.
+	}
+	if hold != nil {
+		target.Policy, target.PolicyError = nil, hold
 	}
 
 	t, began := c.track(ref), time.Now()
@@ -73,7 +77,7 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref) bool {
 	refreshed := c.refreshAll(ctx, ref, t, out.Refreshes)
 	saved := c.writeAll(ctx, ref, records)
 	for _, query := range out.Queries { // A snapshot is stored under its record.
-		c.queries.add(query, func(response decide.Response) {
+		c.queries.add(ref, query, func(response decide.Response) {
 			c.deliver(ref, t, response.Urgent || response.Topic == decide.Health || response.Topic == decide.Existing, func(m *decide.Memory) { m.AddResponse(response) })
 		})
 	}
@@ -88,7 +92,7 @@ func (c *controller) writeAll(ctx context.Context, target observed.Ref, writes [
 		group.Go(func() error {
 			ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 			defer cancel()
-			if err := w(ctx); err != nil {
+			if err := contain(c.Log, target, func() error { return w(ctx) }); err != nil {
 				failed.Store(true)
 				c.noteFailure(target, err)
 			}

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"sync"
@@ -10,6 +11,7 @@ import (
 	"k8s.io/client-go/util/workqueue"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -33,6 +35,7 @@ const (
 type watches struct {
 	ctx        context.Context
 	api        *api
+	pool       *budget.Pool
 	maxStreams int
 	// polls has the watches that are due for one. Those that have a stream need only the odd one, and do not wait their turn.
 	polls, gaps workqueue.TypedDelayingInterface[*watch]
@@ -51,9 +54,9 @@ type watch struct {
 	failing, ended bool
 }
 
-func newWatches(ctx context.Context, api *api, maxStreams int) *watches {
+func newWatches(ctx context.Context, api *api, pool *budget.Pool, maxStreams int) *watches {
 	ws := &watches{
-		ctx: ctx, api: api, maxStreams: maxStreams, targets: map[observed.Ref]map[observed.Name]*watch{},
+		ctx: ctx, api: api, pool: pool, maxStreams: maxStreams, targets: map[observed.Ref]map[observed.Name]*watch{},
 		polls: workqueue.TypedNewDelayingQueue[*watch](), gaps: workqueue.TypedNewDelayingQueue[*watch](),
 	}
 	for _, queue := range []workqueue.TypedDelayingInterface[*watch]{ws.polls, ws.gaps} {
@@ -115,7 +118,8 @@ func (ws *watches) stream(ctx context.Context, w *watch, name observed.Name) {
 		ws.api.metrics.requested("stream", nil)
 		ws.api.stream(ctx, func(ctx context.Context, client *argocd.Client) {
 			// Proxies end idle streams, so that is no fault. The poll after each attempt reports what is one.
-			_ = client.WatchResourceTree(ctx, name.Namespace, name.Name, func(nodes []argocd.Node) { ws.report(w, nodes, nil) })
+			_ = client.WatchResourceTree(ctx, name.Namespace, name.Name, func(nodes []argocd.Node) { ws.report(w, nodes, nil) },
+				func() { ws.gaps.AddAfter(w, streamWarmUp) })
 		})
 		select {
 		case <-ctx.Done():
@@ -144,11 +148,13 @@ func (ws *watches) pollInTurn(queue workqueue.TypedDelayingInterface[*watch]) {
 }
 
 func (ws *watches) poll(w *watch, name observed.Name) {
-	ctx, cancel := context.WithTimeout(ws.ctx, queryTimeout)
-	defer cancel()
-	nodes, err := ws.api.client().ResourceTree(ctx, name.Namespace, name.Name)
-	ws.api.metrics.requested("poll", err)
-	ws.report(w, nodes, err)
+	var nodes []argocd.Node
+	var err error
+	_, refusal := ws.pool.Run(ws.ctx, budget.Work{Owner: "polls", Timeout: queryTimeout, Do: func(ctx context.Context) {
+		nodes, err = ws.api.client().ResourceTree(ctx, name.Namespace, name.Name)
+		ws.api.metrics.requested("poll", err)
+	}})
+	ws.report(w, nodes, cmp.Or(refusal, err))
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	switch {

@@ -71,7 +71,7 @@ func TestAnEditShowsInTheStreamTheTreeAndTheResources(t *testing.T) {
 			if i := slices.IndexFunc(nodes, func(node argocd.Node) bool { return node.Object == settings }); i >= 0 {
 				streamed.Store(nodes[i].ResourceVersion, true)
 			}
-		})
+		}, func() { t.Error("a small tree was skipped") })
 	}()
 
 	// The stream has no first message to show that it is open, so the edit is repeated until one is seen.

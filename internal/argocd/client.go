@@ -5,7 +5,7 @@
 // of newer servers. Every call has a deadline, and errors say what to try and
 // hold no credentials.
 //
-// It may import rollout/observed, rule, manifest and problem.
+// It may import rollout/observed, rule, manifest, problem and budget.
 package argocd
 
 import (
@@ -19,6 +19,8 @@ import (
 
 	"golang.org/x/sync/singleflight"
 	kjson "k8s.io/apimachinery/pkg/util/json"
+
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 )
 
 // reconnectDelay is how long a failure to connect is given to later callers.
@@ -93,6 +95,10 @@ func (c *Client) ask(ctx context.Context, r request, answer any) error {
 func (c *Client) call(ctx context.Context, r request, answer any) error {
 	body, err := c.send(ctx, r)
 	if err != nil || answer == nil {
+		return err
+	}
+	// The read has accounted for the texts.
+	if err := budget.From(ctx).Take(theReply, budget.MeasureJSON(body).Bytes-len(body)); err != nil {
 		return err
 	}
 	return decode(body, answer)

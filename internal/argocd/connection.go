@@ -4,11 +4,13 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 )
 
 // connection speaks JSON over HTTP to Argo CD's REST gateway or to the Kubernetes API.
@@ -39,14 +41,27 @@ func (c *connection) do(ctx context.Context, r request) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	body, err := io.ReadAll(resp.Body)
+	body, err := c.read(ctx, resp)
 	if err != nil {
-		return nil, c.unreachable(err)
+		return nil, err
 	}
 	if resp.StatusCode/100 != 2 || !json.Valid(body) {
 		return nil, c.refused(resp, body)
 	}
 	return body, nil
+}
+
+// theReply is the subject of an error of package budget.
+const theReply = "Argo CD's reply about the Application's objects"
+
+// read takes the memory for an answer from the context's budget.Share, if it has one.
+func (c *connection) read(ctx context.Context, resp *http.Response) ([]byte, error) {
+	share := budget.From(ctx)
+	body, err := share.ReadAll(theReply, resp.Body)
+	if err != nil && !errors.Is(err, share.Err()) {
+		return nil, c.unreachable(err)
+	}
+	return body, err
 }
 
 // open sends a request. It follows no redirect, so credentials go only to the configured host.

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 	"net/url"
 	"strconv"
 
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 )
 
@@ -38,10 +40,27 @@ func (c *Client) Manifests(ctx context.Context, namespace, name string, revision
 	if err := c.ask(ctx, r, &answer); err != nil {
 		return nil, err
 	}
-	return decodeManifests(answer.Manifests)
+	return decodeManifests(ctx, answer.Manifests)
 }
 
-func decodeManifests(texts []string) ([]Object, error) {
+// measure ends the share's work on an object that nests too far.
+func measure(share *budget.Share, object string) budget.JSON {
+	shape := budget.MeasureJSON(object)
+	if shape.Depth > budget.MaxDepth {
+		share.Fail(budget.TooDeep("one of the Application's objects"))
+	}
+	return shape
+}
+
+func decodeManifests(ctx context.Context, texts []string) ([]Object, error) {
+	share := budget.From(ctx)
+	for _, text := range texts {
+		// A comparison of two renders names the fields that differ, one object at a time.
+		shape := measure(share, text)
+		if err := cmp.Or(share.Take(theReply, shape.Bytes), share.Borrow(theReply, 2*shape.PathBytes)); err != nil {
+			return nil, err
+		}
+	}
 	manifests := make([]Object, len(texts))
 	for i, text := range texts {
 		if err := decodeState(text, &manifests[i]); err != nil {
@@ -50,6 +69,9 @@ func decodeManifests(texts []string) ([]Object, error) {
 	}
 	return manifests, nil
 }
+
+// resourceBytes is what a caller keeps of each managed resource, beside one copy of its manifest.
+const resourceBytes = 1 << 10
 
 // ManagedResources returns the objects that an Application deploys, hooks excepted.
 // It decodes one at a time, since all four states of a large chart would take hundreds of megabytes.
@@ -67,7 +89,14 @@ func (c *Client) ManagedResources(ctx context.Context, namespace, name string) (
 	if err := c.ask(ctx, applicationRequest(namespace, name, "managed-resources"), &answer); err != nil {
 		return nil, err
 	}
+	share := budget.From(ctx)
 	for _, item := range answer.Items {
+		// Whoever compares the states copies these two, and names their fields.
+		live, target := measure(share, item.Live), measure(share, item.Target)
+		cost := 2*(live.Bytes+target.Bytes) + live.PathBytes + target.PathBytes + measure(share, item.NormalizedLive).Bytes + measure(share, item.Predicted).Bytes
+		if err := cmp.Or(share.Borrow(theReply, cost), share.Take(theReply, resourceBytes+len(item.Target))); err != nil {
+			return nil, err
+		}
 		for _, state := range []string{item.Live, item.Target, item.NormalizedLive, item.Predicted} {
 			if state != "" && state != "null" && (state[0] != '{' || !json.Valid([]byte(state))) {
 				return nil, fmt.Errorf("cannot read the server's answer about %s %s", item.Kind, item.Name)

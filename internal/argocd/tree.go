@@ -55,6 +55,9 @@ type tree struct {
 	} `json:"nodes"`
 }
 
+// maxOwners is how far a chain of owners is followed.
+const maxOwners = 100
+
 func (t tree) nodes() []Node {
 	owners := map[manifest.Object]manifest.Object{}
 	for _, node := range t.Nodes {
@@ -71,7 +74,7 @@ func (t tree) nodes() []Node {
 			}
 		}
 		owner, owned := owners[node.Object]
-		for steps := 0; owned && steps < len(owners); steps++ { // Owners can form a circle.
+		for steps := 0; owned && steps < maxOwners; steps++ { // Owners can form a circle.
 			health.Root = owner
 			owner, owned = owners[owner]
 		}

@@ -7,7 +7,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
-	"io"
 	"net/http"
 	"net/textproto"
 	"net/url"
@@ -51,7 +50,7 @@ func (c *Client) ManifestsOf(ctx context.Context, namespace, name string, archiv
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the server's answer: %w", err)
 	}
-	return decodeManifests(manifests)
+	return decodeManifests(ctx, manifests)
 }
 
 // uploadFrames encodes a query and then the archive's chunks, each as an ApplicationManifestQueryWithFilesWrapper.
@@ -100,9 +99,9 @@ func (c *connection) callGRPC(ctx context.Context, r request) ([]byte, error) {
 		return nil, err
 	}
 	defer func() { _ = resp.Body.Close() }()
-	body, err := io.ReadAll(resp.Body)
+	body, err := c.read(ctx, resp)
 	if err != nil {
-		return nil, c.unreachable(err)
+		return nil, err
 	}
 	var message []byte
 	status := textproto.MIMEHeader(resp.Header)

@@ -3,6 +3,7 @@ package manifest
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 
@@ -138,7 +139,13 @@ func lacks(want, got any) bool {
 	return !document.Equal(want, got) && !sameQuantity(want, got) && (got != nil || !isEmpty(want))
 }
 
+// quantity leaves out long numbers and exponents, which the library would take hours to write out.
+var quantity = regexp.MustCompile(`^[-+]?[\d.]{1,40}([a-zA-Z]{0,2}|[eE][-+]?\d{1,3})$`)
+
 func sameQuantity(a, b any) bool {
+	if !quantity.MatchString(fmt.Sprint(a)) || !quantity.MatchString(fmt.Sprint(b)) {
+		return false
+	}
 	left, leftErr := resource.ParseQuantity(fmt.Sprint(a))
 	right, rightErr := resource.ParseQuantity(fmt.Sprint(b))
 	return leftErr == nil && rightErr == nil && left.Equal(right)

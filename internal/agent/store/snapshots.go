@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 
@@ -9,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 )
@@ -41,11 +43,28 @@ func (s Store) LoadSnapshot(ctx context.Context, application observed.Name) (Sto
 	if len(list.Items) == 0 {
 		return StoredSnapshot{}, nil
 	}
-	decoded, err := snapshot.Decode(list.Items[0].BinaryData[holdsSnapshot])
+	stored := list.Items[0].BinaryData[holdsSnapshot]
+	cost := 3 * expandedSize(stored)
+	if err := budget.From(ctx).Take("the snapshot", cost); err != nil {
+		return StoredSnapshot{}, err
+	}
+	defer budget.InTurn(cost)()
+	decoded, err := snapshot.Decode(stored)
 	if errors.Is(err, snapshot.ErrNewer) {
 		return StoredSnapshot{}, fmt.Errorf("ConfigMap %s cannot be read: %w; upgrade argosync", name, err)
 	}
 	return StoredSnapshot{decoded, list.Items[0].ResourceVersion}, nil
+}
+
+// expandedSize reads the length with which gzip ends. It is zero for a damaged snapshot, which must still be replaced.
+func expandedSize(stored []byte) int {
+	if len(stored) < 4 {
+		return 0
+	}
+	if size := binary.LittleEndian.Uint32(stored[len(stored)-4:]); size <= snapshot.MaxExpandedBytes {
+		return int(size)
+	}
+	return 0
 }
 
 // SaveSnapshot replaces the stored snapshot, unless that has changed meanwhile. Kubernetes deletes it with the record.

@@ -10,6 +10,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -21,6 +22,8 @@ type setting struct {
 	kind     rule.Change
 	key      string
 	from, to any
+	// whole is that of its place.
+	whole bool
 }
 
 // inlineChange names keys in its summary, and no value but an image's.
@@ -33,7 +36,7 @@ func inlineChange(p Move, after Source, imageKeys []string) Change {
 			c.claim(rule.ChangeImage, s.kind)
 			summaries = append(summaries, "image "+arrow(printed(s.from), printed(s.to)))
 		} else {
-			c.claim(s.kind)
+			c.claimSetting(s)
 			keys[s.kind] = append(keys[s.kind], s.key)
 		}
 	}
@@ -52,6 +55,13 @@ func inlineChange(p Move, after Source, imageKeys []string) Change {
 	return c
 }
 
+// claimSetting is for one that is not known to be an image. Values that were compared as a whole may hide one.
+func (c *Change) claimSetting(s setting) {
+	if c.claim(s.kind); s.whole {
+		c.claim(rule.ChangeImage, s.kind)
+	}
+}
+
 const kustomizeImagePrefix = "kustomize.images."
 
 func (s setting) isImage(imageKeys []string) bool {
@@ -65,9 +75,12 @@ func (s setting) isImage(imageKeys []string) bool {
 type place struct {
 	kind        rule.Change
 	key, origin string
+	// whole is true of values that are too large to compare by key.
+	whole bool
 }
 
 func settingsBetween(before, after Source) []setting {
+	defer budget.InTurn(before.Weight() + after.Weight())()
 	return differingLeaves(leavesOf(decode(before.Inline)), leavesOf(decode(after.Inline)))
 }
 
@@ -90,7 +103,7 @@ func claimsOf(settings []setting, imageKeys []string) []Claim {
 		if s.isImage(imageKeys) {
 			c.claim(rule.ChangeImage, s.kind)
 		} else {
-			c.claim(s.kind)
+			c.claimSetting(s)
 		}
 	}
 	return c.Claims
@@ -106,7 +119,7 @@ func differingLeaves(from, to map[place]any) []setting {
 		was, wasSet := from[at]
 		is, isSet := to[at]
 		if wasSet != isSet || !document.Equal(was, is) {
-			settings = append(settings, setting{at.kind, at.key, was, is})
+			settings = append(settings, setting{at.kind, at.key, was, is, at.whole})
 		}
 	}
 	return settings
@@ -130,6 +143,9 @@ func leavesOf(inline document.Document) map[place]any {
 		at := place{kind: rule.ChangeValues, origin: field}
 		var parsed map[string]any
 		switch text, _ := value.(string); {
+		case (field == "valuesObject" || field == "values") && !valuesFit(value):
+			at.key, at.whole = "too large to compare by key", true
+			leaves[at] = value
 		case field == "valuesObject":
 			flatten(leaves, at, value)
 		case field == "values" && yaml.Unmarshal([]byte(text), &parsed) == nil:
@@ -144,13 +160,13 @@ func leavesOf(inline document.Document) map[place]any {
 			leaves[at] = value
 		}
 	}
+	namesakes := map[string]int{}
 	for _, image := range inline.Texts("kustomize", "images") {
 		name, _, _ := strings.Cut(strings.NewReplacer(":", "=", "@", "=").Replace(image), "=")
 		at := place{kind: rule.ChangeManifests, key: kustomizeImagePrefix + name}
-		for leaves[at] != nil { // Images of one registry with a port share their start.
-			at.origin += "+"
-		}
+		at.origin = fmt.Sprintf("%09d", namesakes[name]) // Images of one registry with a port share their start.
 		leaves[at] = image
+		namesakes[name]++
 	}
 	for _, tool := range []string{"kustomize", "directory"} {
 		for field, value := range inline.Object(tool) {
@@ -165,7 +181,7 @@ func leavesOf(inline document.Document) map[place]any {
 func flatten(leaves map[place]any, at place, value any) {
 	below := func(key string) place {
 		// A key with a dot of its own must not pass for a nested one.
-		return place{at.kind, strings.TrimPrefix(at.key+"."+strings.ReplaceAll(key, ".", `\.`), "."), at.origin}
+		return place{kind: at.kind, key: shortened(strings.TrimPrefix(at.key+"."+strings.ReplaceAll(key, ".", `\.`), ".")), origin: at.origin}
 	}
 	object, isObject := value.(map[string]any)
 	list, _ := value.([]any)
@@ -178,6 +194,15 @@ func flatten(leaves map[place]any, at place, value any) {
 	if isRoot := isObject && at.key == ""; len(object)+len(list) == 0 && !isRoot {
 		leaves[at] = value
 	}
+}
+
+// shortened puts a digest in place of the middle of a long key, since each leaf beneath it would repeat all of it.
+func shortened(key string) string {
+	const longest, start, end = 256, 32, 160
+	if len(key) <= longest {
+		return key
+	}
+	return strings.ToValidUTF8(key[:start]+"~"+document.Digest(key)+"~"+key[len(key)-end:], "")
 }
 
 func printed(value any) string {

@@ -9,6 +9,7 @@ import (
 	k8sjson "k8s.io/apimachinery/pkg/util/json"
 	"sigs.k8s.io/yaml"
 
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
@@ -25,6 +26,9 @@ type Overlay struct {
 
 // overlayMark begins the values that an overlay has written, for whoever reads them in Argo CD's history.
 const overlayMark = "# argosync has pinned held value files here."
+
+// unmergeable takes the place of inline values that cannot be read. It is no map, so Helm fails, and nothing is deployed without them.
+const unmergeable = "The inline values are too large or not valid, so release the held value files too."
 
 // OverlayOf returns a source's overlay, which is zero for most.
 func OverlayOf(s Source) Overlay {
@@ -49,7 +53,10 @@ func (o Overlay) applyTo(source document.Document) {
 	if o.Values == nil {
 		return
 	}
-	text, _ := yaml.Marshal(MergeValues(o.Values, InlineValues(source))) // They were decoded from JSON.
+	text := []byte(unmergeable)
+	if own, err := inlineValues(source); err == nil {
+		text, _ = yaml.Marshal(MergeValues(o.Values, own)) // They were decoded from JSON.
+	}
 	files := source.Texts("helm", "valueFiles")
 	source.Delete("helm", "valuesObject")
 	source.Delete("helm", "valueFiles")
@@ -60,15 +67,24 @@ func (o Overlay) applyTo(source document.Document) {
 }
 
 // InlineValues returns the Helm values of a source's document. Argo CD takes valuesObject in place of values.
+// It is nil for those that cannot be read, and an overlay on top of such values does not render.
 func InlineValues(source document.Document) map[string]any {
-	if object := source.Object("helm", "valuesObject"); object != nil {
-		return object
-	}
-	values, _ := ParseValues([]byte(source.Text("helm", "values"))) // Argo CD reports those that are not YAML.
+	values, _ := inlineValues(source)
 	return values
 }
 
-// ParseValues reads Helm values as Helm does.
+func inlineValues(source document.Document) (map[string]any, error) {
+	object, text := source.Object("helm", "valuesObject"), source.Text("helm", "values")
+	switch {
+	case object != nil && valuesFit(object):
+		return object, nil
+	case object == nil && valuesFit(text):
+		return ParseValues([]byte(text))
+	}
+	return nil, budget.ErrTooLarge
+}
+
+// ParseValues reads Helm values as Helm does. It writes out every alias, so a text must first pass budget.Share.BorrowYAML.
 func ParseValues(text []byte) (map[string]any, error) {
 	asJSON, err := yaml.YAMLToJSON(text)
 	if err != nil {

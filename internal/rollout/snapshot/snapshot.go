@@ -25,13 +25,13 @@ const (
 	Version = 1
 	// MaxBytes bounds a compressed snapshot, since a ConfigMap holds 1 MiB.
 	MaxBytes = 900 << 10
-	// maxExpandedBytes bounds the memory that opening one takes.
-	maxExpandedBytes = 32 << 20
+	// MaxExpandedBytes bounds the memory that opening one takes.
+	MaxExpandedBytes = 32 << 20
 )
 
 var (
 	// ErrTooLarge marks a snapshot that is past the limits.
-	ErrTooLarge = fmt.Errorf("its objects take more than a snapshot holds (%d KiB compressed, %d MiB in all)", MaxBytes>>10, maxExpandedBytes>>20)
+	ErrTooLarge = fmt.Errorf("its objects take more than a snapshot holds (%d KiB compressed, %d MiB in all)", MaxBytes>>10, MaxExpandedBytes>>20)
 	// ErrNewer marks a snapshot that a later release wrote. It must be left as it is.
 	ErrNewer = errors.New("a newer release of argosync wrote the snapshot")
 )
@@ -95,7 +95,7 @@ func (s *Snapshot) Encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(text) > maxExpandedBytes {
+	if len(text) > MaxExpandedBytes {
 		return nil, ErrTooLarge
 	}
 	var stored bytes.Buffer
@@ -113,7 +113,7 @@ func Decode(stored []byte) (*Snapshot, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the snapshot is damaged: %w", err)
 	}
-	text, err := io.ReadAll(io.LimitReader(expander, maxExpandedBytes))
+	text, err := io.ReadAll(io.LimitReader(expander, MaxExpandedBytes))
 	var s Snapshot
 	err = errors.Join(err, json.Unmarshal(text, &s))
 	switch {
