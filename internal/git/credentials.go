@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
@@ -25,6 +25,7 @@ const (
 	keyClientKey  = "tlsClientCertKey"
 	keyInsecure   = "insecure"
 	keyProxy      = "proxy"
+	keyNoProxy    = "noProxy"
 	keyGitHubApp  = "githubAppID"
 	keyCA         = "ca.crt"
 	keyKnownHosts = "ssh_known_hosts"
@@ -41,21 +42,30 @@ type credential struct {
 type address struct {
 	scheme, host string
 	port         int
-	path         string
+	// path begins with a slash, and is in the case in which it was written.
+	path string
 }
 
 var defaultPorts = map[string]int{"http": 80, "https": 443, "ssh": 22}
 
 func addressOf(e *transport.Endpoint) address {
 	file, _, _ := strings.Cut(e.Path, "?")
-	return address{e.Protocol, strings.ToLower(e.Host), cmp.Or(e.Port, defaultPorts[e.Protocol]), path.Clean("/" + file)}
+	return address{e.Protocol, strings.ToLower(e.Host), cmp.Or(e.Port, defaultPorts[e.Protocol]), "/" + strings.TrimPrefix(file, "/")}
 }
 
-// covers compares whole names, so that a prefix for one organisation does not reach another that begins alike.
+// stem is the path as Argo CD compares it: in lower case, and without .git at its end.
+func (prefix address) stem() string {
+	return strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(prefix.path), "/"), ".git")
+}
+
+// covers is stricter than Argo CD in that it compares whole names, so that a prefix for one organisation does not reach
+// another that begins alike. Only a prefix that ends with - or _ can end inside a name.
 func (prefix address) covers(other address) bool {
-	start := strings.TrimSuffix(strings.TrimSuffix(prefix.path, "/"), ".git")
-	below := strings.HasPrefix(other.path+"/", start+"/") || strings.HasPrefix(other.path+"/", start+".git/")
-	return prefix.scheme == other.scheme && prefix.host == other.host && prefix.port == other.port && below
+	start, file := prefix.stem(), strings.ToLower(other.path)+"/"
+	endsInsideName := strings.HasSuffix(prefix.path, "-") || strings.HasSuffix(prefix.path, "_")
+	below := strings.HasPrefix(file, start+"/") || strings.HasPrefix(file, start+".git/") || endsInsideName && strings.HasPrefix(file, start)
+	mayLeave := start != "" && slices.Contains(strings.Split(file, "/"), "..")
+	return prefix.scheme == other.scheme && prefix.host == other.host && prefix.port == other.port && below && !mayLeave
 }
 
 // bareHost matches an SSH prefix that ends with its host, as in git@example.com.
@@ -63,7 +73,7 @@ var bareHost = regexp.MustCompile(`^[^/:@]+@[^/:]+:?$`)
 
 // parseURL refuses what is not remote. Its error does not repeat the URL, which may have a password.
 func parseURL(url string) (*transport.Endpoint, error) {
-	if bareHost.MatchString(url) {
+	if url = strings.TrimSpace(url); bareHost.MatchString(url) {
 		url = "ssh://" + strings.TrimSuffix(url, ":")
 	}
 	endpoint, err := transport.NewEndpoint(url)
@@ -121,7 +131,7 @@ func loadCredentials(dir string) ([]credential, error) {
 func loadCredential(folder string) (credential, error) {
 	c := credential{folder: folder, values: map[string]string{}}
 	for _, key := range []string{
-		keyURL, keyUsername, keyPassword, keyToken, keySSH, keyClientCert, keyClientKey, keyInsecure, keyProxy, keyGitHubApp, keyCA, keyKnownHosts,
+		keyURL, keyUsername, keyPassword, keyToken, keySSH, keyClientCert, keyClientKey, keyInsecure, keyProxy, keyNoProxy, keyGitHubApp, keyCA, keyKnownHosts,
 	} {
 		data, err := os.ReadFile(filepath.Join(folder, key))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -145,13 +155,22 @@ func loadCredential(folder string) (credential, error) {
 	return c, nil
 }
 
-// credentialFor picks the longest prefix. The result has no values if there is none.
+// credentialFor picks the longest prefix, and of two that differ only in case the one that is written like the address.
+// The result has no values if there is none.
 func credentialFor(credentials []credential, to address) credential {
 	var best credential
 	for _, c := range credentials {
-		if c.prefix.covers(to) && len(c.prefix.path) > len(best.prefix.path) {
+		if !c.prefix.covers(to) {
+			continue
+		}
+		longer := len(c.prefix.stem()) - len(best.prefix.stem())
+		if best.values == nil || longer > 0 || longer == 0 && c.prefix.hasCaseOf(to) && !best.prefix.hasCaseOf(to) {
 			best = c
 		}
 	}
 	return best
+}
+
+func (prefix address) hasCaseOf(other address) bool {
+	return strings.HasPrefix(other.path, prefix.path[:min(len(prefix.path), len(prefix.stem()))])
 }

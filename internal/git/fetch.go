@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/capability"
 	"github.com/go-git/go-git/v5/plumbing/protocol/packp/sideband"
+	"github.com/go-git/go-git/v5/plumbing/transport"
 )
 
 // searchDepths are tried in turn on a server that gives out only what its branches and tags name. Zero is all history.
@@ -22,6 +24,18 @@ var searchDepths = []int{16, 1024, 0}
 
 // errNotOffered means that the server would refuse a commit that is asked for by its ID.
 var errNotOffered = errors.New("the server does not offer the commit")
+
+// lacksCommit matches how Git, and then JGit, refuse a commit that they do not have.
+var lacksCommit = regexp.MustCompile(`not our ref|want [0-9a-f]{40} not valid`)
+
+// The library hides from a server's offer what its own client cannot handle. This one can handle all of that.
+func init() { transport.UnsupportedCapabilities = nil }
+
+// asked are the capabilities that a request has if the server offers them. Git leaves out what a shallow client has only
+// if the pack may be thin. Azure DevOps refuses a request without multi_ack, which changes nothing where there is one round.
+var asked = []capability.Capability{
+	capability.MultiACKDetailed, capability.MultiACK, capability.ThinPack, capability.OFSDelta, capability.Sideband64k, capability.NoProgress, capability.Shallow,
+}
 
 // fetch adds commits to a repository. Its error says what to do, and has no secret.
 func (c *Cache) fetch(ctx context.Context, r *repository, wanted []plumbing.Hash, depth int) error {
@@ -45,16 +59,16 @@ func (c *Cache) fetch(ctx context.Context, r *repository, wanted []plumbing.Hash
 			}
 		}
 	}
-	isGone := err == nil || strings.Contains(err.Error(), "not our ref")
+	isGone := err == nil || errors.Is(err, transport.ErrEmptyRemoteRepository) || lacksCommit.MatchString(err.Error())
 	switch missing := r.store.missing(wanted); {
 	case err == nil && len(missing) == 0:
 		return nil
 	case isGone && len(missing) > 0:
-		return fmt.Errorf("%s no longer has %s, as after a force push", shown(r.url), describeMissing(missing, err))
+		return kindError{ErrNoSuchCommit, fmt.Sprintf("%s no longer has %s, as after a force push", shown(r.url), describeMissing(missing, err))}
 	case errors.Is(err, ErrTooLarge):
 		return fmt.Errorf("cannot fetch %s: %w, at over %d MiB unpacked; raise the agent's --git-cache-mib", shown(r.url), ErrTooLarge, c.Limit>>20)
 	}
-	return fmt.Errorf("cannot fetch %s: %s", shown(r.url), remote.explain(err))
+	return fmt.Errorf("cannot fetch %s: %w", shown(r.url), remote.explain(err))
 }
 
 // describeMissing names the commit that the server has refused, or else the first.
@@ -114,7 +128,8 @@ func branchesOf(offered *packp.AdvRefs) map[string]bool {
 func requestFor(offered *packp.AdvRefs, wanted []plumbing.Hash, depth int, isSSH bool, cached *store) (*packp.UploadPackRequest, error) {
 	can := offered.Capabilities.Supports
 	tips := slices.Collect(maps.Values(offered.References))
-	if isSSH && !can(capability.AllowReachableSHA1InWant) && slices.ContainsFunc(wanted, func(h plumbing.Hash) bool { return !slices.Contains(tips, h) }) {
+	givesAny := !isSSH || can(capability.AllowReachableSHA1InWant) || can("allow-any-sha1-in-want")
+	if !givesAny && slices.ContainsFunc(wanted, func(h plumbing.Hash) bool { return !slices.Contains(tips, h) }) {
 		return nil, errNotOffered
 	}
 	request := packp.NewUploadPackRequest()
@@ -125,9 +140,8 @@ func requestFor(offered *packp.AdvRefs, wanted []plumbing.Hash, depth int, isSSH
 			}
 		}
 	}
-	// Git leaves out what a shallow client has only if the pack may be thin. The library drops that from the offer, since its own storage cannot take one.
-	for _, c := range []capability.Capability{capability.ThinPack, capability.OFSDelta, capability.Sideband64k, capability.NoProgress, capability.Shallow} {
-		if can(c) || c == capability.ThinPack && can(capability.Shallow) {
+	for _, c := range asked {
+		if can(c) && (c != capability.MultiACK || !can(capability.MultiACKDetailed)) {
 			if err := request.Capabilities.Set(c); err != nil {
 				return nil, err
 			}

@@ -19,6 +19,15 @@ type Reader struct {
 // Reader returns what commit.Judge reads from.
 func (c *Cache) Reader(ctx context.Context) Reader { return Reader{c, ctx} }
 
+// use runs work on a repository. To run out of time while another caller has it is no answer either.
+func (r Reader) use(url string, work func(*repository) error) error {
+	err := r.cache.use(r.ctx, url, work)
+	if err != nil && errors.Is(err, r.ctx.Err()) {
+		return unavailable(err.Error())
+	}
+	return err
+}
+
 // Trees implements commit.Repositories.
 func (r Reader) Trees(url string, revisions ...string) (map[string]commit.Entry, error) {
 	hashes, err := hashesOf(revisions...)
@@ -26,7 +35,7 @@ func (r Reader) Trees(url string, revisions ...string) (map[string]commit.Entry,
 		return nil, err
 	}
 	trees := map[string]commit.Entry{}
-	err = r.cache.use(r.ctx, url, func(repo *repository) error {
+	err = r.use(url, func(repo *repository) error {
 		if err := r.cache.ensure(r.ctx, repo, hashes, 1); err != nil {
 			return err
 		}
@@ -45,8 +54,11 @@ func (r Reader) Between(url, branch, earlier, later string) ([]string, error) {
 		return nil, err
 	}
 	var commits []string
-	err = r.cache.use(r.ctx, url, func(repo *repository) error {
-		if err := r.cache.ensure(r.ctx, repo, hashes, 1); err != nil || !repo.branches[branch] || earlier == later {
+	err = r.use(url, func(repo *repository) error {
+		if err := r.cache.ensure(r.ctx, repo, hashes, 1); err != nil || earlier == later {
+			return err
+		}
+		if isBranch, err := r.isBranch(repo, branch); !isBranch {
 			return err
 		}
 		var complete bool
@@ -61,6 +73,18 @@ func (r Reader) Between(url, branch, earlier, later string) ([]string, error) {
 		return nil
 	})
 	return commits, err
+}
+
+// isBranch asks the server about a name that its last list of refs lacked, once until the next fetch.
+func (r Reader) isBranch(repo *repository, name string) (bool, error) {
+	if _, known := repo.branches[name]; !known {
+		offered, err := r.refs(repo.url)
+		if err != nil {
+			return false, err
+		}
+		repo.branches[name] = branchesOf(offered)[name]
+	}
+	return repo.branches[name], nil
 }
 
 func hashesOf(revisions ...string) ([]plumbing.Hash, error) {

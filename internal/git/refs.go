@@ -6,26 +6,36 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing"
+	"github.com/go-git/go-git/v5/plumbing/protocol/packp"
+	"github.com/go-git/go-git/v5/plumbing/transport"
 )
 
-// ErrNoSuchRef means that the server has answered, and has nothing of that name.
-var ErrNoSuchRef = errors.New("no such branch, tag or ref")
-
-// Resolve returns the commit that a branch, a tag or a ref names now. It also completes the start of such a commit's ID.
-func (r Reader) Resolve(url, name string) (string, error) {
+// refs lists what a repository offers now. An empty one offers nothing.
+func (r Reader) refs(url string) (*packp.AdvRefs, error) {
 	remote, err := newRemote(url, r.cache.CredentialsDir)
 	if err != nil {
-		return "", fmt.Errorf("cannot read %s: %w", shown(url), err)
+		return nil, fmt.Errorf("cannot read %s: %w", shown(url), err)
 	}
 	defer remote.close()
 	session, err := remote.open(r.ctx)
 	if err != nil {
-		return "", fmt.Errorf("cannot read %s: %s", shown(url), remote.explain(err))
+		return nil, fmt.Errorf("cannot read %s: %w", shown(url), remote.explain(err))
 	}
 	defer func() { _ = session.Close() }()
 	offered, err := session.AdvertisedReferencesContext(r.ctx)
+	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
+		return packp.NewAdvRefs(), nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read %s: %w", shown(url), remote.explain(err))
+	}
+	return offered, nil
+}
+
+// Resolve returns the commit that a branch, a tag or a ref names now. It also completes the start of such a commit's ID.
+func (r Reader) Resolve(url, name string) (string, error) {
+	offered, err := r.refs(url)
 	if err != nil {
-		return "", fmt.Errorf("cannot read %s: %s", shown(url), remote.explain(err))
+		return "", err
 	}
 	if name == "HEAD" && offered.Head != nil {
 		return offered.Head.String(), nil
@@ -47,10 +57,7 @@ func (r Reader) Resolve(url, name string) (string, error) {
 
 // Reach lists a repository's refs, to tell whether it can be read. It returns the URL without its user and password.
 func (r Reader) Reach(url string) (string, error) {
-	_, err := r.Resolve(url, "HEAD")
-	if errors.Is(err, ErrNoSuchRef) {
-		err = nil
-	}
+	_, err := r.refs(url)
 	return shown(url), err
 }
 
@@ -60,7 +67,7 @@ func (r Reader) Precedes(url, earlier, later string) (precedes bool, _ error) {
 	if err != nil {
 		return false, err
 	}
-	err = r.cache.use(r.ctx, url, func(repo *repository) error {
+	err = r.use(url, func(repo *repository) error {
 		err := r.cache.ensure(r.ctx, repo, hashes, RecentCommits)
 		for at := repo.store.revisions[hashes[0]].parent; !at.IsZero() && !precedes; at = repo.store.revisions[at].parent {
 			precedes = strings.HasPrefix(at.String(), earlier)

@@ -20,6 +20,7 @@ import (
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
 	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
 	"golang.org/x/crypto/ssh"
+	"golang.org/x/net/http/httpproxy"
 )
 
 // remote is the way to one repository, for one fetch.
@@ -44,7 +45,10 @@ func newRemote(repoURL, credentialsDir string) (*remote, error) {
 	if r.own = credentialFor(r.credentials, addressOf(endpoint)); !r.isSSH() {
 		// A password in the URL is a credential for that repository, and obeys the same rule.
 		if endpoint.Password != "" || endpoint.User != "" && r.own.values == nil {
-			values := map[string]string{keyUsername: endpoint.User, keyPassword: endpoint.Password, keyCA: r.own.values[keyCA]}
+			values := map[string]string{keyUsername: endpoint.User, keyPassword: endpoint.Password}
+			for _, key := range []string{keyCA, keyProxy, keyNoProxy} {
+				values[key] = r.own.values[key]
+			}
 			r.own = credential{folder: "the URL", prefix: addressOf(endpoint), values: values}
 			r.credentials = append([]credential{r.own}, r.credentials...)
 		}
@@ -71,7 +75,7 @@ func (r *remote) open(ctx context.Context) (transport.UploadPackSession, error) 
 	}
 	auth, err := r.sshKey()
 	if err != nil {
-		return nil, err
+		return nil, kindError{errBadCredential, err.Error()}
 	}
 	if deadline, has := ctx.Deadline(); has {
 		endpoint.Proxy.URL = deadlineScheme + ":" + deadline.Format(time.RFC3339Nano)
@@ -110,14 +114,18 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 	c := credentialFor(r.credentials, addressOf(endpoint))
 	t, err := c.transport()
 	if err != nil {
-		return nil, fmt.Errorf("the credential in %s: %w", c.folder, err)
+		return nil, kindError{errBadCredential, fmt.Sprintf("the credential in %s: %v", c.folder, err)}
 	}
 	r.transports = append(r.transports, t)
 	request = request.Clone(request.Context())
 	if header := c.authorization(); header != "" {
 		request.Header.Set("Authorization", header)
 	}
-	return t.RoundTrip(request)
+	response, err := t.RoundTrip(request)
+	if err == nil && response.StatusCode == http.StatusNonAuthoritativeInfo && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+		response.StatusCode = http.StatusUnauthorized // It is a page to sign in on, as from Azure DevOps.
+	}
+	return response, err
 }
 
 func (c credential) authorization() string {
@@ -133,10 +141,7 @@ func (c credential) authorization() string {
 
 func (c credential) transport() (*http.Transport, error) {
 	config := &tls.Config{MinVersion: tls.VersionTLS12, InsecureSkipVerify: c.values[keyInsecure] == "true"}
-	t := &http.Transport{Proxy: http.ProxyFromEnvironment, TLSClientConfig: config}
-	if proxy := c.values[keyProxy]; proxy != "" {
-		t.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(proxy) }
-	}
+	t := &http.Transport{Proxy: c.proxyFor, TLSClientConfig: config}
 	if ca := c.values[keyCA]; ca != "" {
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(ca)) {
 			return nil, fmt.Errorf("its %s has no PEM certificate", keyCA)
@@ -152,29 +157,51 @@ func (c credential) transport() (*http.Transport, error) {
 	return t, nil
 }
 
-// explain adds the fix to an error. It takes out the secrets, which a server may have put into its answer.
-func (r *remote) explain(err error) string {
-	text := err.Error()
-	var unverified *tls.CertificateVerificationError
+// proxyFor heeds noProxy only beside proxy, as Argo CD does.
+func (c credential) proxyFor(request *http.Request) (*url.URL, error) {
+	proxy, exempt := c.values[keyProxy], c.values[keyNoProxy]
+	switch {
+	case proxy == "":
+		return http.ProxyFromEnvironment(request)
+	case exempt == "" && strings.Contains(proxy, "://"): // Git uses it even for this machine, which the library would exempt.
+		return url.Parse(proxy)
+	}
+	return (&httpproxy.Config{HTTPProxy: proxy, HTTPSProxy: proxy, NoProxy: exempt}).ProxyFunc()(request.URL)
+}
+
+// explain adds the fix to the error of a request. One that no person could fix is commit.ErrUnavailable.
+func (r *remote) explain(err error) error {
+	cause := cmp.Or(r.refusalIn(err), err.Error())
+	for _, c := range r.credentials { // A server may have put a secret into its answer.
+		_, encoded, _ := strings.Cut(c.authorization(), " ")
+		for _, secret := range []string{encoded, cmp.Or(c.values[keyPassword], c.values[keyUsername]), c.values[keyProxy]} {
+			if secret != "" {
+				cause = strings.ReplaceAll(cause, secret, "(hidden)")
+			}
+		}
+	}
+	if r.refusalIn(err) == "" {
+		return unavailable(cause)
+	}
+	return errors.New(cause)
+}
+
+// refusalIn describes an error of the credentials or of trust, with its fix. It is empty for any other.
+func (r *remote) refusalIn(err error) string {
 	isRefused := errors.Is(err, transport.ErrAuthenticationRequired) || errors.Is(err, transport.ErrAuthorizationFailed) ||
-		errors.Is(err, transport.ErrRepositoryNotFound) || strings.Contains(text, "unable to authenticate")
+		errors.Is(err, transport.ErrRepositoryNotFound) || strings.Contains(err.Error(), "unable to authenticate")
+	var unverified *tls.CertificateVerificationError
 	switch {
 	case isRefused && r.own.values == nil:
 		return "the server refuses, or has no such repository; put a credential for it under --git-credentials"
 	case isRefused:
 		return "the server refuses the credential in " + r.own.folder + ", or has no such repository"
 	case errors.As(err, &unverified):
-		text = fmt.Sprintf("%v; add the server's %s to a credential under --git-credentials", unverified.Err, keyCA)
-	case strings.Contains(text, "knownhosts:"):
-		text = fmt.Sprintf("the server's key is not in %s", filepath.Join(r.own.folder, keyKnownHosts))
+		return fmt.Sprintf("%v; add the server's %s to a credential under --git-credentials", unverified.Err, keyCA)
+	case strings.Contains(err.Error(), "knownhosts:"):
+		return fmt.Sprintf("the server's key is not in %s", filepath.Join(r.own.folder, keyKnownHosts))
+	case errors.Is(err, errBadCredential):
+		return err.Error()
 	}
-	for _, c := range r.credentials {
-		_, encoded, _ := strings.Cut(c.authorization(), " ")
-		for _, secret := range []string{encoded, cmp.Or(c.values[keyPassword], c.values[keyUsername]), c.values[keyProxy]} {
-			if secret != "" {
-				text = strings.ReplaceAll(text, secret, "(hidden)")
-			}
-		}
-	}
-	return text
+	return ""
 }

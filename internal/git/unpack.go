@@ -122,7 +122,7 @@ func (u *unpacking) next(scanner *packfile.Scanner, header *packfile.ObjectHeade
 func (u *unpacking) patch(base stored, delta []byte) ([]byte, error) {
 	_, skipped := binary.Uvarint(delta)
 	if base.Object == nil || skipped <= 0 {
-		return nil, errors.New("the server has sent a delta without its base")
+		return nil, errIncomplete
 	}
 	size, _ := binary.Uvarint(delta[skipped:])
 	u.release(int64(len(delta)))
