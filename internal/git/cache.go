@@ -1,7 +1,7 @@
 // Package git reads commits from remote repositories, over HTTPS and SSH, into a cache in memory.
 // It fetches single commits and no history, writes nothing to disk, and runs no program.
 //
-// It may import rollout/commit, for the shape of a tree.
+// It may import budget, and rollout/commit for the shape of a tree.
 package git
 
 import (
@@ -11,7 +11,6 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-git/go-git/v5/plumbing"
@@ -32,7 +31,7 @@ const (
 type Options struct {
 	// CredentialsDir is read at each fetch. It may be empty.
 	CredentialsDir string
-	// Limit bounds the unpacked size of all that is cached.
+	// Limit bounds the unpacked size of all that is cached, together with the fetches under way.
 	Limit int
 	// Fetched, which may be nil, is told the outcome of each fetch.
 	Fetched func(error)
@@ -41,26 +40,28 @@ type Options struct {
 // Cache holds the commits that were last asked for. It is safe for concurrent use.
 type Cache struct {
 	Options
-	// inFlight is the size of the fetches under way, which Limit bounds too.
-	inFlight atomic.Int64
 
 	mu sync.Mutex
 	// repositories are in order of use, the latest last.
 	repositories []*repository
+	// cached is the sum of their sizes, and claimed is that of the claims.
+	cached, claimed int
 }
 
 // repository is the cached part of one remote.
 type repository struct {
 	url string
-	// size belongs to the cache's lock.
-	size int
+	// size, users and readers belong to the cache's lock. users are those that have or await the turn, and the readers,
+	// who still hold some of its trees. Nothing is gained by dropping those.
+	size, users, readers int
 	// turn is held by the one caller that may use the fields below, so that callers share a fetch.
 	turn  chan struct{}
 	store *store
 	// searched has the commits whose recent ancestors have been fetched.
-	searched map[plumbing.Hash]bool
-	branches map[string]bool
-	failures map[string]failure
+	searched    map[plumbing.Hash]bool
+	branches    map[string]bool
+	branchBytes int
+	failures    map[string]failure
 }
 
 type failure struct {
@@ -75,25 +76,35 @@ func NewCache(options Options) *Cache { return &Cache{Options: options} }
 func (c *Cache) Size() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	total := 0
-	for _, r := range c.repositories {
-		total += r.size
-	}
-	return total
+	return c.cached
 }
 
 // use runs work on a repository, while nobody else does.
 func (c *Cache) use(ctx context.Context, url string, work func(*repository) error) error {
 	r := c.find(url)
+	defer c.leave(r, 0)
 	select {
 	case r.turn <- struct{}{}:
 	case <-ctx.Done():
 		return fmt.Errorf("wait for another fetch of %s: %w", shown(url), ctx.Err())
 	}
 	defer func() { <-r.turn }()
-	err := work(r)
-	c.resize(r, r.store.size)
-	return err
+	return work(r)
+}
+
+// keep counts a reader of a repository that the caller uses, until the function that it returns is called.
+func (c *Cache) keep(r *repository) (done func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r.users, r.readers = r.users+1, r.readers+1
+	return func() { c.leave(r, 1) }
+}
+
+func (c *Cache) leave(r *repository, readers int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	r.users, r.readers = r.users-1, r.readers-readers
+	c.dropIdle()
 }
 
 func (c *Cache) find(url string) *repository {
@@ -108,27 +119,26 @@ func (c *Cache) find(url string) *repository {
 		r.empty()
 	}
 	c.repositories = append(c.repositories, r)
+	r.users++
 	return r
 }
 
-func (r *repository) empty() { r.store, r.searched = newStore(), map[plumbing.Hash]bool{} }
+func (r *repository) empty() {
+	r.store, r.searched, r.branches, r.branchBytes = newStore(), map[plumbing.Hash]bool{}, nil, 0
+}
 
-// resize notes a repository's size, and drops those that were used longest ago until all fit.
-func (c *Cache) resize(r *repository, size int) {
+func (c *Cache) emptyUnlessRead(r *repository) bool {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	r.size = size
-	total := 0
-	for _, cached := range c.repositories {
-		total += cached.size
+	if r.readers == 0 {
+		r.empty()
+		c.resize(r)
 	}
-	c.repositories = slices.DeleteFunc(c.repositories, func(other *repository) bool {
-		if other == r || total <= c.Limit {
-			return false
-		}
-		total -= other.size
-		return true
-	})
+	return r.readers == 0
+}
+
+func (r *repository) forgetFailures(now time.Time) {
+	maps.DeleteFunc(r.failures, func(_ string, f failure) bool { return now.After(f.until) })
 }
 
 // ensure fetches the commits that are missing or, with a depth over 1, the ancestors of all.
@@ -140,14 +150,18 @@ func (c *Cache) ensure(ctx context.Context, r *repository, hashes []plumbing.Has
 	if len(wanted) == 0 {
 		return nil
 	}
-	maps.DeleteFunc(r.failures, func(_ string, f failure) bool { return time.Now().After(f.until) })
+	r.forgetFailures(time.Now())
 	key := fmt.Sprint(wanted, depth)
 	if failed, found := r.failures[key]; found {
 		return failed.err
 	}
 	err := c.fetch(ctx, r, wanted, depth)
 	if errors.Is(err, ErrTooLarge) && r.store.size > 0 && depth == 1 { // Earlier commits take the room.
-		r.empty()
+		if !c.emptyUnlessRead(r) {
+			err = unavailable(fmt.Sprintf("cannot fetch %s: %v", shown(r.url), errCrowded))
+			r.failures[key] = failure{err, time.Now().Add(failureLasts)}
+			return err
+		}
 		err = c.fetch(ctx, r, hashes, depth)
 		key = fmt.Sprint(r.store.missing(hashes), depth)
 	}

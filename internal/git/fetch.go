@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -66,7 +67,7 @@ func (c *Cache) fetch(ctx context.Context, r *repository, wanted []plumbing.Hash
 	case isGone && len(missing) > 0:
 		return kindError{ErrNoSuchCommit, fmt.Sprintf("%s no longer has %s, as after a force push", shown(r.url), describeMissing(missing, err))}
 	case errors.Is(err, ErrTooLarge):
-		return fmt.Errorf("cannot fetch %s: %w, at over %d MiB unpacked; raise the agent's --git-cache-mib", shown(r.url), ErrTooLarge, c.Limit>>20)
+		return fmt.Errorf("cannot fetch %s: %w, at over %d MiB unpacked, with its list of refs; raise the agent's --git-cache-mib", shown(r.url), ErrTooLarge, c.Limit>>20)
 	}
 	return fmt.Errorf("cannot fetch %s: %w", shown(r.url), remote.explain(err))
 }
@@ -84,7 +85,14 @@ func (c *Cache) download(ctx context.Context, from *remote, r *repository, wante
 			c.Fetched(err)
 		}
 	}()
-	session, err := from.open(ctx)
+	memory := &claim{cache: c, repository: r}
+	defer func() {
+		if r.store.size == 0 { // The branches are of no use without a commit.
+			r.empty()
+		}
+		err = cmp.Or(memory.settle(), err)
+	}()
+	session, err := from.open(ctx, memory)
 	if err != nil {
 		return err
 	}
@@ -95,7 +103,10 @@ func (c *Cache) download(ctx context.Context, from *remote, r *repository, wante
 	if err != nil {
 		return err
 	}
-	r.branches = branchesOf(offered)
+	r.branches, r.branchBytes = branchesOf(offered), 0
+	for name := range r.branches {
+		r.branchBytes += len(name) + entryOverhead
+	}
 	request, err := requestFor(offered, wanted, depth, from.isSSH(), r.store)
 	if err != nil {
 		return err
@@ -109,7 +120,11 @@ func (c *Cache) download(ctx context.Context, from *remote, r *repository, wante
 	if request.Capabilities.Supports(capability.Sideband64k) {
 		pack = sideband.NewDemuxer(sideband.Sideband64k, response)
 	}
-	return r.store.unpack(pack, c.Limit, &c.inFlight)
+	offered.References, offered.Peeled = nil, nil // The session would keep them.
+	if err := memory.settle(); err != nil {
+		return err
+	}
+	return r.store.unpack(pack, memory)
 }
 
 // branchesOf has each way to name a branch in targetRevision.

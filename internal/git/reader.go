@@ -7,6 +7,7 @@ import (
 
 	"github.com/go-git/go-git/v5/plumbing"
 
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
 )
 
@@ -28,7 +29,7 @@ func (r Reader) use(url string, work func(*repository) error) error {
 	return err
 }
 
-// Trees implements commit.Repositories.
+// Trees implements commit.Repositories. If the context has a budget.Share, the trees count towards the cache until its work ends.
 func (r Reader) Trees(url string, revisions ...string) (map[string]commit.Entry, error) {
 	hashes, err := hashesOf(revisions...)
 	if err != nil {
@@ -40,7 +41,14 @@ func (r Reader) Trees(url string, revisions ...string) (map[string]commit.Entry,
 			return err
 		}
 		for i, hash := range hashes {
-			trees[revisions[i]] = commit.Entry{Type: commit.Folder, Object: repo.store.revisions[hash].root}
+			root := repo.store.revisions[hash].root
+			if err := repo.store.checkExtent(root); err != nil {
+				return fmt.Errorf("cannot read commit %.7s of %s: %w", hash, shown(url), err)
+			}
+			trees[revisions[i]] = commit.Entry{Type: commit.Folder, Object: root}
+		}
+		if share := budget.From(r.ctx); share != nil {
+			share.AtEnd(r.cache.keep(repo))
 		}
 		return nil
 	})

@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -17,7 +18,9 @@ func (r Reader) refs(url string) (*packp.AdvRefs, error) {
 		return nil, fmt.Errorf("cannot read %s: %w", shown(url), err)
 	}
 	defer remote.close()
-	session, err := remote.open(r.ctx)
+	memory := &claim{cache: r.cache}
+	defer func() { _ = memory.settle() }()
+	session, err := remote.open(r.ctx, memory)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", shown(url), remote.explain(err))
 	}
@@ -26,7 +29,7 @@ func (r Reader) refs(url string) (*packp.AdvRefs, error) {
 	if errors.Is(err, transport.ErrEmptyRemoteRepository) {
 		return packp.NewAdvRefs(), nil
 	} else if err != nil {
-		return nil, fmt.Errorf("cannot read %s: %w", shown(url), remote.explain(err))
+		return nil, fmt.Errorf("cannot read %s: %w", shown(url), remote.explain(cmp.Or(memory.settle(), err)))
 	}
 	return offered, nil
 }

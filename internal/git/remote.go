@@ -14,7 +14,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
 	githttp "github.com/go-git/go-git/v5/plumbing/transport/http"
@@ -30,6 +29,8 @@ type remote struct {
 	// own is the credential for the repository's own URL.
 	own        credential
 	transports []*http.Transport
+	// claim is that of the open session.
+	claim *claim
 }
 
 func newRemote(repoURL, credentialsDir string) (*remote, error) {
@@ -68,7 +69,9 @@ func (r *remote) close() {
 	}
 }
 
-func (r *remote) open(ctx context.Context) (transport.UploadPackSession, error) {
+// open begins a session, which takes the memory for what it receives from a claim.
+func (r *remote) open(ctx context.Context, memory *claim) (transport.UploadPackSession, error) {
+	r.claim = memory
 	endpoint := *r.endpoint // A redirect rewrites it.
 	if !r.isSSH() {
 		return githttp.NewClient(&http.Client{Transport: r}).NewUploadPackSession(&endpoint, nil)
@@ -78,7 +81,9 @@ func (r *remote) open(ctx context.Context) (transport.UploadPackSession, error) 
 		return nil, kindError{errBadCredential, err.Error()}
 	}
 	if deadline, has := ctx.Deadline(); has {
-		endpoint.Proxy.URL = deadlineScheme + ":" + deadline.Format(time.RFC3339Nano)
+		var forget func()
+		endpoint.Proxy.URL, forget = boundedDialer{deadline, memory}.register()
+		defer forget() // The library connects before it returns the session.
 	}
 	return gitssh.DefaultClient.NewUploadPackSession(&endpoint, auth)
 }
@@ -122,11 +127,20 @@ func (r *remote) RoundTrip(request *http.Request) (*http.Response, error) {
 		request.Header.Set("Authorization", header)
 	}
 	response, err := t.RoundTrip(request)
-	if err == nil && response.StatusCode == http.StatusNonAuthoritativeInfo && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
+	if err != nil {
+		return nil, err
+	}
+	if response.Body = (counting{response.Body, r.claim}); response.StatusCode >= http.StatusMultipleChoices {
+		response.Body = http.MaxBytesReader(nil, response.Body, maxErrorBytes)
+	}
+	if response.StatusCode == http.StatusNonAuthoritativeInfo && strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") {
 		response.StatusCode = http.StatusUnauthorized // It is a page to sign in on, as from Azure DevOps.
 	}
-	return response, err
+	return response, nil
 }
+
+// maxErrorBytes is how much is read of the page that comes with an error. The library quotes all of it.
+const maxErrorBytes = 16 << 10
 
 func (c credential) authorization() string {
 	username, password := c.values[keyUsername], c.values[keyPassword]

@@ -13,6 +13,8 @@ type store struct {
 	objects map[plumbing.Hash]stored
 	// revisions has the commits, and the annotated tags as the commits that they name.
 	revisions map[plumbing.Hash]revision
+	// extents has those of the folders that checkExtent has been through.
+	extents map[*commit.Object]extent
 	// latest is the newest commit of the last fetch.
 	latest plumbing.Hash
 	size   int
@@ -30,7 +32,7 @@ type revision struct {
 }
 
 func newStore() *store {
-	return &store{objects: map[plumbing.Hash]stored{}, revisions: map[plumbing.Hash]revision{}}
+	return &store{objects: map[plumbing.Hash]stored{}, revisions: map[plumbing.Hash]revision{}, extents: map[*commit.Object]extent{}}
 }
 
 func (s *store) missing(hashes []plumbing.Hash) []plumbing.Hash {

@@ -1,14 +1,15 @@
 package git
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
 	"io"
 	"maps"
+	"math"
 	"slices"
 	"strings"
-	"sync/atomic"
 
 	"github.com/go-git/go-git/v5/plumbing"
 	"github.com/go-git/go-git/v5/plumbing/filemode"
@@ -18,35 +19,34 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
 )
 
-// ErrTooLarge means that the commits do not fit into the cache.
-var ErrTooLarge = errors.New("it is too large")
-
-// errCrowded means that they may fit once other fetches have ended.
-var errCrowded = errors.New("other fetches take the memory for now")
-
-// What an object, and an entry of a folder, take beside their bytes.
-const objectOverhead, entryOverhead = 160, 64
+const (
+	// What an object, and an entry of a folder, take beside their bytes.
+	objectOverhead, entryOverhead = 160, 64
+	// unpackingOverhead is what each object takes beside that, until its pack has been read.
+	unpackingOverhead = 128
+	// maxTags is how many tags may lead from one to the next.
+	maxTags = 100
+)
 
 // unpacking is one pack on its way into a store, which takes all of it or nothing.
 type unpacking struct {
 	*store
 	added map[plumbing.Hash]stored
 	order []plumbing.Hash
-	// taken is the size of what has been added, and inFlight is that of all the cache's fetches.
-	taken, limit int64
-	inFlight     *atomic.Int64
+	claim *claim
+	// taken is the size of what has been added.
+	taken int64
 }
 
 // unpack checks each object's size before it is inflated, which the library's own parser cannot do.
-func (s *store) unpack(pack io.Reader, limit int, inFlight *atomic.Int64) error {
-	u := &unpacking{store: s, added: map[plumbing.Hash]stored{}, limit: int64(limit), inFlight: inFlight}
-	defer func() { u.release(u.taken) }()
+func (s *store) unpack(pack io.Reader, memory *claim) error {
+	u := &unpacking{store: s, added: map[plumbing.Hash]stored{}, claim: memory}
 	scanner := packfile.NewScanner(pack)
 	_, count, err := scanner.Header()
 	if err != nil {
 		return err
 	}
-	if err := u.take(int64(count) * objectOverhead); err != nil {
+	if err := cmp.Or(u.take(int64(count)*objectOverhead), memory.take(int(count)*unpackingOverhead)); err != nil {
 		return err
 	}
 	byOffset := map[int64]stored{}
@@ -73,18 +73,13 @@ func (s *store) unpack(pack io.Reader, limit int, inFlight *atomic.Int64) error 
 }
 
 func (u *unpacking) take(size int64) error {
-	if size < 0 || size > u.limit-int64(u.size)-u.taken {
-		return ErrTooLarge
-	}
-	if u.taken += size; u.inFlight.Add(size) > u.limit {
-		return errCrowded
-	}
-	return nil
+	u.taken += size
+	return u.claim.take(int(min(size, math.MaxInt)))
 }
 
 func (u *unpacking) release(size int64) {
 	u.taken -= size
-	u.inFlight.Add(-size)
+	u.claim.release(int(size))
 }
 
 func (u *unpacking) find(hash plumbing.Hash) stored { return cmp.Or(u.objects[hash], u.added[hash]) }
@@ -125,11 +120,17 @@ func (u *unpacking) patch(base stored, delta []byte) ([]byte, error) {
 		return nil, errIncomplete
 	}
 	size, _ := binary.Uvarint(delta[skipped:])
-	u.release(int64(len(delta)))
+	defer u.release(int64(len(delta)))
 	if err := u.take(int64(size)); err != nil {
 		return nil, err
 	}
-	return packfile.PatchDelta(base.Data, delta)
+	// The library doubles its buffer as it goes, so the result is copied to one of the right size.
+	if err := u.claim.take(2 * int(size)); err != nil {
+		return nil, err
+	}
+	defer u.claim.release(2 * int(size))
+	data, err := packfile.PatchDelta(base.Data, delta)
+	return bytes.Clone(data), err
 }
 
 // fixedBuffer refuses more than its capacity.
@@ -154,7 +155,7 @@ func (u *unpacking) link() (map[plumbing.Hash]revision, error) {
 		case plumbing.TreeObject:
 			err = u.linkFolder(added)
 		case plumbing.CommitObject, plumbing.TagObject:
-			revisions[hash], err = u.revisionOf(hash)
+			revisions[hash], err = u.revisionOf(hash, 0)
 		default:
 		}
 		if err != nil {
@@ -175,6 +176,12 @@ func (s stored) decode(into object.Object) error {
 }
 
 func (u *unpacking) linkFolder(folder stored) error {
+	// The library copies the folder, and makes a list in which the shortest entry takes a few times its bytes.
+	const copies = 6
+	if err := u.claim.take(copies * len(folder.Data)); err != nil {
+		return err
+	}
+	defer u.claim.release(copies * len(folder.Data))
 	var tree object.Tree
 	if err := cmp.Or(folder.decode(&tree), u.take(int64(len(tree.Entries))*entryOverhead)); err != nil {
 		return err
@@ -199,26 +206,32 @@ func (u *unpacking) linkFolder(folder stored) error {
 	return nil
 }
 
-// revisionOf is zero for a tag of something other than a commit.
-func (u *unpacking) revisionOf(hash plumbing.Hash) (revision, error) {
+// revisionOf is zero for a tag of something other than a commit. tags counts those that have led to the object.
+func (u *unpacking) revisionOf(hash plumbing.Hash, tags int) (revision, error) {
 	found := u.find(hash)
+	if found.Object == nil {
+		return revision{}, errIncomplete
+	}
+	// Git writes these two headers first. The library would decode all the others too, and the message.
+	first, rest, _ := bytes.Cut(found.Data, []byte("\n"))
+	second, _, _ := bytes.Cut(rest, []byte("\n"))
 	if found.kind == plumbing.TagObject {
-		var tag object.Tag
-		if err := found.decode(&tag); err != nil || tag.TargetType != plumbing.CommitObject && tag.TargetType != plumbing.TagObject {
-			return revision{}, err
+		if tags == maxTags || string(second) != "type commit" && string(second) != "type tag" {
+			return revision{}, nil
 		}
-		return u.revisionOf(tag.Target)
+		return u.revisionOf(hashAfter("object ", first), tags+1)
 	}
-	var decoded object.Commit
-	if err := found.decode(&decoded); err != nil {
-		return revision{}, err
-	}
-	r := revision{root: u.find(decoded.TreeHash).Object}
-	if len(decoded.ParentHashes) > 0 {
-		r.parent = decoded.ParentHashes[0]
-	}
+	r := revision{root: u.find(hashAfter("tree ", first)).Object, parent: hashAfter("parent ", second)}
 	if r.root == nil {
 		return r, errIncomplete
 	}
 	return r, nil
+}
+
+// hashAfter is zero for any other header.
+func hashAfter(name string, header []byte) plumbing.Hash {
+	if value, has := bytes.CutPrefix(header, []byte(name)); has && len(value) == 2*len(plumbing.ZeroHash) {
+		return plumbing.NewHash(string(value))
+	}
+	return plumbing.ZeroHash
 }
