@@ -1,28 +1,30 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 )
 
-func (c *controller) judgeCommits(ctx context.Context, response *decide.Response) (err error) {
-	query := response.Query
+func (c *controller) judgeCommits(ctx context.Context, query decide.Query) ([]change.Verdict, error) {
+	return commit.Judge(c.questionOf(query), c.git.Reader(ctx), func(before, after []string) (bool, error) {
+		if c.api.offline() {
+			return false, nil
+		}
+		from, err := c.render(ctx, query, before)
+		if err != nil {
+			return false, err
+		}
+		to, err := c.render(ctx, query, after)
+		return from.DiffersOnlyInImages(to), err
+	})
+}
+
+// questionOf completes a query's question with the name that Argo CD knows the Application by.
+func (c *controller) questionOf(query decide.Query) commit.Question {
 	question := *query.Question
 	question.Application = query.Application.Instance(c.Cluster.ArgoCDNamespace)
-	response.Verdicts, err = commit.Judge(question, c.git.Reader(ctx), func(before, after []string) bool {
-		if c.api.offline() {
-			return false
-		}
-		from, fromErr := c.render(ctx, query, before)
-		to, toErr := c.render(ctx, query, after)
-		err := cmp.Or(fromErr, toErr)
-		response.Provisional = response.Provisional || err != nil && !errors.Is(err, argocd.ErrRejected)
-		return err == nil && from.DiffersOnlyInImages(to)
-	})
-	return err
+	return question
 }

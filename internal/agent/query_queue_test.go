@@ -65,12 +65,12 @@ func TestNeitherARefusalNorAPanicIsAnAnswer(t *testing.T) {
 			panic("a bug")
 		}
 		_ = budget.From(ctx).Take("it", 1<<30)
-		return decide.Response{Query: query, Same: true, Reading: check.Reading{Outcome: check.Good}}
+		return decide.Response{Query: query, Empty: true, Reading: check.Reading{Outcome: check.Good}}
 	})
 	for range 2 * queriesPerLane {
 		for target, want := range map[string]error{"panics": errPanicked, "large": budget.ErrTooLarge} {
-			if r := <-askOnce(q, target, decide.Renders); r.Same || !errors.Is(r.Err, want) {
-				t.Errorf("%s: same is %t, with %v", target, r.Same, r.Err)
+			if r := <-askOnce(q, target, decide.Renders); r.Empty || !errors.Is(r.Err, want) {
+				t.Errorf("%s: empty is %t, with %v", target, r.Empty, r.Err)
 			}
 			if r := <-askOnce(q, target, decide.Check); r.Reading.Outcome != check.Inconclusive {
 				t.Errorf("%s: the reading is %+v", target, r.Reading)

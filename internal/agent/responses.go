@@ -3,9 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -18,13 +16,15 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 	response, name := decide.Response{Query: query}, query.Application
 	switch query.Topic {
 	case decide.Renders:
-		response.Err = c.compareRenders(ctx, &response)
+		response.Likeness, response.BeforeDigest, response.Err = c.compareRenders(ctx, query)
+	case decide.Files:
+		response.Likeness, response.Err = c.compareFiles(ctx, query)
 	case decide.Pins:
 		var render manifest.Render
 		render, response.Err = c.render(ctx, query, query.After)
 		response.Empty = !render.HasObjects()
 	case decide.Commits:
-		response.Err = c.judgeCommits(ctx, &response)
+		response.Verdicts, response.Err = c.judgeCommits(ctx, query)
 	case decide.Effects:
 		response.Objection, response.Err = c.askGuards(ctx, query)
 	case decide.Health:
@@ -48,7 +48,8 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 		response.Report, response.Err = c.inspect(ctx, query)
 	}
 	if response.Err != nil {
-		response.Refused, response.Err = errors.Is(response.Err, argocd.ErrRejected), errors.New(observed.Brief(response.Err.Error()))
+		response.FromArgoCD = errors.Is(response.Err, argocd.ErrRejected) || errors.Is(response.Err, argocd.ErrFailed)
+		response.Err = errors.New(observed.Brief(response.Err.Error()))
 	}
 	return response
 }
@@ -89,42 +90,6 @@ func (c *controller) treeOf(ctx context.Context, query decide.Query) ([]argocd.N
 	nodes, err := c.api.client().ResourceTree(ctx, query.Application.Namespace, query.Application.Name)
 	c.metrics.requested(string(query.Topic), err)
 	return nodes, err
-}
-
-// compareRenders takes one render if the other's digest is known and the same, and three if they differ.
-func (c *controller) compareRenders(ctx context.Context, response *decide.Response) error {
-	query := response.Query
-	after, err := c.render(ctx, query, query.After)
-	if response.Same = err == nil && after.Digest() == query.BeforeDigest; err != nil || response.Same {
-		return err
-	}
-	before, err := c.render(ctx, query, query.Before)
-	if err != nil {
-		response.BeforeFailed = errors.Is(err, argocd.ErrRejected)
-		return fmt.Errorf("the earlier revision cannot be rendered: %w", err)
-	}
-	response.BeforeDigest = before.Digest()
-	if response.Same = response.BeforeDigest == after.Digest(); response.Same || len(before) != len(after) {
-		return nil
-	}
-	// A server that refuses the capitals leaves the renders different.
-	again, err := c.render(ctx, query, withCommitsInCapitals(query.Before))
-	if err != nil && !errors.Is(err, argocd.ErrRejected) {
-		return err
-	}
-	response.Same = before.DiffersOnlyByChance(after, again)
-	return nil
-}
-
-// withCommitsInCapitals names the same revisions under another key of Argo CD's cache, which gets a second render of them.
-func withCommitsInCapitals(revisions []string) []string {
-	respelt := make([]string, len(revisions))
-	for i, revision := range revisions {
-		if respelt[i] = revision; len(revision) >= 40 && strings.Trim(revision, "0123456789abcdef") == "" {
-			respelt[i] = strings.ToUpper(revision)
-		}
-	}
-	return respelt
 }
 
 func (c *controller) render(ctx context.Context, query decide.Query, revisions []string) (manifest.Render, error) {

@@ -23,10 +23,7 @@ func (r Render) Digest() string {
 
 // HasObjects is false for a render that has at most hooks.
 func (r Render) HasObjects() bool {
-	return slices.ContainsFunc(r, func(object document.Document) bool {
-		helmHook := object.Annotation("helm.sh/hook")
-		return object.Annotation("argocd.argoproj.io/hook") == "" && (helmHook == "" || helmHook == "crd-install")
-	})
+	return slices.ContainsFunc(r, func(object document.Document) bool { return !IsHook(object) })
 }
 
 // DiffersOnlyByChance reports whether other differs only in fields that are random, as with randAlphaNum.
@@ -61,7 +58,7 @@ func (r Render) DiffersOnlyInImages(other Render) bool {
 	}
 	differs := false
 	for i := range r {
-		if ObjectOf(r[i]).IsSecret() && len(r[i].Object("data"))+len(r[i].Object("stringData")) > 0 {
+		if isMaskedSecret(r[i]) {
 			return false
 		}
 		for _, field := range Diff(r[i], other[i]) {

@@ -115,9 +115,9 @@ func (r Reviewer) changesOf(ctx context.Context, a automation, application docum
 	if len(question.Tools) == 0 {
 		question.Tools = []string{application.Text("status", "sourceType")}
 	}
-	verdicts, err := commit.Judge(question, r.Git, func(from, to []string) bool {
+	verdicts, err := commit.Judge(question, r.Git, func(from, to []string) (bool, error) {
 		before, after, err := r.Render(ctx, application, from, to)
-		return err == nil && before.DiffersOnlyInImages(after)
+		return before.DiffersOnlyInImages(after), err
 	})
 	var parts []change.Change
 	for _, c := range changes {

@@ -36,7 +36,7 @@ type Question struct {
 }
 
 // OnlyImages reports whether the renders at two lists of revisions differ in container images, and in nothing else.
-type OnlyImages func(before, after []string) bool
+type OnlyImages func(before, after []string) (bool, error)
 
 // judging is the work on one commit.
 type judging struct {
@@ -71,8 +71,12 @@ func Judge(q Question, repositories Repositories, onlyImages OnlyImages) ([]chan
 		}
 		// Argo CD renders with the other changes, which could hide an edit and then stay pinned.
 		rendersAlone := len(changes) == 1 && !c.HasOverlay()
-		if rendersAlone && j.mayBeImages(edits) && onlyImages(q.Before.Revisions(), q.After.Revisions()) {
-			countAsImages(edits)
+		if rendersAlone && j.mayBeImages(edits) {
+			if only, err := onlyImages(q.Before.Revisions(), q.After.Revisions()); err != nil {
+				return nil, err
+			} else if only {
+				countAsImages(edits)
+			}
 		}
 		verdict, err := j.verdictOn(edits)
 		if err != nil {

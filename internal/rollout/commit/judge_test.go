@@ -1,6 +1,7 @@
 package commit_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
@@ -154,9 +155,13 @@ func TestWhichClassGetsAFile(t *testing.T) {
 func TestTheRenderAndADiscoveredPluginHaveTheirSay(t *testing.T) {
 	h := history{}.then(monorepo, files{"base/app.yaml": ""}, bump)
 	q := commit.Question{Before: inputsAt(t, overlay, "0"), After: inputsAt(t, overlay, "1"), Policy: policyOf(t, splitting)}
-	verdicts, err := commit.Judge(q, h, func(before, after []string) bool { return before[0] == "0" && after[0] == "1" })
+	verdicts, err := commit.Judge(q, h, func(before, after []string) (bool, error) { return before[0] == "0" && after[0] == "1", nil })
 	if must(t, err); describe(verdicts[0].Automatic) != "image base/app.yaml" {
 		t.Errorf("a render that differs only in images gives %+v", verdicts)
+	}
+	down := errors.New("no answer")
+	if verdicts, err := commit.Judge(q, h, func(_, _ []string) (bool, error) { return false, down }); !errors.Is(err, down) {
+		t.Errorf("a render that fails gives %+v and %v", verdicts, err)
 	}
 	q.Before, q.After, q.Tools = inputsAt(t, umbrella, "1"), inputsAt(t, umbrella, "2"), []string{"Plugin"}
 	verdicts, err = commit.Judge(q, h, never)
@@ -175,7 +180,7 @@ func TestTheRenderIsNotAskedWhereItWouldMislead(t *testing.T) {
 		},
 		"it would leave its class's waves": {Before: inputsAt(t, umbrella, "1"), After: inputsAt(t, umbrella, "2"), Policy: policyOf(t, apart)},
 	} {
-		verdicts, err := commit.Judge(q, h, func(_, _ []string) bool { return true })
+		verdicts, err := commit.Judge(q, h, func(_, _ []string) (bool, error) { return true, nil })
 		if must(t, err); strings.Contains(describe(verdicts[0].Automatic), "image") {
 			t.Errorf("%s: %+v", name, verdicts)
 		}

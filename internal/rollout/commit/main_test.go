@@ -125,7 +125,7 @@ func inputsAt(t fataler, sources, revision string) change.Inputs {
 	return inputs
 }
 
-func never(_, _ []string) bool { return false }
+func never(_, _ []string) (bool, error) { return false, nil }
 
 func (h history) judge(p *policy.Policy, before, after change.Inputs) (change.Verdict, error) {
 	verdicts, err := commit.Judge(commit.Question{Application: "web-dev", Before: before, After: after, Policy: p}, h, never)

@@ -101,7 +101,7 @@ type comparison struct {
 
 func newArgo() *argo {
 	return &argo{
-		now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), head: release{1, 1, 1, 1}, commits: []values{{}, {1, 1, 1}}, builds: map[int]int{},
+		now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), head: release{1, 1, 1, 1}, commits: []values{{}, {1, 1, 1, 0}}, builds: map[int]int{},
 		broken: map[int]bool{}, sick: map[int]bool{}, byName: map[string]*application{},
 		set: observed.Set{Meta: observed.Meta{Name: observed.Name{Namespace: "argocd", Name: "web"}, UID: "web"}},
 	}

@@ -67,9 +67,15 @@ func TestCommitThatOnlyARenderOrASecretShowsRollsOutInWaves(t *testing.T) {
 
 func TestCommitsWithoutRenders(t *testing.T) {
 	down := func(decide.Query) *decide.Response { return &decide.Response{Err: errors.New("no answer")} }
+	onlyGit := func(q decide.Query) *decide.Response {
+		if q.Topic == decide.Files {
+			return nil
+		}
+		return down(q)
+	}
 	gone := func(q decide.Query) *decide.Response {
-		if q.Topic == decide.Renders || q.Topic == decide.Pins {
-			return &decide.Response{Err: errors.New("no such commit"), Refused: true, BeforeFailed: true}
+		if q.Topic == decide.Renders || q.Topic == decide.Pins || q.Topic == decide.Files {
+			return &decide.Response{Err: errors.New("no such commit"), FromArgoCD: q.Topic != decide.Files}
 		}
 		return nil
 	}
@@ -83,10 +89,11 @@ func TestCommitsWithoutRenders(t *testing.T) {
 	}{
 		"no account, Synced":          {"any", nil, unrelated, false, status.UpToDate, ""},
 		"no account, OutOfSync":       {"any", nil, newSetting, false, status.UpToDate, "dev:1"},
-		"an outage, Synced":           {"any", down, unrelated, false, status.ComparingRenders, ""},
-		"an outage, OutOfSync":        {"any", down, newSetting, false, status.UpToDate, "dev:1"},
+		"an outage, Synced":           {"any", onlyGit, unrelated, false, status.UpToDate, ""},
+		"an outage, OutOfSync":        {"any", onlyGit, newSetting, false, status.UpToDate, "dev:1"},
+		"an outage of Git too":        {"any", down, newSetting, false, status.ManualChange, ""},
 		"an outage, and a split":      {"chart_version", down, newSetting, true, status.ManualChange, "dev:2"},
-		"a pin is gone, and no need":  {"any", gone, unrelated, false, status.UpToDate, "dev:1"},
+		"a pin is gone, and no need":  {"any", gone, unrelated, false, status.ManualChange, ""},
 		"a pin is gone, and a split":  {"chart_version", gone, newSetting, true, status.ComparisonFailed, ""},
 		"a pin is gone, and it holds": {"chart_version", gone, newSetting, false, status.ManualChange, ""},
 	} {
@@ -96,6 +103,7 @@ func TestCommitsWithoutRenders(t *testing.T) {
 			if w.push(c.edit); c.bumps {
 				w.bump("dev")
 			}
+			w.settle()
 			w.settle()
 			w.expect("dev", c.reason, "")
 			w.expectStarted(c.started)
@@ -126,7 +134,7 @@ func TestRenderChange(t *testing.T) {
 		w.expect("prod", status.ManualChange, "")
 		w.editByHand(w.app("prod"))
 		w.settle()
-		w.expectLive("prod", content{1, 0, 1, 1, values{1, 1, 1}})
+		w.expectLive("prod", content{1, 0, 1, 1, values{1, 1, 1, 0}})
 		w.bump("dev")
 		w.settle()
 		w.expectStarted("dev:2 prod:2")
@@ -165,7 +173,7 @@ func TestStatusKeepsItsHeldChangeThroughARepair(t *testing.T) {
 			t.Fatalf("it is %+v", w.status("dev"))
 		}
 	}
-	w.expectLive("dev", content{1, 0, 1, 1, values{1, 1, 1}})
+	w.expectLive("dev", content{1, 0, 1, 1, values{1, 1, 1, 0}})
 }
 
 func TestSyncedApplicationWithNoHistoryIsAdoptedOnlyIfThatIsTrue(t *testing.T) {
@@ -199,10 +207,10 @@ func TestRecordOfVersion1LosesThePinsThatWereNeverDeployed(t *testing.T) {
 	w.settle()
 	w.expect("dev", status.ManualChange, "")
 	w.expectStarted("")
-	w.expectLive("dev", content{1, 0, 1, 1, values{1, 1, 1}})
+	w.expectLive("dev", content{1, 0, 1, 1, values{1, 1, 1, 0}})
 	w.bump("dev")
 	w.settle()
-	w.expectLive("dev", content{2, 0, 1, 1, values{1, 1, 1}})
+	w.expectLive("dev", content{2, 0, 1, 1, values{1, 1, 1, 0}})
 }
 
 func TestApprovalOfACreateOutlivesVersion1(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -25,6 +26,12 @@ type pendingChange struct {
 	unjudged bool
 	// masked is true for a commit that renders the same, while a Secret's values differ.
 	masked bool
+	// mayBeNothing is true for a commit that is held only because it cannot be shown to be inert.
+	mayBeNothing bool
+	// likeness is that of a commit to the baseline's.
+	likeness manifest.Likeness
+	// editsFiles is true if Git shows that a commit edits the source, although it is inert as far as its render shows.
+	editsFiles bool
 	// verdict is set for a commit that has been inspected.
 	verdict *change.Verdict
 	// released is true if the record's Release covers it. If that is what makes it automatic, releasedIn is the class that it takes.
@@ -52,13 +59,20 @@ func (c *pendingChange) isUnjudged() bool { return c.unjudged }
 // bringsAll is true of a change that cannot be deployed without all the others.
 func (c *pendingChange) bringsAll() bool { return c.BringsAll() }
 
-// holdsOthers is false for what is pinned or comes along without anyone's say: it may be mere chance.
+// holdsOthers reports whether this change keeps automatic ones from being synced. One that may be mere chance does not.
 func (c *pendingChange) holdsOthers() bool {
-	return c.isHeld() && !c.masked && c.Part != change.Content
+	return c.isHeld() && !c.masked && !c.mayBeNothing && c.Part != change.Content
 }
 
 // isUnread is true of a commit that changes no file of the Application's, which is surer than an equal render.
-func (c *pendingChange) isUnread() bool { return c.verdict != nil && c.verdict.IsEmpty() }
+func (c *pendingChange) isUnread() bool {
+	return c.likeness == manifest.Unread || c.verdict != nil && c.verdict.IsEmpty()
+}
+
+// isUndecided is true of a commit that neither its render nor Git could judge. It waits for a person.
+func (c *pendingChange) isUndecided() bool {
+	return c.manual && (c.likeness == manifest.Blind || c.likeness == manifest.Unrendered)
+}
 
 func (c *pendingChange) splits() bool {
 	return !c.Tied && !slices.ContainsFunc(c.classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit })

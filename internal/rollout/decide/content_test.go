@@ -48,16 +48,18 @@ type values struct {
 	setting, password int
 	// hook is in no object that Argo CD compares.
 	hook int
+	// token is in a Secret that is a hook, so no render shows it either.
+	token int
 }
 
 // objects is the content without its hook.
 func (c content) objects() content {
-	c.hook = 0
+	c.hook, c.token = 0, 0
 	return c
 }
 
 func (c content) masked() content {
-	c.password = 0
+	c.password, c.token = 0, 0
 	return c
 }
 

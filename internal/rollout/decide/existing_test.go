@@ -155,7 +155,7 @@ func TestTreesAreReadLessOftenAsAWaitGoesOn(t *testing.T) {
 
 func TestTreesWaitForASyncThatCannotBeRendered(t *testing.T) {
 	w := missingWorld(t, charts("split", "", "approval: true"))
-	w.alwaysAnswer(decide.Pins, decide.Response{Err: errors.New("no such commit"), Refused: true})
+	w.alwaysAnswer(decide.Pins, decide.Response{Err: errors.New("no such commit"), FromArgoCD: true})
 	w.approve()
 	w.wait(5 * time.Minute)
 	if count := w.treesRead("dev"); count > 1 {

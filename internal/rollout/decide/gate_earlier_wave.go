@@ -1,6 +1,9 @@
 package decide
 
 import (
+	"cmp"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -26,6 +29,8 @@ func (earlierWaveGate) check(s *survey, on subject) *explanation {
 		lagging := w.lagging
 		if on.change.bringsAll() { // It brings all inputs at once, so it waits for the rollouts of every class.
 			lagging = w.laggingAny
+		} else if on.change.Part == change.Commit {
+			lagging = cmp.Or(lagging, w.undecided)
 		}
 		if lagging != nil {
 			return lagging.blocks(because(status.EarlierWave, "waits for wave %s: %s %s", on.class.Waves[i].Name, s.own.nameOf(lagging.app), lagging.text))

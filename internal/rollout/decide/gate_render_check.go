@@ -28,7 +28,9 @@ func (renderCheckGate) check(s *survey, on subject) *explanation {
 	switch response := a.memory.responseOn(Pins, digest); {
 	case response == nil:
 		return because(status.ComparingRenders, "checking that %s renders with the other changes pinned", next.summary).then(ask)
-	case response.Refused:
+	case response.Err != nil && !response.lasting:
+		return because(status.ComparingRenders, "cannot tell yet that %s renders with the other changes pinned: %v", next.summary, response.Err).then(ask)
+	case response.FromArgoCD:
 		return because(status.ComparisonFailed, "%s cannot be rendered with the other changes pinned: %v; "+
 			"if a pinned revision is gone, sync the Application in Argo CD", next.summary, response.Err).then(ask)
 	case response.Err == nil && response.Empty && a.guardsPruning() && !a.record.New:

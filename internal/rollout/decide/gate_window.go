@@ -57,7 +57,9 @@ func (in *Input) closedWindow(a *app, manual bool) *explanation {
 		case refused:
 		case response == nil || in.Now.After(response.seenAt.Add(windowsLast)):
 			open, closed = false, because(status.Refreshing, "asking Argo CD whether a global project has a sync window for it")
-		case response.Err == nil: // After an error, the project's own windows count. At worst Argo CD parks the sync.
+		case response.Err != nil && !response.lasting:
+			open, closed = false, because(status.Refreshing, "cannot tell whether a global project has a sync window for it: %v", response.Err)
+		case response.Err == nil: // While an error lasts, the project's own windows count. Argo CD parks a sync that another forbids.
 			open = true
 		}
 		closed = closed.then(ask)

@@ -3,6 +3,7 @@ package decide
 import (
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
@@ -16,8 +17,10 @@ type Topic string
 
 // The topics.
 const (
-	// Renders asks whether an Application renders the same at the revisions Before and After.
+	// Renders asks for the Likeness of an Application's renders at the revisions Before and After.
 	Renders Topic = "renders"
+	// Files asks Git for the Likeness of the Question's commits.
+	Files Topic = "files"
 	// Pins asks whether it renders any object at the revisions After.
 	Pins Topic = "pins"
 	// Commits asks for the verdicts on the Question's commits, which come from Git.
@@ -59,18 +62,18 @@ type Query struct {
 	// subject changes when earlier responses stop being of use.
 	subject string
 	at      time.Time
+	// beforeInputs is the digest of the inputs that Before is of.
+	beforeInputs string
 }
 
-// Response has the fields of its Topic, or Err.
+// Response has the fields of its Topic, or Err. An error is no answer, whatever it says, so Memory keeps none beside it.
 type Response struct {
 	Query
-	Same     bool
+	Likeness manifest.Likeness
 	Empty    bool
 	Health   []observed.ObjectHealth
 	Report   snapshot.Report
 	Verdicts []change.Verdict
-	// Provisional is that of record.Commits.
-	Provisional bool
 	// Objection says which guard holds the sync, and for which objects.
 	Objection string
 	// Reading is that of a Check, which never has Err.
@@ -84,8 +87,10 @@ type Response struct {
 	seenAt time.Time
 
 	Err error
-	// Refused is true if Err is Argo CD's own word that it cannot render, and BeforeFailed if that is only so at Before.
-	Refused, BeforeFailed bool
+	// FromArgoCD is true if Argo CD itself has reported Err, and false if it could not be asked.
+	FromArgoCD bool
+	// lasting is true once the query has failed so often in a row that another witness should be asked, or a person.
+	lasting bool
 }
 
 type queryMemory struct {
@@ -95,10 +100,14 @@ type queryMemory struct {
 	failures int
 }
 
-// A query that failed is asked again after firstRetry, and then twice as late each time.
 const (
-	firstRetry        = 5 * time.Second
-	maxRetryDoublings = 3
+	// A query that failed is asked again after firstRetry, and then twice as late each time.
+	firstRetry        = time.Second
+	maxRetryDoublings = 5
+	// healthRetry is for the one query that a timeout waits for.
+	healthRetry = 5 * time.Second
+	// lastingFailures take 15 seconds at the least.
+	lastingFailures = 5
 )
 
 // AddResponse stores a response for the next pass.
@@ -110,6 +119,9 @@ func (m *Memory) AddResponse(response Response) {
 	failures := 0
 	if response.Err != nil {
 		failures = s.queries[response.key].failures + 1
+		response = Response{Query: response.Query, Err: response.Err, FromArgoCD: response.FromArgoCD, lasting: failures >= lastingFailures}
+	} else if response.Topic == Renders {
+		s.rendered = knownRender{response.beforeInputs, response.BeforeDigest}
 	}
 	response.Deployment, response.Question, response.Sync, response.Check = snapshot.Deployment{}, nil, nil, nil // They would be kept for a whole fleet.
 	s.queries[response.key] = &queryMemory{response: &response, failures: failures}
@@ -134,9 +146,8 @@ func (p *pass) ask(a *app, topic Topic, subject string, every time.Duration, fil
 	asked, response := a.memory.queries[topic], a.memory.responseOn(topic, subject)
 	asked.response = response
 	if response != nil && response.Err != nil {
-		every = firstRetry
-		if topic != Health { // A timeout waits for that one.
-			every <<= min(asked.failures-1, maxRetryDoublings)
+		if every = firstRetry << min(asked.failures-1, maxRetryDoublings); topic == Health {
+			every = healthRetry
 		}
 	}
 	switch {

@@ -1,6 +1,7 @@
 package decide_test
 
 import (
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/dev/seeded"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -132,6 +134,7 @@ func newSimulation(t *testing.T, r *rand.Rand) *simulation {
 	}
 	s.fields = fields
 	s.world = seeded.Pick(r, deployedWorld, deployedWorld, newWorld)(t, fields, names...)
+	s.hasSecretHook = r.IntN(3) == 0
 	s.onStart, s.onApply, s.misreports = s.check, s.checkContent, func() bool { return r.IntN(3) == 0 }
 	return s
 }
@@ -147,6 +150,13 @@ func (s *simulation) interleave() {
 	if r.IntN(4) == 0 { // Later on, an Application is seldom Synced, and a misreport needs one that is.
 		s.push(newSetting)
 	}
+	s.refuses = func(decide.Query) *decide.Response {
+		if r.IntN(10) > 0 {
+			return nil
+		}
+		return &decide.Response{Err: errors.New("no answer"), FromArgoCD: r.IntN(2) == 0}
+	}
+	defer func() { s.refuses = nil }()
 	for range stepsPerSimulation {
 		s.now = s.now.Add(time.Duration(r.IntN(200)) * time.Millisecond)
 		a := seeded.Pick(r, s.apps...)
@@ -208,7 +218,10 @@ func (s *simulation) disturb(a *application) {
 	case 11:
 		s.commands.Pauses = map[string]record.Pause{a.Name.Name: {Until: s.now.Add(10 * time.Second)}}
 	case 12:
-		s.commitValues(func(v *values) { *seeded.Pick(r, &v.hook, &v.password)++ })
+		if s.commitValues(func(v *values) { *seeded.Pick(r, &v.hook, &v.password)++ }); s.hasSecretHook && r.IntN(2) == 0 {
+			s.commits[s.head.commit] = s.commits[s.head.commit-1]
+			s.commits[s.head.commit].token++
+		}
 	case 13:
 		s.builds[s.head.chart]++
 		s.hardRefresh(a)

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -23,6 +25,12 @@ func (s *survey) syncingState(a *app) state {
 	}
 	superseding := slices.IndexFunc(a.policy().Terminations, func(t rule.TerminationRule) bool { return t.Supersede })
 	if superseding < 0 || chosen.next == nil || !a.isSupersededBy(chosen.next) {
+		return current
+	}
+	if f := s.compareWithRunning(a, chosen.next); !f.IsChange() {
+		if current.explanation = *current.then(f.followUps...); f.err != nil {
+			current.explanation = *current.noting(f.explain("whether the new commit should end this sync").message)
+		}
 		return current
 	}
 	if confirm := a.confirmRunningInputs(); confirm != nil {
@@ -47,6 +55,19 @@ func (a *app) isSupersededBy(next *candidate) bool {
 	// Fewer changes than are running, say after a gate has closed, are nothing newer.
 	isNewer := !a.policy().AgentStarts || slices.ContainsFunc(next.changes, a.isUntried) || a.attemptIsWithdrawn()
 	return isNewer && !attempt.Inputs.Repeats(next.inputs) && !a.wouldPruneEverything(next)
+}
+
+// compareWithRunning finds out whether a sync would deploy anything else than the running one does.
+func (s *survey) compareWithRunning(a *app, next *candidate) finding {
+	p := pair{"the running commit", a.record.Attempt.Inputs, next.inputs}
+	changes := where(change.Diff(p.before, p.after, nil), func(c change.Change) bool { return !c.Cosmetic })
+	switch {
+	case len(changes) == 0:
+		return finding{Likeness: manifest.Equal}
+	case slices.ContainsFunc(changes, func(c change.Change) bool { return c.Part != change.Commit }):
+		return finding{Likeness: manifest.Different}
+	}
+	return s.byRenders(a, p).orByFiles(a, p)
 }
 
 // confirmRunningInputs returns nil once the status is known to be newer than the running sync.

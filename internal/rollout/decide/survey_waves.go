@@ -46,6 +46,8 @@ type wave struct {
 	askEvery time.Duration
 	// lagging describes the first member that is not through with the class, and laggingAny the first that is not with every class.
 	lagging, laggingAny *lack
+	// undecided describes the first member with a commit of the class that cannot be judged. Only commits wait for that.
+	undecided *lack
 	// unchecked describes the first member that has not passed the wave's checks.
 	unchecked *explanation
 	// rollingBack is a member whose rollback the earlier waves wait for.
@@ -165,11 +167,14 @@ func (w *wave) sumUp(class *rule.RolloutClass) {
 		if w.lagging == nil {
 			w.lagging = a.whyNotReady(func(c *pendingChange) bool {
 				isOfClass := slices.Contains(c.classes, class) || c.unjudged && a.awaitsRelease(class)
-				return !c.inert && (c.bringsAll() || isOfClass)
+				return !c.inert && !c.isUndecided() && (c.bringsAll() || isOfClass)
 			})
 		}
 		if w.laggingAny == nil {
 			w.laggingAny = a.whyNotReady(func(c *pendingChange) bool { return !c.inert && (c.bringsAll() || len(c.classes) > 0) })
+		}
+		if w.undecided == nil && a.has((*pendingChange).isUndecided) {
+			w.undecided = a.whyNotReady(func(c *pendingChange) bool { return c.isUndecided() && slices.Contains(c.classes, class) })
 		}
 		if w.unchecked == nil {
 			w.unchecked = a.whyUnchecked(class)

@@ -55,7 +55,7 @@ func (u update) inspect() {
 	default:
 		report, followsSync := u.live.Report, u.hasJustDeployed(u.now)
 		r.Content.Snapshot, r.Content.Whole = r.Deployment, u.policy().Drift != nil
-		r.Content.TooLarge, r.Content.HasSecrets = report.TooLarge, report.HasSecrets
+		r.Content.TooLarge, r.Content.HasSecrets, r.Content.IgnoresSecrets = report.TooLarge, report.HasSecrets, report.IgnoresSecrets
 		u.inspection = inspected
 		if u.hasSameInputs() {
 			u.readRenders(report)

@@ -3,6 +3,7 @@ package decide
 import (
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
@@ -22,20 +23,21 @@ func (a *app) rejects(c change.Change) bool {
 	return slices.ContainsFunc(c.IDs, func(id string) bool { return slices.Contains(a.record.Rejected.IDs, id) })
 }
 
-// followRejection keeps of a rejection what is still desired. A later commit that
-// renders the same, as most do in a monorepo, takes the rejected one's place.
+// followRejection keeps of a rejection what is still desired. A later commit takes the rejected one's
+// place unless it is seen to render differently: in a monorepo, most have all that was wrong with it.
 func (u update) followRejection() {
 	rejected := &u.record.Rejected
 	if len(rejected.IDs) == 0 || u.mayRejectFiles() || u.record.Rollback != nil && u.record.RollsBackItself {
 		return
 	}
-	if before := u.desiredWithRejectedCommits(); !before.Equal(u.Desired) && !u.pass.Offline {
-		response := u.compareRenders(before)
-		if response == nil || response.Err != nil && !response.BeforeFailed {
-			u.note("checking whether the new commit replaces what was rolled back")
+	if before := u.desiredWithRejectedCommits(); !before.Equal(u.Desired) && !u.desiresBaselineCommits() {
+		f := u.compareWithRejected(before)
+		switch {
+		case f.IsChange():
+		case f.Likeness == manifest.Unknown, f.Likeness == manifest.Unrendered:
+			u.note(f.explain("whether the new commit replaces what was rolled back").message)
 			return
-		}
-		if response.Same {
+		default:
 			u.reject(change.Diff(before, u.Desired, nil), rejected.Stamp)
 		}
 	}
@@ -45,6 +47,23 @@ func (u update) followRejection() {
 	if len(rejected.IDs) == 0 {
 		*rejected = record.Rejection{}
 	}
+}
+
+// compareWithRejected asks Git only for want of an account, since an edit of a file need not be a fix.
+func (u update) compareWithRejected(rejected change.Inputs) finding {
+	p := pair{"the rejected commit", rejected, u.Desired}
+	f := u.pass.byRenders(u.app, p)
+	if u.pass.Offline {
+		f = f.orByFiles(u.app, p)
+	}
+	u.pass.run(f.followUps)
+	return f
+}
+
+// desiresBaselineCommits is true where the branch has been set back to what runs, which leaves nothing to reject.
+func (a *app) desiresBaselineCommits() bool {
+	isCommit := func(c change.Change) bool { return c.Part == change.Commit }
+	return a.record.Baseline != nil && a.record.Rollback == nil && !slices.ContainsFunc(change.Diff(*a.record.Baseline, a.Desired, nil), isCommit)
 }
 
 // desiredWithRejectedCommits differs from the desired inputs until a rejected commit has been compared with its successor.

@@ -3,9 +3,9 @@ package decide
 import (
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // takeRelease carries a person's release into the record, once. It is void from the start if the Application
@@ -80,22 +80,21 @@ func (u update) keepsRelease(missing []string) bool {
 	}
 	isUncovered := func(c *pendingChange) bool {
 		isLater := slices.ContainsFunc(later, func(d division) bool { return d.whole == c })
-		return c.isHeld() && !c.rejected && !isLater && len(without(c.IDs, release.IDs)) > 0
+		return c.isHeld() && !c.rejected && !isLater && !c.isUndecided() && len(without(c.IDs, release.IDs)) > 0
 	}
-	if len(missing) > 0 || u.has(isUncovered) || len(later) > 0 && u.pass.Offline {
+	if len(missing) > 0 || u.has(isUncovered) {
 		return false
 	}
 	if desired := u.Desired.Digest(); len(later) > 0 && release.SameAs != desired {
-		response := u.compareWithRelease(change.Pin(u.Desired, rests))
-		if response == nil || response.Err != nil && !response.BeforeFailed {
+		switch f := u.compareWithRelease(change.Pin(u.Desired, rests)); {
+		case f.IsChange(), f.Likeness == manifest.Unrendered && u.pass.Offline:
+			return false
+		case f.Likeness == manifest.Unknown, f.Likeness == manifest.Unrendered:
 			for _, division := range later {
 				division.whole.unjudged = true
 			}
-			u.judging, u.judgingFailed = because(status.ComparingRenders, "checking whether the new commit changes what was released"), response != nil
+			u.judging, u.judgingFailed = f.explain("whether the new commit changes what was released"), f.err != nil
 			return true
-		}
-		if !response.Same {
-			return false
 		}
 		release.SameAs = desired
 	}
@@ -129,13 +128,18 @@ func (a *app) laterCommits() []division {
 	return later
 }
 
-func (u update) compareWithRelease(released change.Inputs) *Response {
+// compareWithRelease lets blind renders keep the release, since the later commit stays pinned and is judged afterwards.
+func (u update) compareWithRelease(released change.Inputs) finding {
 	if u.target != u.pass.own {
-		return nil
+		return finding{}
 	}
-	return u.pass.ask(u.app, "release", u.Desired.Digest()+released.Digest(), 0, func(q *Query) {
-		q.Topic, q.Before, q.After = Renders, released.Revisions(), u.Desired.Revisions()
-	})
+	p := pair{"the released commit", released, u.Desired}
+	f := u.pass.byRenders(u.app, p)
+	if f.Likeness == manifest.Unrendered {
+		f = f.orByFiles(u.app, p)
+	}
+	u.pass.run(f.followUps)
+	return f
 }
 
 func (u update) replace(whole *pendingChange, parts ...*pendingChange) {

@@ -27,7 +27,8 @@ func (u update) readRenders(report snapshot.Report) {
 		}
 	}
 	content := &r.Content
-	staysMasked := content.MaskedChange != "" && report.Blind
+	editsFiles := u.has(func(c *pendingChange) bool { return c.editsFiles })
+	staysMasked := (content.MaskedChange != "" || editsFiles) && report.Blind
 	content.Render, content.Rerendered, content.MaskedChange = "", nil, ""
 	isRandom := func(key string) bool { return slices.Contains(content.RandomKeys, key) }
 	switch {

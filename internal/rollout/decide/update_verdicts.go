@@ -2,7 +2,6 @@ package decide
 
 import (
 	"slices"
-	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -14,11 +13,11 @@ import (
 // Where a class inspects commits, each pending one gets a verdict from Git, which the record keeps. Until then it
 // is unjudged, and holds later waves. With a verdict it is nothing, or an automatic part and a held part.
 
-// provisionalInterval is how often a verdict that lacks a render is asked for again.
-const provisionalInterval = 30 * time.Second
+// rulesOfReading changes whenever package commit would give an old commit another verdict, so that stored ones are asked for again.
+const rulesOfReading = 2
 
 func (a *app) commitsSubject() string {
-	return document.Digest(a.target.PolicyDigest, a.record.Baseline.Digest(), a.Desired.Digest(), a.Tools, a.isInLaterWave())
+	return document.Digest(rulesOfReading, a.target.PolicyDigest, a.record.Baseline.Digest(), a.Desired.Digest(), a.Tools, a.isInLaterWave())
 }
 
 func (a *app) isInLaterWave() bool { return !a.isPlaced() || a.wave() > 0 }
@@ -79,14 +78,16 @@ func (u update) inspectCommits() {
 		u.record.Commits = record.Commits{}
 		return
 	}
-	err := u.askVerdicts()
+	failed := u.askVerdicts()
 	for _, c := range commits {
 		if !u.commitsKnown {
 			c.unjudged, c.manual, c.classes = true, false, u.policy().FileClaimants(c.Kinds())
 			u.judging = because(status.InspectingCommit, "reading what commit %s changes", change.Short(c.Revision()))
-			if u.judgingFailed = err != nil; u.judgingFailed {
-				u.judging = because(status.UnreadableCommit, "cannot tell what commit %s changes: %v", change.Short(c.Revision()), err).
+			if u.judgingFailed = failed != nil; u.judgingFailed && failed.lasting {
+				u.judging = because(status.UnreadableCommit, "cannot tell what commit %s changes: %v", change.Short(c.Revision()), failed.Err).
 					advising("correct that, or sync the Application in Argo CD to release it")
+			} else if u.judgingFailed {
+				u.judging = u.judging.noting("the last try failed: " + failed.Err.Error())
 			}
 			continue
 		}
@@ -101,30 +102,22 @@ func (u update) inspectCommits() {
 	}
 }
 
-// askVerdicts returns the error of the last try.
-func (u update) askVerdicts() error {
+// askVerdicts returns the last response if that has failed, and otherwise nil.
+func (u update) askVerdicts() *Response {
 	r := &u.record
-	if u.commitsKnown && !r.Commits.Provisional || u.target != u.pass.own {
+	if u.commitsKnown || u.target != u.pass.own {
 		return nil
 	}
-	subject, every := u.commitsSubject(), time.Duration(0)
-	if u.commitsKnown {
-		every = provisionalInterval
-	}
-	response := u.pass.ask(u.app, Commits, subject, every, func(q *Query) {
+	subject := u.commitsSubject()
+	response := u.pass.ask(u.app, Commits, subject, 0, func(q *Query) {
 		q.Question = &commit.Question{Before: *r.Baseline, After: u.Desired, Tools: u.Tools, Policy: u.policy(), InLaterWave: u.isInLaterWave()}
 	})
-	switch {
-	case response == nil:
-		return nil
-	case response.Err == nil:
-		r.Commits = record.Commits{Subject: subject, Verdicts: response.Verdicts, Provisional: response.Provisional}
-		u.recallVerdicts()
-		if response.Provisional {
-			u.pass.wakeAt(response.at.Add(provisionalInterval))
-		}
+	if response == nil || response.Err != nil {
+		return response
 	}
-	return response.Err
+	r.Commits = record.Commits{Subject: subject, Verdicts: response.Verdicts}
+	u.recallVerdicts()
+	return nil
 }
 
 // partOf classifies a commit, or a part of it, by its files.

@@ -42,6 +42,8 @@ type world struct {
 	// offline takes the agent's Argo CD account away, and refuses says which queries Argo CD answers with an error.
 	offline bool
 	refuses func(decide.Query) *decide.Response
+	// hasSecretHook makes the renders blind.
+	hasSecretHook bool
 	// silent has the Applications whose clusters do not answer.
 	silent map[string]bool
 	// reads gives the reading of any check. Without it, each is good.
@@ -156,10 +158,12 @@ func (w *world) alwaysAnswer(topic decide.Topic, response decide.Response) {
 }
 
 func (w *world) answerTo(q decide.Query) decide.Response {
-	if w.refuses != nil && w.refuses(q) != nil {
-		refusal := *w.refuses(q)
-		refusal.Query = q
-		return refusal
+	if w.refuses != nil {
+		if refusal := w.refuses(q); refusal != nil {
+			response := *refusal
+			response.Query = q
+			return response
+		}
 	}
 	response, a := decide.Response{Query: q}, w.app(q.Application.Name)
 	renderAt := func(revisions []string) content {
@@ -170,7 +174,15 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 	}
 	switch q.Topic {
 	case decide.Renders:
-		response.Same = renderAt(q.Before) == renderAt(q.After)
+		if response.Likeness = manifest.EqualButSecrets; renderAt(q.Before) != renderAt(q.After) {
+			response.Likeness = manifest.Different
+		} else if w.hasSecretHook {
+			response.Likeness = manifest.Blind
+		}
+	case decide.Files:
+		if response.Likeness = manifest.Edited; w.commits[releaseOf(q.Question.Before).commit] == w.commits[releaseOf(q.Question.After).commit] {
+			response.Likeness = manifest.Unread
+		}
 	case decide.Health, decide.Causes:
 		response.Health = []observed.ObjectHealth{{Object: configMap, Status: a.health, Message: "its own word"}}
 	case decide.Existing:

@@ -15,6 +15,8 @@ type Content struct {
 	TooLarge bool   `json:"tooLarge,omitempty"`
 	// HasSecrets is true if a Secret was deployed.
 	HasSecrets bool `json:"hasSecrets,omitempty"`
+	// IgnoresSecrets is true if Argo CD leaves a value of one out of its comparison.
+	IgnoresSecrets bool `json:"ignoresSecrets,omitempty"`
 
 	// Render is the ID of the change that the same inputs bring to Rerendered.
 	Render     string            `json:"render,omitempty"`
@@ -59,6 +61,4 @@ type Commits struct {
 	// Subject is the digest of the policy, the baseline and the desired inputs that the verdicts hold for.
 	Subject  string           `json:"subject,omitempty"`
 	Verdicts []change.Verdict `json:"verdicts,omitempty"`
-	// Provisional is true if Argo CD could not be asked whether only images differ.
-	Provisional bool `json:"provisional,omitempty"`
 }

@@ -55,7 +55,9 @@ type Record struct {
 
 	// PendingApprovals are the changes that a person can approve now.
 	PendingApprovals []PendingApproval `json:"offers,omitempty"`
-	// Inert says, for each pair of renders that was compared, whether they are the same.
+	// Compared says what is known of each pending commit's likeness to the baseline's, by a digest of both.
+	Compared map[string]manifest.Likeness `json:"compared,omitempty"`
+	// Inert has the digests of the pending commits that change nothing, so that a sync which brings one is not said to.
 	Inert map[string]bool `json:"inert,omitempty"`
 	// Commits has the verdicts on the pending commits, where a class inspects them.
 	Commits Commits `json:"commits,omitzero"`

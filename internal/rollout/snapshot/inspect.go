@@ -21,6 +21,8 @@ type Report struct {
 	Versions string
 	// HasSecrets is true if a Secret was deployed.
 	HasSecrets bool
+	// IgnoresSecrets is true if Argo CD leaves a value of one out of its comparison.
+	IgnoresSecrets bool
 	// Blind is true if a Secret was edited or deleted in a way that hides whether its render has changed.
 	Blind bool
 	// TooLarge is the snapshot's.
@@ -165,6 +167,7 @@ func (in *inspection) inspect(r resource) {
 	in.next.Objects = append(in.next.Objects, entry)
 	in.report.Blind = in.report.Blind || secret.blind
 	in.report.HasSecrets = in.report.HasSecrets || r.IsSecret()
+	in.report.IgnoresSecrets = in.report.IgnoresSecrets || r.IsSecret() && r.Normalized != nil && len(r.Normalized.Object("data")) < len(r.Live.Object("data"))
 	if in.Drift == nil {
 		return
 	}
