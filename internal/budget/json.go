@@ -68,6 +68,22 @@ func scanJSON[T string | []byte](text T, visit func(i, depth int)) {
 	}
 }
 
+// ShallowJSON returns a text with null in place of each map or list that is deeper than the limit. The outermost has depth 1.
+func ShallowJSON(text []byte, limit int) []byte {
+	var shallow []byte
+	kept := 0
+	scanJSON(text, func(i, depth int) {
+		switch c := text[i]; {
+		case depth != limit+1:
+		case c == '{' || c == '[':
+			shallow = append(append(shallow, text[kept:i]...), "null"...)
+		case c == '}' || c == ']':
+			kept = i + 1
+		}
+	})
+	return append(shallow, text[kept:]...)
+}
+
 // ReadAll reads a reply that is about to be decoded, and takes the memory for it and for one copy of its texts.
 func (s *Share) ReadAll(what string, r io.Reader) ([]byte, error) {
 	const smallest, largest = 4 << 10, 1 << 20

@@ -1,7 +1,7 @@
 // Package policy is the versioned contract between the compiler and the agent. The compiler writes a policy
 // to an annotation, and every reader asks here who starts the syncs (StarterOf) and what needs a person (NeedOf).
 //
-// It is pure, and may import rule, manifest and problem.
+// It is pure, and may import rule, manifest, problem and budget.
 package policy
 
 import (
@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -67,9 +68,15 @@ func (p *Policy) Encode() string {
 // TextOf returns the encoded policy of a set or an Application, or "".
 func TextOf(target document.Document) string { return target.Template().Annotation(Annotation) }
 
+// maxDecodedBytes is more than any policy takes that Encode can fit into an annotation.
+const maxDecodedBytes = 8 << 20
+
 // Decode reads a policy. It refuses what it does not fully understand, since
 // obeying part of a policy could ship what the rest would hold.
 func Decode(text string) (*Policy, error) {
+	if budget.MeasureJSON(text).Bytes > maxDecodedBytes {
+		return nil, fmt.Errorf("the policy is %w, with more in it than the compiler can write", budget.ErrTooLarge)
+	}
 	var header struct{ Version int }
 	if err := json.Unmarshal([]byte(text), &header); err != nil {
 		return nil, fmt.Errorf("the policy is not valid JSON: %w", err)
@@ -83,12 +90,12 @@ func Decode(text string) (*Policy, error) {
 	if err := decoder.Decode(&p); err != nil {
 		return nil, fmt.Errorf("the policy cannot be read: %w", err)
 	}
-	var problems problem.List
 	for _, r := range p.rules() {
-		problems = append(problems, rule.Validate(r)...)
-	}
-	if err := problems.Err(); err != nil {
-		return nil, fmt.Errorf("the policy has an invalid rule: %w", err)
+		// Each Application's status quotes the error, so it has only the first problem.
+		problems := rule.Validate(r)
+		if i := slices.IndexFunc(problems, func(p problem.Problem) bool { return p.Severity == problem.Error }); i >= 0 {
+			return nil, fmt.Errorf("the policy has an invalid rule: %.1000s", problems[i].String())
+		}
 	}
 	if !p.classesShareWaves() {
 		return nil, fmt.Errorf("the policy's %d classes do not share their waves", len(p.Classes))

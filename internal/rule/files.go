@@ -50,6 +50,8 @@ func FileChangeOf(claim []Change) (FileChange, bool) {
 func (c *RolloutClass) validatePaths(problems *problem.List) {
 	for i, glob := range c.Paths {
 		switch at := problem.At("paths").Index(i); {
+		case isLargeGlob(glob):
+			problems.Errorf(at, "Glob is too large", "It has over %d braces, or they stand for over %d patterns. Use * in place of some, or list several globs.", maxBraces, maxAlternatives)
 		case glob == "" || !doublestar.ValidatePattern(glob):
 			problems.Errorf(at, "Invalid glob", "%q is not a glob. Close each [ and {, and write one such as \"**/dashboards/*.json\".", glob)
 		case glob != path.Clean(glob) || path.IsAbs(glob) || glob == "." || strings.HasPrefix(glob+"/", "../"):

@@ -6,6 +6,7 @@ package rule
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -82,6 +83,9 @@ func New(kind Kind) Rule {
 // Validate checks one rule on its own.
 func Validate(r Rule) problem.List {
 	var problems problem.List
+	if validateSize(&problems, nil, reflect.ValueOf(r)); len(problems) > 0 {
+		return problems
+	}
 	validateName(&problems, problem.At("name"), r.RuleName())
 	r.validate(&problems)
 	return problems

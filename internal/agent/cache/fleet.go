@@ -6,6 +6,8 @@
 package cache
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
@@ -109,6 +111,22 @@ func (f *Fleet) TargetOf(ref observed.Ref) (decide.Target, bool) {
 
 // View returns the set that ref names, or the target that the Application belongs to.
 func (f *Fleet) View(ref observed.Ref) (View, bool) {
+	s, found := f.view(ref)
+	if found && s.Meta.Policy != "" { // A large policy takes a while, so it is decoded outside the lock.
+		s.PolicyDigest = policy.Digest(s.Meta.Policy)
+		if s.Policy, s.PolicyError = policy.Decode(s.Meta.Policy); s.Set != nil && s.Meta.TooLarge {
+			s.Policy, s.PolicyError = nil, errLargeSet
+		}
+	}
+	return s, found
+}
+
+var (
+	errLargeSet         = errors.New("the set is too large to read; move its inline values and its generators' lists to files")
+	errLargeApplication = fmt.Errorf("the Application is too large to read; move its inline values to a value file, and give it at most %d sources", observed.MaxSources)
+)
+
+func (f *Fleet) view(ref observed.Ref) (View, bool) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
 	if application := f.applications[ref.Name].value; !ref.IsSet && application != nil {
@@ -119,10 +137,6 @@ func (f *Fleet) View(ref observed.Ref) (View, bool) {
 		return View{}, false
 	}
 	s := View{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows}
-	if meta.Policy != "" {
-		s.PolicyDigest = policy.Digest(meta.Policy)
-		s.Policy, s.PolicyError = policy.Decode(meta.Policy)
-	}
 	if all := f.entries[store.CommandsName(store.Everything)].value; all != nil {
 		s.PauseAll, s.JournalOfAll, s.CommandsError = all.Commands.Pause, all.Commands.Journal, all.Err
 	}
@@ -141,6 +155,9 @@ func (f *Fleet) View(ref observed.Ref) (View, bool) {
 		}
 		if entry := f.entries[store.RecordName(name)].value; entry != nil {
 			member.Record, member.RecordError, s.Stored[name] = entry.Record, entry.Err, entry
+		}
+		if member.TooLarge {
+			member.RecordError = errLargeApplication
 		}
 		s.Members = append(s.Members, member)
 	}

@@ -7,7 +7,6 @@ import (
 	"sync"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/runtime"
 	informers "k8s.io/client-go/tools/cache"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
@@ -34,9 +33,7 @@ func WatchHistories(ctx context.Context, cluster *kube.Cluster, changed func()) 
 			changed()
 		}
 	}
-	read := func(object runtime.Object) *store.StoredHistory {
-		return new(store.HistoryOf(object.(*corev1.ConfigMap)))
-	}
+	read := func(configMap *corev1.ConfigMap) *store.StoredHistory { return new(store.HistoryOf(configMap)) }
 	follow(h.watcher, configMapSource(cluster, store.HistorySelector, read),
 		edit(func(stored *store.StoredHistory) { h.stored[stored.Target] = *stored }),
 		edit(func(stored *store.StoredHistory) { delete(h.stored, stored.Target) }))

@@ -2,12 +2,12 @@ package cache
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/apis/meta/internalversion"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
@@ -23,7 +23,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
 )
 
-// pageSize bounds how many whole objects are in memory at once.
+// pageSize bounds the work of one request for the server.
 const pageSize = 100
 
 // Watch lists the cluster, and keeps the Fleet current until ctx ends. It fails if the first listing does.
@@ -69,44 +69,33 @@ func (w *watcher) Interruption() error {
 	return nil
 }
 
-// source lists and watches one kind, and boils its objects down.
+// source lists and watches one kind, and boils its objects down one at a time.
 type source[V any] struct {
-	name  string
-	list  func(context.Context, metav1.ListOptions) (runtime.Object, error)
-	watch func(context.Context, metav1.ListOptions) (watch.Interface, error)
-	read  func(runtime.Object) *V
+	name    string
+	objects kube.Collection
+	slim    func(object []byte) (*slim[V], error)
 }
 
 func argoSource[V any](cluster *kube.Cluster, resource schema.GroupVersionResource, namespace string, read func(document.Document) *V) source[V] {
-	client := cluster.Dynamic.Resource(resource).Namespace(namespace)
-	return source[V]{
-		name: resource.Resource,
-		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			return client.List(ctx, options)
-		},
-		watch: client.Watch,
-		read:  func(object runtime.Object) *V { return read(object.(*unstructured.Unstructured).Object) },
-	}
+	return source[V]{resource.Resource, cluster.Collection(resource, namespace, ""), func(text []byte) (s *slim[V], _ error) {
+		err := observed.Decode(text, func(object document.Document) { s = slimOf(&unstructured.Unstructured{Object: object}, read(object)) })
+		return s, err
+	}}
 }
 
 func entrySource(cluster *kube.Cluster) source[store.Entry] {
-	return configMapSource(cluster, store.Selector, func(object runtime.Object) *store.Entry { return store.EntryOf(object.(*corev1.ConfigMap)) })
+	return configMapSource(cluster, store.Selector, store.EntryOf)
 }
 
-func configMapSource[V any](cluster *kube.Cluster, selector string, read func(runtime.Object) *V) source[V] {
-	client := store.In(cluster).ConfigMaps
-	return source[V]{
-		name: "the ConfigMaps in namespace " + cluster.Namespace,
-		list: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-			options.LabelSelector = selector
-			return client.List(ctx, options)
-		},
-		watch: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
-			options.LabelSelector = selector
-			return client.Watch(ctx, options)
-		},
-		read: read,
-	}
+func configMapSource[V any](cluster *kube.Cluster, selector string, read func(*corev1.ConfigMap) *V) source[V] {
+	objects := cluster.Collection(corev1.SchemeGroupVersion.WithResource("configmaps"), cluster.Namespace, selector)
+	return source[V]{"the ConfigMaps in namespace " + cluster.Namespace, objects, func(text []byte) (*slim[V], error) {
+		var configMap corev1.ConfigMap
+		if err := json.Unmarshal(text, &configMap); err != nil {
+			return nil, err
+		}
+		return slimOf(&configMap, read(&configMap)), nil
+	}}
 }
 
 // slim is all that an informer keeps of an object.
@@ -122,26 +111,26 @@ func (s *slim[V]) DeepCopyObject() runtime.Object {
 	return &clone
 }
 
-func (s source[V]) slim(object runtime.Object) *slim[V] {
-	m := object.(metav1.Object)
-	return &slim[V]{ObjectMeta: metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName(), ResourceVersion: m.GetResourceVersion()}, value: s.read(object)}
+func slimOf[V any](m metav1.Object, value *V) *slim[V] {
+	return &slim[V]{ObjectMeta: metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName(), ResourceVersion: m.GetResourceVersion()}, value: value}
 }
 
 // page reads from etcd and not from the server's cache, so that a new leader never sees less than the last one did.
 func (s source[V]) page(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	list, err := s.list(ctx, metav1.ListOptions{Limit: pageSize, Continue: options.Continue})
+	page := &internalversion.List{}
+	var err error
+	page.ListMeta, err = s.objects.List(ctx, metav1.ListOptions{Limit: pageSize, Continue: options.Continue}, func(text []byte) error {
+		object, err := s.slim(text)
+		page.Items = append(page.Items, object)
+		return err
+	})
 	if err != nil {
 		return nil, err
 	}
-	m := list.(metav1.ListInterface)
-	page := &internalversion.List{ListMeta: metav1.ListMeta{ResourceVersion: m.GetResourceVersion(), Continue: m.GetContinue()}}
-	return page, meta.EachListItem(list, func(object runtime.Object) error {
-		page.Items = append(page.Items, s.slim(object))
-		return nil
-	})
+	return page, nil
 }
 
-// follow starts an informer. Objects are slimmed page by page, since an informer's own transform waits for the whole list.
+// follow starts an informer. Objects are slimmed as they arrive, since an informer's own transform waits for the whole list.
 func follow[V any](w *watcher, s source[V], put, remove func(*V)) {
 	listed, failure := false, new(atomic.Pointer[error])
 	w.failures = append(w.failures, failure)
@@ -159,7 +148,7 @@ func follow[V any](w *watcher, s source[V], put, remove func(*V)) {
 				return page, err
 			},
 			WatchFunc: func(options metav1.ListOptions) (watch.Interface, error) {
-				events, err := s.watch(w.ctx, options)
+				events, err := s.objects.Watch(w.ctx, options, func(text []byte) (runtime.Object, error) { return s.slim(text) })
 				if err != nil {
 					failure.Store(&err)
 					return nil, err
@@ -168,8 +157,6 @@ func follow[V any](w *watcher, s source[V], put, remove func(*V)) {
 				return watch.Filter(events, func(event watch.Event) (watch.Event, bool) {
 					if event.Type == watch.Error { // A new listing follows, after a pause.
 						failure.Store(new(apierrors.FromObject(event.Object)))
-					} else {
-						event.Object = s.slim(event.Object)
 					}
 					return event, true
 				}), nil

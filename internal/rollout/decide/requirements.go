@@ -7,6 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -17,6 +18,12 @@ type requirement struct {
 	key, description string
 	*cohort
 }
+
+// tooMany stands for all the requirements of an Application that is past a limit. It is never met.
+const tooMany = "too many Applications"
+
+// maxMatches bounds the Applications that the requirements of one pass may match, with each counted once for each requirement.
+const maxMatches = 1_000_000
 
 // resolver finds the Applications that others require, in any target.
 type resolver struct {
@@ -29,6 +36,8 @@ type resolver struct {
 	requirements map[*app][]requirement
 	// cohorts has the Applications that fit each requirement, by its key.
 	cohorts map[string]*cohort
+	// matches is the sum of their sizes.
+	matches int
 	// selectors and indexes spare work that would otherwise be repeated for each Application.
 	selectors map[*rule.Selector]labels.Selector
 	indexes   map[labelIndex]map[string][]*app
@@ -53,15 +62,24 @@ func (r *resolver) requirementsOf(a *app) []requirement {
 		return all
 	}
 	var all []requirement
+	isPastLimit := false
+	add := func(required *rule.Requirement, sameLabels []string) {
+		if isPastLimit = len(all) == observed.MaxRequirements || r.matches > maxMatches; !isPastLimit {
+			all = append(all, r.resolve(a, required, sameLabels))
+		}
+	}
 	for _, name := range a.DependsOn {
-		all = append(all, r.resolve(a, &rule.Requirement{Application: name.From(a.Name.Namespace)}, nil))
+		add(&rule.Requirement{Application: name.From(a.Name.Namespace)}, nil)
 	}
 	for i := range a.policy().Dependencies {
 		if dependency := &a.policy().Dependencies[i]; r.selects(&dependency.Application, a) {
 			for j := range dependency.Requires {
-				all = append(all, r.resolve(a, &dependency.Requires[j], dependency.SameLabels))
+				add(&dependency.Requires[j], dependency.SameLabels)
 			}
 		}
+	}
+	if isPastLimit {
+		all = []requirement{{tooMany, tooMany, &cohort{}}}
 	}
 	r.requirements[a] = all
 	return all
@@ -75,6 +93,7 @@ func (r *resolver) selects(selector *rule.Selector, a *app) bool {
 }
 
 func (r *resolver) resolve(a *app, required *rule.Requirement, sameLabels []string) requirement {
+	const longKey = 400
 	ref, description, named := a.target.Ref, required.String(), required.Application != ""
 	if named {
 		ref, sameLabels = observed.Ref{Name: observed.ParseName(required.Application, a.Name.Namespace)}, nil
@@ -86,6 +105,9 @@ func (r *resolver) resolve(a *app, required *rule.Requirement, sameLabels []stri
 	}
 
 	key := ref.String() + ": " + description
+	if len(key) > longKey { // Each dependent keeps a copy.
+		key, description = document.Digest(key), observed.Brief(description)
+	}
 	if r.cohorts[key] == nil {
 		var members []*app
 		switch t := r.lookUp(ref); {
@@ -95,7 +117,7 @@ func (r *resolver) resolve(a *app, required *rule.Requirement, sameLabels []stri
 		case t.byName[ref.Name] != nil:
 			members = []*app{t.byName[ref.Name]}
 		}
-		r.cohorts[key] = &cohort{apps: members}
+		r.cohorts[key], r.matches = &cohort{apps: members}, r.matches+len(members)
 	}
 	return requirement{key, description, r.cohorts[key]}
 }

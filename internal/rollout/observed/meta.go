@@ -16,6 +16,8 @@ type Meta struct {
 	Refreshing bool
 	// Error is why Argo CD cannot compare the Application, or generate from the set.
 	Error string
+	// TooLarge is true if only a part of the object has been read, so that nothing may be concluded from the rest.
+	TooLarge bool
 	// Policy is the encoded policy. It is empty on a generated Application, whose own copy is not trusted.
 	Policy string
 	// StatusText is the status annotation. It serves only to avoid writing it again.
@@ -30,6 +32,7 @@ func metaOf(object document.Document, refreshAnnotation string) Meta {
 		Labels:          object.TextMap("metadata", "labels"),
 		Deleting:        object.Text("metadata", "deletionTimestamp") != "",
 		Refreshing:      object.Get("metadata", "annotations", refreshAnnotation) != nil,
+		TooLarge:        object.Bool(tooLargeMark),
 		Policy:          policy.TextOf(object),
 		StatusText:      object.Annotation(policy.StatusAnnotation),
 	}
