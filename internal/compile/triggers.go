@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -81,7 +82,7 @@ func (c *compiler) inputs() (inputs []input, known bool) {
 		if strings.HasPrefix(repository, "{{") || strings.Contains(source.Text("chart"), "{{") && source.Text("path") != "" {
 			return nil, false // It may be a chart for one Application, and Git for the next.
 		}
-		isChart, branch := kinds[0] == rule.ChangeChartVersion, repository+" "+source.Text("targetRevision")
+		isChart, branch := kinds[0] == rule.ChangeChartVersion, document.GitRepository(repository)+" "+source.Text("targetRevision")
 		if i, found := commits[branch]; found && !isChart {
 			inputs[i].kinds = slices.Compact(slices.Sorted(slices.Values(append(inputs[i].kinds, kinds...))))
 		} else {

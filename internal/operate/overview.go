@@ -79,7 +79,7 @@ func rowOf(scope Scope, m *decide.Member, report ApplicationReport) Row {
 		s := SourceReport{Name: nameOf(source), Follows: cmp.Or(source.TargetRevision, "HEAD"), Desires: change.Short(source.Revision), IsChart: source.IsChart()}
 		if baseline := m.Record.Baseline; baseline != nil && !m.Record.New {
 			isSame := func(other change.Source) bool {
-				return other.RepoURL == source.RepoURL && other.Chart == source.Chart && other.Path == source.Path && other.Ref == source.Ref
+				return other.Origin() == source.Origin() && other.Path == source.Path && other.Ref == source.Ref
 			}
 			if i := slices.IndexFunc(baseline.Sources, isSame); i >= 0 {
 				s.Runs = change.Short(baseline.Sources[i].Revision)

@@ -67,7 +67,7 @@ func moveTo(application document.Document, revisionOf func(position int) (revisi
 	move := diff.Move{Application: application}
 	before, seen := writtenInputs(application), observed.ApplicationOf(application)
 	deployed := lastDeployed(seen)
-	isSameArtifact := func(a, b change.Source) bool { return a.RepoURL == b.RepoURL && a.Chart == b.Chart }
+	isSameArtifact := func(a, b change.Source) bool { return a.Origin() == b.Origin() }
 	switch {
 	case slices.EqualFunc(deployed, before.Sources, isSameArtifact):
 		if !before.WithSources(deployed).SameInline(before) {

@@ -31,6 +31,11 @@ func originOf(source change.Source) Origin {
 	return Origin{source.RepoURL, source.Chart, source.IsChart()}
 }
 
+// is reports whether both are one chart or one repository, however its URL is written.
+func (o Origin) is(other Origin) bool {
+	return change.Source{RepoURL: o.RepoURL, Chart: o.Chart}.Origin() == change.Source{RepoURL: other.RepoURL, Chart: other.Chart}.Origin()
+}
+
 var credentials = regexp.MustCompile(`//[^/]*@`)
 
 func (o Origin) String() string {
@@ -41,7 +46,9 @@ func (o Origin) String() string {
 }
 
 func (o Origin) isCalled(name string) bool {
-	bare := func(url string) string { return "/" + strings.TrimSuffix(strings.TrimSuffix(url, "/"), ".git") }
+	bare := func(url string) string {
+		return "/" + strings.TrimSuffix(strings.TrimSuffix(strings.ToLower(url), "/"), ".git")
+	}
 	return o.Chart == name || o.Chart == "" && strings.HasSuffix(strings.ReplaceAll(bare(o.String()), ":", "/"), strings.ReplaceAll(bare(name), ":", "/"))
 }
 
@@ -52,7 +59,7 @@ func (r Revision) OriginIn(applications []document.Document) (Origin, error) {
 	var all []Origin
 	for _, application := range applications {
 		for _, source := range writtenInputs(application).Sources {
-			if origin := originOf(source); !slices.Contains(all, origin) {
+			if origin := originOf(source); !slices.ContainsFunc(all, origin.is) {
 				all = append(all, origin)
 			}
 		}
@@ -89,5 +96,5 @@ func (r Revision) moves(source change.Source, origin Origin) bool {
 	follows := func(branch string) bool {
 		return strings.TrimPrefix(branch, "refs/heads/") == strings.TrimPrefix(orHead(source.TargetRevision), "refs/heads/")
 	}
-	return originOf(source) == origin && (len(r.Follows) == 0 || slices.ContainsFunc(r.Follows, follows))
+	return originOf(source).is(origin) && (len(r.Follows) == 0 || slices.ContainsFunc(r.Follows, follows))
 }

@@ -131,13 +131,13 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 			continue
 		}
 		switch p := (Move{i, *before}); {
-		case before.RepoURL != after.RepoURL || before.Chart != after.Chart:
+		case before.Origin() != after.Origin():
 			layoutIDs = append(layoutIDs, after.revisionID())
 		case before.Revision == after.Revision && before.Overlay == after.Overlay:
 		case after.IsChart():
 			changes = append(changes, chartChange(p, after))
 		default:
-			commit := after.RepoURL + "\n" + after.Revision
+			commit := after.Artifact()
 			if _, found := commits[commit]; !found {
 				commits[commit] = len(changes)
 				changes = append(changes, Change{Part: Commit, revision: after.Revision})
@@ -181,7 +181,8 @@ func counterparts(before, after []Source) []*Source {
 	found, taken := make([]*Source, len(after)), make([]bool, len(before))
 	for _, alike := range []func(a, b Source) bool{
 		func(a, b Source) bool { return a.identity() == b.identity() },
-		func(a, b Source) bool { return a.RepoURL == b.RepoURL },
+		func(a, b Source) bool { return a.Origin() == b.Origin() && a.Path == b.Path && a.Ref == b.Ref },
+		func(a, b Source) bool { return a.Repository() == b.Repository() },
 		func(Source, Source) bool { return true },
 	} {
 		for i := range after {

@@ -110,11 +110,20 @@ func (s Source) unnamed() Source {
 	return s
 }
 
+// Repository is the same for each way to write a Git repository's URL that Argo CD takes for one. Compare this, and never
+// RepoURL. Argo CD takes a chart's URL as it is written.
+func (s Source) Repository() string {
+	if s.IsChart() {
+		return s.RepoURL
+	}
+	return document.GitRepository(s.RepoURL)
+}
+
 // Track is the same for all sources that resolve to one revision.
-func (s Source) Track() string { return s.RepoURL + "\n" + s.Chart + "\n" + s.TargetRevision }
+func (s Source) Track() string { return s.Origin() + "\n" + s.TargetRevision }
 
 // Artifact names the exact chart or commit, in the same way for every Application that has it.
-func (s Source) Artifact() string { return s.RepoURL + "\n" + s.Chart + "\n" + s.Revision }
+func (s Source) Artifact() string { return s.Origin() + "\n" + s.Revision }
 
 // IsChart reports whether the source's revision is the version of an artifact, and not a commit.
 func (s Source) IsChart() bool { return s.Chart != "" || s.IsOCI() }
@@ -125,6 +134,7 @@ func (s Source) Kinds() []rule.Change { return rule.KindsOfRevision(s.RepoURL, s
 // IsOCI reports whether the source is an artifact that Argo CD pulls itself, and resolves to a digest.
 func (s Source) IsOCI() bool { return strings.HasPrefix(s.RepoURL, "oci://") }
 
+// identity has the URL as it is written, because records keep the IDs that are made from it.
 func (s Source) identity() string {
 	return strings.Join([]string{s.RepoURL, s.Chart, s.Path, s.Ref}, "\n")
 }

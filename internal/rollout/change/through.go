@@ -18,4 +18,4 @@ func (c Change) Through(revision string, desired Inputs) (first, rest Change, ok
 }
 
 // Origin names the chart or the repository, whatever its revision.
-func (s Source) Origin() string { return s.RepoURL + "\n" + s.Chart }
+func (s Source) Origin() string { return s.Repository() + "\n" + s.Chart }

@@ -45,7 +45,7 @@ func (p *pass) takeSteps(s *survey) {
 	}
 }
 
-// flightsOf has, by the key of each supply, the waves that have it, in order.
+// flightsOf has, by the origin of each supply, the waves that have it, in order.
 func flightsOf(r *rollout) map[string][]*flight {
 	flights := map[string][]*flight{}
 	for _, w := range r.waves {
@@ -54,10 +54,11 @@ func flightsOf(r *rollout) map[string][]*flight {
 				if s.class != r.class {
 					continue
 				}
-				if n := len(flights[s.key]); n == 0 || flights[s.key][n-1].wave != w {
-					flights[s.key] = append(flights[s.key], &flight{wave: w, name: a.waveName()})
+				origin := s.source.Origin()
+				if n := len(flights[origin]); n == 0 || flights[origin][n-1].wave != w {
+					flights[origin] = append(flights[origin], &flight{wave: w, name: a.waveName()})
 				}
-				f := flights[s.key][len(flights[s.key])-1]
+				f := flights[origin][len(flights[origin])-1]
 				if f.everyone = append(f.everyone, stepper{a, s}); !slices.Contains(a.leftBehindBy, r.class) {
 					f.counted = append(f.counted, stepper{a, s})
 				}

@@ -28,6 +28,11 @@ type supply struct {
 	class  *rule.RolloutClass
 }
 
+// footingKey has the URL as it is written, because records keep it.
+func footingKey(source change.Source) string {
+	return document.Digest(source.RepoURL + "\n" + source.Chart)
+}
+
 // supplies leaves out a repository that the sources follow at several branches, or that several classes have a say in.
 func (a *app) supplies() []supply {
 	finishes := func(class rule.RolloutClass) bool { return class.OnNewer == rule.NewerFinish }
@@ -36,12 +41,12 @@ func (a *app) supplies() []supply {
 	}
 	var all []supply
 	for _, source := range a.Desired.Sources {
-		class, key := a.policy().ClassFor(source.Kinds()[0]), document.Digest(source.Origin())
+		class, key := a.policy().ClassFor(source.Kinds()[0]), footingKey(source)
 		disagrees := func(other change.Source) bool {
 			hasOtherClass := slices.ContainsFunc(other.Kinds(), func(kind rule.Change) bool { return a.policy().ClassFor(kind) != class })
 			return other.Origin() == source.Origin() && (other.Track() != source.Track() || hasOtherClass)
 		}
-		isListed := slices.ContainsFunc(all, func(s supply) bool { return s.key == key })
+		isListed := slices.ContainsFunc(all, func(s supply) bool { return s.source.Origin() == source.Origin() })
 		if class != nil && class.IsAutomatic() && finishes(*class) && hasWaves(*class) && !isListed && !slices.ContainsFunc(a.Desired.Sources, disagrees) {
 			all = append(all, supply{key, source, class})
 		}
@@ -131,7 +136,8 @@ func (a *app) stepIDs() []string {
 	sources := slices.Clone(a.Desired.Sources)
 	for i, source := range sources {
 		if len(a.record.Footings) > 0 {
-			sources[i].Revision = cmp.Or(a.record.Footings[document.Digest(source.Origin())].Trying.Name, source.Revision)
+			first := sources[slices.IndexFunc(sources, func(other change.Source) bool { return other.Origin() == source.Origin() })]
+			sources[i].Revision = cmp.Or(a.record.Footings[footingKey(first)].Trying.Name, source.Revision)
 		}
 	}
 	return a.Desired.WithSources(sources).SourceIDs()
