@@ -85,7 +85,7 @@ spec:
           secret:
             secretName: argosync-argocd
             optional: true
-        # The key endpoints.yaml has the addresses that checks may read. Other keys are its token and CA files.
+        # The key endpoints.yaml has the addresses that checks may read. Other keys are the files that it names.
         - name: endpoints
           secret:
             secretName: argosync-endpoints

@@ -48,8 +48,9 @@ endpoints:
   # The addresses that checks may read. For example:
   #   prometheus: {url: http://prometheus.monitoring:9090}
   #   grafana: {url: https://grafana.example.com, tokenFile: grafana-token}
+  #   mimir: {url: https://mimir.example.com/prometheus, headers: {X-Scope-OrgID: shop}, username: argosync, passwordFile: mimir-password}
   addresses: {}
-  # Your Secret with a key for each tokenFile and caFile. It need not exist.
+  # Your Secret with a key for each tokenFile, passwordFile, caFile and entry of headerFiles. It need not exist.
   # Without addresses above, its key endpoints.yaml lists them.
   secret: argosync-endpoints
 

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/programs"
 )
@@ -24,14 +25,15 @@ type Prometheus struct {
 	reservation net.Listener
 }
 
-const prometheusConfig = `global: {scrape_interval: 500ms, scrape_timeout: 500ms}
+const prometheusConfig = `global: {scrape_interval: 500ms, scrape_timeout: 500ms, evaluation_interval: 2s}
+rule_files: [%q]
 scrape_configs:
   - {job_name: test, honor_labels: true, metrics_path: %q, static_configs: [{targets: [%q]}]}
 `
 
 // StartPrometheus runs one that scrapes an http:// URL twice a second. It returns after the first good scrape.
-// A URL without a path stands for /metrics.
-func (s *Sandbox) StartPrometheus(ctx context.Context, scrapeURL string) (*Prometheus, error) {
+// A URL without a path stands for /metrics. The rules, each in YAML's flow style, are evaluated every two seconds.
+func (s *Sandbox) StartPrometheus(ctx context.Context, scrapeURL string, rules ...string) (*Prometheus, error) {
 	target, err := url.Parse(scrapeURL)
 	if err != nil || target.Scheme != "http" || !net.ParseIP(target.Hostname()).IsLoopback() {
 		return nil, fmt.Errorf("cannot scrape %q: pass a URL such as http://127.0.0.1:8080/metrics", scrapeURL)
@@ -44,8 +46,11 @@ func (s *Sandbox) StartPrometheus(ctx context.Context, scrapeURL string) (*Prome
 		return nil, err
 	}
 	name := "prometheus-" + rand.Text()[:6]
-	config := s.path(name + ".yaml")
-	if err := os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, target.Path, target.Host), 0o600); err != nil {
+	config, ruleFile := s.path(name+".yaml"), s.path(name+"-rules.yaml")
+	if err := os.WriteFile(ruleFile, fmt.Appendf(nil, "groups: [{name: test, rules: [%s]}]", strings.Join(rules, ", ")), 0o600); err != nil {
+		return nil, err
+	}
+	if err := os.WriteFile(config, fmt.Appendf(nil, prometheusConfig, ruleFile, target.Path, target.Host), 0o600); err != nil {
 		return nil, err
 	}
 	block, reservation, err := reservePorts()

@@ -19,15 +19,16 @@ variable "versions" {
 }
 
 variable "pace" {
-  description = "How long staging soaks, and how often a check is read."
-  type        = object({ soak = string, interval = string })
-  default     = { soak = "10m", interval = "30s" }
+  description = "How long staging soaks, how long after Healthy a check is first read, and how often after that."
+  type        = object({ soak = string, delay = optional(string), interval = string })
+  default     = { soak = "10m", delay = "7m", interval = "30s" }
 }
 
 resource "argosync_check" "errors" {
   name       = "errors"
   endpoint   = "metrics"
   prometheus = { query = "error_ratio{namespace=\"{{ .namespace }}\"}", max = 0.01 }
+  delay      = var.pace.delay
   interval   = var.pace.interval
 }
 

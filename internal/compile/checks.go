@@ -58,7 +58,11 @@ func (c *compiler) describeChecks(line func(topic, detail string)) {
 		return
 	}
 	for _, check := range c.policy.Checks {
-		text := fmt.Sprintf("%s on %s; every %s, %d good", describeCondition(check), check.Endpoint, check.Every(), check.Needed())
+		text := fmt.Sprintf("%s on %s; ", describeCondition(check), check.Endpoint)
+		if check.FirstAfter() != check.Every() {
+			text += fmt.Sprintf("first after %s, then ", check.FirstAfter())
+		}
+		text += fmt.Sprintf("every %s, %d good", check.Every(), check.Needed())
 		if check.MaxFailures > 0 {
 			text += fmt.Sprintf(", at most %d bad", check.MaxFailures)
 		}

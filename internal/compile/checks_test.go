@@ -32,7 +32,7 @@ func TestChecksAndFreezesReachThePolicyAndTheSummary(t *testing.T) {
 		each tier by itself; rolls back a failure; finishes a revision before a newer one
 source            manual
 release of moves  all at once; rolls back a failure
-check errors      errors{tier="{{ .labels.tier }}"} is at most 0.01 on metrics; every 30s, 3 good
+check errors      errors{tier="{{ .labels.tier }}"} is at most 0.01 on metrics; first after 5m0s, then every 30s, 3 good
 check smoke       GET /{{ .name }} gives 200 and .ok on tests; every 5s, 1 good, at most 2 bad
 freeze holidays   no rollout in prod from 2026-12-23T00:00:00Z until 2027-01-04T00:00:00Z: Year end
 enforced by       the argosync agent`

@@ -83,7 +83,7 @@ const maxJQPaths = 1000
 
 func followQuery(from []jqPath, query *gojq.Query) []jqPath {
 	switch {
-	case len(from) > maxJQPaths:
+	case len(from) > maxJQPaths, len(query.Patterns) > 0: // After a binding, a path goes on from the input.
 		return []jqPath{{isLost: true}}
 	case query.Term != nil:
 		return followTerm(from, query.Term)

@@ -66,7 +66,8 @@ func (e *examination) checkEndpoints(ctx context.Context) []Result {
 // showsEndpointFailure passes over a query that has no data, which is the rule's fault.
 func showsEndpointFailure(report status.Status) bool {
 	return report.Reason == status.CheckInconclusive && slices.ContainsFunc([]string{
-		`shows nothing: endpoint "`, "file is not valid", "Prometheus answers with status", "the endpoint redirects", "the endpoint's url",
+		`shows nothing: endpoint "`, "file is not valid", "Prometheus answers with status", "the endpoint answers with status",
+		"the endpoint redirects", "the endpoint's url",
 	}, func(words string) bool { return strings.Contains(report.Message, words) })
 }
 
@@ -124,24 +125,24 @@ func (e *examination) askEndpoint(ctx context.Context, file *endpoint.File, name
 		return faultIf(len(u.targets) > 0).saying("endpoint %q: %v", name, err).
 			fixedBy("correct its entry in " + e.EndpointsFile + ", or see that the server runs and that no network policy is in the way")
 	}
-	return judgeReply(call, name, u, reply)
+	return judgeReply(name, u, reply)
 }
 
-func judgeReply(ctx context.Context, name string, u use, reply check.Reply) Result {
-	const tokenFix = "put a token that it accepts in the endpoint's tokenFile"
+func judgeReply(name string, u use, reply check.Reply) Result {
+	const loginFix = "give the endpoint what it asks for: a tokenFile, a username with a passwordFile, or headers such as X-Scope-OrgID"
 	refused := reply.Status == http.StatusUnauthorized || reply.Status == http.StatusForbidden
 	switch {
 	case u.isPrometheus && refused:
-		return Fault.saying("endpoint %q refuses a query with status %d", name, reply.Status).fixedBy(tokenFix)
+		return Fault.saying("endpoint %q refuses a query with status %d", name, reply.Status).fixedBy(loginFix)
 	case u.isPrometheus:
 		anyValue := check.Request{Check: &rule.Check{Prometheus: &rule.PrometheusCheck{}}}
-		if reading := anyValue.Judge(ctx, reply); reading.Outcome != check.Good {
+		if reading := anyValue.Judge(reply); reading.Outcome != check.Good {
 			return Fault.saying("endpoint %q: %s", name, reading.Text).fixedBy("see that Prometheus is ready, and that the url is its base, without /api/v1")
 		}
 		return OK.saying("endpoint %q answers a query", name)
 	// The root of a server may be closed while a check's path is open.
 	case refused:
-		return Warning.saying("endpoint %q answers its url with status %d", name, reply.Status).fixedBy("unless the checks' paths need none, " + tokenFix)
+		return Warning.saying("endpoint %q answers its url with status %d", name, reply.Status).fixedBy("unless the checks' paths need none, " + loginFix)
 	case reply.Status >= http.StatusInternalServerError:
 		return Warning.saying("endpoint %q answers its url with status %d", name, reply.Status).fixedBy("see that the server behind it runs")
 	}

@@ -23,7 +23,7 @@ func TestAnEndpointsReplyIsJudgedAndNeverQuoted(t *testing.T) {
 		"a gateway's error":  {false, 503, secret, "warning: status 503"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			result := judgeReply(t.Context(), "metrics", use{isPrometheus: c.isPrometheus}, check.Reply{Status: c.status, Body: []byte(c.body)})
+			result := judgeReply("metrics", use{isPrometheus: c.isPrometheus}, check.Reply{Status: c.status, Body: []byte(c.body)})
 			if expect(t, []Result{result}, c.want); strings.Contains(result.Message, secret) {
 				t.Errorf("it quotes the reply: %s", result.Message)
 			}

@@ -1,33 +1,61 @@
 package endpoint
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"net/http"
 	"os"
+	"slices"
 	"strings"
 	"time"
-	"unicode"
 )
 
-// authorize reads the token each time, so that a replaced one is picked up.
-func (e endpoint) authorize(request *http.Request) error {
-	if e.tokenFile == "" {
-		return nil
+// addHeaders reads the endpoint's files each time, so that a replaced secret is picked up.
+func (e endpoint) addHeaders(request *http.Request) error {
+	for name, value := range e.headers {
+		request.Header.Set(name, value)
 	}
-	text, err := readCredential("tokenFile", e.tokenFile)
-	if err != nil {
+	for _, name := range slices.Sorted(maps.Keys(e.headerFiles)) {
+		value, err := readLine("file for the header "+name, e.headerFiles[name], blanks)
+		if err != nil {
+			return err
+		}
+		request.Header.Set(name, value)
+	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host) // net/http ignores the header.
+	switch {
+	case e.tokenFile != "":
+		token, err := readLine("tokenFile", e.tokenFile, blanks)
+		request.Header.Set("Authorization", "Bearer "+token)
+		return err
+	case e.passwordFile != "":
+		password, err := readLine("passwordFile", e.passwordFile, lineEnds)
+		request.SetBasicAuth(e.username, password)
 		return err
 	}
-	token := strings.TrimSpace(text)
-	if token == "" || strings.ContainsFunc(token, unicode.IsControl) {
-		return errors.New("its tokenFile is not one line of text; put only the token there")
-	}
-	request.Header.Set("Authorization", "Bearer "+token)
 	return nil
+}
+
+// What is trimmed off a secret. A password may begin or end with a space, and a header's value cannot.
+const (
+	lineEnds = "\r\n"
+	blanks   = lineEnds + " \t"
+)
+
+func readLine(field, path, trimmed string) (string, error) {
+	text, err := readCredential(field, path)
+	if err != nil {
+		return "", err
+	}
+	if text = strings.Trim(text, trimmed); !isOneLine(text) {
+		return "", fmt.Errorf("its %s is not one line of text; put only the secret there", field)
+	}
+	return text, nil
 }
 
 func (f *File) transportFor(e endpoint) (*http.Transport, error) {

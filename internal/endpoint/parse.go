@@ -15,11 +15,14 @@ import (
 type endpoint struct {
 	name string
 	// url is escaped, and has no slash at its end.
-	url               string
-	tokenFile, caFile string
+	url                    string
+	tokenFile, caFile      string
+	username, passwordFile string
+	// headers has values and headerFiles has paths, each by the canonical name of a header.
+	headers, headerFiles map[string]string
 }
 
-var fieldNames = []string{"url", "tokenFile", "caFile"}
+var fieldNames = []string{"url", "tokenFile", "username", "passwordFile", "headers", "headerFiles", "caFile"}
 
 // parse reports every problem with its line. It quotes no value, since someone may have pasted a token.
 func parse(path string, data []byte) (map[string]endpoint, error) {
@@ -62,13 +65,15 @@ func parseEndpoint(problems *problem.List, name string, entry any, dir string) e
 		problems.Errorf(at, "Wrong type", "This is %s. Write an object, such as {url: https://example.com}.", problem.TypeOf(entry))
 		return endpoint{}
 	}
-	texts := map[string]string{}
+	texts, headers := map[string]string{}, map[string]map[string]string{}
 	for key, value := range fields {
-		texts[key], _ = value.(string)
-		if !slices.Contains(fieldNames, key) {
+		switch texts[key], _ = value.(string); {
+		case !slices.Contains(fieldNames, key):
 			problems.Errorf(at.Key(key), "Unknown field", "An endpoint has no field %q. %s", key, problem.Suggest(key, fieldNames))
-		} else if texts[key] == "" {
-			problems.Errorf(at.Key(key), "Wrong type", "This is empty, or not a string. Write a string, or remove the field.")
+		case key == "headers" || key == "headerFiles":
+			headers[key] = parseHeaders(problems, at.Key(key), value)
+		case texts[key] == "":
+			problems.Errorf(at.Key(key), "Wrong type", "This is empty, or not a string. Write a string, with a number in quotes, or remove the field.")
 		}
 	}
 	beside := func(file string) string {
@@ -77,12 +82,20 @@ func parseEndpoint(problems *problem.List, name string, entry any, dir string) e
 		}
 		return filepath.Join(dir, file)
 	}
-	e := endpoint{name: name, tokenFile: beside(texts["tokenFile"]), caFile: beside(texts["caFile"])}
+	e := endpoint{
+		name: name, tokenFile: beside(texts["tokenFile"]), caFile: beside(texts["caFile"]),
+		username: texts["username"], passwordFile: beside(texts["passwordFile"]),
+		headers: headers["headers"], headerFiles: headers["headerFiles"],
+	}
+	for header, file := range e.headerFiles {
+		e.headerFiles[header] = beside(file)
+	}
+	e.validateLogin(problems, at)
 	switch base, err := url.Parse(texts["url"]); {
 	case err != nil || base.Scheme != "http" && base.Scheme != "https" || base.Hostname() == "":
 		problems.Errorf(at.Key("url"), "Invalid url", "An endpoint needs a url that starts with https:// or http:// and a host. Write one such as http://prometheus.monitoring.svc:9090.")
 	case base.User != nil:
-		problems.Errorf(at.Key("url"), "Invalid url", "The url has a user or a password. Remove that, and put a bearer token in a tokenFile.")
+		problems.Errorf(at.Key("url"), "Invalid url", "The url has a user or a password. Remove that, and set username and passwordFile.")
 	case strings.ContainsAny(texts["url"], "?#"):
 		problems.Errorf(at.Key("url"), "Invalid url", "A check's path is added to the url, so it cannot have a query or a fragment. Remove that.")
 	case e.caFile != "" && base.Scheme == "http":

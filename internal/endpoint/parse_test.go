@@ -28,7 +28,25 @@ func TestFilesGiveTheirNamesOrTheLineOfAProblem(t *testing.T) {
 		"a:\n  url: http://a\n  tokenFile:":     "e.yaml:3: Error: a.tokenFile: Wrong type",
 		"a: {url: 'http://a'}\na: {}":           "e.yaml:2: Error: Duplicate key",
 		"a: {url: 'http://a'}\n---\na: {}":      "e.yaml:3: Error: a: Duplicate endpoint",
-		"a:\n\turl: http://a":                   "Indent with spaces",
+
+		"a: {url: 'http://a', headers: {X-Scope-OrgID: a|b}, headerFiles: {Authorization: key}}": "[a]",
+		"a: {url: 'http://a', username: me, passwordFile: password}":                             "[a]",
+		"a: {url: 'http://a', username: me}":                                                     "a.passwordFile: Incomplete login",
+		"a: {url: 'http://a', passwordFile: password}":                                           "a.username: Incomplete login",
+		"a: {url: 'http://a', username: 'me:hunter2', passwordFile: password}":                   "a.username: Invalid username",
+		"a: {url: 'http://a', username: 1234, passwordFile: password}":                           "in quotes",
+		"a: {url: 'http://a', username: me, password: hunter2}":                                  "a.password: Unknown field",
+		"a: {url: 'http://a', username: me, passwordFile: p, tokenFile: t}":                      "Two logins",
+		"a: {url: 'http://a', headerFiles: {authorization: p}, tokenFile: t}":                    "Two logins",
+		"a: {url: 'http://a', headers: {authorization: hunter2}}":                                "Secret in headers",
+		"a: {url: 'http://a', headers: ['Key: hunter2']}":                                        "a.headers: Wrong type",
+		"a: {url: 'http://a', headers: {Key hunter2: a}}":                                        "a.headers: Invalid header",
+		"a: {url: 'http://a', headers: {Key: \"hunter2\\nB: c\"}}":                               "a.headers.Key: Invalid header",
+		"a: {url: 'http://a', headers: {Key: 1}}":                                                "in quotes",
+		"a: {url: 'http://a', headers: {Accept-Encoding: br}}":                                   "Reserved header",
+		"a: {url: 'http://a', headers: {Key: a}, headerFiles: {KEY: b}}":                         "Duplicate header",
+
+		"a:\n\turl: http://a": "Indent with spaces",
 	} {
 		names, err := endpoint.NewFile(write(t, filepath.Join(t.TempDir(), "e.yaml"), text)).Names()
 		got := fmt.Sprint(names)

@@ -13,10 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 )
 
-const (
-	requestTimeout = 10 * time.Second
-	judgeTimeout   = time.Second
-)
+const requestTimeout = 10 * time.Second
 
 // Read takes one reading. Whatever goes wrong makes it inconclusive.
 func (f *File) Read(ctx context.Context, request check.Request) check.Reading {
@@ -37,9 +34,10 @@ func (f *File) Read(ctx context.Context, request check.Request) check.Reading {
 	if err != nil {
 		return check.Inconclusivef("endpoint %q: %s", name, err)
 	}
-	ctx, cancel := context.WithTimeout(ctx, judgeTimeout)
-	defer cancel()
-	return request.Judge(ctx, reply)
+	if request.RunsJQ(reply) {
+		return judgeInJQProcess(ctx, request, reply)
+	}
+	return request.Judge(reply)
 }
 
 // Get asks an endpoint for a path, to tell whether it answers. Its error quotes nothing that the server has sent.
@@ -63,7 +61,8 @@ func (f *File) get(ctx context.Context, e endpoint, path string) (check.Reply, e
 		return check.Reply{}, errors.New("its url and the check's path do not make a URL")
 	}
 	request.Header.Set("User-Agent", "argosync")
-	if err := e.authorize(request); err != nil {
+	request.Header.Set("Cache-Control", "no-cache") // A cached reply may be that of the version before.
+	if err := e.addHeaders(request); err != nil {
 		return check.Reply{}, err
 	}
 	transport, err := f.transportFor(e)
@@ -79,7 +78,7 @@ func (f *File) get(ctx context.Context, e endpoint, path string) (check.Reply, e
 	if err != nil {
 		return check.Reply{}, inOwnWords(err)
 	}
-	return check.Reply{Status: response.StatusCode, Body: body}, nil
+	return check.Reply{Status: response.StatusCode, Header: response.Header, Body: body}, nil
 }
 
 // inOwnWords replaces an error of net/http, which may quote what the server has sent.

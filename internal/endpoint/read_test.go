@@ -213,7 +213,7 @@ func TestEditsOfTheFilesArePickedUp(t *testing.T) {
 		{secret, secret + "\nmore", `Inconclusive: endpoint "main": its tokenFile is not one line`},
 		{secret, "expired", `Inconclusive: endpoint "main": its caFile cannot be read`},
 		{"ca.crt", secret, `Inconclusive: endpoint "main": its caFile has no PEM`},
-		{"ca.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), "Bad: the status is 401"},
+		{"ca.crt", string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})), "Inconclusive: the endpoint answers with status 401"},
 		{secret, "\ufeff" + secret + "\r\n", "Good"},
 		{"endpoints.yaml", "main: [", "Inconclusive: the agent's --endpoints file is not valid"},
 		{"endpoints.yaml", "", "Inconclusive: the agent has no endpoint"},

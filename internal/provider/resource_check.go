@@ -31,9 +31,14 @@ func newCheck() resource.Resource {
 					"  - `status` (Number) The good status. Default: `200`.\n" +
 					"  - `jq` (String) An expression that must give `true` for the JSON reply.",
 			},
+			"delay": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "How long after Healthy the first reading is taken. It runs beside the wave's soak, and may be `\"0s\"`. " +
+					"Default: `\"5m\"` for `prometheus`, or `interval` if that is longer. For `http` there is none, and the first reading comes after one `interval`.",
+			},
 			"interval": schema.StringAttribute{
 				Optional:            true,
-				MarkdownDescription: "The time between readings, and from Healthy to the first. At least `\"1s\"`. Default: `\"30s\"`.",
+				MarkdownDescription: "The time between readings. At least `\"1s\"`. Default: `\"30s\"`.",
 			},
 			"passes": schema.Int64Attribute{
 				Optional:            true,

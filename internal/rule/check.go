@@ -3,6 +3,7 @@ package rule
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -17,6 +18,8 @@ const (
 	DefaultCheckInterval = 30 * time.Second
 	DefaultCheckPasses   = 3
 	DefaultCheckStatus   = 200
+	// DefaultPrometheusDelay lets the samples of a new version be scraped and recorded, and fill most of a range of [5m].
+	DefaultPrometheusDelay = 5 * time.Minute
 )
 
 // minCheckInterval spares the endpoint, which is asked once for each Application.
@@ -29,7 +32,9 @@ type Check struct {
 	Endpoint   string           `json:"endpoint"`
 	Prometheus *PrometheusCheck `json:"prometheus,omitempty"`
 	HTTP       *HTTPCheck       `json:"http,omitempty"`
-	Interval   Duration         `json:"interval,omitempty"`
+	// Delay is how long after Healthy the first reading is taken, and Interval how long after each the next.
+	Delay    Duration `json:"delay,omitempty"`
+	Interval Duration `json:"interval,omitempty"`
 	// Passes is how many good readings are needed, and MaxFailures how many bad ones are tolerated.
 	Passes      *int `json:"passes,omitempty"`
 	MaxFailures int  `json:"maxFailures,omitempty"`
@@ -51,6 +56,17 @@ type HTTPCheck struct {
 
 // Every returns Interval or its default.
 func (c *Check) Every() time.Duration { return cmp.Or(c.Interval.Value(), DefaultCheckInterval) }
+
+// FirstAfter returns Delay or its default. By default, no reading is taken before one interval has passed.
+func (c *Check) FirstAfter() time.Duration {
+	switch {
+	case c.Delay != "":
+		return c.Delay.Value()
+	case c.Prometheus != nil:
+		return max(DefaultPrometheusDelay, c.Every())
+	}
+	return c.Every()
+}
 
 // Needed returns Passes or its default.
 func (c *Check) Needed() int { return *cmp.Or(c.Passes, new(DefaultCheckPasses)) }
@@ -78,9 +94,18 @@ func (c *Check) Labels() []string {
 // Expected returns Status or its default.
 func (h *HTTPCheck) Expected() int { return cmp.Or(h.Status, DefaultCheckStatus) }
 
-// CompileJQ gives the program no loader, so it can read no environment variable, file or other input.
-func (h *HTTPCheck) CompileJQ() (*gojq.Code, error) {
-	query, err := gojq.Parse(h.JQ)
+// CompileJQ returns the program of JQ.
+func (h *HTTPCheck) CompileJQ() (*gojq.Code, error) { return compileProgram(h.JQ) }
+
+// maxProgramBytes bounds the time and the memory of compiling, which plan and the agent do in their own process.
+const maxProgramBytes = 4 << 10
+
+// compileProgram runs none of a jq program. It gives it no loader, so it can read no environment variable, file or other input.
+func compileProgram(text string) (*gojq.Code, error) {
+	if len(text) > maxProgramBytes {
+		return nil, fmt.Errorf("it is longer than %d KiB", maxProgramBytes>>10)
+	}
+	query, err := gojq.Parse(text)
 	if err != nil {
 		return nil, err
 	}
@@ -106,6 +131,9 @@ func (c *Check) validate(problems *problem.List) {
 		c.HTTP.validateAt(problems, problem.At("http"))
 	default:
 		problems.Errorf(problem.At("prometheus"), "Nothing to check", "This check would read nothing. Set prometheus or http.")
+	}
+	if delay, err := time.ParseDuration(string(c.Delay)); c.Delay != "" && (err != nil || delay < 0) {
+		problems.Errorf(problem.At("delay"), "Invalid delay", "%q is not a duration of zero or more. Write one such as \"0s\", \"90s\" or \"10m\".", c.Delay)
 	}
 	c.Interval.validateAt(problems, problem.At("interval"))
 	if interval := c.Interval.Value(); interval > 0 && interval < minCheckInterval {

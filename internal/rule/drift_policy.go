@@ -3,8 +3,6 @@ package rule
 import (
 	"strings"
 
-	"github.com/itchyny/gojq"
-
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -82,11 +80,7 @@ func (f IgnoredFields) validateFields(problems *problem.List, at problem.Path) {
 // compileJQ checks the expression alone, so that it cannot close the del() that Argo CD wraps it in.
 func compileJQ(expression string) error {
 	for _, text := range []string{expression, "del(" + expression + ")"} {
-		query, err := gojq.Parse(text)
-		if err != nil {
-			return err
-		}
-		if _, err := gojq.Compile(query); err != nil {
+		if _, err := compileProgram(text); err != nil {
 			return err
 		}
 	}

@@ -100,6 +100,11 @@ var specs = map[rule.Kind]map[string]string{
 		"endpoint: m, prometheus: {query: up, min: 1e-7, max: 1}, interval: 1s, passes: 1, maxFailures: 2": "",
 		"endpoint: m, http: {path: '/a/{{ .name }}.json?b=../{{ .cluster }}', status: 204, jq: .ok}":       "",
 
+		"endpoint: m, http: {path: /}, delay: 0s":                                                             "",
+		"endpoint: m, http: {path: /}, delay: 1m30s":                                                          "",
+		"endpoint: m, http: {path: /}, delay: -1s":                                                            "Error: spec.delay: Invalid delay",
+		"endpoint: m, http: {path: /}, delay: soon":                                                           "Error: spec.delay: Invalid delay",
+		"endpoint: m, http: {path: /, jq: '" + strings.Repeat("[", 10000) + strings.Repeat("]", 10000) + "'}": "Error: spec.http.jq: Invalid jq",
 		"endpoint: m":                                          "Error: spec.prometheus: Nothing to check",
 		"endpoint: 'http://a', http: {path: /}":                "Error: spec.endpoint: Invalid endpoint",
 		promQL("up") + ", http: {path: /}":                     "Error: spec.http: Two kinds of check",

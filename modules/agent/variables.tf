@@ -72,7 +72,7 @@ variable "git_credentials" {
 }
 
 variable "endpoints_secret" {
-  description = "The name of a Secret in the agent's namespace. Its key endpoints.yaml has the addresses that checks may read, and its other keys are token and CA files. It need not exist."
+  description = "The name of a Secret in the agent's namespace. Its key endpoints.yaml has the addresses that checks may read, and its other keys are the files that those name: tokens, passwords, headers and CAs. It need not exist."
   type        = string
   default     = "argosync-endpoints"
   nullable    = false

@@ -37,6 +37,7 @@ resource "argosync_check" "this" {
   endpoint     = each.value.endpoint
   prometheus   = each.value.prometheus
   http         = each.value.http
+  delay        = each.value.delay
   interval     = each.value.interval
   passes       = each.value.passes
   max_failures = each.value.max_failures

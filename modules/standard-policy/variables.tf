@@ -67,6 +67,7 @@ variable "checks" {
     endpoint     = string
     prometheus   = optional(object({ query = string, min = optional(number), max = optional(number) }))
     http         = optional(object({ path = string, status = optional(number), jq = optional(string) }))
+    delay        = optional(string)
     interval     = optional(string)
     passes       = optional(number)
     max_failures = optional(number)

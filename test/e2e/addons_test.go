@@ -40,7 +40,7 @@ func TestAddonThatRaisesItsErrorsIsRolledBackWhileAnotherReachesProd(t *testing.
 	}
 	dns, mesh, workspace := addon("dns"), addon("mesh"), w.example(t, "addons")
 	workspace.SetVariable("chart_url", w.ChartURL())
-	workspace.SetVariable("pace", `{soak = "8s", interval = "3s"}`)
+	workspace.SetVariable("pace", `{soak = "8s", delay = "3s", interval = "3s"}`)
 	terraform := func(subcommand string) {
 		t.Helper()
 		_, err := workspace.Run(t.Context(), subcommand, "-auto-approve")

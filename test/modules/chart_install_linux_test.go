@@ -49,7 +49,7 @@ spec:
 apiVersion: argosync.io/v1alpha1
 kind: Check
 metadata: {name: smoke}
-spec: {endpoint: smoke, http: {path: /ready}, passes: 1}
+spec: {endpoint: smoke, http: {path: /ready, jq: .ok}, delay: 0s, interval: 2s, passes: 1}
 ---
 apiVersion: argosync.io/v1alpha1
 kind: DriftPolicy
@@ -86,10 +86,12 @@ func TestChartRunsTheImage(t *testing.T) {
 
 	var readings atomic.Int32
 	smoke := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Header.Get("Authorization") != "Bearer smoke-secret" {
+		user, password, _ := r.BasicAuth()
+		if user != "agent" || password != "smoke-secret" || r.Header.Get("X-Key") != password || r.Header.Get("X-Scope-OrgID") != "shop" {
 			w.WriteHeader(http.StatusUnauthorized)
 		} else if r.URL.Path == "/ready" {
 			readings.Add(1)
+			_, _ = fmt.Fprint(w, `{"ok": true}`)
 		}
 	}))
 	defer smoke.Close()

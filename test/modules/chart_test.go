@@ -97,10 +97,12 @@ func TestChartRefusesBadValues(t *testing.T) {
 	t.Parallel()
 	for setting, want := range map[string]string{
 		"replica=3": "replica",
-		"image.repository=example.com:5000/argosync:0.1.0":                       "Put that in image.tag",
-		"endpoints.addresses.a.url=http://me:secret@a":                           "url",
-		"endpoints.addresses.a/b.url=http://a":                                   "a/b",
-		"endpoints.addresses.a.url=http://a,endpoints.addresses.a.caFile=ca.crt": "remove caFile",
+		"image.repository=example.com:5000/argosync:0.1.0":                                 "Put that in image.tag",
+		"endpoints.addresses.a.url=http://me:secret@a":                                     "url",
+		"endpoints.addresses.a/b.url=http://a":                                             "a/b",
+		"endpoints.addresses.a.url=http://a,endpoints.addresses.a.caFile=ca.crt":           "remove caFile",
+		"endpoints.addresses.a.url=http://a,endpoints.addresses.a.username=me":             "passwordFile",
+		"endpoints.addresses.a.url=http://a,endpoints.addresses.a.headers.Authorization=a": "name that key in headerFiles",
 		"replicas=many":                           "replicas",
 		"argocd.server=https://argocd":            "server",
 		"argocd.namespace=argosync":               "a namespace of its own",

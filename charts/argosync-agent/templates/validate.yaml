@@ -14,6 +14,14 @@
 {{- if and .caFile (hasPrefix "http://" .url) }}
 {{- fail (printf "The endpoint %s has a caFile, and no certificate is verified over http://. Use https://, or remove caFile." $name) }}
 {{- end }}
+{{- if and .tokenFile .passwordFile }}
+{{- fail (printf "The endpoint %s has two logins. Keep tokenFile or passwordFile." $name) }}
+{{- end }}
+{{- range $header, $_ := .headers }}
+{{- if has (lower $header) (list "authorization" "proxy-authorization" "cookie") }}
+{{- fail (printf "The header %s of the endpoint %s holds a secret. Put its value in the Secret, and name that key in headerFiles." $header $name) }}
+{{- end }}
+{{- end }}
 {{- end }}
 {{- $seen := dict }}
 {{- range .Values.shards }}

@@ -7,6 +7,7 @@ resource "argosync_check" "errors" {
     min   = 0
     max   = 0.01
   }
+  delay = "7m" # the ratio's range of [5m], one scrape and one evaluation
 }
 
 # A smoke test answers {"ok": true} five times, and may fail once.

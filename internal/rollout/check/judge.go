@@ -1,8 +1,8 @@
 package check
 
 import (
-	"context"
 	"fmt"
+	"strings"
 )
 
 // MaxReplyBytes is the size of the largest body that is judged.
@@ -11,13 +11,22 @@ const MaxReplyBytes = 1 << 20
 // Reply is an endpoint's answer.
 type Reply struct {
 	Status int
+	// Header has its keys in canonical form, as net/http gives them.
+	Header map[string][]string
 	// Body may be cut off one byte after MaxReplyBytes.
 	Body []byte
 }
 
-// Judge turns a reply into a reading. The end of ctx stops a jq program.
+func (r Reply) header(name string) string { return strings.Join(r.Header[name], ", ") }
+
+// RunsJQ reports whether judging the reply may run the check's jq program.
+func (r Request) RunsJQ(reply Reply) bool {
+	return r.Check.HTTP != nil && r.Check.HTTP.JQ != "" && reply.Status == r.Check.HTTP.Expected()
+}
+
+// Judge turns a reply into a reading. Where RunsJQ is true, the caller must bound its time and its memory.
 // The reading quotes no text of the reply, which may be secret: statuses are shown to everyone.
-func (r Request) Judge(ctx context.Context, reply Reply) Reading {
+func (r Request) Judge(reply Reply) Reading {
 	switch {
 	case reply.Status/100 == 3:
 		return Inconclusivef("the endpoint redirects with status %d, and checks follow no redirect; use the final address", reply.Status)
@@ -26,7 +35,7 @@ func (r Request) Judge(ctx context.Context, reply Reply) Reading {
 	case r.Check.Prometheus != nil:
 		return judgePrometheus(r.Check.Prometheus, reply)
 	}
-	return judgeHTTP(ctx, r.Check.HTTP, reply)
+	return judgeHTTP(r.Check.HTTP, reply)
 }
 
 // Inconclusivef returns a reading that shows nothing, and says why.

@@ -11,15 +11,26 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// prometheusReply is the envelope of Prometheus's HTTP API.
+// prometheusReply is the envelope of Prometheus's HTTP API, with what other servers add to it.
 type prometheusReply struct {
 	Status    string
 	ErrorType string
 	Warnings  []string
+	// IsPartial is set by VictoriaMetrics.
+	IsPartial bool
 	Data      struct {
 		ResultType string
 		Result     json.RawMessage
+		// Warnings here are those of Thanos.
+		Warnings []any
 	}
+}
+
+// mayBePartial reports whether the server says in any way that the result may lack some of the data.
+func (p prometheusReply) mayBePartial(reply Reply) bool {
+	// An info is advice on the query's style. Any other warning may mean that a store did not answer.
+	warns := slices.ContainsFunc(p.Warnings, func(warning string) bool { return !strings.HasPrefix(warning, "PromQL info") })
+	return warns || p.IsPartial || len(p.Data.Warnings) > 0 || p.ErrorType != "" || reply.header("M3-Results-Limited") != ""
 }
 
 // sample is a time and a number in a string.
@@ -28,8 +39,6 @@ type sample [2]any
 func judgePrometheus(check *rule.PrometheusCheck, reply Reply) Reading {
 	var answer prometheusReply
 	err := json.Unmarshal(reply.Body, &answer)
-	// An info is advice on the query's style. Any other warning may mean that a store did not answer.
-	mayBePartial := slices.ContainsFunc(answer.Warnings, func(warning string) bool { return !strings.HasPrefix(warning, "PromQL info") })
 	switch {
 	case answer.ErrorType == "bad_data":
 		return Inconclusivef("Prometheus cannot parse the query; correct it")
@@ -37,7 +46,7 @@ func judgePrometheus(check *rule.PrometheusCheck, reply Reply) Reading {
 		return Inconclusivef("Prometheus answers with status %d", reply.Status)
 	case err != nil || answer.Status != "success":
 		return Inconclusivef("the reply is not a result from Prometheus; check the endpoint's url")
-	case mayBePartial:
+	case answer.mayBePartial(reply):
 		return Inconclusivef("Prometheus warns about the result, which may be partial")
 	}
 	samples, ok := answer.samples()

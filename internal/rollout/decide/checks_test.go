@@ -13,7 +13,7 @@ import (
 
 const (
 	checked     = "checks: [errors]"
-	errorsCheck = `checks: [{name: errors, endpoint: metrics, prometheus: {query: ratio, max: 0.01}, interval: 2s, passes: 2, maxFailures: %d}]`
+	errorsCheck = `checks: [{name: errors, endpoint: metrics, prometheus: {query: ratio, max: 0.01}, delay: 2s, interval: 2s, passes: 2, maxFailures: %d}]`
 )
 
 // readsAs gives a chart that outcome in one Application, and a good one otherwise.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -36,6 +37,8 @@ func (a *app) whyUnchecked(class *rule.RolloutClass) *explanation {
 		case first != nil:
 		case readings.Last.Outcome == check.Bad:
 			first = because(status.Checking, "%s has a bad reading: %s", subject, readings.Last.Text)
+		case readings.At.IsZero() && !a.record.HealthySince.IsZero() && spec.FirstAfter() > spec.Every():
+			first = because(status.Checking, "%s takes its first reading at %s", subject, record.FormatTime(a.firstReadingAt(class, spec)))
 		case readings.Good < spec.Needed():
 			first = because(status.Checking, "%s has %d of %d good readings", subject, readings.Good, spec.Needed())
 		default:

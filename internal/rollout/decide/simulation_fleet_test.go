@@ -83,8 +83,10 @@ type fleet struct {
 	tolerates bool
 	// noisy has the add-ons and charts that give bad readings in staging.
 	noisy map[string]bool
-	// good counts the good readings by Application and by chart or setting.
+	// good counts the good readings by Application and by chart, from the end of the check's delay.
 	good map[string]int
+	// appliedAt has the same keys.
+	appliedAt map[string]time.Time
 	// released has the held content that people have released for each Application, and urgent those that they have sent through the freeze.
 	released, urgent    map[string]bool
 	skipped, rolledBack map[string]bool
@@ -96,16 +98,19 @@ func newFleet(t *testing.T, r *rand.Rand) *fleet {
 	f := &fleet{
 		simulation: &simulation{random: r, approved: map[string]bool{}}, tolerates: r.IntN(3) == 0, noisy: map[string]bool{}, good: map[string]int{},
 		released: map[string]bool{}, urgent: map[string]bool{}, skipped: map[string]bool{}, rolledBack: map[string]bool{}, ran: map[string]bool{},
+		appliedAt: map[string]time.Time{},
 	}
 	settings := fmt.Sprintf("groupBy: [addon], degradedGrace: 2s, onFailure: %s, onNewer: %s", seeded.Pick(r, "halt", "rollback", "rollback"), seeded.Pick(r, "restart", "finish"))
 	staging := checked
 	if f.tolerates {
 		staging += `, maxFailures: "1"`
 	}
-	from := newArgo().now.Add(time.Duration(r.IntN(300)) * time.Second)
+	seconds := r.IntN(300)
+	from := newArgo().now.Add(time.Duration(seconds) * time.Second)
 	freeze := fmt.Sprintf(`freezes: [{name: holidays, from: %q, until: %q, waves: [%s]}]`,
 		from.Format(time.RFC3339), from.Add(time.Minute).Format(time.RFC3339), seeded.Pick(r, "", "prod"))
-	fields := chartsWith(settings, seeded.Pick(r, "", "soak: 3s"), staging, seeded.Pick(r, "", "approval: true"), fmt.Sprintf(errorsCheck, 0), freeze)
+	checks := checkWith(ratioCheck + ", interval: 2s, passes: 2, delay: " + []string{"0s", "2s", "10s"}[seconds%3])
+	fields := chartsWith(settings, seeded.Pick(r, "", "soak: 3s"), staging, seeded.Pick(r, "", "approval: true"), checks, freeze)
 	f.world = deployedWorld(t, fields, "dns-dev", "dns-staging1", "dns-staging2", "dns-prod", "mesh-dev", "mesh-staging", "mesh-prod")
 	f.onStart, f.onApply, f.reads = f.check, f.checkContent, f.read
 	return f
@@ -186,13 +191,18 @@ func (f *fleet) read(a *application) check.Outcome {
 	case f.random.IntN(10) == 0:
 		return check.Inconclusive
 	}
-	f.good[fmt.Sprint(a.Name.Name, " chart ", a.live.chart)]++
+	if key := fmt.Sprint(a.Name.Name, " chart ", a.live.chart); f.now.Sub(f.appliedAt[key]) >= f.policy.Checks[0].Delay.Value() {
+		f.good[key]++
+	}
 	return check.Good
 }
 
 func (f *fleet) checkContent(a *application, op observed.Operation, next content) {
 	name, ran := a.Name.Name, a.live.content
 	f.ran[fmt.Sprint(name, next.setting)] = true
+	if key := fmt.Sprint(name, " chart ", next.chart); f.appliedAt[key].IsZero() {
+		f.appliedAt[key] = f.now
+	}
 	if op.Purpose != record.Rollout || next.values == ran.values && next.message == ran.message {
 		return
 	}

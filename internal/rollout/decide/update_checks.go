@@ -2,6 +2,7 @@ package decide
 
 import (
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
@@ -74,11 +75,15 @@ func (a *app) readingsOf(class *rule.RolloutClass, spec *rule.Check) record.Read
 	return fresh
 }
 
+// firstReadingAt is the end of a check's delay, for a Healthy Application. An earlier reading could measure what ran before.
+func (a *app) firstReadingAt(class *rule.RolloutClass, spec *rule.Check) time.Time {
+	return a.soakStart(class.Name).Add(spec.FirstAfter())
+}
+
 // read asks for the next reading once it is due, and counts it once it has come.
-// The first waits an interval too, so that it does not measure what ran before.
 func (u update) read(readings record.Readings, class *rule.RolloutClass, spec *rule.Check, deployed record.Changes) record.Readings {
 	healthySince := u.soakStart(class.Name)
-	if !u.hasPassed(latest(readings.At, healthySince).Add(spec.Every())) {
+	if !u.hasPassed(latest(u.firstReadingAt(class, spec), readings.At.Add(spec.Every()))) {
 		return readings
 	}
 	subject := document.Digest(readings.Spec, u.record.Deployment, healthySince, readings.At)

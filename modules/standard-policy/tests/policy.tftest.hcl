@@ -60,7 +60,7 @@ run "unattended" {
       { name = "prod", max_failures = "10%" },
     ]
     checks = {
-      errors = { endpoint = "metrics", prometheus = { query = "errors", max = 0.01 } }
+      errors = { endpoint = "metrics", prometheus = { query = "errors", max = 0.01 }, delay = "7m" }
       smoke  = { endpoint = "tests", http = { path = "/{{ .name }}" }, interval = "5s", passes = 1, max_failures = 2 }
     }
     freezes = {
@@ -87,7 +87,7 @@ run "unattended_compiles" {
     condition = alltrue([
       for line in [
         "staging (check errors and smoke) -> prod (10% may fail); each addon by itself; rolls back a failure; finishes a revision",
-        "check errors errors is at most 0.01 on metrics; every 30s, 3 good",
+        "check errors errors is at most 0.01 on metrics; first after 7m0s, then every 30s, 3 good",
         "check smoke GET /{{ .name }} gives 200 on tests; every 5s, 1 good, at most 2 bad",
         "freeze holidays no rollout in prod from 2026-12-23T00:00:00Z until 2027-01-04T00:00:00Z: Year end",
       ] : strcontains(replace(data.argosync_compiled.web.summary, "/ +/", " "), line)

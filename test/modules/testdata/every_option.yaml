@@ -5,7 +5,7 @@ argocd: {serverName: argocd-server}
 git: {secrets: [argosync-git, second-git]}
 endpoints:
   addresses:
-    smoke: {url: "https://example.com:8443", tokenFile: smoke-token}
+    smoke: {url: "https://example.com:8443", username: agent, passwordFile: smoke-token, headers: {X-Scope-OrgID: shop}, headerFiles: {X-Key: smoke-token}}
 shards:
   - {name: payments, selector: team=payments}
   - {name: rest, selector: "team notin (payments)", watchNamespaces: [argocd]}
