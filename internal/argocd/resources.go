@@ -55,9 +55,9 @@ func measure(share *budget.Share, object string) budget.JSON {
 func decodeManifests(ctx context.Context, texts []string) ([]Object, error) {
 	share := budget.From(ctx)
 	for _, text := range texts {
-		// A comparison of two renders names the fields that differ, one object at a time.
+		// The read has accounted for the texts. A comparison of two renders names the fields that differ, one object at a time.
 		shape := measure(share, text)
-		if err := cmp.Or(share.Take(theReply, shape.Bytes), share.Borrow(theReply, 2*shape.PathBytes)); err != nil {
+		if err := cmp.Or(share.Take(theReply, shape.Bytes-len(text)), share.Borrow(theReply, 2*shape.PathBytes)); err != nil {
 			return nil, err
 		}
 	}

@@ -59,7 +59,7 @@ func TestAllWorkEndsWithinThePool(t *testing.T) {
 				need, taken := random.IntN(share/mib+1), 0
 				err := run(t.Context(), pool, fmt.Sprint(worker%3), func(s *budget.Share) {
 					for taken = 0; taken < need && s.Take("it", mib) == nil; taken++ {
-						if total := inUse.Add(mib); total > share+share/4+workers*mib {
+						if total := inUse.Add(mib); total > share+share/8+workers*mib {
 							t.Errorf("%d MiB are in use", total/mib)
 						}
 						runtime.Gosched()
@@ -76,9 +76,9 @@ func TestAllWorkEndsWithinThePool(t *testing.T) {
 }
 
 func TestOneOwnerLeavesRoomForOthers(t *testing.T) {
-	pool := budget.NewPool(32 * mib)
+	pool := budget.NewPool(64 * mib)
 	_ = run(t.Context(), pool, "greedy", func(share *budget.Share) {
-		_ = share.Take("it", 32*mib)
+		_ = share.Take("it", 64*mib)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		if err := run(ctx, pool, "greedy", func(s *budget.Share) { _ = s.Take("it", 8*mib); cancel() }); !errors.Is(err, context.Canceled) {

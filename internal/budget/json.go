@@ -1,6 +1,7 @@
 package budget
 
 import (
+	"cmp"
 	"bytes"
 	"io"
 )
@@ -84,12 +85,13 @@ func ShallowJSON(text []byte, limit int) []byte {
 	return append(shallow, text[kept:]...)
 }
 
-// ReadAll reads a reply that is about to be decoded, and takes the memory for it and for one copy of its texts.
+// ReadAll reads a reply that is about to be decoded. It borrows the memory for it, and takes as much for the texts in it.
 func (s *Share) ReadAll(what string, r io.Reader) ([]byte, error) {
 	const smallest, largest = 4 << 10, 1 << 20
 	var chunks [][]byte
-	for size := smallest; ; size = min(2*size, largest) {
-		if err := s.Take(what, 2*size); err != nil {
+	for size, total := smallest, 0; ; size = min(2*size, largest) {
+		total += size
+		if err := cmp.Or(s.Take(what, size), s.Borrow(what, total)); err != nil {
 			return nil, err
 		}
 		chunk := make([]byte, 0, size)

@@ -17,7 +17,7 @@ const free = 1 << 20
 // A Pool divides memory among work that runs at once. No work waits while it holds memory or a lock: work that
 // finds no room is ended, and starts again when there is. It is safe for concurrent use.
 type Pool struct {
-	// share bounds each piece of work, and also all of one owner's, so that a fifth of size is always left to others.
+	// share bounds each piece of work, and also all of one owner's, so that some of size is always left to others.
 	share, size int
 
 	mu      sync.Mutex
@@ -27,9 +27,9 @@ type Pool struct {
 	released chan struct{}
 }
 
-// NewPool returns a pool in which one piece of work may take share bytes, and all together a quarter more.
+// NewPool returns a pool in which one piece of work may take share bytes, and all together an eighth more.
 func NewPool(share int) *Pool {
-	return &Pool{share: share, size: share + share/4, byOwner: map[string]int{}, released: make(chan struct{})}
+	return &Pool{share: share, size: share + share/8, byOwner: map[string]int{}, released: make(chan struct{})}
 }
 
 // Work is a task for a Pool.

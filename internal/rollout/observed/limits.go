@@ -7,7 +7,7 @@ import (
 
 const (
 	// maxObjectBytes bounds a decoded Application or set. Only values that are mostly small maps come near it within etcd's limit.
-	maxObjectBytes = 48 << 20
+	maxObjectBytes = 32 << 20
 	// shallowDepth reaches the annotations of a set's template, which have its policy.
 	shallowDepth = 5
 	// MaxSources bounds the time that it takes to pair an Application's sources with its baseline's.
