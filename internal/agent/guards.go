@@ -9,12 +9,10 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 )
 
-func (c *controller) askGuards(ctx context.Context, query decide.Query) (objection string, _ error) {
-	name, sync := query.Application, query.Sync
-	resources, err := c.api.client().ManagedResources(ctx, name.Namespace, name.Name)
+func (c *controller) askGuards(ctx context.Context, query decide.Query) (guard.Verdict, error) {
+	cluster, err := c.api.client().Cluster(ctx, query.Application.Namespace, query.Application.Name)
 	if c.metrics.requested(string(query.Topic), err); err != nil {
-		return "", err
+		return guard.Verdict{}, err
 	}
-	effects, err := sync.Effects(func(inputs change.Inputs) (manifest.Render, error) { return c.renderInputs(ctx, query, inputs) }, resources)
-	return guard.Objection(sync.Policy.Guards, effects), err
+	return query.Sync.Judge(func(inputs change.Inputs) (manifest.Render, error) { return c.renderInputs(ctx, query, inputs) }, cluster)
 }

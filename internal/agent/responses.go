@@ -26,7 +26,7 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 	case decide.Commits:
 		response.Verdicts, response.Err = c.judgeCommits(ctx, query)
 	case decide.Effects:
-		response.Objection, response.Err = c.askGuards(ctx, query)
+		response.Guards, response.Err = c.askGuards(ctx, query)
 	case decide.Health:
 		response.Health, response.Err = c.healthOf(ctx, query)
 	case decide.Causes:

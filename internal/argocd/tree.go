@@ -41,6 +41,7 @@ type tree struct {
 	Nodes []struct {
 		manifest.Object
 		Version string `json:"version"`
+		UID     string `json:"uid"`
 		Health  struct {
 			Status  rule.Health `json:"status"`
 			Message string      `json:"message"`

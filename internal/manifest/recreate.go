@@ -36,12 +36,10 @@ func Recreates(desired, live document.Document, options []string) bool {
 	if desired == nil || live == nil {
 		return false
 	}
-	isAnnotated := func(option string) bool { return HasSyncOption(desired, option) || HasSyncOption(live, option) }
-	const force, replace = "Force=true", "Replace=true"
-
+	isForced := IsForced(desired) || IsForced(live)
 	// Argo CD updates a CRD or a Namespace in place of replacing it.
 	object := ObjectOf(desired)
-	if isAnnotated(force) && (isAnnotated(replace) || slices.Contains(options, replace)) && !object.IsCRD() && !object.IsNamespace() {
+	if isForced && isReplaced(desired, live, options) && !object.IsCRD() && !object.IsNamespace() {
 		return true
 	}
 	if HasSyncOption(desired, replace) || slices.Contains(options, replace) {
@@ -52,7 +50,16 @@ func Recreates(desired, live document.Document, options []string) bool {
 		return true
 	}
 	// With Force alone, a client-side apply deletes the object if Kubernetes refuses the patch.
-	return isAnnotated(force) && !isServerSide(desired, options) && mayBeRefused(desired, live)
+	return isForced && !isServerSide(desired, options) && mayBeRefused(desired, live)
+}
+
+// IsForced reports whether the object's annotation lets Argo CD delete it in order to apply it.
+func IsForced(object document.Document) bool { return HasSyncOption(object, "Force=true") }
+
+const replace = "Replace=true"
+
+func isReplaced(desired, live document.Document, options []string) bool {
+	return HasSyncOption(desired, replace) || HasSyncOption(live, replace) || slices.Contains(options, replace)
 }
 
 func sameRole(a, b document.Document) bool {

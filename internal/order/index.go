@@ -7,25 +7,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 type groupKind struct{ group, kind string }
-
-// clusterKinds are the cluster-scoped kinds of Kubernetes itself that manifests hold.
-var clusterKinds = map[string][]string{
-	"":                             {"Namespace", "Node", "PersistentVolume"},
-	"admissionregistration.k8s.io": {"MutatingAdmissionPolicy", "MutatingAdmissionPolicyBinding", "MutatingWebhookConfiguration", "ValidatingAdmissionPolicy", "ValidatingAdmissionPolicyBinding", "ValidatingWebhookConfiguration"},
-	"apiextensions.k8s.io":         {"CustomResourceDefinition"},
-	"apiregistration.k8s.io":       {"APIService"},
-	"flowcontrol.apiserver.k8s.io": {"FlowSchema", "PriorityLevelConfiguration"},
-	"networking.k8s.io":            {"IngressClass"},
-	"node.k8s.io":                  {"RuntimeClass"},
-	"rbac.authorization.k8s.io":    {"ClusterRole", "ClusterRoleBinding"},
-	"scheduling.k8s.io":            {"PriorityClass"},
-	"storage.k8s.io":               {"CSIDriver", "StorageClass", "VolumeAttributesClass"},
-}
 
 // clusterScope stands for the namespace of a cluster-scoped object.
 const clusterScope = "(cluster)"
@@ -52,7 +39,7 @@ func newIndex(objects []Object, destination string) index {
 	}
 	for i, o := range objects {
 		x.ids[i], x.namespaces[i] = rule.Reference(o.Object).String(), cmp.Or(o.Namespace, destination)
-		if o.Kind != "" && defined[groupKind{o.Group, o.Kind}] || slices.Contains(clusterKinds[o.Group], o.Kind) {
+		if o.Kind != "" && defined[groupKind{o.Group, o.Kind}] || slices.Contains(manifest.ClusterKinds[o.Group], o.Kind) {
 			x.namespaces[i] = clusterScope
 		}
 		at := place{x.namespaces[i], o.Name}

@@ -1,6 +1,7 @@
 package rule
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
@@ -39,10 +40,28 @@ type GuardedObjects struct {
 func (*ChangeGuard) Kind() Kind { return KindChangeGuard }
 
 // Holds reports whether the guard keeps the action on that object for a person.
+// An object without a name stands for all of its kind in its namespace. Without a kind too,
+// it stands for all that is in its namespace, or for everything. The guard holds it if it may hold any of those.
 func (g *ChangeGuard) Holds(action Action, object manifest.Object) bool {
 	return slices.ContainsFunc(g.Hold, func(guarded GuardedObjects) bool {
-		return guarded.Matches(object) && (len(guarded.Actions) == 0 || slices.Contains(guarded.Actions, action))
+		return guarded.mayMatch(object) && (len(guarded.Actions) == 0 || slices.Contains(guarded.Actions, action))
 	})
+}
+
+var clusterKinds = slices.Concat(slices.Collect(maps.Values(manifest.ClusterKinds))...)
+
+func (g GuardedObjects) mayMatch(object manifest.Object) bool {
+	pattern := g.ObjectPattern
+	switch {
+	case object.Name != "":
+		return pattern.Matches(object)
+	case object.Kind != "":
+		pattern.Name = ""
+		return pattern.Matches(object)
+	case object.Namespace != "":
+		return pattern.Namespace.Matches(object.Namespace) && !pattern.Kind.staysWithin(clusterKinds)
+	}
+	return true
 }
 
 func (g GuardedObjects) String() string {

@@ -10,6 +10,9 @@ import (
 func (p *pass) act(s *survey, a *app, current state) Action {
 	p.run(current.followUps)
 	p.makeOffer(a, current)
+	if current.name != unreadable {
+		a.offerDeletion(current.deletion)
+	}
 	switch current.name {
 	case syncDue:
 		if !a.takesSlot() {

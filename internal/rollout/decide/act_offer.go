@@ -19,7 +19,7 @@ func (p *pass) makeOffer(a *app, current state) {
 	var offer record.Offer
 	held := where(a.changes, func(c *pendingChange) bool { return (c.manual || c.releasedIn != nil) && !c.inert && !c.rejected })
 	var automatic []*pendingChange
-	if current.reason == status.Guarded {
+	if current.reason == status.Guarded && current.deletion == nil {
 		offer.Guarded = current.message
 	}
 	if offer.Guarded != "" || a.has((*pendingChange).mayBeAutomatic) && p.hasFreeze() {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -19,6 +20,8 @@ type explanation struct {
 	blocker   *status.Blocker
 	soak      *status.Soak
 	followUps []followUp
+	// deletion is the operation that waits for a release, if a guard holds one that is no rollout.
+	deletion *record.Deletion
 }
 
 func because(reason status.Reason, format string, args ...any) *explanation {

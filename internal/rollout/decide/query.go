@@ -74,8 +74,8 @@ type Response struct {
 	Health   []observed.ObjectHealth
 	Report   snapshot.Report
 	Verdicts []change.Verdict
-	// Objection says which guard holds the sync, and for which objects.
-	Objection string
+	// Guards is what they say of the Sync.
+	Guards guard.Verdict
 	// Reading is that of a Check, which never has Err.
 	Reading check.Reading
 	// Silence says how the cluster has failed to answer.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -206,7 +207,7 @@ func TestGuardYieldsOnlyToAReleaseThatHasSeenItsObjection(t *testing.T) {
 		if q.Topic != decide.Effects {
 			return nil
 		}
-		return &decide.Response{Objection: "it would delete the data"}
+		return &decide.Response{Guards: guard.Verdict{Objection: "it would delete the data"}}
 	}
 	w.holdValues()
 	w.release(inCharts)

@@ -62,6 +62,7 @@ func (s *survey) stateOf(a *app) state {
 	default:
 		current = s.rolloutState(a)
 	}
+	current.explanation = *a.withKept(current.explanation)
 
 	if a.Operation.Active() {
 		return runningOrTerminating(a, current)

@@ -3,6 +3,7 @@ package decide
 import (
 	"cmp"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -13,7 +14,7 @@ func (a *app) mustPrune() bool {
 	return len(r.ToPrune) > 0 && !r.Attempt.HasFailed() && !a.isSyncing() && a.pause == nil && !a.policy().Observe
 }
 
-// pruneState finishes a sync that deferred its pruning.
+// pruneState finishes a sync that deferred its pruning, but for the objects that a guard holds.
 func (s *survey) pruneState(a *app) state {
 	r, objects := &a.record, enumerate(a.record.ToPrune)
 	if a.Operation.Active() {
@@ -21,6 +22,13 @@ func (s *survey) pruneState(a *app) state {
 	}
 	if closed := s.closedWindow(a, automaticSync); closed != nil {
 		return blocked.with(closed)
+	}
+	verdict, wait := s.judgeDeletions(a, guard.Prune, *r.Baseline, "the prune of "+objects)
+	if verdict.Objection != "" {
+		wait = checkingGuards("the prune of "+objects).then(func(*pass) { a.keep(verdict) }, lookAgainAt(s.Now))
+	}
+	if wait != nil {
+		return blocked.with(wait)
 	}
 	intent := record.Intent{Purpose: record.Prune, Inputs: *r.Baseline, Objects: r.ToPrune, Summary: "prune " + objects}
 	return pruneDue.starting(intent, because(status.Syncing, "pruning %s", objects))

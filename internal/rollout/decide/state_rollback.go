@@ -1,12 +1,13 @@
 package decide
 
 import (
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// rollbackState passes every gate but a sync window. It yields to any sync but the agent's own.
+// rollbackState passes every gate but a sync window, and deletes nothing that a guard holds. It yields to any sync but the agent's own.
 func (s *survey) rollbackState(a *app) state {
 	to, op := *a.record.Rollback, a.Operation
 	if op.Active() {
@@ -26,7 +27,11 @@ func (s *survey) rollbackState(a *app) state {
 	if closed := s.closedWindow(a, manualSync); closed != nil {
 		return blocked.with(closed)
 	}
-	intent := record.Intent{Purpose: record.Rollback, Inputs: to, Summary: summarise(a.changesUpTo(to))}
+	verdict, wait := s.judgeDeletions(a, guard.Rollback, to, "the rollback")
+	if wait != nil {
+		return blocked.with(wait)
+	}
+	intent := record.Intent{Purpose: record.Rollback, Inputs: to, Summary: summarise(a.changesUpTo(to)), DefersPruning: a.defersForGuards(verdict)}
 	return rollbackDue.starting(intent, because(status.Syncing, "rolling back"))
 }
 

@@ -53,7 +53,7 @@ func (s *survey) startState(a *app, next *candidate) state {
 		}
 	}
 	intent := record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary, DefersPruning: s.defersPruning(a, next)}
-	return syncDue.starting(intent, because(status.Syncing, ""))
+	return s.startPastGuards(a, next, intent)
 }
 
 // explainRest describes an Application that has no automatic change to deploy.

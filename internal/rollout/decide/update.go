@@ -101,6 +101,7 @@ func (u update) readStatus() {
 func (u update) updateOwn() {
 	u.dueSince, u.memory.dueSince = u.memory.dueSince, time.Time{}
 	u.findPause()
+	u.followKept()
 	u.dropStalePlans()
 	u.listApprovals()
 	u.runTimers()

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -135,15 +136,17 @@ func (u update) failed(message string) {
 // succeeded takes a sync for a deployment, unless it deferred its pruning and rendered nothing.
 func (u update) succeeded() {
 	r, op := &u.record, u.Operation
+	left := op.Objects(func(result observed.Result) bool { return result.Left })
+	u.keepOnly(func(kept manifest.Object) bool { return slices.Contains(left, kept) })
 	if r.Attempt.DefersPruning {
-		left := op.Objects(func(result observed.Result) bool { return result.Left })
 		applied := op.Objects(func(result observed.Result) bool { return result.Applied })
-		if len(left) > 0 && len(applied) == 0 {
+		rendersNothing := len(left) > 0 && len(applied) == 0 && !op.SkipsSynced
+		if rendersNothing && r.Attempt.Purpose == record.Rollout && !u.policy().AllowEmpty {
 			u.advance(record.NothingRendered)
 			r.RendersNothing = r.Attempt.Inputs.Digest()
 			return
 		}
-		r.ToPrune = left
+		r.ToPrune = objectsOutside(left, r.Guards.Kept)
 	}
 	u.deployed(op.Automated, record.Stamp{By: op.By, At: op.FinishedAt})
 }

@@ -180,7 +180,8 @@ func resemble(some, others []change.Change) bool {
 // isRollingBack is false for a rollback that cannot go on, which would keep the earlier waves from theirs.
 func (a *app) isRollingBack() bool {
 	r := &a.record
-	isDue := r.Rollback != nil && a.pause == nil && a.Error == "" && r.Unreachable == "" && canDeploy(a.Application, *r.Rollback)
+	isGuarded := r.Offer != nil && r.Offer.Deletion != nil
+	isDue := r.Rollback != nil && !isGuarded && a.pause == nil && a.Error == "" && r.Unreachable == "" && canDeploy(a.Application, *r.Rollback)
 	return isDue || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
 }
 

@@ -92,7 +92,8 @@ type Record struct {
 	// Footings are by the digest of a chart or a repository.
 	Footings map[string]Footing `json:"footings,omitempty"`
 
-	Drift Drift `json:"drift,omitzero"`
+	Guards Guards `json:"guards,omitzero"`
+	Drift  Drift  `json:"drift,omitzero"`
 }
 
 // Purpose is why the agent starts an operation.
@@ -104,7 +105,7 @@ const (
 	Rollback Purpose = "rollback"
 	// Repair is a partial sync of drifted objects.
 	Repair Purpose = "drift-repair"
-	// Prune is a partial sync that deletes what a rollout could not be trusted to: see Intent.DefersPruning.
+	// Prune is a partial sync that deletes what a full sync could not be trusted to: see Intent.DefersPruning.
 	Prune Purpose = "prune"
 )
 
@@ -124,7 +125,7 @@ type Intent struct {
 	Objects []manifest.Object `json:"objects,omitempty"`
 	// FromSnapshot makes a repair apply the snapshot's manifests, and not a render of Inputs.
 	FromSnapshot bool `json:"fromSnapshot,omitempty"`
-	// DefersPruning is for a rollout that may render nothing. It prunes only once it is seen to have applied something.
+	// DefersPruning leaves the pruning to a Prune. It is for a rollout that may render nothing, and for a sync that would prune what a guard holds.
 	DefersPruning bool `json:"defersPruning,omitempty"`
 }
 

@@ -21,6 +21,8 @@ type Offer struct {
 	Guarded string `json:"guarded,omitempty"`
 	// Revisions are those that a sync of them would have.
 	Revisions []string `json:"revisions"`
+	// Deletion is released along with the changes, if there are any.
+	Deletion *Deletion `json:"deletion,omitempty"`
 }
 
 // Shipment is some changes.
