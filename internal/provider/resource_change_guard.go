@@ -21,7 +21,7 @@ func newChangeGuard() resource.Resource {
 			},
 			"max_deletions": schema.Int64Attribute{
 				Optional:            true,
-				MarkdownDescription: "How many objects of one Application a change may delete. `0` holds every deletion. Default: no limit.",
+				MarkdownDescription: "How many objects of one Application a change may delete, with [those that go with them](../guides/guards.md#what-counts-as-a-deletion). `0` holds every deletion. Default: no limit.",
 			},
 		},
 	}
