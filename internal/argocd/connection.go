@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/budget"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // connection speaks JSON over HTTP to Argo CD's REST gateway or to the Kubernetes API.
@@ -112,7 +113,7 @@ func (c *connection) redact(text string) string {
 			text = strings.ReplaceAll(text, secret, "[redacted]")
 		}
 	}
-	return text
+	return problem.WithoutCredentials(text)
 }
 
 func (c *connection) close() {

@@ -15,12 +15,13 @@ import (
 )
 
 type diffOptions struct {
-	cluster  clusterFlags
-	argo     argoFlags
-	output   choice
-	drift    bool
-	git      gitFlags
-	revision preview.Revision
+	cluster    clusterFlags
+	argo       argoFlags
+	output     choice
+	drift      bool
+	showValues bool
+	git        gitFlags
+	revision   preview.Revision
 }
 
 func newDiffCommand() *cobra.Command {
@@ -32,6 +33,7 @@ func newDiffCommand() *cobra.Command {
 With --drift it shows how the cluster differs from the last deployment.
 With --revision it shows what a branch, a commit or a chart version would change in a set or an Application,
 which class takes that, and what will wait for a person. That needs no kubeconfig, and writes nothing.
+Where a source has inline values, what may come from them is hidden, unless you pass --show-values.
 A Secret's values are never shown. Fields come from the Argo CD API, which ARGOCD_SERVER and ARGOCD_AUTH_TOKEN describe.`,
 		Example: `  argosync diff web-prod
   argosync diff web-prod --drift -o json
@@ -48,6 +50,7 @@ A Secret's values are never shown. Fields come from the Argo CD API, which ARGOC
 	command.Flags().StringVar(&o.revision.Source, "source", "", "the chart's name, or the end of the repository's URL, that --revision is of")
 	command.Flags().StringSliceVar(&o.revision.Follows, "follows", nil, "only the sources whose targetRevision is one of these, such as a pull request's base")
 	command.Flags().BoolVar(&o.drift, "drift", false, "show drift in place of pending changes")
+	command.Flags().BoolVar(&o.showValues, "show-values", false, "also show what may come from inline values, which can be passwords")
 	command.Flags().VarP(&o.output, "output", "o", "text or json, or markdown with --revision")
 	command.MarkFlagsMutuallyExclusive("drift", "revision")
 	return command
@@ -69,7 +72,7 @@ func (o *diffOptions) run(command *cobra.Command, args []string) error {
 	if o.drift {
 		diff = s.DiffDrift
 	}
-	report, err := diff(command.Context(), scope, o.managedResources)
+	report, err := diff(command.Context(), scope, operate.DiffOptions{Read: o.managedResources, ShowValues: o.showValues})
 	switch {
 	case err != nil:
 		return err

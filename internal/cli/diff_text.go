@@ -48,7 +48,7 @@ func objectLines(d operate.ObjectDiff) []string {
 	}
 	lines := []string{heading}
 	for _, field := range d.Fields {
-		lines = append(lines, fmt.Sprintf("    %s: %s -> %s", field.Pointer, diff.Value(field.From), diff.Value(field.To)))
+		lines = append(lines, "    "+field.Pointer+": "+diff.Arrow(field))
 	}
 	if d.Message != "" {
 		lines = append(lines, "    not repaired: "+d.Message)

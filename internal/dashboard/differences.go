@@ -63,10 +63,10 @@ func (d *differences) of(scope operate.Scope, subject, stamp string) *difference
 func (d *differences) refresh(scope operate.Scope, subject, stamp string) {
 	next := difference{subject: subject, stamp: stamp}
 	var err error
-	if next.Pending, err = d.session.DiffPending(d.ctx, scope, d.read); err != nil {
+	if next.Pending, err = d.session.DiffPending(d.ctx, scope, operate.DiffOptions{Read: d.read}); err != nil {
 		next.Pending.Note = observed.Brief(err.Error())
 	}
-	if next.Drift, err = d.session.DiffDrift(d.ctx, scope, d.read); err != nil {
+	if next.Drift, err = d.session.DiffDrift(d.ctx, scope, operate.DiffOptions{Read: d.read}); err != nil {
 		next.Drift.Note = observed.Brief(err.Error())
 	}
 	next.at = time.Now()

@@ -12,6 +12,8 @@ import (
 	"strings"
 
 	"github.com/go-git/go-git/v5/plumbing/transport"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // The keys of Argo CD's repo-creds Secrets, and two for the trust that Argo CD keeps elsewhere.
@@ -83,8 +85,9 @@ func parseURL(url string) (*transport.Endpoint, error) {
 	return endpoint, nil
 }
 
-// shown is a URL without its user and password.
+// shown is a URL without its user, password and query.
 func shown(url string) string {
+	url, _ = problem.SplitCredentials(url)
 	endpoint, err := parseURL(url)
 	if err != nil {
 		return "the repository"

@@ -20,6 +20,8 @@ import (
 	gitssh "github.com/go-git/go-git/v5/plumbing/transport/ssh"
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/net/http/httpproxy"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // remote is the way to one repository, for one fetch.
@@ -185,7 +187,7 @@ func (c credential) proxyFor(request *http.Request) (*url.URL, error) {
 
 // explain adds the fix to the error of a request. One that no person could fix is commit.ErrUnavailable.
 func (r *remote) explain(err error) error {
-	cause := cmp.Or(r.refusalIn(err), err.Error())
+	cause := problem.WithoutCredentials(cmp.Or(r.refusalIn(err), err.Error()))
 	for _, c := range r.credentials { // A server may have put a secret into its answer.
 		_, encoded, _ := strings.Cut(c.authorization(), " ")
 		for _, secret := range []string{encoded, cmp.Or(c.values[keyPassword], c.values[keyUsername]), c.values[keyProxy]} {

@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
@@ -46,8 +48,25 @@ type ObjectDiff struct {
 // ReadResources gets an Application's objects from the Argo CD API. If it fails, a report says why it has no fields.
 type ReadResources func(context.Context, observed.Name) (iter.Seq[manifest.Resource], error)
 
+// DiffOptions say how to get the fields of a report.
+type DiffOptions struct {
+	Read ReadResources
+	// ShowValues shows what may come from inline values too. A Secret's values stay masked.
+	ShowValues bool
+}
+
+func (o DiffOptions) filterFor(member decide.Member) *conceal.Filter {
+	switch baseline := member.Record.Baseline; {
+	case o.ShowValues:
+		return nil
+	case baseline != nil:
+		return member.NewFilter().With(baseline.Sources)
+	}
+	return member.NewFilter()
+}
+
 // DiffPending lists an Application's pending changes, and the fields that a person's sync would change.
-func (s *Session) DiffPending(ctx context.Context, scope Scope, read ReadResources) (DiffReport, error) {
+func (s *Session) DiffPending(ctx context.Context, scope Scope, options DiffOptions) (DiffReport, error) {
 	member, current, err := reportedApplication(scope)
 	if err != nil {
 		return DiffReport{}, err
@@ -56,7 +75,7 @@ func (s *Session) DiffPending(ctx context.Context, scope Scope, read ReadResourc
 	if report.Pending = current.Pending; len(current.Pending) == 0 {
 		return report, nil
 	}
-	resources, err := read(ctx, member.Name)
+	resources, err := options.Read(ctx, member.Name)
 	if err != nil {
 		return report.withoutFields(err), nil
 	}
@@ -65,11 +84,11 @@ func (s *Session) DiffPending(ctx context.Context, scope Scope, read ReadResourc
 			report.Objects = append(report.Objects, diff)
 		}
 	}
-	return report, nil
+	return report.through(options.filterFor(member)), nil
 }
 
 // DiffDrift shows how an Application's objects differ from its last deployment.
-func (s *Session) DiffDrift(ctx context.Context, scope Scope, read ReadResources) (DiffReport, error) {
+func (s *Session) DiffDrift(ctx context.Context, scope Scope, options DiffOptions) (DiffReport, error) {
 	member, current, err := reportedApplication(scope)
 	if err != nil {
 		return DiffReport{}, err
@@ -84,11 +103,11 @@ func (s *Session) DiffDrift(ctx context.Context, scope Scope, read ReadResources
 	if len(current.Drift) == 0 {
 		return report, nil
 	}
-	found, err := s.inspect(ctx, member, scope.Policy.Drift, read)
+	found, err := s.inspect(ctx, member, scope.Policy.Drift, options.Read)
 	if report.Objects = driftDiffs(current.Drift, found); err != nil {
 		return report.withoutFields(err), nil
 	}
-	return report, nil
+	return report.through(options.filterFor(member)), nil
 }
 
 func reportedApplication(scope Scope) (decide.Member, status.Status, error) {
@@ -105,6 +124,18 @@ func reportedApplication(scope Scope) (decide.Member, status.Status, error) {
 
 func newDiffReport(name observed.Name) DiffReport {
 	return DiffReport{Version: ReportVersion, Namespace: name.Namespace, Application: name.Name, Objects: []ObjectDiff{}}
+}
+
+func (r DiffReport) through(filter *conceal.Filter) DiffReport {
+	hides := false
+	for i, o := range r.Objects {
+		r.Objects[i].Object, r.Objects[i].Fields = filter.Object(o.Object), filter.Fields(o.Fields)
+		hides = hides || conceal.HasHidden(r.Objects[i].Object, r.Objects[i].Fields)
+	}
+	if hides {
+		r.Note = strings.TrimSpace(r.Note + " " + conceal.Legend)
+	}
+	return r
 }
 
 func (r DiffReport) withoutFields(cause error) DiffReport {
@@ -128,15 +159,25 @@ func (s *Session) inspect(ctx context.Context, member decide.Member, drift *rule
 	return report.Drifted, nil
 }
 
+// driftDiffs finds each reported object again, though a status may hide its name.
 func driftDiffs(reported []status.DriftedObject, found []snapshot.Drifted) []ObjectDiff {
 	var diffs []ObjectDiff
 	for _, drifted := range reported {
 		diff := ObjectDiff{Object: drifted.Object, Change: ObjectChanged, Message: drifted.Message}
 		i := slices.IndexFunc(found, func(d snapshot.Drifted) bool { return d.Object == drifted.Object })
+		if i < 0 {
+			i = slices.IndexFunc(found, func(d snapshot.Drifted) bool {
+				isReportedByName := slices.ContainsFunc(reported, func(other status.DriftedObject) bool { return other.Object == d.Object })
+				return conceal.MayStandFor(drifted.Object, d.Object) && !isReportedByName
+			})
+		}
 		if drifted.Deleted || i >= 0 && found[i].Version == "" {
 			diff.Change = ObjectRemoved
 		} else if i >= 0 {
 			diff.Fields = found[i].Fields
+		}
+		if i >= 0 {
+			diff.Object, found = found[i].Object, slices.Delete(found, i, i+1)
 		}
 		diffs = append(diffs, diff)
 	}

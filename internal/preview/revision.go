@@ -36,13 +36,12 @@ func (o Origin) is(other Origin) bool {
 	return change.Source{RepoURL: o.RepoURL, Chart: o.Chart}.Origin() == change.Source{RepoURL: other.RepoURL, Chart: other.Chart}.Origin()
 }
 
-var credentials = regexp.MustCompile(`//[^/]*@`)
-
 func (o Origin) String() string {
 	if o.Chart != "" {
 		return o.Chart
 	}
-	return credentials.ReplaceAllString(o.RepoURL, "//")
+	plain, _ := problem.SplitCredentials(o.RepoURL)
+	return plain
 }
 
 func (o Origin) isCalled(name string) bool {

@@ -2,12 +2,25 @@ package problem
 
 import "regexp"
 
+// Quoting is an error whose message has a server's words in it.
+type Quoting interface {
+	error
+	// Quoted returns those words as they stand in the message, or "".
+	Quoted() string
+}
+
 var (
+	quotedCommand  = regexp.MustCompile("`([^` ]+ [^` ]+) [^`]*`")
 	appendedLog    = regexp.MustCompile(`(?s)\n(time="|\{.*"level":).*`)
 	quotedTemplate = regexp.MustCompile(`(?s)(failed to parse template|failed to execute go template|converting template to json) .*`)
 	// templateCause is what text/template says, on the last line.
 	templateCause = regexp.MustCompile(`: template: \w*:\d+:[^\n]*$`)
 )
+
+// WithoutCommands shortens the command lines in an error. One is long, comes before the cause, and may have Helm values.
+func WithoutCommands(message string) string {
+	return quotedCommand.ReplaceAllString(message, "`$1 ...`")
+}
 
 // WithoutTemplate cuts from an error of Argo CD's generators the template that it quotes, which may be
 // Helm values, and the log that it appends, which has every generator parameter.

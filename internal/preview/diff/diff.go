@@ -1,7 +1,7 @@
 // Package diff tells what other revisions would do to the objects of many Applications, and shows each difference once.
 // It also writes the answer as a bounded number of lines.
 //
-// It is pure: renders come from the caller. It may import change, guard, observed, rule, manifest and problem.
+// It is pure: renders come from the caller. It may import change, conceal, guard, observed, rule, manifest and problem.
 package diff
 
 import (
@@ -13,6 +13,8 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -60,6 +62,8 @@ type Comparison struct {
 	Guards []rule.ChangeGuard
 	// Limit is how many Applications may be rendered. With more moves, one stands for all that have the same sources.
 	Limit int
+	// ShowValues shows what may come from inline values too. A Secret's values stay masked.
+	ShowValues bool
 }
 
 // parallelRenders spares the repo-server, which the fleet's syncs need too.
@@ -120,23 +124,33 @@ func (c Comparison) batch(moves []Move) [][]Move {
 
 func (c Comparison) compare(ctx context.Context, m Move) Difference {
 	before, after, err := c.Render(ctx, m.Application, m.From, m.To)
-	inline := maskerFor(m.Application)
+	filter := c.filterFor(m)
 	if err != nil {
-		return Difference{Failed: true, Notes: []string{"Not rendered: " + observed.Brief(inline.Replace(err.Error()))}}
+		return Difference{Failed: true, Notes: []string{"Not rendered: " + observed.Brief(filter.Error(err))}}
 	}
 	d := Difference{RenderedFor: m.Application.Name(), Objects: objectsBetween(before, after)}
-	for _, o := range d.Objects {
-		for i, field := range o.Fields {
-			if !o.IsSecret() {
-				o.Fields[i].From, o.Fields[i].To = inline.mask(field.From), inline.mask(field.To)
-			}
-		}
+	d.judge(c.Guards, m.Application, after, filter)
+	for i, o := range d.Objects {
+		d.Objects[i].Object, d.Objects[i].Fields = filter.Object(o.Object), filter.Fields(o.Fields)
 	}
-	d.judge(c.Guards, m.Application, after)
+	if slices.ContainsFunc(d.Objects, func(o Object) bool { return conceal.HasHidden(o.Object, o.Fields) }) {
+		d.Notes = append(d.Notes, conceal.Legend)
+	}
 	if m.Note != "" {
 		d.Notes = append(d.Notes, m.Note)
 	}
 	return d
+}
+
+func (c Comparison) filterFor(m Move) *conceal.Filter {
+	if c.ShowValues {
+		return nil
+	}
+	var revisions []change.Source
+	for _, revision := range slices.Concat(m.From, m.To) {
+		revisions = append(revisions, change.Source{Revision: revision})
+	}
+	return observed.ApplicationOf(m.Application).NewFilter().With(revisions)
 }
 
 // merge joins the differences that are the same but for the names of their Applications and namespaces.

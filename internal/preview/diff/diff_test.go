@@ -55,7 +55,7 @@ func guardOn(pattern rule.ObjectPattern) []rule.ChangeGuard {
 
 func TestEachDifferenceIsShownOnce(t *testing.T) {
 	comparison := diff.Comparison{Render: renderer(new(atomic.Int32)), Limit: 10, Guards: guardOn(rule.ObjectPattern{Kind: "PersistentVolumeClaim"})}
-	moves := []diff.Move{move("web-dev", "a", "2"), move("web-old", "a", "3"), move("web-prod", "b", "2"), {Application: move("web-new", "a", "").Application, Summary: "create", Note: "It is new."}}
+	moves := []diff.Move{move("web-dev", "''", "2"), move("web-old", "''", "3"), move("web-prod", "'#'", "2"), {Application: move("web-new", "a", "").Application, Summary: "create", Note: "It is new."}}
 	const want = `web-dev, web-prod: chart 1 -> 2
   - PersistentVolumeClaim web-dev
   + Job web-dev-
@@ -127,17 +127,31 @@ func TestTextIsBounded(t *testing.T) {
 	}
 }
 
-func TestInlineValuesAreMaskedWhereverAChartPutsThem(t *testing.T) {
+func TestInlineValuesAreShownOnlyOnRequest(t *testing.T) {
 	render := func(_ context.Context, _ document.Document, _, to []string) (before, after manifest.Render, _ error) {
 		if to[0] == "broken" {
 			return nil, nil, errors.New("hunter2 is too short")
 		}
-		data := map[string]any{"url": "db://hunter2?tls", "list": []any{map[string]any{"key": "  line-two"}}, "image": "web:latest"}
+		data := map[string]any{"url": "db://aHVudGVyMg==", "list": []any{map[string]any{"key": "  line-two"}}, "image": "web:latest"}
 		return manifest.Render{{"kind": "ConfigMap", "data": map[string]any{"url": "db://hunter2"}}}, manifest.Render{{"kind": "ConfigMap", "data": data}}, nil
 	}
 	const values = `'{db: {password: hunter2}, key: "line-one\nline-two", image: {tag: latest}}'`
-	text := strings.Join(diff.Text(diff.Comparison{Render: render, Limit: 10}.Of(t.Context(), []diff.Move{move("a", values, "2"), move("b", values, "broken")}), 100), "\n")
-	if strings.Contains(text, "hunter2") || strings.Contains(text, "line-") || !strings.Contains(text, "db://(inline value)?tls") || !strings.Contains(text, "web:latest") {
-		t.Error(text)
+	moves := []diff.Move{move("a", values, "2"), move("b", values, "broken")}
+	const want = `a: chart 1 -> 2
+  ~ ConfigMap 
+      /data/image: (absent) -> "web:latest"
+      /data/list:
+  +     - key: (hidden)
+      /data/url: changed (hidden)
+  (hidden) may come from an inline value. To see it, run argosync diff with --show-values.
+
+b: chart 1 -> broken
+  Not rendered: (hidden) is too short`
+	if got := strings.Join(diff.Text(diff.Comparison{Render: render, Limit: 10}.Of(t.Context(), moves), 100), "\n"); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+	got := strings.Join(diff.Text(diff.Comparison{Render: render, Limit: 10, ShowValues: true}.Of(t.Context(), moves), 100), "\n")
+	if !strings.Contains(got, `"db://hunter2" -> "db://aHVudGVyMg=="`) || !strings.Contains(got, "hunter2 is too short") {
+		t.Error(got)
 	}
 }

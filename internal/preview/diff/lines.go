@@ -10,7 +10,9 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 )
 
 // The limits of what is shown. JSON has none.
@@ -102,8 +104,8 @@ func Text(differences []Difference, limit int) []string {
 func fieldLines(fields []manifest.Field) []string {
 	var lines []string
 	for _, field := range fields[:min(len(fields), maxFields)] {
-		if !isBlock(field.From) && !isBlock(field.To) {
-			lines = append(lines, clipped("    "+field.Pointer)+": "+clipped(Value(field.From))+" -> "+clipped(Value(field.To)))
+		if looksSame(field) || !isBlock(field.From) && !isBlock(field.To) {
+			lines = append(lines, clipped("    "+field.Pointer)+": "+arrow(field, clipped))
 			continue
 		}
 		lines = append(append(lines, clipped("    "+field.Pointer)+":"), changedLines(block(field.From), block(field.To))...)
@@ -114,13 +116,27 @@ func fieldLines(fields []manifest.Field) []string {
 	return lines
 }
 
-// Value writes one side of a field on one line.
-func Value(value any) string {
+// Arrow writes both sides of a field on one line.
+func Arrow(field manifest.Field) string { return arrow(field, problem.OneLine) }
+
+func arrow(field manifest.Field, fit func(string) string) string {
+	if looksSame(field) {
+		return "changed " + conceal.Hidden
+	}
+	return fit(oneSide(field.From)) + " -> " + fit(oneSide(field.To))
+}
+
+// looksSame is true of a field that differs only in what is hidden.
+func looksSame(field manifest.Field) bool {
+	return field.From != manifest.Masked && document.Equal(field.From, field.To)
+}
+
+func oneSide(value any) string {
 	switch value {
 	case nil:
 		return "(absent)"
-	case manifest.Masked:
-		return manifest.Masked
+	case manifest.Masked, conceal.Hidden:
+		return fmt.Sprint(value)
 	}
 	var text bytes.Buffer
 	encoder := json.NewEncoder(&text)

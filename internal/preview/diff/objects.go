@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -64,7 +66,7 @@ func byObject(render manifest.Render) map[manifest.Object]document.Document {
 }
 
 // judge asks the guards, with each object in the namespace that the agent would find it in.
-func (d *Difference) judge(guards []rule.ChangeGuard, application document.Document, after manifest.Render) {
+func (d *Difference) judge(guards []rule.ChangeGuard, application document.Document, after manifest.Render, filter *conceal.Filter) {
 	clusterWide := map[manifest.Object]bool{}
 	for _, r := range application.Objects("status", "resources") {
 		clusterWide[manifest.Object{Group: r.Text("group"), Kind: r.Text("kind"), Namespace: r.Text("namespace"), Name: r.Text("name")}] = true
@@ -81,6 +83,9 @@ func (d *Difference) judge(guards []rule.ChangeGuard, application document.Docum
 		effects = append(effects, guard.Effect{Action: actions[o.Change], Object: placed(o.Object)})
 	}
 	d.Guarded = guard.Objection(guards, effects)
+	for _, e := range slices.Backward(effects) {
+		d.Guarded = strings.ReplaceAll(d.Guarded, e.Object.String(), filter.Object(e.Object).String())
+	}
 
 	for _, m := range after {
 		object := manifest.ObjectOf(m)

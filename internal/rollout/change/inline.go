@@ -125,18 +125,6 @@ func differingLeaves(from, to map[place]any) []setting {
 	return settings
 }
 
-// InlineTexts lists the strings among a source's inline Helm values, but for images.
-func (s Source) InlineTexts() []string {
-	var texts []string
-	for at, value := range leavesOf(decode(s.Inline)) {
-		text, isText := value.(string)
-		if isText && at.kind == rule.ChangeValues && !(setting{kind: at.kind, key: at.key}).isImage(rule.DefaultImageKeys) {
-			texts = append(texts, text)
-		}
-	}
-	return texts
-}
-
 func leavesOf(inline document.Document) map[place]any {
 	leaves := map[place]any{}
 	for field, value := range inline.Object("helm") {
@@ -208,6 +196,9 @@ func shortened(key string) string {
 func printed(value any) string {
 	if value == nil {
 		return "unset"
+	}
+	if plain, credentials := problem.SplitCredentials(fmt.Sprint(value)); len(credentials) > 0 {
+		return plain
 	}
 	return fmt.Sprint(value)
 }
