@@ -135,7 +135,7 @@ func TestDiffThroughAPlainProxyWithARootPath(t *testing.T) {
 		http.StripPrefix("/cd", upstream).ServeHTTP(w, r)
 	}})
 
-	diff := s.command(t.Context(), "diff", s.app("dev"), "--argocd-plain-text", "--argocd-root-path=/cd")
+	diff := s.command(t.Context(), "diff", s.app("dev"), "--show-values", "--argocd-plain-text", "--argocd-root-path=/cd")
 	diff.Env = append(diff.Env, "ARGOCD_SERVER="+front.Listener.Addr().String())
 	must(t, containsAll(run(t, diff).stdout, `"first" -> "held"`))
 }

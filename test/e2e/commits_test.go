@@ -61,7 +61,7 @@ func TestUmbrellaBumpGoesPastValuesThatCameFirst(t *testing.T) {
 	s.awaitAll(status.ManualChange, "values at "+bumped[:7]+" in web/values.yaml")
 	s.expectWaves(bumped)
 	must(t, containsAll(s.argosync(t, "status", s.Name), "values at", "web/values.yaml"))
-	must(t, containsAll(s.argosync(t, "diff", s.app("dev")), "held", "    web/values.yaml", `"first" -> "held"`))
+	must(t, containsAll(s.argosync(t, "diff", s.app("dev"), "--show-values"), "held", "    web/values.yaml", `"first" -> "held"`))
 
 	s.editMessage("dev")
 	s.awaitRepair("dev", "1.1.0", "first")

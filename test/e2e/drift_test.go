@@ -213,7 +213,7 @@ func TestWarnReportsDriftAndChangesNothing(t *testing.T) {
 	s.awaitEvent("dev", "DriftDetected", "ConfigMap")
 	awaitMetric(t, s.agent, "argosync_drifted_objects", s.Name, " 1")
 	awaitMetric(t, s.agent, "argosync_pending_applications", s.Name, " 0")
-	must(t, containsAll(s.argosync(t, "diff", s.app("dev"), "--drift"), field))
+	must(t, containsAll(s.argosync(t, "diff", s.app("dev"), "--drift", "--show-values"), field))
 	if r := s.try(t, "status", s.Name, "--fail-on-drift"); r.code != 3 || !strings.Contains(r.stdout, "Drift in "+s.Name+"-dev: ConfigMap") {
 		t.Errorf("status gives %+v", r)
 	}
@@ -221,7 +221,7 @@ func TestWarnReportsDriftAndChangesNothing(t *testing.T) {
 	s.Values = "message: second"
 	s.apply()
 	s.await("dev", status.ManualChange, "ConfigMap", "Reported")
-	must(t, containsAll(s.argosync(t, "diff", s.app("dev"), "--drift"), field))
+	must(t, containsAll(s.argosync(t, "diff", s.app("dev"), "--drift", "--show-values"), field))
 	must(t, s.runs("dev", "1.0.0", "by hand"))
 	s.expectOrder("", "drift-repair")
 }
