@@ -52,6 +52,8 @@ type Change struct {
 	revision string
 	// aliases are further IDs by which a rejection knows the change again.
 	aliases []string
+	// respelled are the IDs that the change has with its repository's URL in the normal spelling.
+	respelled []string
 	// options are the sync options from before a change of Options.
 	options []string
 }
@@ -70,7 +72,13 @@ func (c Change) Artifact() string {
 }
 
 // RejectionIDs are those that a rollback of the change rejects.
-func (c Change) RejectionIDs() []string { return slices.Concat(c.IDs, c.aliases) }
+func (c Change) RejectionIDs() []string { return slices.Concat(c.IDs, c.aliases, c.respelled) }
+
+// IsAmong reports whether some IDs name a part of the change, however its repository's URL was written.
+func (c Change) IsAmong(ids []string) bool {
+	isListed := func(id string) bool { return slices.Contains(ids, id) }
+	return slices.ContainsFunc(c.IDs, isListed) || slices.ContainsFunc(c.respelled, isListed)
+}
 
 // BringsAll reports whether every sync has the change, so that holding it holds all others.
 func (c Change) BringsAll() bool { return c.Part == Whole || c.Part == FixedSettings }
@@ -145,7 +153,9 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 			changes[commits[commit]].addCommit(p, after)
 		}
 		if before.Inline != after.Inline {
-			changes = append(changes, inlineChange(Move{i, *before}, after, imageKeys))
+			c := inlineChange(Move{i, *before}, after, imageKeys)
+			c.respelled = []string{after.respelled().inlineID()}
+			changes = append(changes, c)
 		}
 	}
 	changes = append(changes, settingsChanges(baseline.Settings, desired.Settings)...)
@@ -218,6 +228,7 @@ func (c *Change) addCommit(p Move, after Source) {
 		c.aliases = append(c.aliases, whole.revisionID())
 	}
 	c.IDs, c.moves = append(c.IDs, after.revisionID()), append(c.moves, p)
+	c.respelled = append(c.respelled, after.respelled().revisionID())
 	c.Summary = c.describeCommit(p.Before.Revision)
 }
 

@@ -119,6 +119,21 @@ func (s Source) Repository() string {
 	return document.GitRepository(s.RepoURL)
 }
 
+// respelled is only for IDs, since a server need not know the URL that it has.
+func (s Source) respelled() Source {
+	s.RepoURL = s.Repository()
+	return s
+}
+
+// RespelledIDs are the further IDs by which a rejection knows the sources again once a repository's URL is written otherwise.
+func (in Inputs) RespelledIDs() []string {
+	var ids []string
+	for _, source := range in.Sources {
+		ids = append(ids, source.respelled().revisionID(), source.respelled().inlineID())
+	}
+	return ids
+}
+
 // Track is the same for all sources that resolve to one revision.
 func (s Source) Track() string { return s.Origin() + "\n" + s.TargetRevision }
 

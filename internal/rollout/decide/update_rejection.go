@@ -20,7 +20,7 @@ func (u update) reject(changes []change.Change, stamp record.Stamp) {
 }
 
 func (a *app) rejects(c change.Change) bool {
-	return slices.ContainsFunc(c.IDs, func(id string) bool { return slices.Contains(a.record.Rejected.IDs, id) })
+	return c.IsAmong(a.record.Rejected.IDs)
 }
 
 // followRejection keeps of a rejection what is still desired. A later commit takes the rejected one's
@@ -41,7 +41,7 @@ func (u update) followRejection() {
 			u.reject(change.Diff(before, u.Desired, nil), rejected.Stamp)
 		}
 	}
-	ids := slices.Concat(u.Desired.IDs(), u.stepIDs())
+	ids := slices.Concat(u.Desired.IDs(), u.Desired.RespelledIDs(), u.stepIDs())
 	rejected.IDs = where(rejected.IDs, func(id string) bool { return slices.Contains(ids, id) })
 	rejected.Revisions = u.Desired.Revisions()
 	if len(rejected.IDs) == 0 {
