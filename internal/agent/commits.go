@@ -9,7 +9,11 @@ import (
 )
 
 func (c *controller) judgeCommits(ctx context.Context, query decide.Query) ([]change.Verdict, error) {
-	return commit.Judge(c.questionOf(query), c.git.Reader(ctx), func(before, after []string) (bool, error) {
+	question := c.questionOf(query)
+	if !c.api.offline() {
+		question.SkipsRepeats = func() (bool, error) { return c.api.client().SkipsRepeatedValueFiles(ctx) }
+	}
+	return commit.Judge(question, c.git.Reader(ctx), func(before, after []string) (bool, error) {
 		if c.api.offline() {
 			return false, nil
 		}

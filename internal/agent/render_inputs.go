@@ -7,6 +7,8 @@ import (
 	"compress/gzip"
 	"context"
 	"errors"
+	"path"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // renderInputs renders what a sync would deploy. The API takes all but the revisions from the spec.
@@ -32,13 +35,9 @@ func (c *controller) renderInputs(ctx context.Context, query decide.Query, input
 	}
 
 	name := query.Application
-	instance := name.Instance(c.Cluster.ArgoCDNamespace)
-	files, err := commit.FilesOf(instance, inputs.Sources[0], c.git.Reader(ctx))
+	files, err := c.filesToUpload(ctx, name, inputs.Sources[0])
 	if err != nil {
 		return nil, err
-	}
-	for i, file := range files { // This call knows an Application by its name alone.
-		files[i].Name = strings.Replace(file.Name, ".argocd-source-"+instance, ".argocd-source-"+name.Name, 1)
 	}
 	archive, err := archiveOf(files)
 	if err != nil {
@@ -47,6 +46,55 @@ func (c *controller) renderInputs(ctx context.Context, query decide.Query, input
 	objects, err := c.api.client().ManifestsOf(ctx, name.Namespace, name.Name, archive)
 	c.metrics.requested(string(query.Topic), err)
 	return renderOf(objects), err
+}
+
+// filesToUpload returns the files that render in an upload as the source does in a sync, on this release of Argo CD.
+func (c *controller) filesToUpload(ctx context.Context, name observed.Name, source change.Source) ([]commit.Entry, error) {
+	instance := name.Instance(c.Cluster.ArgoCDNamespace)
+	files, err := commit.FilesOf(instance, source, c.git.Reader(ctx))
+	if err != nil {
+		return nil, err
+	}
+	if slices.ContainsFunc(files, func(file commit.Entry) bool { return file.Type == commit.Link }) {
+		// Earlier releases unpack a link with an absolute target, and then refuse it for that.
+		takesLinks, err := c.api.client().IsAtLeast(ctx, 3, 3)
+		if err == nil && !takesLinks {
+			files, err = commit.WithoutLinks(files)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if instance == name.Name {
+		return files, nil
+	}
+	if knowsNamespace, err := c.api.client().IsAtLeast(ctx, 3, 6); knowsNamespace || err != nil {
+		return files, err
+	}
+	return underBothNames(files, source, instance, name.Name)
+}
+
+var nameVariable = regexp.MustCompile(`ARGOCD_APP_NAME\b`)
+
+// underBothNames is for a release that may know an uploaded Application by its name alone, and a synced one by its
+// namespace too. It repeats the Application's override file under that name, in place of another Application's.
+func underBothNames(files []commit.Entry, source change.Source, instance, name string) ([]commit.Entry, error) {
+	var renamed []commit.Entry
+	usesName := nameVariable.MatchString(source.Inline)
+	for _, file := range files {
+		folder, base := path.Split(file.Name)
+		usesName = usesName || strings.HasPrefix(base, ".argocd-source") && nameVariable.Match(file.Data)
+		if base != commit.OverrideName(name) {
+			renamed = append(renamed, file)
+		}
+		if file.Name = folder + commit.OverrideName(name); base == commit.OverrideName(instance) {
+			renamed = append(renamed, file)
+		}
+	}
+	if usesName {
+		return nil, errors.New("before 3.6, Argo CD cannot render a split of a commit with $ARGOCD_APP_NAME for an Application outside its own namespace")
+	}
+	return renamed, nil
 }
 
 func archiveOf(files []commit.Entry) ([]byte, error) {

@@ -72,16 +72,14 @@ func (c *Client) Version(ctx context.Context) (string, error) {
 	if version != "" {
 		return version, nil
 	}
-	var answer struct {
-		Version string `json:"Version"`
-	}
-	if err := c.ask(ctx, request{method: http.MethodGet, path: "/api/version"}, &answer); err != nil {
+	version, err := c.askVersion(ctx)
+	if err != nil {
 		return "", err
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.version = answer.Version
-	return answer.Version, nil
+	c.version = version
+	return version, nil
 }
 
 // ask makes a call that only the Argo CD API server can answer.

@@ -66,7 +66,7 @@ func (j *judging) addEdits(edits map[string]*edit, m mover, tree Entry) error {
 	}
 
 	var err error
-	opaque := m.isPlugin || from.tool != to.tool
+	opaque := m.isPlugin || from.tool != to.tool || !slices.Equal(from.tools, to.tools) && from.tool != from.tools[0]
 	judged := map[string][]role{}
 	for _, r := range readings {
 		opaque, err = opaque || r.opaque, cmp.Or(err, r.err)

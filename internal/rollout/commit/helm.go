@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
@@ -21,80 +19,31 @@ var chartParts = []string{
 const defaultValues = "values.yaml"
 
 func (r *reading) readHelm(folder string) {
-	values := [][]byte{r.readFile(path.Join(folder, defaultValues), asOwnValues).content(), r.source.Object("helm").JSON()}
-	for _, written := range r.source.Texts("helm", "valueFiles") {
-		if file, isHere := r.valuePath(folder, written); isHere {
-			values = append(values, r.readValues(file, asOwnValues).content())
+	read := func(paths []string, as role) []Entry {
+		files := make([]Entry, len(paths))
+		for i, written := range paths {
+			if file, isHere := r.valuePath(written); isHere {
+				files[i] = r.readValues(file, as)
+			}
 		}
+		return files
 	}
-	for _, parameter := range r.source.Objects("helm", "fileParameters") {
-		if file, isHere := r.valuePath(folder, parameter.Text("path")); isHere {
-			r.readValues(file, asParameter)
-		}
-	}
-	dependencies := r.readDependencies(folder)
-	hasDependencies := len(dependencies) > 0 || r.tree.at(path.Join(folder, "charts")).Type != Absent
+	valueFiles, fileParameters := valuePaths(r.source)
+	defaults := orEmpty(r.readFile(path.Join(folder, defaultValues), asOwnValues).Entry)
+	values, parameters := append(read(valueFiles, asOwnValues), defaults), read(fileParameters, asParameter)
+	r.readDependencies(folder)
 	// Most commits change no such file, and need no search of the templates.
-	embeds := sync.OnceValue(func() func(string) bool { return r.embeddedFiles(folder, values, hasDependencies) })
+	embedded := sync.OnceValue(func() embedding { return r.embeddedFiles(folder, values, parameters) })
 	r.readFolder(folder, asChart, func(below string) role {
 		switch first, _, _ := strings.Cut(below, "/"); {
 		case slices.Contains(chartParts, first):
 			return asChart
-		case below != defaultValues && embeds()(below): // Helm keeps that one out of .Files.
+		case below == defaultValues: // Helm keeps that one out of .Files.
+		case embedded().has(below), !embedded().isEmpty() && r.isSubmodule(path.Join(folder, below)):
 			return asManifest
 		}
 		return unread
 	})
-}
-
-// valuePath turns an entry of valueFiles into a path from the root. It is false for a file that is elsewhere.
-func (r *reading) valuePath(folder, written string) (string, bool) {
-	first, rest, _ := strings.Cut(written, "/")
-	switch {
-	case strings.Contains(written, "://"):
-		// A Helm plugin takes a local file behind its own scheme, as in secrets://secrets.yaml.
-		r.opaque = r.opaque || first != "http:" && first != "https:"
-		return "", false
-	case slices.Contains(r.sameCommit, first) || first == "":
-		return rest, true
-	case strings.HasPrefix(first, "$") && !strings.Contains(first, "ARGOCD_"):
-		return "", false
-	}
-	return path.Join(folder, written), true
-}
-
-func isGlob(file string) bool { return strings.ContainsAny(file, "*?[") }
-
-func (r *reading) readValues(file string, as role) location {
-	switch {
-	case strings.Contains(file, "$"): // Argo CD fills in a variable.
-		r.opaque = true
-	case isGlob(file):
-		folder, glob := doublestar.SplitPattern(file)
-		r.readFolder(folder, asValues, func(below string) role {
-			if matches, err := doublestar.Match(glob, below); matches || err != nil {
-				return asValues
-			}
-			return unread
-		})
-	default:
-		return r.readFile(file, as)
-	}
-	return location{}
-}
-
-// readThroughRef reads the files that another source names with a ref, such as $values.
-func (r *reading) readThroughRef(other document.Document, ref string) {
-	for _, written := range other.Texts("helm", "valueFiles") {
-		if file, found := strings.CutPrefix(written, ref+"/"); found {
-			r.readValues(file, asValues)
-		}
-	}
-	for _, parameter := range other.Objects("helm", "fileParameters") {
-		if file, found := strings.CutPrefix(parameter.Text("path"), ref+"/"); found {
-			r.readValues(file, asParameter)
-		}
-	}
 }
 
 // dependenciesOf lists what the chart in a folder declares. It is false if that cannot be read.
@@ -111,8 +60,8 @@ func dependenciesOf(tree Entry, folder string) ([]document.Document, bool) {
 	return dependencies, true
 }
 
-// readDependencies reads the charts that are elsewhere in the repository, and returns all that are declared.
-func (r *reading) readDependencies(folder string) []document.Document {
+// readDependencies reads the charts that are elsewhere in the repository.
+func (r *reading) readDependencies(folder string) {
 	dependencies, known := dependenciesOf(r.tree, folder)
 	r.opaque = r.opaque || !known
 	for _, dependency := range dependencies {
@@ -120,7 +69,6 @@ func (r *reading) readDependencies(folder string) []document.Document {
 			r.readWholeChart(r.relative(folder, local), asChart)
 		}
 	}
-	return dependencies
 }
 
 // readWholeChart reads a chart that another source draws on. Its own values.yaml has the given role.

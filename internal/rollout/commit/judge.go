@@ -33,6 +33,12 @@ type Question struct {
 	Policy *policy.Policy
 	// InLaterWave is true where other Applications go first.
 	InLaterWave bool
+	// SkipsRepeats asks whether Argo CD reads a value file only at the first place where a source lists it. It is nil
+	// where nobody can be asked, and is called only where a split depends on it.
+	SkipsRepeats func() (bool, error)
+
+	// referrers has, by repository, the trees of the charts elsewhere that take files from the commit through a ref.
+	referrers map[string][]Entry
 }
 
 // OnlyImages reports whether the renders at two lists of revisions differ in container images, and in nothing else.
@@ -87,9 +93,9 @@ func Judge(q Question, repositories Repositories, onlyImages OnlyImages) ([]chan
 	return verdicts, nil
 }
 
-// begin gets every tree in one call, which is at most one fetch.
+// begin gets every tree of the repository in one call, which is at most one fetch.
 func (q *Question) begin(c change.Change, repositories Repositories) (*judging, error) {
-	j := &judging{Question: q, repositories: repositories, url: c.Moves()[0].Before.RepoURL, origins: map[string]string{}}
+	j := &judging{Question: q, repositories: repositories, url: q.After.Sources[c.Moves()[0].Position].RepoURL, origins: map[string]string{}}
 	j.sameSettings = slices.EqualFunc(q.Before.Sources, q.After.Sources, func(a, b change.Source) bool {
 		return a.Path == b.Path && a.Ref == b.Ref && a.Inline == b.Inline && a.Other == b.Other
 	})
@@ -102,6 +108,9 @@ func (q *Question) begin(c change.Change, repositories Repositories) (*judging, 
 	}
 	var err error
 	if j.trees, err = repositories.Trees(j.url, revisions...); err != nil {
+		return nil, err
+	}
+	if err := q.fetchReferrers(c, repositories); err != nil {
 		return nil, err
 	}
 	j.target = j.trees[c.Revision()]
@@ -156,7 +165,7 @@ func (j *judging) verdictOn(edits []edit) (change.Verdict, error) {
 	}
 	verdict.Held = j.portionOf(held)
 	if verdict.Automatic = j.portionOf(automatic); len(automatic) > 0 {
-		contents := []string{j.url}
+		contents := []string{j.movers[0].Before.RepoURL}
 		for _, e := range automatic {
 			contents = append(contents, e.path, e.content)
 		}

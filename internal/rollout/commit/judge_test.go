@@ -67,7 +67,7 @@ func TestKinds(t *testing.T) {
 		"a renamed template":     {umbrella, files{"web/templates/a": "a"}, files{"web/templates/a": gittest.Removed, "web/templates/b": "a"}, "chart_version web/templates/a web/templates/b"},
 		"an embedded file":       {umbrella, files{"web/templates/d": globs}, files{"web/dashboards/a.json": "[]", "web/values-prod.yaml": "{}"}, "manifests web/dashboards/a.json"},
 		"a computed name":        {umbrella, files{"web/templates/d": `{{ .Files.Get (print "values-" .Values.env) }}`}, files{"web/values-prod.yaml": "{}"}, "manifests web/values-prod.yaml"},
-		"a library's helper":     {umbrella, files{"web/templates/d": `{{ include "lib.all" . }}`}, files{"web/dashboards/a.json": "[]", "web/values-prod.yaml": "{}"}, "manifests web/dashboards/a.json"},
+		"a library's helper":     {umbrella, files{"web/templates/d": `{{ include "lib.all" . }}`}, files{"web/dashboards/a.json": "[]", "web/values-prod.yaml": "{}"}, "manifests web/dashboards/a.json web/values-prod.yaml"},
 		"a local dependency":     {umbrella, files{"web/Chart.yaml": "dependencies: [{repository: 'file://../plain'}]"}, files{"plain/a.yaml": ""}, "chart_version plain/a.yaml"},
 		"through a link":         {umbrella, files{"web/values-dev.yaml": gittest.Link + "../env/dev.yaml"}, files{"env/dev.yaml": "image: {tag: v1}"}, "values env/dev.yaml"},
 		"a link moves":           {umbrella, files{"web/values-dev.yaml": gittest.Link + "../env/dev.yaml"}, files{"web/values-dev.yaml": gittest.Link + "../env/prod.yaml"}, "values web/values-dev.yaml"},

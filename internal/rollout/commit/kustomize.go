@@ -106,13 +106,16 @@ func filesOf(k types.Kustomization) []string {
 var notAPath = regexp.MustCompile(`^\w+://|^[\w.-]+@[\w.-]+:|\n`)
 
 func (r *reading) readBeside(folder, file string, as role) {
-	if file != "" && !notAPath.MatchString(file) {
+	if notAPath.MatchString(file) {
+		r.readURL(file)
+	} else if file != "" {
 		r.readFile(r.relative(folder, file), as)
 	}
 }
 
 func (r *reading) readResource(folder, resource string) {
 	if notAPath.MatchString(resource) {
+		r.readURL(resource)
 		return
 	}
 	switch found := r.follow(r.relative(folder, resource), asManifest); found.Type {
@@ -120,6 +123,9 @@ func (r *reading) readResource(folder, resource string) {
 		r.readKustomization(found.path)
 	case Submodule: // A kustomization in there may refer back out.
 		r.opaque = true
+	case Absent: // It may be a URL with no scheme.
+		r.readURL(resource)
+		fallthrough
 	default:
 		r.readBeside(folder, resource, asManifest)
 	}

@@ -1,14 +1,13 @@
 package commit
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
-
-	jsonpatch "github.com/evanphx/json-patch"
-	"sigs.k8s.io/yaml"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -57,10 +56,14 @@ type reading struct {
 	tree Entry
 	// source has the settings of its .argocd-source files merged in, and overrides has those alone.
 	source, overrides document.Document
-	// sameCommit has the names, such as $values, of the ref sources that are at this commit too.
-	sameCommit []string
-	tool       string
-	uses       []use
+	// repository and path are the source's. The path may go through links.
+	repository, path string
+	// refs has the name of each ref source, such as $values, and whether that is at this commit too.
+	refs map[string]bool
+	// tool is the one of tools that renders the source.
+	tool  string
+	tools []string
+	uses  []use
 	// opaque is true where any file may matter.
 	opaque bool
 	// visited has each Chart.yaml, and the folder of each kustomization, that has been read.
@@ -72,27 +75,33 @@ type reading struct {
 
 // read works out what the source reads, and what the other sources of the Application read through its ref.
 func (q *Question) read(tree Entry, source change.Source, all []change.Source) *reading {
-	r := &reading{tree: tree, visited: map[string]bool{}}
+	r := &reading{tree: tree, repository: source.Repository(), path: path.Clean(source.Path), refs: map[string]bool{}, visited: map[string]bool{}}
+	reported := q.toolOf(source)
 	source.Overlay = ""
 	r.source = source.Document()
 	for _, other := range all {
-		shares := other.RepoURL == source.RepoURL && other.Revision == source.Revision
-		if shares && other.Ref != "" {
-			r.sameCommit = append(r.sameCommit, "$"+other.Ref)
+		shares := other.Artifact() == source.Artifact()
+		if other.Ref != "" {
+			r.refs["$"+other.Ref] = shares
 		}
 		if source.Ref != "" && (!shares || other.Path == "") { // A chart in this commit reads its own.
-			other.Overlay = ""
-			r.readThroughRef(other.Document(), "$"+source.Ref)
+			q.readForReferrer(r, other, "$"+source.Ref)
 		}
 	}
-	if source.Path == "" && source.Ref != "" {
+	if source.Path == "" && source.Ref != "" && len(all) > 1 {
 		return r
 	}
-	folder := r.follow(source.Path, asManifest)
+	folder := r.follow(r.path, asManifest)
 	r.mergeOverrides(folder.path, q.Application)
 	// Argo CD can put the commit's ID into the render.
 	r.opaque = r.opaque || folder.Type != Folder || strings.Contains(string(r.source.JSON()), "ARGOCD_APP_REVISION")
-	switch r.tool = r.toolFor(folder.Entry); r.tool {
+	r.tools = r.toolsFor(folder.Entry)
+	if r.tool = r.tools[0]; slices.Contains(r.tools, reported) {
+		r.tool = reported
+	} else if reported != "" {
+		r.opaque = true
+	}
+	switch r.tool {
 	case helmTool:
 		r.readHelm(folder.path)
 	case kustomizeTool:
@@ -105,19 +114,29 @@ func (q *Question) read(tree Entry, source change.Source, all []change.Source) *
 	return r
 }
 
-func (r *reading) toolFor(folder Entry) string {
+// toolOf returns the tool that Argo CD reports for a desired source, and "" for any other.
+func (q *Question) toolOf(source change.Source) string {
+	if i := slices.Index(q.After.Sources, source); i >= 0 && i < len(q.Tools) {
+		return q.Tools[i]
+	}
+	return ""
+}
+
+// toolsFor lists the tools that fit the source. Argo CD takes the first that its settings, such as kustomize.enable, leave on.
+func (r *reading) toolsFor(folder Entry) []string {
 	for _, tool := range []string{pluginTool, helmTool, kustomizeTool, directoryTool} {
 		if r.source[strings.ToLower(tool)] != nil {
-			return tool
+			return []string{tool, directoryTool}
 		}
 	}
-	switch {
-	case kustomizationIn(folder) != "":
-		return kustomizeTool
-	case folder.child("Chart.yaml").Type != Absent:
-		return helmTool
+	var tools []string
+	if kustomizationIn(folder) != "" {
+		tools = append(tools, kustomizeTool)
 	}
-	return directoryTool
+	if folder.child("Chart.yaml").Type != Absent {
+		tools = append(tools, helmTool)
+	}
+	return append(tools, directoryTool)
 }
 
 // follow locates a path. The links on the way are read in the given role, since another target is another file.
@@ -170,27 +189,31 @@ func (r *reading) readFolder(folder string, linksAs role, roleOf func(below stri
 	})
 }
 
-// mergeOverrides takes in the files in which Argo CD, and its Image Updater, let Git override a source's settings.
-func (r *reading) mergeOverrides(folder, application string) {
-	r.overrides = document.Document{}
-	for _, name := range []string{".argocd-source.yaml", ".argocd-source-" + application + ".yaml"} {
-		file := r.readFile(path.Join(folder, name), asOverride)
-		if file.Type != File {
-			continue
+func (r *reading) isSubmodule(file string) bool {
+	found, _ := r.tree.locate(file) // Reading it reports an error.
+	return found.Type == Submodule
+}
+
+// readSubmodules reads those beneath a folder, where a file inside one may be read.
+func (r *reading) readSubmodules(folder string, as role) {
+	found := r.follow(folder, as)
+	found.walk(found.path, func(file string, e Entry) {
+		if e.Type != File && r.isSubmodule(file) {
+			r.readFile(file, as)
 		}
-		patch, err := yaml.YAMLToJSON(file.Data)
-		if string(patch) == "null" {
-			continue
-		}
-		merged, mergeErr := jsonpatch.MergePatch(r.source.JSON(), patch)
-		source, decodeErr := document.FromJSON(merged)
-		override, _ := document.FromJSON(patch)
-		if cmp.Or(err, mergeErr, decodeErr) != nil {
-			r.opaque = true
-			continue
-		}
-		r.source, r.overrides = source, change.MergeValues(r.overrides, override)
-	}
+	})
+}
+
+// fixedRevision finds a commit or a version in the end of a URL.
+var fixedRevision = regexp.MustCompile(`[=/]([0-9a-f]{40}|v?\d+\.\d+[^/&]*)($|[/&])`)
+
+// readURL is for a remote base or value file. One that is on a branch of the source's own repository may be any of its files.
+func (r *reading) readURL(url string) {
+	_, name, hasPath := strings.Cut(strings.Replace(r.repository, "://", "", 1), "/")
+	_, rest, isMentioned := strings.Cut(strings.ToLower(url), strings.TrimSuffix(name, "/"))
+	rest = strings.TrimPrefix(rest, ".git")
+	isOwn := hasPath && isMentioned && (rest == "" || rest[0] == '/' || rest[0] == '?')
+	r.opaque = r.opaque || isOwn && !fixedRevision.MatchString(rest)
 }
 
 func (r *reading) readDirectory(folder location) {
@@ -202,17 +225,17 @@ func (r *reading) readDirectory(folder location) {
 	roleOf := func(below string) role {
 		isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(below))
 		inReach := options.Bool("recurse") || !strings.Contains(below, "/")
-		isOverride := strings.HasPrefix(below, ".argocd-source")
+		isOverride := strings.HasPrefix(below, ".argocd-source") && !bytes.Contains(folder.at(below).content(), []byte("apiVersion"))
 		if isManifest && inReach && !isOverride && include.Matches(below) && (exclude == "" || !exclude.Matches(below)) {
 			return asManifest
 		}
 		return unread
 	}
 	r.readFolder(folder.path, asManifest, roleOf)
-	folder.walk("", func(file string, e Entry) {
-		if e.Type == Submodule && options.Bool("recurse") {
-			r.readFile(path.Join(folder.path, file), asManifest)
-		}
+	if options.Bool("recurse") {
+		r.readSubmodules(folder.path, asManifest)
+	}
+	folder.walk("", func(file string, _ Entry) {
 		// Jsonnet can import any file.
 		r.opaque = r.opaque || path.Ext(file) == ".jsonnet" && roleOf(file) != unread
 	})

@@ -35,7 +35,7 @@ func newRenderer(t *testing.T) renderer {
 	return renderer{set.Paths["helm"], set.Paths["kustomize"], t.TempDir()}
 }
 
-func (r renderer) render(t *rapid.T, tree files, source change.Source) manifest.Render {
+func (r renderer) render(t fataler, tree files, source change.Source) manifest.Render {
 	root := filepath.Join(r.scratch, "tree")
 	must(t, os.RemoveAll(root))
 	write := func(file, content string) {
@@ -56,7 +56,7 @@ func (r renderer) render(t *rapid.T, tree files, source change.Source) manifest.
 		cmd.Dir, cmd.Env, cmd.Stderr = filepath.Join(root, source.Path), []string{"HOME=" + r.scratch}, &stderr
 		output, err := cmd.Output()
 		if err != nil {
-			t.Fatalf("%s %q: %v\n%s", program, args, err, &stderr)
+			t.Fatal(program, args, err, &stderr)
 		}
 		return string(output)
 	}

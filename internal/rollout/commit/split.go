@@ -23,6 +23,9 @@ func (j *judging) split(automatic, held []edit) (split, error) {
 	inexact := errors.New("one file has both kinds of edit")
 	if len(automatic) > 0 {
 		stops, err := j.pinValues(held)
+		if failed, found := errors.AsType[unanswered](err); found {
+			return split{}, failed.error
+		}
 		if stops == nil {
 			stops = j.carryImages(automatic)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 
@@ -40,6 +41,27 @@ type valueFile struct {
 	written string
 	// isHere is false for a file of another repository, and for a glob.
 	isHere bool
+	// isRepeat is true if an earlier entry of valueFiles leads to the same path.
+	isRepeat bool
+}
+
+// unanswered is the error of a question to Argo CD. It is no obstacle to a split, since nothing has been found out.
+type unanswered struct{ error }
+
+// valueFilesIn lists the chart's own values.yaml, and then the source's value files.
+func (r *reading) valueFilesIn(folder string) []valueFile {
+	files := []valueFile{{location: r.follow(path.Join(folder, defaultValues), asOwnValues), written: defaultValues, isHere: true}}
+	listed := map[string]bool{}
+	for _, written := range r.source.Texts("helm", "valueFiles") {
+		file, isHere := r.valuePath(written)
+		if isHere = isHere && !isGlob(file); !isHere {
+			files = append(files, valueFile{written: written})
+			continue
+		}
+		file = r.behindLinks(file, asOwnValues)
+		files, listed[file] = append(files, valueFile{r.follow(file, asOwnValues), written, true, listed[file]}), true
+	}
+	return files
 }
 
 func (j *judging) overlayFor(m mover, held []edit) (change.Overlay, error) {
@@ -53,12 +75,29 @@ func (j *judging) overlayFor(m mover, held []edit) (change.Overlay, error) {
 	if changesValueFiles(r.overrides) || changesValueFiles(j.read(m.tree, m.after, j.After.Sources).overrides) {
 		return change.Overlay{}, errors.New("an .argocd-source file sets the values, so that a sync cannot pin them")
 	}
-	folder := r.follow(m.after.Path, asChart).path
-	files := []valueFile{{r.follow(path.Join(folder, defaultValues), asOwnValues), defaultValues, true}}
-	for _, written := range r.source.Texts("helm", "valueFiles") {
-		file, isHere := r.valuePath(folder, written)
-		files = append(files, valueFile{r.follow(file, asOwnValues), written, isHere && !isGlob(file)})
+	reading, readingErr := j.pinFiles(r, m, held, false)
+	if !slices.ContainsFunc(r.valueFilesIn(r.path), func(f valueFile) bool { return f.isRepeat }) {
+		return reading, readingErr
 	}
+	skipping, skippingErr := j.pinFiles(r, m, held, true)
+	if reading.Encode() == skipping.Encode() {
+		return reading, cmp.Or(readingErr, skippingErr)
+	} else if j.SkipsRepeats == nil {
+		return reading, errors.New("a value file is listed twice, and it takes an Argo CD account to find out how its release reads that")
+	}
+	skips, err := j.SkipsRepeats()
+	switch {
+	case err != nil:
+		return reading, unanswered{err}
+	case skips:
+		return skipping, skippingErr
+	}
+	return reading, readingErr
+}
+
+func (j *judging) pinFiles(r *reading, m mover, held []edit, skipRepeats bool) (change.Overlay, error) {
+	folder := r.follow(r.path, asChart).path
+	files := r.valueFilesIn(folder)
 	isHeld := func(f valueFile) bool {
 		return f.isHere && slices.ContainsFunc(held, func(e edit) bool { return e.path == f.path })
 	}
@@ -69,17 +108,30 @@ func (j *judging) overlayFor(m mover, held []edit) (change.Overlay, error) {
 
 	// Inline values come after every file, so those after the first held one have to move there too.
 	overlay := change.Overlay{Commits: map[string]string{}, Values: map[string]any{}, KeptFiles: max(0, first-1)}
+	merge := func(values map[string]any) error {
+		if key := becomesMap(overlay.Values, values); key != "" && overlay.KeptFiles > 0 {
+			return fmt.Errorf("%s is a map in one value file and not in an earlier one", key)
+		}
+		overlay.Values = change.MergeValues(overlay.Values, values)
+		return nil
+	}
 	for i, file := range files[first:] {
+		if file.isRepeat && skipRepeats {
+			continue
+		}
 		if isHeld(file) {
 			overlay.Commits[file.path], file.Entry = cmp.Or(j.origins[file.path], m.Before.Revision), m.tree.at(file.path)
 		}
 		values, err := r.valuesOf(file, first+i == 0)
+		if err == nil && first+i > 0 {
+			err = merge(values)
+		}
 		if err != nil {
 			return overlay, err
 		}
-		if first+i > 0 {
-			overlay.Values = change.MergeValues(overlay.Values, values)
-		}
+	}
+	if key := becomesMap(overlay.Values, change.InlineValues(r.source)); key != "" && overlay.KeptFiles > 0 {
+		return overlay, fmt.Errorf("%s is a map in the inline values and not in a value file", key)
 	}
 	if first == 0 {
 		undoing, err := r.undoDefaults(folder, m, files[0], overlay.Values)
@@ -89,6 +141,21 @@ func (j *judging) overlayFor(m mover, held []edit) (change.Overlay, error) {
 		overlay.Values = change.MergeValues(undoing, overlay.Values)
 	}
 	return overlay, checkInline(m.after, overlay)
+}
+
+// becomesMap names a key that is a map above and something else below. That would have wiped out what
+// the files further below have under the key, and a merge of the two no longer does.
+func becomesMap(lower, upper map[string]any) string {
+	for _, key := range slices.Sorted(maps.Keys(upper)) {
+		above, isMap := upper[key].(map[string]any)
+		below, isSet := lower[key]
+		if inner, wasMap := below.(map[string]any); isMap && isSet && !wasMap {
+			return key
+		} else if name := becomesMap(inner, above); name != "" {
+			return key + "." + name
+		}
+	}
+	return ""
 }
 
 func changesValueFiles(overrides document.Document) bool {
