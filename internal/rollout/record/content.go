@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
@@ -37,7 +38,22 @@ type Drift struct {
 	Released []manifest.Object `json:"released,omitempty"`
 	// ReleasedBy is the last partial sync that Released accounts for.
 	ReleasedBy string `json:"releasedBy,omitempty"`
+	// RenderedAgain is the digest of the sources that a hard refresh has rendered since the deployment.
+	RenderedAgain string `json:"renderedAgain,omitempty"`
+	// Namespace is what the last repair has shown of the namespace that CreateNamespace made.
+	Namespace NamespaceState `json:"namespace,omitempty"`
+	// NamespaceMetadata is the last managedNamespaceMetadata that was seen to be the deployed one.
+	NamespaceMetadata document.Document `json:"namespaceMetadata,omitzero"`
 }
+
+// NamespaceState is why Kubernetes takes no object into a namespace.
+type NamespaceState string
+
+// The states.
+const (
+	NamespaceTerminating NamespaceState = "Terminating"
+	NamespaceGone        NamespaceState = "Gone"
+)
 
 // DriftedObject holds none of the object's values.
 type DriftedObject struct {
@@ -45,6 +61,8 @@ type DriftedObject struct {
 	// Fields has the JSON pointers of the first few that were edited.
 	Fields  []string `json:"fields,omitempty"`
 	Deleted bool     `json:"deleted,omitempty"`
+	// Added is true if a person has added all those fields.
+	Added bool `json:"added,omitempty"`
 	// Obstacle says why it cannot be repaired.
 	Obstacle string `json:"obstacle,omitempty"`
 }
@@ -54,6 +72,8 @@ type Repairs struct {
 	manifest.Object
 	Count int       `json:"count"`
 	At    time.Time `json:"at"`
+	// Refusals counts the last tries in a row that found the namespace being deleted. Count leaves those out.
+	Refusals int `json:"refusals,omitempty"`
 }
 
 // Commits is what the agent has found in Git.
