@@ -76,6 +76,9 @@ type Response struct {
 	Verdicts []change.Verdict
 	// Guards is what they say of the Sync.
 	Guards guard.Verdict
+	// SeparatesPinnedRefs comes with a Report that has drift. It is true if a sync that pins a ref source
+	// has another cached render than the comparison of the same revisions, as on Argo CD 2.14 and 3.1.
+	SeparatesPinnedRefs bool
 	// Reading is that of a Check, which never has Err.
 	Reading check.Reading
 	// Silence says how the cluster has failed to answer.

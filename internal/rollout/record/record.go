@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -125,6 +126,12 @@ type Intent struct {
 	Objects []manifest.Object `json:"objects,omitempty"`
 	// FromSnapshot makes a repair apply the snapshot's manifests, and not a render of Inputs.
 	FromSnapshot bool `json:"fromSnapshot,omitempty"`
+	// Manifest is what such a repair applies in place of the snapshot's, if it is of a Namespace that Argo CD does not track.
+	Manifest document.Document `json:"manifest,omitempty"`
+	// OwnRender makes Argo CD render Inputs anew for a repair, whatever it has cached.
+	OwnRender bool `json:"ownRender,omitempty"`
+	// CreatesNamespace gives a repair the sync option CreateNamespace.
+	CreatesNamespace bool `json:"createsNamespace,omitempty"`
 	// DefersPruning leaves the pruning to a Prune. It is for a rollout that may render nothing, and for a sync that would prune what a guard holds.
 	DefersPruning bool `json:"defersPruning,omitempty"`
 }
