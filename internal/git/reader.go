@@ -1,6 +1,7 @@
 package git
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -30,12 +31,13 @@ func (r Reader) use(url string, work func(*repository) error) error {
 }
 
 // Trees implements commit.Repositories. If the context has a budget.Share, the trees count towards the cache until its work ends.
+// Otherwise they get one of their own, so that a preview refuses what an agent does by default.
 func (r Reader) Trees(url string, revisions ...string) (map[string]commit.Entry, error) {
 	hashes, err := hashesOf(revisions...)
 	if err != nil {
 		return nil, err
 	}
-	trees := map[string]commit.Entry{}
+	trees, own := map[string]commit.Entry{}, budget.NewShare(r.ctx, budget.DefaultShare)
 	err = r.use(url, func(repo *repository) error {
 		if err := r.cache.ensure(r.ctx, repo, hashes, 1); err != nil {
 			return err
@@ -45,7 +47,7 @@ func (r Reader) Trees(url string, revisions ...string) (map[string]commit.Entry,
 			if err := repo.store.checkExtent(root); err != nil {
 				return fmt.Errorf("cannot read commit %.7s of %s: %w", hash, shown(url), err)
 			}
-			trees[revisions[i]] = commit.Entry{Type: commit.Folder, Object: root}
+			trees[revisions[i]] = commit.Entry{Type: commit.Folder, Object: root, Share: cmp.Or(budget.From(r.ctx), own)}
 		}
 		if share := budget.From(r.ctx); share != nil {
 			share.AtEnd(r.cache.keep(repo))

@@ -36,9 +36,11 @@ const commitItself = "the commit's ID"
 
 // editsUpTo lists what differs between what was deployed and a tree, in order of path.
 func (j *judging) editsUpTo(tree Entry) ([]edit, error) {
+	defer j.target.Share.Mark()() // A search of earlier commits keeps only a few lists at a time.
 	edits := map[string]*edit{}
 	for _, m := range j.movers {
-		if err := j.addEdits(edits, m, tree); err != nil {
+		err := j.addEdits(edits, m, tree)
+		if err := cmp.Or(j.shareErr(), tree.Share.Err(), err); err != nil {
 			return nil, err
 		}
 	}
@@ -79,6 +81,7 @@ func (j *judging) addEdits(edits map[string]*edit, m mover, tree Entry) error {
 				if before.Type == Submodule || after.Type == Submodule {
 					err = cmp.Or(err, fmt.Errorf("the submodule %s has changed, and the agent does not look inside one", file))
 				}
+				j.target.keep(file)
 				judged[file] = append(judged[file], as)
 				isLink := before.Type == Link || after.Type == Link
 				add(file, contentOf(after, as), as != asOwnValues || isLink, j.claimsOf(as, before, after, from, to)...)
@@ -88,6 +91,7 @@ func (j *judging) addEdits(edits map[string]*edit, m mover, tree Entry) error {
 	if opaque {
 		compare("", m.tree, tree, func(file string, _, after Entry) {
 			if m.isPlugin || edits[file] == nil {
+				j.target.keep(file)
 				add(file, contentOf(after, asManifest), true, manifestsClaim)
 			}
 			edits[file].fixed = true

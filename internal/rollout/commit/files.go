@@ -37,9 +37,15 @@ func FilesOf(application string, source change.Source, repositories Repositories
 	for _, u := range r.uses {
 		compare(u.path, Entry{}, tree.at(u.path), func(file string, _, e Entry) {
 			if e.Name = file; u.roleOf(strings.TrimPrefix(file[len(u.path):], "/")) != unread {
+				// The caller packs and sends it. The share remembers a refusal.
+				tree.keep(file)
+				_ = tree.Share.Take("the source's folder", 4*len(e.content()))
 				files[file], r.opaque = e, r.opaque || e.Type == Submodule || isLFSPointer(e)
 			}
 		})
+	}
+	if err := tree.Share.Err(); err != nil {
+		return nil, err
 	}
 	if r.opaque {
 		return nil, errors.New("the files that the source reads are not all known")

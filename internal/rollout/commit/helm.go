@@ -51,7 +51,7 @@ func dependenciesOf(tree Entry, folder string) ([]document.Document, bool) {
 	var dependencies []document.Document
 	for _, name := range []string{"Chart.yaml", "requirements.yaml"} {
 		file, _ := tree.locate(path.Join(folder, name)) // Reading the folder reports an error.
-		chart, err := change.ParseValues(file.content())
+		chart, err := change.ParseValues(file.yaml())
 		if err != nil {
 			return nil, false
 		}
@@ -65,6 +65,7 @@ func (r *reading) readDependencies(folder string) {
 	dependencies, known := dependenciesOf(r.tree, folder)
 	r.opaque = r.opaque || !known
 	for _, dependency := range dependencies {
+		r.tree.keep(dependency.Text("repository")) // All stay in memory while each is read.
 		if local, isLocal := strings.CutPrefix(dependency.Text("repository"), "file://"); isLocal {
 			r.readWholeChart(r.relative(folder, local), asChart)
 		}

@@ -8,10 +8,9 @@ import (
 	"strings"
 	"text/template/parse"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // The limits of a search of templates. Beyond them, a chart may read any of its files.
@@ -19,6 +18,9 @@ const (
 	maxTemplateBytes, maxChartBytes = 128 << 10, 512 << 10
 	maxRounds                       = 30
 )
+
+// What each byte of a template and of a .helmignore may take once it is parsed.
+const templateCost, ignoreRuleCost = 100, 10
 
 // embedding tells which files of its folder a chart may read through .Files.
 type embedding struct {
@@ -36,7 +38,7 @@ func (e embedding) has(file string) bool {
 		if strings.Contains(name, "**") || strings.ContainsAny(name, `[\`) {
 			return strings.HasPrefix(file, name[:strings.IndexAny(name, `*?[{\`)])
 		}
-		matched, err := doublestar.Match(name, file)
+		matched, err := rule.MatchPath(name, file)
 		return name == file || matched || err != nil
 	}
 	return (e.all || slices.ContainsFunc(e.names, matches)) && !e.ignored.has(file)
@@ -66,6 +68,9 @@ func (r *reading) embeddedFiles(folder string, values, parameters []Entry) embed
 		own: map[string][]*parse.Tree{}, borrowed: map[string][]*parse.Tree{}, visited: map[string]bool{}, parsed: map[string]map[string]*parse.Tree{},
 	}
 	rules, _ := r.tree.locate(path.Join(folder, ".helmignore")) // Reading the folder reports an error.
+	if r.tree.Share.Take(rules.Name, ignoreRuleCost*len(rules.content())) != nil {
+		return embedding{all: true}
+	}
 	e := embedding{all: true, ignored: parseIgnoreRules(string(rules.content()))}
 	if !s.addTemplates(s.own, folder) {
 		return e
@@ -96,7 +101,7 @@ func (s *search) parse(text string) (map[string]*parse.Tree, bool) {
 	if isParsed {
 		return templates, true
 	}
-	if s.size += len(text); len(text) > maxTemplateBytes || s.size > maxChartBytes {
+	if s.size += len(text); len(text) > maxTemplateBytes || s.size > maxChartBytes || s.tree.Share.Borrow("the chart", templateCost*s.size) != nil {
 		return nil, false
 	}
 	templates = map[string]*parse.Tree{}
@@ -119,7 +124,7 @@ func (s *search) contents(folder string, wanted func(file string) bool, visit fu
 			e = target.Entry
 		}
 		if e.Type == File {
-			seen = seen && (!wanted(file) || !isLFSPointer(e) && visit(string(e.Data)))
+			seen = seen && (!wanted(file) || !isLFSPointer(e) && visit(e.text()))
 		} else {
 			seen = seen && e.Type == Absent
 		}
@@ -204,7 +209,7 @@ func (s *search) runTexts(t *trace) bool {
 		seen = seen && run(literal)
 	}
 	for _, file := range s.parameters {
-		seen = seen && file.Type == File && !isLFSPointer(file) && run(string(file.Data))
+		seen = seen && file.Type == File && !isLFSPointer(file) && run(file.text())
 	}
 	for _, file := range s.values {
 		values, isYAML := parseYAML(file)

@@ -9,6 +9,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 var (
@@ -48,7 +49,7 @@ func (r *reading) readValues(file string, as role) Entry {
 		r.readFile(file, asValues) // Before Argo CD 3.4, it is a name.
 		folder, glob := doublestar.SplitPattern(file)
 		r.readFolder(folder, asValues, func(below string) role {
-			if matches, err := doublestar.Match(glob, below); matches || err != nil {
+			if matches, err := rule.MatchPath(glob, below); matches || err != nil {
 				return asValues
 			}
 			return unread
@@ -71,7 +72,7 @@ func (r *reading) behindLinks(file string, as role) string {
 	for range maxValueLinks {
 		folder, _ := r.tree.locate(path.Dir(file)) // Reading the file reports an error.
 		link := folder.child(path.Base(file))
-		if link.Type != Link {
+		if link.Type != Link || len(link.Data) > MaxPathBytes {
 			break
 		}
 		target := path.Join(path.Dir(file), string(link.Data))

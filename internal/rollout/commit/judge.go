@@ -2,10 +2,11 @@
 // kind each edit is, and how to deploy the automatic edits without the held ones. Where it cannot be sure that a
 // file is unread, the file counts. Where it cannot be sure that a split is exact, there is none.
 //
-// It is pure: trees come from the caller. It may import change, policy, rule, manifest and problem.
+// It is pure: trees come from the caller. It may import change, policy, rule, manifest, problem and budget.
 package commit
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
@@ -158,7 +159,7 @@ func (j *judging) verdictOn(edits []edit) (change.Verdict, error) {
 	// An automatic edit in a held file matters only if there is no other.
 	if len(held) > 0 && (j.asksForSplit(automatic) || len(automatic) == 0 && j.asksForSplit(held)) {
 		found, err := j.split(automatic, held)
-		if err != nil {
+		if err := cmp.Or(j.shareErr(), err); err != nil {
 			return verdict, err
 		}
 		automatic, held, verdict.Split, verdict.Obstacle = found.edits, found.rest, found.stops, found.obstacle

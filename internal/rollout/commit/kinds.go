@@ -36,12 +36,13 @@ func claimsOfFile(as role, before, after Entry, imageKeys []string) []change.Cla
 
 // parseYAML is false for a link, and for several documents, which releases of Helm read differently.
 func parseYAML(file Entry) (map[string]any, bool) {
-	decoder := yamlv3.NewDecoder(bytes.NewReader(file.content()))
+	text := file.yaml()
+	decoder := yamlv3.NewDecoder(bytes.NewReader(text))
 	var first, second yamlv3.Node
 	if err := decoder.Decode(&first); err == nil && !errors.Is(decoder.Decode(&second), io.EOF) {
 		return nil, false
 	}
-	values, err := change.ParseValues(file.content())
+	values, err := change.ParseValues(text)
 	return values, err == nil && (file.Type == File || file.Type == Absent)
 }
 

@@ -2,12 +2,15 @@ package commit
 
 import (
 	"cmp"
+	"encoding/json"
 	"path"
 	"regexp"
 	"slices"
 	"strings"
 
 	"sigs.k8s.io/kustomize/api/types"
+
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 )
 
 var kustomizationNames = []string{"kustomization.yaml", "kustomization.yml", "Kustomization"}
@@ -48,9 +51,20 @@ func (r *reading) readKustomization(folder string) {
 	r.visited[folder] = true
 	var text []byte
 	for _, name := range kustomizationNames {
-		text = append(text, r.readFile(path.Join(folder, name), asKustomization).content()...)
+		file := r.readFile(path.Join(folder, name), asKustomization)
+		if r.tree.Share.Borrow(file.Name, 2*(len(text)+len(file.content()))) != nil {
+			return
+		}
+		text = append(text, file.content()...)
+	}
+	if r.tree.Share.BorrowYAML(path.Join(folder, kustomizationNames[0]), text) != nil {
+		return
 	}
 	k, known := parseKustomization(text)
+	// It stays in memory while those beneath it are read.
+	if decoded, _ := json.Marshal(k); r.tree.Share.Take("the chain of kustomizations", budget.MeasureJSON(decoded).Bytes) != nil {
+		return
+	}
 	// The configuration of a plugin can name any file.
 	r.opaque = r.opaque || !known || len(k.Generators)+len(k.Transformers)+len(k.Validators) > 0
 	for _, resource := range append(k.Resources, k.Components...) {

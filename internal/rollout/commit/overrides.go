@@ -9,6 +9,7 @@ import (
 	jsonpatch "github.com/evanphx/json-patch"
 	"sigs.k8s.io/yaml"
 
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
@@ -24,9 +25,12 @@ func (r *reading) mergeOverrides(folder, application string) {
 		if file.Type != File {
 			continue
 		}
-		patch, err := yaml.YAMLToJSON(file.Data)
+		patch, err := yaml.YAMLToJSON(file.yaml())
 		if string(patch) == "null" {
 			continue
+		}
+		if file.Share.Take(file.Name, 2*budget.MeasureJSON(patch).Bytes) != nil {
+			return
 		}
 		merged, mergeErr := jsonpatch.MergePatch(r.source.JSON(), patch)
 		source, decodeErr := document.FromJSON(merged)

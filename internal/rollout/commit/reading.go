@@ -150,7 +150,9 @@ func (r *reading) follow(file string, as role) location {
 	if r.err = cmp.Or(r.err, err); r.err != nil {
 		return location{}
 	}
+	r.tree.keep(found.path)
 	for _, link := range found.links {
+		r.tree.keep(link)
 		r.uses = append(r.uses, use{link, always(as)})
 	}
 	if found.Type == Submodule {
@@ -222,6 +224,9 @@ func (r *reading) readDirectory(folder location) {
 		r.opaque = r.opaque || !slices.Contains([]string{"recurse", "include", "exclude", "jsonnet"}, option)
 	}
 	include, exclude := rule.Glob(options.Text("include")), rule.Glob(options.Text("exclude"))
+	if len(include)+len(exclude) > rule.MaxText { // They would take too much to compile, so every file counts.
+		include, exclude = "", ""
+	}
 	roleOf := func(below string) role {
 		isManifest := slices.Contains([]string{".yaml", ".yml", ".json", ".jsonnet"}, path.Ext(below))
 		inReach := options.Bool("recurse") || !strings.Contains(below, "/")

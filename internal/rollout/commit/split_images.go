@@ -34,8 +34,8 @@ func (j *judging) carryImages(automatic []edit) []change.Stop {
 	}) {
 		return nil
 	}
-	before, _ := parseKustomization(deployed.at(file).content())
-	after, known := parseKustomization(j.target.at(file).content())
+	before, _ := parseKustomization(deployed.at(file).yaml())
+	after, known := parseKustomization(j.target.at(file).yaml())
 	images := imageArguments(before.Images, after.Images)
 	if !known || images == nil {
 		return nil
@@ -50,10 +50,11 @@ var plainImage = regexp.MustCompile(`^\w[\w./:-]*=\w[\w./:-]*(@\w+:\w+)?$`)
 // imageArguments writes images for that command. It can replace an entry and not remove one, and it sorts them,
 // which matters where one entry's result is the next one's name.
 func imageArguments(before, after []types.Image) []string {
-	count := func(name string) int {
-		return len(slices.DeleteFunc(slices.Clone(after), func(image types.Image) bool { return image.Name != name }))
+	count := map[string]int{}
+	for _, image := range after {
+		count[image.Name]++
 	}
-	if slices.ContainsFunc(before, func(image types.Image) bool { return count(image.Name) == 0 }) {
+	if slices.ContainsFunc(before, func(image types.Image) bool { return count[image.Name] == 0 }) {
 		return nil
 	}
 	var arguments []string
@@ -65,9 +66,9 @@ func imageArguments(before, after []types.Image) []string {
 		if image.Digest != "" {
 			argument += "@" + image.Digest
 		}
-		isChained := image.NewName != image.Name && count(image.NewName) > 0
+		isChained := image.NewName != image.Name && count[image.NewName] > 0
 		hasTagInName := strings.Contains(path.Base(image.Name)+path.Base(image.NewName), ":")
-		if count(image.Name) > 1 || isChained || hasTagInName || image.TagSuffix != "" || !plainImage.MatchString(argument) {
+		if count[image.Name] > 1 || isChained || hasTagInName || image.TagSuffix != "" || !plainImage.MatchString(argument) {
 			return nil
 		}
 		arguments = append(arguments, argument)

@@ -8,6 +8,7 @@ import (
 	"path"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
@@ -169,6 +170,11 @@ func changesValueFiles(overrides document.Document) bool {
 
 func (r *reading) valuesOf(file valueFile, isDefault bool) (map[string]any, error) {
 	values, isYAML := parseYAML(file.Entry)
+	// The caller merges them with those of the other files, and writes the result as YAML.
+	shape := budget.MeasureJSON(document.Document(values).JSON())
+	if err := r.tree.Share.Take(file.written, 2*shape.Bytes+shape.Values*budget.ValueBytes); err != nil {
+		return nil, err
+	}
 	switch {
 	case !file.isHere:
 		return nil, errors.New("a value file that is not one file of this commit comes after a held one")

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 )
 
 // Type is what an entry of a folder is.
@@ -33,6 +35,8 @@ type Entry struct {
 	Name string
 	Type Type
 	*Object
+	// Share, which may be nil, bounds the work on a tree. It is given on the root, and passed on to each entry that is read.
+	Share *budget.Share
 }
 
 func (e Entry) search(name string) (int, bool) {
@@ -48,9 +52,15 @@ func (e Entry) children() []Entry {
 
 func (e Entry) child(name string) Entry {
 	if i, found := e.search(name); found {
-		return e.Entries[i]
+		return e.own(e.Entries[i])
 	}
 	return Entry{}
+}
+
+// own returns one of the children, with the folder's share.
+func (e Entry) own(child Entry) Entry {
+	child.Share = e.Share
+	return child
 }
 
 // at follows no link.
@@ -86,16 +96,19 @@ func (e Entry) with(file string, replacement Entry) Entry {
 	if replacement.Type != Absent {
 		entries = slices.Insert(entries, i, replacement)
 	}
-	return Entry{Name: e.Name, Type: Folder, Object: &Object{Entries: entries}}
+	return Entry{Name: e.Name, Type: Folder, Object: &Object{Entries: entries}, Share: e.Share}
 }
 
 // walk visits all beneath a folder but the folders, with paths that start at prefix.
 func (e Entry) walk(prefix string, visit func(file string, e Entry)) {
 	for _, child := range e.children() {
+		if e.Share.Err() != nil {
+			return
+		}
 		if file := path.Join(prefix, child.Name); child.Type == Folder {
-			child.walk(file, visit)
+			e.own(child).walk(file, visit)
 		} else {
-			visit(file, child)
+			visit(file, e.own(child))
 		}
 	}
 }
@@ -103,6 +116,9 @@ func (e Entry) walk(prefix string, visit func(file string, e Entry)) {
 // compare visits each file, link and submodule that differs at or beneath a path. A rename is two of them.
 func compare(at string, before, after Entry, visit func(file string, before, after Entry)) {
 	if before.Type == after.Type && (before.Type == Absent || before.ID != "" && before.ID == after.ID) {
+		return
+	}
+	if before.Share.Err() != nil || after.Share.Err() != nil {
 		return
 	}
 	leaf := func(e Entry) Entry {
@@ -116,12 +132,12 @@ func compare(at string, before, after Entry, visit func(file string, before, aft
 	}
 	for _, child := range before.children() {
 		if other := after.child(child.Name); other.Object != child.Object || other.Type != child.Type {
-			compare(path.Join(at, child.Name), child, other, visit)
+			compare(path.Join(at, child.Name), before.own(child), other, visit)
 		}
 	}
 	for _, child := range after.children() {
 		if before.child(child.Name).Type == Absent {
-			compare(path.Join(at, child.Name), Entry{}, child, visit)
+			compare(path.Join(at, child.Name), Entry{}, after.own(child), visit)
 		}
 	}
 }
@@ -141,6 +157,11 @@ type location struct {
 // locate follows a path from the root, and refuses one that leaves the repository.
 func (e Entry) locate(file string) (location, error) {
 	var found location
+	if len(file) > MaxPathBytes {
+		return found, longPath(file)
+	} else if err := e.Share.Err(); err != nil {
+		return found, err
+	}
 	var names []string
 	rest := strings.Split(file, "/")
 	leaves := func() error {
@@ -162,7 +183,11 @@ func (e Entry) locate(file string) (location, error) {
 			continue
 		}
 		here := path.Join(path.Join(names...), name)
-		switch next := e.at(here); next.Type {
+		next := e.at(here)
+		if len(here) > MaxPathBytes || next.Type == Link && len(next.Data) > MaxPathBytes {
+			return found, longPath(file)
+		}
+		switch next.Type {
 		case Link:
 			if found.links = append(found.links, here); len(found.links) > maxLinks {
 				return found, fmt.Errorf("the links on the way to %s form a circle", file)
