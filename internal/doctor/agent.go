@@ -119,8 +119,10 @@ func (e *examination) checkPods(ctx context.Context) []Result {
 	ctx, cancel := e.call(ctx)
 	defer cancel()
 	pods, err := e.cluster.Core.CoreV1().Pods(e.Cluster.Namespace).List(ctx, metav1.ListOptions{LabelSelector: "app.kubernetes.io/name=argosync"})
-	if err != nil {
+	if apierrors.IsForbidden(err) {
 		return nil
+	} else if err != nil {
+		return []Result{NotChecked.saying("whether the agent's Pods run: %v", err).fixedBy("run this again")}
 	}
 	var results []Result
 	for _, pod := range pods.Items {

@@ -1,9 +1,14 @@
 package doctor
 
 import (
+	"net/http"
+	"net/http/httptest"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/kubernetes"
+	"k8s.io/client-go/rest"
 	"sigs.k8s.io/yaml"
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
@@ -51,5 +56,15 @@ func TestWhyAPodDoesNotRun(t *testing.T) {
 		if got := troubleOf(pod); got != want {
 			t.Errorf("%s: got %q", state, got)
 		}
+	}
+}
+
+func TestPodsThatCannotBeListedAreNotTakenForRunning(t *testing.T) {
+	for code, want := range map[int][]string{http.StatusForbidden: nil, http.StatusServiceUnavailable: {"notChecked: whether the agent's Pods run"}} {
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(code) }))
+		t.Cleanup(server.Close)
+		e := &examination{cluster: &kube.Cluster{Core: kubernetes.NewForConfigOrDie(&rest.Config{Host: server.URL})}}
+		e.Timeout = time.Minute
+		expect(t, e.checkPods(t.Context()), want...)
 	}
 }
