@@ -37,16 +37,17 @@ func (o *diffOptions) review(command *cobra.Command, argument string) error {
 	}
 	defer client.Close()
 	name := observed.ParseName(argument, o.cluster.ArgoCDNamespace)
-	reviewer := preview.Reviewer{Render: client.Renders, Git: repositories, Now: time.Now()}
-	if reviewer.Target, reviewer.Applications, err = fetchTarget(ctx, client, name, operate.Kind(o.cluster.kind.value)); err != nil {
+	reviewer, err := fetchTarget(ctx, client, name, operate.Kind(o.cluster.kind.value))
+	if err != nil {
 		return err
 	}
+	reviewer.Render, reviewer.Git, reviewer.Now = client.Renders, repositories, time.Now()
 	origin, err := o.revision.OriginIn(reviewer.Applications)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)
 	}
 	review := preview.Review{Version: operate.ReportVersion, Namespace: name.Namespace, Name: name.Name, Revision: o.revision.Name}
-	if !origin.IsChart {
+	if !origin.IsChart() {
 		if review.Commit, review.Notes, err = resolve(repositories, origin.RepoURL, o.revision.Name); err != nil {
 			return err
 		}
@@ -88,11 +89,11 @@ func resolve(repositories git.Reader, url, revision string) (commit string, note
 	return "", []string{fmt.Sprintf("Argo CD has resolved %s, and may have missed a push of the last few minutes. Give a commit ID to be sure.", revision)}, nil
 }
 
-// fetchTarget returns a set's Applications, or the one Application of that name, and the document that has their rules.
-func fetchTarget(ctx context.Context, client *argocd.Client, name observed.Name, kind operate.Kind) (target document.Document, _ []document.Document, _ error) {
+// fetchTarget returns a Reviewer with a set's Applications, or the one Application of that name, and the document that has their rules.
+func fetchTarget(ctx context.Context, client *argocd.Client, name observed.Name, kind operate.Kind) (r preview.Reviewer, _ error) {
 	all, err := client.ListApplications(ctx, name.Namespace)
 	if err != nil {
-		return nil, nil, err
+		return r, err
 	}
 	var ofSet, named []document.Document
 	for _, object := range all {
@@ -107,18 +108,26 @@ func fetchTarget(ctx context.Context, client *argocd.Client, name observed.Name,
 	applications := slices.Concat(ofSet, named)
 	switch {
 	case len(applications) == 0:
-		return nil, nil, fmt.Errorf("there is no Application %s and no set of that name that has any, or the account may not see them. "+
+		return r, fmt.Errorf("there is no Application %s and no set of that name that has any, or the account may not see them. "+
 			"Write namespace/name for one outside %s", name, name.Namespace)
 	case len(ofSet) > 0 && len(named) > 0:
-		return nil, nil, fmt.Errorf("both a set and an Application are named %s: add --kind set or --kind application", name)
+		return r, fmt.Errorf("both a set and an Application are named %s: add --kind set or --kind application", name)
+	}
+	r.Target, r.Applications = applications[0], applications
+	set := observed.ApplicationOf(r.Target).Set
+	if set != "" && len(named) > 0 {
+		for _, object := range all {
+			if sibling := observed.ApplicationOf(object); sibling.Set == set && !sibling.Deleting && sibling.Name.Name != name.Name {
+				r.Siblings = append(r.Siblings, object)
+			}
+		}
 	}
 	// Where the agent starts the syncs, each Application has all the rules, so the account need not read sets.
-	set := observed.ApplicationOf(applications[0]).Set
-	if set == "" || policy.StarterOf(applications[0]) == policy.StarterAgent {
-		return applications[0], applications, nil
+	if set == "" || policy.StarterOf(r.Target) == policy.StarterAgent {
+		return r, nil
 	}
-	if target, err = client.GetSet(ctx, name.Namespace, set); err != nil {
-		return nil, nil, fmt.Errorf("cannot read the steps of the set %s: %w", set, err)
+	if r.Target, err = client.GetSet(ctx, name.Namespace, set); err != nil {
+		return r, fmt.Errorf("cannot read the steps of the set %s: %w", set, err)
 	}
-	return target, applications, nil
+	return r, nil
 }

@@ -20,11 +20,28 @@ func (c *compiler) checkApprovals() {
 				"No automatic class has approval = true in wave %q, and approval %q releases no held change. Remove it, or set approval = true.", approval.Wave, approval.Name)
 		}
 	}
+	c.problems = append(c.problems, rule.ApprovalsOf(c.rules.Approvals, func(string) []rule.Artifact { return c.literalSources() }).Check(c.rules.PathOf)...)
+}
+
+// literalSources returns the sources that every Application has, or nil if the generators have a say in them.
+func (c *compiler) literalSources() []rule.Artifact {
+	if c.manifest.Text("spec", "templatePatch") != "" {
+		return nil
+	}
+	var sources []rule.Artifact
+	for _, s := range c.manifest.Sources() {
+		origin := rule.Origin{RepoURL: s.Text("repoURL"), Chart: s.Text("chart")}
+		if strings.Contains(origin.RepoURL+origin.Chart, "{{") {
+			return nil
+		}
+		sources = append(sources, rule.Artifact{Origin: origin, Revision: s.Text("targetRevision")})
+	}
+	return sources
 }
 
 func (c *compiler) describeApprovals(line func(topic, detail string)) {
 	for _, approval := range c.policy.Approvals {
-		text := fmt.Sprintf("%s may go to %s: %s", strings.Join(approval.Revisions, ", "), approval.Wave, approval.Reason)
+		text := fmt.Sprintf("%s may go to %s: %s", strings.TrimSpace(approval.Source+" "+strings.Join(approval.Revisions, ", ")), approval.Wave, approval.Reason)
 		line("approval "+approval.Name, strings.TrimSuffix(text, ": "))
 	}
 }

@@ -192,14 +192,6 @@ func (p *Policy) Check(name string) *rule.Check {
 	return nil
 }
 
-// ApprovalOf returns the rule that approves a resolved revision for a wave, or nil.
-func (p *Policy) ApprovalOf(wave, revision string) *rule.Approval {
-	if i := slices.IndexFunc(p.Approvals, func(a rule.Approval) bool { return a.Covers(wave, revision) }); i >= 0 {
-		return &p.Approvals[i]
-	}
-	return nil
-}
-
 // ClassFor returns the class that claims the first of the kinds that any class names, or else the
 // class for any change, or nil. An image is passed with the kind it is part of, such as values.
 // The class for any change never claims a render change. A file of a commit is passed as its rule.FileChange.Claim.

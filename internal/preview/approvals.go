@@ -8,7 +8,37 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
+
+// among returns the automation with its approval rules read against all the Applications of its target.
+func (a automation) among(applications, current []document.Document) automation {
+	if a.policy != nil {
+		a.approvals = approvalsOf(a.policy.Approvals, a.policy.Waves(), applications, current)
+	}
+	return a
+}
+
+// approvalsOf takes an Application's revisions from the current one of that name, if that has the same sources and Argo CD has resolved them.
+func approvalsOf(rules []rule.Approval, waves []rule.Wave, applications, current []document.Document) rule.Approvals {
+	return rule.ApprovalsOf(rules, func(wave string) []rule.Artifact {
+		existing := map[string]document.Document{}
+		for _, application := range current {
+			existing[application.Name()] = application
+		}
+		var artifacts []rule.Artifact
+		for _, application := range applications {
+			if waveOf(waves, application) != wave {
+				continue
+			}
+			artifacts = append(artifacts, writtenInputs(application).Artifacts()...)
+			if now := existing[application.Name()]; now != nil && deploysTheSame(now, application) {
+				artifacts = append(artifacts, observed.ApplicationOf(now).Desired.Artifacts()...)
+			}
+		}
+		return artifacts
+	})
+}
 
 // approving returns the automation as the changes meet it: a wave asks for no approval if the rules have one for all that are automatic.
 func (a automation) approving(changes []change.Change) automation {
@@ -21,7 +51,7 @@ func (a automation) approving(changes []change.Change) automation {
 	for i := range next.Classes {
 		waves := slices.Clone(next.Classes[i].Waves)
 		for j, wave := range waves {
-			lacksOne := func(c change.Change) bool { return next.ApprovalOf(wave.Name, c.Revision()) == nil || isTag(c) }
+			lacksOne := func(c change.Change) bool { return a.approvals.Of(wave.Name, c.Brings()) == nil || isTag(c) }
 			waves[j].Approval = wave.Approval && (len(automatic) == 0 || slices.ContainsFunc(automatic, lacksOne))
 		}
 		next.Classes[i].Waves = waves

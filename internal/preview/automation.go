@@ -18,11 +18,13 @@ type automation struct {
 	policy  *policy.Policy // nil if it is absent or unreadable
 	// commits is shared by the automations before and after a write.
 	commits inspection
+	// approvals approve nothing until among has filled them in.
+	approvals rule.Approvals
 }
 
 func automationOf(target document.Document) automation {
 	decoded, _ := policy.Decode(policy.TextOf(target))
-	return automation{policy.StarterOf(target), target.Steps(), decoded, inspectionOf(decoded, decoded)}
+	return automation{starter: policy.StarterOf(target), steps: target.Steps(), policy: decoded, commits: inspectionOf(decoded, decoded)}
 }
 
 // automationsOf is for a write that replaces one target with another.

@@ -61,6 +61,7 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 		}
 	}
 	before, after := automationsOf(live, r.Document)
+	before, after = before.among(current, current), after.among(expected, current)
 	var forecast []Consequence
 	for _, next := range expected {
 		c := Consequence{Application: next.Name(), Wave: waveOf(r.Rules.Waves(), next), Effect: Unchanged}

@@ -29,6 +29,8 @@ func (p Proposal) Report(current, expected []document.Document) problem.List {
 		problems.Warnf(nil, "Effect on "+name, "%s%s%s", table(forecast), p.freezesOf(forecast), p.orderOfSets(forecast))
 	}
 	problems = append(problems, p.checkSizes(expected)...)
+	rules := p.Result.Rules
+	problems = append(problems, approvalsOf(rules.Approvals, rules.Waves(), expected, current).Check(rules.PathOf)...)
 	if len(deleted) > 1 && p.Result.Document.Text("spec", "strategy", "deletionOrder") == "Reverse" {
 		problems.Warnf(p.At, "These deletions are not ordered",
 			"Argo CD follows teardown = \"reverse\" only when the whole set is destroyed. It deletes %s in any order. "+

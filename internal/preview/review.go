@@ -14,6 +14,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Review is what a revision would do to a target. It is the output of 'diff --revision -o json'.
@@ -38,7 +39,9 @@ type Reviewer struct {
 	// Target is the set, or any Application that has its policy.
 	Target       document.Document
 	Applications []document.Document
-	Render       diff.Renderer
+	// Siblings are the set's other Applications, where the review is of only one.
+	Siblings []document.Document
+	Render   diff.Renderer
 	// Git is read only where a class inspects commits.
 	Git commit.Repositories
 	Now time.Time
@@ -48,8 +51,9 @@ type Reviewer struct {
 const reviewedRenders = 50
 
 // Review fills in what a revision of one origin would do. The review's Commit, if it has one, is what is rendered.
-func (r Reviewer) Review(ctx context.Context, review Review, revision Revision, origin Origin) (Review, error) {
-	a := automationOf(r.Target)
+func (r Reviewer) Review(ctx context.Context, review Review, revision Revision, origin rule.Origin) (Review, error) {
+	all := slices.Concat(r.Applications, r.Siblings)
+	a := automationOf(r.Target).among(all, all)
 	applications := slices.Clone(r.Applications)
 	slices.SortStableFunc(applications, func(x, y document.Document) int { return a.positionOf(x) - a.positionOf(y) })
 

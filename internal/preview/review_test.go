@@ -99,3 +99,18 @@ func TestForecastKnowsOfApprovals(t *testing.T) {
 		}
 	}
 }
+
+func TestPlanSaysThatAnApprovalMayMeanEitherOfTwoCharts(t *testing.T) {
+	waiting := status.Status{Reason: status.AwaitingApproval}
+	web, mesh := inWave("dev", newChart).reporting(waiting).Document, inWave("dev", first).with("metadata.name", "mesh").Document
+	mesh.Sources()[0]["chart"] = "mesh"
+	current := []document.Document{web, mesh}
+	for approval, isClear := range map[string]bool{approvalOfNewChart: false, ruleOf("Approval", "go", "wave: dev, source: web, revisions: [1.1.0]"): true} {
+		proposal := preview.Proposal{Result: compiled(t, plainSet, gated(""), approval), Live: compiled(t, plainSet, gated("")).Document}
+		outlook := preview.Forecast(proposal.Result, proposal.Live, current, current)[0].Outlook
+		report := fmt.Sprint(proposal.Report(current, current))
+		if (outlook != "") != isClear || strings.Contains(report, "Approval is ambiguous") == isClear {
+			t.Errorf("%s gives %q and %s", approval, outlook, report)
+		}
+	}
+}

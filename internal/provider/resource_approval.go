@@ -16,6 +16,11 @@ func newApproval() resource.Resource {
 			"Every other gate still applies, and it releases no held change.",
 		arguments: map[string]schema.Attribute{
 			"wave": schema.StringAttribute{Required: true, MarkdownDescription: "Name of the wave."},
+			"source": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "The chart or repository that the revisions are of: a chart's name, the end of a repository's URL, or both, as in `charts.example.com/dns`. " +
+					"Without it, a version approves nothing if the wave deploys more than one chart.",
+			},
 			"revisions": schema.ListAttribute{
 				ElementType:         types.StringType,
 				Required:            true,

@@ -38,7 +38,7 @@ func TestExampleRulesAreKnownAtPlanWithNoServer(t *testing.T) {
 		"argosync_termination_rule.stuck":              {`"retry":{"limit":2,"backoff":{"duration":"10s","factor":2,"maxDuration":"1m"}}`},
 		"argosync_change_guard.data":                   {`{"kind":"PersistentVolumeClaim","actions":["delete"]}`, `"maxDeletions":10`},
 		"argosync_check.errors":                        {`"kind":"Check"`, `"endpoint":"metrics"`, `{{ .namespace }}`, `"min":0,"max":0.01`},
-		"argosync_approval.prod":                       {`"kind":"Approval"`, `"revisions":["1.1.0"],"wave":"prod"`},
+		"argosync_approval.prod":                       {`"kind":"Approval"`, `"revisions":["1.1.0"],"source":"web","wave":"prod"`},
 		"argosync_freeze.holidays":                     {`"kind":"Freeze"`, `"until":"2027-01-04T00:00:00Z","waves":["prod"]`},
 		"argosync_drift_policy.heal":                   {`"name":"scratch-*"`, `"jsonPointers":["/spec/replicas"]`},
 	} {

@@ -1,6 +1,7 @@
 resource "argosync_approval" "prod" {
   name      = "prod"
   wave      = "prod"
+  source    = "web" # the chart; needed if the wave deploys several
   revisions = ["1.1.0"]
   reason    = "CHG-1234"
 }

@@ -119,8 +119,8 @@ func (a *app) approvalFor(claim change.Claim, summary string) *rule.Approval {
 	if len(a.policy().Approvals) == 0 || !a.waveOf(a.policy().ClassFor(claim...)).Approval {
 		return nil
 	}
-	for _, revision := range a.record.Attempt.Inputs.Revisions() {
-		if approval := a.policy().ApprovalOf(a.waveName(), revision); approval != nil && history.Brings(summary, revision) {
+	for _, artifact := range a.record.Attempt.Inputs.Artifacts() {
+		if approval := a.target.approvals.Of(a.waveName(), artifact); approval != nil && history.Brings(summary, artifact.Revision) {
 			return approval
 		}
 	}

@@ -44,8 +44,9 @@ type Fleet interface {
 // target is a Target within a pass.
 type target struct {
 	Target
-	apps   []*app
-	byName map[observed.Name]*app
+	apps      []*app
+	byName    map[observed.Name]*app
+	approvals rule.Approvals
 	// provenAt is the pass that the specs of the Applications are known to reflect. The update of any of them fills it in.
 	provenAt passNumber
 }
@@ -72,6 +73,7 @@ func newTarget(given Target) *target {
 		a.group, a.ungrouped = group, !ok
 		t.apps, t.byName[a.Name] = append(t.apps, a), a
 	}
+	t.approvals = rule.ApprovalsOf(t.Policy.Approvals, t.desiredIn)
 	return t
 }
 
