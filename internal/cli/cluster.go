@@ -121,7 +121,9 @@ func (f *clusterFlags) scopes(s *operate.Session, args []string) ([]operate.Scop
 
 // confirm reports a stored command, and warns if nobody is there to carry it out. The scope is nil for everything.
 func (f *clusterFlags) confirm(command *cobra.Command, s *operate.Session, scope *operate.Scope, lines ...string) error {
-	if runs, err := s.AgentRuns(command.Context(), scope); err == nil && !runs {
+	if runs, err := s.AgentRuns(command.Context(), scope); err != nil {
+		command.PrintErrf("Warning: the command is stored, but it is not known whether an agent runs to carry it out: %v\n", err)
+	} else if !runs {
 		command.PrintErrf("Warning: no agent runs for this in namespace %s. The command is stored, and takes effect when one does.\n", f.Namespace)
 	}
 	return printLines(command.OutOrStdout(), lines)

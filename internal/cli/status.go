@@ -91,6 +91,9 @@ func (o *statusOptions) run(command *cobra.Command, args []string) error {
 		if shown = text; !o.watch {
 			return o.judge(report)
 		}
+		if err := s.Interruption(); err != nil {
+			command.PrintErrln("Warning: this may be out of date, because the cluster cannot be watched: " + printable(err.Error()))
+		}
 		select {
 		case <-ctx.Done():
 			return nil

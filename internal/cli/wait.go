@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/argosync/terraform-provider-argosync/internal/git"
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 )
 
@@ -65,7 +64,7 @@ func (o *waitOptions) run(command *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
-	o.Precedes = askingOnce(repositories)
+	o.Precedes = remembering(repositories.Precedes, gitRetryInterval)
 	s, scope, err := o.cluster.openAt(ctx, args[0])
 	if err != nil {
 		return err
@@ -91,16 +90,28 @@ func (o *waitOptions) run(command *cobra.Command, args []string) error {
 	return err
 }
 
-// askingOnce takes a repository that cannot be read as no answer: the wait then runs to its timeout, and says what is deployed.
-func askingOnce(repositories git.Reader) func(url, earlier, later string) bool {
-	answers := map[[2]string]bool{}
-	return func(url, earlier, later string) bool {
-		answer, known := answers[[2]string{url, later}]
-		if !known {
-			answer, _ = repositories.Precedes(url, earlier, later)
-			answers[[2]string{url, later}] = answer
+// gitRetryInterval spares a Git server that fails a request at each look.
+const gitRetryInterval = 15 * time.Second
+
+type precedes = func(url, earlier, later string) (bool, error)
+
+// remembering keeps each answer for good, and an error until it is time to ask again.
+func remembering(ask precedes, retryAfter time.Duration) precedes {
+	type reply struct {
+		answer bool
+		err    error
+		at     time.Time
+	}
+	replies := map[[3]string]reply{}
+	return func(url, earlier, later string) (bool, error) {
+		question := [3]string{url, earlier, later}
+		r, known := replies[question]
+		if !known || r.err != nil && time.Since(r.at) >= retryAfter {
+			r.answer, r.err = ask(url, earlier, later)
+			r.at = time.Now()
+			replies[question] = r
 		}
-		return answer
+		return r.answer, r.err
 	}
 }
 

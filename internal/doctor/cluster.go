@@ -25,6 +25,7 @@ func (e *examination) readCluster(ctx context.Context) {
 		return
 	}
 	e.leases = e.readLeases(ctx)
+	e.now = e.cluster.Now()
 	coverage := kube.Coverage{Selector: e.Selector}
 	if shard, found := e.leases.of(e.Shard); found && e.Shard != "" && e.Selector == "" {
 		coverage = shard.Coverage

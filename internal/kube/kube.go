@@ -1,11 +1,12 @@
 // Package kube connects the agent and package operate to the cluster that Argo CD runs in.
 //
-// It may import rollout, for the names of objects.
+// It may import clock, and rollout for the names of objects.
 package kube
 
 import (
 	"errors"
 	"fmt"
+	"net/http"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -13,6 +14,7 @@ import (
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
 
+	"github.com/argosync/terraform-provider-argosync/internal/clock"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
@@ -47,6 +49,7 @@ type Cluster struct {
 	Options
 	Dynamic dynamic.Interface
 	Core    kubernetes.Interface
+	clock   clock.Server
 }
 
 // Connect builds the clients. It makes no request.
@@ -62,6 +65,7 @@ func Connect(options Options) (*Cluster, error) {
 	// Callers bound how many requests run at once, and the server's priority and fairness does the rest.
 	config.QPS, config.UserAgent, config.WarningHandler = -1, observed.AgentName, rest.NoWarnings{}
 	c := &Cluster{Options: options}
+	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockReader{next, &c.clock} })
 	if c.Dynamic, err = dynamic.NewForConfig(config); err != nil {
 		return nil, err
 	}

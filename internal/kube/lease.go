@@ -1,6 +1,7 @@
 package kube
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -45,7 +46,8 @@ type Agent struct {
 	Announcement
 	Lease string
 	// Holder is the host, and so the Pod, of the last leader. It is empty if that has resigned.
-	Holder  string
+	Holder string
+	// Renewed is by the API server's clock.
 	Renewed time.Time
 	Running bool
 }
@@ -74,7 +76,7 @@ func (c *Cluster) Agents(ctx context.Context) ([]Agent, error) {
 	var agents []Agent
 	for _, lease := range leases.Items {
 		if strings.HasPrefix(lease.Name, LeaseName) {
-			agents = append(agents, agentOf(lease))
+			agents = append(agents, agentOf(lease, c.Now()))
 		}
 	}
 	return agents, nil
@@ -86,30 +88,32 @@ func (c *Cluster) Agent(ctx context.Context, shard string) (Agent, error) {
 	if err != nil {
 		return Agent{}, fmt.Errorf("get the agent's Lease: %w", err)
 	}
-	return agentOf(*lease), nil
+	return agentOf(*lease, c.Now()), nil
 }
 
-func agentOf(lease coordinationv1.Lease) Agent {
-	agent := Agent{Lease: lease.Name}
+func agentOf(lease coordinationv1.Lease, now time.Time) Agent {
+	agent := Agent{Lease: lease.Name, Renewed: renewalOf(lease)}
 	err := json.Unmarshal([]byte(cmp.Or(lease.Annotations[coverageAnnotation], "{}")), &agent.Announcement)
-	agent.Running = err == nil && isHeld(lease)
+	agent.Running = err == nil && isHeld(lease.Spec, now.Sub(agent.Renewed))
 	if holder := lease.Spec.HolderIdentity; holder != nil {
 		agent.Holder, _, _ = strings.Cut(*holder, "_")
-	}
-	if lease.Spec.RenewTime != nil {
-		agent.Renewed = lease.Spec.RenewTime.Time
 	}
 	return agent
 }
 
-func isHeld(lease coordinationv1.Lease) bool {
-	spec := lease.Spec
-	held := spec.HolderIdentity != nil && *spec.HolderIdentity != "" && spec.RenewTime != nil && spec.LeaseDurationSeconds != nil
-	if !held {
-		return false
+// renewalOf prefers the time that the API server has noted for the write, since renewTime is by the agent's own clock.
+func renewalOf(lease coordinationv1.Lease) time.Time {
+	for _, write := range lease.ManagedFields {
+		if write.Time != nil && write.FieldsV1 != nil && bytes.Contains(write.FieldsV1.Raw, []byte(`"f:renewTime"`)) {
+			return write.Time.Time
+		}
 	}
-	duration := time.Duration(*spec.LeaseDurationSeconds) * time.Second
-	return time.Since(spec.RenewTime.Time) < 2*duration
+	return cmp.Or(lease.Spec.RenewTime, &metav1.MicroTime{}).Time
+}
+
+func isHeld(spec coordinationv1.LeaseSpec, sinceRenewal time.Duration) bool {
+	hasHolder := spec.HolderIdentity != nil && *spec.HolderIdentity != ""
+	return hasHolder && spec.LeaseDurationSeconds != nil && sinceRenewal < 2*time.Duration(*spec.LeaseDurationSeconds)*time.Second
 }
 
 // Announcing returns a client for the election, which puts the Announcement on each Lease that it writes.

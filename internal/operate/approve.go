@@ -35,7 +35,11 @@ func (s *Session) Approve(ctx context.Context, scope Scope, wave, expected, reas
 	if err != nil {
 		return nil, err
 	}
-	stamp, stillPending := s.stamp(ctx, reason), pendingApprovalIDs(scope.Members)
+	stamp, err := s.stamp(ctx, reason)
+	if err != nil {
+		return nil, err
+	}
+	stillPending := pendingApprovalIDs(scope.Members)
 	entry := entryFor(record.Approve, stamp, approved)
 	entry.Wave = wave
 	return approved, s.command(ctx, scope.Ref, entry, func(commands *record.Commands) {
@@ -80,8 +84,8 @@ func pendingApprovalIDs(members []decide.Member) map[string]bool {
 }
 
 func checkApprovable(scope Scope, wave string) error {
-	if scope.PolicyError != nil {
-		return fmt.Errorf("%s: %w. Upgrade argosync", scope.Ref, scope.PolicyError)
+	if err := scope.checkReadable(); err != nil {
+		return err
 	}
 	var gated []string
 	for _, class := range scope.Policy.Classes {

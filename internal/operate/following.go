@@ -61,7 +61,11 @@ type User struct {
 
 // User asks the cluster.
 func (s *Session) User(ctx context.Context) (User, error) {
-	user := User{Name: s.stamp(ctx, "").By}
+	name, err := s.cluster.UserName(ctx)
+	if err != nil {
+		return User{}, err
+	}
+	user := User{Name: name}
 	for _, verb := range []string{"get", "create", "update"} {
 		review, err := s.cluster.Core.AuthorizationV1().SelfSubjectAccessReviews().Create(ctx, &authorizationv1.SelfSubjectAccessReview{
 			Spec: authorizationv1.SelfSubjectAccessReviewSpec{

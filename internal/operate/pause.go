@@ -13,7 +13,10 @@ const MaxReasonBytes = 500
 
 // Pause keeps the agent from starting, ending or repairing anything in the scope. With no duration, it lasts until someone resumes.
 func (s *Session) Pause(ctx context.Context, scope Scope, reason string, duration time.Duration) (record.Pause, error) {
-	pause := s.newPause(ctx, reason, duration)
+	pause, err := s.newPause(ctx, reason, duration)
+	if err != nil {
+		return pause, err
+	}
 	entry := scope.entry(record.BeginPause, pause.Stamp)
 	entry.Until = pause.Until
 	return pause, s.command(ctx, scope.Ref, entry, func(commands *record.Commands) {
@@ -27,17 +30,21 @@ func (s *Session) Pause(ctx context.Context, scope Scope, reason string, duratio
 
 // PauseAll is Pause for every target, those that come later included.
 func (s *Session) PauseAll(ctx context.Context, reason string, duration time.Duration) (record.Pause, error) {
-	pause := s.newPause(ctx, reason, duration)
+	pause, err := s.newPause(ctx, reason, duration)
+	if err != nil {
+		return pause, err
+	}
 	entry := record.Command{Stamp: pause.Stamp, Verb: record.BeginPause, Until: pause.Until}
 	return pause, s.command(ctx, store.Everything, entry, func(commands *record.Commands) { commands.Pause = &pause })
 }
 
-func (s *Session) newPause(ctx context.Context, reason string, duration time.Duration) record.Pause {
-	pause := record.Pause{Stamp: s.stamp(ctx, reason)}
+func (s *Session) newPause(ctx context.Context, reason string, duration time.Duration) (record.Pause, error) {
+	stamp, err := s.stamp(ctx, reason)
+	pause := record.Pause{Stamp: stamp}
 	if duration > 0 {
 		pause.Until = pause.At.Add(duration)
 	}
-	return pause
+	return pause, err
 }
 
 // SyncsDespitePause is true where Argo CD starts the syncs.

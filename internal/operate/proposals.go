@@ -9,7 +9,6 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -156,9 +155,7 @@ func proposeRollback(scope Scope, _ Action) (Proposal, error) {
 		return Proposal{}, fmt.Errorf("%s has no Application", scope.Named.Name.Name)
 	}
 	members, changes, err := planRollback(scope)
-	if err == nil && slices.ContainsFunc(members, func(m decide.Member) bool {
-		return m.Record.Rollback != nil || m.Record.Attempt.Purpose == record.Rollback && !m.Record.Attempt.HasFailed()
-	}) {
+	if err == nil && slices.ContainsFunc(members, func(m decide.Member) bool { return m.Record.Rollback != nil }) {
 		err = fmt.Errorf("the last change of %s is rolled back already", scope.Named.Name.Name)
 	}
 	return Proposal{

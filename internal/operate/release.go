@@ -11,6 +11,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -70,8 +71,11 @@ func PlanReleases(scopes []Scope, options ReleaseOptions) ([]ReleasePlan, error)
 
 func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 	plan := ReleasePlan{Scope: scope, request: record.ReleaseRequest{Offers: map[string]string{}}}
-	if scope.PolicyError != nil && options.Selector == nil {
-		return plan, fmt.Errorf("%s: %w. Upgrade argosync", scope.Ref, scope.PolicyError)
+	isSelected := func(m decide.Member) bool {
+		return options.Selector == nil || options.Selector.Matches(labels.Merge(scope.Meta.Labels, m.Labels))
+	}
+	if err := scope.checkReadable(); err != nil && (options.Selector == nil || slices.ContainsFunc(scope.members(), isSelected)) {
+		return plan, err
 	}
 	if scope.Policy == nil || !scope.Policy.AgentSyncs() {
 		return plan, nil
@@ -79,7 +83,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 	waves, selectors := scope.Waves(), rule.SelectorsOf(scope.Waves())
 	var held []change.Claim
 	for _, member := range scope.members() {
-		if member.Deleting || options.Selector != nil && !options.Selector.Matches(labels.Merge(scope.Meta.Labels, member.Labels)) {
+		if member.Deleting || !isSelected(member) {
 			continue
 		}
 		name, offer := member.Name.Name, member.Record.Offer
@@ -161,8 +165,12 @@ func careOf(class *rule.RolloutClass) []int64 {
 
 // Release has the agent send exactly what the plan lists through the waves.
 func (s *Session) Release(ctx context.Context, plan ReleasePlan, reason string) error {
+	stamp, err := s.stamp(ctx, reason)
+	if err != nil {
+		return err
+	}
 	request := plan.request
-	request.ID, request.Stamp = rand.Text(), s.stamp(ctx, reason)
+	request.ID, request.Stamp = rand.Text(), stamp
 	changes := make([]Change, len(plan.Shipments))
 	for i, shipment := range plan.Shipments {
 		changes[i] = shipment.Change

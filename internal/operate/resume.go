@@ -3,7 +3,6 @@ package operate
 import (
 	"context"
 	"slices"
-	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
@@ -30,9 +29,15 @@ type Resumed struct {
 func (s *Session) Resume(ctx context.Context, scope Scope, reason string) (Resumed, error) {
 	resumed := planResume(scope)
 	if !resumed.EndedPause {
+		if err := scope.checkStored(); err != nil {
+			return resumed, err
+		}
 		return resumed, s.request(ctx, scope.Ref, record.Resume, stoppedIn(scope), reason)
 	}
-	stamp := s.stamp(ctx, reason)
+	stamp, err := s.stamp(ctx, reason)
+	if err != nil {
+		return resumed, err
+	}
 	return resumed, s.command(ctx, scope.Ref, scope.entry(record.EndPause, stamp), func(commands *record.Commands) {
 		if commands.Resumed = stamp; scope.isWholeTarget() {
 			commands.Pause = nil
@@ -43,7 +48,7 @@ func (s *Session) Resume(ctx context.Context, scope Scope, reason string) (Resum
 }
 
 func planResume(scope Scope) Resumed {
-	now := time.Now()
+	now := scope.Now
 	resumed := Resumed{AllPaused: scope.PauseAll.InForce(now), StillFailed: map[observed.Name]string{}}
 	var paused []observed.Name
 	for _, member := range scope.members() {
@@ -71,9 +76,12 @@ func stoppedIn(scope Scope) []decide.Member {
 
 // ResumeAll ends the pause that PauseAll began, and no other.
 func (s *Session) ResumeAll(ctx context.Context, reason string) (wasPaused bool, err error) {
-	stamp := s.stamp(ctx, reason)
+	stamp, err := s.stamp(ctx, reason)
+	if err != nil {
+		return false, err
+	}
 	err = s.command(ctx, store.Everything, record.Command{Stamp: stamp, Verb: record.EndPause}, func(commands *record.Commands) {
-		if wasPaused = commands.Pause.InForce(time.Now()); wasPaused {
+		if wasPaused = commands.Pause.InForce(s.Now()); wasPaused {
 			commands.Pause, commands.Resumed = nil, stamp
 		}
 	})

@@ -4,11 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -29,57 +26,59 @@ func (s *Session) RollBack(ctx context.Context, scope Scope, reason string) ([]C
 	return changes, s.awaitRollbacks(ctx, scope.Ref, members)
 }
 
-// planRollback picks the Applications that have taken the most recent change.
+// planRollback picks the Applications that have taken the most recent change, and refuses if it cannot tell which those are.
 // A rollback is itself the most recent sync, so a second one finds nothing older to undo by mistake.
 func planRollback(scope Scope) ([]decide.Member, []Change, error) {
-	var latest decide.Member
+	if err := scope.checkReadable(); err != nil {
+		return nil, nil, err
+	}
+	if scope.Policy == nil || !scope.Policy.AgentSyncs() {
+		return nil, nil, fmt.Errorf("%w of %s, so it cannot keep a change from coming back. Revert it in Git, or set enforcement = \"agent\"", decide.ErrOthersSync, scope.Ref)
+	}
+	var all []*lastChange
 	for _, member := range scope.members() {
-		if !startOf(member).Before(startOf(latest)) {
-			latest = member
-		}
+		all = append(all, lastChangeOf(scope.Policy, member))
 	}
-	last, err := decide.RollbackOf(scope.Policy, latest.Application, latest.Record)
-	if errors.Is(err, decide.ErrOthersSync) {
-		return nil, nil, fmt.Errorf("%w of %s, so it cannot keep a change from coming back. Revert it in Git, or set enforcement = \"agent\"", err, scope.Ref)
+	latest := latestOf(all)
+	var others string
+	if len(all) > 1 {
+		others = ". To roll back another Application of the set, run 'argosync rollback APP'"
 	}
-	rejected := change.Diff(last.To, last.From, nil)
-	if len(rejected) == 0 {
-		return nil, nil, fmt.Errorf("the agent knows no earlier deployment of %s. Revert the change in Git, or roll back from the history in Argo CD", scope.Named)
+	switch {
+	case latest != nil && latest.isUndone:
+		return nil, nil, fmt.Errorf("the last change of %s is rolled back already, and a second rollback reaches no earlier deployment. To go further back, revert in Git%s", latest.Name.Name, others)
+	case latest == nil:
+		return nil, nil, fmt.Errorf("the agent knows no earlier deployment of %s, which has no Application", scope.Named)
+	case errors.Is(latest.err, decide.ErrNothingEarlier):
+		return nil, nil, fmt.Errorf("the agent knows no earlier deployment of %s. Revert the change in Git, or roll back from the history in Argo CD%s", latest.Name.Name, others)
 	}
 
 	var members []decide.Member
 	var changes []Change
-	for _, member := range scope.members() {
-		rollback, err := decide.RollbackOf(scope.Policy, member.Application, member.Record)
-		if !slices.EqualFunc(change.Diff(rollback.To, rollback.From, nil), rejected, change.Change.Resembles) {
-			continue
+	for _, own := range all {
+		took, isKnown := own.took(latest)
+		switch {
+		case !isKnown || took && own.isUndone:
+			return nil, nil, fmt.Errorf("nothing was rolled back, because it is not clear whether %s (%s) should go back together with %s (%s). Name each Application, as in 'argosync rollback %s'",
+				own.Name.Name, own.undoing(), latest.Name.Name, latest.undoing(), latest.Name)
+		case took && own.err != nil:
+			return nil, nil, fmt.Errorf("%s: %w, which a sync cannot undo. Revert that in its spec", own.Name, own.err)
+		case took:
+			members, changes = append(members, own.Member), append(changes, Change{own.Name.Name, own.undoing()})
 		}
-		if err != nil {
-			return nil, nil, fmt.Errorf("%s: %w, which a sync cannot undo. Revert that in its spec", member.Name, err)
-		}
-		var summaries []string
-		for _, c := range change.Diff(rollback.From, rollback.To, scope.Policy.ImageKeys()) {
-			summaries = append(summaries, c.Summary)
-		}
-		members, changes = append(members, member), append(changes, Change{member.Name.Name, strings.Join(summaries, ", ")})
 	}
 	return members, changes, nil
 }
 
-func startOf(member decide.Member) time.Time {
-	if attempt := member.Record.Attempt; attempt.Outcome != record.Running || !attempt.StartedAt.IsZero() {
-		return attempt.StartedAt
-	}
-	return time.Now() // Argo CD has yet to begin it.
-}
-
 // awaitRollbacks gives the agent a moment to take the requests up, since one lapses if another sync gets in first.
+// They are stored, so to stop waiting is no failure.
 func (s *Session) awaitRollbacks(ctx context.Context, target observed.Ref, asked []decide.Member) error {
 	earlierRequests := map[observed.Name]string{}
 	for _, member := range asked {
 		earlierRequests[member.Name] = member.Record.Request
 	}
-	patience := time.After(rollbackPatience)
+	ctx, cancel := context.WithTimeout(ctx, rollbackPatience)
+	defer cancel()
 	for {
 		view, _ := s.fleet.View(target)
 		taken := 0
@@ -93,15 +92,8 @@ func (s *Session) awaitRollbacks(ctx context.Context, target observed.Ref, asked
 			}
 			taken++
 		}
-		if taken == len(asked) {
+		if taken == len(asked) || !sleep(ctx, lookInterval) {
 			return nil
-		}
-		select {
-		case <-time.After(lookInterval):
-		case <-patience:
-			return nil
-		case <-ctx.Done():
-			return ctx.Err()
 		}
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 
@@ -21,6 +22,8 @@ type Scope struct {
 	Named observed.Ref
 	// Group, unless it is empty, narrows an approval, a release or a rollback of a set to one group.
 	Group string
+	// Now is when the view was taken, by the cluster's clock.
+	Now time.Time
 }
 
 // Kind says which is meant where a set and an Application have one name. The empty Kind means either.
@@ -63,6 +66,23 @@ func (s Scope) members() []decide.Member {
 	return slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool { return m.Name != s.Named.Name })
 }
 
+// checkReadable fails if the policy, the commands or a record cannot be read, since that would pass for having none.
+func (s Scope) checkReadable() error {
+	if s.PolicyError != nil {
+		return fmt.Errorf("%s: %w. Upgrade argosync", s.Ref, s.PolicyError)
+	}
+	return s.checkStored()
+}
+
+// checkStored is checkReadable for what can do without the policy.
+func (s Scope) checkStored() error {
+	err := s.CommandsError
+	for _, member := range s.members() {
+		err = cmp.Or(err, member.RecordError)
+	}
+	return err
+}
+
 // entry describes a command about the whole scope, for the journal.
 func (s Scope) entry(verb record.Verb, stamp record.Stamp) record.Command {
 	entry := record.Command{Stamp: stamp, Verb: verb}
@@ -77,7 +97,7 @@ func (s *Session) All() []Scope {
 	var scopes []Scope
 	for _, ref := range s.fleet.Governed() {
 		if view, found := s.fleet.View(ref); found {
-			scopes = append(scopes, Scope{View: view, Named: ref})
+			scopes = append(scopes, Scope{View: view, Named: ref, Now: s.Now()})
 		}
 	}
 	return scopes
@@ -99,7 +119,7 @@ func (s *Session) Find(text string, kind Kind) (Scope, error) {
 	case view.Meta.Policy == "":
 		return Scope{}, fmt.Errorf("the agent does not govern %s: none of its rules needs it. Set enforcement = \"agent\" to hand it over", view.Ref)
 	}
-	return Scope{View: view, Named: named}, nil
+	return Scope{View: view, Named: named, Now: s.Now()}, nil
 }
 
 func (s *Session) suggest(text string) string {

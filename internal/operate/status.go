@@ -5,7 +5,6 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"time"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -104,7 +103,7 @@ func reportOnTarget(s Scope, filter Filter) TargetReport {
 		Approvals: map[string]record.Stamp{}, Applications: []ApplicationReport{},
 	}
 	for _, pause := range []*record.Pause{s.PauseAll, s.Commands.Pause} {
-		if pause.InForce(time.Now()) {
+		if pause.InForce(s.Now) {
 			report.Pause = pause
 		}
 	}
@@ -160,7 +159,7 @@ func (r StatusReport) Drift() (objects int, complete bool) {
 	for _, target := range r.Targets {
 		for _, application := range target.Applications {
 			objects += len(application.Drift)
-			complete = complete && application.Reported && !application.DriftUnchecked
+			complete = complete && application.Reported && !application.DriftUnchecked && application.Reason != status.UnreadablePolicy
 		}
 	}
 	return objects, complete

@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,7 +35,7 @@ type Wait struct {
 	Wave    string
 	Timeout time.Duration
 	// Precedes, which may be nil, tells that Argo CD has passed over a commit that it never saw.
-	Precedes func(url, earlier, later string) bool
+	Precedes func(url, earlier, later string) (bool, error)
 }
 
 // WaitReport is the output of 'wait -o json'.
@@ -78,19 +79,25 @@ func (s *Session) Await(ctx context.Context, scope Scope, wait Wait, progress fu
 	var facts waitFacts
 	var readAt, since time.Time
 	var last Outcome
+	var readErr error
 	for {
 		view, found := s.fleet.View(scope.Named)
 		if !found || view.Meta.Policy == "" {
 			return WaitReport{}, fmt.Errorf("%s is gone, or the agent no longer governs it", scope.Named)
 		}
 		now := time.Now()
-		if facts.Scope, facts.waited = (Scope{View: view, Named: scope.Named}), now.Sub(began); now.Sub(readAt) >= readInterval {
+		facts.Scope, facts.waited = Scope{View: view, Named: scope.Named, Now: s.Now()}, now.Sub(began)
+		if err := facts.checkStored(); err != nil {
+			return WaitReport{}, err
+		}
+		if now.Sub(readAt) >= readInterval {
 			// A failed read is tried again, since the API server may be away for a moment of a long wait.
-			if err := s.readWaitFacts(ctx, &facts, wait); err != nil && readAt.IsZero() {
-				return WaitReport{}, err
+			if readErr = s.readWaitFacts(ctx, &facts, wait); readErr != nil && readAt.IsZero() {
+				return WaitReport{}, readErr
 			}
 			readAt = now
 		}
+		facts.outage = cmp.Or(readErr, s.Interruption())
 		report := w.look(facts)
 		if report.Outcome != last {
 			last, since = report.Outcome, now
@@ -103,10 +110,8 @@ func (s *Session) Await(ctx context.Context, scope Scope, wait Wait, progress fu
 		case report.Outcome == RolledOut, report.Outcome != UnderWay && (isLate || now.Sub(since) >= steadyFor):
 			return report, nil
 		}
-		select {
-		case <-ctx.Done():
+		if !sleep(ctx, lookInterval) {
 			return report, errors.New("the wait was interrupted, and the rollout goes on")
-		case <-time.After(lookInterval):
 		}
 	}
 }
@@ -115,8 +120,11 @@ func (s *Session) Await(ctx context.Context, scope Scope, wait Wait, progress fu
 type waitFacts struct {
 	Scope
 	agentRuns bool
-	history   *history.History
-	waited    time.Duration
+	// history is nil if it cannot be read.
+	history *history.History
+	waited  time.Duration
+	// outage says why the other facts may be out of date.
+	outage error
 }
 
 func (s *Session) readWaitFacts(ctx context.Context, facts *waitFacts, wait Wait) error {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -45,6 +46,8 @@ type watcher struct {
 	open map[int]bool
 	// uncompared says how long the wait had lasted when Argo CD began to fail at an Application.
 	uncompared map[string]time.Duration
+	// gitErr is why Git has not answered a question of the present look.
+	gitErr error
 }
 
 func newWatcher(wait Wait) *watcher {
@@ -63,6 +66,7 @@ type awaited struct {
 }
 
 func (w *watcher) look(facts waitFacts) WaitReport {
+	w.gitErr = nil
 	own, others := w.sort(facts)
 	report := WaitReport{
 		Version: ReportVersion, Target: TargetName{facts.Named.Kind(), facts.Named.Name.Namespace, facts.Named.Name.Name},
@@ -92,11 +96,15 @@ func (w *watcher) look(facts waitFacts) WaitReport {
 	what := strings.TrimSpace(change.Short(w.Revision) + " rolled out")
 	progress := fmt.Sprintf("%s to %d of %d", what, count, len(own))
 	switch {
+	case facts.outage != nil:
+		report.Outcome, report.Message = UnderWay, progress+" when last seen; the cluster is not answering: "+observed.Brief(facts.outage.Error())
 	case first[failed] != nil:
 		report.Outcome, report.Message = Failed, first[failed].describe()
 	case first[overtaken] != nil:
 		report.Outcome, report.SupersededBy = Superseded, w.successorIn(first[overtaken].Member)
 		report.Message = fmt.Sprintf("%s has taken the place of %s in %s", change.Short(report.SupersededBy), change.Short(w.Revision), first[overtaken].report.Name)
+	case w.Revision == "" && facts.Set != nil && facts.Set.Error != "": // Its Applications may lack the present spec.
+		report.Outcome, report.Message = UnderWay, progress+"; Argo CD cannot generate the set: "+facts.Set.Error
 	case count > 0 && isEmpty(first) && (facts.agentRuns || w.Revision != ""):
 		report.Outcome, report.Message = RolledOut, progress
 	case !facts.agentRuns:
@@ -124,6 +132,8 @@ func (w *watcher) explain(first map[standing]*awaited) string {
 		return "there is no Application to wait for"
 	case a.standing == outdone:
 		return fmt.Sprintf("%s has taken its place in %s, unless that is about to go back", change.Short(w.successorIn(a.Member)), a.report.Name)
+	case a.standing == unseen && w.gitErr != nil:
+		return fmt.Sprintf("%s is at %s, and Git cannot say whether that is newer: %s", a.report.Name, change.Short(w.successorIn(a.Member)), observed.Brief(w.gitErr.Error()))
 	case a.standing == unseen && a.Compared:
 		return fmt.Sprintf("Argo CD has not found it for %s, which is at %s", a.report.Name, change.Short(w.successorIn(a.Member)))
 	default:
@@ -191,7 +201,7 @@ func (w *watcher) standingByStatus(a *awaited, facts waitFacts) standing {
 		return moving
 	case r.State == status.Failed || r.Reason == status.RolledBack:
 		return failed
-	case (r.Reason == status.UpToDate || r.Reason == status.Paused) && len(r.Pending) == 0 && isThrough(a.Member) && isDeployed(a.Member, facts.PolicyDigest):
+	case (r.Reason == status.UpToDate || r.Reason == status.Paused) && len(r.Pending) == 0 && isThrough(a.Member) && isDeployed(a.Member, facts.Scope):
 		return done
 	case r.State == status.Held || r.Reason == status.WouldSync:
 		return awaitsPerson
@@ -221,16 +231,27 @@ func hasCommandWaiting(m decide.Member, commands record.Commands) bool {
 func isThrough(m decide.Member) bool {
 	r := m.Record
 	hasEnded := r.Attempt.Outcome == record.Closed || r.Attempt.Outcome == ""
-	return hasEnded && r.Failure == "" && r.Rollback == nil && r.Unhealthy == nil && len(r.Unchecked)+len(r.ToPrune) == 0 && status.HealthOf(m.Application) == rule.Healthy
+	return hasEnded && isRecorded(m) && r.Failure == "" && r.Rollback == nil && r.Unhealthy == nil && len(r.Unchecked)+len(r.ToPrune) == 0 && status.HealthOf(m.Application) == rule.Healthy
 }
 
-// isDeployed checks a status against the record, since Argo CD may have found a revision that the status does not have yet.
-func isDeployed(m decide.Member, policyDigest string) bool {
-	current, _ := status.Current(m.Application, policyDigest)
+// isRecorded is false after a sync that the agent has not seen, since its record is then about an earlier deployment.
+func isRecorded(m decide.Member) bool {
+	isNewer := func(entry observed.HistoryEntry) bool { return entry.Number > m.Record.History }
+	return (!m.Operation.Full() || m.Operation.Key == m.Record.Attempt.Key) && !slices.ContainsFunc(m.History, isNewer)
+}
+
+// isDeployed checks a status against the record, since Argo CD may have found a change that the status does not have yet.
+func isDeployed(m decide.Member, scope Scope) bool {
 	if m.Record.Baseline == nil || !m.Compared {
 		return false
 	}
-	return !slices.ContainsFunc(m.Desired.Revisions(), func(revision string) bool {
-		return !slices.Contains(m.Record.Baseline.Revisions(), revision) && !slices.Contains(current.Unchanged, revision)
+	current, _ := status.Current(m.Application, scope.PolicyDigest)
+	autoSyncs := m.AutoSync && scope.Policy != nil && !scope.Policy.AgentStarts
+	return !slices.ContainsFunc(change.Diff(*m.Record.Baseline, m.Desired, nil), func(c change.Change) bool {
+		if c.Revision() != "" {
+			return !slices.Contains(current.Unchanged, c.Revision())
+		}
+		needsNoSync := c.Cosmetic || autoSyncs && (m.Synced || c.Part == change.Options)
+		return !needsNoSync
 	})
 }

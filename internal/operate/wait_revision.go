@@ -14,6 +14,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -104,17 +105,23 @@ func (w *watcher) concerns(m decide.Member) bool {
 	return w.Revision == "" || len(m.Desired.Sources) == 0 || slices.ContainsFunc(m.Desired.Sources, w.mayTake)
 }
 
-// mayTake errs on the side of waiting: HEAD may be any branch.
+// mayTake errs on the side of waiting: HEAD may be any branch, and a chart of the same name may be a mirror's copy.
 func (w *watcher) mayTake(source change.Source) bool {
 	branch := branchOf(source.TargetRevision)
 	follows := func(name string) bool { return branchOf(name) == branch }
 	if !w.fits(source) || len(w.Follows) > 0 && !slices.ContainsFunc(w.Follows, follows) {
 		return false
 	}
+	if w.isRevision(source.TargetRevision) {
+		return true
+	}
 	for _, carrier := range w.carriers {
 		isPinned := carrier.IsChart() || commitID.MatchString(carrier.TargetRevision)
 		mayBeHead := (branch == "HEAD" || branchOf(carrier.TargetRevision) == "HEAD") && !commitID.MatchString(branch)
-		isSame := repositoryOf(carrier) == repositoryOf(source) && carrier.Chart == source.Chart
+		isSame := repositoryOf(carrier) == repositoryOf(source)
+		if carrier.IsChart() {
+			isSame = chartOf(carrier) == chartOf(source)
+		}
 		if isSame && (isPinned || mayBeHead || follows(carrier.TargetRevision) || len(w.Follows) > 0) {
 			return true
 		}
@@ -146,11 +153,11 @@ func (w *watcher) standingWithRevision(a *awaited, facts waitFacts) standing {
 	current, _ := status.Current(a.Application, facts.PolicyDigest)
 	isPending := slices.ContainsFunc(current.Pending, w.isBroughtBy)
 	isDesired := a.Compared && w.isIn(&a.Desired)
-	isLive := w.isIn(a.Record.Baseline) || isDesired && slices.ContainsFunc(current.Unchanged, w.isRevision)
+	isLive := w.isInBaseline(a.Member) || isDesired && slices.ContainsFunc(current.Unchanged, w.isRevision)
 	name := a.report.Name
 	w.desired[name] = w.desired[name] || isDesired
 	switch {
-	case isLive && a.report.Reported && !isPending && isThrough(a.Member) && !w.isPartlyLive(a.Member, current):
+	case isLive && a.report.Reported && !isPending && isThrough(a.Member) && !w.isPartlyLive(a.Member, current) && !awaitsRollback(a.Member, facts.Commands):
 		w.finished[name] = true
 		return done
 	case isDesired && (isPending || isLive || w.isIn(&a.Record.Attempt.Inputs)) && a.standing != done, current.Reason == status.ComparisonFailed:
@@ -163,6 +170,19 @@ func (w *watcher) standingWithRevision(a *awaited, facts waitFacts) standing {
 		return unseen
 	}
 	return w.standingWithAnother(a, current, facts.history)
+}
+
+// isInBaseline is false if the revision is desired of another chart than was deployed, or is a tag that has moved since.
+func (w Wait) isInBaseline(m decide.Member) bool {
+	return w.isIn(m.Record.Baseline) && !slices.ContainsFunc(m.Desired.Sources, func(desired change.Source) bool {
+		isDeployed := func(s change.Source) bool { return s.Chart == desired.Chart && s.Revision == desired.Revision }
+		return m.Compared && w.isAt(desired) && !slices.ContainsFunc(m.Record.Baseline.Sources, isDeployed)
+	})
+}
+
+func awaitsRollback(m decide.Member, commands record.Commands) bool {
+	request := commands.Requests[m.Name.Name]
+	return request.Verb == record.RollBack && request.ID != m.Record.Request
 }
 
 // isWritten is true where the spec itself names the revision, so that Argo CD has nothing to find.
@@ -199,7 +219,7 @@ func (w *watcher) standingWithAnother(a *awaited, current status.Status, h *hist
 	switch {
 	case rollout != nil && w.open[rollout.ID] && h.HasTaken(rollout, a.report.Name) && !holdsFiles:
 		return done
-	case rollout == nil && hasNothingToDeploy && len(w.carriers) > 0 && w.isOlderThan(source): // The revision was for others.
+	case h != nil && rollout == nil && hasNothingToDeploy && len(w.carriers) > 0 && w.isOlderThan(source): // The revision was for others.
 		return done
 	case rollout != nil && rollout.EndedAt.IsZero(): // Its class finishes a revision before a newer one.
 		if slices.ContainsFunc(a.report.Pending, w.isBroughtBy) || w.isIn(&a.Record.Attempt.Inputs) {
@@ -229,14 +249,24 @@ func (w Wait) rolloutOf(a *awaited, h *history.History) *history.Rollout {
 }
 
 // isOlderThan is true where a branch or a range has passed the revision, and so will never resolve to it.
-func (w Wait) isOlderThan(source change.Source) bool {
+func (w *watcher) isOlderThan(source change.Source) bool {
 	if source.TargetRevision == source.Revision {
 		return false
 	}
 	if w.isCommit() {
-		return w.Precedes != nil && w.Precedes(source.RepoURL, w.Revision, source.Revision)
+		return w.isAncestorOf(source)
 	}
 	awaited, awaitedErr := semver.NewVersion(w.Revision)
 	resolved, resolvedErr := semver.NewVersion(source.Revision)
 	return awaitedErr == nil && resolvedErr == nil && awaited.LessThan(resolved)
+}
+
+// isAncestorOf is false if Git cannot tell, and then notes why.
+func (w *watcher) isAncestorOf(source change.Source) bool {
+	if w.Precedes == nil {
+		return false
+	}
+	precedes, err := w.Precedes(source.RepoURL, w.Revision, source.Revision)
+	w.gitErr = cmp.Or(w.gitErr, err)
+	return precedes && err == nil
 }

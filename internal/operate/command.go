@@ -1,0 +1,139 @@
+package operate
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// ErrOutcomeUnknown means that a command was sent, and the cluster has not said since whether it has it.
+var ErrOutcomeUnknown = errors.New("it is not known whether the command was stored")
+
+const (
+	// A write with no clear answer is read back up to readBacks times, after pauses that double.
+	readBacks          = 4
+	firstReadBackPause = 250 * time.Millisecond
+	readBackTimeout    = 10 * time.Second
+)
+
+// stamp names the user, and the time, as the cluster knows them.
+func (s *Session) stamp(ctx context.Context, reason string) (record.Stamp, error) {
+	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	defer cancel()
+	name, err := s.cluster.UserName(ctx)
+	if err != nil {
+		return record.Stamp{}, fmt.Errorf("nothing was changed, because each command is stored with your name, and the lookup of that failed: %w", err)
+	}
+	return record.Stamp{By: name, At: s.Now().UTC().Truncate(time.Second), Reason: reason}, nil
+}
+
+// command stores a command once. Its error is ErrOutcomeUnknown, or else means that nothing was changed.
+//
+// A write whose answer is lost may have arrived, or may still. So the command is then looked for in the journal, and written
+// again if it is not there. Both writes have the same precondition, so at most one of them counts.
+func (s *Session) command(ctx context.Context, target observed.Ref, entry record.Command, edit func(*record.Commands)) error {
+	entry.ID = rand.Text()
+	wasSent, err := s.storeUnlessPresent(ctx, requestTimeout, target, entry, edit)
+	switch {
+	case err == nil:
+		return nil
+	case apierrors.IsForbidden(err):
+		return fmt.Errorf("nothing was changed: %w. Commands need the role argosync-operator in namespace %s", err, s.cluster.Namespace)
+	case !wasSent || isRefusal(err):
+		return fmt.Errorf("nothing was changed: %w", err)
+	}
+	for try := 0; try < readBacks && sleep(ctx, firstReadBackPause<<try); try++ {
+		if _, err = s.storeUnlessPresent(ctx, readBackTimeout, target, entry, edit); err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%w: %w. Look at 'argosync status' and 'argosync history' before you give it again", ErrOutcomeUnknown, err)
+}
+
+// isRefusal is true of an answer which proves that a write had no effect.
+func isRefusal(err error) bool {
+	return apierrors.IsUnauthorized(err) || apierrors.IsNotFound(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
+}
+
+// storeUnlessPresent makes the edit, and drops the commands for Applications that no longer exist.
+// The entry goes into the journal, unless the edit changes nothing. wasSent is true if it got as far as a write.
+func (s *Session) storeUnlessPresent(ctx context.Context, timeout time.Duration, target observed.Ref, entry record.Command, edit func(*record.Commands)) (wasSent bool, _ error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	exists := func(name string) bool {
+		return s.fleet.Meta(observed.Ref{Name: observed.Name{Namespace: target.Name.Namespace, Name: name}}) != nil
+	}
+	var isPresent bool
+	err := store.In(s.cluster).EditCommands(ctx, target, func(commands *record.Commands) {
+		if isPresent = slices.ContainsFunc(commands.Journal, func(c record.Command) bool { return c.ID == entry.ID }); isPresent {
+			cancel() // There is nothing to write.
+			return
+		}
+		wasSent = true
+		if meta := s.fleet.Meta(target); meta != nil {
+			*commands = commands.For(meta.UID)
+		}
+		if target != store.Everything {
+			commands.Keep(exists)
+		}
+		before := commands.Encode()
+		if edit(commands); commands.Encode() != before {
+			commands.Journal = commands.Journal.With(entry)
+		}
+	})
+	if isPresent {
+		err = nil
+	}
+	return wasSent, err
+}
+
+// sleep returns false if ctx ends first.
+func sleep(ctx context.Context, duration time.Duration) bool {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(duration):
+		return true
+	}
+}
+
+// maxRepeatedBytes keeps a reason that each request repeats from filling the ConfigMap.
+const maxRepeatedBytes = 64 << 10
+
+// request stores a command that the agent carries out once for each Application.
+func (s *Session) request(ctx context.Context, target observed.Ref, verb record.Verb, members []decide.Member, reason string) error {
+	if len(members) == 0 {
+		return nil
+	}
+	stamp, err := s.stamp(ctx, reason)
+	if err != nil {
+		return err
+	}
+	entry := record.Command{Stamp: stamp, Verb: verb, Applications: namesOf(members)}
+	if len(reason)*len(members) > maxRepeatedBytes { // The journal has it all the same.
+		stamp.Reason = ""
+	}
+	return s.command(ctx, target, entry, func(commands *record.Commands) {
+		for _, member := range members {
+			commands.Requests[member.Name.Name] = record.Request{Stamp: stamp, ID: rand.Text(), Verb: verb, Attempt: member.Record.Attempt.Key}
+		}
+	})
+}
+
+func namesOf(members []decide.Member) []string {
+	names := make([]string, len(members))
+	for i, member := range members {
+		names[i] = member.Name.Name
+	}
+	return names
+}
