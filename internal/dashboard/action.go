@@ -1,6 +1,7 @@
 package dashboard
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
@@ -118,17 +119,7 @@ func (d *Dashboard) act(r *request) response {
 	if err != nil {
 		return notFound(sentence(err.Error()))
 	}
-	code := http.StatusUnprocessableEntity
-	switch reason := strings.TrimSpace(r.PostFormValue("reason")); {
-	case r.Outage != "":
-		err, code = errors.New("nothing was done"), http.StatusServiceUnavailable
-	case reason == "":
-		err = errors.New("give a reason. It goes into the history")
-	case len(reason) > operate.MaxReasonBytes:
-		err = fmt.Errorf("the reason has %d bytes. Use %d or fewer", len(reason), operate.MaxReasonBytes)
-	default:
-		err, code = d.session.Act(r.Context(), scope, action, r.query.Get("seen"), reason), http.StatusConflict
-	}
+	code, err := d.submissions.once(r.Header.Get("Idempotency-Key"), func() (int, error) { return d.carryOut(r, scope, action) })
 	if err == nil {
 		d.source.hurry()
 		return response{redirect: pathOf(scope.Named) + "?done=" + string(action.Verb)}
@@ -139,4 +130,22 @@ func (d *Dashboard) act(r *request) response {
 		again.Content, again.status = page, code
 	}
 	return again
+}
+
+// carryOut returns an error with its HTTP status. It goes on if the browser's connection drops, so that there is an outcome to ask for.
+func (d *Dashboard) carryOut(r *request, scope operate.Scope, action operate.Action) (int, error) {
+	reason := strings.TrimSpace(r.PostFormValue("reason"))
+	switch {
+	case r.Outage != "":
+		return http.StatusServiceUnavailable, errors.New("nothing was done")
+	case reason == "":
+		return http.StatusUnprocessableEntity, errors.New("give a reason. It goes into the history")
+	case len(reason) > operate.MaxReasonBytes:
+		return http.StatusUnprocessableEntity, fmt.Errorf("the reason has %d bytes. Use %d or fewer", len(reason), operate.MaxReasonBytes)
+	}
+	err := d.session.Act(context.WithoutCancel(r.Context()), scope, action, r.query.Get("seen"), reason)
+	if errors.Is(err, operate.ErrOutcomeUnknown) {
+		return http.StatusBadGateway, err
+	}
+	return http.StatusConflict, err
 }

@@ -40,6 +40,7 @@ type Dashboard struct {
 	differences  *differences
 	fleetHistory fleetHistory
 	requirements *cache.Expiring
+	submissions  submissions
 }
 
 // Listen refuses an address that another machine could reach, since the pages act with the user's rights over plain HTTP.
@@ -65,7 +66,8 @@ func New(ctx context.Context, listener net.Listener, session *operate.Session, o
 	}
 	return &Dashboard{
 		Options: options, listener: listener, token: rand.Text(), session: session, requirements: cache.NewExpiring(),
-		source: followCluster(ctx, session), differences: newDifferences(ctx, session, options.Resources),
+		submissions: submissions{outcomes: cache.NewExpiring()},
+		source:      followCluster(ctx, session), differences: newDifferences(ctx, session, options.Resources),
 	}, nil
 }
 

@@ -9,25 +9,26 @@ import (
 
 func TestOnlyTheUsersOwnRequestsGetThrough(t *testing.T) {
 	guarded := guard("127.0.0.1:8470", "TOKEN", http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }))
-	const own, cookie = "http://127.0.0.1:8470/", "Cookie: argosync-8470=TOKEN"
+	const own, bearer = "http://127.0.0.1:8470/", "Authorization: Bearer TOKEN"
 	for _, c := range []struct {
 		url, headers string
 		passes       bool
 	}{
 		{own + "?token=TOKEN", "Sec-Fetch-Site: none", true},
-		{own, cookie + "|Sec-Fetch-Site: same-origin|Origin: http://127.0.0.1:8470", true},
-		{"http://localhost:8470/", cookie, true},
+		{own, bearer + "|Sec-Fetch-Site: same-origin|Origin: http://127.0.0.1:8470", true},
+		{"http://localhost:8470/", bearer, true},
 		{own, "", false},
-		{own + "static/dashboard.js", "", false},
-		{own + "?token=", "Cookie: argosync-8470=", false},
+		{own + "static/a/b/pause", "", false},
+		{own + "static%2Fdashboard.js", "", false},
+		{own + "?token=", "Authorization: Bearer ", false},
 		{own + "?token=TOKE", "", false},
-		{own, "Cookie: argosync-8471=TOKEN", false},
+		{own, "Cookie: argosync-8470=TOKEN", false},
 		{"http://rebound.example:8470/?token=TOKEN", "", false},
 		{"http://127.0.0.1:8471/?token=TOKEN", "", false},
 		{own + "?token=TOKEN", "Sec-Fetch-Site: cross-site", false},
-		{own, cookie + "|Sec-Fetch-Site: same-site", false},
-		{own, cookie + "|Origin: http://127.0.0.1:3000", false},
-		{own, cookie + "|Origin: null", false},
+		{own, bearer + "|Sec-Fetch-Site: same-site", false},
+		{own, bearer + "|Origin: http://127.0.0.1:3000", false},
+		{own, bearer + "|Origin: null", false},
 	} {
 		for _, method := range []string{http.MethodGet, http.MethodPost} {
 			request, answer := httptest.NewRequest(method, c.url, nil), httptest.NewRecorder()
@@ -36,7 +37,7 @@ func TestOnlyTheUsersOwnRequestsGetThrough(t *testing.T) {
 				request.Header.Set(name, value)
 			}
 			guarded.ServeHTTP(answer, request)
-			if passes := answer.Code == http.StatusNoContent; passes != c.passes || !passes && strings.Contains(answer.Body.String()+answer.Header().Get("Set-Cookie"), "TOKEN") {
+			if passes := answer.Code == http.StatusNoContent; passes != c.passes || strings.Contains(answer.Body.String(), "TOKEN") || answer.Header().Get("Set-Cookie") != "" {
 				t.Errorf("%s %s with %q gives %d", method, c.url, c.headers, answer.Code)
 			}
 		}

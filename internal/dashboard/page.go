@@ -56,7 +56,7 @@ var confirmations = map[operate.Verb]string{
 
 func (d *Dashboard) page(build func(*request) response) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, plain *http.Request) {
-		r := &request{Request: plain, view: d.source.view(), query: plain.URL.Query(), now: time.Now(), home: d.session.Home()}
+		r := &request{Request: plain, view: d.source.view(), query: plain.URL.Query(), now: d.session.Now(), home: d.session.Home()}
 		r.query.Del("token")
 		confirmation := confirmations[operate.Verb(r.query.Get("done"))]
 		r.query.Del("done")

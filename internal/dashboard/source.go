@@ -49,7 +49,7 @@ type view struct {
 }
 
 func followCluster(ctx context.Context, session *operate.Session) *source {
-	s := &source{session: session, currentAt: time.Now()}
+	s := &source{session: session, currentAt: session.Now()}
 	s.probe(ctx)
 	s.identify(ctx)
 	go wait.UntilWithContext(ctx, s.probe, probeInterval)
@@ -67,7 +67,7 @@ func (s *source) probe(ctx context.Context) {
 		s.agents = agents
 	}
 	if err == nil && s.session.Interruption() == nil {
-		s.currentAt = time.Now()
+		s.currentAt = s.session.Now()
 	}
 }
 

@@ -134,7 +134,7 @@ func TestDashboardApprovesReleasesAndShowsNoSecret(t *testing.T) {
 	upgrade("1.2.0")
 	v.sees("has moved on")
 	v.finds(`reason.value + " " + document.querySelector("#submit").disabled`, "half a reas true")
-	v.finds(`(HTMLFormElement.prototype.submit.call(document.forms.confirm), true)`, "true")
+	v.finds(`(document.forms.confirm.requestSubmit(), true)`, "true")
 	v.sees("so nothing was done")
 	s.stays(func() error {
 		return errors.Join(s.runs("prod", "1.0.1", "first"), s.is("prod", status.AwaitingApproval))
@@ -220,7 +220,7 @@ func TestDashboardPausesSkipsRollsBackAndResumes(t *testing.T) {
 	viewer.follow("Pause")
 	viewer.sees("read only", "You have no right to do this", "argosync-operator")
 	viewer.typeReason("all the same")
-	viewer.finds(`(HTMLFormElement.prototype.submit.call(document.forms.confirm), true)`, "true")
+	viewer.finds(`(document.forms.confirm.requestSubmit(), true)`, "true")
 	viewer.sees("Nothing was changed")
 	if output := s.argosync(t, "status", s.Name); strings.Contains(output, "all the same") {
 		t.Error(output)

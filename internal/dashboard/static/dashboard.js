@@ -1,12 +1,18 @@
 // @ts-check
 // Keeps the open page current. It asks for the page again and edits only what differs, so the
-// scroll position, the focus and what is being typed all stay. The pages work without it.
+// scroll position, the focus and what is being typed all stay.
+//
+// It also holds the token. That is in local storage, which a browser keeps apart for each port, and goes into each request's header.
 "use strict";
 
 /** A poll, unlike a stream, does not use up a browser's six connections to one host. */
 const pollMs = 600;
 const timeoutMs = 5000;
 const confirmationMs = 10000;
+/** A form whose answer is lost is sent again. The dashboard carries it out once, and repeats the outcome. */
+const sendTries = 3;
+const sendPauseMs = 1000;
+const sendTimeoutMs = 30000;
 
 /** @type {string} */
 let etag = "";
@@ -15,6 +21,35 @@ let currentAt = new Date();
 /** Counts requests, so that a slow answer cannot replace a later one. */
 let latest = 0;
 let isSending = false;
+
+/** @returns {string} */
+function authorization() {
+  return `Bearer ${localStorage.getItem("token")}`;
+}
+
+/**
+ * @param {string} html
+ * @returns {Document}
+ */
+function parse(html) {
+  return new DOMParser().parseFromString(html, "text/html");
+}
+
+/**
+ * Replaces the page that a browser gets for a link or a reload, which cannot carry the token. It blocks, so that
+ * the page is whole when it has loaded, and the browser can restore its scroll position and set the focus.
+ * @returns {void}
+ */
+function unlock() {
+  const request = new XMLHttpRequest();
+  request.open("GET", location.href, false);
+  request.setRequestHeader("Authorization", authorization());
+  request.send();
+  const page = parse(request.responseText);
+  history.replaceState(null, "", request.responseURL + location.hash);
+  document.title = page.title;
+  document.body.replaceWith(page.body);
+}
 
 /**
  * Makes the children of a node those of another. It never moves the node that has the focus, which that would drop.
@@ -86,13 +121,14 @@ function showOffline(offline) {
 async function refresh() {
   const own = ++latest;
   try {
-    const response = await fetch(location.href, { headers: { "If-None-Match": etag }, signal: AbortSignal.timeout(timeoutMs) });
+    const headers = { Authorization: authorization(), "If-None-Match": etag };
+    const response = await fetch(location.href, { headers, signal: AbortSignal.timeout(timeoutMs) });
     const html = await response.text();
     if (own !== latest) return;
     if (!response.headers.has("ETag")) throw new Error(html);
     if (response.redirected) history.replaceState(null, "", response.url);
     if (response.status !== 304) {
-      const next = new DOMParser().parseFromString(html, "text/html");
+      const next = parse(html);
       document.title = next.title;
       edit(document.body, next.body);
     }
@@ -109,6 +145,40 @@ async function poll() {
   if (!document.hidden && !isSending) await refresh();
   setTimeout(poll, pollMs);
 }
+
+/**
+ * Sends a form, and goes on to the next page or says why not. With no answer, it says that the outcome is unknown.
+ * @param {HTMLFormElement} form
+ * @returns {Promise<void>}
+ */
+async function send(form) {
+  const key = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  const body = new URLSearchParams([...new FormData(form)].map(([name, value]) => [name, String(value)]));
+  const unanswered = form.querySelector("template")?.content.cloneNode(true).childNodes ?? [];
+  let notice = [...unanswered];
+  for (let tries = 0; tries < sendTries; tries++) {
+    try {
+      const headers = { Authorization: authorization(), "Idempotency-Key": key };
+      const response = await fetch(form.action, { method: "POST", headers, body, signal: AbortSignal.timeout(sendTimeoutMs) });
+      if (response.redirected) {
+        sessionStorage.removeItem(location.pathname);
+        location.assign(response.url);
+        return;
+      }
+      const refusal = parse(await response.text()).getElementById("refusal");
+      if (refusal) notice = [...refusal.childNodes];
+      break;
+    } catch {
+      await new Promise((resolve) => setTimeout(resolve, sendPauseMs));
+    }
+  }
+  document.getElementById("refusal")?.replaceChildren(...notice);
+  isSending = false;
+}
+
+const printedToken = new URLSearchParams(location.search).get("token");
+if (document.body.id === "locked") unlock();
+else if (printedToken) localStorage.setItem("token", printedToken);
 
 // What is left in the address bar can be shared.
 const address = new URL(location.href);
@@ -132,13 +202,15 @@ const reason = document.getElementById("reason");
 if (reason instanceof HTMLInputElement) {
   reason.value ||= sessionStorage.getItem(location.pathname) ?? "";
   reason.addEventListener("input", () => sessionStorage.setItem(location.pathname, reason.value));
-  reason.form?.addEventListener("submit", (event) => {
-    if (isSending) event.preventDefault();
-    isSending = true;
-    latest++;
-    sessionStorage.removeItem(location.pathname);
-  });
 }
+document.addEventListener("submit", (event) => {
+  if (!(event.target instanceof HTMLFormElement) || event.target.id !== "confirm") return;
+  event.preventDefault();
+  if (isSending) return;
+  isSending = true;
+  latest++;
+  send(event.target);
+});
 addEventListener("pageshow", () => (isSending = false));
 setTimeout(() => document.querySelector("#confirmation p")?.classList.add("unseen"), confirmationMs);
 
