@@ -5,7 +5,7 @@
 // of newer servers. Every call has a deadline, and errors say what to try and
 // hold no credentials.
 //
-// It may import rollout/observed, rule, manifest, problem and budget.
+// It may import rollout/observed, rule, clock, manifest, problem and budget.
 package argocd
 
 import (

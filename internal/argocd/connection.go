@@ -9,8 +9,10 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/budget"
+	"github.com/argosync/terraform-provider-argosync/internal/clock"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -23,7 +25,8 @@ type connection struct {
 	header      http.Header
 	namespace   string   // under core, the namespace of documents that name none
 	secrets     []string // kept out of errors
-	stopTunnel  func()   // nil unless a port is forwarded
+	clock       clock.Server
+	stopTunnel  func() // nil unless a port is forwarded
 }
 
 type request struct {
@@ -93,10 +96,12 @@ func (c *connection) open(ctx context.Context, r request, accept string) (*http.
 		req.Header.Set("Content-Type", "application/merge-patch+json")
 	}
 
+	sent := time.Now()
 	resp, err := c.transport.RoundTrip(req)
 	if err != nil {
 		return nil, c.unreachable(err)
 	}
+	c.clock.Observe(resp.Header.Get("Date"), sent, time.Now())
 	return resp, nil
 }
 
