@@ -131,7 +131,7 @@ func leavesOf(inline document.Document) map[place]any {
 		at := place{kind: rule.ChangeValues, origin: field}
 		var parsed map[string]any
 		switch text, _ := value.(string); {
-		case (field == "valuesObject" || field == "values") && !valuesFit(value):
+		case (field == "valuesObject" || field == "values") && !ValuesFit(value):
 			at.key, at.whole = "too large to compare by key", true
 			leaves[at] = value
 		case field == "valuesObject":

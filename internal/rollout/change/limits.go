@@ -11,8 +11,8 @@ import (
 // maxInlineBytes bounds the memory for comparing inline values by key. It holds about 30,000 keys and values.
 const maxInlineBytes = 32 << 20
 
-// valuesFit reports whether inline Helm values, as a text or as an object, are within the limits.
-func valuesFit(values any) bool {
+// ValuesFit reports whether inline Helm values, as a text or as an object, are within the limits.
+func ValuesFit(values any) bool {
 	if text, isText := values.(string); isText {
 		return budget.NewShare(context.Background(), maxInlineBytes).BorrowYAML("", []byte(text)) == nil
 	}

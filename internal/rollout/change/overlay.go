@@ -76,9 +76,9 @@ func InlineValues(source document.Document) map[string]any {
 func inlineValues(source document.Document) (map[string]any, error) {
 	object, text := source.Object("helm", "valuesObject"), source.Text("helm", "values")
 	switch {
-	case object != nil && valuesFit(object):
+	case object != nil && ValuesFit(object):
 		return object, nil
-	case object == nil && valuesFit(text):
+	case object == nil && ValuesFit(text):
 		return ParseValues([]byte(text))
 	}
 	return nil, budget.ErrTooLarge

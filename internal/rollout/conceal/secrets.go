@@ -141,6 +141,14 @@ var syncWavePatch = regexp.MustCompile(`^kind: Any\nmetadata:\n  name: argosync\
 
 // addYAML follows no alias, so that its work is in proportion to the text.
 func (c *collector) addYAML(text string) {
+	if !change.ValuesFit(text) { // Any word of it may be a value, or a boolean.
+		c.addLeaf(nil, text)
+		c.values = append(c.values, "true", "false")
+		for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`,:[]{}"'`, r) }) {
+			c.addLeaf(nil, word)
+		}
+		return
+	}
 	for part := range strings.SplitSeq(text, "\n---") {
 		var root yaml.Node
 		if yaml.Unmarshal([]byte(part), &root) == nil {
