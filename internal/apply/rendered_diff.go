@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -20,6 +21,7 @@ const (
 func (s *Server) renderDifferences(ctx context.Context, p preview.Proposal, current, expected []document.Document) problem.List {
 	ctx, cancel := context.WithTimeout(ctx, renderPatience)
 	defer cancel()
-	comparison := diff.Comparison{Render: s.client.Renders, Guards: p.Result.Rules.Guards, Limit: plannedRenders}
+	compiled, _ := policy.Decode(policy.TextOf(p.Result.Document)) // It is nil if no rule needs the agent.
+	comparison := diff.Comparison{Render: s.client.Renders, Policy: compiled, Cluster: s.client.Cluster, Limit: plannedRenders}
 	return p.ReportDifferences(comparison.Of(ctx, p.Moves(current, expected)))
 }

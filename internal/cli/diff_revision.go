@@ -41,7 +41,7 @@ func (o *diffOptions) review(command *cobra.Command, argument string) error {
 	if err != nil {
 		return err
 	}
-	reviewer.Render, reviewer.Git, reviewer.Now = client.Renders, repositories, time.Now()
+	reviewer.Render, reviewer.Cluster, reviewer.Git, reviewer.Now = client.Renders, client.Cluster, repositories, time.Now()
 	origin, err := o.revision.OriginIn(reviewer.Applications)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)

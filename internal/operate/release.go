@@ -87,10 +87,17 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 			continue
 		}
 		name, offer := member.Name.Name, member.Record.Offer
-		if plan.request.Offers[name] = ""; offer == nil || len(offer.Shipment(options.ThroughFreeze).IDs) == 0 {
+		if plan.request.Offers[name] = ""; offer == nil {
 			continue
 		}
-		shipment := Shipment{Change: Change{name, offer.Shipment(options.ThroughFreeze).Summary}, Objection: offer.Guarded}
+		changes := offer.Shipment(options.ThroughFreeze)
+		if len(changes.IDs) == 0 && (offer.Deletion == nil || options.Revision != "") {
+			continue
+		}
+		shipment := Shipment{Change: Change{name, changes.Summary}, Objection: offer.Guarded}
+		if deletion := offer.Deletion; deletion != nil { // A guard holds either that or the changes.
+			shipment.Summary, shipment.Objection = strings.TrimSuffix(deletion.Summary+", "+changes.Summary, ", "), deletion.Objection
+		}
 		if options.Revision != "" && !slices.ContainsFunc(offer.Revisions, func(revision string) bool { return isRevision(revision, options.Revision) }) {
 			return plan, fmt.Errorf("%s would get %s, which is not at revision %s. If Argo CD has yet to see that, run: argocd app get %s --refresh",
 				name, shipment.Summary, options.Revision, member.Name)

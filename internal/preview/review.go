@@ -42,6 +42,8 @@ type Reviewer struct {
 	// Siblings are the set's other Applications, where the review is of only one.
 	Siblings []document.Document
 	Render   diff.Renderer
+	// Cluster is read only where the policy has guards.
+	Cluster diff.ClusterReader
 	// Git is read only where a class inspects commits.
 	Git commit.Repositories
 	Now time.Time
@@ -72,10 +74,7 @@ func (r Reviewer) Review(ctx context.Context, review Review, revision Revision, 
 		return review, fmt.Errorf("no source of %s has the targetRevision %s: correct --follows", origin, strings.Join(revision.Follows, " or "))
 	}
 
-	comparison := diff.Comparison{Render: r.Render, Limit: reviewedRenders}
-	if a.policy != nil {
-		comparison.Guards = a.policy.Guards
-	}
+	comparison := diff.Comparison{Render: r.Render, Policy: a.policy, Cluster: r.Cluster, Limit: reviewedRenders}
 	moving := slices.DeleteFunc(slices.Clone(moves), func(m diff.Move) bool { return m.Summary == "" })
 	review.Source, review.Differences = origin.String(), append([]diff.Difference{}, comparison.Of(ctx, moving)...)
 	differences := map[string]diff.Difference{}

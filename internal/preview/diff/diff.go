@@ -1,7 +1,7 @@
 // Package diff tells what other revisions would do to the objects of many Applications, and shows each difference once.
 // It also writes the answer as a bounded number of lines.
 //
-// It is pure: renders come from the caller. It may import change, conceal, guard, observed, rule, manifest and problem.
+// It is pure: renders come from the caller. It may import change, conceal, guard, observed, policy, rule, manifest and problem.
 package diff
 
 import (
@@ -13,10 +13,10 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Move takes one Application to other revisions.
@@ -59,7 +59,9 @@ func (d Difference) IsEmpty() bool {
 // Comparison says how to compare.
 type Comparison struct {
 	Render Renderer
-	Guards []rule.ChangeGuard
+	// Policy may be nil. Cluster is read only for its guards.
+	Policy  *policy.Policy
+	Cluster ClusterReader
 	// Limit is how many Applications may be rendered. With more moves, one stands for all that have the same sources.
 	Limit int
 	// ShowValues shows what may come from inline values too. A Secret's values stay masked.
@@ -97,7 +99,7 @@ func (c Comparison) Of(ctx context.Context, moves []Move) []Difference {
 // batch puts together the moves that one render stands for.
 func (c Comparison) batch(moves []Move) [][]Move {
 	var byNamespace, byName bool
-	for _, guard := range c.Guards {
+	for _, guard := range c.guards() {
 		for _, held := range guard.Hold {
 			byNamespace, byName = byNamespace || held.Namespace != "", byName || held.Name != ""
 		}
@@ -129,7 +131,10 @@ func (c Comparison) compare(ctx context.Context, m Move) Difference {
 		return Difference{Failed: true, Notes: []string{"Not rendered: " + observed.Brief(filter.Error(err))}}
 	}
 	d := Difference{RenderedFor: m.Application.Name(), Objects: objectsBetween(before, after)}
-	d.judge(c.Guards, m.Application, after, filter)
+	if d.Guarded, err = c.objection(ctx, m, before, after, d.Objects, filter); err != nil {
+		d.Guarded = "a guard cannot judge it: " + observed.Brief(filter.Error(err))
+	}
+	d.noteSecrets(c.guards(), namespaceOf(m.Application), after)
 	for i, o := range d.Objects {
 		d.Objects[i].Object, d.Objects[i].Fields = filter.Object(o.Object), filter.Fields(o.Fields)
 	}

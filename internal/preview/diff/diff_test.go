@@ -4,13 +4,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -49,12 +52,36 @@ func renderer(calls *atomic.Int32) diff.Renderer {
 	}
 }
 
-func guardOn(pattern rule.ObjectPattern) []rule.ChangeGuard {
-	return []rule.ChangeGuard{{Meta: rule.Meta{Name: "data"}, Hold: []rule.GuardedObjects{{ObjectPattern: pattern}}}}
+func guardOn(pattern rule.ObjectPattern) *policy.Policy {
+	return &policy.Policy{Prune: true, Guards: []rule.ChangeGuard{{Meta: rule.Meta{Name: "data"}, Hold: []rule.GuardedObjects{{ObjectPattern: pattern}}}}}
+}
+
+func runsFirstChart(_ context.Context, _, name string) (guard.Cluster, error) {
+	if name == "down" {
+		return guard.Cluster{}, errors.New("no answer")
+	}
+	var resources []manifest.Resource
+	for _, text := range charts["1"] {
+		live, _ := document.Parse(strings.ReplaceAll(text, "NAME", name))
+		live.Set("ns-"+name, "metadata", "namespace")
+		resources = append(resources, manifest.Resource{Object: manifest.ObjectOf(live), Live: live, Desired: live})
+	}
+	return guard.Cluster{Resources: slices.Values(resources)}, nil
+}
+
+func TestTheGuardsJudgeTheLiveObjects(t *testing.T) {
+	comparison := diff.Comparison{Render: renderer(new(atomic.Int32)), Limit: 10, Cluster: runsFirstChart, Policy: guardOn(rule.ObjectPattern{Kind: "ConfigMap"})}
+	for _, c := range [][3]string{
+		{"web", "2", `guard "data" holds it, as it would update ConfigMap ns-web/web`}, {"web", "1", ""}, {"down", "1", "a guard cannot judge it: no answer"},
+	} {
+		if got := comparison.Of(t.Context(), []diff.Move{move(c[0], "a", c[1])})[0].Guarded; got != c[2] {
+			t.Errorf("got %q, want %q", got, c[2])
+		}
+	}
 }
 
 func TestEachDifferenceIsShownOnce(t *testing.T) {
-	comparison := diff.Comparison{Render: renderer(new(atomic.Int32)), Limit: 10, Guards: guardOn(rule.ObjectPattern{Kind: "PersistentVolumeClaim"})}
+	comparison := diff.Comparison{Render: renderer(new(atomic.Int32)), Limit: 10, Cluster: runsFirstChart, Policy: guardOn(rule.ObjectPattern{Kind: "PersistentVolumeClaim"})}
 	moves := []diff.Move{move("web-dev", "''", "2"), move("web-old", "''", "3"), move("web-prod", "'#'", "2"), {Application: move("web-new", "a", "").Application, Summary: "create", Note: "It is new."}}
 	const want = `web-dev, web-prod: chart 1 -> 2
   - PersistentVolumeClaim web-dev
@@ -86,7 +113,7 @@ web-new: create
 func TestALargeSetIsRenderedOnceForEachSetOfValues(t *testing.T) {
 	for _, c := range []struct {
 		values, renders int
-		guards          []rule.ChangeGuard
+		guards          *policy.Policy
 		want            string
 	}{
 		{3, 3, nil, "Rendered for 3 of the 100."},
@@ -99,7 +126,7 @@ func TestALargeSetIsRenderedOnceForEachSetOfValues(t *testing.T) {
 			moves = append(moves, move(fmt.Sprintf("web-%02d", i), fmt.Sprint("v", i%c.values), "2"))
 		}
 		var calls atomic.Int32
-		text := strings.Join(diff.Text(diff.Comparison{Render: renderer(&calls), Limit: 10, Guards: c.guards}.Of(t.Context(), moves), 100), "\n")
+		text := strings.Join(diff.Text(diff.Comparison{Render: renderer(&calls), Limit: 10, Cluster: runsFirstChart, Policy: c.guards}.Of(t.Context(), moves), 100), "\n")
 		if int(calls.Load()) != c.renders || !strings.Contains(text, c.want) {
 			t.Errorf("%d renders, want %d and %q in:\n%s", calls.Load(), c.renders, c.want, text)
 		}

@@ -2,15 +2,10 @@ package diff
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Change is what happens to an object.
@@ -25,8 +20,6 @@ const (
 
 // changes has the gravest first, so that a limit cuts those last.
 var changes = []Change{Removed, Added, Changed}
-
-var actions = map[Change]rule.Action{Removed: rule.ActionDelete, Added: rule.ActionCreate, Changed: rule.ActionUpdate}
 
 // Object is one that differs. It has a namespace only if its manifest has.
 type Object struct {
@@ -63,40 +56,4 @@ func byObject(render manifest.Render) map[manifest.Object]document.Document {
 		objects[manifest.ObjectOf(m)] = m
 	}
 	return objects
-}
-
-// judge asks the guards, with each object in the namespace that the agent would find it in.
-func (d *Difference) judge(guards []rule.ChangeGuard, application document.Document, after manifest.Render, filter *conceal.Filter) {
-	clusterWide := map[manifest.Object]bool{}
-	for _, r := range application.Objects("status", "resources") {
-		clusterWide[manifest.Object{Group: r.Text("group"), Kind: r.Text("kind"), Namespace: r.Text("namespace"), Name: r.Text("name")}] = true
-	}
-	placed := func(object manifest.Object) manifest.Object {
-		namespace := cmp.Or(object.Namespace, namespaceOf(application))
-		if object.Namespace = ""; !clusterWide[object] {
-			object.Namespace = namespace
-		}
-		return object
-	}
-	var effects []guard.Effect
-	for _, o := range d.Objects {
-		effects = append(effects, guard.Effect{Action: actions[o.Change], Object: placed(o.Object)})
-	}
-	d.Guarded = guard.Objection(guards, effects)
-	for _, e := range slices.Backward(effects) {
-		d.Guarded = strings.ReplaceAll(d.Guarded, e.Object.String(), filter.Object(e.Object).String())
-	}
-
-	for _, m := range after {
-		object := manifest.ObjectOf(m)
-		if !object.IsSecret() || slices.ContainsFunc(d.Objects, func(o Object) bool { return o.Object == object && o.Change == Added }) {
-			continue
-		}
-		d.HasSecrets = true
-		for _, g := range guards {
-			if note := fmt.Sprintf("Guard %q holds it if a Secret's values change.", g.Name); g.Holds(rule.ActionUpdate, placed(object)) && !slices.Contains(d.Notes, note) {
-				d.Notes = append(d.Notes, note)
-			}
-		}
-	}
 }

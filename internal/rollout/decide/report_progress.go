@@ -53,6 +53,9 @@ func (a *app) heldForPerson(shown status.Status) (summaries []string, because st
 			summaries = append(summaries, c.Summary)
 		}
 	}
+	if offer := a.record.Offer; offer != nil && offer.Deletion != nil {
+		summaries, because = append(summaries, offer.Deletion.Summary), "Cause: "+offer.Deletion.Objection
+	}
 	return summaries, because
 }
 

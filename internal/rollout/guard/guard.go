@@ -3,7 +3,7 @@
 // An object counts as deleted if Argo CD or Kubernetes may delete it in any way, even to create it again.
 // Where it is not sure that an object stays as it is, that counts as an update.
 //
-// It is pure, and may import change, policy, rule, manifest and problem.
+// It is pure, and may import change, conceal, policy, rule, manifest and problem.
 package guard
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -37,6 +38,8 @@ type Sync struct {
 	Baseline      *change.Inputs
 	Next, Desired change.Inputs
 	Policy        *policy.Policy
+	// Filter, which may be nil, hides what the names in an objection may have of inline values.
+	Filter *conceal.Filter
 	// Kept are objects that the sync will not prune.
 	Kept []manifest.Object
 	// ToPrune are the objects of a Prune.
@@ -89,7 +92,7 @@ type judgement struct {
 }
 
 func (j *judgement) objection(keep func(effect) bool) string {
-	objection, _ := objectionTo(j.Policy.Guards, where(j.effects, keep))
+	objection, _ := j.objectionTo(where(j.effects, keep))
 	return objection
 }
 
@@ -104,7 +107,7 @@ func (j *judgement) ofRollout(render Renderer) (Verdict, error) {
 		}
 	}
 	slices.SortFunc(fragile, manifest.Object.Compare)
-	objection, _ := objectionTo(j.Policy.Guards, j.effects)
+	objection, _ := j.objectionTo(j.effects)
 	return Verdict{Objection: objection, Fragile: slices.Compact(fragile)}, nil
 }
 
@@ -134,7 +137,7 @@ func (j *judgement) ofUnrenderedRollback(err error) (Verdict, error) {
 			d.deleteAll(manifest.ClaimsOf(j.cluster.resources[object].Live))
 		}
 	}
-	if objection, _ := objectionTo(j.Policy.Guards, j.effects); objection != "" {
+	if objection, _ := j.objectionTo(j.effects); objection != "" {
 		return Verdict{}, fmt.Errorf("%w; at worst, %s", err, objection)
 	}
 	return Verdict{DefersPruning: true}, nil
@@ -147,7 +150,7 @@ func (j *judgement) ofPrune() Verdict {
 			j.deletionOf(object, pruned).delete(object)
 		}
 	}
-	objection, held := objectionTo(j.Policy.Guards, j.effects)
+	objection, held := j.objectionTo(j.effects)
 	return Verdict{Objection: objection, Held: held}
 }
 

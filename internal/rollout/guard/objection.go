@@ -102,17 +102,17 @@ func falseFirst(a, b bool) int {
 }
 
 // objectionTo says which guards hold the effects, and names the objects. It is empty if none does. roots are those of the effects that are held.
-func objectionTo(guards []rule.ChangeGuard, effects []effect) (objection string, roots []manifest.Object) {
+func (s Sync) objectionTo(effects []effect) (objection string, roots []manifest.Object) {
 	var objections []string
 	hold := func(opening string, held []effect) {
-		objections = append(objections, opening+" "+describe(distinct(held)))
+		objections = append(objections, opening+" "+s.describe(distinct(held)))
 		for _, e := range held {
 			roots = append(roots, e.root)
 		}
 	}
 	counted := where(effects, effect.counts)
 	isUnbounded := slices.ContainsFunc(counted, func(e effect) bool { return e.object.Name == "" })
-	for _, g := range guards {
+	for _, g := range s.Policy.Guards {
 		if held := where(effects, func(e effect) bool { return g.Holds(e.action, e.object) }); len(held) > 0 {
 			hold(fmt.Sprintf("guard %q holds it, as it would", g.Name), held)
 		}
@@ -127,9 +127,10 @@ func objectionTo(guards []rule.ChangeGuard, effects []effect) (objection string,
 // namedObjects bounds a status.
 const namedObjects = 10
 
-func describe(effects []effect) string {
+func (s Sync) describe(effects []effect) string {
 	var texts []string
 	for _, e := range effects[:min(len(effects), namedObjects)] {
+		e.object, e.container, e.root = s.Filter.Object(e.object), s.Filter.Object(e.container), s.Filter.Object(e.root)
 		texts = append(texts, e.String())
 	}
 	text := strings.Join(texts, ", ")
