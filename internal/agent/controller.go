@@ -123,7 +123,7 @@ func (c *controller) workOnNext(ctx context.Context) bool {
 	case store.Everything:
 		c.changed(c.fleet.Governed()...)
 	default:
-		if c.reconcileOrHold(ctx, ref) {
+		if c.passOrHold(ref, func(hold error) bool { return c.reconcile(ctx, ref, hold) }) {
 			c.queue.Forget(ref)
 		} else {
 			c.queue.AddRateLimited(ref)
@@ -132,9 +132,9 @@ func (c *controller) workOnNext(ctx context.Context) bool {
 	return true
 }
 
-// reconcileOrHold outlives a pass that panics. It drops the target's memory, which may be half written. For a while,
+// passOrHold outlives a pass that panics. It drops the target's memory, which may be half written. For a while,
 // the target's passes then only say in each status that it is held.
-func (c *controller) reconcileOrHold(ctx context.Context, ref observed.Ref) (succeeded bool) {
+func (c *controller) passOrHold(ref observed.Ref, pass func(hold error) (succeeded bool)) (succeeded bool) {
 	var hold error
 	if until, has := c.heldUntil.Load(ref); has && time.Now().Before(until.(time.Time)) {
 		hold = errPanicked
@@ -143,7 +143,7 @@ func (c *controller) reconcileOrHold(ctx context.Context, ref observed.Ref) (suc
 		c.heldUntil.Delete(ref)
 	}
 	panicked := contain(c.Log, ref, func() error {
-		succeeded = c.reconcile(ctx, ref, hold)
+		succeeded = pass(hold)
 		return nil
 	})
 	if panicked != nil {
