@@ -3,6 +3,8 @@
 #   kubectl -n argocd patch configmap argocd-notifications-cm --patch-file notifications.yaml
 #
 # The agent puts each notice into the status annotation of one Application, so a rollout's event is one message.
+# No trigger has oncePer, with which the controller would note a failed delivery as sent. Without it, a message is sent
+# when a condition turns true, and tried until it arrives. So each has two conditions, at which its notices take turns.
 # A notice's detail may have anyone's text. It goes into a code block, with a zero-width space after each
 # character that could end the block, open a tag or mention someone.
 data:
@@ -10,8 +12,14 @@ data:
     - description: A rollout waits for an approval.
       when: >-
         'argosync.io/status' in (app.metadata.annotations ?? {}) &&
-        'awaiting-approval' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {})
-      oncePer: fromJSON(app.metadata.annotations['argosync.io/status']).notices['awaiting-approval'].id
+        'awaiting-approval' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['awaiting-approval'].turn ?? 0) == 0
+      send: [argosync-awaiting-approval]
+    - description: A rollout waits for an approval.
+      when: >-
+        'argosync.io/status' in (app.metadata.annotations ?? {}) &&
+        'awaiting-approval' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['awaiting-approval'].turn ?? 0) == 1
       send: [argosync-awaiting-approval]
   template.argosync-awaiting-approval: |
     message: |-
@@ -30,14 +38,20 @@ data:
         method: POST
         body: |-
           {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "awaiting-approval" -}}
-          {{ merge (dict "event" "awaiting-approval" "application" .app.metadata.name) $n | toJson }}
+          {{ merge (dict "event" "awaiting-approval" "application" ($n.about | default .app.metadata.name)) (omit $n "about" "turn" "after") | toJson }}
 
   trigger.on-argosync-held: |
     - description: A change is held for a person.
       when: >-
         'argosync.io/status' in (app.metadata.annotations ?? {}) &&
-        'held' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {})
-      oncePer: fromJSON(app.metadata.annotations['argosync.io/status']).notices['held'].id
+        'held' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['held'].turn ?? 0) == 0
+      send: [argosync-held]
+    - description: A change is held for a person.
+      when: >-
+        'argosync.io/status' in (app.metadata.annotations ?? {}) &&
+        'held' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['held'].turn ?? 0) == 1
       send: [argosync-held]
   template.argosync-held: |
     message: |-
@@ -56,14 +70,20 @@ data:
         method: POST
         body: |-
           {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "held" -}}
-          {{ merge (dict "event" "held" "application" .app.metadata.name) $n | toJson }}
+          {{ merge (dict "event" "held" "application" ($n.about | default .app.metadata.name)) (omit $n "about" "turn" "after") | toJson }}
 
   trigger.on-argosync-failed: |
     - description: A rollout has failed.
       when: >-
         'argosync.io/status' in (app.metadata.annotations ?? {}) &&
-        'failed' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {})
-      oncePer: fromJSON(app.metadata.annotations['argosync.io/status']).notices['failed'].id
+        'failed' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['failed'].turn ?? 0) == 0
+      send: [argosync-failed]
+    - description: A rollout has failed.
+      when: >-
+        'argosync.io/status' in (app.metadata.annotations ?? {}) &&
+        'failed' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['failed'].turn ?? 0) == 1
       send: [argosync-failed]
   template.argosync-failed: |
     message: |-
@@ -82,14 +102,20 @@ data:
         method: POST
         body: |-
           {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "failed" -}}
-          {{ merge (dict "event" "failed" "application" .app.metadata.name) $n | toJson }}
+          {{ merge (dict "event" "failed" "application" ($n.about | default .app.metadata.name)) (omit $n "about" "turn" "after") | toJson }}
 
   trigger.on-argosync-rolled-back: |
     - description: A rollout was rolled back.
       when: >-
         'argosync.io/status' in (app.metadata.annotations ?? {}) &&
-        'rolled-back' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {})
-      oncePer: fromJSON(app.metadata.annotations['argosync.io/status']).notices['rolled-back'].id
+        'rolled-back' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['rolled-back'].turn ?? 0) == 0
+      send: [argosync-rolled-back]
+    - description: A rollout was rolled back.
+      when: >-
+        'argosync.io/status' in (app.metadata.annotations ?? {}) &&
+        'rolled-back' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['rolled-back'].turn ?? 0) == 1
       send: [argosync-rolled-back]
   template.argosync-rolled-back: |
     message: |-
@@ -108,14 +134,20 @@ data:
         method: POST
         body: |-
           {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "rolled-back" -}}
-          {{ merge (dict "event" "rolled-back" "application" .app.metadata.name) $n | toJson }}
+          {{ merge (dict "event" "rolled-back" "application" ($n.about | default .app.metadata.name)) (omit $n "about" "turn" "after") | toJson }}
 
   trigger.on-argosync-rolled-out: |
     - description: A rollout has finished.
       when: >-
         'argosync.io/status' in (app.metadata.annotations ?? {}) &&
-        'rolled-out' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {})
-      oncePer: fromJSON(app.metadata.annotations['argosync.io/status']).notices['rolled-out'].id
+        'rolled-out' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['rolled-out'].turn ?? 0) == 0
+      send: [argosync-rolled-out]
+    - description: A rollout has finished.
+      when: >-
+        'argosync.io/status' in (app.metadata.annotations ?? {}) &&
+        'rolled-out' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['rolled-out'].turn ?? 0) == 1
       send: [argosync-rolled-out]
   template.argosync-rolled-out: |
     message: |-
@@ -134,14 +166,20 @@ data:
         method: POST
         body: |-
           {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "rolled-out" -}}
-          {{ merge (dict "event" "rolled-out" "application" .app.metadata.name) $n | toJson }}
+          {{ merge (dict "event" "rolled-out" "application" ($n.about | default .app.metadata.name)) (omit $n "about" "turn" "after") | toJson }}
 
   trigger.on-argosync-drifted: |
     - description: Live objects differ from the last deployment.
       when: >-
         'argosync.io/status' in (app.metadata.annotations ?? {}) &&
-        'drifted' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {})
-      oncePer: fromJSON(app.metadata.annotations['argosync.io/status']).notices['drifted'].id
+        'drifted' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['drifted'].turn ?? 0) == 0
+      send: [argosync-drifted]
+    - description: Live objects differ from the last deployment.
+      when: >-
+        'argosync.io/status' in (app.metadata.annotations ?? {}) &&
+        'drifted' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['drifted'].turn ?? 0) == 1
       send: [argosync-drifted]
   template.argosync-drifted: |
     message: |-
@@ -160,14 +198,37 @@ data:
         method: POST
         body: |-
           {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "drifted" -}}
-          {{ merge (dict "event" "drifted" "application" .app.metadata.name) $n | toJson }}
+          {{ merge (dict "event" "drifted" "application" ($n.about | default .app.metadata.name)) (omit $n "about" "turn" "after") | toJson }}
 
   # The stock on-deployed goes by syncResult.revision, which is empty for a repair, so that can fire it again.
   # This one goes by Argo CD's history, which has only full syncs. It sends the stock template.
+  # Deployments take turns at three conditions. Once one has a delivery, it stays true until the next deployment, so that
+  # neither a repair nor a change of health fires it again. None fires for a deployment that has a note with oncePer.
   trigger.on-argosync-deployed: |
     - description: A full sync has ended, and the Application is Healthy.
       when: >-
-        app.status?.operationState?.phase == 'Succeeded' && app.status.health.status == 'Healthy' &&
-        len(app.status.history ?? []) > 0
-      oncePer: app.status.history[-1].id
+        len(app.status?.history ?? []) > 0 && int(app.status.history[-1].id) % 3 == 0 &&
+        none(keys(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+          # startsWith string(app.status.history[-1].id) + ':' && # contains ':on-argosync-deployed:') &&
+        (app.status.operationState?.phase == 'Succeeded' && app.status.health.status == 'Healthy' ||
+          any(toPairs(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+            #[0] contains 'on-argosync-deployed:[0]' && #[1] > time.Parse(app.status.history[-1].deployedAt).Unix() - 60))
+      send: [app-deployed]
+    - description: A full sync has ended, and the Application is Healthy.
+      when: >-
+        len(app.status?.history ?? []) > 0 && int(app.status.history[-1].id) % 3 == 1 &&
+        none(keys(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+          # startsWith string(app.status.history[-1].id) + ':' && # contains ':on-argosync-deployed:') &&
+        (app.status.operationState?.phase == 'Succeeded' && app.status.health.status == 'Healthy' ||
+          any(toPairs(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+            #[0] contains 'on-argosync-deployed:[1]' && #[1] > time.Parse(app.status.history[-1].deployedAt).Unix() - 60))
+      send: [app-deployed]
+    - description: A full sync has ended, and the Application is Healthy.
+      when: >-
+        len(app.status?.history ?? []) > 0 && int(app.status.history[-1].id) % 3 == 2 &&
+        none(keys(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+          # startsWith string(app.status.history[-1].id) + ':' && # contains ':on-argosync-deployed:') &&
+        (app.status.operationState?.phase == 'Succeeded' && app.status.health.status == 'Healthy' ||
+          any(toPairs(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+            #[0] contains 'on-argosync-deployed:[2]' && #[1] > time.Parse(app.status.history[-1].deployedAt).Unix() - 60))
       send: [app-deployed]

@@ -85,6 +85,7 @@ func (h *historian) observe(target cache.View, decisions []decide.Decision, mark
 	}
 	for i := range decisions {
 		facts.Members[i] = decisions[i].Progress
+		facts.Members[i].Subscriptions = target.SubscriptionsOf(decisions[i].Application)
 	}
 	h.enqueue(target.Ref, nil, observation{facts: facts, policy: target.Meta.Policy, at: at, since: time.Unix(mark.since, 0).UTC()})
 	if h.queue.NumRequeues(target.Ref) == 0 {

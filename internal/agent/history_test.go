@@ -76,7 +76,7 @@ func (b *historyBench) Delete(context.Context, string, metav1.DeleteOptions) err
 func (b *historyBench) see(version int) {
 	b.now = b.now.Add(time.Minute)
 	m := history.Member{State: history.State{Name: "dev", Known: true}, Pending: []history.Change{{Class: "charts", Summary: fmt.Sprint("chart 1 -> ", version)}}}
-	b.observe(b.target, []decide.Decision{{Progress: m}}, &b.mark, b.now)
+	b.observe(b.target, []decide.Decision{{Application: &observed.Application{}, Progress: m}}, &b.mark, b.now)
 }
 
 func (b *historyBench) mustFlush() {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -58,17 +59,18 @@ func (o *outbox) byApplication(target observed.Ref, now time.Time) map[string]ma
 }
 
 // addNotices gives each status the notices that its Application carries.
-func (c *controller) addNotices(target observed.Ref, decisions []decide.Decision, now time.Time) {
-	queued := c.history.outbox.byApplication(target, now)
+func (c *controller) addNotices(target cache.View, decisions []decide.Decision, now time.Time) {
+	queued := c.history.outbox.byApplication(target.Ref, now)
 	for i, d := range decisions {
 		// Few Applications carry any, and to parse every status would slow each pass.
 		if queued[d.Application.Name.Name] == nil && !strings.Contains(d.Application.StatusText, `"notices"`) {
 			continue
 		}
 		shown, _ := status.Parse(d.Application.StatusText)
-		next, again := shown.Notices.Next(queued[d.Application.Name.Name], now)
+		audience := status.Audience{Subscriptions: target.SubscriptionsOf(d.Application), Deliveries: d.Application.Deliveries}
+		next, again := shown.Notices.Next(queued[d.Application.Name.Name], audience, now)
 		if decisions[i].Status.Notices = next; !again.IsZero() {
-			c.queue.AddAfter(target, again.Sub(now))
+			c.queue.AddAfter(target.Ref, again.Sub(now))
 		}
 	}
 }

@@ -43,7 +43,7 @@ func (c *controller) statusWrites(target cache.View, t *targetState, decisions [
 		}
 	}
 
-	c.addNotices(target.Ref, decisions, time.Now())
+	c.addNotices(target, decisions, time.Now())
 	due, wait := t.dueStatuses(decisions, time.Now())
 	for _, d := range due {
 		writes = append(writes, func(ctx context.Context) error {

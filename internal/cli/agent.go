@@ -58,7 +58,7 @@ ARGOCD_SERVER, ARGOCD_AUTH_TOKEN and ARGOCD_INSECURE describe. Replicas elect on
 	flags.IntVar(&o.Streams, "argocd-streams", agent.DefaultStreams, "how many Applications with a pending change are watched for edits by a stream; the rest are polled in turn")
 	flags.StringVar(&o.Git.CredentialsDir, "git-credentials", "", "folder with read-only Git credentials, each a folder with the keys of a repo-creds Secret; for classes that inspect commits")
 	flags.IntVar(&o.gitCacheMiB, "git-cache-mib", git.DefaultLimit>>20, "memory for fetched commits, and so the size of the largest repository")
-	flags.StringVar(&o.EndpointsFile, "endpoints", "", "YAML file of the addresses that checks may read, as NAME: {url, tokenFile, caFile}; it need not exist, and an edit is picked up")
+	flags.StringVar(&o.EndpointsFile, "endpoints", "", "YAML file of the addresses that checks may read, as NAME: {url, ...} with any credentials and headers; it need not exist, and an edit is picked up")
 	flags.StringVarP(&o.selector, "selector", "l", "", "govern only the sets and standalone Applications with these labels")
 	flags.StringVar(&o.Shard, "shard", "", "name of this shard, which gets a Lease of its own")
 	flags.DurationVar(&o.LeaseDuration, "lease-duration", agent.DefaultLeaseDuration, "how long a standby waits for a leader that has died")

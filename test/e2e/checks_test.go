@@ -29,8 +29,7 @@ func (s *stack) agentWithEndpoint(url string) *sandbox.Agent {
 func checkedInDev(check string) []string {
 	return []string{
 		class("first", "create", "hold", ""),
-		ruleOf("RolloutClass", "charts", "changes: [chart_version], onFailure: rollback, waves: "+
-			"[{name: dev, matchLabels: {env: dev}, checks: [works]}, {name: prod, matchLabels: {env: prod}}]"),
+		strings.NewReplacer("{env: dev}", "{env: dev}, checks: [works]", "onMixed:", "onFailure: rollback, onMixed:").Replace(class("charts", "chart_version", "hold", "")),
 		ruleOf("Check", "works", "endpoint: main, interval: 1s, "+check),
 	}
 }

@@ -103,22 +103,27 @@ func (f *Fleet) announce(entry *store.Entry) {
 
 // project is what matters of an AppProject.
 type project struct {
-	name    string
-	windows window.Windows
+	name          string
+	windows       window.Windows
+	subscriptions []observed.Subscription
 }
 
 func (f *Fleet) putProject(p *project) {
-	f.editWindows(func(windows map[string]window.Windows) { windows[p.name] = p.windows })
+	f.editProjects(func() { f.windows[p.name], f.subscriptions[p.name] = p.windows, p.subscriptions })
 }
 
 func (f *Fleet) deleteProject(p *project) {
-	f.editWindows(func(windows map[string]window.Windows) { delete(windows, p.name) })
+	f.editProjects(func() {
+		delete(f.windows, p.name)
+		delete(f.subscriptions, p.name)
+	})
 }
 
-func (f *Fleet) editWindows(edit func(map[string]window.Windows)) {
+// editProjects has the edit made to copies of the maps, since views hold the present ones.
+func (f *Fleet) editProjects(edit func()) {
 	f.mu.Lock()
-	f.windows = maps.Clone(f.windows)
-	edit(f.windows)
+	f.windows, f.subscriptions = maps.Clone(f.windows), maps.Clone(f.subscriptions)
+	edit()
 	f.mu.Unlock()
 	f.changed(store.Everything)
 }

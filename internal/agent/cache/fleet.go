@@ -34,15 +34,16 @@ type Fleet struct {
 	entries      table[string, store.Entry]
 	// members has the Applications of each set, by the name that their owner reference gives.
 	members map[observed.Name]map[observed.Name]bool
-	// windows is replaced, never edited.
-	windows map[string]window.Windows
+	// windows and subscriptions are by project. They are replaced, never edited.
+	windows       map[string]window.Windows
+	subscriptions map[string][]observed.Subscription
 }
 
 func newFleet(changed func(refs ...observed.Ref)) *Fleet {
 	return &Fleet{
 		changed: changed,
 		sets:    table[observed.Name, observed.Set]{}, applications: table[observed.Name, observed.Application]{}, entries: table[string, store.Entry]{},
-		members: map[observed.Name]map[observed.Name]bool{}, windows: map[string]window.Windows{},
+		members: map[observed.Name]map[observed.Name]bool{}, windows: map[string]window.Windows{}, subscriptions: map[string][]observed.Subscription{},
 	}
 }
 
@@ -101,6 +102,20 @@ type View struct {
 	PauseAll *record.Pause
 	// JournalOfAll has the commands to every target.
 	JournalOfAll record.Journal
+
+	subscriptions map[string][]observed.Subscription
+}
+
+// SubscriptionsOf returns those that an Application and its project have to notices. The caller must not edit the list.
+func (v View) SubscriptionsOf(application *observed.Application) []observed.Subscription {
+	ofProject := v.subscriptions[application.Desired.Project]
+	switch {
+	case len(ofProject) == 0:
+		return application.Subscriptions
+	case len(application.Subscriptions) == 0:
+		return ofProject
+	}
+	return slices.Concat(application.Subscriptions, ofProject)
 }
 
 // TargetOf implements decide.Fleet.
@@ -136,7 +151,7 @@ func (f *Fleet) view(ref observed.Ref) (View, bool) {
 	if meta == nil {
 		return View{}, false
 	}
-	s := View{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows}
+	s := View{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows, subscriptions: f.subscriptions}
 	if all := f.entries[store.CommandsName(store.Everything)].value; all != nil {
 		s.PauseAll, s.JournalOfAll, s.CommandsError = all.Commands.Pause, all.Commands.Journal, all.Err
 	}

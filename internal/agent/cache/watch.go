@@ -49,7 +49,9 @@ func Watch(ctx context.Context, cluster *kube.Cluster, changed func(refs ...obse
 	return f, nil
 }
 
-func projectOf(object document.Document) *project { return &project{object.Name(), window.Of(object)} }
+func projectOf(object document.Document) *project {
+	return &project{object.Name(), window.Of(object), observed.SubscriptionsOf(object)}
+}
 
 type watcher struct {
 	ctx    context.Context

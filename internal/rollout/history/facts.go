@@ -7,6 +7,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -37,9 +38,10 @@ type Member struct {
 
 	Desired []change.Source
 	// Held has the summaries of the changes that wait for a person. HeldBecause says why, unless that is their class.
-	Held        []string
-	HeldBecause string
-	Drift       []status.DriftedObject
+	Held          []string
+	HeldBecause   string
+	Drift         []status.DriftedObject
+	Subscriptions []observed.Subscription
 }
 
 // State is the part of a Member that can be compared.

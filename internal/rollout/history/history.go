@@ -3,7 +3,7 @@
 // It also makes the notices that tell people of a rollout's events, of held changes and of drift.
 // Every release opens what an earlier one has stored, so a JSON name never changes.
 //
-// It is pure, and may import record, status, change, policy, rule, manifest and problem.
+// It is pure, and may import record, status, observed, change, policy, rule, manifest and problem.
 package history
 
 import (

@@ -39,8 +39,30 @@ func (a *advance) notify(event status.Event, application, title, detail, command
 		id = max(id, a.Notices[len(a.Notices)-1].ID+1)
 	}
 	notice := status.Notice{ID: id, At: a.now, Title: title, Detail: shortened(problem.OneLine(detail)), Command: "argosync " + command}
-	a.Notices = append(a.RecentNotices(a.now), Notice{notice, event, application})
+	carrier := a.carrierOf(event, application)
+	if carrier != application {
+		notice.About = application
+	}
+	a.Notices = append(a.RecentNotices(a.now), Notice{notice, event, carrier})
 	a.Notices, a.changed = a.Notices[max(0, len(a.Notices)-maxNotices):], true
+}
+
+// carrierOf returns the Application that a notice is about, unless that is gone, or only others are known to have a subscriber.
+func (a *advance) carrierOf(event status.Event, application string) string {
+	carrier, best := application, -1
+	for i := range a.facts.Members {
+		m, rank := &a.facts.Members[i], 0
+		if event.HasSubscriber(m.Subscriptions) {
+			rank = 2
+		}
+		if m.Name == application {
+			rank++
+		}
+		if rank > best {
+			carrier, best = m.Name, rank
+		}
+	}
+	return carrier
 }
 
 // RecentNotices are those that are still worth sending, oldest first.

@@ -1,10 +1,13 @@
 package history_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -152,5 +155,21 @@ func TestEveryGroupGetsItsNotice(t *testing.T) {
 	}
 	if f.pass(); len(f.history.Notices) != 200 {
 		t.Errorf("there are %d notices", len(f.history.Notices))
+	}
+}
+
+func TestANoticeIsCarriedByAnApplicationWithASubscriber(t *testing.T) {
+	for subscribed, want := range map[string]string{"": "dev", "prod2": "prod2", "prod1 dev": "dev"} {
+		f := newFleet(t, "dev", "prod1", "prod2")
+		f.app("prod1").Subscriptions = []observed.Subscription{{Trigger: status.EventHeld.Trigger()}}
+		for name := range strings.FieldsSeq(subscribed) {
+			f.app(name).Subscriptions = []observed.Subscription{{Trigger: status.EventFailed.Trigger()}}
+		}
+		f.want(toTwo, "dev", "prod1", "prod2")
+		f.fail("dev", "the hook has failed")
+		f.expectNotices("failed " + want)
+		if n := f.history.Notices[0]; cmp.Or(n.About, n.Application) != "dev" {
+			t.Errorf("the notice is %+v, and should be about dev", n)
+		}
 	}
 }

@@ -22,6 +22,9 @@ type Meta struct {
 	Policy string
 	// StatusText is the status annotation. It serves only to avoid writing it again.
 	StatusText string
+	// Subscriptions and Deliveries are those of the notices in it.
+	Subscriptions []Subscription
+	Deliveries    []Delivery
 }
 
 func metaOf(object document.Document, refreshAnnotation string) Meta {
@@ -35,5 +38,7 @@ func metaOf(object document.Document, refreshAnnotation string) Meta {
 		TooLarge:        object.Bool(tooLargeMark),
 		Policy:          policy.TextOf(object),
 		StatusText:      object.Annotation(policy.StatusAnnotation),
+		Subscriptions:   SubscriptionsOf(object),
+		Deliveries:      deliveriesOf(object),
 	}
 }
