@@ -131,8 +131,8 @@ func (c *lastChange) hasFailed() bool { return c.Record.Failure != "" || c.Recor
 // took reports whether this change is the latest one. isKnown is false if the records do not show that, or if this
 // may be the change that the person has in mind instead.
 func (c *lastChange) took(latest *lastChange) (took, isKnown bool) {
-	if c == latest || len(c.edits) == 0 {
-		return c == latest, true
+	if c == latest {
+		return true, true
 	}
 	var shared, same, other, behind int
 	for subject, theirs := range latest.edits {
@@ -149,10 +149,10 @@ func (c *lastChange) took(latest *lastChange) (took, isKnown bool) {
 			other++
 		}
 	}
-	if same == len(latest.edits) && same == len(c.edits) {
+	if same > 0 && same == len(latest.edits) && same == len(c.edits) {
 		return true, true
 	}
-	mayBeNewer := !c.isDated && !c.syncedAt().Before(latest.syncedAt())
+	mayBeNewer := !c.isDated && c.syncedAt().After(latest.syncedAt())
 	mayBeMeant := shared > 0 && c.hasFailed() && !latest.hasFailed()
 	return false, other == shared && (behind > 0 || !mayBeNewer && !mayBeMeant)
 }
@@ -163,5 +163,5 @@ func (c *lastChange) undoing() string {
 	for _, d := range change.Diff(c.rollback.From, c.rollback.To, c.policy.ImageKeys()) {
 		summaries = append(summaries, d.Summary)
 	}
-	return strings.Join(summaries, ", ")
+	return cmp.Or(strings.Join(summaries, ", "), "no earlier deployment")
 }

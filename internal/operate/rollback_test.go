@@ -127,6 +127,12 @@ func TestARollbackOfASetTakesOnlyWhatTookTheChange(t *testing.T) {
 			with(upgraded("dev", "2", "3", 5), func(m *decide.Member) { m.Record.Failure = "Degraded" }), upgraded("prod", "1", "2", 9),
 		}, cannotTell},
 		"dev is back from a failed sync": {[]decide.Member{with(upgraded("dev", "1", "2", 9), rolledBack), upgraded("prod", "1", "2", 1)}, "rolled back already"},
+		"dev is back, and synced again by hand": {[]decide.Member{
+			with(upgraded("dev", "2", "2", 9), func(m *decide.Member) { m.Record.Previous = nil }), upgraded("prod", "1", "2", 1),
+		}, cannotTell},
+		"a cluster that was added earlier": {[]decide.Member{
+			upgraded("dev", "1", "2", 9), with(upgraded("prod", "1", "1", 1), func(m *decide.Member) { m.Record.Previous = nil }),
+		}, "dev"},
 		"dev's rollback has failed": {[]decide.Member{
 			with(upgraded("dev", "2", "3", 9), func(m *decide.Member) {
 				rolledBack(m)
