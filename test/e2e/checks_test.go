@@ -18,10 +18,11 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// agentWithEndpoint gives the stack an agent of its own, whose one endpoint is named main.
+// agentWithEndpoint gives the stack an agent of its own. Its one endpoint has the name of the shared agent's,
+// since the plans of other tests go by the endpoints that any set in the namespace lists.
 func (s *stack) agentWithEndpoint(url string) *sandbox.Agent {
 	file := filepath.Join(s.t.TempDir(), "endpoints.yaml")
-	must(s.t, os.WriteFile(file, fmt.Appendf(nil, "main: {url: %q}", url), 0o600))
+	must(s.t, os.WriteFile(file, fmt.Appendf(nil, "metrics: {url: %q}", url), 0o600))
 	return s.ownAgent("--endpoints=" + file)
 }
 
@@ -30,7 +31,7 @@ func checkedInDev(check string) []string {
 	return []string{
 		class("first", "create", "hold", ""),
 		strings.NewReplacer("{env: dev}", "{env: dev}, checks: [works]", "onMixed:", "onFailure: rollback, onMixed:").Replace(class("charts", "chart_version", "hold", "")),
-		ruleOf("Check", "works", "endpoint: main, interval: 1s, "+check),
+		ruleOf("Check", "works", "endpoint: metrics, interval: 1s, "+check),
 	}
 }
 
