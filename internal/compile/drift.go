@@ -20,7 +20,8 @@ func (c *compiler) checkDriftModes() {
 	}
 }
 
-// driftNeeds is empty where self-heal gives the same result: under plain auto-sync, nothing is ever held.
+// driftNeeds is empty where self-heal ships nothing that is held, and the user has asked for it: in the manifest, or by
+// native enforcement. It is no default, since it deletes an object with Force and Replace, and runs a deleted Job again.
 func (c *compiler) driftNeeds() []need {
 	var needs []need
 	for _, drift := range c.rules.Drifts {
@@ -36,6 +37,8 @@ func (c *compiler) driftNeeds() []need {
 			add("exempts objects")
 		case c.willHaveSteps() || !c.isAutomatic():
 			add("repairs drift while a change waits")
+		case c.Enforcement != Native && !c.automation().Bool("selfHeal"):
+			add("repairs drift without deleting anything")
 		}
 	}
 	return needs

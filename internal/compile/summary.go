@@ -245,7 +245,7 @@ func (c *compiler) describeDrift() string {
 		text += ", except " + strings.Join(exceptions, ", ")
 	}
 	if !c.needsAgent {
-		text += "; by self-heal, which reports no drift and ignores opt-out labels"
+		text += "; by self-heal, which reports no drift, ignores opt-out labels, and can run a Job again"
 	}
 	return text
 }

@@ -31,7 +31,7 @@ resource "argosync_drift_policy" "test" {
   ignore = [{ kind = "Deployment", json_pointers = ["/spec/replicas"] }]
 }
 `
-	useRetryAndIgnore = "rules = [argosync_termination_rule.test.rule, argosync_drift_policy.test.rule]"
+	useRetryAndIgnore = "rules = [argosync_termination_rule.test.rule, argosync_drift_policy.test.rule]\nenforcement = \"native\""
 )
 
 func (f *fleet) attach(kind, name string, arguments ...string) string {

@@ -84,7 +84,7 @@ resource "argosync_drift_policy" "early" {
 }
 `
 	f.run(resource.TestStep{
-		Config: config + f.config(f.manifest(), "rules = [argosync_drift_policy.early.rule, argosync_termination_rule.late.rule]"),
+		Config: config + f.config(f.manifest(), "rules = [argosync_drift_policy.early.rule, argosync_termination_rule.late.rule]", `enforcement = "native"`),
 		ConfigPlanChecks: plans(plancheck.ResourceActionCreate,
 			plancheck.ExpectUnknownValue(address, tfjsonpath.New("patch")),
 			plancheck.ExpectUnknownValue(address, tfjsonpath.New("summary")),

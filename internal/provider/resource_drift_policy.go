@@ -14,8 +14,9 @@ func newDriftPolicy() resource.Resource {
 		description: "Says what happens when the cluster differs from what was last deployed.",
 		arguments: map[string]schema.Attribute{
 			"mode": schema.StringAttribute{
-				Required:            true,
-				MarkdownDescription: "`correct` repairs drift. `warn` only reports it, and needs the agent.",
+				Required: true,
+				MarkdownDescription: "`correct` repairs drift, and `warn` only reports it. Both need the agent, " +
+					"unless you [choose Argo CD's self-heal](../guides/drift.md#argo-cds-self-heal) for `correct`.",
 			},
 			"exclude": schema.DynamicAttribute{
 				Optional: true,
