@@ -60,6 +60,10 @@ func (c *cluster) repair(application, operation document.Document) error {
 		if err != nil {
 			return err
 		}
+		isSelected := func(r document.Document) bool { return r.Kind() == sent.Kind() && r.Text("name") == sent.Name() }
+		if !slices.ContainsFunc(operation.Objects("sync", "resources"), isSelected) {
+			continue
+		}
 		i := slices.IndexFunc(ids, func(id objectID) bool {
 			deployed, _ := document.FromJSON([]byte(id.render(w.objects[id.index].inputs))) // It is our own.
 			return document.Equal(sent, deployed)

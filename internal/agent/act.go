@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -51,26 +52,45 @@ func (c *controller) act(ctx context.Context, target cache.View, d decide.Decisi
 		}
 	}
 
-	steps := []patchStep{{"replace", "/metadata/resourceVersion", d.Application.ResourceVersion}}
-	switch {
-	case d.Action == decide.Start:
-		steps = append(append(steps, clearResult...), patchStep{"add", "/operation", operationFor(d.Application, *d.Record.Intent, target.Policy.Prune, manifests)})
-	case d.Action == decide.Terminate:
+	steps := []patchStep{unchanged(d.Application)}
+	switch d.Action {
+	case decide.Start:
+		operation := operationFor(d.Application, *d.Record.Intent, target.Policy.Prune, manifests)
+		if d.Record.Intent.Purpose.IsRepairOrPrune() {
+			operation.Append(map[string]any{"name": observed.AgentInfo, "value": c.identity()}, "info")
+		}
+		steps = append(append(steps, clearResult...), patchStep{"add", "/operation", operation})
+	case decide.Terminate:
 		steps = append(steps, patchStep{"replace", resultPath + "/phase", observed.Terminating})
-	case len(d.Record.SavedResult) > 0:
-		steps = append(steps, patchStep{"add", resultPath, d.Record.SavedResult})
 	default:
-		steps = append(steps, clearResult...)
-	}
-	// Argo CD looks at a replaced result only when it next compares. A hard refresh that is requested already must stay one.
-	if d.Action == decide.Restore && !d.Application.Refreshing {
-		steps = append(steps, patchStep{"add", "/metadata/annotations/" + strings.ReplaceAll(document.RefreshAnnotation, "/", "~1"), "normal"})
+		steps = append(steps, restoreSteps(d.Application, d.Record.SavedResult)...)
 	}
 	if err := c.patch(ctx, observed.Ref{Name: d.Application.Name}, types.JSONPatchType, steps); err != nil {
 		return fmt.Errorf("%s an operation of %s: %w", d.Action, d.Application.Name, err)
 	}
 	c.announce(target.Ref, d.Application, d.Transitions.OnAction)
 	return nil
+}
+
+// unchanged is the precondition of a patch: that the Application is still as it was judged.
+func unchanged(application *observed.Application) patchStep {
+	return patchStep{"replace", "/metadata/resourceVersion", application.ResourceVersion}
+}
+
+// restoreSteps replace the last operation's result with the saved one, which may be empty, and request a refresh.
+// Argo CD looks at a replaced result only when it next compares.
+func restoreSteps(application *observed.Application, saved json.RawMessage) []patchStep {
+	steps := slices.Clone(clearResult)
+	if len(saved) > 0 {
+		steps = []patchStep{{"add", resultPath, saved}}
+	}
+	switch {
+	case application.Refreshing: // A hard refresh that is requested already must stay one.
+		return steps
+	case application.Unannotated:
+		return append(steps, patchStep{"add", "/metadata/annotations", map[string]any{document.RefreshAnnotation: "normal"}})
+	}
+	return append(steps, patchStep{"add", "/metadata/annotations/" + strings.ReplaceAll(document.RefreshAnnotation, "/", "~1"), "normal"})
 }
 
 // lastResult fetches what the cache has dropped.

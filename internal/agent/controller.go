@@ -36,6 +36,7 @@ type controller struct {
 	events  *events
 	queries *queryQueue
 	watches *watches
+	rounds  *rounds
 	history *historian
 	// rendering lets one call at a time render an Application.
 	rendering keymutex.KeyMutex
@@ -79,6 +80,7 @@ func (c *controller) run(ctx context.Context) error {
 		return err
 	}
 	c.events, c.queries, c.watches = newEvents(ctx, c.Cluster), newQueryQueue(ctx, c.respond, c.pool, c.Log), newWatches(ctx, c.api, c.pool, c.Streams)
+	c.rounds = newRounds(ctx, c.watches.readVersions)
 	c.history = newHistorian(store.In(c.Cluster), c.Log, c.noteFailure, newOutbox(c.queue.Add))
 	c.Log.Info("Watching", "targets", len(c.fleet.Governed()))
 
@@ -188,6 +190,7 @@ func (c *controller) forget(ref observed.Ref) {
 	if t != nil {
 		c.subscribe(ref, t, nil)
 		c.watches.set(ref, nil, nil)
+		c.rounds.set(ref, nil, nil)
 		c.metrics.forget(ref)
 	}
 }

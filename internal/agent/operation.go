@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -38,33 +39,46 @@ func operationFor(application *observed.Application, intent record.Intent, prune
 	if options := optionsFor(application, intent); len(options) > 0 {
 		sync["syncOptions"] = options
 	}
-	switch sources := intent.Inputs.Sources; {
-	case intent.FromSnapshot:
-		sync["manifests"] = manifests
-		if !application.MultiSource {
-			sync["revision"] = sources[0].Revision
-		}
-	case application.MultiSource || len(sources) > 1:
+	if intent.FromSnapshot {
+		sync["manifests"] = append(slices.Clip(manifests), placeholder(intent))
+	}
+	if sources := intent.Inputs.Sources; application.MultiSource || len(sources) > 1 {
 		for _, source := range sources {
 			sync["sources"], sync["revisions"] = append(sync.List("sources"), pin(application, intent, source)), append(sync.List("revisions"), source.Revision)
 		}
-	default:
+	} else {
 		sync["source"], sync["revision"] = pin(application, intent, sources[0]), sources[0].Revision
+	}
+	// Auto-sync holds nothing back. Without sources, every release applies the render that it compares with.
+	if intent.Purpose == record.Repair && application.AutoSync {
+		delete(sync, "source")
+		delete(sync, "sources")
 	}
 	operation["sync"] = sync
 	return operation
 }
 
+// placeholder is a manifest that a repair sends along and does not apply. Argo CD compares with a repair's manifests until
+// its result is replaced. Should no agent be left to do that, this one keeps the Application OutOfSync, and so auto-sync does.
+func placeholder(intent record.Intent) string {
+	namespace := cmp.Or(intent.Objects[0].Namespace, intent.Inputs.Destination.Namespace, "default")
+	metadata := map[string]any{"name": "argosync-repair-in-progress", "namespace": namespace}
+	return string(document.Document{"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata}.JSON())
+}
+
 // pin writes one source of an operation. Sources that are desired anyway stay as the spec has them, so that the sync
 // applies the render that Argo CD compares with.
 func pin(application *observed.Application, intent record.Intent, source change.Source) document.Document {
+	// The name also keeps auto-sync from taking a repair from the snapshot for its own try at these sources.
+	if intent.FromSnapshot || intent.OwnRender {
+		return change.Uncached(source.Document(), intent.ID)
+	}
 	isDesired := application.Desired.WithSources(intent.Inputs.Sources).Equal(application.Desired)
 	// With manifest-generate-paths, Argo CD renames the cached render of the revisions that it reports to those that a sync asks for.
 	// A chart's exact version keeps it from that only where nothing else differs, and never for an oci:// source.
 	mayBeRenamed := application.ReusesRenders && (!isDesired || source.IsOCI())
 	// A hard refresh leaves the cached renders of other revisions as they were. Argo CD 2.14 keeps a pinned ref's apart too.
-	hasRef := slices.ContainsFunc(intent.Inputs.Sources, func(s change.Source) bool { return s.Ref != "" })
-	mayBeStale := intent.Purpose == record.Rollout && intent.Inputs.Render != "" && (!isDesired || hasRef)
+	mayBeStale := intent.Purpose == record.Rollout && intent.Inputs.Render != "" && (!isDesired || intent.Inputs.HasRef())
 
 	if intent.Purpose == record.Repair || isDesired && !application.ReusesRenders && !mayBeStale {
 		return source.Document()
@@ -84,8 +98,8 @@ func optionsFor(application *observed.Application, intent record.Intent) []strin
 		// Argo CD 2.14 can judge by the diff of the spec, and then skips what differs only from the pinned inputs.
 		options = without(options, "ApplyOutOfSyncOnly")
 	}
-	wanted := application.Desired.Settings.Namespace
-	if intent.Purpose.IsRepairOrPrune() || wanted != "" && wanted != intent.Inputs.Settings.Namespace {
+	holdsMetadata := application.NamespaceMetadata != nil && !application.SyncsNamespaceAs(intent.Inputs.Settings)
+	if !intent.CreatesNamespace && (intent.Purpose.IsRepairOrPrune() || holdsMetadata) {
 		options = without(options, "CreateNamespace") // It applies the spec's metadata to the Namespace.
 	}
 	// An ignored field is no drift, so a repair must leave it. Argo CD's own settings can ignore fields too.

@@ -28,10 +28,11 @@ func expectFields(t *testing.T, got any, fields string) {
 
 func TestOperationForEachPurpose(t *testing.T) {
 	const (
-		asSpec   = "source: {repoURL: charts, chart: app, targetRevision: '*'}, revision: v2, "
-		pinned   = "source: {repoURL: charts, chart: app, targetRevision: v1}, revision: v1, "
-		respects = "syncOptions: [RespectIgnoreDifferences=true], "
-		partial  = "syncStrategy: {apply: {}}, resources: [{kind: Service, namespace: web, name: api}], "
+		asSpec    = "source: {repoURL: charts, chart: app, targetRevision: '*'}, revision: v2, "
+		pinned    = "source: {repoURL: charts, chart: app, targetRevision: v1}, revision: v1, "
+		ownRender = "source: {repoURL: charts, chart: app, targetRevision: '*', name: '@argosync-id'}, "
+		respects  = "syncOptions: [RespectIgnoreDifferences=true], "
+		partial   = "syncStrategy: {apply: {}}, resources: [{kind: Service, namespace: web, name: api}], "
 	)
 	settings := change.Settings{Options: []string{"ApplyOutOfSyncOnly=true", "CreateNamespace=true"}}
 	application := &observed.Application{Desired: chartAt("v2")}
@@ -46,7 +47,12 @@ func TestOperationForEachPurpose(t *testing.T) {
 		"pruning":          {record.Intent{Purpose: record.Prune}, "v1", pinned + partial + "prune: true"},
 		"rollback":         {record.Intent{Purpose: record.Rollback}, "v1", pinned + "prune: true, syncOptions: [CreateNamespace=true]"},
 		"from the render":  {record.Intent{Purpose: record.Repair}, "v2", asSpec + partial + respects},
-		"from a snapshot":  {record.Intent{Purpose: record.Repair, FromSnapshot: true}, "v1", partial + respects + "revision: v1, manifests: ['{}']"},
+		"from a snapshot": {record.Intent{Purpose: record.Repair, FromSnapshot: true}, "v1", partial + respects + "revision: v1, " + ownRender + `manifests: ['{}',
+			'{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"argosync-repair-in-progress","namespace":"web"}}']`},
+		"from a new render": {record.Intent{Purpose: record.Repair, OwnRender: true}, "v2", ownRender + partial + respects + "revision: v2"},
+		"with the namespace": {
+			record.Intent{Purpose: record.Repair, CreatesNamespace: true}, "v2", asSpec + partial + "syncOptions: [CreateNamespace=true, RespectIgnoreDifferences=true]",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			intent := c.intent
@@ -91,11 +97,20 @@ func TestSyncGetsItsOwnRenderWhereArgoCDWouldReuseOne(t *testing.T) {
 
 func TestHeldNamespaceMetadataIsNotApplied(t *testing.T) {
 	application := &observed.Application{Desired: chartAt("v2"), SyncOptions: []string{change.RespectIgnored}}
-	application.Desired.Settings = change.Settings{Options: []string{"CreateNamespace=true", "Replace=true"}, Namespace: "held"}
+	// The spec's own options do not matter, since the sync has others.
+	application.NamespaceMetadata = document.Document{"labels": map[string]any{"tier": "held"}}
 	intent := record.Intent{Purpose: record.Rollback, Inputs: chartAt("v1")}
 	intent.Inputs.Settings = change.Settings{Options: []string{"CreateNamespace=true", "PruneLast=true"}, Namespace: "deployed"}
 	if got := fmt.Sprint(optionsFor(application, intent)); got != "[PruneLast=true RespectIgnoreDifferences=true]" {
 		t.Errorf("got %s", got)
+	}
+}
+
+func TestRepairUnderAutoSyncPinsNoSource(t *testing.T) {
+	intent := record.Intent{Purpose: record.Repair, Inputs: chartAt("v1")}
+	sync := operationFor(&observed.Application{AutoSync: true, Desired: intent.Inputs}, intent, false, nil).Clone().Object("sync")
+	if sync["source"] != nil || sync["revision"] != "v1" {
+		t.Errorf("got %v", sync)
 	}
 }
 

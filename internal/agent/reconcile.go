@@ -32,7 +32,7 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref, hold error
 	meta := c.fleet.Meta(ref)
 	if meta == nil || meta.Policy == "" || meta.Deleting || !c.Selector.Matches(labels.Set(meta.Labels)) {
 		c.forget(ref)
-		return c.writeAll(ctx, ref, c.removeStatus(ref, meta))
+		return c.writeAll(ctx, ref, c.restoreLeftovers(ref, meta)) && c.writeAll(ctx, ref, c.removeStatus(ref, meta))
 	}
 	target, found := c.fleet.View(ref)
 	if !found || target.Ref != ref || target.Meta.Policy == "" {
@@ -49,9 +49,11 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref, hold error
 	}, &t.memory)
 	took := time.Since(began)
 	c.subscribe(ref, t, out.Consulted)
-	c.watches.set(ref, out.Watches, func(signal decide.Signal) {
-		c.deliver(ref, t, true, func(m *decide.Memory) { m.AddSignal(signal) })
-	})
+	deliver := func(signal decide.Signal) {
+		c.deliver(ref, t, !signal.Polled, func(m *decide.Memory) { m.AddSignal(signal) })
+	}
+	c.watches.set(ref, out.Watches, deliver)
+	c.rounds.set(ref, out.Polls, deliver)
 	if !out.Wake.IsZero() {
 		c.queue.AddAfter(ref, time.Until(out.Wake))
 	}

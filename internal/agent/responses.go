@@ -45,7 +45,9 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 	case decide.Check:
 		response.Reading = c.endpoints.Read(ctx, *query.Check)
 	case decide.Live:
-		response.Report, response.Err = c.inspect(ctx, query)
+		if response.Report, response.Err = c.inspect(ctx, query); response.Err == nil {
+			response.SeparatesPinnedRefs, response.Err = c.separatesPinnedRefs(ctx, response.Report)
+		}
 	}
 	if response.Err != nil {
 		response.FromArgoCD = errors.Is(response.Err, argocd.ErrRejected) || errors.Is(response.Err, argocd.ErrFailed)

@@ -5,6 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/version"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -24,6 +27,9 @@ func (c *controller) inspect(ctx context.Context, query decide.Query) (snapshot.
 		return snapshot.Report{}, fmt.Errorf("Argo CD does not answer: %w", err) //nolint:staticcheck // It is a name.
 	}
 	next, report := snapshot.Inspect(stored.Snapshot, query.Deployment, resources)
+	if report.Incomplete {
+		return snapshot.Report{}, errors.New("Argo CD lists other objects than the Application's status does") //nolint:staticcheck // It is a name.
+	}
 	if !reflect.DeepEqual(next, stored.Snapshot) {
 		record := c.fleet.Record(name)
 		if record == nil {
@@ -41,8 +47,28 @@ func (c *controller) inspect(ctx context.Context, query decide.Query) (snapshot.
 	return report, err
 }
 
+// separatesPinnedRefs fills in the Response field of that name, if a repair of the report's drift could use the render.
+func (c *controller) separatesPinnedRefs(ctx context.Context, report snapshot.Report) (bool, error) {
+	has := func(match snapshot.Match) bool {
+		return slices.ContainsFunc(report.Drifted, func(d snapshot.Drifted) bool { return d.Render == match })
+	}
+	if !has(snapshot.Same) && !has(snapshot.SameAsFarAsSeen) {
+		return false, nil
+	}
+	// A release that is not known counts as old. That costs a hard refresh, and only for such a Secret would it cost the repair.
+	release, err := c.api.client().Version(ctx)
+	if err != nil && has(snapshot.SameAsFarAsSeen) {
+		return false, fmt.Errorf("Argo CD does not answer: %w", err) //nolint:staticcheck // It is a name.
+	}
+	parsed, _ := version.ParseGeneric(release)
+	return parsed == nil || !parsed.AtLeast(version.MajorMinor(3, 6)), nil
+}
+
 // manifestsFor reads what a repair from the snapshot applies.
 func (c *controller) manifestsFor(ctx context.Context, d decide.Decision) ([]string, error) {
+	if own := d.Record.Intent.Manifest; own != nil {
+		return []string{string(own.JSON())}, nil
+	}
 	stored, err := store.In(c.Cluster).LoadSnapshot(ctx, d.Application.Name)
 	if err != nil {
 		return nil, err

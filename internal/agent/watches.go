@@ -118,7 +118,7 @@ func (ws *watches) stream(ctx context.Context, w *watch, name observed.Name) {
 		ws.api.metrics.requested("stream", nil)
 		ws.api.stream(ctx, func(ctx context.Context, client *argocd.Client) {
 			// Proxies end idle streams, so that is no fault. The poll after each attempt reports what is one.
-			_ = client.WatchResourceTree(ctx, name.Namespace, name.Name, func(nodes []argocd.Node) { ws.report(w, nodes, nil) },
+			_ = client.WatchResourceTree(ctx, name.Namespace, name.Name, func(nodes []argocd.Node) { ws.report(w, versionsOf(nodes), nil) },
 				func() { ws.gaps.AddAfter(w, streamWarmUp) })
 		})
 		select {
@@ -148,13 +148,8 @@ func (ws *watches) pollInTurn(queue workqueue.TypedDelayingInterface[*watch]) {
 }
 
 func (ws *watches) poll(w *watch, name observed.Name) {
-	var nodes []argocd.Node
-	var err error
-	_, refusal := ws.pool.Run(ws.ctx, budget.Work{Owner: "polls", Timeout: queryTimeout, Do: func(ctx context.Context) {
-		nodes, err = ws.api.client().ResourceTree(ctx, name.Namespace, name.Name)
-		ws.api.metrics.requested("poll", err)
-	}})
-	ws.report(w, nodes, cmp.Or(refusal, err))
+	versions, err := ws.readVersions(name)
+	ws.report(w, versions, err)
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	switch {
@@ -166,19 +161,37 @@ func (ws *watches) poll(w *watch, name observed.Name) {
 	}
 }
 
-func (ws *watches) report(w *watch, nodes []argocd.Node, err error) {
+// versionReader returns the resourceVersion of each live object of an Application.
+type versionReader func(observed.Name) (map[manifest.Object]string, error)
+
+func (ws *watches) readVersions(name observed.Name) (map[manifest.Object]string, error) {
+	var nodes []argocd.Node
+	var err error
+	_, refusal := ws.pool.Run(ws.ctx, budget.Work{Owner: "polls", Timeout: queryTimeout, Do: func(ctx context.Context) {
+		nodes, err = ws.api.client().ResourceTree(ctx, name.Namespace, name.Name)
+		ws.api.metrics.requested("poll", err)
+	}})
+	if err = cmp.Or(refusal, err); err != nil {
+		return nil, fmt.Errorf("Argo CD does not answer: %s", observed.Brief(err.Error())) //nolint:staticcheck // It is a name.
+	}
+	return versionsOf(nodes), nil
+}
+
+func versionsOf(nodes []argocd.Node) map[manifest.Object]string {
+	versions := make(map[manifest.Object]string, len(nodes))
+	for _, node := range nodes {
+		versions[node.Object] = node.ResourceVersion
+	}
+	return versions
+}
+
+func (ws *watches) report(w *watch, versions map[manifest.Object]string, err error) {
 	ws.mu.Lock()
 	expected, wasFailing := w.Watch, w.failing
 	w.failing = err != nil
 	ws.mu.Unlock()
-	signal := decide.Signal{Application: expected.Application}
-	if err != nil {
-		signal.Err = fmt.Errorf("Argo CD does not answer: %s", observed.Brief(err.Error())) //nolint:staticcheck // It is a name.
-	} else {
-		versions := make(map[manifest.Object]string, len(nodes))
-		for _, node := range nodes {
-			versions[node.Object] = node.ResourceVersion
-		}
+	signal := decide.Signal{Application: expected.Application, Err: err}
+	if err == nil {
 		signal.Versions = snapshot.VersionsOf(expected.Objects, versions)
 	}
 	if wasFailing != (err != nil) || err == nil && signal.Versions != expected.Versions {

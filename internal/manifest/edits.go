@@ -39,6 +39,14 @@ func (l Live) TakenOver(rendered document.Document, compared Resource) []Field {
 	})
 }
 
+// Lacks lists the fields of a render that the live object does not have, and that Argo CD is not listed as having written.
+// Kubernetes leaves no trace of a removal, so each was either removed or never applied.
+func (l Live) Lacks(rendered document.Document, compared Resource) []Field {
+	return l.search(rendered, func(path fieldpath.Path, want, got any) bool {
+		return got == nil && !isEmpty(want) && !l.argoCD.Has(path) && !l.isArgoCDsWork(path, got) && !compared.hides(path, want, got)
+	})
+}
+
 // Has reports whether the live object has every value of a render. Argo CD can call such an object OutOfSync.
 func (l Live) Has(rendered document.Document, compared Resource) bool {
 	return len(l.search(rendered, func(path fieldpath.Path, want, got any) bool {

@@ -40,10 +40,7 @@ func NewLive(object document.Document) Live {
 	programCounts := !applies || object.Text("apiVersion") == rbacVersion
 	kubectlAt, serverSideAt, clientSideAt := "", "", ""
 	for _, entry := range entries {
-		manager, isApply, fields := entry.Text("manager"), entry.Text("operation") == "Apply", fieldpath.NewSet()
-		if fields.FromJSON(bytes.NewReader(entry.Object("fieldsV1").JSON())) != nil {
-			continue
-		}
+		manager, isApply, fields := entry.Text("manager"), entry.Text("operation") == "Apply", fieldsOf(entry)
 		// The controller also writes the status of an Application that another deploys.
 		isProgram := manager == controllerProgram && object.Kind() != document.KindApplication || programCounts && manager == anyProgram
 		switch {
@@ -65,6 +62,15 @@ func NewLive(object document.Document) Live {
 	}
 	l.byKubectl = kubectlAt != "" && kubectlAt >= l.AppliedAt
 	return l
+}
+
+// fieldsOf returns the fields of one manager's entry, or none if they cannot be read.
+func fieldsOf(entry document.Document) *fieldpath.Set {
+	fields := fieldpath.NewSet()
+	if fields.FromJSON(bytes.NewReader(entry.Object("fieldsV1").JSON())) != nil {
+		return fieldpath.NewSet()
+	}
+	return fields
 }
 
 // LastApplied returns the manifest of Argo CD's client-side apply, or nil if the object has none to be trusted.

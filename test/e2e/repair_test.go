@@ -332,39 +332,19 @@ func TestCrashDuringARepairLeavesNothingToActOn(t *testing.T) {
 	s.deploy()
 	s.holdCommit()
 	deployment := s.field(deployments, s.Name+"-prod", "metadata", "uid")
-	crash := func() {
-		s.refuseWrites("has(object.status.operationState) && !has(object.operation) && has(oldObject.status.operationState) && "+
-			"has(oldObject.status.operationState.operation.sync.manifests) && !has(object.status.operationState.operation.sync.manifests)", func() {
-			s.editMessage("prod")
-			s.awaitRuns("1.0.0", "first", "prod")
-			sandboxtest.Eventually(t, func() error {
-				return containsAll(string(s.application("prod").JSON()), `"requiresPruning":true`)
-			})
-			agent.Kill()
-		})
-	}
-	restart := func() {
-		must(t, s.Kube().CoordinationV1().Leases(sandbox.AgentNamespace).Delete(t.Context(), "argosync-agent-"+s.Name, metav1.DeleteOptions{}))
-		must(t, agent.Start())
-		sandboxtest.Eventually(t, func() error {
-			if status := s.application("prod").Object("status").JSON(); bytes.Contains(status, []byte("requiresPruning")) || bytes.Contains(status, []byte(`"manifests"`)) {
-				return fmt.Errorf("the repair's result is still there: %+v", s.status("prod"))
-			}
-			return nil
-		})
-	}
-
-	crash()
-	restart()
+	s.killDuringRepair(agent)
+	s.restart(agent)
+	s.awaitNoRepairResult()
 	s.await("prod", status.ManualChange, "values")
 	s.awaitQuiet("prod")
 	must(t, s.runs("prod", "1.0.0", "first"))
 
-	crash()
+	s.killDuringRepair(agent)
 	s.Sync(t, s.app("prod"))
 	s.awaitRuns("1.0.0", "held", "prod")
 	s.WaitHealthy(t, s.app("prod"))
-	restart()
+	s.restart(agent)
+	s.awaitNoRepairResult()
 	s.await("prod", status.UpToDate)
 	s.awaitRepair("prod", "1.0.0", "held")
 	if now := s.field(deployments, s.Name+"-prod", "metadata", "uid"); now != deployment || strings.Count(s.timeline.order("rollout"), "prod") != 1 {

@@ -55,6 +55,11 @@ func (in Inputs) WithSources(sources []Source) Inputs {
 	return in
 }
 
+// HasRef reports whether a source lends its files to the others.
+func (in Inputs) HasRef() bool {
+	return slices.ContainsFunc(in.Sources, func(s Source) bool { return s.Ref != "" })
+}
+
 // Revisions lists the resolved revision of each source.
 func (in Inputs) Revisions() []string {
 	revisions := make([]string, len(in.Sources))

@@ -33,8 +33,8 @@ func NewSettings(options []string, namespaceMetadata document.Document, ignoreDi
 			s.Options = append(s.Options, option)
 		}
 	}
-	if namespaceMetadata != nil && slices.Contains(options, CreateNamespace) {
-		s.Namespace = document.Digest(namespaceMetadata.TextMap("labels"), namespaceMetadata.TextMap("annotations"))
+	if slices.Contains(options, CreateNamespace) {
+		s.Namespace = NamespaceDigest(namespaceMetadata)
 	}
 	if !slices.Contains(options, RespectIgnored) {
 		return s
@@ -47,6 +47,14 @@ func NewSettings(options []string, namespaceMetadata document.Document, ignoreDi
 		}
 	}
 	return s
+}
+
+// NamespaceDigest returns the digest of a managedNamespaceMetadata, or "" for none.
+func NamespaceDigest(metadata document.Document) string {
+	if metadata == nil {
+		return ""
+	}
+	return document.Digest(metadata.TextMap("labels"), metadata.TextMap("annotations"))
 }
 
 // SameOptions reports whether both have the same sync options, in any order.

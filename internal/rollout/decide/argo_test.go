@@ -143,6 +143,13 @@ func (c *argo) editByHand(a *application) {
 	}
 }
 
+// addByHand adds a key to the ConfigMap, or takes it out again.
+func (c *argo) addByHand(a *application, added bool) {
+	if a.live.applies > 0 {
+		a.live.added, a.live.writes = added, a.live.writes+1
+	}
+}
+
 // recreate deletes an Application with its objects, and makes it again as its set would.
 func (c *argo) recreate(a *application) {
 	meta := observed.Meta{Name: a.Name, UID: fmt.Sprint(a.Name.Name, c.version), Labels: a.Labels}

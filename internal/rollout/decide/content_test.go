@@ -102,12 +102,14 @@ type cluster struct {
 	// content is what Argo CD has applied. It is zero before the first sync.
 	content
 	edited, secretDeleted bool
+	// added is a key that a person has added to the ConfigMap. It leaves that Synced, and outlasts a sync.
+	added bool
 	// applies and writes count those of Argo CD, and those of anyone.
 	applies, writes int
 }
 
 func (c *cluster) apply(applied content) {
-	*c = cluster{content: applied, applies: c.applies + 1, writes: c.writes + 1}
+	*c = cluster{content: applied, added: c.added, applies: c.applies + 1, writes: c.writes + 1}
 }
 
 // outOfSync compares as Argo CD does.
@@ -137,6 +139,11 @@ func (c cluster) resources(rendered content) []manifest.Resource {
 		r := &resources[i]
 		if r.Modified, r.Predicted = slices.Contains(c.outOfSync(rendered), r.Object), r.Desired; c.applies > 0 && (r.Object != secret || !c.secretDeleted) {
 			r.Live = c.liveObject(applied[i], c.edited && r.Object == configMap)
+			if c.added && r.Object == configMap {
+				fields := map[string]any{"f:data": map[string]any{"f:added": map[string]any{}}}
+				r.Live.Set("yes", "data", "added")
+				r.Live.Append(map[string]any{"manager": "kubectl-patch", "fieldsV1": fields}, "metadata", "managedFields")
+			}
 			r.Normalized = r.Live
 		}
 	}

@@ -45,6 +45,7 @@ type Output struct {
 	Refreshes []Refresh
 	Queries   []Query
 	Watches   []Watch
+	Polls     []Poll
 	// Consulted lists what the pass looked up in the Fleet, whether it exists or not.
 	Consulted []observed.Ref
 	// Wake is when to decide again even if nothing changes, or the zero time.

@@ -86,13 +86,17 @@ type objectMemory struct {
 	trying    string
 	steppedAt passNumber
 
-	comparison comparison
-	queries    map[Topic]*queryMemory
-	watching   watching
-	rendered   knownRender
-	diff       lastDiff
+	comparison  comparison
+	queries     map[Topic]*queryMemory
+	watching    watching
+	polling     polling
+	renderCheck renderCheck
+	rendered    knownRender
+	diff        lastDiff
 	// repairs counts those that have ended.
 	repairs int
+	// failedComparisons counts the passes in which Argo CD could not compare the Application.
+	failedComparisons int
 	// shown is the last status from a real comparison.
 	shown *status.Status
 }

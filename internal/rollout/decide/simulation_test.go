@@ -225,8 +225,10 @@ func (s *simulation) disturb(a *application) {
 	case 13:
 		s.builds[s.head.chart]++
 		s.hardRefresh(a)
-	case 14, 15, 16, 17:
+	case 14, 15, 16:
 		s.editByHand(a)
+	case 17:
+		s.addByHand(a, !a.live.added)
 	case 18:
 		s.commit(true)
 		s.poll(a.Name.Name)
@@ -295,7 +297,7 @@ func (s *simulation) drain() {
 				s.syncByHand(a)
 			}
 			if a.live.chart != s.head.chart || a.live.image != s.head.image || report.State != status.Settled && report.Reason != status.ManualChange ||
-				s.policy.Drift != nil && a.live.edited {
+				s.policy.Drift != nil && (a.live.edited || a.live.added != (len(report.Drift) > 0)) {
 				behind = a
 			}
 		}

@@ -1,6 +1,7 @@
 package decide
 
 import (
+	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -18,23 +19,36 @@ func (s *survey) orRepair(a *app, idle state) state {
 		return idle
 	}
 	due, reportAfter, followUps := s.dueRepairs(a)
+	why := idle.then(followUps...)
 	intent := record.Intent{Purpose: record.Repair, Inputs: *a.record.Baseline, Objects: due[fromSnapshot], FromSnapshot: true}
 	if len(due[fromRender]) > 0 {
-		intent = record.Intent{Purpose: record.Repair, Inputs: a.record.Baseline.WithSources(a.Desired.Sources), Objects: due[fromRender]}
+		intent = record.Intent{Purpose: record.Repair, Inputs: a.record.Baseline.WithSources(a.Desired.Sources), Objects: due[fromRender], OwnRender: a.syncHasOwnRender()}
+	}
+	if len(intent.Objects) == 0 {
+		return idle.name.with(why)
+	}
+	if intent = a.withNamespace(intent); intent.Manifest != nil {
+		if turn := nextRepair(repairsOf(&a.record.Drift, intent.Objects[0])); s.Now.Before(turn) {
+			return idle.name.with(why.then(lookAgainAt(turn)))
+		}
 	}
 	intent.Summary = enumerate(intent.Objects)
 
-	switch why := idle.then(followUps...); {
-	case len(intent.Objects) == 0:
-		return idle.name.with(why)
-	case a.live.at.Before(reportAfter):
+	if !intent.FromSnapshot {
+		hard := slices.ContainsFunc(a.drift.repairable, func(d repairable) bool {
+			return slices.Contains(intent.Objects, d.Object) && a.needsHardRefresh(d.Drifted, s.Now)
+		})
+		checkedAt, refresh := a.renderCheckedAt(s.Now, hard)
+		if refresh != nil {
+			return idle.name.with(why.then(refresh))
+		}
+		reportAfter = latest(reportAfter, checkedAt)
+	}
+	if a.live.at.Before(reportAfter) {
 		forgetReport := func(*pass) { a.memory.queries[Live].response = nil }
 		return idle.name.with(why.then(forgetReport, lookAgainAt(s.Now)))
-	case !intent.FromSnapshot && !a.reportsTruly():
-		return idle.name.with(why.then(func(p *pass) { p.refresh(a) }))
-	default:
-		return repairDue.starting(intent, why)
 	}
+	return repairDue.starting(intent, why)
 }
 
 // dueRepairs sorts the objects whose turn it is by origin, and says how recent a report on them has to be.

@@ -32,6 +32,9 @@ type repairable struct {
 // controlDrift records how the cluster differs from the snapshot, and what of that can be repaired.
 func (u update) controlDrift() {
 	r := &u.record
+	if u.Error != "" { // What Argo CD has said of the objects meanwhile may be of the comparison that failed.
+		u.memory.failedComparisons++
+	}
 	if u.policy().Drift == nil || r.Baseline == nil || r.New {
 		r.Drift, u.drift.unchecked = record.Drift{}, u.policy().Drift != nil && !r.New
 		return
@@ -41,6 +44,9 @@ func (u update) controlDrift() {
 		r.Drift.Released = nil
 	}
 	u.keepWatch()
+	u.keepPoll()
+	u.keepNamespaceMetadata()
+	u.followRefreshes()
 	if limit := u.driftLimit(); limit != "" {
 		u.drift.notes, u.drift.unchecked = []string{limit}, true
 	}
@@ -54,7 +60,10 @@ func (u update) controlDrift() {
 		r.Drift.Objects = u.driftByStatus()
 	}
 	if u.inspection != notDue && u.inspection != awaited && len(r.Drift.Objects) == 0 {
-		r.Drift.Error = ""
+		r.Drift.Error, r.Drift.Namespace = "", ""
+	}
+	if note := u.explainNamespace(); note != "" {
+		u.drift.notes = append(u.drift.notes, note)
 	}
 	if r.Drift.Error != "" {
 		u.drift.notes = append(u.drift.notes, r.Drift.Error)
@@ -71,6 +80,8 @@ func (a *app) driftLimit() string {
 		return "drift control is limited, because " + a.inspectionError
 	case a.memory.watching.latest.Err != nil:
 		return "drift control is limited, because " + a.memory.watching.latest.Err.Error()
+	case a.memory.polling.err != nil:
+		return "drift control is limited, because " + a.memory.polling.err.Error()
 	case a.record.Content.TooLarge && !a.lacksSnapshot():
 		return "drift control is limited and nothing is repaired, because " + snapshot.ErrTooLarge.Error() + "; divide the Application"
 	}
@@ -82,7 +93,7 @@ func (u update) driftByInspection() (drifted []record.DriftedObject, found []rep
 		if u.leavesAlone(d.Object) {
 			continue
 		}
-		described, from := record.DriftedObject{Object: d.Object, Deleted: d.Version == ""}, nowhere
+		described, from := record.DriftedObject{Object: d.Object, Deleted: d.Version == "", Added: d.OnlyAdded}, nowhere
 		for _, field := range d.Fields[:min(len(d.Fields), reportedFields)] {
 			described.Fields = append(described.Fields, field.Pointer)
 		}
@@ -98,8 +109,9 @@ func (u update) driftByInspection() (drifted []record.DriftedObject, found []rep
 }
 
 // driftByStatus is all that can be told without the Argo CD API: the objects that are OutOfSync with nothing pending.
+// The status says nothing of added fields, so what was known of those stays.
 func (a *app) driftByStatus() []record.DriftedObject {
-	var drifted []record.DriftedObject
+	drifted := where(a.record.Drift.Objects, func(d record.DriftedObject) bool { return d.Added && !slices.Contains(a.OutOfSync, d.Object) })
 	for _, object := range a.OutOfSync {
 		excluded := slices.ContainsFunc(a.policy().Drift.Exclude, func(e rule.Exclusion) bool { return len(e.Labels) == 0 && e.Matches(object) })
 		if !excluded && !a.leavesAlone(object) {
@@ -132,5 +144,5 @@ func (u update) noteReleases() {
 // forgetDrift is for a new baseline.
 func (u update) forgetDrift() {
 	drift := u.record.Drift
-	u.record.Drift = record.Drift{Repairs: drift.Repairs, ReleasedBy: drift.ReleasedBy}
+	u.record.Drift = record.Drift{Repairs: drift.Repairs, ReleasedBy: drift.ReleasedBy, NamespaceMetadata: drift.NamespaceMetadata}
 }

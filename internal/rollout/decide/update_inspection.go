@@ -24,14 +24,14 @@ const (
 )
 
 // inspect takes the snapshot of a new deployment, and compares the cluster and the desired render with it.
-// It asks Argo CD only when the Application's status, or a watch, shows that something may have changed.
+// It asks Argo CD only when the Application's status, a watch or a poll shows that something may have changed.
 func (u update) inspect() {
 	r := &u.record
 	idle := u.fresh && !u.Operation.Active() && !r.Attempt.Unfinished() && r.Rollback == nil
 	if u.target != u.pass.own || r.Baseline == nil || r.New || !idle || !deploysTo(u.Application, *r.Baseline) {
 		return
 	}
-	if u.Synced && u.judging != nil && !u.lacksSnapshot() { // An inert commit needs no inspection.
+	if u.Synced && u.judging != nil && !u.lacksSnapshot() && !u.memory.polling.changed { // An inert commit needs no inspection.
 		return
 	}
 	if !u.needsInspection() {
@@ -54,6 +54,9 @@ func (u update) inspect() {
 		u.inspection, u.inspectionError, u.live = unavailable, u.live.Err.Error(), nil
 	default:
 		report, followsSync := u.live.Report, u.hasJustDeployed(u.now)
+		if u.Synced && !u.lacksSnapshot() && r.Content.Render == "" { // To look for drift must bring no change that Argo CD does not show.
+			report.Rerendered = nil
+		}
 		r.Content.Snapshot, r.Content.Whole = r.Deployment, u.policy().Drift != nil
 		r.Content.TooLarge, r.Content.HasSecrets, r.Content.IgnoresSecrets = report.TooLarge, report.HasSecrets, report.IgnoresSecrets
 		u.inspection = inspected
@@ -86,7 +89,7 @@ func (a *app) hasSameInputs() bool {
 
 func (a *app) needsInspection() bool {
 	r := &a.record
-	if a.policy().Drift != nil && (!a.Synced || !a.hasSameInputs() || len(r.Drift.Objects) > 0) {
+	if a.policy().Drift != nil && (!a.Synced || !a.hasSameInputs() || len(r.Drift.Objects) > 0 || a.memory.polling.changed) {
 		return true
 	}
 	return a.lacksSnapshot() || a.hasSameInputs() && (!a.Synced || r.Content.Render != "")
@@ -95,12 +98,15 @@ func (a *app) needsInspection() bool {
 // askLive returns the report on the present comparison, once it has come.
 func (u update) askLive() *Response {
 	c, r := &u.memory.comparison, &u.record
-	subject := fmt.Sprint(r.Deployment, c.desired, c.outcome, c.hardRefresh, u.pass.Target.PolicyDigest, u.hasSameInputs(), u.memory.repairs)
+	subject := fmt.Sprint(r.Deployment, c.desired, c.outcome, c.hardRefresh, u.pass.Target.PolicyDigest, u.hasSameInputs(), u.memory.repairs, u.memory.failedComparisons)
 	if u.Refreshing { // Argo CD is about to replace what it would answer.
 		return u.memory.responseOn(Live, subject)
 	}
 	if w := &u.memory.watching; w.signalledAt.IsZero() {
 		w.signalledAt = u.now
+	}
+	if p := &u.memory.polling; p.changedAt.IsZero() {
+		p.changedAt = u.now
 	}
 	return u.pass.ask(u.app, Live, subject, u.reportMaxAge(), func(q *Query) {
 		// After a restart or a commit, a whole fleet asks at once. An edit or a sync must not wait behind that.
@@ -111,7 +117,10 @@ func (u update) askLive() *Response {
 
 func (a *app) deployment() snapshot.Deployment {
 	r, op := &a.record, a.Operation
-	d := snapshot.Deployment{Key: r.Deployment, SameInputs: a.hasSameInputs(), Drift: a.policy().Drift}
+	d := snapshot.Deployment{
+		Key: r.Deployment, SameInputs: a.hasSameInputs(), Drift: a.policy().Drift, Options: r.Baseline.Settings.Options,
+		Renders: len(a.Objects) > 0, Exists: len(a.Objects) > 0 && !a.Absent && !a.MayBePartial,
+	}
 	for _, repairs := range r.Drift.Repairs {
 		d.Repaired = append(d.Repaired, repairs.Object)
 	}
@@ -133,9 +142,10 @@ func (a *app) otherOwner(object manifest.Object) string {
 	return ""
 }
 
-// mayHideChange reports whether an inspection that is under way could find a change that a later wave waits for.
+// mayHideChange reports whether an inspection that is under way, or has failed, could find a change that a later wave waits for.
 func (a *app) mayHideChange() bool {
-	if a.inspection != awaited || a.Synced || !a.hasSameInputs() {
+	isOpen := a.inspection == awaited || a.inspection == unavailable && a.inspectionError != noAccount
+	if !isOpen || a.Synced || !a.hasSameInputs() {
 		return false
 	}
 	return a.shipsRenders() || a.has(func(c *pendingChange) bool { return c.inert && !c.manual })

@@ -16,7 +16,7 @@ type origin int
 const (
 	nowhere origin = iota
 	// fromRender is the render of Argo CD's last comparison, which has been seen to have the object as it was deployed.
-	// It is the second choice: a hard refresh between the request and the sync would replace it.
+	// It is the second choice, since Argo CD can replace it at any moment.
 	fromRender
 	// fromSnapshot sends the manifests along. Argo CD compares with those until the operation's result is replaced.
 	fromSnapshot
@@ -29,15 +29,20 @@ const (
 	renderLasts = time.Minute
 )
 
+// hazards has the cause that a status gives for each.
+var hazards = map[snapshot.Hazard]string{
+	snapshot.Recreates: "to apply it again, Argo CD would delete it; put it back by hand, or sync it in Argo CD",
+	snapshot.Cascades:  "putting these fields back could make a controller delete objects; put them back by hand, or sync it in Argo CD",
+	snapshot.RunsAgain: "a repair would run it again; sync it in Argo CD if it should run",
+	snapshot.KeepsList: "Argo CD cannot sync a custom resource's list while a field of its items is ignored; put it back by hand",
+}
+
 // originOf returns where the content that was deployed can be had, or why it cannot.
 func (u update) originOf(d snapshot.Drifted) (origin, string) {
 	if obstacle := u.obstacleTo(d); obstacle != "" {
 		return nowhere, obstacle
 	}
-	rendersSame := d.Render == snapshot.Same
-	if turnedAt, found := u.memory.comparison.turnedAt[d.Object]; found && d.Render == snapshot.SameAsFarAsSeen {
-		rendersSame = u.now.Before(turnedAt.Add(renderLasts))
-	}
+	doubt := u.doubtAboutRender(d)
 	var snapshotLacks string
 	switch {
 	case d.IsSecret():
@@ -49,16 +54,20 @@ func (u update) originOf(d snapshot.Drifted) (origin, string) {
 	}
 	switch {
 	// A project that requires signatures refuses manifests, so after a failure the render is tried.
-	case rendersSame && (snapshotLacks != "" || u.record.Drift.Error != ""):
+	case doubt == "" && (snapshotLacks != "" || u.record.Drift.Error != ""):
 		return fromRender, ""
 	case snapshotLacks == "":
 		return fromSnapshot, ""
 	}
-	return nowhere, "Argo CD's render of it is not known to be what was deployed, and " + snapshotLacks + "; put it back by hand, or sync it in Argo CD"
+	return nowhere, doubt + ", and " + snapshotLacks + "; put it back by hand, or sync it in Argo CD"
 }
 
 func (u update) obstacleTo(d snapshot.Drifted) string {
 	switch {
+	case d.OnlyAdded:
+		return "a person has added to it, and the agent starts no repair for that; remove the fields by hand, or add them to the manifests"
+	case d.Hazard != snapshot.NoHazard:
+		return hazards[d.Hazard]
 	case u.record.Content.TooLarge:
 		return "the Application is too large for a snapshot"
 	case d.Unproven:

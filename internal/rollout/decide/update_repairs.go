@@ -16,6 +16,8 @@ const (
 	quickRepairs = 3
 	firstBackOff = time.Minute
 	maxDoublings = 6
+	// maxRefusalDoublings bounds the wait for a namespace that is being deleted, which starts at settleTime.
+	maxRefusalDoublings = 7
 	// repairLasts is how long an object must stay as repaired for its count to start again.
 	repairLasts = 5 * time.Minute
 )
@@ -24,7 +26,7 @@ const (
 func (u update) planRepairs(found []repairable) {
 	drift := &u.record.Drift
 	drift.Repairs = where(drift.Repairs, func(r record.Repairs) bool {
-		hasDrifted := slices.ContainsFunc(drift.Objects, func(d record.DriftedObject) bool { return d.Object == r.Object })
+		hasDrifted := slices.ContainsFunc(drift.Objects, func(d record.DriftedObject) bool { return d.Object == r.Object && !d.Added })
 		return hasDrifted || u.now.Before(nextRepair(r).Add(repairLasts))
 	})
 	corrects := u.policy().Drift.Mode == rule.DriftCorrect && !u.policy().Observe
@@ -58,18 +60,30 @@ func (u update) planRepairs(found []repairable) {
 	}
 }
 
-// readRepair counts a repair that has ended.
+// readRepair counts a repair that has ended. One that has only shown the state of the namespace is no lost contest.
 func (u update) readRepair(intent *record.Intent) {
-	drift := &u.record.Drift
+	drift, namespace := &u.record.Drift, u.namespaceState()
+	hasFoundItGone := namespace == record.NamespaceGone && drift.Namespace != record.NamespaceGone
 	repairs := where(drift.Repairs, func(r record.Repairs) bool { return !slices.Contains(intent.Objects, r.Object) })
 	for _, object := range intent.Objects {
-		repairs = append(repairs, record.Repairs{Object: object, Count: repairsOf(drift, object).Count + 1, At: u.now})
+		before := repairsOf(drift, object)
+		next := record.Repairs{Object: object, Count: before.Count, At: u.now}
+		if namespace == record.NamespaceTerminating {
+			next.Refusals = before.Refusals + 1
+		} else if !hasFoundItGone {
+			next.Count++
+		}
+		repairs = append(repairs, next)
 	}
-	drift.Repairs, drift.Error = repairs, ""
-	u.memory.repairs++
-	if u.Operation.Phase == observed.Failed {
+	failed := u.Operation.Phase == observed.Failed
+	if drift.Repairs, drift.Error = repairs, ""; failed && namespace != record.NamespaceTerminating && !hasFoundItGone {
 		drift.Error = "the drift repair failed: " + u.Operation.Message
 	}
+	if intent.Manifest == nil || !failed {
+		drift.Namespace = namespace
+	}
+	u.memory.repairs++
+	u.memory.renderCheck.requestedAt, u.memory.renderCheck.finishedAt = 0, time.Time{}
 }
 
 func repairsOf(drift *record.Drift, object manifest.Object) record.Repairs {
@@ -82,7 +96,10 @@ func repairsOf(drift *record.Drift, object manifest.Object) record.Repairs {
 }
 
 func nextRepair(r record.Repairs) time.Time {
-	if r.Count < quickRepairs {
+	switch {
+	case r.Refusals > 0:
+		return r.At.Add(settleTime << min(r.Refusals-1, maxRefusalDoublings))
+	case r.Count < quickRepairs:
 		return r.At
 	}
 	return r.At.Add(firstBackOff << min(r.Count-quickRepairs, maxDoublings))

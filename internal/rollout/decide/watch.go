@@ -16,9 +16,10 @@ type Watch struct {
 	Versions string
 }
 
-// Signal is what a Watch has found: other versions, that it does not work, or that it works again.
+// Signal is what a Watch or a Poll has found: other versions, that it does not work, or that it works again.
 type Signal struct {
 	Application observed.Name
+	Polled      bool
 	Versions    string
 	Err         error
 }
@@ -33,7 +34,11 @@ type watching struct {
 
 // AddSignal stores a signal for the next pass.
 func (m *Memory) AddSignal(signal Signal) {
-	if s := m.objects[observed.Ref{Name: signal.Application}]; s != nil {
+	switch s := m.objects[observed.Ref{Name: signal.Application}]; {
+	case s == nil:
+	case signal.Polled:
+		s.polling.take(signal)
+	default:
 		s.watching.latest, s.watching.signalledAt = signal, time.Time{}
 	}
 }
@@ -48,7 +53,7 @@ func (a *app) reportMaxAge() time.Duration {
 		return 0
 	}
 	edited := w.latest.Versions != "" && w.latest.Versions != asked.response.Report.Versions
-	if edited && asked.response.at.Before(w.signalledAt.Add(watchLag)) {
+	if edited && asked.response.at.Before(w.signalledAt.Add(watchLag)) || a.memory.polling.outdates(asked.response) {
 		return watchLag
 	}
 	return 0

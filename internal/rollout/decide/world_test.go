@@ -44,6 +44,8 @@ type world struct {
 	refuses func(decide.Query) *decide.Response
 	// hasSecretHook makes the renders blind.
 	hasSecretHook bool
+	// separatesPinnedRefs makes it an Argo CD before 3.6.
+	separatesPinnedRefs bool
 	// silent has the Applications whose clusters do not answer.
 	silent map[string]bool
 	// reads gives the reading of any check. Without it, each is good.
@@ -137,14 +139,24 @@ func (w *world) answer() {
 	}
 	w.queries = nil
 	for _, watch := range w.last.Watches {
-		versions := map[manifest.Object]string{}
-		for _, r := range w.app(watch.Application.Name).resources() {
-			versions[r.Object] = r.Live.Text("metadata", "resourceVersion")
-		}
-		if now := snapshot.VersionsOf(watch.Objects, versions); now != watch.Versions {
+		if now := snapshot.VersionsOf(watch.Objects, w.versions(watch.Application)); now != watch.Versions {
 			w.memory.AddSignal(decide.Signal{Application: watch.Application, Versions: now})
 		}
 	}
+	for _, poll := range w.last.Polls {
+		name := poll.Application.Name
+		if now := snapshot.VersionsOfRendered(w.versions(name), func(manifest.Object) bool { return true }); now != poll.Versions {
+			w.memory.AddSignal(decide.Signal{Application: name, Polled: true, Versions: now})
+		}
+	}
+}
+
+func (w *world) versions(name observed.Name) map[manifest.Object]string {
+	versions := map[manifest.Object]string{}
+	for _, r := range w.app(name.Name).resources() {
+		versions[r.Object] = r.Live.Text("metadata", "resourceVersion")
+	}
+	return versions
 }
 
 // alwaysAnswer gives each query of one topic the same response.
@@ -196,6 +208,7 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 			response.Reading.Outcome = w.reads(a)
 		}
 	case decide.Live:
+		response.SeparatesPinnedRefs = w.separatesPinnedRefs
 		w.snapshots[a.Name.Name], response.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
 	default:
 	}

@@ -26,6 +26,10 @@ type Application struct {
 	MultiSource bool
 	SyncOptions []string
 	Retry       document.Document
+	// NamespaceMetadata is the spec's managedNamespaceMetadata, or nil.
+	NamespaceMetadata document.Document
+	// Unannotated is true if the Application has no map of annotations to add one to.
+	Unannotated bool
 	// ReusesRenders is true where manifest-generate-paths lets Argo CD pass the render of one revision off as another's.
 	ReusesRenders bool
 	// HardRefresh is a resourceVersion at which a hard refresh was requested. A cache keeps the latest that it has seen.
@@ -76,19 +80,21 @@ type Application struct {
 func ApplicationOf(object document.Document) *Application {
 	spec, status := object.Object("spec"), object.Object("status")
 	a := &Application{
-		Meta:            metaOf(object, document.RefreshAnnotation),
-		Fingerprint:     document.Digest(spec, object.Get("metadata", "labels"), object.Annotation(policy.DependsOnAnnotation)),
-		AutoSync:        object.AutoSync() != nil,
-		MultiSource:     len(spec.List("sources")) > 0,
-		SyncOptions:     spec.Texts("syncPolicy", "syncOptions"),
-		Retry:           spec.Object("syncPolicy", "retry"),
-		ReusesRenders:   object.Annotation(generatePathsAnnotation) != "",
-		ComparedAt:      timeAt(status, "reconciledAt"),
-		Synced:          status.Text("sync", "status") == "Synced",
-		Health:          rule.Health(status.Text("health", "status")),
-		HealthChangedAt: timeAt(status, "health", "lastTransitionTime"),
-		Operation:       operationOf(object),
-		History:         historyOf(status),
+		Meta:              metaOf(object, document.RefreshAnnotation),
+		Fingerprint:       document.Digest(spec, object.Get("metadata", "labels"), object.Annotation(policy.DependsOnAnnotation)),
+		AutoSync:          object.AutoSync() != nil,
+		MultiSource:       len(spec.List("sources")) > 0,
+		SyncOptions:       spec.Texts("syncPolicy", "syncOptions"),
+		Retry:             spec.Object("syncPolicy", "retry"),
+		NamespaceMetadata: spec.Object("syncPolicy", "managedNamespaceMetadata"),
+		Unannotated:       object.Object("metadata", "annotations") == nil,
+		ReusesRenders:     object.Annotation(generatePathsAnnotation) != "",
+		ComparedAt:        timeAt(status, "reconciledAt"),
+		Synced:            status.Text("sync", "status") == "Synced",
+		Health:            rule.Health(status.Text("health", "status")),
+		HealthChangedAt:   timeAt(status, "health", "lastTransitionTime"),
+		Operation:         operationOf(object),
+		History:           historyOf(status),
 	}
 	for _, owner := range object.Objects("metadata", "ownerReferences") {
 		if owner.Kind() == document.KindApplicationSet {
@@ -107,6 +113,12 @@ func ApplicationOf(object document.Document) *Application {
 	a.restoreNulls()
 	a.readResources(status.Objects("resources"))
 	return a
+}
+
+// SyncsNamespaceAs reports whether a sync with CreateNamespace would apply the namespace metadata of those settings.
+// Argo CD takes that from the spec, whatever options the spec has.
+func (a *Application) SyncsNamespaceAs(settings change.Settings) bool {
+	return change.NamespaceDigest(a.NamespaceMetadata) == settings.Namespace
 }
 
 // Owner names the target that the Application belongs to: its set, or itself.

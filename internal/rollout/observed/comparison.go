@@ -10,7 +10,7 @@ import (
 func (a *Application) readComparison(spec, status document.Document) {
 	sync := status.Object("sync")
 	a.Desired = change.Inputs{Sources: sourcesOf(spec, sync), Destination: destinationOf(spec), Project: spec.Text("project")}
-	a.Desired.Settings = change.NewSettings(a.SyncOptions, spec.Object("syncPolicy", "managedNamespaceMetadata"), spec.Objects("ignoreDifferences"))
+	a.Desired.Settings = change.NewSettings(a.SyncOptions, a.NamespaceMetadata, spec.Objects("ignoreDifferences"))
 	for _, condition := range status.Objects("conditions") {
 		if shared, found := sharedObjectOf(condition); found {
 			a.Shared = append(a.Shared, shared)

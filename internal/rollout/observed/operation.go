@@ -16,6 +16,9 @@ import (
 // AgentName is the initiator of the agent's operations, and the name of the info entry that describes them.
 const AgentName = "argosync"
 
+// AgentInfo is the name of the info entry that says which agent has requested a repair or a prune.
+const AgentInfo = "Agent"
+
 // Phase is how far an operation has come.
 type Phase string
 
@@ -36,6 +39,8 @@ type Operation struct {
 	Purpose   record.Purpose
 	Automated bool
 	By        string
+	// Agent is the value of the entry AgentInfo.
+	Agent string
 
 	DryRun  bool
 	Partial bool
@@ -72,6 +77,8 @@ type Result struct {
 	Left bool
 	// Failed is true if it could not be applied, or has turned Degraded while the operation waited.
 	Failed bool
+	// NamespaceState is set if it has failed for the state of its namespace.
+	NamespaceState record.NamespaceState
 	// Message is kept only for one that is Running or Failed, and is no Secret.
 	Message string
 }
@@ -143,6 +150,9 @@ func operationOf(application document.Document) *Operation {
 		if purpose, id, found := strings.Cut(info.Text("value"), " "); found && info.Text("name") == AgentName && o.By == AgentName {
 			o.Purpose, o.Key = record.Purpose(purpose), id
 		}
+		if info.Text("name") == AgentInfo {
+			o.Agent = info.Text("value")
+		}
 	}
 	switch {
 	case o.Local:
@@ -176,6 +186,13 @@ func resultOf(entry document.Document) Result {
 	}
 	if (r.Running || r.Failed) && !r.IsSecret() {
 		r.Message = Brief(entry.Text("message"))
+	}
+	switch message := entry.Text("message"); {
+	case !r.Failed:
+	case strings.Contains(message, "in namespace "+r.Namespace+" because it is being terminated"):
+		r.NamespaceState = record.NamespaceTerminating
+	case strings.Contains(message, `namespaces "`+r.Namespace+`" not found`):
+		r.NamespaceState = record.NamespaceGone
 	}
 	return r
 }

@@ -3,6 +3,7 @@ package snapshot
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -19,6 +20,11 @@ type Report struct {
 	Watched []manifest.Object
 	// Versions is the VersionsOf those.
 	Versions string
+	// RenderedVersions is the VersionsOfRendered.
+	RenderedVersions string
+	// Incomplete is true if Argo CD has left out the render or the live objects that the Application's status shows, as it
+	// does after a comparison that failed. Neither the report nor the snapshot that comes with it is then of any use.
+	Incomplete bool
 	// HasSecrets is true if a Secret was deployed.
 	HasSecrets bool
 	// IgnoresSecrets is true if Argo CD leaves a value of one out of its comparison.
@@ -36,6 +42,10 @@ type Drifted struct {
 	Version string
 	// Fields go from the deployed value to the live one. A Secret's are masked.
 	Fields []manifest.Field
+	// OnlyAdded is true if all the Fields are ones that a person has added. Otherwise those come last.
+	OnlyAdded bool
+	// Hazard is that of a repair.
+	Hazard Hazard
 	// Unseen is true if the object is neither rendered nor tracked any more, so that Argo CD says nothing of it.
 	Unseen bool
 	// Unproven is true if what was deployed is not known.
@@ -75,6 +85,14 @@ func VersionsOf(objects []manifest.Object, versions map[manifest.Object]string) 
 	return document.Digest(objects, list)
 }
 
+// VersionsOfRendered digests the resourceVersions of the objects that exist and are rendered.
+func VersionsOfRendered(versions map[manifest.Object]string, isRendered func(manifest.Object) bool) string {
+	objects := slices.DeleteFunc(slices.SortedFunc(maps.Keys(versions), manifest.Object.Compare), func(object manifest.Object) bool {
+		return versions[object] == "" || !isRendered(object)
+	})
+	return VersionsOf(objects, versions)
+}
+
 // Inspect compares an Application's objects with the stored snapshot, which may be nil. It returns the snapshot to
 // keep: a new one if the stored one is of another deployment, and otherwise that one with what has been learnt.
 func Inspect(stored *Snapshot, d Deployment, resources iter.Seq[manifest.Resource]) (*Snapshot, Report) {
@@ -89,7 +107,12 @@ func Inspect(stored *Snapshot, d Deployment, resources iter.Seq[manifest.Resourc
 			in.known[entry.Object] = entry
 		}
 	}
+	rendered, anyLive := map[manifest.Object]bool{}, false
 	for r := range resources {
+		if anyLive = anyLive || r.Live != nil; r.Desired != nil {
+			rendered[r.Object] = true
+		}
+		in.versions[r.Object] = resource{r}.version()
 		in.inspect(resource{r})
 	}
 	for object := range in.known {
@@ -101,6 +124,8 @@ func Inspect(stored *Snapshot, d Deployment, resources iter.Seq[manifest.Resourc
 	slices.SortFunc(in.report.Rerendered, func(a, b Rerendered) int { return a.Compare(b.Object) })
 	slices.SortFunc(in.report.Watched, manifest.Object.Compare)
 	in.report.Versions, in.report.TooLarge = VersionsOf(in.report.Watched, in.versions), in.next.TooLarge
+	in.report.RenderedVersions = VersionsOfRendered(in.versions, func(object manifest.Object) bool { return rendered[object] })
+	in.report.Incomplete = d.Renders && len(rendered) == 0 || d.Exists && !anyLive
 	return in.next, in.report
 }
 
@@ -172,9 +197,21 @@ func (in *inspection) inspect(r resource) {
 		return
 	}
 	if r.Live != nil && !r.isSynced() || r.Live == nil && hasDrifted {
-		in.report.Watched, in.versions[r.Object] = append(in.report.Watched, r.Object), r.version()
+		in.report.Watched = append(in.report.Watched, r.Object)
 	}
-	if hasDrifted && !r.isExempt(applied, in.Drift) {
+	if r.isExempt(applied, in.Drift) {
+		return
+	}
+	if hasDrifted {
+		drifted.Hazard = hazardOf(r, applied, drifted.Fields, in.Options)
+	} else {
+		drifted.Fields, drifted.OnlyAdded = nil, true
+	}
+	if !entry.Unproven && applied != nil && applied.Text("apiVersion") == r.Live.Text("apiVersion") {
+		added := live.Additions(applied, r.Resource, r.ignoredManagers(in.Drift))
+		drifted.Fields = append(drifted.Fields, manifest.Mask(r.Object, added)...)
+	}
+	if hasDrifted || len(drifted.Fields) > 0 {
 		in.report.Drifted = append(in.report.Drifted, drifted)
 	}
 }
@@ -187,14 +224,16 @@ func (in *inspection) update(entry Entry, r resource, live manifest.Live) (Entry
 		entry.AppliedAt, isRewritten = live.AppliedAt, false
 	}
 	if in.isFirst || isRewritten || entry.Unproven && r.Live != nil {
-		entry, applied := take(r, live, in.SameInputs)
+		// A change that comes later does not explain a field that was missing before it.
+		mustHaveRender := in.Drift != nil && (in.SameInputs || entry.Unproven && entry.AppliedAt != "" && !isRewritten)
+		entry, applied := take(r, live, in.SameInputs, mustHaveRender)
 		if in.next.Whole && !in.next.TooLarge && applied != nil {
 			entry.Manifest = applied.JSON()
 		}
 		return entry, applied
 	}
 	if entry.Manifest == nil {
-		_, applied := take(r, live, false)
+		_, applied := take(r, live, false, false)
 		return entry, applied
 	}
 	applied, _ := document.FromJSON(entry.Manifest) // It was decoded with the snapshot.
@@ -210,6 +249,7 @@ func compare(r resource, live manifest.Live, entry Entry, applied document.Docum
 		secret.blind = r.IsSecret()
 	case entry.Unproven:
 		drifted.Fields = slices.DeleteFunc(live.TakenOver(r.Desired, r.Resource), func(f manifest.Field) bool { return document.Equal(f.From, f.To) })
+		drifted.Fields = append(drifted.Fields, live.Lacks(r.Desired, r.Resource)...)
 	case cmp.Or(applied.Text("apiVersion"), r.Live.Text("apiVersion")) != r.Live.Text("apiVersion"):
 		// Argo CD shows an object in the version of the newest render, whose fields may be others.
 		drifted.Fields = live.Edits(document.Document{"metadata": applied["metadata"]}, r.Resource)

@@ -110,7 +110,7 @@ func (o *object) inspect() string {
 			words = append(words, fmt.Sprintf("%s:%v>%v", field.Pointer, field.From, field.To))
 		}
 		for word, applies := range map[string]bool{
-			"deleted": d.Version == "", "unseen": d.Unseen, "unproven": d.Unproven,
+			"deleted": d.Version == "", "unseen": d.Unseen, "unproven": d.Unproven, "added": d.OnlyAdded,
 			"render-same": d.Render == snapshot.Same, "render-seems-same": d.Render == snapshot.SameAsFarAsSeen,
 		} {
 			if applies {
@@ -149,6 +149,20 @@ func TestInspect(t *testing.T) {
 		"an early edit": {
 			early: func(o *object) { o.edit("a", "hand") }, clientSide: "/data/a:first>hand render-same", serverSide: "/data/a:first>hand unproven",
 		},
+		"an early removal": {
+			early: func(o *object) { delete(o.live, "a") }, clientSide: "/data/a:first><nil> render-same", serverSide: "/data/a:first><nil> unproven",
+		},
+		"an early removal, and then a change": {
+			early: func(o *object) { delete(o.live, "a") }, late: func(o *object) { o.hold(data("a", "first", "b", "second")) },
+			clientSide: "/data/a:first><nil> rerendered", serverSide: "/data/a:first><nil> unproven",
+		},
+		"a key that a change adds":          {early: func(o *object) { o.hold(data("a", "first", "b", "same", "c", "new")) }, clientSide: "rerendered"},
+		"an added key":                      {late: func(o *object) { o.edit("c", "hand") }, clientSide: "/data/c:<nil>>hand added render-same"},
+		"a key added before the deployment": {early: func(o *object) { o.edit("c", "hand") }, clientSide: "/data/c:<nil>>hand added render-same"},
+		"an added key and an edit": {
+			late: func(o *object) { o.edit("c", "hand"); o.edit("a", "hand") }, clientSide: "/data/a:first>hand /data/c:<nil>>hand render-same",
+		},
+		"a key added to a Secret": {kind: "Secret", late: func(o *object) { o.edit("c", "hand") }, clientSide: "/data/c:<nil>>(masked) added render-same"},
 		"an edit right after a repair": {
 			late:       func(o *object) { o.sync(); o.edit("a", "hand"); o.deployment.Repaired = o.deployment.Applied },
 			clientSide: "/data/a:first>hand render-same",

@@ -53,6 +53,17 @@ func (r resource) isExempt(deployed document.Document, drift *rule.DriftPolicy) 
 	return false
 }
 
+// ignoredManagers lists the field managers whose fields of the object the policy leaves alone.
+func (r resource) ignoredManagers(drift *rule.DriftPolicy) []string {
+	var managers []string
+	for _, ignored := range drift.Ignore {
+		if ignored.Matches(r.Object) {
+			managers = append(managers, ignored.ManagedFieldsManagers...)
+		}
+	}
+	return managers
+}
+
 // canonical returns a copy of a manifest as a snapshot keeps it: without what applying it adds, and without a Secret's values.
 func (r resource) canonical(state document.Document) document.Document {
 	if state == nil {

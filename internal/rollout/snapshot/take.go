@@ -17,6 +17,10 @@ type Deployment struct {
 	Complete bool
 	// SameInputs is true if no input that matters has changed since.
 	SameInputs bool
+	// Options are the sync options of the deployment, which a repair has too.
+	Options []string
+	// Renders and Exists are true if the Application's status shows that any object is rendered, and that any is live.
+	Renders, Exists bool
 	// Repaired are the objects that the agent has lately applied again.
 	Repaired []manifest.Object
 	// Drift is nil where nobody looks for drift, and then no manifest is kept.
@@ -31,8 +35,9 @@ func (d Deployment) includes(r resource) bool {
 	return !d.Complete && r.Live != nil && r.Desired != nil && !r.isSkipped() && !slices.ContainsFunc(d.Left, r.Is)
 }
 
-// take reads from a live object what Argo CD has applied to it.
-func take(r resource, live manifest.Live, sameInputs bool) (Entry, document.Document) {
+// take reads from a live object what Argo CD has applied to it. With mustHaveRender, a field of the render
+// that the object lacks may have been removed by hand, and is not taken for one that was never deployed.
+func take(r resource, live manifest.Live, sameInputs, mustHaveRender bool) (Entry, document.Document) {
 	entry := Entry{Object: r.Object, AppliedAt: live.AppliedAt, Expires: expires(r.Object, r.Live, r.Desired)}
 	applied := live.LastApplied()
 	switch {
@@ -47,7 +52,7 @@ func take(r resource, live manifest.Live, sameInputs bool) (Entry, document.Docu
 		applied = ownedFields(r, live)
 		entry.Unproven = applied == nil || slices.ContainsFunc(live.TakenOver(r.Desired, r.Resource), func(f manifest.Field) bool {
 			return !r.IsSecret() || !document.Equal(f.From, f.To) // A key that was applied as stringData keeps its last editor.
-		})
+		}) || mustHaveRender && len(live.Lacks(r.Desired, r.Resource)) > 0
 	}
 	applied = r.canonical(applied)
 	if entry.Unproven {
