@@ -19,6 +19,7 @@ type dashboardOptions struct {
 	cluster           clusterFlags
 	argo              argoFlags
 	listen, argoCDURL string
+	showValues        bool
 }
 
 func newDashboardCommand() *cobra.Command {
@@ -38,6 +39,7 @@ Argo CD API, which ARGOCD_SERVER and ARGOCD_AUTH_TOKEN describe.`,
 	o.argo.addTo(command)
 	command.Flags().StringVar(&o.listen, "listen", "127.0.0.1:8470", "address on loopback")
 	command.Flags().StringVar(&o.argoCDURL, "argocd-url", "", "where a browser finds Argo CD, for links (default from ARGOCD_SERVER)")
+	addShowValuesFlag(command, &o.showValues)
 	return command
 }
 
@@ -56,7 +58,8 @@ func (o *dashboardOptions) run(command *cobra.Command, _ []string) error {
 		defer client.Close()
 	}
 	options := dashboard.Options{
-		ArgoCDURL: cmp.Or(o.argoCDURL, o.argo.webURL()),
+		ArgoCDURL:  cmp.Or(o.argoCDURL, o.argo.webURL()),
+		ShowValues: o.showValues,
 		Resources: func(ctx context.Context, name observed.Name) (iter.Seq[manifest.Resource], error) {
 			if noClient != nil {
 				return nil, noClient

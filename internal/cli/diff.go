@@ -50,10 +50,14 @@ A Secret's values are never shown. Fields come from the Argo CD API, which ARGOC
 	command.Flags().StringVar(&o.revision.Source, "source", "", "the chart's name, or the end of the repository's URL, that --revision is of")
 	command.Flags().StringSliceVar(&o.revision.Follows, "follows", nil, "only the sources whose targetRevision is one of these, such as a pull request's base")
 	command.Flags().BoolVar(&o.drift, "drift", false, "show drift in place of pending changes")
-	command.Flags().BoolVar(&o.showValues, "show-values", false, "also show what may come from inline values, which can be passwords")
+	addShowValuesFlag(command, &o.showValues)
 	command.Flags().VarP(&o.output, "output", "o", "text or json, or markdown with --revision")
 	command.MarkFlagsMutuallyExclusive("drift", "revision")
 	return command
+}
+
+func addShowValuesFlag(command *cobra.Command, into *bool) {
+	command.Flags().BoolVar(into, "show-values", false, "in differences, also show what may come from inline values, which can be passwords")
 }
 
 func (o *diffOptions) run(command *cobra.Command, args []string) error {

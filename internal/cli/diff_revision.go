@@ -42,6 +42,7 @@ func (o *diffOptions) review(command *cobra.Command, argument string) error {
 		return err
 	}
 	reviewer.Render, reviewer.Cluster, reviewer.Git, reviewer.Now = client.Renders, client.Cluster, repositories, time.Now()
+	reviewer.ShowValues = o.showValues
 	origin, err := o.revision.OriginIn(reviewer.Applications)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)

@@ -28,6 +28,8 @@ type Options struct {
 	ArgoCDURL string
 	// Resources reads an Application's objects, for its differences.
 	Resources operate.ReadResources
+	// ShowValues is that of operate.DiffOptions.
+	ShowValues bool
 }
 
 // Dashboard serves one user on one listener.
@@ -67,7 +69,7 @@ func New(ctx context.Context, listener net.Listener, session *operate.Session, o
 	return &Dashboard{
 		Options: options, listener: listener, token: rand.Text(), session: session, requirements: cache.NewExpiring(),
 		submissions: submissions{outcomes: cache.NewExpiring()},
-		source:      followCluster(ctx, session), differences: newDifferences(ctx, session, options.Resources),
+		source:      followCluster(ctx, session), differences: newDifferences(ctx, session, operate.DiffOptions{Read: options.Resources, ShowValues: options.ShowValues}),
 	}, nil
 }
 

@@ -23,7 +23,7 @@ const (
 type differences struct {
 	ctx     context.Context
 	session *operate.Session
-	read    operate.ReadResources
+	options operate.DiffOptions
 
 	mu    sync.Mutex
 	known *lru.Cache
@@ -38,8 +38,8 @@ type difference struct {
 	reading        bool
 }
 
-func newDifferences(ctx context.Context, session *operate.Session, read operate.ReadResources) *differences {
-	return &differences{ctx: ctx, session: session, read: read, known: lru.New(keptDifferences)}
+func newDifferences(ctx context.Context, session *operate.Session, options operate.DiffOptions) *differences {
+	return &differences{ctx: ctx, session: session, options: options, known: lru.New(keptDifferences)}
 }
 
 // of returns nil until the difference of that subject has been read, so that none passes for another change's.
@@ -63,10 +63,10 @@ func (d *differences) of(scope operate.Scope, subject, stamp string) *difference
 func (d *differences) refresh(scope operate.Scope, subject, stamp string) {
 	next := difference{subject: subject, stamp: stamp}
 	var err error
-	if next.Pending, err = d.session.DiffPending(d.ctx, scope, operate.DiffOptions{Read: d.read}); err != nil {
+	if next.Pending, err = d.session.DiffPending(d.ctx, scope, d.options); err != nil {
 		next.Pending.Note = observed.Brief(err.Error())
 	}
-	if next.Drift, err = d.session.DiffDrift(d.ctx, scope, operate.DiffOptions{Read: d.read}); err != nil {
+	if next.Drift, err = d.session.DiffDrift(d.ctx, scope, d.options); err != nil {
 		next.Drift.Note = observed.Brief(err.Error())
 	}
 	next.at = time.Now()

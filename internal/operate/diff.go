@@ -60,9 +60,9 @@ func (o DiffOptions) filterFor(member decide.Member) *conceal.Filter {
 	case o.ShowValues:
 		return nil
 	case baseline != nil:
-		return member.NewFilter().With(baseline.Sources)
+		return member.Filter().With(baseline.Sources)
 	}
-	return member.NewFilter()
+	return member.Filter()
 }
 
 // DiffPending lists an Application's pending changes, and the fields that a person's sync would change.

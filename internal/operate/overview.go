@@ -98,11 +98,12 @@ func hostOf(server string) string {
 	return parsed.Host
 }
 
-// nameOf leaves out the host, which may come with a password.
+// nameOf leaves out the host and the credentials.
 func nameOf(source change.Source) string {
 	if source.Chart != "" {
 		return source.Chart
 	}
+	source.RepoURL, _ = problem.SplitCredentials(source.RepoURL)
 	name := strings.TrimSuffix(lastPart.FindString(strings.TrimSuffix(repositoryOf(source), "/")), ".git")
 	return path.Join(name, source.Path)
 }

@@ -64,7 +64,8 @@ func chartOf(source change.Source) string {
 	if source.Chart != "" {
 		return source.Chart
 	}
-	return lastPart.FindString(source.RepoURL)
+	plain, _ := problem.SplitCredentials(source.RepoURL)
+	return lastPart.FindString(plain)
 }
 
 // fits reports whether the revision could be one of the source's.

@@ -47,6 +47,8 @@ type Reviewer struct {
 	// Git is read only where a class inspects commits.
 	Git commit.Repositories
 	Now time.Time
+	// ShowValues is that of diff.Comparison.
+	ShowValues bool
 }
 
 // reviewedRenders is higher than a plan's limit, since someone has asked for nothing else.
@@ -74,7 +76,7 @@ func (r Reviewer) Review(ctx context.Context, review Review, revision Revision, 
 		return review, fmt.Errorf("no source of %s has the targetRevision %s: correct --follows", origin, strings.Join(revision.Follows, " or "))
 	}
 
-	comparison := diff.Comparison{Render: r.Render, Policy: a.policy, Cluster: r.Cluster, Limit: reviewedRenders}
+	comparison := diff.Comparison{Render: r.Render, Policy: a.policy, Cluster: r.Cluster, Limit: reviewedRenders, ShowValues: r.ShowValues}
 	moving := slices.DeleteFunc(slices.Clone(moves), func(m diff.Move) bool { return m.Summary == "" })
 	review.Source, review.Differences = origin.String(), append([]diff.Difference{}, comparison.Of(ctx, moving)...)
 	differences := map[string]diff.Difference{}

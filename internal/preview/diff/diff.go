@@ -155,7 +155,7 @@ func (c Comparison) filterFor(m Move) *conceal.Filter {
 	for _, revision := range slices.Concat(m.From, m.To) {
 		revisions = append(revisions, change.Source{Revision: revision})
 	}
-	return observed.ApplicationOf(m.Application).NewFilter().With(revisions)
+	return observed.ApplicationOf(m.Application).Filter().With(revisions)
 }
 
 // merge joins the differences that are the same but for the names of their Applications and namespaces.

@@ -27,7 +27,7 @@ var (
 	// smallNumber matches a number of up to three digits with its unit, a version of such numbers, and an API version.
 	smallNumber = regexp.MustCompile(`^(v?\d{1,3}(\.\d{1,3}){0,2}|\d{1,3}(ms?|[sh%]|[KMGT]i?)|v\d(alpha|beta)\d)$`)
 	// numbered matches letters, with a number such as tells siblings apart.
-	numbered = regexp.MustCompile(`^([A-Za-z]{2,64})\d{0,2}$`)
+	numbered = regexp.MustCompile(`^([A-Za-z]{2,64})\d{0,3}$`)
 )
 
 // isCommon reports whether a word could stand in any chart or error, whatever the values are.

@@ -114,7 +114,7 @@ func (a *app) differencesUpTo(inputs change.Inputs) []change.Change {
 		changes = append(changes, a.memory.diff.between(*r.Baseline, inputs, a.policy().ImageKeys()).changes...)
 	}
 	if r.Baseline != nil && inputs.Render != "" && inputs.Render != r.Baseline.Render {
-		changes = append(changes, change.Render(inputs.Render, r.Content.Rerendered))
+		changes = append(changes, change.Render(inputs.Render, a.Filter().Objects(r.Content.Rerendered)))
 	}
 	return changes
 }

@@ -41,7 +41,9 @@ func (a *app) askGuards(purpose guard.Purpose, next change.Inputs) guardQuery {
 	query := guardQuery{response: a.memory.responseOn(Effects, subject)}
 	query.ask = func(p *pass) {
 		p.ask(a, Effects, subject, objectionLasts, func(q *Query) {
-			q.Sync = &guard.Sync{Purpose: purpose, Next: a.asFormatted(next), Desired: a.Desired, Policy: a.policy(), Kept: r.Guards.Kept, ToPrune: r.ToPrune}
+			q.Sync = &guard.Sync{
+				Purpose: purpose, Next: a.asFormatted(next), Desired: a.Desired, Policy: a.policy(), Kept: r.Guards.Kept, ToPrune: r.ToPrune, Filter: a.Filter(),
+			}
 			if a.runsBaseline() {
 				q.Sync.Baseline = new(a.asFormatted(*r.Baseline))
 			}

@@ -18,6 +18,12 @@ func where[T any](items []T, keep func(T) bool) []T {
 	return kept
 }
 
+// nameObjects lists some of the Application's objects for a message.
+func (a *app) nameObjects(objects []manifest.Object) string {
+	return enumerate(a.Filter().Objects(objects))
+}
+
+// enumerate is for objects that have passed their Application's filter.
 func enumerate(objects []manifest.Object) string {
 	names := make([]string, len(objects))
 	for i, object := range objects {

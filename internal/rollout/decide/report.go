@@ -34,7 +34,7 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 		Group:   a.group, LeftBehind: a.isLeftBehind(),
 		Failure: a.standingFailure(), Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker, Soak: current.soak,
 		Pending: a.shownChanges(current.reason), Unchanged: a.unchangedCommits(),
-		Drift: a.drift.objects, DriftUnchecked: a.drift.unchecked, Health: a.healthOfExisting,
+		Drift: a.shownDrift(), DriftUnchecked: a.drift.unchecked, Health: a.healthOfExisting,
 	}
 
 	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.
@@ -73,10 +73,21 @@ func (a *app) shownChanges(reason status.Reason) []status.PendingChange {
 	return shown
 }
 
+func (a *app) shownDrift() []status.DriftedObject {
+	shown := slices.Clone(a.drift.objects)
+	for i, drifted := range shown {
+		shown[i].Object, shown[i].Fields = a.Filter().Object(drifted.Object), nil
+		for _, pointer := range drifted.Fields {
+			shown[i].Fields = append(shown[i].Fields, a.Filter().Pointer(pointer))
+		}
+	}
+	return shown
+}
+
 func (a *app) sharedObjectsNote() string {
 	var texts []string
 	for _, shared := range a.Shared {
-		texts = append(texts, fmt.Sprintf("%s %s (%s)", shared.Kind, shared.Name, shared.Owner))
+		texts = append(texts, fmt.Sprintf("%s %s (%s)", shared.Kind, a.Filter().Text(shared.Name), shared.Owner))
 	}
 	if len(texts) == 0 {
 		return ""

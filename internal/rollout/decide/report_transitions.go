@@ -102,6 +102,9 @@ func driftTransitions(before, after []status.DriftedObject) []Transition {
 		} else if i < 0 {
 			found = append(found, drifted.Object)
 		}
+		if i >= 0 { // Objects with hidden names can look alike.
+			before = slices.Concat(before[:i], before[i+1:])
+		}
 	}
 	var transitions []Transition
 	if len(found) > 0 {

@@ -16,7 +16,7 @@ func (a *app) mustPrune() bool {
 
 // pruneState finishes a sync that deferred its pruning, but for the objects that a guard holds.
 func (s *survey) pruneState(a *app) state {
-	r, objects := &a.record, enumerate(a.record.ToPrune)
+	r, objects := &a.record, a.nameObjects(a.record.ToPrune)
 	if a.Operation.Active() {
 		return running.with(cmp.Or(a.explainWaitForPerson(), because(status.Syncing, "pruning %s: %s", objects, a.Operation.Message)))
 	}

@@ -62,7 +62,7 @@ func (u update) findAwaited(tree *Response) {
 	}
 	var causes []observed.Cause
 	for _, object := range objects {
-		causes = append(causes, causeAt(object, tree))
+		causes = append(causes, u.causeAt(object, tree))
 	}
 	stuck := slices.IndexFunc(causes, func(c observed.Cause) bool { return c.Health != rule.Suspended && c.Health != rule.Healthy })
 	suspended := slices.IndexFunc(causes, func(c observed.Cause) bool { return c.Health == rule.Suspended })
@@ -79,11 +79,11 @@ func (a *app) isAboutToLearnHealth() bool {
 	return asked != nil && asked.response == nil
 }
 
-func causeAt(object manifest.Object, tree *Response) observed.Cause {
+func (a *app) causeAt(object manifest.Object, tree *Response) observed.Cause {
 	if tree == nil {
-		return observed.Cause{Object: object}
+		return a.CauseAt(object, nil)
 	}
-	return observed.CauseAt(object, tree.Health)
+	return a.CauseAt(object, tree.Health)
 }
 
 func describeAwaited(cause observed.Cause) string {

@@ -55,7 +55,7 @@ func (a *app) keptDeletion() *record.Deletion {
 	if len(r.Guards.Kept) == 0 || !a.runsBaseline() || len(r.ToPrune) > 0 || r.Rollback != nil {
 		return nil
 	}
-	return &record.Deletion{ID: document.Digest(r.Deployment, r.Guards.Kept), Summary: "prune " + enumerate(r.Guards.Kept), Objection: r.Guards.Objection}
+	return &record.Deletion{ID: document.Digest(r.Deployment, r.Guards.Kept), Summary: "prune " + a.nameObjects(r.Guards.Kept), Objection: r.Guards.Objection}
 }
 
 // withKept adds the kept objects to an explanation. They are on offer only while the Application waits for nothing but a person.
@@ -63,7 +63,7 @@ func (a *app) withKept(why explanation) *explanation {
 	if len(a.record.Guards.Kept) == 0 {
 		return &why
 	}
-	note := enumerate(a.record.Guards.Kept) + " is not pruned: " + a.record.Guards.Objection
+	note := a.nameObjects(a.record.Guards.Kept) + " is not pruned: " + a.record.Guards.Objection
 	deletion := a.keptDeletion()
 	switch {
 	case deletion == nil || !why.reason.IsRolledOut() && why.reason != status.RolledBack:

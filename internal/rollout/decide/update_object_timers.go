@@ -56,11 +56,12 @@ func (u update) timeObjects(tree *Response) *record.Termination {
 			continue
 		}
 		after := u.now.Sub(timer.Since).Truncate(time.Second)
-		message := fmt.Sprintf("rule %q ended the sync: %s was %s for %s", name, timer.Object, timer.Status, after)
-		if own := causeAt(timer.Object, tree).Message; own != "" {
+		cause := u.causeAt(timer.Object, tree)
+		message := fmt.Sprintf("rule %q ended the sync: %s was %s for %s", name, cause.Object, timer.Status, after)
+		if own := cause.Message; own != "" {
 			message += ": " + own
 		}
-		return &record.Termination{Outcome: record.TimedOut, Rule: name, Object: timer.Object, After: after, Message: message}
+		return &record.Termination{Outcome: record.TimedOut, Rule: name, Object: cause.Object, After: after, Message: message}
 	}
 	return nil
 }

@@ -61,13 +61,13 @@ func (u update) addContentChanges() {
 	}
 	if secrets := where(u.OutOfSync, manifest.Object.IsSecret); len(secrets) > 0 && !u.hasSameInputs() && u.hasEqualRender() {
 		u.secretsUnsure = true
-		u.note("a commit that renders the same may have changed " + enumerate(secrets) + "; it stays pinned until nothing else is pending")
+		u.note("a commit that renders the same may have changed " + u.nameObjects(secrets) + "; it stays pinned until nothing else is pending")
 	}
 	u.Desired.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
 	if u.Desired.Render != r.Baseline.Render {
-		u.changes = append(u.changes, u.classify([]change.Change{change.Render(r.Content.Render, r.Content.Rerendered)})...)
+		u.changes = append(u.changes, u.classify([]change.Change{change.Render(r.Content.Render, u.Filter().Objects(r.Content.Rerendered))})...)
 	} else if r.Content.Render != "" {
-		u.note("even after its sync, Argo CD renders " + enumerate(r.Content.Rerendered) + " otherwise than it is deployed")
+		u.note("even after its sync, Argo CD renders " + u.nameObjects(r.Content.Rerendered) + " otherwise than it is deployed")
 	}
 	if hint := u.frozenLists(r.Content.Rerendered); hint != "" {
 		u.note(hint)
@@ -80,7 +80,7 @@ func (a *app) frozenLists(objects []manifest.Object) string {
 	if len(custom) == 0 || len(a.Desired.Settings.Ignored) == 0 {
 		return ""
 	}
-	return "Argo CD cannot sync a list of " + enumerate(custom) + " while a field of its items is ignored; if one is, exclude the object instead"
+	return "Argo CD cannot sync a list of " + a.nameObjects(custom) + " while a field of its items is ignored; if one is, exclude the object instead"
 }
 
 // hasJustDeployed is true until the first inspection after a sync, if that comes soon.

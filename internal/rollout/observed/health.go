@@ -23,7 +23,7 @@ type ObjectHealth struct {
 
 // Cause is the object that keeps an Application from being Healthy, or a sync from going on.
 type Cause struct {
-	// Object is zero where only the Application's own health is known.
+	// Object has passed the Application's Filter. It is zero where only the Application's own health is known.
 	Object manifest.Object
 	Health rule.Health
 	// Message is the object's own, with that of what it owns.
@@ -44,18 +44,18 @@ func (a *Application) CauseIn(tree []ObjectHealth) Cause {
 	if len(found) == 0 {
 		return Cause{Health: a.Health}
 	}
-	cause := CauseAt(slices.MinFunc(found, manifest.Object.Compare), tree)
+	cause := a.CauseAt(slices.MinFunc(found, manifest.Object.Compare), tree)
 	cause.Others = len(found) - 1
 	return cause
 }
 
 // CauseAt describes one object of the tree. A Deployment only says that it waits, so the word of a Pod is added.
-func CauseAt(object manifest.Object, tree []ObjectHealth) Cause {
-	cause := Cause{Object: object}
+func (a *Application) CauseAt(object manifest.Object, tree []ObjectHealth) Cause {
+	cause := Cause{Object: a.Filter().Object(object)}
 	var owned []ObjectHealth
 	for _, node := range tree {
 		if node.Is(object) {
-			cause.Health, cause.Message = node.Status, Brief(node.Message)
+			cause.Health, cause.Message = node.Status, a.Filter().Text(Brief(node.Message))
 		} else if node.Root.Is(object) && node.Status != rule.Healthy && node.Message != "" {
 			owned = append(owned, node)
 		}
@@ -64,8 +64,13 @@ func CauseAt(object manifest.Object, tree []ObjectHealth) Cause {
 		return cause
 	}
 	worst := slices.MinFunc(owned, func(a, b ObjectHealth) int { return cmp.Or(a.rank()-b.rank(), a.Compare(b.Object)) })
-	cause.Message = strings.TrimSpace(fmt.Sprintf("%s (%s: %s)", cause.Message, worst.Object, Brief(worst.Message)))
+	cause.Message = strings.TrimSpace(fmt.Sprintf("%s (%s: %s)", cause.Message, a.Filter().Object(worst.Object), a.Filter().Text(Brief(worst.Message))))
 	return cause
+}
+
+// CauseAt is that of an Application with no secret.
+func CauseAt(object manifest.Object, tree []ObjectHealth) Cause {
+	return (&Application{}).CauseAt(object, tree)
 }
 
 // rank is lowest for the object whose message is likely to say most.

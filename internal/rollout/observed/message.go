@@ -20,8 +20,8 @@ func Brief(message string) string {
 	return message
 }
 
-// NewFilter returns the filter of an Application. What is live may come from earlier sources than the spec's.
-func (a *Application) NewFilter() *conceal.Filter {
+// Filter returns the filter of an Application. What is live may come from earlier sources than the spec's.
+func (a *Application) Filter() *conceal.Filter {
 	sources := [][]change.Source{a.Desired.Sources}
 	for _, entry := range a.History {
 		sources = append(sources, entry.Sources)
