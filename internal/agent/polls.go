@@ -32,8 +32,8 @@ type rounds struct {
 type turn struct {
 	decide.Poll
 	signal func(decide.Signal)
-	// signals counts the polls in a row that have found a change or failed. Each change costs an inspection.
-	signals        int
+	// changes counts the polls in a row that have found one. Each costs an inspection.
+	changes        int
 	failing, ended bool
 }
 
@@ -93,12 +93,13 @@ func (r *rounds) poll(t *turn, wanted decide.Poll) time.Duration {
 		signal.Versions = snapshot.VersionsOfRendered(versions, wanted.Application.Renders)
 	}
 	r.mu.Lock()
-	isNews := t.failing != (err != nil) || err == nil && signal.Versions != t.Versions
-	if t.signals++; err == nil && !isNews {
-		t.signals = 0
+	hasChanged := err == nil && signal.Versions != t.Versions
+	isNews := hasChanged || t.failing != (err != nil)
+	if t.changes++; !hasChanged {
+		t.changes = 0
 	}
 	t.failing = err != nil
-	doublings := min(max(t.signals-1, 0), maxRoundDoublings)
+	doublings := min(max(t.changes-1, 0), maxRoundDoublings)
 	r.mu.Unlock()
 	if isNews {
 		t.signal(signal)

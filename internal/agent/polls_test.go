@@ -34,7 +34,7 @@ func TestPollsSignalNewsAndBackOffFromObjectsThatKeepChanging(t *testing.T) {
 		wait := r.poll(polled, polled.Poll)
 		got = append(got, fmt.Sprint(said, wait.Seconds()))
 	}
-	const want = "news 10, 10, news 10, news 20, news 40, news 80, news 160, news 160, 10, failed 10, 20, news 40"
+	const want = "news 10, 10, news 10, news 20, news 40, news 80, news 160, news 160, 10, failed 10, 10, news 10"
 	if strings.Join(got, ", ") != want {
 		t.Errorf("got  %s\nwant %s", strings.Join(got, ", "), want)
 	}
