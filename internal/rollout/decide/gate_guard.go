@@ -14,22 +14,26 @@ func (guardGate) stage() stage { return forSync }
 
 func (guardGate) check(s *survey, on subject) *explanation {
 	a, next := on.app, on.next
-	if len(a.policy().Guards) == 0 || a.overrulesGuards(next) {
+	if len(a.policy().Guards) == 0 {
 		return nil
 	}
-	release := a.howToRelease()
-	if s.Offline {
-		return because(status.Guarded, "a guard cannot judge %s, because %s", next.summary, noAccount).advising("%s", release)
-	}
-	switch query := a.askGuards(guard.Rollout, next.inputs); {
-	case query.response == nil:
+	query, overrules := a.askGuards(guard.Rollout, next.inputs), a.overrulesGuards(next)
+	var held *explanation
+	switch response := query.response; {
+	case s.Offline:
+		held = because(status.Guarded, "a guard cannot judge %s, because %s", next.summary, noAccount)
+	case !query.isSettled():
 		return checkingGuards(next.summary).then(query.ask)
-	case query.response.Err != nil:
-		return because(status.Guarded, "a guard cannot get the render of %s: %v", next.summary, query.response.Err).advising("%s", release).then(query.ask)
-	case query.response.Guards.Objection != "":
-		return because(status.Guarded, "%s", query.response.Guards.Objection).advising("%s", release).then(query.ask)
+	case response.Err != nil:
+		held = because(status.Guarded, "a guard cannot get the render of %s: %v", next.summary, response.Err).then(query.ask)
+	case response.Guards.Objection != "":
+		held = because(status.Guarded, "%s", response.Guards.Objection).then(query.ask)
+		overrules = overrules && a.record.Release.Overrules(response.Guards.Objection)
 	}
-	return nil
+	if held == nil || overrules {
+		return nil
+	}
+	return held.advising("%s", a.howToRelease())
 }
 
 // overrulesGuards reports whether a person has released all of the changes while a guard held them.

@@ -33,11 +33,16 @@ type guardQuery struct {
 	ask      followUp
 }
 
+// isSettled is true once there is a verdict, or an error that has lasted. One that may pass must not invite a release.
+func (q guardQuery) isSettled() bool {
+	return q.response != nil && (q.response.Err == nil || q.response.lasting)
+}
+
 func (a *app) askGuards(purpose guard.Purpose, next change.Inputs) guardQuery {
 	r := &a.record
 	// The cluster changes with each sync, and the render with a hard refresh.
 	subject := document.Digest(a.target.PolicyDigest, int(purpose), next.Digest(), a.Desired.Digest(), a.Desired.Render, a.HardRefresh,
-		r.Deployment, r.Attempt.Key, r.Attempt.Outcome, a.LeftOver, a.Objects, r.ToPrune, r.Guards.Kept)
+		r.Deployment, r.Attempt.Key, r.Attempt.Outcome, a.fresh, a.LeftOver, a.Objects, r.ToPrune, r.Guards.Kept)
 	query := guardQuery{response: a.memory.responseOn(Effects, subject)}
 	query.ask = func(p *pass) {
 		p.ask(a, Effects, subject, objectionLasts, func(q *Query) {
@@ -81,16 +86,12 @@ func checkingGuards(summary string) *explanation {
 	return because(status.ComparingRenders, "checking %s against the guards", summary)
 }
 
-// awaitRecentVerdict returns nil if the guards' response is recent enough to start an operation on.
+// awaitRecentVerdict returns nil if a settled response is recent enough to start an operation on.
 func (s *survey) awaitRecentVerdict(a *app, query guardQuery, summary string) *explanation {
-	if query.response != nil && s.Now.Before(query.response.seenAt.Add(verdictLasts)) {
+	if s.Now.Before(query.response.seenAt.Add(verdictLasts)) {
 		return nil
 	}
-	forget := func(*pass) {
-		if query.response != nil {
-			a.memory.queries[Effects].response = nil
-		}
-	}
+	forget := func(*pass) { a.memory.queries[Effects].response = nil }
 	return checkingGuards(summary).then(forget, query.ask)
 }
 
@@ -116,7 +117,8 @@ func (s *survey) judgeDeletions(a *app, purpose guard.Purpose, inputs change.Inp
 
 	query := a.askGuards(purpose, inputs)
 	switch response := query.response; {
-	case response == nil:
+	case !query.isSettled():
+		return guard.Verdict{}, checkingGuards(summary).then(query.ask)
 	case response.Err != nil && isReleased:
 		return released, nil
 	case response.Err != nil:
@@ -158,12 +160,9 @@ func (s *survey) startPastGuards(a *app, next *candidate, intent record.Intent) 
 	starting := because(status.Syncing, "")
 	if len(next.changes) == 0 {
 		verdict, wait = s.judgeDeletions(a, guard.Rollback, next.inputs, "the undo of a withdrawn change")
-	} else if len(a.policy().Guards) > 0 {
+	} else if len(a.policy().Guards) > 0 && !s.Offline {
 		query := a.askGuards(guard.Rollout, next.inputs)
-		if !a.overrulesGuards(next) {
-			wait = s.awaitRecentVerdict(a, query, next.summary)
-		}
-		starting = starting.then(func(*pass) { a.rememberFragile(query.response) })
+		wait, starting = s.awaitRecentVerdict(a, query, next.summary), starting.then(func(*pass) { a.rememberFragile(query.response) })
 	}
 	if wait != nil {
 		return blocked.with(wait)
@@ -175,9 +174,9 @@ func (s *survey) startPastGuards(a *app, next *candidate, intent record.Intent) 
 // fragileKept bounds the record. With more, a rollback that cannot be rendered is taken to delete any object.
 const fragileKept = 200
 
-// rememberFragile keeps what the verdict on a rollout, which may be nil, has found out about the baseline.
+// rememberFragile keeps what the verdict on a rollout has found out about the baseline.
 func (a *app) rememberFragile(response *Response) {
-	if r := &a.record; response != nil && response.Err == nil && a.runsBaseline() && len(response.Guards.Fragile) <= fragileKept {
+	if r := &a.record; response.Err == nil && a.runsBaseline() && len(response.Guards.Fragile) <= fragileKept {
 		r.Guards.Fragile, r.Guards.FragileAt = response.Guards.Fragile, sourcesDigest(*r.Baseline)
 	}
 }

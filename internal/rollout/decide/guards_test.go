@@ -414,3 +414,36 @@ func (g *guardedWorld) disturb(r *rand.Rand) {
 		g.down = !g.down && r.IntN(2) == 0
 	}
 }
+
+func TestAReleaseOverrulesOnlyTheObjectionThatWasShown(t *testing.T) {
+	g := newGuardedWorld(t, "", claimSet{"data1": false, "data2": false}, "dev")
+	g.publish(claimSet{"data2": false})
+	g.settle()
+	g.commands.Pause = &record.Pause{}
+	g.releaseShown("dev")
+	g.settle()
+	g.claims["dev"]["data2"], g.commands.Pause = true, nil
+	g.wait(time.Minute)
+	g.expect("dev", status.Guarded, "web/data2")
+	g.releaseShown("dev")
+	g.settle()
+	g.expectClaims("dev", 2, "data2")
+}
+
+func TestOneErrorOfAGuardIsNothingToRelease(t *testing.T) {
+	g := newGuardedWorld(t, "", claimSet{"data": false}, "dev")
+	g.refuses = func(q decide.Query) *decide.Response {
+		if q.Topic != decide.Effects {
+			return nil
+		}
+		g.refuses = g.judge
+		return &decide.Response{Err: errors.New("no route")}
+	}
+	g.publish(nil)
+	for range roundsToSettle {
+		if g.round(true); g.records["dev"].Offer != nil {
+			break
+		}
+	}
+	g.expect("dev", status.Guarded, "would delete")
+}

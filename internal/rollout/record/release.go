@@ -86,8 +86,9 @@ type Release struct {
 	Shipment
 	// Revisions are those of the Offer.
 	Revisions []string `json:"revisions,omitempty"`
-	// ThroughGuards is true if the person has seen a guard's objection.
-	ThroughGuards bool `json:"throughGuards,omitempty"`
+	// ThroughGuards is true if the person has seen a guard's Objection. An earlier release of argosync did not store its text.
+	ThroughGuards bool   `json:"throughGuards,omitempty"`
+	Objection     string `json:"objection,omitempty"`
 	// SameAs is the digest of later inputs that render the same.
 	SameAs   string `json:"sameAs,omitempty"`
 	Deployed bool   `json:"deployed,omitempty"`
@@ -95,4 +96,9 @@ type Release struct {
 	Void bool `json:"void,omitempty"`
 	// Earlier is a deployed release that a void one has replaced. It counts again if nothing turns out to be held.
 	Earlier *Release `json:"earlier,omitempty"`
+}
+
+// Overrules reports whether the objection is the one that the person has seen.
+func (r *Release) Overrules(objection string) bool {
+	return r.ThroughGuards && (r.Objection == "" || r.Objection == objection)
 }
