@@ -12,6 +12,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
+	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -55,11 +56,7 @@ func (c *controller) act(ctx context.Context, target cache.View, d decide.Decisi
 	steps := []patchStep{unchanged(d.Application)}
 	switch d.Action {
 	case decide.Start:
-		operation := operationFor(d.Application, *d.Record.Intent, target.Policy.Prune, manifests)
-		if d.Record.Intent.Purpose.IsRepairOrPrune() {
-			operation.Append(map[string]any{"name": observed.AgentInfo, "value": c.identity()}, "info")
-		}
-		steps = append(append(steps, clearResult...), patchStep{"add", "/operation", operation})
+		steps = append(append(steps, clearResult...), patchStep{"add", "/operation", c.encodeOperation(d, target.Policy.Prune, manifests)})
 	case decide.Terminate:
 		steps = append(steps, patchStep{"replace", resultPath + "/phase", observed.Terminating})
 	default:
@@ -70,6 +67,20 @@ func (c *controller) act(ctx context.Context, target cache.View, d decide.Decisi
 	}
 	c.announce(target.Ref, d.Application, d.Transitions.OnAction)
 	return nil
+}
+
+// encodeOperation returns JSON, since the writes of a pass would otherwise each hold their inline values decoded.
+func (c *controller) encodeOperation(d decide.Decision, prune bool, manifests []string) json.RawMessage {
+	intent, weight := *d.Record.Intent, 0
+	for _, source := range intent.Inputs.Sources {
+		weight += source.Weight()
+	}
+	defer budget.InTurn(weight)()
+	operation := operationFor(d.Application, intent, prune, manifests)
+	if intent.Purpose.IsRepairOrPrune() {
+		operation.Append(map[string]any{"name": observed.AgentInfo, "value": c.identity()}, "info")
+	}
+	return operation.JSON()
 }
 
 // unchanged is the precondition of a patch: that the Application is still as it was judged.
@@ -127,9 +138,9 @@ func (c *controller) patch(ctx context.Context, ref observed.Ref, kind types.Pat
 	if err != nil {
 		return err
 	}
-	written, err := c.Cluster.Objects(ref).Patch(ctx, ref.Name.Name, kind, body, metav1.PatchOptions{FieldManager: observed.AgentName})
-	if err == nil {
-		c.fleet.Wrote(written.Object)
+	written, err := c.Cluster.Patch(ctx, ref, kind, body)
+	if err != nil {
+		return err
 	}
-	return err
+	return observed.Decode(written, c.fleet.Wrote)
 }
