@@ -75,7 +75,7 @@ func (f *Filter) Text(text string) string {
 	if text == "" {
 		return ""
 	}
-	return f.read().hide(problem.WithoutCredentials(text), asText)
+	return f.read().hide(problem.WithoutCredentials(text))
 }
 
 // Error returns the message of an error. Of a problem.Quoting, it filters only the quoted part.
@@ -119,30 +119,26 @@ func HasHidden(object manifest.Object, fields []manifest.Field) bool {
 	return strings.Contains(fmt.Sprint(object, fields), Hidden)
 }
 
-// freeMaps are the fields of Kubernetes whose keys a chart chooses.
-var freeMaps = []string{"annotations", "binaryData", "data", "labels", "matchLabels", "nodeSelector", "parameters", "selector", "stringData"}
+// usualFields are those on the way to most changes. They are shown even if some value has such a word in it.
+var usualFields = strings.Fields(`annotations args command containers data env image initContainers labels limits metadata name ports
+	replicas requests resources rules selector spec template value volumeMounts volumes`)
 
 // Pointer hides words in the keys of a JSON pointer.
 func (f *Filter) Pointer(pointer string) string {
 	keys := strings.Split(pointer, "/")
-	for i := len(keys) - 1; i > 0; i-- {
-		if len(keys[i]) == 1 && isNumber(keys[i]) { // It is a position in a list.
-			continue
+	for i, key := range keys {
+		if isPosition := len(key) == 1 && isNumber(key); !isPosition {
+			keys[i] = strings.ReplaceAll(f.key(strings.ReplaceAll(key, "~1", "/")), "/", "~1")
 		}
-		parts := strings.Split(keys[i], "~1")
-		for j, part := range parts {
-			parts[j] = f.key(keys[i-1], part)
-		}
-		keys[i] = strings.Join(parts, "~1")
 	}
 	return strings.Join(keys, "/")
 }
 
-func (f *Filter) key(parent, key string) string {
-	if slices.Contains(freeMaps, parent) || !isFieldName(key) {
-		return f.Text(key)
+func (f *Filter) key(key string) string {
+	if slices.Contains(usualFields, key) {
+		return key
 	}
-	return f.read().hide(key, asFieldName)
+	return f.Text(key)
 }
 
 // Fields hides each value that is not known to be safe as a whole, and words in the pointers.
@@ -169,7 +165,7 @@ func (f *Filter) value(key string, value any) any {
 	case map[string]any:
 		shown := make(map[string]any, len(value))
 		for _, inner := range slices.Sorted(maps.Keys(value)) {
-			shown[f.key(key, inner)] = f.value(inner, value[inner])
+			shown[f.key(inner)] = f.value(inner, value[inner])
 		}
 		return shown
 	case string:
@@ -187,7 +183,7 @@ func (f *Filter) textValue(key, text string) string {
 	case key == "repoURL": // It is that of an Application which this one deploys.
 		return f.Text(text)
 	case key == "image" && !strings.ContainsAny(text, " \n"): // The tag is of use without the rest.
-		return s.hide(text, asText)
+		return s.hide(text)
 	case !s.allows(text):
 		return Hidden
 	}

@@ -20,6 +20,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 func filterOf(t *testing.T, source string) *conceal.Filter {
@@ -64,7 +65,7 @@ func TestEachKindOfInlineValueIsHidden(t *testing.T) {
 }
 
 func TestAReviewKeepsWhatCannotHoldAnInlineValue(t *testing.T) {
-	f := filterOf(t, `chart: zitadel, helm: {valuesObject: {pin: 48151623, word: admin, signs: "<<>>", sidecar: {image: "acme/xqz:7f3a9c"}}}`)
+	f := filterOf(t, `chart: zitadel, helm: {valuesObject: {pin: 48151623, note: "the spec has containers", word: admin, signs: "<<>>", sidecar: {image: "acme/xqz:7f3a9c"}}}`)
 	for _, c := range []struct {
 		pointer     string
 		value, want any
@@ -112,7 +113,7 @@ func TestUsualErrorsStayWhole(t *testing.T) {
 }
 
 func TestEveryFieldOfTheUsualKindsIsNamed(t *testing.T) {
-	f, seen := filterOf(t, `helm: {valuesObject: {note: "the spec has a template with containers"}}`), map[reflect.Type]bool{}
+	f, seen := filterOf(t, `helm: {valuesObject: {password: hunter2}}`), map[reflect.Type]bool{}
 	var visit func(reflect.Type)
 	visit = func(of reflect.Type) {
 		for of.Kind() == reflect.Pointer || of.Kind() == reflect.Slice || of.Kind() == reflect.Map {
@@ -169,5 +170,13 @@ func TestAnErrorAboutASetHidesWhatItQuotes(t *testing.T) {
 	got := conceal.OfSet(set).Text(`function "Zq7xK" not defined; no entry for key "clustr" in xyzzy`)
 	if want := `function "(hidden)" not defined; no entry for key "clustr" in xyzzy`; got != want {
 		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestValuesStayHiddenAfterTheSpecHasLostThem(t *testing.T) {
+	d := application(map[string]any{"values": "password: hunter2"})
+	desire(d, nil, "1.0.0")
+	if got := observed.ApplicationOf(d).Filter().Text("aHVudGVyMg=="); got != conceal.Hidden {
+		t.Errorf("got %q", got)
 	}
 }

@@ -19,15 +19,6 @@ const (
 	mostTinyWords = 3
 )
 
-// usage says where a text stands.
-type usage int
-
-const (
-	asText usage = iota
-	// asFieldName is shown even if some value has that word in it, since a schema has chosen it.
-	asFieldName
-)
-
 type word struct {
 	text, folded string
 	// before is the punctuation between the last word and this one.
@@ -36,19 +27,19 @@ type word struct {
 }
 
 // hide puts Hidden in the place of each run of words that are not safe.
-func (s *secrets) hide(text string, use usage) string {
+func (s *secrets) hide(text string) string {
 	if !s.rendered && s.folded == "" {
 		return text
 	}
 	if before, after, found := strings.Cut(text, Hidden); found {
-		return s.hide(before, use) + Hidden + s.hide(after, use)
+		return s.hide(before) + Hidden + s.hide(after)
 	}
 	for _, value := range s.punctuation {
 		text = strings.ReplaceAll(text, value, "\x00") // It is no common word.
 	}
 	words, rest := s.split(text)
 	s.markUnknown(words)
-	s.markValues(words, use)
+	s.markValues(words)
 	s.markScraps(words)
 
 	var shown strings.Builder
@@ -82,22 +73,37 @@ func (s *secrets) markUnknown(words []word) {
 }
 
 // markValues hides each run of words that spells a value or a part of one.
-func (s *secrets) markValues(words []word, use usage) {
-	isValue := func(piece string) bool { return len(piece) > 1 && s.hasValue(strings.ToLower(piece)) }
+func (s *secrets) markValues(words []word) {
 	for first, w := range words {
 		run := ""
-		for last := first; last < len(words) && words[last].folded != "" && len(run) < longestValue; last++ {
+		for last := first; w.folded != "" && last < min(len(words), first+longestValue); last++ {
 			if run += words[last].folded; !s.hasPart(run) {
 				break
 			}
-			if use == asText && len(run) >= shortestPart || s.hasValue(run) {
+			if len(run) >= shortestPart || s.hasValue(run) || last > first && isTiny(w) {
 				hideAll(words[first : last+1])
 			}
 		}
-		if use == asText && !w.hidden && (slices.ContainsFunc(piecesOf(w.text), isValue) || s.isWithin(w.folded)) {
+		if !w.hidden && (slices.ContainsFunc(piecesOf(w.text), s.mayHavePart) || s.isWithin(w.folded)) {
 			hideAll(words[first : first+1])
 		}
 	}
+}
+
+// mayHavePart reports whether a piece of a word is a value or a part of one, or joins such a part to another word.
+func (s *secrets) mayHavePart(piece string) bool {
+	if piece = strings.ToLower(piece); len(piece) < shortestPart {
+		return len(piece) > 1 && s.hasValue(piece)
+	}
+	if !s.rendered || isOneWord(piece) {
+		return s.hasPart(piece)
+	}
+	for end := shortestPart; end <= len(piece); end++ {
+		if s.hasPart(piece[end-shortestPart : end]) {
+			return true
+		}
+	}
+	return false
 }
 
 // isWithin reports whether a whole value is within a word. A template or an escape such as %3A can join it to another.
@@ -150,9 +156,9 @@ func hideAll(words []word) {
 // allows reports whether a field's text may be shown.
 func (s *secrets) allows(text string) bool {
 	if !s.rendered {
-		return s.hide(text, asText) == text
+		return s.hide(text) == text
 	}
-	if len(text) > longestValue || s.hide(text, asText) != text {
+	if len(text) > longestValue || s.hide(text) != text {
 		return false
 	}
 	folded := fold(text)

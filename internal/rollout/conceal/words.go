@@ -39,12 +39,7 @@ func isCommon(word string) bool {
 	return letters != nil && !slices.ContainsFunc(piecesOf(letters[1]), func(piece string) bool { return !isCompound(strings.ToLower(piece)) })
 }
 
-// isFieldName reports whether a key is written as a schema's are: plain words, with a capital between them.
-func isFieldName(key string) bool {
-	return !strings.Contains(key, ".") && !slices.ContainsFunc(piecesOf(key), func(piece string) bool {
-		return !dictionary()[strings.ToLower(piece)] && !isInflected(strings.ToLower(piece))
-	})
-}
+func isOneWord(letters string) bool { return dictionary()[letters] || isInflected(letters) }
 
 // piecesOf divides a word where its case changes, and around its numbers: "podIPs2" has pod, IPs and 2.
 func piecesOf(word string) []string {

@@ -32,7 +32,7 @@ func (s *survey) orRepair(a *app, idle state) state {
 			return idle.name.with(why.then(lookAgainAt(turn)))
 		}
 	}
-	intent.Summary = enumerate(intent.Objects)
+	intent.Summary = a.nameObjects(intent.Objects)
 
 	if !intent.FromSnapshot {
 		hard := slices.ContainsFunc(a.drift.repairable, func(d repairable) bool {

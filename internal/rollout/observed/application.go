@@ -8,12 +8,13 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 const generatePathsAnnotation = "argocd.argoproj.io/manifest-generate-paths"
 
-// Application is an Application's spec and status.
+// Application is an Application's spec and status. The messages in it have passed its Filter, and the names of objects have not.
 type Application struct {
 	Meta
 	// Set and SetUID identify the owner of a generated Application.
@@ -74,6 +75,8 @@ type Application struct {
 	Operation *Operation
 	// History has the last two full syncs that succeeded, oldest first.
 	History []HistoryEntry
+
+	filter *conceal.Filter
 }
 
 // ApplicationOf reads an Application.
@@ -112,6 +115,7 @@ func ApplicationOf(object document.Document) *Application {
 	a.readComparison(spec, status)
 	a.restoreNulls()
 	a.readResources(status.Objects("resources"))
+	a.filterMessages(status)
 	return a
 }
 

@@ -3,6 +3,7 @@ package observed
 import (
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
@@ -20,9 +21,39 @@ func Brief(message string) string {
 	return message
 }
 
-// Filter returns the filter of an Application. What is live may come from earlier sources than the spec's.
-func (a *Application) Filter() *conceal.Filter {
+// Filter hides the Application's inline values and credentials. A name or a message from Argo CD must pass it before it is shown.
+func (a *Application) Filter() *conceal.Filter { return a.filter }
+
+// filterMessages sets the filter, and passes all that Argo CD has said through it.
+func (a *Application) filterMessages(status document.Document) {
+	a.filter = a.newFilter(status)
+	a.SyncError = a.filter.Text(a.SyncError)
+	if len(a.Desired.Sources) > 0 { // Otherwise the error is argosync's own.
+		a.Error = a.filter.Text(a.Error)
+	}
+	op := a.Operation
+	if op == nil {
+		return
+	}
+	op.filter = a.filter
+	// Most operations have succeeded, and their constant message spares a fleet the reading of its values.
+	if op.Phase != Succeeded && op.Message != secretHasFailed {
+		op.Message = a.filter.Text(op.Message)
+	}
+	if kind, name, waits := strings.Cut(op.Unconfirmed, " "); waits {
+		op.Unconfirmed = kind + " " + a.filter.Text(name)
+	}
+	for i, result := range op.Results {
+		op.Results[i].Message = a.filter.Text(result.Message)
+	}
+}
+
+// newFilter takes earlier sources too, since what is live, or what a message is about, may come from those.
+func (a *Application) newFilter(status document.Document) *conceal.Filter {
 	sources := [][]change.Source{a.Desired.Sources}
+	if !a.SpecCompared {
+		sources = append(sources, sourcesOf(status.Object("sync", "comparedTo"), nil))
+	}
 	for _, entry := range a.History {
 		sources = append(sources, entry.Sources)
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -63,6 +64,8 @@ type Operation struct {
 	Results     []Result
 	// LacksResult is true where Argo CD has stored no syncResult.
 	LacksResult bool
+
+	filter *conceal.Filter
 }
 
 // Result is what an operation has done to one object.
@@ -169,10 +172,12 @@ func operationOf(application document.Document) *Operation {
 		o.Results = append(o.Results, resultOf(entry))
 	}
 	if slices.ContainsFunc(o.Results, func(r Result) bool { return r.Failed && r.IsSecret() }) {
-		o.Message = "a Secret has failed, and the error may quote its values, so read it in Argo CD"
+		o.Message = secretHasFailed
 	}
 	return o
 }
+
+const secretHasFailed = "a Secret has failed, and the error may quote its values, so read it in Argo CD"
 
 // unconfirmedPrune takes the kind and the name from Argo CD's message, which no field repeats.
 var unconfirmedPrune = regexp.MustCompile(`^[Ww]aiting for pruning confirmation of \S*/([^/ ]+)/(.+)$`)
@@ -203,7 +208,7 @@ func (o *Operation) Failure() string {
 	if i < 0 {
 		return o.Message
 	}
-	return o.Results[i].String() + ": " + cmp.Or(o.Results[i].Message, o.Message)
+	return o.filter.Object(o.Results[i].Object).String() + ": " + cmp.Or(o.Results[i].Message, o.Message)
 }
 
 // Awaited lists the objects that a running operation waits for.
