@@ -34,10 +34,10 @@ func inlineChange(p Move, after Source, imageKeys []string) Change {
 	for _, s := range settingsBetween(p.Before, after) {
 		if s.isImage(imageKeys) {
 			c.claim(rule.ChangeImage, s.kind)
-			summaries = append(summaries, "image "+arrow(printed(s.from), printed(s.to)))
+			summaries = append(summaries, "image "+arrow(shortened(printed(s.from), longestImage), shortened(printed(s.to), longestImage)))
 		} else {
 			c.claimSetting(s)
-			keys[s.kind] = append(keys[s.kind], s.key)
+			keys[s.kind] = append(keys[s.kind], shortened(s.key, longestKey))
 		}
 	}
 	for _, kind := range slices.Sorted(maps.Keys(keys)) {
@@ -169,7 +169,7 @@ func leavesOf(inline document.Document) map[place]any {
 func flatten(leaves map[place]any, at place, value any) {
 	below := func(key string) place {
 		// A key with a dot of its own must not pass for a nested one.
-		return place{kind: at.kind, key: shortened(strings.TrimPrefix(at.key+"."+strings.ReplaceAll(key, ".", `\.`), ".")), origin: at.origin}
+		return place{kind: at.kind, key: shortened(strings.TrimPrefix(at.key+"."+strings.ReplaceAll(key, ".", `\.`), "."), longestKey), origin: at.origin}
 	}
 	object, isObject := value.(map[string]any)
 	list, _ := value.([]any)
@@ -184,13 +184,16 @@ func flatten(leaves map[place]any, at place, value any) {
 	}
 }
 
-// shortened puts a digest in place of the middle of a long key, since each leaf beneath it would repeat all of it.
-func shortened(key string) string {
-	const longest, start, end = 256, 32, 160
-	if len(key) <= longest {
-		return key
+// Each leaf repeats all of the key above it, and a summary has to fit into a status.
+const longestKey, longestImage = 256, 1024
+
+// shortened puts a digest in place of the middle of a text that is longer.
+func shortened(text string, longest int) string {
+	const start, end = 32, 160
+	if len(text) <= longest {
+		return text
 	}
-	return strings.ToValidUTF8(key[:start]+"~"+document.Digest(key)+"~"+key[len(key)-end:], "")
+	return strings.ToValidUTF8(text[:start]+"~"+document.Digest(text)+"~"+text[len(text)-end:], "")
 }
 
 func printed(value any) string {

@@ -39,6 +39,14 @@ func TestLongKeysTakeMemoryInProportion(t *testing.T) {
 	}
 }
 
+func TestASummaryStaysShort(t *testing.T) {
+	long := strings.Repeat("x", 300000)
+	after := withHelm(map[string]any{"parameters": []any{map[string]any{"name": long, "value": "1"}, map[string]any{"name": "image.tag", "value": long}}})
+	if summary := change.Diff(withHelm(nil), after, rule.DefaultImageKeys)[0].Summary; len(summary) > 1000 || !strings.HasPrefix(summary, "image unset -> xxx") {
+		t.Errorf("the summary has %d bytes: %.100s", len(summary), summary)
+	}
+}
+
 func oversizedValues() map[string]map[string]any {
 	var deep any = "leaf"
 	for range 5000 {
