@@ -93,6 +93,9 @@ func (a *Agent) SetToken(token string) error {
 	return os.Rename(next, filepath.Join(a.CredentialsDir, "token"))
 }
 
+// Setenv sets a variable for the next Start.
+func (a *Agent) Setenv(name, value string) { a.env = append(a.env, name+"="+value) }
+
 // Start runs the agent again after Kill.
 func (a *Agent) Start() (err error) {
 	cmd := exec.Command(a.program, a.args...)

@@ -42,7 +42,7 @@ type Options struct {
 	ArgoCD argocd.Config
 	// CredentialsDir may hold the files token and ca.crt, which are read again when they change.
 	CredentialsDir string
-	// Git is read only for targets whose classes inspect commits.
+	// Git is read for targets whose classes inspect commits, and where a render could hide what a commit changes.
 	Git git.Options
 	// EndpointsFile has the addresses that checks may read. It may be empty, or not exist.
 	EndpointsFile string

@@ -21,6 +21,8 @@ const (
 	heartbeatInterval = 10 * time.Second
 	inboxDelay        = 100 * time.Millisecond
 	holdAfterPanic    = time.Minute
+	// watchWait is how often a pass that is due looks whether every watch is open again.
+	watchWait = 250 * time.Millisecond
 	// renderLocks is enough for two Applications to share one only rarely.
 	renderLocks = 256
 )
@@ -125,7 +127,9 @@ func (c *controller) workOnNext(ctx context.Context) bool {
 	case store.Everything:
 		c.changed(c.fleet.Governed()...)
 	default:
-		if c.passOrHold(ref, func(hold error) bool { return c.reconcile(ctx, ref, hold) }) {
+		if !c.fleet.IsCurrent() {
+			c.queue.AddAfter(ref, watchWait)
+		} else if c.passOrHold(ref, func(hold error) bool { return c.reconcile(ctx, ref, hold) }) {
 			c.queue.Forget(ref)
 		} else {
 			c.queue.AddRateLimited(ref)

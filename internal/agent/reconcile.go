@@ -92,7 +92,7 @@ func (c *controller) writeAll(ctx context.Context, target observed.Ref, writes [
 	group.SetLimit(parallelWrites)
 	for _, w := range writes {
 		group.Go(func() error {
-			ctx, cancel := context.WithTimeout(ctx, writeTimeout)
+			ctx, cancel := context.WithTimeout(ctx, min(writeTimeout, c.Cluster.Timeout))
 			defer cancel()
 			if err := contain(c.Log, target, func() error { return w(ctx) }); err != nil {
 				failed.Store(true)

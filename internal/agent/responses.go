@@ -13,6 +13,8 @@ import (
 )
 
 func (c *controller) respond(ctx context.Context, query decide.Query) decide.Response {
+	ctx, cancel := context.WithTimeout(ctx, c.Cluster.Timeout)
+	defer cancel()
 	response, name := decide.Response{Query: query}, query.Application
 	switch query.Topic {
 	case decide.Renders:
@@ -36,8 +38,12 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 	case decide.Existing:
 		response.Health, response.Err = c.existingOf(ctx, query)
 	case decide.Cluster:
-		silence, err := c.api.client().ReachCluster(ctx, name.Namespace, name.Name)
-		response.Silence, response.Err = observed.Brief(silence), err
+		reach, err := c.api.client().ReachCluster(ctx, name.Namespace, name.Name)
+		// An object that never stops changing is always ahead of Argo CD. It is enough that Argo CD's view of it moves.
+		if query.StaleVersion == "" || reach.Stale == query.StaleVersion {
+			response.Stale = reach.Stale
+		}
+		response.Silence, response.Err = observed.Brief(reach.Silence), err
 		c.metrics.requested(string(query.Topic), err)
 	case decide.Windows:
 		response.OpenToAutomatic, response.OpenToManual, response.Err = c.api.client().SyncWindows(ctx, name.Namespace, name.Name)

@@ -2,10 +2,6 @@ package argocd
 
 import (
 	"context"
-	"errors"
-	"fmt"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -82,43 +78,4 @@ func (t tree) nodes() []Node {
 		nodes[i] = Node{health, node.Version, node.ResourceVersion}
 	}
 	return nodes
-}
-
-// clusterPatience is how long a cluster gets to answer.
-const clusterPatience = 10 * time.Second
-
-// ReachCluster has Argo CD read one of an Application's objects from its cluster. All else that the API
-// says comes from a cache, which goes on saying Healthy long after the cluster has stopped answering.
-// silence says how the cluster has failed to answer. An error means that Argo CD could not be asked.
-func (c *Client) ReachCluster(ctx context.Context, namespace, name string) (silence string, _ error) {
-	nodes, err := c.ResourceTree(ctx, namespace, name)
-	nodes = slices.DeleteFunc(nodes, func(node Node) bool { return node.ResourceVersion == "" })
-	if err != nil || len(nodes) == 0 {
-		return "", err
-	}
-	// Argo CD masks a Secret, and it is still better left unread.
-	node := nodes[max(0, slices.IndexFunc(nodes, func(node Node) bool { return !node.IsSecret() }))]
-	r := applicationRequest(namespace, name, "resource")
-	for key, value := range map[string]string{
-		"group": node.Group, "version": node.Version, "kind": node.Kind, "namespace": node.Namespace, "resourceName": node.Name,
-	} {
-		r.query.Set(key, value)
-	}
-
-	patient, cancel := context.WithTimeout(ctx, clusterPatience)
-	defer cancel()
-	switch err := c.ask(patient, r, &struct{}{}); {
-	case err == nil, errors.Is(err, ErrNotFound), errors.Is(err, ErrDenied):
-		return "", nil
-	case patient.Err() != nil && ctx.Err() == nil:
-		return fmt.Sprintf("no answer within %s", clusterPatience), nil
-	case errors.Is(err, ErrUnreachable), ctx.Err() != nil, strings.Contains(err.Error(), "not found as part of application"):
-		return "", err
-	default:
-		_, cause, found := strings.Cut(err.Error(), "error getting resource: ")
-		if !found {
-			cause = err.Error()
-		}
-		return cause, nil
-	}
 }

@@ -56,12 +56,13 @@ ARGOCD_SERVER, ARGOCD_AUTH_TOKEN and ARGOCD_INSECURE describe. Replicas elect on
 	flags := command.Flags()
 	flags.StringVar(&o.CredentialsDir, "argocd-credentials", "", "folder with the files token (or username and password) and ca.crt; a replaced one is picked up")
 	flags.IntVar(&o.Streams, "argocd-streams", agent.DefaultStreams, "how many Applications with a pending change are watched for edits by a stream; the rest are polled in turn")
-	flags.StringVar(&o.Git.CredentialsDir, "git-credentials", "", "folder with read-only Git credentials, each a folder with the keys of a repo-creds Secret; for classes that inspect commits")
+	flags.StringVar(&o.Git.CredentialsDir, "git-credentials", "", "folder with read-only Git credentials, each a folder with the keys of a repo-creds Secret")
 	flags.IntVar(&o.gitCacheMiB, "git-cache-mib", git.DefaultLimit>>20, "memory for fetched commits, and so the size of the largest repository")
 	flags.StringVar(&o.EndpointsFile, "endpoints", "", "YAML file of the addresses that checks may read, as NAME: {url, ...} with any credentials and headers; it need not exist, and an edit is picked up")
 	flags.StringVarP(&o.selector, "selector", "l", "", "govern only the sets and standalone Applications with these labels")
 	flags.StringVar(&o.Shard, "shard", "", "name of this shard, which gets a Lease of its own")
 	flags.DurationVar(&o.LeaseDuration, "lease-duration", agent.DefaultLeaseDuration, "how long a standby waits for a leader that has died")
+	flags.DurationVar(&o.cluster.Timeout, "request-timeout", kube.DefaultTimeout, "the longest wait for Argo CD, Kubernetes, Git or an endpoint before asking again")
 	flags.StringVar(&o.Listen, "listen", "", "address for /metrics, /healthz and /readyz (default none)")
 	flags.Var(&o.logFormat, "log-format", "text or json")
 	flags.Var(&o.logLevel, "log-level", "debug, info, warn or error")
@@ -82,6 +83,8 @@ func (o agentOptions) run(command *cobra.Command) error {
 		return exitError{fmt.Errorf("--shard %q cannot be part of a Lease's name: use lower-case letters, digits and '-'", o.Shard), exitUsage}
 	case o.Shard == "" && o.selector != "":
 		return exitError{errors.New("--selector needs --shard, or agents with different selectors would take turns at one Lease"), exitUsage}
+	case o.cluster.Timeout < time.Second || o.cluster.Timeout > kube.DefaultTimeout:
+		return exitError{fmt.Errorf("--request-timeout %s is out of range: write 1s to %s", o.cluster.Timeout, kube.DefaultTimeout), exitUsage}
 	case o.LeaseDuration < 2*time.Second:
 		return exitError{fmt.Errorf("--lease-duration %s is too short: use 2s or more", o.LeaseDuration), exitUsage}
 	}

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"path"
+	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -26,6 +27,7 @@ import (
 type Collection struct {
 	client         rest.Interface
 	path, selector string
+	timeout        time.Duration
 }
 
 // Collection takes an empty namespace for all of them, and a label selector that may be empty.
@@ -37,7 +39,7 @@ func (c *Cluster) Collection(resource schema.GroupVersionResource, namespace, se
 	if namespace != metav1.NamespaceAll {
 		root = path.Join(root, "namespaces", namespace)
 	}
-	return Collection{c.Core.CoreV1().RESTClient(), path.Join(root, resource.Resource), selector}
+	return Collection{c.Core.CoreV1().RESTClient(), path.Join(root, resource.Resource), selector, c.Timeout}
 }
 
 func (c Collection) open(ctx context.Context, options metav1.ListOptions) (io.ReadCloser, error) {
@@ -47,6 +49,8 @@ func (c Collection) open(ctx context.Context, options metav1.ListOptions) (io.Re
 
 // List visits the objects of one page. After an error, those that it has visited are not all that there are.
 func (c Collection) List(ctx context.Context, options metav1.ListOptions, visit func(object []byte) error) (metav1.ListMeta, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
 	body, err := c.open(ctx, options)
 	if err != nil {
 		return metav1.ListMeta{}, err
@@ -101,22 +105,26 @@ func eachWithin(decoder *json.Decoder, opening json.Delim, next func() error) er
 // Watch gives each event the object that decode makes of its JSON. That of an error is a Status.
 func (c Collection) Watch(ctx context.Context, options metav1.ListOptions, decode func(object []byte) (runtime.Object, error)) (watch.Interface, error) {
 	options.Watch = true
+	ctx, cancel := context.WithCancel(ctx)
+	giveUp := time.AfterFunc(c.timeout, cancel)
 	body, err := c.open(ctx, options)
-	if err != nil {
+	if giveUp.Stop(); err != nil {
+		cancel()
 		return nil, err
 	}
+	context.AfterFunc(ctx, func() { _ = body.Close() })
 	reporter := apierrors.NewClientErrorReporter(http.StatusInternalServerError, http.MethodGet, "ClientWatchDecoding")
-	return watch.NewStreamWatcher(events{body, json.NewDecoder(body), decode}, reporter), nil
+	return watch.NewStreamWatcher(events{cancel, json.NewDecoder(body), decode}, reporter), nil
 }
 
 // events is a watch.Decoder.
 type events struct {
-	body    io.Closer
+	cancel  context.CancelFunc
 	decoder *json.Decoder
 	decode  func([]byte) (runtime.Object, error)
 }
 
-func (e events) Close() { _ = e.body.Close() }
+func (e events) Close() { e.cancel() }
 
 func (e events) Decode() (watch.EventType, runtime.Object, error) {
 	var event struct {

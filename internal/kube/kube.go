@@ -4,9 +4,11 @@
 package kube
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/dynamic"
@@ -20,6 +22,9 @@ import (
 
 // LeaseName is the Lease of an agent that is not a shard, and the start of any shard's.
 const LeaseName = "argosync-agent"
+
+// DefaultTimeout is that of Options.
+const DefaultTimeout = time.Minute
 
 // Argo CD's resources.
 var (
@@ -42,6 +47,8 @@ type Options struct {
 	ArgoCDNamespace string
 	// Watched are the namespaces whose Applications and sets count. Empty means all.
 	Watched []string
+	// Timeout bounds the wait for one page of a Collection, and for its watch to open. The default is DefaultTimeout.
+	Timeout time.Duration
 }
 
 // Cluster holds the clients.
@@ -64,6 +71,7 @@ func Connect(options Options) (*Cluster, error) {
 	}
 	// Callers bound how many requests run at once, and the server's priority and fairness does the rest.
 	config.QPS, config.UserAgent, config.WarningHandler = -1, observed.AgentName, rest.NoWarnings{}
+	options.Timeout = cmp.Or(options.Timeout, DefaultTimeout)
 	c := &Cluster{Options: options}
 	config.Wrap(func(next http.RoundTripper) http.RoundTripper { return clockReader{next, &c.clock} })
 	if c.Dynamic, err = dynamic.NewForConfig(config); err != nil {

@@ -8,15 +8,11 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
-	"path/filepath"
 	"regexp"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
-
-	"k8s.io/client-go/tools/clientcmd"
-	clientcmdapi "k8s.io/client-go/tools/clientcmd/api"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
@@ -32,12 +28,7 @@ type proxyHandler = func(w http.ResponseWriter, r *http.Request, upstream http.H
 func (s *stack) through(handle proxyHandler) string {
 	s.t.Helper()
 	proxy := s.StartProxy(s.t, sandboxtest.Proxy{ToKubernetes: true, Handle: handle})
-	path := filepath.Join(s.t.TempDir(), "kubeconfig")
-	must(s.t, clientcmd.WriteToFile(clientcmdapi.Config{
-		Clusters: map[string]*clientcmdapi.Cluster{"proxy": {Server: proxy.URL}},
-		Contexts: map[string]*clientcmdapi.Context{"proxy": {Cluster: "proxy"}}, CurrentContext: "proxy",
-	}, path))
-	return "--kubeconfig=" + path
+	return "--kubeconfig=" + sandboxtest.KubeconfigFor(s.t, proxy.URL)
 }
 
 func isCommandWrite(r *http.Request) bool {

@@ -2,10 +2,13 @@ package sandboxtest
 
 import (
 	"crypto/tls"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"k8s.io/client-go/rest"
@@ -51,4 +54,15 @@ func (s *Sandbox) StartProxy(t testing.TB, proxy Proxy) *httptest.Server {
 	}
 	t.Cleanup(server.Close)
 	return server
+}
+
+// KubeconfigFor writes a kubeconfig that leads to a proxy, and returns its path.
+func KubeconfigFor(t testing.TB, url string) string {
+	t.Helper()
+	const config = `{apiVersion: v1, kind: Config, current-context: proxy, clusters: [{name: proxy, cluster: {server: %q}}], contexts: [{name: proxy, context: {cluster: proxy}}]}`
+	path := filepath.Join(t.TempDir(), "kubeconfig")
+	if err := os.WriteFile(path, fmt.Appendf(nil, config, url), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"sync/atomic"
 
 	corev1 "k8s.io/api/core/v1"
@@ -23,8 +24,12 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
 )
 
-// pageSize bounds the work of one request for the server.
-const pageSize = 100
+const (
+	// pageSize bounds the work of one request for the server.
+	pageSize = 100
+	// listTries is how often a listing begins, if its pages keep expiring.
+	listTries = 3
+)
 
 // Watch lists the cluster, and keeps the Fleet current until ctx ends. It fails if the first listing does.
 // It calls changed from other goroutines, and before it returns.
@@ -57,18 +62,29 @@ type watcher struct {
 	ctx    context.Context
 	fail   context.CancelCauseFunc
 	synced []informers.InformerSynced
-	// failures has the last error of each source, until it is watched again.
-	failures []*atomic.Pointer[error]
+	links  []*link
+}
+
+// link is the state of one source's watch.
+type link struct {
+	open atomic.Bool
+	// failure is the last error, until the source is watched again.
+	failure atomic.Pointer[error]
 }
 
 // Interruption says why the copy is not being kept current, or is nil.
 func (w *watcher) Interruption() error {
-	for _, failure := range w.failures {
-		if err := failure.Load(); err != nil {
+	for _, l := range w.links {
+		if err := l.failure.Load(); err != nil {
 			return *err
 		}
 	}
 	return nil
+}
+
+// IsCurrent is false while any watch is closed, even between two that have not failed. The copy may then lack a pause or an Application.
+func (w *watcher) IsCurrent() bool {
+	return !slices.ContainsFunc(w.links, func(l *link) bool { return !l.open.Load() })
 }
 
 // source lists and watches one kind, and boils its objects down one at a time.
@@ -117,52 +133,73 @@ func slimOf[V any](m metav1.Object, value *V) *slim[V] {
 	return &slim[V]{ObjectMeta: metav1.ObjectMeta{Namespace: m.GetNamespace(), Name: m.GetName(), ResourceVersion: m.GetResourceVersion()}, value: value}
 }
 
-// page reads from etcd and not from the server's cache, so that a new leader never sees less than the last one did.
-func (s source[V]) page(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
-	page := &internalversion.List{}
-	var err error
-	page.ListMeta, err = s.objects.List(ctx, metav1.ListOptions{Limit: pageSize, Continue: options.Continue}, func(text []byte) error {
-		object, err := s.slim(text)
-		page.Items = append(page.Items, object)
-		return err
-	})
+// list returns every object as of one moment, or an error. It reads from etcd and not from the server's cache,
+// so that a new leader never sees less than the last one did.
+func (s source[V]) list(ctx context.Context) (runtime.Object, error) {
+	whole := &internalversion.List{}
+	for tries := 1; ; {
+		var err error
+		whole.ListMeta, err = s.objects.List(ctx, metav1.ListOptions{Limit: pageSize, Continue: whole.Continue}, func(text []byte) error {
+			object, err := s.slim(text)
+			whole.Items = append(whole.Items, object)
+			return err
+		})
+		switch {
+		case apierrors.IsResourceExpired(err) && tries < listTries:
+			whole, tries = &internalversion.List{}, tries+1
+		case err != nil:
+			return nil, err
+		case whole.Continue == "":
+			return whole, nil
+		}
+	}
+}
+
+// watch keeps the link's state. An informer stops each watch that has ended, for whatever reason.
+func (s source[V]) watch(ctx context.Context, l *link, options metav1.ListOptions) (watch.Interface, error) {
+	events, err := s.objects.Watch(ctx, options, func(text []byte) (runtime.Object, error) { return s.slim(text) })
 	if err != nil {
+		l.failure.Store(&err)
 		return nil, err
 	}
-	return page, nil
+	l.failure.Store(nil)
+	l.open.Store(true)
+	return linkedWatch{watch.Filter(events, func(event watch.Event) (watch.Event, bool) {
+		if event.Type == watch.Error { // A new listing follows, after a pause.
+			l.failure.Store(new(apierrors.FromObject(event.Object)))
+		}
+		return event, true
+	}), l}, nil
+}
+
+type linkedWatch struct {
+	watch.Interface
+	link *link
+}
+
+func (w linkedWatch) Stop() {
+	w.link.open.Store(false)
+	w.Interface.Stop()
 }
 
 // follow starts an informer. Objects are slimmed as they arrive, since an informer's own transform waits for the whole list.
 func follow[V any](w *watcher, s source[V], put, remove func(*V)) {
-	listed, failure := false, new(atomic.Pointer[error])
-	w.failures = append(w.failures, failure)
+	listed, l := false, &link{}
+	w.links = append(w.links, l)
 	_, informer := informers.NewInformerWithOptions(informers.InformerOptions{
 		ObjectType: &slim[V]{},
 		ListerWatcher: &informers.ListWatch{
-			ListFunc: func(options metav1.ListOptions) (runtime.Object, error) {
-				page, err := s.page(w.ctx, options)
+			ListFunc: func(metav1.ListOptions) (runtime.Object, error) {
+				whole, err := s.list(w.ctx)
 				if err != nil && !listed {
 					w.fail(fmt.Errorf("list %s: %w", s.name, err))
 				}
 				if listed = true; err != nil {
-					failure.Store(&err)
+					l.failure.Store(&err)
 				}
-				return page, err
+				return whole, err
 			},
-			WatchFunc: func(options metav1.ListOptions) (watch.Interface, error) {
-				events, err := s.objects.Watch(w.ctx, options, func(text []byte) (runtime.Object, error) { return s.slim(text) })
-				if err != nil {
-					failure.Store(&err)
-					return nil, err
-				}
-				failure.Store(nil)
-				return watch.Filter(events, func(event watch.Event) (watch.Event, bool) {
-					if event.Type == watch.Error { // A new listing follows, after a pause.
-						failure.Store(new(apierrors.FromObject(event.Object)))
-					}
-					return event, true
-				}), nil
-			},
+			WatchFunc: func(options metav1.ListOptions) (watch.Interface, error) { return s.watch(w.ctx, l, options) },
 		},
 		Handler: informers.ResourceEventHandlerFuncs{
 			AddFunc:    func(object any) { put(object.(*slim[V]).value) },

@@ -41,7 +41,7 @@ var gates = []gate{
 
 	renderCheckGate{},
 
-	soakEndGate{},
+	answerGate{},
 	treeGate{},
 }
 

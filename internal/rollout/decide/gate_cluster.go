@@ -6,7 +6,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// clusterGate is closed once a soak has found that the Application's cluster does not answer, and until it does.
+// clusterGate is closed once the agent has found that the Application's cluster does not answer, and until it does.
 type clusterGate struct{}
 
 func (clusterGate) stage() stage { return forApplication }
@@ -18,7 +18,7 @@ func (clusterGate) check(_ *survey, on subject) *explanation {
 	return because(status.ClusterUnreachable, "%s", on.app.unreachable()).advising(reachAdvice)
 }
 
-const reachAdvice = "restore Argo CD's connection to it, and the soak starts again"
+const reachAdvice = "restore Argo CD's connection to it, and the rollout goes on"
 
 func (a *app) unreachable() string {
 	return fmt.Sprintf("cluster %s does not answer: %s", a.clusterName(), a.record.Unreachable)

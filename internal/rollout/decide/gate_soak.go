@@ -16,9 +16,11 @@ type soakGate struct{}
 func (soakGate) stage() stage { return forChange }
 
 func (soakGate) check(s *survey, on subject) *explanation {
-	for _, soak := range s.soaksBefore(on.app, on.change, on.class) {
-		if wait := s.awaitSoak(soak); wait != nil {
-			return wait
+	for _, w := range s.wavesBefore(on.app, on.change, on.class) {
+		if soak, found := w.soakOf(on.class); found {
+			if wait := s.awaitSoak(soak); wait != nil {
+				return wait
+			}
 		}
 	}
 	return nil
@@ -51,16 +53,6 @@ type soak struct {
 	name   string
 	length time.Duration
 	until  time.Time
-}
-
-func (s *survey) soaksBefore(a *app, c *pendingChange, class *rule.RolloutClass) []soak {
-	var soaks []soak
-	for _, w := range s.wavesBefore(a, c, class) {
-		if soak, found := w.soakOf(class); found {
-			soaks = append(soaks, soak)
-		}
-	}
-	return soaks
 }
 
 func (w *wave) soakOf(class *rule.RolloutClass) (_ soak, found bool) {

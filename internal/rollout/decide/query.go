@@ -52,6 +52,8 @@ type Query struct {
 	Before, After []string
 	// BeforeDigest is that of the render at Before, if it is known. The response has it filled in.
 	BeforeDigest string
+	// StaleVersion is the one that the last response about the Cluster had, if any.
+	StaleVersion string
 	Deployment   snapshot.Deployment
 	Question     *commit.Question
 	Sync         *guard.Sync
@@ -81,8 +83,9 @@ type Response struct {
 	SeparatesPinnedRefs bool
 	// Reading is that of a Check, which never has Err.
 	Reading check.Reading
-	// Silence says how the cluster has failed to answer.
-	Silence string
+	// Silence says how the cluster has failed to answer. Stale is set if it has answered with a newer object
+	// than Argo CD knows, to the version that Argo CD knows.
+	Silence, Stale string
 	// OpenToAutomatic and OpenToManual say which syncs the windows allow.
 	OpenToAutomatic, OpenToManual bool
 

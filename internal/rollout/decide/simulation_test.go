@@ -107,6 +107,8 @@ type simulation struct {
 	// failed has, for a chart and an image, an Application that they are known to have failed in.
 	failed     map[[2]int]*application
 	violations []string
+	// chartAtCut has, for each wave, the newest chart that it ran before its cluster last stopped answering.
+	chartAtCut [3]int
 	repairs    int
 	recreated  map[*application]bool
 	// fields are the policy's, and forgotten has the Applications whose records were lost.
@@ -156,7 +158,7 @@ func (s *simulation) interleave() {
 		}
 		return &decide.Response{Err: errors.New("no answer"), FromArgoCD: r.IntN(2) == 0}
 	}
-	defer func() { s.refuses = nil }()
+	defer func() { s.refuses = nil; clear(s.silent) }()
 	for range stepsPerSimulation {
 		s.now = s.now.Add(time.Duration(r.IntN(200)) * time.Millisecond)
 		a := seeded.Pick(r, s.apps...)
@@ -253,8 +255,20 @@ func (s *simulation) disturb(a *application) {
 	case 26:
 		s.fields = strings.NewReplacer("{name: all", "{name: all-x", "{name: charts", "{name: charts-x", "{name: images", "{name: images-x").Replace(s.fields)
 		s.setPolicy(s.fields)
+	case 27:
+		s.cutOffOrReconnect(a.wave)
+		s.approveAll()
 	default:
 		s.approveAll()
+	}
+}
+
+// cutOffOrReconnect changes whether the cluster of a wave answers. Argo CD goes on reporting as if it did.
+func (s *simulation) cutOffOrReconnect(wave int) {
+	for _, a := range s.apps {
+		if a.wave == wave {
+			s.silent[a.Name.Name], s.chartAtCut[wave] = !s.silent[a.Name.Name], max(s.chartAtCut[wave], a.live.chart)
+		}
 	}
 }
 
@@ -351,6 +365,9 @@ func (s *simulation) check(a *application, intent record.Intent) {
 		lacksImage := next.image != a.deployed.image && !earlier.provenImages[next.image]
 		if earlier.wave < a.wave && (lacksChart || lacksImage) {
 			s.violate("%s jumps %s with %v", name, earlier.Name.Name, next)
+		}
+		if earlier.wave < a.wave && s.silent[earlier.Name.Name] && next.chart != a.deployed.chart && next.chart > s.chartAtCut[earlier.wave] {
+			s.violate("%s takes %v on the word of %s, whose cluster does not answer", name, next, earlier.Name.Name)
 		}
 	}
 	if s.approval && a.wave == waveNumbers["prod"] && next.chart != a.deployed.chart &&

@@ -32,6 +32,8 @@ type cohort struct {
 	apps []*app
 	// stalest is the member with the oldest evidence.
 	stalest *app
+	// clusters has one member for each cluster, which stands for it when the agent asks whether it answers.
+	clusters []*app
 	// unmet describes the first member that is not ready to be required.
 	unmet *lack
 	// needed is the latest pass that a follow-up wants every member to reflect.
@@ -95,4 +97,5 @@ func (p *pass) surveyRequired(g *cohort) {
 		}
 	}
 	g.findStalest()
+	g.findClusters()
 }

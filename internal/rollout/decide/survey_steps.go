@@ -263,8 +263,8 @@ func (s *survey) whyUnfinished(f *flight, step record.Step) *explanation {
 			return wait
 		}
 	}
-	if f.unchecked != nil || !soaks {
+	if f.unchecked != nil {
 		return f.unchecked
 	}
-	return s.awaitAnswers(soak)
+	return s.awaitAnswers(&f.cohort, soak)
 }

@@ -40,9 +40,7 @@ type wave struct {
 	failedWith map[string]*explanation
 	// soaking is the member that was the last to turn Healthy with the class's changes.
 	soaking *app
-	// clusters has one member for each cluster, which stands for it when the agent asks whether it answers.
-	clusters []*app
-	// askEvery is how old a follow-up lets those answers and the members' trees get, or zero.
+	// askEvery is how old a follow-up lets the answers of its clusters and the members' trees get, or zero.
 	askEvery time.Duration
 	// lagging describes the first member that is not through with the class, and laggingAny the first that is not with every class.
 	lagging, laggingAny *lack
@@ -159,10 +157,10 @@ func (s *survey) takeSlots(a *app) {
 
 func (w *wave) sumUp(class *rule.RolloutClass) {
 	w.findStalest()
+	w.findClusters()
 	if len(class.Waves) == 0 {
 		return
 	}
-	seen := map[string]bool{}
 	for _, a := range w.apps {
 		if w.lagging == nil {
 			w.lagging = a.whyNotReady(func(c *pendingChange) bool {
@@ -181,9 +179,6 @@ func (w *wave) sumUp(class *rule.RolloutClass) {
 		}
 		if w.soaking == nil || a.soakStart(class.Name).After(w.soaking.soakStart(class.Name)) {
 			w.soaking = a
-		}
-		if !seen[a.clusterName()] {
-			w.clusters, seen[a.clusterName()] = append(w.clusters, a), true
 		}
 	}
 }

@@ -24,7 +24,11 @@ func (u update) findExisting() {
 	switch {
 	case !u.MayBePartial || r.New || !isMissing && r.Baseline != nil:
 		delete(u.memory.queries, Existing)
-	case u.pass.Offline: // Where every object differs, the status has to be believed.
+	case u.pass.Offline:
+		if u.Absent && len(u.Objects) > 1 { // One may be missing, and the others someone else's.
+			unsure := *u.Application
+			unsure.Absent, u.Application = false, &unsure
+		}
 		if u.healthUnknown = isMissing && !u.Absent; u.healthUnknown {
 			u.note("Argo CD before 3.4 says Missing if one object is, and the others cannot be checked because " + noAccount)
 		}

@@ -64,7 +64,7 @@ func (u update) keepOtherSoaks() {
 // unreachableInterval is how often a cluster that has stopped answering is asked again.
 const unreachableInterval = 5 * time.Second
 
-// followCluster takes in what a soak has learnt of the Application's cluster.
+// followCluster takes in what a later wave has learnt of the Application's cluster.
 func (u update) followCluster() {
 	r := &u.record
 	if response := u.clusterResponse(); response != nil && response.Err == nil {
@@ -83,8 +83,17 @@ func (a *app) clusterName() string {
 	return cmp.Or(a.Desired.Destination.Name, a.Desired.Destination.Server)
 }
 
-func (a *app) clusterResponse() *Response { return a.memory.responseOn(Cluster, a.clusterName()) }
+// clusterSubject makes an answer from before a sync, or from before its health, of no use afterwards.
+func (a *app) clusterSubject() string {
+	return a.clusterName() + a.record.Attempt.Key + string(a.record.Attempt.Outcome)
+}
+
+func (a *app) clusterResponse() *Response { return a.memory.responseOn(Cluster, a.clusterSubject()) }
 
 func (p *pass) askCluster(a *app, every time.Duration) {
-	p.ask(a, Cluster, a.clusterName(), every, nil)
+	p.ask(a, Cluster, a.clusterSubject(), every, func(q *Query) {
+		if last := a.clusterResponse(); last != nil {
+			q.StaleVersion = last.Stale
+		}
+	})
 }

@@ -26,6 +26,9 @@ func (u update) runTimers() {
 	if timers.Termination != nil {
 		return
 	}
+	if u.timeout = u.endIfMoved(); u.timeout != nil {
+		return
+	}
 	tree := u.askHealth()
 	u.findAwaited(tree)
 	u.trackParking()
@@ -45,6 +48,30 @@ func (u update) runTimers() {
 	if u.pause == nil {
 		u.timeout = timeout
 	}
+}
+
+// endIfMoved ends an operation of the agent's once the spec has changed in what no operation can pin.
+// Its next step or retry would deploy that change, past every gate.
+func (a *app) endIfMoved() *record.Termination {
+	attempt, op := a.record.Attempt, a.Operation
+	inputs, moved := attempt.Inputs, ""
+	if intent := a.record.Intent; intent != nil && a.runs(intent) {
+		inputs = intent.Inputs
+	} else if op.Purpose == "" || op.Key != attempt.Key {
+		return nil
+	}
+	namespace := a.Desired.Settings.Namespace
+	switch {
+	case !isResolved(inputs):
+		return nil
+	case inputs.Destination != a.Desired.Destination:
+		moved = "destination"
+	case op.Purpose == record.Rollout && len(attempt.Changes) > 0 && namespace != "" && namespace != inputs.Settings.Namespace:
+		moved = "managedNamespaceMetadata"
+	default:
+		return nil
+	}
+	return &record.Termination{Outcome: record.Interrupted, Message: "the agent ended the sync, since it would have deployed the new " + moved}
 }
 
 func (u update) timeRepair(started time.Time) *record.Termination {
