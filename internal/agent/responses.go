@@ -57,7 +57,7 @@ func (c *controller) respond(ctx context.Context, query decide.Query) decide.Res
 	}
 	if response.Err != nil {
 		response.FromArgoCD = errors.Is(response.Err, argocd.ErrRejected) || errors.Is(response.Err, argocd.ErrFailed)
-		response.Err = errors.New(observed.Brief(response.Err.Error()))
+		response.Err = c.shownError(name, response.Err)
 	}
 	return response
 }

@@ -50,7 +50,7 @@ func (c *connection) do(ctx context.Context, r request) ([]byte, error) {
 		return nil, err
 	}
 	if resp.StatusCode/100 != 2 || !json.Valid(body) {
-		return nil, c.refused(resp, body)
+		return nil, withoutValuesOf(r, c.refused(resp, body))
 	}
 	return body, nil
 }

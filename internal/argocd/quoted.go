@@ -3,6 +3,8 @@ package argocd
 import (
 	"errors"
 	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 )
 
 // Quoted returns what the server itself has said, which makes a failure a problem.Quoting.
@@ -15,4 +17,16 @@ func (f *failure) Quoted() string {
 		return said
 	}
 	return f.message
+}
+
+// withoutValuesOf hides the inline values that a refusal quotes, if the request has sent a set or an Application.
+func withoutValuesOf(r request, err error) error {
+	sent, _ := r.body.(Object)
+	if set, isWrapped := sent["applicationSet"].(Object); isWrapped {
+		sent = set
+	}
+	if refusal, found := errors.AsType[*failure](err); found && sent["spec"] != nil {
+		refusal.message = conceal.OfSet(sent).Error(refusal)
+	}
+	return err
 }
