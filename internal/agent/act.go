@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
@@ -106,16 +105,23 @@ func restoreSteps(application *observed.Application, saved json.RawMessage) []pa
 
 // lastResult fetches what the cache has dropped.
 func (c *controller) lastResult(ctx context.Context, application *observed.Application) (json.RawMessage, error) {
-	live, err := c.Cluster.Objects(observed.Ref{Name: application.Name}).Get(ctx, application.Name.Name, metav1.GetOptions{})
-	switch {
+	text, err := c.Cluster.Get(ctx, observed.Ref{Name: application.Name})
+	if err != nil {
+		return nil, err
+	}
+	var live struct {
+		Metadata struct{ ResourceVersion string }
+		Status   struct{ OperationState json.RawMessage }
+	}
+	switch err := json.Unmarshal(text, &live); {
 	case err != nil:
 		return nil, err
-	case live.GetResourceVersion() != application.ResourceVersion:
+	case live.Metadata.ResourceVersion != application.ResourceVersion:
 		return nil, errStale
 	case application.Operation == nil:
 		return nil, nil
 	}
-	return document.Document(live.Object).Object("status", "operationState").JSON(), nil
+	return live.Status.OperationState, nil
 }
 
 func (c *controller) requestRefresh(ctx context.Context, refresh decide.Refresh) error {

@@ -52,8 +52,11 @@ type tree struct {
 	} `json:"nodes"`
 }
 
-// maxOwners is how far a chain of owners is followed.
-const maxOwners = 100
+const (
+	// maxOwners is how far a chain of owners is followed.
+	maxOwners   = 100
+	longMessage = 1 << 10
+)
 
 func (t tree) nodes() []Node {
 	owners := map[manifest.Object]manifest.Object{}
@@ -69,6 +72,9 @@ func (t tree) nodes() []Node {
 			if info.Name == "Status Reason" && health.Message == "" {
 				health.Message = info.Value
 			}
+		}
+		if len(health.Message) > longMessage { // The agent keeps the health of many trees.
+			health.Message = observed.Brief(health.Message)
 		}
 		owner, owned := owners[node.Object]
 		for steps := 0; owned && steps < maxOwners; steps++ { // Owners can form a circle.

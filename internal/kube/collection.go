@@ -142,15 +142,22 @@ func (e events) Decode() (watch.EventType, runtime.Object, error) {
 	return event.Type, object, err
 }
 
+// Get returns the JSON of an Application or a set.
+func (c *Cluster) Get(ctx context.Context, ref observed.Ref) ([]byte, error) {
+	return c.about(ctx, ref, c.Core.CoreV1().RESTClient().Get())
+}
+
 // Patch writes to an Application or a set as the agent, and returns the JSON of what that has become.
 func (c *Cluster) Patch(ctx context.Context, ref observed.Ref, kind types.PatchType, patch []byte) ([]byte, error) {
+	return c.about(ctx, ref, c.Core.CoreV1().RESTClient().Patch(kind).Param("fieldManager", observed.AgentName).Body(patch))
+}
+
+func (c *Cluster) about(ctx context.Context, ref observed.Ref, request *rest.Request) ([]byte, error) {
 	resource := Applications
 	if ref.IsSet {
 		resource = ApplicationSets
 	}
-	objects := c.Collection(resource, ref.Name.Namespace, "")
-	result := objects.client.Patch(kind).AbsPath(objects.path, ref.Name.Name).SetHeader("Accept", runtime.ContentTypeJSON).
-		Param("fieldManager", observed.AgentName).Body(patch).Do(ctx)
-	written, _ := result.Raw() // Its error lacks the server's words.
-	return written, result.Error()
+	result := request.AbsPath(c.Collection(resource, ref.Name.Namespace, "").path, ref.Name.Name).SetHeader("Accept", runtime.ContentTypeJSON).Do(ctx)
+	object, _ := result.Raw() // Its error lacks the server's words.
+	return object, result.Error()
 }

@@ -82,11 +82,3 @@ func Connect(options Options) (*Cluster, error) {
 	}
 	return c, nil
 }
-
-// Objects returns the client for the kind and namespace of an Application or a set.
-func (c *Cluster) Objects(ref observed.Ref) dynamic.ResourceInterface {
-	if ref.IsSet {
-		return c.Dynamic.Resource(ApplicationSets).Namespace(ref.Name.Namespace)
-	}
-	return c.Dynamic.Resource(Applications).Namespace(ref.Name.Namespace)
-}

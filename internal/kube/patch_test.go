@@ -17,7 +17,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
-func TestPatchReturnsTheObjectOrTheServersError(t *testing.T) {
+func TestGetAndPatchReturnTheObjectOrTheServersError(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		if body, _ := io.ReadAll(r.Body); strings.HasSuffix(r.URL.Path, "/stale") {
@@ -34,6 +34,10 @@ func TestPatchReturnsTheObjectOrTheServersError(t *testing.T) {
 	}
 	const want = "PATCH /apis/argoproj.io/v1alpha1/namespaces/team/applicationsets/web?fieldManager=argosync application/json-patch+json []"
 	if got, err := patch("web"); string(got) != want || err != nil {
+		t.Errorf("got %s, %v", got, err)
+	}
+	got, err := cluster.Get(t.Context(), observed.Ref{Name: observed.Name{Namespace: "team", Name: "web"}})
+	if !strings.HasPrefix(string(got), "GET /apis/argoproj.io/v1alpha1/namespaces/team/applications/web ") || err != nil {
 		t.Errorf("got %s, %v", got, err)
 	}
 	if _, err := patch("stale"); !apierrors.IsConflict(err) || err.Error() != "it has moved on" {

@@ -96,7 +96,7 @@ spec:
   spec: {syncWindows: [{kind: deny, schedule: "0 0 * * *", duration: 1h, applications: ["*"]}]}}`)
 	}, func(view View) bool { return len(view.Windows[name]) == 1 })
 	await("a deletion", ref, func() {
-		must(t, cluster.Objects(ref).Delete(ctx, name, metav1.DeleteOptions{}))
+		must(t, cluster.Dynamic.Resource(kube.ApplicationSets).Namespace(ref.Name.Namespace).Delete(ctx, name, metav1.DeleteOptions{}))
 	}, func(view View) bool { return view.Meta == nil })
 }
 

@@ -105,7 +105,8 @@ func ApplicationOf(object document.Document) *Application {
 		}
 	}
 	for required := range strings.SplitSeq(object.Annotation(policy.DependsOnAnnotation), ",") {
-		if required = strings.TrimSpace(required); required != "" {
+		// One more than the limit shows that there are too many.
+		if required = strings.TrimSpace(required); required != "" && len(a.DependsOn) <= MaxRequirements {
 			a.DependsOn = append(a.DependsOn, ParseName(required, a.Name.Namespace))
 		}
 	}

@@ -18,7 +18,7 @@ func Brief(message string) string {
 	if len(message) > limit {
 		return strings.ToValidUTF8(message[:limit], "") + "..."
 	}
-	return message
+	return strings.Clone(message) // A part would keep the whole in memory.
 }
 
 // Filter hides the Application's inline values and credentials. A name or a message from Argo CD must pass it before it is shown.
