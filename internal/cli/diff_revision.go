@@ -43,6 +43,7 @@ func (o *diffOptions) review(command *cobra.Command, argument string) error {
 	}
 	reviewer.Render, reviewer.Cluster, reviewer.Git, reviewer.Now = client.Renders, client.Cluster, repositories, time.Now()
 	reviewer.ShowValues = o.showValues
+	reviewer.SkipsRepeats = func() (bool, error) { return client.SkipsRepeatedValueFiles(ctx) }
 	origin, err := o.revision.OriginIn(reviewer.Applications)
 	if err != nil {
 		return fmt.Errorf("%s: %w", name, err)

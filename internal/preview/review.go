@@ -46,7 +46,9 @@ type Reviewer struct {
 	Cluster diff.ClusterReader
 	// Git is read only where a class inspects commits.
 	Git commit.Repositories
-	Now time.Time
+	// SkipsRepeats is that of commit.Question.
+	SkipsRepeats func() (bool, error)
+	Now          time.Time
 	// ShowValues is that of diff.Comparison.
 	ShowValues bool
 }
@@ -115,7 +117,7 @@ func (r Reviewer) changesOf(ctx context.Context, a automation, application docum
 	home := cmp.Or(application.Text("status", "controllerNamespace"), name.Namespace)
 	question := commit.Question{
 		Application: name.Instance(home), Before: s.before, After: s.after, Policy: a.policy, InLaterWave: a.positionOf(application) != 0,
-		Tools: application.Texts("status", "sourceTypes"),
+		Tools: application.Texts("status", "sourceTypes"), SkipsRepeats: r.SkipsRepeats,
 	}
 	if len(question.Tools) == 0 {
 		question.Tools = []string{application.Text("status", "sourceType")}
