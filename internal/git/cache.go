@@ -1,7 +1,7 @@
 // Package git reads commits from remote repositories, over HTTPS and SSH, into a cache in memory.
 // It fetches single commits and no history, writes nothing to disk, and runs no program.
 //
-// It may import budget, and rollout/commit for the shape of a tree.
+// It may import budget, problem, and rollout/commit for the shape of a tree.
 package git
 
 import (

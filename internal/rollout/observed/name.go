@@ -1,7 +1,7 @@
 // Package observed boils Argo CD's objects down to the facts that the agent decides by.
 // They are small enough to cache for a whole fleet, and immutable.
 //
-// It is pure, and may import change, record, policy, rule, manifest and problem.
+// It is pure, and may import change, conceal, record, policy, rule, manifest and problem.
 package observed
 
 import (
