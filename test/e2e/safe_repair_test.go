@@ -297,13 +297,10 @@ func TestRepairNeverGivesARandomSecretNewValues(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := usualStack(t, "prod")
-			// A person's sync applies the render that Argo CD compares with, on every release.
-			s.SyncPolicy, s.Rules[0] = c.syncPolicy, class("infra", "chart_version", "split", "")
+			// With no ref source, a sync applies the render that Argo CD compares with, on every release.
+			s.Sources, s.SyncPolicy = "", c.syncPolicy
 			s.publish("1.0.0", secretWith(`"{{ randAlphaNum 20 }}"`))
-			s.apply()
-			s.await("prod", status.ManualChange)
-			s.Sync(t, s.app("prod"))
-			s.await("prod", status.UpToDate, "DriftUnchecked:false")
+			s.deploy()
 			s.WaitHealthy(t, s.app("prod"))
 			deployed, edited := s.password(), ""
 
