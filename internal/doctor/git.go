@@ -48,7 +48,7 @@ func repositoriesOf(targets []*target) map[string][]*target {
 }
 
 func (e *examination) listRepositories(ctx context.Context, followers map[string][]*target) []Result {
-	cache := git.NewCache(git.Options{CredentialsDir: e.GitCredentials})
+	cache := git.NewCache(git.Options{CredentialsDir: e.GitCredentials, Limit: git.DefaultLimit})
 	var results []Result
 	var listed []string
 	unasked := 0
