@@ -208,27 +208,27 @@ data:
     - description: A full sync has ended, and the Application is Healthy.
       when: >-
         len(app.status?.history ?? []) > 0 && int(app.status.history[-1].id) % 3 == 0 &&
-        none(keys(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+        none(keys(fromJSON((app.metadata.annotations ?? {})['notified.notifications.argoproj.io'] ?? '{}')),
           # startsWith string(app.status.history[-1].id) + ':' && # contains ':on-argosync-deployed:') &&
         (app.status.operationState?.phase == 'Succeeded' && app.status.health.status == 'Healthy' ||
-          any(toPairs(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+          any(toPairs(fromJSON((app.metadata.annotations ?? {})['notified.notifications.argoproj.io'] ?? '{}')),
             #[0] contains 'on-argosync-deployed:[0]' && #[1] > time.Parse(app.status.history[-1].deployedAt).Unix() - 60))
       send: [app-deployed]
     - description: A full sync has ended, and the Application is Healthy.
       when: >-
         len(app.status?.history ?? []) > 0 && int(app.status.history[-1].id) % 3 == 1 &&
-        none(keys(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+        none(keys(fromJSON((app.metadata.annotations ?? {})['notified.notifications.argoproj.io'] ?? '{}')),
           # startsWith string(app.status.history[-1].id) + ':' && # contains ':on-argosync-deployed:') &&
         (app.status.operationState?.phase == 'Succeeded' && app.status.health.status == 'Healthy' ||
-          any(toPairs(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+          any(toPairs(fromJSON((app.metadata.annotations ?? {})['notified.notifications.argoproj.io'] ?? '{}')),
             #[0] contains 'on-argosync-deployed:[1]' && #[1] > time.Parse(app.status.history[-1].deployedAt).Unix() - 60))
       send: [app-deployed]
     - description: A full sync has ended, and the Application is Healthy.
       when: >-
         len(app.status?.history ?? []) > 0 && int(app.status.history[-1].id) % 3 == 2 &&
-        none(keys(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+        none(keys(fromJSON((app.metadata.annotations ?? {})['notified.notifications.argoproj.io'] ?? '{}')),
           # startsWith string(app.status.history[-1].id) + ':' && # contains ':on-argosync-deployed:') &&
         (app.status.operationState?.phase == 'Succeeded' && app.status.health.status == 'Healthy' ||
-          any(toPairs(fromJSON(app.metadata.annotations?.['notified.notifications.argoproj.io'] ?? '{}')),
+          any(toPairs(fromJSON((app.metadata.annotations ?? {})['notified.notifications.argoproj.io'] ?? '{}')),
             #[0] contains 'on-argosync-deployed:[2]' && #[1] > time.Parse(app.status.history[-1].deployedAt).Unix() - 60))
       send: [app-deployed]
