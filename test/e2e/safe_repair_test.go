@@ -24,7 +24,7 @@ var namespaces = corev1.SchemeGroupVersion.WithResource("namespaces")
 // runKubectl runs the real program in the stack's namespace, since its field managers are what tells a person's edit.
 func (s *stack) runKubectl(input string, args ...string) {
 	s.t.Helper()
-	cmd := exec.CommandContext(s.t.Context(), filepath.Join(s.BinDir(), "kubectl"), append([]string{"--namespace", s.Name}, args...)...)
+	cmd := exec.CommandContext(s.t.Context(), filepath.Join(s.BinDir(), "kubectl"), append([]string{"--namespace", s.Name, "--cache-dir", filepath.Join(s.Dir(), "kubectl-cache")}, args...)...)
 	cmd.Env, cmd.Stdin = s.Env(), strings.NewReader(input)
 	if r := run(s.t, cmd); r.code != 0 {
 		s.t.Fatalf("kubectl %s: %s", strings.Join(args, " "), r.stderr)
