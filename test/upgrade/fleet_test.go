@@ -39,33 +39,49 @@ type fleet struct {
 	sets         map[string]set
 	apps         []string
 	old, current release
+	// overlay is a folder whose files join testdata/main.tf, if any.
+	overlay    string
+	agentFlags []string
 
 	workspace *sandbox.Workspace
 	agent     *sandbox.Agent
 	journal   *journal
 }
 
-// deployFleet has the old provider and the old agent deploy chart 1.0.0 with the message "first".
-func deployFleet(t *testing.T, sets map[string]set) *fleet {
+// newFleet publishes chart 1.0.0, and takes the commit for the old release.
+func newFleet(t *testing.T, commit string, sets map[string]set, chart map[string]string) *fleet {
 	t.Helper()
 	f := &fleet{Sandbox: sandboxtest.Shared(t), t: t, name: sandboxtest.Name(t), sets: sets}
-	f.old, f.current = releases(t, f.Sandbox)
+	f.old, f.current = releases(t, f.Sandbox, commit)
+	f.CreateNamespace(t, f.name)
+	must(t, f.PublishChart(t.Context(), f.name, "1.0.0", chart))
+	return f
+}
+
+// deployFleet deploys the sandbox's chart with the oldest release.
+func deployFleet(t *testing.T, sets map[string]set) *fleet {
+	t.Helper()
+	f := newFleet(t, beforeSnapshots, sets, sandboxtest.Chart())
+	f.deploy()
+	return f
+}
+
+// deploy has the old provider and the old agent deploy chart 1.0.0 with the message "first".
+func (f *fleet) deploy() {
+	f.t.Helper()
 	deployed := states{}
-	for name, set := range sets {
+	for name, set := range f.sets {
 		for _, env := range set.Envs {
 			f.apps = append(f.apps, name+"-"+env)
 			deployed[name+"-"+env] = state{"1.0.0 first", "UpToDate"}
 		}
 	}
-	f.CreateNamespace(t, f.name)
-	f.PublishAppChart(t, f.name, "1.0.0")
 	f.commitMessage("first")
 	f.journal = startJournal(f)
 	f.useAgent(f.old)
 	f.useProvider(f.old)
 	f.terraform("apply", "-auto-approve")
 	f.await(deployed)
-	return f
 }
 
 func (f *fleet) fullName(short string) string { return f.name + "-" + short }
@@ -80,6 +96,9 @@ func (f *fleet) useProvider(r release) {
 	f.t.Helper()
 	workspace, err := f.NewWorkspace(f.t.Context(), r.provider(), os.DirFS("testdata"))
 	must(f.t, err)
+	if f.overlay != "" {
+		must(f.t, os.CopyFS(workspace.Dir, os.DirFS(f.overlay)))
+	}
 	sets, err := json.Marshal(f.sets)
 	must(f.t, err)
 	workspace.SetVariable("sets", string(sets))
@@ -107,8 +126,8 @@ func (f *fleet) useAgent(r release) {
 		must(f.t, f.agent.Err())
 		f.agent.Kill()
 	}
-	agent, err := f.StartAgent(f.t.Context(), r.cli(),
-		"--shard="+f.name, "--selector=shard="+f.name, "--lease-duration=8s", "--listen=127.0.0.1:0", "--log-level=debug")
+	flags := []string{"--shard=" + f.name, "--selector=shard=" + f.name, "--lease-duration=8s", "--listen=127.0.0.1:0", "--log-level=debug"}
+	agent, err := f.StartAgent(f.t.Context(), r.cli(), append(flags, f.agentFlags...)...)
 	must(f.t, err)
 	f.t.Cleanup(agent.Kill)
 	f.agent = agent

@@ -16,9 +16,11 @@ import (
 )
 
 const (
-	// oldCommit is the last one before baselines had snapshots.
-	oldCommit = "6dd7a393176d974633b8643def26890fb8e72167"
-	checkout  = "../.."
+	// beforeSnapshots is the last commit before baselines had snapshots.
+	beforeSnapshots = "6dd7a393176d974633b8643def26890fb8e72167"
+	// beforeDelays has histories, releases, checks and guards, and is the last commit before checks had a delay.
+	beforeDelays = "5fb6e39ec1534e0ae7d556c4defe0bcad6f06649"
+	checkout     = "../.."
 )
 
 // release is a folder that holds a provider and a CLI.
@@ -28,32 +30,32 @@ func (r release) provider() string { return filepath.Join(string(r), "terraform-
 
 func (r release) cli() string { return filepath.Join(string(r), "argosync") }
 
-var built struct {
-	sync.Once
-	old, current release
-	err          error
-}
+// builds has a function that builds once for each commit, and for the working tree under "".
+var builds sync.Map
 
-// releases builds oldCommit and the working tree, once for all tests.
-func releases(t *testing.T, s *sandboxtest.Sandbox) (old, current release) {
+// releases builds a commit and the working tree, once for all tests.
+func releases(t *testing.T, s *sandboxtest.Sandbox, commit string) (old, current release) {
 	t.Helper()
-	built.Do(func() {
-		built.current = release(filepath.Join(s.Dir(), fmt.Sprint("release-", os.Getpid())))
-		if built.old, built.err = oldRelease(); built.err == nil {
-			built.err = built.current.build(checkout)
-		}
+	once := func(key string, build func() (release, error)) release {
+		stored, _ := builds.LoadOrStore(key, sync.OnceValues(build))
+		built, err := stored.(func() (release, error))()
+		must(t, err)
+		return built
+	}
+	old = once(commit, func() (release, error) { return oldRelease(commit) })
+	return old, once("", func() (release, error) {
+		r := release(filepath.Join(s.Dir(), fmt.Sprint("release-", os.Getpid())))
+		return r, r.build(checkout)
 	})
-	must(t, built.err)
-	return built.old, built.current
 }
 
 // oldRelease keeps its build beside the sandbox's programs, since a commit never changes.
-func oldRelease() (release, error) {
+func oldRelease(commit string) (release, error) {
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "argosync", "release-"+oldCommit[:12]+"-"+runtime.Version())
+	dir := filepath.Join(cache, "argosync", "release-"+commit[:12]+"-"+runtime.Version())
 	if exists(dir) {
 		return release(dir), nil
 	}
@@ -66,7 +68,7 @@ func oldRelease() (release, error) {
 	}
 	defer os.RemoveAll(draft)
 	source, programs := filepath.Join(draft, "source"), filepath.Join(draft, "bin")
-	if err := extractOldCommit(source); err != nil {
+	if err := extract(commit, source); err != nil {
 		return "", err
 	}
 	if err := release(programs).build(source); err != nil {
@@ -79,10 +81,10 @@ func oldRelease() (release, error) {
 	return release(dir), nil
 }
 
-func extractOldCommit(dir string) error {
-	archive, err := output(checkout, "git", "archive", "--format=zip", oldCommit)
+func extract(commit, dir string) error {
+	archive, err := output(checkout, "git", "archive", "--format=zip", commit)
 	if err != nil {
-		return fmt.Errorf("the upgrade test needs commit %.7s from Git's history. In a shallow clone, run `git fetch --unshallow`: %w", oldCommit, err)
+		return fmt.Errorf("the upgrade test needs commit %.7s from Git's history. In a shallow clone, run `git fetch --unshallow`: %w", commit, err)
 	}
 	files, err := zip.NewReader(bytes.NewReader(archive), int64(len(archive)))
 	if err != nil {

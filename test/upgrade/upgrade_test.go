@@ -2,6 +2,7 @@ package upgrade
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -38,15 +39,8 @@ func TestUpgradeShipsNothing(t *testing.T) {
 	want := holdWithOldRelease(f)
 
 	t.Log("The new provider, with the old agent")
-	began, stored := time.Now(), f.storedSets()
-	f.useProvider(f.current)
-	f.terraform("plan", "-detailed-exitcode")
-	if printed := f.terraform("apply", "-auto-approve"); !strings.Contains(printed, "0 added, 0 changed, 0 destroyed") {
-		t.Fatalf("the apply has changed something:\n%s", printed)
-	}
-	if now := f.storedSets(); !maps.Equal(now, stored) {
-		t.Fatalf("the sets were\n%v\nand are\n%v", stored, now)
-	}
+	began := time.Now()
+	f.upgradeProvider(0)
 	// The old agent's last dry run must end here, or it would count against the new one.
 	sandboxtest.Eventually(t, func() error { return f.journal.idleFor(fullRound) })
 	must(t, errors.Join(f.check(want), f.journal.expectOnly(began, anyWrite)))
@@ -93,6 +87,20 @@ func TestUpgradeShipsNothing(t *testing.T) {
 	}
 	f.await(want)
 	f.expectStill(want, began, anyWrite)
+}
+
+// upgradeProvider checks that the new provider changes nothing in the cluster, and only so many resources in its state.
+func (f *fleet) upgradeProvider(changed int) {
+	f.t.Helper()
+	stored := f.storedSets()
+	f.useProvider(f.current)
+	if printed := f.terraform("apply", "-auto-approve"); !strings.Contains(printed, fmt.Sprintf("0 added, %d changed, 0 destroyed", changed)) {
+		f.t.Fatalf("the apply has not changed %d resources and no more:\n%s", changed, printed)
+	}
+	f.terraform("plan", "-detailed-exitcode")
+	if now := f.storedSets(); !maps.Equal(now, stored) {
+		f.t.Fatalf("the sets were\n%v\nand are\n%v", stored, now)
+	}
 }
 
 // holdWithOldRelease commits values, rolls a chart out past them, and stops each set in another way.

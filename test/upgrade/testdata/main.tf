@@ -1,4 +1,4 @@
-# Both releases apply this, so it uses only what the old one knows.
+# Every release applies this, so it uses only what the oldest one knows.
 
 terraform {
   required_providers {
@@ -21,6 +21,9 @@ variable "automatic" {
 locals {
   dev  = { name = "dev", match_labels = { env = "dev" } }
   prod = { name = "prod", match_labels = { env = "prod" } }
+
+  more_rules  = []
+  sync_policy = {}
 }
 
 resource "argosync_rollout_class" "first" {
@@ -43,7 +46,7 @@ resource "argosync_drift_policy" "heal" {
 
 resource "argosync_application_set" "set" {
   for_each = var.sets
-  rules    = [argosync_rollout_class.first.rule, argosync_rollout_class.charts.rule, argosync_drift_policy.heal.rule]
+  rules    = concat([argosync_rollout_class.first.rule, argosync_rollout_class.charts.rule, argosync_drift_policy.heal.rule], local.more_rules)
   manifest = yamlencode({
     apiVersion = "argoproj.io/v1alpha1"
     kind       = "ApplicationSet"
@@ -60,7 +63,7 @@ resource "argosync_application_set" "set" {
             { repoURL = var.values_url, targetRevision = "main", ref = "values" },
           ]
           destination = { server = "https://kubernetes.default.svc", namespace = var.name }
-          syncPolicy  = { syncOptions = each.value.syncOptions }
+          syncPolicy  = merge(local.sync_policy, { syncOptions = each.value.syncOptions })
         }
       }
     }
