@@ -193,6 +193,8 @@ func TestAGuardLetsThroughWhatDeletesNoClaim(t *testing.T) {
 const (
 	holdsSecrets = "hold: [{kind: Secret, actions: [delete]}]"
 	newSecret    = "{apiVersion: v1, kind: Secret, metadata: {name: '{{ .Release.Name }}-key'}}"
+	failingHook  = `{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {argocd.argoproj.io/hook: PostSync}},
+  spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: fail}]}}}}`
 )
 
 func TestARollbackGoesAheadAndLeavesAGuardedObjectForAPerson(t *testing.T) {
@@ -203,9 +205,7 @@ func TestARollbackGoesAheadAndLeavesAGuardedObjectForAPerson(t *testing.T) {
 	s.ship("1.1.0", newSecret+"\n---\n"+marker("new")+`
 {{ if hasSuffix "prod" .Release.Name }}
 ---
-{apiVersion: batch/v1, kind: Job, metadata: {name: migrate, annotations: {argocd.argoproj.io/hook: PreSync}},
-  spec: {backoffLimit: 0, template: {spec: {restartPolicy: Never, containers: [{name: migrate, image: fail}]}}}}
-{{ end }}`)
+`+failingHook+"\n{{ end }}")
 	key, unguarded := s.follow(secrets, s.Name, s.Name+"-dev-key"), s.follow(configMaps, s.Name, s.Name+"-dev-marker")
 	s.awaitWhileIntact(key, "dev", status.RolledBack, `guard "data"`, "delete Secret "+s.Name+"/"+s.Name+"-dev-key", "argosync release")
 	s.awaitDeletion(unguarded)
@@ -217,6 +217,19 @@ func TestARollbackGoesAheadAndLeavesAGuardedObjectForAPerson(t *testing.T) {
 	must(t, containsAll(s.argosync(t, "release", s.Name), "-dev-key", `overrules: guard "data"`))
 	s.awaitDeletion(key)
 	s.awaitAll(status.UpToDate)
+}
+
+func TestAnUndoLeavesAGuardedObject(t *testing.T) {
+	s := newStack(t, "dev")
+	s.SyncPolicy, s.Rules = "automated: {prune: true}, retry: {limit: 0}", []string{class("all", "any", "hold", ""), guardOf(holdsSecrets)}
+	s.deploy()
+	s.ship("1.1.0", newSecret+"\n---\n"+failingHook)
+	key := s.follow(secrets, s.Name, s.Name+"-dev-key")
+	s.await("dev", status.SyncFailed)
+	s.Version = "1.0.0"
+	s.apply()
+	s.awaitWhileIntact(key, "dev", status.Guarded, "is not pruned", "delete Secret")
+	must(t, s.runs("dev", "1.0.0", "first"))
 }
 
 func TestARollbackOfInlineValuesLeavesAGuardedObject(t *testing.T) {
