@@ -1,11 +1,11 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"time"
-
-	corev1 "k8s.io/api/core/v1"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
@@ -46,18 +46,24 @@ func (s *Server) Attach(ctx context.Context, a Attachment) (*Attached, problem.L
 	if err != nil {
 		return nil, fetchProblem(InTarget, a.Target, err)
 	}
-	if problems := s.prepare(ctx, live, a); problems.HasError() {
-		return nil, problems
+	warnings := s.prepare(ctx, live, a)
+	if warnings.HasError() {
+		return nil, warnings
 	}
 
 	var result *compile.Result
-	var problems problem.List
+	var refusals problem.List
 	var unplaced bool // under core, only the controller can render the labels that waves select
-	began := time.Now()
+	var readAt time.Time
 	stored, err := s.patch(ctx, observed.RefTo(live), func(latest document.Document) (document.Document, error) {
-		if result, _, problems = a.compileOn(latest); result == nil {
-			return nil, problems.Err()
+		readAt = time.Now()
+		compiled, _, problems := a.compileOn(latest)
+		if compiled == nil {
+			refusals = problems.Errors()
+			_, err := a.ownOn(latest)
+			return nil, cmp.Or(err, refusals.Err())
 		}
+		result = compiled
 		_, previewed := preview.Extrapolate(result, latest, nil)
 		unplaced = latest.IsSet() && s.client.Core() && !previewed
 		if unplaced || latest.IsSet() && result.OrdersResources() {
@@ -65,17 +71,29 @@ func (s *Server) Attach(ctx context.Context, a Attachment) (*Attached, problem.L
 		}
 		return result.Document, nil
 	})
-	if err != nil && !problems.HasError() {
-		problems = attachProblem(live, err)
+	switch {
+	case stored != nil:
+	case refusals != nil:
+		return nil, refusals
+	case result != nil && argocd.IsOutage(err) && a.Copy == "":
+		return nil, serverProblem(InTarget, fmt.Errorf("%w. The patch may have been written: if the next plan finds another owner, import the attachment with the ID %q",
+			err, observed.RefTo(live).ID()))
+	default:
+		return nil, attachProblem(live, err)
 	}
+	problems := warnings
 	if err != nil {
-		return nil, problems.Errors()
+		problems = append(problems, overwrote(a.Target)...)
+	} else {
+		problems = append(problems, checkStored(result.Document, stored, InTarget)...)
 	}
-	if a.Copy == "" && !s.client.Core() && s.isOverwritten(ctx, stored, a, max(raceWindow, 2*time.Since(began))) {
-		return nil, attachProblem(live, errTaken)
+	if a.Copy == "" && !s.client.Core() {
+		if err := s.checkKept(ctx, stored, a, max(raceWindow, 2*time.Since(readAt))); errors.Is(err, errTaken) {
+			return nil, attachProblem(live, err)
+		} else if err != nil {
+			problems.Warnf(InTarget, "Patch was not read back", "%s is patched, and the next plan will tell whether it has stayed so. %s", a.Target, problem.Sentence(err))
+		}
 	}
-
-	problems = checkStored(result.Document, stored, InTarget)
 	if unplaced || result.OrdersResources() {
 		problems = append(problems, s.checkAfterApply(ctx, result, stored, unplaced)...)
 	}
@@ -83,6 +101,37 @@ func (s *Server) Attach(ctx context.Context, a Attachment) (*Attached, problem.L
 		problems = append(problems, s.awaitAgent(ctx, result, stored, false)...)
 	}
 	return &Attached{Target: observed.RefTo(stored), Result: result, Annotation: result.Document.Annotation(attach.Annotation)}, problems
+}
+
+func overwrote(target observed.Ref) problem.List {
+	return problem.Failure(InTarget, "Another write was overwritten",
+		"Someone changed %s just as this apply wrote it, and their change is lost, since the Argo CD API has no precondition. "+
+			"This apply's own write stands. Have the owner apply their change again, and run `terraform untaint` if this attachment is new. "+
+			"With core = true, no write is lost.", target)
+}
+
+// Move takes an attachment from one target to another. The new target gets its rules first, and the old one keeps its
+// own if they hold a change. It returns nil unless both writes have landed, so that the next apply finishes the move.
+func (s *Server) Move(ctx context.Context, from, to Attachment) (*Attached, problem.List) {
+	refusals, err := s.checkDetach(ctx, from)
+	if err != nil {
+		return nil, serverProblem(nil, err)
+	} else if refusals.HasError() {
+		return nil, refusals.Errors()
+	}
+	attached, problems := s.Attach(ctx, to)
+	if attached == nil {
+		return nil, problems
+	}
+	if !problems.HasError() {
+		problems = append(problems, s.Detach(ctx, from)...)
+	}
+	if problems.HasError() {
+		problems.Warnf(InTarget, "Attachment has not moved yet",
+			"%s has the rules, and the state still names %s. Apply this configuration again to finish the move.", attached.Target, from.Target)
+		return nil, problems
+	}
+	return attached, problems
 }
 
 // prepare makes every check that can refuse the write, so that a refusal leaves the target untouched.
@@ -107,56 +156,18 @@ func (s *Server) prepare(ctx context.Context, live document.Document, a Attachme
 	return problems
 }
 
-// patch reads the target, and writes the spec, labels and annotations that edit returns for it.
-// Once begun it outlasts an interrupt, which would leave the outcome unknown.
-func (s *Server) patch(ctx context.Context, target observed.Ref, edit func(live document.Document) (document.Document, error)) (document.Document, error) {
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
-	}
-	update := s.client.UpdateApplication
-	if target.IsSet {
-		update = s.client.UpdateSet
-	}
-	return update(context.WithoutCancel(ctx), target.Name.Namespace, target.Name.Name, func(object argocd.Object) (argocd.Object, error) {
-		live := document.Document(object)
-		want, err := edit(live)
-		if err != nil {
-			return nil, err
-		}
-		next := live.Clone()
-		next["spec"] = want["spec"]
-		if live.IsSet() && !s.client.Core() {
-			// The server merges these two, so what is not sent cannot be stale.
-			next.Delete("metadata", "labels")
-			next.Set(map[string]any{attach.Annotation: want.Annotation(attach.Annotation)}, "metadata", "annotations")
-			if refresh := want.Annotation(document.SetRefreshAnnotation); refresh != "" {
-				next.Set(refresh, "metadata", "annotations", document.SetRefreshAnnotation)
-			}
-			return next, nil
-		}
-		for _, field := range keyedMetadata {
-			next.Set(want.Get("metadata", field), "metadata", field)
-		}
-		if applied := live.Annotation(corev1.LastAppliedConfigAnnotation); applied != "" {
-			next.Set(applied, "metadata", "annotations", corev1.LastAppliedConfigAnnotation)
-		}
-		return next, nil
-	})
-}
-
-// isOverwritten settles a race between first writes over the Argo CD API. Two attachments can both read
-// an object with no owner. The later write replaces all of the earlier, whose author sees that by waiting.
-func (s *Server) isOverwritten(ctx context.Context, stored document.Document, a Attachment, window time.Duration) bool {
+// checkKept settles a race between first writes over the Argo CD API. Two attachments can both read an object
+// with no owner. The later write replaces all of the earlier, whose author gets errTaken by waiting.
+func (s *Server) checkKept(ctx context.Context, stored document.Document, a Attachment, window time.Duration) error {
 	select {
 	case <-time.After(window):
 	case <-ctx.Done():
 	}
 	latest, err := s.fetch(context.WithoutCancel(ctx), observed.RefTo(stored))
-	if err != nil {
-		return false // the next refresh will tell
+	if err == nil {
+		_, err = a.ownOn(latest)
 	}
-	_, err = a.ownOn(latest)
-	return errors.Is(err, errTaken)
+	return err
 }
 
 // Detach restores the target, unless it has gone or is another's now.
@@ -170,7 +181,10 @@ func (s *Server) Detach(ctx context.Context, a Attachment) problem.List {
 			return restored, err
 		})
 	}
-	if err != nil && !errors.Is(err, argocd.ErrNotFound) && !errors.Is(err, errTaken) {
+	switch {
+	case errors.Is(err, errOverwrote):
+		return overwrote(a.Target)
+	case err != nil && !errors.Is(err, argocd.ErrNotFound) && !errors.Is(err, errTaken):
 		return serverProblem(nil, err)
 	}
 	return problems.Errors()

@@ -99,16 +99,19 @@ func (s *Server) checkNotDeployed(ctx context.Context, live document.Document) (
 	if tracked == "" && cmp.Or(labelled...) == "" {
 		return nil, nil
 	}
-	applications, err := s.client.ListApplications(ctx, "")
-	if errors.Is(err, argocd.ErrDenied) {
-		applications, err = s.client.ListApplications(ctx, live.Namespace())
-	}
+	applications, err := s.list(ctx, func() ([]argocd.Object, error) {
+		all, err := s.client.ListApplications(ctx, "")
+		if errors.Is(err, argocd.ErrDenied) {
+			return s.client.ListApplications(ctx, live.Namespace())
+		}
+		return all, err
+	})
 	if err != nil {
 		return nil, err
 	}
 	target := observed.RefTo(live)
 	const advice = "Put the rules in Git: `argosync compile` prints the manifest to commit."
-	for _, application := range documents(applications) {
+	for _, application := range applications {
 		names := []string{application.Name(), application.Namespace() + "_" + application.Name()}
 		isNamed := slices.ContainsFunc(append(labelled, tracked), func(name string) bool { return slices.Contains(names, name) })
 		if isNamed && slices.ContainsFunc(application.Objects("status", "resources"), func(r document.Document) bool {

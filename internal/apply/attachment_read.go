@@ -15,6 +15,7 @@ import (
 // RefreshAttachment returns the attachment as its target has it now.
 // It is nil after an error, and if the target has gone or another attachment has taken it over.
 func (s *Server) RefreshAttachment(ctx context.Context, a Attachment) (*Attached, problem.List) {
+	s.refreshed.Store(a.Target, true)
 	live, err := s.refresh(ctx, a.Target)
 	if errors.Is(err, argocd.ErrNotFound) {
 		return nil, nil
@@ -29,13 +30,34 @@ func (s *Server) RefreshAttachment(ctx context.Context, a Attachment) (*Attached
 	} else if err != nil {
 		return nil, attachProblem(live, err)
 	}
+	return a.standing(live, earlier), nil
+}
+
+// standing compares a live target with what the attachment makes of it.
+func (a Attachment) standing(live document.Document, earlier *attach.Attachment) *Attached {
 	attached := &Attached{Target: a.Target, Annotation: live.Annotation(attach.Annotation)}
 	if attached.Result, _ = a.Wanted.Attach(live, earlier); attached.Result != nil {
 		attached.HandEdits = undonePlaces(attached.Result.Document, live)
 	} else {
 		attached.HandEdits = []string{"the rules no longer fit the target"} // Plan says why.
 	}
-	return attached, nil
+	return attached
+}
+
+// NeedsWrite reports whether an attachment whose state is as configured must be written all the same.
+// Terraform plans again during an apply, with no refresh, and the target's owner may just have undone the patch.
+func (s *Server) NeedsWrite(ctx context.Context, a Attachment) (bool, problem.List) {
+	if _, refreshed := s.refreshed.Load(a.Target); refreshed {
+		return false, nil
+	}
+	live, err := s.fetch(ctx, a.Target)
+	if argocd.IsOutage(err) || errors.Is(err, argocd.ErrNotFound) {
+		return true, nil
+	} else if err != nil {
+		return false, Deferred(a.Target.String(), InTarget, err)
+	}
+	earlier, err := a.ownOn(live)
+	return err != nil || len(a.standing(live, earlier).HandEdits) > 0, nil
 }
 
 // ImportAttachment reads the attachment that a target has. The Target that it returns has a namespace.

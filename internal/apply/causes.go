@@ -77,6 +77,9 @@ func (s *Server) whyNotDeleted(ctx context.Context, application document.Documen
 	if application.Get("metadata", "deletionTimestamp") == nil {
 		return "is not being deleted yet"
 	}
+	if observed.ApplicationOf(application).Operation.Active() {
+		return s.whySyncGoesOn(ctx, application)
+	}
 	if c := condition(application, "DeletionError"); c != nil {
 		return "cannot be deleted: " + observed.Brief(c.Text("message"))
 	}

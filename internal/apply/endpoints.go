@@ -2,9 +2,11 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
@@ -13,32 +15,39 @@ import (
 )
 
 // checkEndpoints goes by the agent of the live target. If that has said nothing, any agent of the namespace may get the target.
-func (s *Server) checkEndpoints(ctx context.Context, result *compile.Result, live document.Document) problem.List {
+func (s *Server) checkEndpoints(ctx context.Context, result *compile.Result, live document.Document) (problem.List, error) {
 	if len(preview.ChecksToRead(result)) == 0 {
-		return nil
+		return nil, nil
 	}
-	report, _ := status.Of(live)
-	if report.Endpoints == nil {
-		return preview.CheckEndpoints(result, s.endpointsIn(ctx, result.Document.Namespace()))
+	if report, _ := status.Of(live); report.Endpoints != nil {
+		return preview.CheckEndpoints(result, report.Endpoints), nil
 	}
-	return preview.CheckEndpoints(result, report.Endpoints)
+	endpoints, err := s.endpointsIn(ctx, result.Document.Namespace())
+	if err != nil {
+		return nil, err
+	}
+	return preview.CheckEndpoints(result, endpoints), nil
 }
 
 // endpointsIn lists the sets of a namespace once for each command. It is nil if no agent has listed its endpoints there.
-func (s *Server) endpointsIn(ctx context.Context, namespace string) []string {
-	entry, _ := s.endpoints.LoadOrStore(namespace, sync.OnceValue(func() []string {
-		sets, _ := s.client.ListSets(ctx, namespace) // An account that may not list them gets the warning.
+func (s *Server) endpointsIn(ctx context.Context, namespace string) ([]string, error) {
+	entry, _ := s.endpoints.LoadOrStore(namespace, sync.OnceValues(func() ([]string, error) {
+		sets, err := s.listSets(ctx, namespace)
+		if err != nil && !errors.Is(err, argocd.ErrDenied) { // An account that may not list them gets the warning.
+			s.endpoints.Delete(namespace)
+			return nil, err
+		}
 		var names []string
-		for _, set := range documents(sets) {
+		for _, set := range sets {
 			if report, _ := status.Of(set); report.Endpoints != nil {
 				names = append(append([]string{}, names...), report.Endpoints...)
 				slices.Sort(names)
 				names = slices.Compact(names)
 			}
 		}
-		return names
+		return names, nil
 	}))
-	list, _ := entry.(func() []string)
+	list, _ := entry.(func() ([]string, error))
 	return list()
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
@@ -19,7 +20,7 @@ func (s *Server) checkFields(ctx context.Context, want document.Document, at pro
 	if !want.IsSet() || !slices.ContainsFunc(fields, unseen) {
 		return nil, nil
 	}
-	stored, err := s.client.DryRunSet(ctx, want)
+	stored, err := ask(ctx, s, func() (argocd.Object, error) { return s.client.DryRunSet(ctx, want) })
 	if err != nil {
 		return nil, err
 	}
@@ -57,13 +58,16 @@ func fieldsOf(path string, value any) []string {
 }
 
 // checkFinalizers refuses a finalizer that the server would not add to a set that exists.
-func (s *Server) checkFinalizers(ctx context.Context, want, live document.Document) problem.List {
+func (s *Server) checkFinalizers(ctx context.Context, want, live document.Document) (problem.List, error) {
 	added := func(name string) bool { return !slices.Contains(finalizers(live), name) }
-	if live == nil || !slices.ContainsFunc(finalizers(want), added) || !s.olderThan(ctx, "3.1") {
-		return nil
+	if live == nil || s.client.Core() || !slices.ContainsFunc(finalizers(want), added) {
+		return nil, nil
+	}
+	if older, err := s.olderThan(ctx, "3.1"); !older {
+		return nil, err
 	}
 	return problem.Failure(InManifest, "Argo CD would drop a field",
-		"The API of %s cannot add to metadata.finalizers of a set that exists. Add the finalizer with kubectl, or set core = true. Nothing was written.", s.product(ctx))
+		"The API of %s cannot add to metadata.finalizers of a set that exists. Add the finalizer with kubectl, or set core = true. Nothing was written.", s.product(ctx)), nil
 }
 
 // checkStored compares want with the server's answer to writing it. A dry run over the Argo CD
@@ -84,11 +88,11 @@ func (s *Server) product(ctx context.Context) string {
 	return "This Argo CD"
 }
 
-// olderThan is false where the version is not known, as under core.
-func (s *Server) olderThan(ctx context.Context, release string) bool {
-	text, _ := s.client.Version(ctx)
-	running, err := version.ParseGeneric(text)
-	return err == nil && running.LessThan(version.MustParseGeneric(release))
+// olderThan is false for a build that states no version number.
+func (s *Server) olderThan(ctx context.Context, release string) (bool, error) {
+	text, err := ask(ctx, s, func() (string, error) { return s.client.Version(ctx) })
+	running, _ := version.ParseGeneric(text)
+	return running != nil && running.LessThan(version.MustParseGeneric(release)), err
 }
 
 func lostFields(want, stored document.Document) string {

@@ -29,12 +29,12 @@ func (s *Server) listed(ctx context.Context, namespace string) map[string]docume
 		return nil
 	}
 	l.once.Do(func() {
-		sets, err := s.client.ListSets(ctx, namespace)
+		sets, err := s.listSets(ctx, namespace)
 		if err != nil {
 			return // An account may read sets that it may not list, and any other error comes again.
 		}
 		l.byName = make(map[string]document.Document, len(sets))
-		for _, set := range documents(sets) {
+		for _, set := range sets {
 			l.byName[set.Name()] = set
 		}
 	})

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
@@ -22,13 +23,13 @@ func (s *Server) checkRendered(ctx context.Context, result *compile.Result, appl
 	}
 	var problems problem.List
 	for _, application := range applications[:min(len(applications), mostRendered)] {
-		manifests, err := s.client.Manifests(ctx, application.Namespace(), application.Name(), nil)
+		manifests, err := s.manifests(ctx, application.Namespace(), application.Name())
 		if err != nil {
 			problems.Warnf(problem.At("rules"), "Resource dependencies were not checked",
 				"%s cannot be rendered, so a reference that matches nothing would go unnoticed. %s", application.Name(), problem.Sentence(err))
 			break
 		}
-		problems = append(problems, preview.CheckRendered(result, application, documents(manifests))...)
+		problems = append(problems, preview.CheckRendered(result, application, manifests)...)
 	}
 	return problems
 }
@@ -78,6 +79,9 @@ func (w *setWriter) checkFirstPass(ctx context.Context) problem.List {
 		w.slowController.Store(w.live.Namespace(), true)
 	}
 	var problems problem.List
+	if argocd.IsOutage(err) {
+		problems.Warnf(InManifest, "Set was not checked", "%s is written, and whether Argo CD can make its Applications is not known. %s", w.live.Name(), problem.Sentence(err))
+	}
 	if message := setError(w.live); message != "" {
 		problems.Warnf(InManifest, "Argo CD reports an error for "+w.live.Name(),
 			"The set is written, and has the condition ErrorOccurred, so Applications may be missing: %s. Correct the manifest or what it refers to.",

@@ -28,7 +28,10 @@ func (s *Server) preflight(ctx context.Context, p preview.Proposal, renders bool
 	}
 	problems := p.CheckReleases(current, nil)
 	releasesFound := len(problems) > 0
-	problems = slices.Concat(problems, p.ReportGates(current), s.checkEndpoints(ctx, p.Result, p.Live))
+	missing, err := s.checkEndpoints(ctx, p.Result, p.Live)
+	if problems = slices.Concat(problems, p.ReportGates(current), missing); err != nil {
+		return problems, err
+	}
 	if err := s.checkProject(ctx, want); errors.Is(err, errNoProject) && s.client.Core() {
 		problems.Warnf(p.At, "Project does not exist", "%s", problem.Sentence(err)) // Kubernetes takes the set all the same.
 	} else if err != nil {
@@ -68,13 +71,16 @@ func (s *Server) preflightAtPlan(ctx context.Context, p preview.Proposal) proble
 	return append(problems, Deferred(p.Result.Document.Name(), p.At, err)...)
 }
 
-// preflightAtApply returns only errors, since plan has given the warnings.
+// preflightAtApply leaves out the warnings that plan has given, and adds the checks that have to write something.
 func (s *Server) preflightAtApply(ctx context.Context, p preview.Proposal) problem.List {
 	problems, err := s.preflight(ctx, p, false)
+	if problems = problems.Errors(); err == nil && !problems.HasError() {
+		problems, err = s.checkPatches(ctx, p)
+	}
 	if err != nil {
 		problems = append(problems, serverProblem(p.At, err)...)
 	}
-	return problems.Errors()
+	return problems
 }
 
 // checkProject asks once for each project. An account that may not read projects learns of a missing one from the write.
@@ -83,11 +89,7 @@ func (s *Server) checkProject(ctx context.Context, want document.Document) error
 	if _, checked := s.projects.Load(name); checked || name == "" || strings.Contains(name, "{{") {
 		return nil
 	}
-	_, err := s.client.GetProject(ctx, "", name)
-	if errors.Is(err, argocd.ErrNotFound) && s.client.Core() {
-		_, err = s.client.GetProject(ctx, want.Namespace(), name)
-	}
-	switch {
+	switch _, err := s.project(ctx, want); {
 	case errors.Is(err, argocd.ErrNotFound):
 		return fmt.Errorf("there is no project %q in Argo CD, and %s needs it: %w", name, want.Name(), errNoProject)
 	case err != nil && !errors.Is(err, argocd.ErrDenied):
@@ -113,10 +115,10 @@ func (s *Server) expected(ctx context.Context, p preview.Proposal, current []doc
 		applications, _ := entry.([]document.Document)
 		return applications, true, nil
 	}
-	generated, err := s.client.Generate(ctx, want)
+	generated, err := s.list(ctx, func() ([]argocd.Object, error) { return s.client.Generate(ctx, want) })
 	if err != nil {
 		return nil, false, err
 	}
-	s.generated.Store(key, documents(generated))
-	return documents(generated), true, nil
+	s.generated.Store(key, generated)
+	return generated, true, nil
 }

@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -53,6 +54,13 @@ func fetchProblem(at problem.Path, target observed.Ref, err error) problem.List 
 const deferredChecks = "Apply checks who owns it, that each Application is in one wave, that no held change would ship, " +
 	"that Argo CD knows every field, and that progressive syncs are on."
 
+const deferredSummary = "Checks wait for apply"
+
+// IsDeferred reports whether the problems are those of a plan that could not finish its checks.
+func IsDeferred(problems problem.List) bool {
+	return slices.ContainsFunc(problems, func(p problem.Problem) bool { return p.Summary == deferredSummary })
+}
+
 // Deferred reports the error, if any, that kept plan from finishing its checks.
 func Deferred(name string, at problem.Path, err error) problem.List {
 	var problems problem.List
@@ -62,7 +70,7 @@ func Deferred(name string, at problem.Path, err error) problem.List {
 	case errors.Is(err, errNoProject):
 		problems.Warnf(at, "Project does not exist", "%s Apply fails unless the project exists by then.\n\n%s", problem.Sentence(err), deferredChecks)
 	case err != nil:
-		problems.Warnf(at, "Checks wait for apply", "Plan cannot check %s. %s\n\n%s", name, problem.Sentence(err), deferredChecks)
+		problems.Warnf(at, deferredSummary, "Plan cannot check %s. %s\n\n%s", name, problem.Sentence(err), deferredChecks)
 	}
 	return problems
 }

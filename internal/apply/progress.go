@@ -89,7 +89,7 @@ func progressByStatus(application document.Document, since time.Time, queued boo
 	case op.Active():
 		return progressOfSync(facts)
 	case conditionError(application) != "":
-		return progress{troubled, "has an error: " + conditionError(application)}
+		return progressOfError(conditionError(application))
 	case facts.Refreshing || !facts.SpecCompared:
 		return progress{underWay, "is being compared with its sources"}
 	case syncFailed && !queued && (!facts.Synced || facts.Health != rule.Healthy):
@@ -102,6 +102,19 @@ func progressByStatus(application document.Document, since time.Time, queued boo
 		return progress{troubled, "is skipped by auto-sync: " + facts.SyncError}
 	}
 	return unstarted
+}
+
+// progressOfError judges the error in a condition of an Application or a set.
+func progressOfError(message string) progress {
+	if showsOutage(message) {
+		return progress{underWay, "waits for a part of Argo CD that does not answer: " + message}
+	}
+	return progress{troubled, "has an error: " + message}
+}
+
+// showsOutage reports whether a controller's error says that its call to the repo-server had no answer.
+func showsOutage(message string) bool {
+	return strings.Contains(message, "rpc error: code = Unavailable") || strings.Contains(message, "rpc error: code = DeadlineExceeded")
 }
 
 func progressOfSync(application *observed.Application) progress {

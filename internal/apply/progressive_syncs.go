@@ -2,15 +2,12 @@ package apply
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -96,10 +93,8 @@ func (w *setWriter) restartRollout(ctx context.Context, guarded document.Documen
 	if hasRolloutStatus(w.live) {
 		return errProgressiveOff
 	}
-	patience, cancel := context.WithTimeout(ctx, controllerPatience)
-	defer cancel()
-	err := poll(patience, twice(func() (bool, error) {
-		applications, err := w.applications(patience, w.live)
+	err := pollWithin(ctx, controllerPatience, twice(func() (bool, error) {
+		applications, err := w.applications(ctx, w.live)
 		return !slices.ContainsFunc(applications, func(a document.Document) bool {
 			return !observed.ApplicationOf(a).SpecCompared && conditionError(a) == ""
 		}), err
@@ -130,9 +125,7 @@ func (w *setWriter) proveProgressive(ctx context.Context, guarded document.Docum
 	if len(applications) == 0 && !isTrialSet(w.live) {
 		return w.proveByTrialSet(ctx, w.live)
 	}
-	lag, cancel := context.WithTimeout(ctx, cacheLag)
-	defer cancel()
-	if err := poll(lag, func() (bool, error) { err := w.read(lag); return proven(), err }); !timedOut(err) {
+	if err := pollWithin(ctx, cacheLag, func() (bool, error) { err := w.read(ctx); return proven(), err }); !timedOut(err) {
 		return err
 	}
 	if err := w.awaitPass(ctx, guarded); err != nil || proven() {
@@ -141,36 +134,14 @@ func (w *setWriter) proveProgressive(ctx context.Context, guarded document.Docum
 	return errProgressiveOff
 }
 
-const trialInfix = "-argosync-probe-"
-
-func isTrialSet(set document.Document) bool { return strings.Contains(set.Name(), trialInfix) }
-
-// proveByTrialSet gets the evidence for a set that cannot give it, such as an empty one or someone else's,
-// from a short-lived set beside it. The one Application of that has no source, so it can deploy nothing.
+// proveByTrialSet gets the evidence for a set that cannot give it, such as an empty one or someone else's.
 func (s *Server) proveByTrialSet(ctx context.Context, set document.Document) error {
-	name := set.Name() + trialInfix + strings.ToLower(rand.Text()[:5]) // two applies may make one at once
-	project := set.Template().Text("spec", "project")
-	if strings.Contains(project, "{{") {
-		project = "default"
-	}
-	trial := document.Document{"apiVersion": document.APIVersion, "kind": document.KindApplicationSet}
-	trial.Set(map[string]any{"name": name, "namespace": set.Namespace()}, "metadata")
-	trial.Set([]any{map[string]any{"list": map[string]any{"elements": []any{map[string]any{"probe": "true"}}}}}, "spec", "generators")
-	trial.Set(true, "spec", "syncPolicy", "preserveResourcesOnDeletion")
+	trial := newTrialSet(set)
+	trial.Append(map[string]any(generatorOfOne()), "spec", "generators")
 	trial.Set("RollingSync", "spec", "strategy", "type")
 	trial.Set([]any{map[string]any{"maxUpdate": 0}}, "spec", "strategy", "rollingSync", "steps")
-	trial.Set(name, "spec", "template", "metadata", "name")
-	trial.Set(project, "spec", "template", "spec", "project")
 	trial.Set("https://kubernetes.default.svc", "spec", "template", "spec", "destination", "server")
-
-	err := (&setWriter{Server: s}).proveProgressive(ctx, trial)
-	if deleteErr := s.client.DeleteSet(context.WithoutCancel(ctx), trial.Namespace(), name); err == nil && !errors.Is(deleteErr, argocd.ErrNotFound) {
-		err = deleteErr
-	}
-	if err != nil {
-		return fmt.Errorf("the check for progressive syncs needs a temporary set, %s: %w", name, err)
-	}
-	return nil
+	return s.withTrialSet(ctx, "for progressive syncs", trial, func(w *setWriter) error { return w.proveProgressive(ctx, trial) })
 }
 
 func hasRolloutStatus(set document.Document) bool {

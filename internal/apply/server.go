@@ -7,7 +7,9 @@ package apply
 
 import (
 	"context"
+	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
@@ -43,6 +45,12 @@ type Server struct {
 	projects, keptFields sync.Map
 	// generated maps the digest of a set to its Applications, from plan to apply.
 	generated sync.Map
+	// visible has the names of Applications that a listing has lacked, although the account may see them.
+	visible sync.Map
+	// refreshed has the targets of the attachments that this command has refreshed.
+	refreshed sync.Map
+	// unreachable is true while the last call has had no reply in any of its tries.
+	unreachable atomic.Bool
 }
 
 // NewServer makes no call.
@@ -62,13 +70,14 @@ func (s *Server) Read(ctx context.Context, ref observed.Ref) (target document.Do
 
 // fetch leaves an empty namespace to the server.
 func (s *Server) fetch(ctx context.Context, ref observed.Ref) (document.Document, error) {
+	get := s.client.GetApplication
 	if ref.IsSet {
-		return s.client.GetSet(ctx, ref.Name.Namespace, ref.Name.Name)
+		get = s.client.GetSet
 	}
-	return s.client.GetApplication(ctx, ref.Name.Namespace, ref.Name.Name)
+	return ask(ctx, s, func() (argocd.Object, error) { return get(ctx, ref.Name.Namespace, ref.Name.Name) })
 }
 
-// applications returns those of a live target: a set's, the Application itself, or none for nil.
+// applications returns all those of a live target: a set's, the Application itself, or none for nil.
 func (s *Server) applications(ctx context.Context, target document.Document) ([]document.Document, error) {
 	if target == nil {
 		return nil, nil
@@ -76,14 +85,46 @@ func (s *Server) applications(ctx context.Context, target document.Document) ([]
 	if !target.IsSet() {
 		return []document.Document{target}, nil
 	}
-	objects, err := s.client.SetApplications(ctx, target.Namespace(), target.Name())
-	return documents(objects), err
+	applications, err := s.listApplications(ctx, observed.RefTo(target).Name)
+	if err != nil {
+		return nil, err
+	}
+	return applications, s.checkVisible(ctx, target, applications)
 }
 
-func documents(objects []argocd.Object) []document.Document {
-	converted := make([]document.Document, len(objects))
+// listApplications returns the Applications of a set that the account may see, even if the set has gone.
+func (s *Server) listApplications(ctx context.Context, set observed.Name) ([]document.Document, error) {
+	return s.list(ctx, func() ([]argocd.Object, error) { return s.client.SetApplications(ctx, set.Namespace, set.Name) })
+}
+
+// listSets takes the empty namespace for all of them.
+func (s *Server) listSets(ctx context.Context, namespace string) ([]document.Document, error) {
+	return s.list(ctx, func() ([]argocd.Object, error) { return s.client.ListSets(ctx, namespace) })
+}
+
+// manifests returns what an Application renders.
+func (s *Server) manifests(ctx context.Context, namespace, name string) ([]document.Document, error) {
+	return s.list(ctx, func() ([]argocd.Object, error) { return s.client.Manifests(ctx, namespace, name, nil) })
+}
+
+// project returns the AppProject that a set or an Application names.
+func (s *Server) project(ctx context.Context, target document.Document) (document.Document, error) {
+	return ask(ctx, s, func() (argocd.Object, error) {
+		name := target.Template().Text("spec", "project")
+		project, err := s.client.GetProject(ctx, "", name)
+		if errors.Is(err, argocd.ErrNotFound) && s.client.Core() {
+			return s.client.GetProject(ctx, target.Namespace(), name)
+		}
+		return project, err
+	})
+}
+
+// list is ask for a call that returns objects.
+func (s *Server) list(ctx context.Context, call func() ([]argocd.Object, error)) ([]document.Document, error) {
+	objects, err := ask(ctx, s, call)
+	documents := make([]document.Document, len(objects))
 	for i, object := range objects {
-		converted[i] = object
+		documents[i] = object
 	}
-	return converted
+	return documents, err
 }

@@ -70,7 +70,7 @@ func (s *Server) ApplySet(ctx context.Context, set Set) (observed.Name, problem.
 	} else if creates {
 		w.mark = createFinished
 	}
-	problems = w.rollOut(ctx, set.Result, staged, set.Wait)
+	problems = append(problems, w.rollOut(ctx, set.Result, staged, set.Wait)...)
 	if problems.HasError() && creates && w.live != nil {
 		problems = append(problems, w.leaveUnfinished(ctx)...)
 	}
@@ -161,7 +161,7 @@ func (w *setWriter) leaveUnfinished(ctx context.Context) problem.List {
 	var problems problem.List
 	id := w.live.Namespace() + "/" + w.live.Name()
 	if w.live.Annotation(createAnnotation) != createUnfinished {
-		_, err := w.client.UpdateSet(context.WithoutCancel(ctx), w.live.Namespace(), w.live.Name(), func(live argocd.Object) (argocd.Object, error) {
+		_, _, err := w.update(context.WithoutCancel(ctx), observed.RefTo(w.live), func(live document.Document) (document.Document, error) {
 			return annotated(live, createAnnotation, createUnfinished), nil
 		})
 		if err != nil {

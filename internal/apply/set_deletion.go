@@ -8,12 +8,14 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // PlanSetDeletion says what DeleteSet would take with it, and why it would refuse.
@@ -31,7 +33,7 @@ func (s *Server) DeleteSet(ctx context.Context, applied AppliedSet) problem.List
 			return problems
 		}
 	}
-	if err := s.deleteAndWait(ctx, applied.Name.Namespace, applied.Name.Name); err != nil {
+	if err := s.deleteAndWait(ctx, applied.Name); err != nil {
 		return problem.Failure(nil, "Set is not deleted", "%s", problem.Sentence(err))
 	}
 	return nil
@@ -39,43 +41,60 @@ func (s *Server) DeleteSet(ctx context.Context, applied AppliedSet) problem.List
 
 // checkDeletion goes by the protection that was last applied, since a destroy has no configuration.
 func (s *Server) checkDeletion(ctx context.Context, applied AppliedSet) (problem.List, error) {
-	applications, err := s.client.SetApplications(ctx, applied.Name.Namespace, applied.Name.Name)
+	set, applications, err := s.remainsOf(ctx, applied.Name)
+	if err == nil {
+		err = s.checkVisible(ctx, set, applications)
+	}
 	if err != nil {
 		return nil, err
 	}
-	return preview.CheckDestroy(applied.Name.Name, applied.Document, documents(applications), applied.DeletionProtection), nil
+	return preview.CheckDestroy(applied.Name.Name, applied.Document, applications, applied.DeletionProtection), nil
 }
 
-func (s *Server) deleteAndWait(ctx context.Context, namespace, name string) error {
-	if err := s.client.DeleteSet(ctx, namespace, name); err != nil && !errors.Is(err, argocd.ErrNotFound) {
+// remainsOf returns a set, or nil if it has gone, and the Applications that it still has.
+func (s *Server) remainsOf(ctx context.Context, name observed.Name) (set document.Document, applications []document.Document, _ error) {
+	set, err := s.fetch(ctx, observed.Ref{Name: name, IsSet: true})
+	if err != nil && !errors.Is(err, argocd.ErrNotFound) {
+		return nil, nil, err
+	}
+	applications, err = s.listApplications(ctx, name)
+	return set, applications, err
+}
+
+func (s *Server) deleteSet(ctx context.Context, name observed.Name) error {
+	_, err := ask(ctx, s, func() (any, error) { return nil, s.client.DeleteSet(ctx, name.Namespace, name.Name) })
+	return err
+}
+
+func (s *Server) deleteAndWait(ctx context.Context, name observed.Name) error {
+	if err := s.deleteSet(ctx, name); err != nil && !errors.Is(err, argocd.ErrNotFound) {
 		return err
 	}
 	var set document.Document
 	var remaining map[string]document.Document
+	parked := parkedSyncs{Server: s, askedAt: map[string]time.Time{}, awaited: map[string]bool{}}
 	err := poll(ctx, func() (bool, error) {
-		live, err := s.client.GetSet(ctx, namespace, name)
-		if err != nil && !errors.Is(err, argocd.ErrNotFound) {
-			return false, err
-		}
-		applications, err := s.client.SetApplications(ctx, namespace, name)
+		live, applications, err := s.remainsOf(ctx, name)
 		if err != nil {
 			return false, err
 		}
-		set, remaining = live, byName(documents(applications))
-		return set == nil && len(remaining) == 0, nil
+		set, remaining = live, byName(applications)
+		return set == nil && len(remaining) == 0, parked.end(ctx, applications)
 	})
-	if !timedOut(err) {
+	if !timedOut(err) && !errors.Is(err, errParked) {
 		return err
 	}
 
-	// Those that are being deleted hold up the others.
+	// Those that are being deleted hold up the others, and most of all if their sync was parked.
 	deletedAt := func(name string) string { return remaining[name].Text("metadata", "deletionTimestamp") }
-	names := slices.SortedFunc(maps.Keys(remaining), func(a, b string) int { return cmp.Or(cmp.Compare(deletedAt(b), deletedAt(a)), cmp.Compare(a, b)) })
+	names := slices.SortedFunc(maps.Keys(remaining), func(a, b string) int {
+		return cmp.Or(parked.askedAt[b].Compare(parked.askedAt[a]), cmp.Compare(deletedAt(b), deletedAt(a)), cmp.Compare(a, b))
+	})
 	causes := listed(ctx, names, func(ctx context.Context, name string) string {
 		return "Application " + name + " " + s.whyNotDeleted(ctx, remaining[name])
 	})
 	if len(names) == 0 {
 		causes = "- the set, with the finalizers " + strings.Join(set.Texts("metadata", "finalizers"), ", ") + "; check argocd-applicationset-controller"
 	}
-	return fmt.Errorf("the deletion of %s has not finished, and Argo CD carries on with it. Still there:\n\n%s\n\nDestroy again to wait more, or raise timeouts.delete", name, causes)
+	return fmt.Errorf("the deletion of %s has not finished, and Argo CD carries on with it. Still there:\n\n%s\n\nDestroy again to wait more, or raise timeouts.delete", name.Name, causes)
 }

@@ -45,11 +45,10 @@ func (s *Server) PlanSet(ctx context.Context, set Set) problem.List {
 // fetchOwnSet returns the live set, or nil, and the reasons why this resource must not write it.
 func (s *Server) fetchOwnSet(ctx context.Context, set Set) (document.Document, problem.List, error) {
 	want, last := set.Result.Document, set.Last
-	object, err := s.client.GetSet(ctx, want.Namespace(), want.Name())
+	live, err := s.fetch(ctx, observed.RefTo(want))
 	if err != nil && !errors.Is(err, argocd.ErrNotFound) {
 		return nil, nil, err
 	}
-	live := document.Document(object)
 	switch {
 	case last == nil && live == nil:
 		return nil, nil, nil
@@ -61,12 +60,13 @@ func (s *Server) fetchOwnSet(ctx context.Context, set Set) (document.Document, p
 		return nil, alreadyExists(live.Namespace(), live.Name()), nil
 	case last != nil && live.Namespace() != last.Name.Namespace:
 		// Either the set has gone, or the manifest has lost a namespace that is not Argo CD's own.
-		if _, err := s.client.GetSet(ctx, last.Name.Namespace, want.Name()); err != nil {
+		if _, err := s.fetch(ctx, observed.Ref{Name: observed.Name{Namespace: last.Name.Namespace, Name: want.Name()}, IsSet: true}); err != nil {
 			return nil, nil, err
 		}
 		return nil, renamed(last.Name), nil
 	}
-	return live, s.checkFinalizers(ctx, want, live), nil
+	problems, err := s.checkFinalizers(ctx, want, live)
+	return live, problems, err
 }
 
 func renamed(owned observed.Name) problem.List {

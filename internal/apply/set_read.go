@@ -42,11 +42,11 @@ func (s *Server) ImportSet(ctx context.Context, name observed.Name) (document.Do
 
 // ImportableSets lists the sets that ImportSet would take, in order of name. The empty namespace stands for all.
 func (s *Server) ImportableSets(ctx context.Context, namespace string, selector labels.Selector) ([]document.Document, problem.List) {
-	objects, err := s.client.ListSets(ctx, namespace)
+	all, err := s.listSets(ctx, namespace)
 	if err != nil {
 		return nil, serverProblem(nil, err)
 	}
-	sets := slices.DeleteFunc(documents(objects), func(set document.Document) bool {
+	sets := slices.DeleteFunc(all, func(set document.Document) bool {
 		selected := selector.Matches(labels.Set(set.TextMap("metadata", "labels")))
 		return !selected || set.Annotation(attach.Annotation) != "" || isTrialSet(set)
 	})

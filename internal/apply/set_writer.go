@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // controllerPatience is how long a controller gets to act on a write.
@@ -48,22 +50,39 @@ func (w *setWriter) write(ctx context.Context, want document.Document) error {
 	if w.mark != "" {
 		want = annotated(want, createAnnotation, w.mark)
 	}
-	var stored argocd.Object
-	var err error
+	send := w.replace
 	if w.live == nil {
-		stored, err = w.client.CreateSet(ctx, want)
-	} else {
-		stored, err = w.client.UpdateSet(ctx, w.live.Namespace(), w.live.Name(), func(live argocd.Object) (argocd.Object, error) {
-			if document.Document(live).Annotation(attach.Annotation) != "" {
-				return nil, errAttached
-			}
-			return withSharedMetadata(want, w.previous, live, !w.client.Core()), nil
-		})
+		send = w.create
 	}
+	stored, err := send(ctx, want)
 	if err == nil {
 		w.live, w.wrote = stored, true
 	}
 	return err
+}
+
+// create takes a set that exists for its own if an earlier try, whose reply was lost, has left it so.
+func (w *setWriter) create(ctx context.Context, want document.Document) (document.Document, error) {
+	tries := 0
+	stored, err := ask(ctx, w.Server, func() (argocd.Object, error) { tries++; return w.client.CreateSet(ctx, want) })
+	if tries == 1 || !errors.Is(err, argocd.ErrExists) {
+		return stored, err
+	}
+	live, fetchErr := w.fetch(ctx, observed.RefTo(want))
+	if fetchErr != nil || len(differences(want, live)) > 0 {
+		return nil, cmp.Or(fetchErr, err)
+	}
+	return live, nil
+}
+
+func (w *setWriter) replace(ctx context.Context, want document.Document) (document.Document, error) {
+	_, stored, err := w.update(ctx, observed.RefTo(w.live), func(live document.Document) (document.Document, error) {
+		if live.Annotation(attach.Annotation) != "" {
+			return nil, errAttached
+		}
+		return withSharedMetadata(want, w.previous, live, !w.client.Core()), nil
+	})
+	return stored, err
 }
 
 // reconcile writes the set, and waits until the controller has been through all of it.
@@ -88,20 +107,27 @@ func (w *setWriter) awaitPass(ctx context.Context, want document.Document) error
 	if err := w.write(ctx, annotated(want, document.SetRefreshAnnotation, "true")); err != nil {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, controllerPatience)
-	defer cancel()
-	err := poll(ctx, func() (bool, error) {
+	err := pollWithin(ctx, controllerPatience, func() (bool, error) {
 		if err := w.read(ctx); err != nil || w.reconciled() {
 			return true, err
 		}
-		if message := setError(w.live); message != "" && message != earlierError {
-			return false, fmt.Errorf("the ApplicationSet controller reports: %s; correct the manifest or what it refers to", message)
-		}
-		return false, nil
+		return false, newSetError(w.live, earlierError)
 	})
-	if !timedOut(err) {
-		return err
+	if timedOut(err) {
+		return w.controllerIsLate()
 	}
+	return err
+}
+
+// newSetError returns the controller's objection to a set, unless that is the earlier one or an outage.
+func newSetError(set document.Document, earlier string) error {
+	if message := setError(set); message != "" && message != earlier && !showsOutage(message) {
+		return fmt.Errorf("the ApplicationSet controller reports: %s; correct the manifest or what it refers to", message)
+	}
+	return nil
+}
+
+func (w *setWriter) controllerIsLate() error {
 	if message := setError(w.live); message != "" {
 		return fmt.Errorf("the ApplicationSet controller still reports: %s; correct the manifest or what it refers to", message)
 	}
@@ -114,7 +140,7 @@ func (w *setWriter) reconciled() bool { return w.live.Annotation(document.SetRef
 
 // read updates live. The Argo CD API reads from a cache, so it ignores an answer from before our write.
 func (w *setWriter) read(ctx context.Context) error {
-	latest, err := w.client.GetSet(ctx, w.live.Namespace(), w.live.Name())
+	latest, err := w.fetch(ctx, observed.RefTo(w.live))
 	if errors.Is(err, argocd.ErrNotFound) && !w.client.Core() && len(w.live.Object("status")) == 0 {
 		return nil // just created
 	}

@@ -3,6 +3,7 @@ package apply
 import (
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
@@ -63,7 +65,7 @@ func (w *setWriter) awaitHealth(ctx context.Context, result *compile.Result, sin
 			"%s is written, and the time ran out before its rollout ended:\n\n%s\n\nThe rollout goes on. Apply again to wait more, or raise timeouts.",
 			name, watch.list(ctx, underWay, troubled, degraded))
 	case err != nil:
-		return serverProblem(InManifest, err)
+		return serverProblem(InManifest, fmt.Errorf("%s is written, and how its rollout ends is not known: %w", name, err))
 	case watch.has(needsPerson):
 		problems.Warnf(at, "Applications wait for a person", "Apply did not wait for these Applications of %s:\n\n%s", name, watch.list(ctx, needsPerson))
 	}
@@ -138,18 +140,23 @@ func (h *healthWatch) judge(ctx context.Context, applications []document.Documen
 		all[theSet] = progress{underWay, "has not been reconciled; check that argocd-applicationset-controller runs"}
 	}
 	if message := setError(h.live); message != "" {
-		all[theSet] = progress{troubled, "has an error: " + message}
+		all[theSet] = progressOfError(message)
 	}
 	return all
 }
 
 // hasLasted refreshes an Application when it first looks troubled, in case Git already has the fix.
+// The grace begins when Argo CD has answered that request.
 func (h *healthWatch) hasLasted(ctx context.Context, name string, grace time.Duration) bool {
 	if name != theSet && !h.refreshed[name] {
-		h.refreshed[name] = true
-		if err := h.client.RefreshApplication(ctx, h.live.Namespace(), name); err != nil {
+		err := h.client.RefreshApplication(ctx, h.live.Namespace(), name)
+		if err != nil {
 			h.log.Warn(ctx, "Cannot refresh an Application", map[string]any{"application": name, "error": err.Error()})
 		}
+		if argocd.IsOutage(err) {
+			return false
+		}
+		h.refreshed[name] = true
 	}
 	if _, seen := h.troubledSince[name]; !seen {
 		h.troubledSince[name] = time.Now()

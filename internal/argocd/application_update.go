@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/client-go/util/retry"
 )
 
@@ -37,4 +38,24 @@ func (c *Client) UpdateApplication(ctx context.Context, namespace, name string, 
 		return err
 	})
 	return stored, err
+}
+
+// EndOperation ends the operation of an Application that the caller has read.
+//
+// Under core it withdraws the request, unless the Application has changed since. The Argo CD API can only ask the
+// controller to terminate it. That takes the right to sync, and before 3.6 a closed sync window puts it off.
+func (c *Client) EndOperation(ctx context.Context, application Object) error {
+	namespace, name := identity(application)
+	if !c.Core() {
+		r := applicationRequest(namespace, name, "operation")
+		r.method = http.MethodDelete
+		return c.call(ctx, r, nil)
+	}
+	applications, err := c.collection(ctx, namespace, "applications")
+	if err != nil {
+		return err
+	}
+	version := (&unstructured.Unstructured{Object: application}).GetResourceVersion()
+	patch := Object{"metadata": Object{"resourceVersion": version}, "operation": nil, "status": Object{"operationState": nil}}
+	return c.call(ctx, request{method: http.MethodPatch, path: applications + "/" + url.PathEscape(name), body: patch}, nil)
 }

@@ -1,6 +1,7 @@
 package argocd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -62,11 +63,10 @@ func (c *Client) UpdateSet(ctx context.Context, namespace, name string, edit fun
 	if c.Core() {
 		return c.swapSet(ctx, namespace, name, nil, edit)
 	}
+	// The read comes last, since the write overwrites whatever lands after it.
+	upsertErr := c.checkUpsertTarget(ctx, namespace, name)
 	live, err := c.GetSet(ctx, namespace, name)
-	if err != nil {
-		return nil, err
-	}
-	if err := c.checkUpsertTarget(ctx, namespace, name); err != nil {
+	if err = cmp.Or(err, upsertErr); err != nil {
 		return nil, err
 	}
 	set, err := edit(live)

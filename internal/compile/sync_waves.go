@@ -14,8 +14,11 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// syncWavePatchStart marks a patch as the compiler's. Beside a target, Kustomize ignores this kind and name.
-const syncWavePatchStart = "kind: Any\nmetadata:\n  name: argosync\n  annotations:\n    " + order.SyncWaveAnnotation + ": "
+// These mark a patch as the compiler's. Beside a target, Kustomize ignores this kind and name.
+const (
+	annotationPatchStart = "kind: Any\nmetadata:\n  name: argosync\n  annotations:\n    "
+	syncWavePatchStart   = annotationPatchStart + order.SyncWaveAnnotation + ": "
+)
 
 func isSyncWavePatch(patch document.Document) bool {
 	return strings.HasPrefix(patch.Text("patch"), syncWavePatchStart)
@@ -36,6 +39,25 @@ func SyncWavePatchesOf(target document.Document) []document.Document {
 		patches = append(patches, s.Objects("kustomize", "patches")...)
 	}
 	return slices.DeleteFunc(patches, func(patch document.Document) bool { return !isSyncWavePatch(patch) })
+}
+
+// MarkOf is the annotation that WithMarkingPatches puts on the objects that one entry of RuleSet.SyncWaves matches.
+func MarkOf(entry int) string { return fmt.Sprint("argosync.io/matches-", entry) }
+
+// WithMarkingPatches returns a copy of an Application whose sync wave patches only mark the objects that they match.
+// Its render shows what Kustomize takes each reference to mean, and the waves that were written by hand.
+func WithMarkingPatches(application document.Document) document.Document {
+	application = application.Clone()
+	for _, s := range application.Sources() {
+		entry := 0
+		for _, patch := range s.Objects("kustomize", "patches") {
+			if isSyncWavePatch(patch) {
+				patch["patch"] = annotationPatchStart + MarkOf(entry) + ": \"true\"\n"
+				entry++
+			}
+		}
+	}
+	return application
 }
 
 func (c *compiler) patchSyncWaves(sources []source) {

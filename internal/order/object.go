@@ -38,6 +38,9 @@ func (o Object) SyncWave() int {
 	return int(wave)
 }
 
+// SharesPhaseWith reports whether both run in the same part of a sync, where their waves order them.
+func (o Object) SharesPhaseWith(other Object) bool { return o.phase() == other.phase() }
+
 // phase is the part of a sync in which an object first runs, or the hook that keeps it out of one.
 type phase string
 

@@ -102,12 +102,8 @@ func (c *renderedCheck) findOverriddenWaves() {
 			patchedTo[i] = w.SyncWave
 		}
 	}
-	for i, wave := range patchedTo {
-		if o := c.objects[i]; o.WrittenSyncWave+o.HelmWeight != "" && o.SyncWave() != wave {
-			c.problems.Warnf(problem.At("rules"), "Hand-written wave is overridden",
-				"In Application %s, %s has wave %d, and the resource dependencies put it in wave %d. "+
-					"Add a dependency for what that wave stood for, or use the plugin %s, which never lowers a wave.",
-				c.application, o, o.SyncWave(), wave, order.PluginName)
-		}
+	for _, p := range checkWrittenWaves(c.application, c.objects, patchedTo) {
+		p.Severity = problem.Warning // The matches are guessed from names.
+		c.problems = append(c.problems, p)
 	}
 }

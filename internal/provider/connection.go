@@ -11,9 +11,20 @@ import (
 type connection struct {
 	// server is nil while the provider's settings are not known.
 	server *apply.Server
+	// sets and attachments have what this command does with the resources of each type.
+	sets, attachments *claims
 }
 
-func (c *connection) configure(providerData any) { c.server, _ = providerData.(*apply.Server) }
+func newConnection(server *apply.Server) connection {
+	return connection{server: server, sets: newClaims(), attachments: newClaims()}
+}
+
+func (c *connection) configure(providerData any) {
+	*c = newConnection(nil)
+	if shared, configured := providerData.(connection); configured {
+		*c = shared
+	}
+}
 
 // What keeps plan from making its checks.
 var (

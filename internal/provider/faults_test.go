@@ -147,8 +147,13 @@ func TestOneOfTwoAppliesThatAttachAtOnceIsRefused(t *testing.T) {
 		}
 		applies.Wait()
 		winner, loser := 0, 1
-		if errs[0] != nil {
+		if saying("Target has another owner").Match(outputs[0]) {
 			winner, loser = 1, 0
+		}
+		// An API that cannot watch a set tells the later apply that it has overwritten a write, and not whose.
+		if f.isBefore("3.4") && !strings.Contains(f.connection, "core = true") {
+			equal(t, "the report of an overwritten write", saying("Another write was overwritten").Match(outputs[winner]), true)
+			_, errs[winner] = workspaces[winner].command("untaint", attachmentAddress).Output()
 		}
 		if errs[winner] != nil || errs[loser] == nil || !saying("Target has another owner").Match(outputs[loser]) {
 			t.Fatalf("want one apply to be refused, and they printed:\n%s\n%s", outputs[0], outputs[1])

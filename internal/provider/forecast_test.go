@@ -61,24 +61,32 @@ func TestPlanRefusesRulesThatWouldMissTheirApplications(t *testing.T) {
 func TestResourceDependenciesAreHeldAgainstWhatRenders(t *testing.T) {
 	f := newFleet(t)
 	repository := f.argo.MustCommit(t, f.name, map[string]string{
-		"kustomization.yaml": "resources: [api.yaml, schema.yaml]",
+		"kustomization.yaml": "{namePrefix: x, resources: [api.yaml, schema.yaml, late.yaml]}",
 		"api.yaml":           `{apiVersion: v1, kind: ConfigMap, metadata: {name: api, annotations: {argocd.argoproj.io/sync-wave: "7"}}}`,
 		"schema.yaml":        "{apiVersion: v1, kind: ConfigMap, metadata: {name: schema}}",
+		"late.yaml":          `{apiVersion: v1, kind: ConfigMap, metadata: {name: late, annotations: {argocd.argoproj.io/sync-wave: "9"}}}`,
 	})
 	set := with(f.manual("dev"), "spec.template.spec.source", map[string]any{"repoURL": repository.URL, "path": ".", "kustomize": map[string]any{}})
-	config := func(required string) string {
+	config := func(dependent, required string) string {
 		return fmt.Sprintf(`
 resource "argosync_resource_dependency" "test" {
   name     = "test"
-  resource = "ConfigMap/api"
+  resource = %q
   requires = [%q]
 }
-`, required) + f.config(set, "rules = [argosync_resource_dependency.test.rule]")
+`, dependent, required) + f.config(set, "rules = [argosync_resource_dependency.test.rule]")
 	}
+	reordered := saying("Hand-written order would be lost", "ConfigMap xlate has wave 9", "after ConfigMap xapi")
 	f.run(
-		// Plan has no Application to render yet, so apply makes the check.
-		resource.TestStep{Config: config("Job/migrate"), Check: f.warned("In Application "+f.name+"-dev", "migrate")},
-		resource.TestStep{Config: f.config(set, wait)},
-		resource.TestStep{Config: config("ConfigMap/schema"), Check: f.warned("Hand-written wave is overridden", "api has wave 7", "in wave 1")},
+		// Plan has no Application to render yet, so apply makes the check, before it writes.
+		resource.TestStep{Config: config("ConfigMap/api", "Job/migrate"), ExpectError: saying("Dangling reference", "Job/migrate")},
+		resource.TestStep{PreConfig: f.mustNotExist, Config: config("ConfigMap/late", "ConfigMap/schema"), ExpectError: reordered},
+		resource.TestStep{
+			PreConfig: f.mustNotExist, Config: config("ConfigMap/api", "ConfigMap/schema"),
+			Check: f.warned("Hand-written wave is overridden", "xapi has wave 7", "in wave 1"),
+		},
+		// The patches that the set has now hide the wave of api.
+		resource.TestStep{Config: config("ConfigMap/schema", "ConfigMap/api"), ExpectError: saying("Hand-written order would be lost", "ConfigMap xapi has wave 7")},
+		resource.TestStep{Config: f.config(set)},
 	)
 }

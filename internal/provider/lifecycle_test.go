@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"fmt"
+	"net/http"
 	"regexp"
 	"strings"
 	"testing"
@@ -160,6 +161,23 @@ func TestSetIsNeverReplaced(t *testing.T) {
 		resource.TestStep{Config: f.config(with(set, "metadata.namespace", "team-a")), ExpectError: saying("cannot be renamed")},
 		resource.TestStep{Config: f.config(with(set, "metadata.namespace", "argocd")), ConfigPlanChecks: plans(plancheck.ResourceActionUpdate)},
 		resource.TestStep{Config: f.config(set), Taint: []string{address}, ExpectError: saying("neither overwrites nor replaces", "terraform untaint")},
+	)
+}
+
+func TestSetThatHasGoneIsCreatedAgain(t *testing.T) {
+	f := newFleet(t)
+	edited := f.config(with(f.manual(), chartVersion, "1.1.0"))
+	f.run(
+		resource.TestStep{Config: f.config(f.manual())},
+		resource.TestStep{Config: edited},
+		resource.TestStep{
+			PreConfig: func() {
+				path := "/api/v1/applicationsets/" + f.name
+				must(t, f.argo.API(t.Context(), http.MethodDelete, path, nil, nil))
+				eventually(t, "the set to go", func() bool { return f.argo.API(t.Context(), http.MethodGet, path, nil, nil) != nil })
+			},
+			Config: edited, ConfigPlanChecks: plans(plancheck.ResourceActionCreate),
+		},
 	)
 }
 

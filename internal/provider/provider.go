@@ -47,7 +47,8 @@ func (p *argosyncProvider) Schema(_ context.Context, _ provider.SchemaRequest, r
 // Configure makes no call, so that rules and argosync_compiled work with no server.
 func (p *argosyncProvider) Configure(ctx context.Context, req provider.ConfigureRequest, resp *provider.ConfigureResponse) {
 	if !req.Config.Raw.IsFullyKnown() {
-		return // No server: the environment might name another one than the settings will.
+		resp.ResourceData = newConnection(nil) // No server: the environment might name another one than the settings will.
+		return
 	}
 	var model providerModel
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
@@ -63,7 +64,8 @@ func (p *argosyncProvider) Configure(ctx context.Context, req provider.Configure
 	resp.Diagnostics.Append(model.override(ctx, &config)...)
 	server := apply.NewServer(argocd.New(config), apply.Log{Info: tflog.Info, Warn: tflog.Warn})
 	server.RendersDiffs = model.RenderDiff == nil || *model.RenderDiff
-	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = server, server, server
+	shared := newConnection(server)
+	resp.ResourceData, resp.DataSourceData, resp.ListResourceData = shared, shared, shared
 }
 
 func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource {

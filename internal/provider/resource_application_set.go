@@ -99,6 +99,7 @@ func (r *applicationSet) Read(ctx context.Context, req resource.ReadRequest, res
 	if r.server == nil {
 		resp.Diagnostics.AddWarning("Set was not refreshed",
 			fmt.Sprintf("The provider's settings are not known yet, so this plan cannot show hand edits of %s.", state.ID))
+		resp.Diagnostics.Append(diagnose(r.sets.store(state.ref()))...)
 		return
 	}
 	edits, exists, problems := r.server.RefreshSet(ctx, state.applied())
@@ -106,9 +107,10 @@ func (r *applicationSet) Read(ctx context.Context, req resource.ReadRequest, res
 		return
 	}
 	if !exists {
-		resp.State.RemoveResource(ctx)
+		forget(ctx, resp)
 		return
 	}
+	resp.Diagnostics.Append(diagnose(r.sets.store(state.ref()))...)
 	if found := textList(edits); !found.Equal(state.HandEdits) {
 		resp.Diagnostics.Append(resp.State.SetAttribute(ctx, path.Root("hand_edits"), found)...)
 	}

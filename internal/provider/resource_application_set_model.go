@@ -42,7 +42,7 @@ func (m applicationSetModel) wanted(result *compile.Result, state *applicationSe
 // applied returns what a state stands for, and leaves the state as it is.
 func (m applicationSetModel) applied() apply.AppliedSet {
 	applied := apply.AppliedSet{
-		Name:               observed.Name{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()},
+		Name:               m.ref().Name,
 		DeletionProtection: m.DeletionProtection.ValueBool(),
 	}
 	if applied.Result, _ = m.compileSet(); applied.Result != nil {
@@ -55,4 +55,26 @@ func (m applicationSetModel) applied() apply.AppliedSet {
 
 func (m *applicationSetModel) identify(namespace, name string) {
 	m.ID, m.Namespace, m.Name = types.StringValue(namespace+"/"+name), types.StringValue(namespace), types.StringValue(name)
+}
+
+// ref leaves empty the parts that are not known.
+func (m applicationSetModel) ref() observed.Ref {
+	return observed.Ref{Name: observed.Name{Namespace: m.Namespace.ValueString(), Name: m.Name.ValueString()}, IsSet: true}
+}
+
+// identifyByManifest makes known as much of a new set's identity as its manifest gives, whatever else is unknown.
+func (m *applicationSetModel) identifyByManifest(result *compile.Result) {
+	var set document.Document
+	if result != nil {
+		set = result.Document
+	} else if !m.Manifest.IsUnknown() {
+		set, _ = document.Parse(m.Manifest.ValueString()) // The compiler reports its problems.
+	}
+	switch {
+	case set.Name() == "":
+	case set.Namespace() == "":
+		m.Name = types.StringValue(set.Name())
+	default:
+		m.identify(set.Namespace(), set.Name())
+	}
 }

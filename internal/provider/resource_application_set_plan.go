@@ -3,9 +3,9 @@ package provider
 import (
 	"context"
 	"reflect"
+	"slices"
 
 	"github.com/hashicorp/terraform-plugin-framework/resource"
-	"github.com/hashicorp/terraform-plugin-framework/types"
 
 	"github.com/argosync/terraform-provider-argosync/internal/apply"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -18,20 +18,18 @@ func (r *applicationSet) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() || plan == nil && state == nil {
 		return
 	}
+	defer checkReplaced(ctx, req, resp)
 	if plan == nil {
-		resp.Diagnostics.Append(diagnose(r.checkDestroy(ctx, state.applied()))...)
+		resp.Diagnostics.Append(diagnose(slices.Concat(r.sets.store(state.ref()), r.checkDestroy(ctx, state.applied())))...)
 		return
 	}
 	proposed := *plan
 	result, problems := plan.compileSet()
 	plan.HandEdits = textList(nil)
-	switch {
-	case state != nil:
+	if state != nil {
 		plan.ID, plan.Name, plan.Namespace = state.ID, state.Name, state.Namespace
-	case result != nil && result.Document.Namespace() != "":
-		plan.identify(result.Document.Namespace(), result.Document.Name())
-	case result != nil:
-		plan.Name = types.StringValue(result.Document.Name())
+	} else {
+		plan.identifyByManifest(result)
 	}
 	if !reflect.DeepEqual(proposed, *plan) { // The framework is slow to convert a model.
 		resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
@@ -40,6 +38,9 @@ func (r *applicationSet) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		problems = append(problems, r.checkChange(ctx, plan.wanted(result, state))...)
 	} else if result == nil && !problems.HasError() {
 		problems = apply.Deferred("this set", apply.InManifest, errUnknownInputs)
+	}
+	if state == nil && apply.IsDeferred(problems) {
+		problems = append(problems, r.sets.create(plan.ref())...)
 	}
 	resp.Diagnostics.Append(diagnose(problems)...)
 }

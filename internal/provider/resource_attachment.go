@@ -10,7 +10,6 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/apply"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 
 	"github.com/hashicorp/terraform-plugin-framework/path"
 	"github.com/hashicorp/terraform-plugin-framework/resource"
@@ -44,6 +43,7 @@ func newAttachment() resource.Resource { return &attachment{} }
 
 func (*attachment) Metadata(_ context.Context, req resource.MetadataRequest, resp *resource.MetadataResponse) {
 	resp.TypeName = req.ProviderTypeName + "_attachment"
+	resp.ResourceBehavior.MutableIdentity = true // An update can move it to another target.
 }
 
 func (r *attachment) Configure(_ context.Context, req resource.ConfigureRequest, _ *resource.ConfigureResponse) {
@@ -60,8 +60,7 @@ func (r *attachment) Create(ctx context.Context, req resource.CreateRequest, res
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	plan.Owner = types.StringValue(strings.ToLower(rand.Text()))
-	target, _ := plan.target()
-	attached, problems := r.apply(limited, target, &plan, "")
+	attached, problems := r.apply(limited, &plan, nil, "")
 	// A write that landed goes into the state even after an error, so that destroy can restore the target.
 	if resp.Diagnostics.Append(diagnose(problems)...); attached != nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
@@ -71,15 +70,16 @@ func (r *attachment) Create(ctx context.Context, req resource.CreateRequest, res
 }
 
 func (r *attachment) Update(ctx context.Context, req resource.UpdateRequest, resp *resource.UpdateResponse) {
-	var plan attachmentModel
+	var plan, state attachmentModel
 	resp.Diagnostics.Append(req.Plan.Get(ctx, &plan)...)
+	resp.Diagnostics.Append(req.State.Get(ctx, &state)...)
 	timeout, diags := plan.Timeouts.Update(ctx, defaultTimeout)
 	if resp.Diagnostics.Append(diags...); resp.Diagnostics.HasError() {
 		return
 	}
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	attached, problems := r.apply(limited, plan.attached(), &plan, copyIn(ctx, req.Private))
+	attached, problems := r.apply(limited, &plan, &state, copyIn(ctx, req.Private))
 	if resp.Diagnostics.Append(diagnose(problems)...); attached != nil {
 		resp.Diagnostics.Append(resp.State.Set(ctx, plan)...)
 		resp.Diagnostics.Append(resp.Identity.Set(ctx, plan.identity())...)
@@ -87,13 +87,20 @@ func (r *attachment) Update(ctx context.Context, req resource.UpdateRequest, res
 	}
 }
 
-// apply patches the target, and fills in plan's computed attributes if the write has landed.
-func (r *attachment) apply(ctx context.Context, target observed.Ref, plan *attachmentModel, copied string) (*apply.Attached, problem.List) {
-	if r.server == nil {
+// apply patches the target, and fills in plan's computed attributes if the write has landed. state is nil for a create.
+func (r *attachment) apply(ctx context.Context, plan, state *attachmentModel, copied string) (attached *apply.Attached, problems problem.List) {
+	target, _ := plan.target()
+	switch wanted, _ := plan.wanted(target, ""); {
+	case r.server == nil:
 		return nil, unknownSettings()
+	case state == nil:
+		attached, problems = r.server.Attach(ctx, wanted)
+	case plan.namesAnother(*state):
+		attached, problems = r.server.Move(ctx, plan.leaving(*state, copied), wanted)
+	default:
+		wanted.Target, wanted.Copy = state.attached(), copied
+		attached, problems = r.server.Attach(ctx, wanted)
 	}
-	wanted, _ := plan.wanted(target, copied)
-	attached, problems := r.server.Attach(ctx, wanted)
 	if attached != nil {
 		plan.ID, plan.HandEdits = types.StringValue(attached.Target.ID()), textList(nil)
 		plan.setOutputs(attached.Result)
@@ -110,6 +117,7 @@ func (r *attachment) Read(ctx context.Context, req resource.ReadRequest, resp *r
 	if r.server == nil {
 		resp.Diagnostics.AddWarning("Attachment was not refreshed",
 			fmt.Sprintf("The provider's settings are not known yet, so this plan cannot show whether %s still has its patch.", state.attached()))
+		resp.Diagnostics.Append(diagnose(r.attachments.store(state.attached()))...)
 		return
 	}
 	attached, problems := r.server.RefreshAttachment(ctx, state.applied(copyIn(ctx, req.Private)))
@@ -117,9 +125,10 @@ func (r *attachment) Read(ctx context.Context, req resource.ReadRequest, resp *r
 		return
 	}
 	if attached == nil {
-		resp.State.RemoveResource(ctx)
+		forget(ctx, resp)
 		return
 	}
+	resp.Diagnostics.Append(diagnose(r.attachments.store(state.attached()))...)
 	if attached.Result != nil {
 		state.setOutputs(attached.Result)
 	}

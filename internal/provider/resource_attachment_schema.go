@@ -33,7 +33,7 @@ func (*attachment) Schema(ctx context.Context, _ resource.SchemaRequest, resp *r
 		Attributes: map[string]schema.Attribute{
 			"target": schema.SingleNestedAttribute{
 				Required:            true,
-				MarkdownDescription: "The object to patch. If you change it, the old target is restored first.",
+				MarkdownDescription: "The object to patch. If you change it, the new target gets the rules, and then the old one is restored.",
 				Attributes: map[string]schema.Attribute{
 					"kind":      schema.StringAttribute{Required: true, Validators: kindValidators, MarkdownDescription: kindDescription},
 					"name":      schema.StringAttribute{Required: true, Validators: nameValidators, MarkdownDescription: nameDescription},
