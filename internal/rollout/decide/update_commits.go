@@ -128,10 +128,16 @@ func (a *app) hasEqualRender() bool {
 func (a *app) unchangedCommits() []string {
 	var commits []string
 	for _, c := range a.changes {
-		secretsAreSame := c.likeness == manifest.EqualButSecrets && !a.secretsUnsure && !a.mayHideChange()
+		secretsAreSame := c.likeness == manifest.EqualButSecrets && a.showsSecretsUnchanged()
 		if c.inert && c.Part == change.Commit && (c.isUnread() || c.likeness == manifest.Equal || secretsAreSame) {
 			commits = append(commits, c.Revision())
 		}
 	}
 	return commits
+}
+
+// showsSecretsUnchanged needs a comparison from after the last operation, and an inspection of any Secret that differs in it.
+func (a *app) showsSecretsUnchanged() bool {
+	isExplained := !slices.ContainsFunc(a.OutOfSync, manifest.Object.IsSecret) || a.inspection == inspected && a.hasSameInputs()
+	return a.fresh && isExplained && !a.mayHideChange()
 }

@@ -54,6 +54,9 @@ func (u update) inspect() {
 		u.inspection, u.inspectionError, u.live = unavailable, u.live.Err.Error(), nil
 	default:
 		report, followsSync := u.live.Report, u.hasJustDeployed(u.now)
+		for _, object := range report.Rerendered { // It has turned OutOfSync by its render, as after a rollback, and not by an edit.
+			delete(u.memory.comparison.turnedAt, object.Object)
+		}
 		if u.Synced && !u.lacksSnapshot() && r.Content.Render == "" { // To look for drift must bring no change that Argo CD does not show.
 			report.Rerendered = nil
 		}

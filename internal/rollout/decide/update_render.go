@@ -57,6 +57,7 @@ func (u update) addContentChanges() {
 	for _, c := range u.changes {
 		if c.inert && c.Part == change.Commit && !c.isUnread() && r.Content.MaskedChange == u.memory.comparison.desired {
 			c.inert, c.masked = false, true
+			delete(r.Inert, document.Digest(c.IDs))
 		}
 	}
 	if secrets := where(u.OutOfSync, manifest.Object.IsSecret); len(secrets) > 0 && !u.hasSameInputs() && u.hasEqualRender() {
