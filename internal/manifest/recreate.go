@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/apimachinery/pkg/util/validation"
 	"sigs.k8s.io/structured-merge-diff/v4/fieldpath"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
@@ -71,30 +70,30 @@ func isServerSide(desired document.Document, options []string) bool {
 	return !HasSyncOption(desired, "ServerSideApply=false") && (slices.Contains(options, on) || HasSyncOption(desired, on))
 }
 
-// mayBeRefused reports whether a client-side apply changes any field but those that are known to be mutable.
+// mayBeRefused reports whether a client-side apply changes anything. Kubernetes can refuse any new value, by its own rules or by an admission policy.
 func mayBeRefused(desired, live document.Document) bool {
 	changed := NewLive(live).search(desired, func(_ fieldpath.Path, want, got any) bool { return lacks(want, got) })
 	if applied, err := document.FromJSON([]byte(live.Annotation(lastApplied))); err == nil {
 		changed = append(changed, Diff(desired, applied)...) // It also removes what the last apply set.
 	}
-	return slices.ContainsFunc(changed, func(field Field) bool { return !isMutable(live, field) })
+	return slices.ContainsFunc(changed, func(field Field) bool { return field.Pointer != "/apiVersion" && field.Pointer != "/metadata/namespace" })
 }
 
-// isMutable reports whether Kubernetes lets the live object take the value in field.From.
-func isMutable(live document.Document, field Field) bool {
-	isUnder := func(pointers ...string) bool {
-		return slices.ContainsFunc(pointers, func(p string) bool { return strings.HasPrefix(field.Pointer+"/", p+"/") })
+// InvitesDeletion reports whether Kubernetes may delete the live object by itself once the desired one is applied:
+// for a new owner that may be gone, for a Job's new time to live, or as a released volume that is no longer retained.
+func InvitesDeletion(desired, live document.Document) bool {
+	isNew := func(owner document.Document) bool {
+		return !slices.ContainsFunc(live.Objects("metadata", "ownerReferences"), func(known document.Document) bool { return known.Text("uid") == owner.Text("uid") })
 	}
-	switch object := ObjectOf(live); {
-	case isUnder("/metadata/labels"):
-		value, _ := field.From.(string)
-		return len(validation.IsValidLabelValue(value)) == 0
-	case isUnder("/apiVersion", "/metadata/annotations", "/metadata/namespace"):
+	if slices.ContainsFunc(desired.Objects("metadata", "ownerReferences"), isNew) {
 		return true
-	case object.Group == "" && (object.Kind == "ConfigMap" || object.IsSecret()):
-		return isUnder("/data", "/binaryData", "/stringData") && !live.Bool("immutable")
-	case object.Group == "apps":
-		return isUnder("/spec/replicas") || containerImage.MatchString(field.Pointer)
+	}
+	switch object := ObjectOf(desired); object.Group + "/" + object.Kind {
+	case "batch/Job":
+		ttl := desired.Get("spec", "ttlSecondsAfterFinished")
+		return ttl != nil && !document.Equal(ttl, live.Get("spec", "ttlSecondsAfterFinished"))
+	case "/PersistentVolume":
+		return desired.Text("spec", "persistentVolumeReclaimPolicy") == "Delete" && live.Text("status", "phase") == "Released"
 	}
 	return false
 }

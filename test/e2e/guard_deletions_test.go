@@ -120,6 +120,15 @@ func TestAGuardHoldsEveryWayOfDeleting(t *testing.T) {
 			claimNamed("data", force), strings.Replace(claimNamed("data", force), "ReadWriteOnce", "ReadWriteMany", 1), claim("data"),
 			"delete PersistentVolumeClaim NAME/data (to create it again)",
 		},
+		"refused": {
+			"{apiVersion: v1, kind: Secret, metadata: {name: precious, annotations: {" + force + "}}}",
+			"{apiVersion: v1, kind: Secret, metadata: {name: precious, annotations: {" + force + "}}, stringData: {no key: a}}",
+			func(s *stack) func() error { return s.follow(secrets, s.Name, "precious") }, "delete Secret NAME/precious (to create it again)",
+		},
+		"adopted": {
+			claimNamed("data", ""), claimNamed("data, ownerReferences: [{apiVersion: v1, kind: ConfigMap, name: gone, uid: gone}]", ""), claim("data"),
+			"delete PersistentVolumeClaim NAME/data (by a new owner or expiry)",
+		},
 		"hook": {
 			"{apiVersion: v1, kind: Secret, metadata: {name: precious, annotations: {helm.sh/hook: pre-install}}}",
 			"{apiVersion: v1, kind: Secret, metadata: {name: precious, annotations: {helm.sh/hook: pre-install}}}",
@@ -177,7 +186,7 @@ func TestAGuardHoldsTheDeletionOfAChildApplicationForItsObjects(t *testing.T) {
 }
 
 func TestAGuardLetsThroughWhatDeletesNoClaim(t *testing.T) {
-	stays := claimNamed("forced", "argocd.argoproj.io/sync-options: Force=true, version: {{ quote .Chart.Version }}") + `
+	stays := claimNamed("forced", "argocd.argoproj.io/sync-options: Force=true") + `
 ---
 {apiVersion: v1, kind: Secret, metadata: {name: hook, annotations: {helm.sh/hook: pre-upgrade}}}
 ---

@@ -32,7 +32,7 @@ const (
 // hazards has the cause that a status gives for each.
 var hazards = map[snapshot.Hazard]string{
 	snapshot.Recreates: "to apply it again, Argo CD would delete it; put it back by hand, or sync it in Argo CD",
-	snapshot.Cascades:  "putting these fields back could make a controller delete objects; put them back by hand, or sync it in Argo CD",
+	snapshot.Cascades:  "putting it back could make a controller delete objects; put it back by hand, or sync it in Argo CD",
 	snapshot.RunsAgain: "a repair would run it again; sync it in Argo CD if it should run",
 	snapshot.KeepsList: "Argo CD cannot sync a custom resource's list while a field of its items is ignored; put it back by hand",
 }

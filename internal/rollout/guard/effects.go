@@ -94,6 +94,9 @@ func (j *judgement) findDeletionsByApply(object manifest.Object, next, before do
 	if manifest.Recreates(next, live, options) {
 		j.deletionOf(object, recreated).delete(object)
 	}
+	if manifest.InvitesDeletion(next, live) {
+		j.deletionOf(object, collected).delete(object)
+	}
 	if len(j.Next.Settings.Ignored) > 0 && compared.Normalized != nil && compared.Normalized.Get("spec", "replicas") == nil {
 		next = next.Clone()
 		next.Set(live.Get("spec", "replicas"), "spec", "replicas")

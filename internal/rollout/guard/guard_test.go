@@ -44,6 +44,8 @@ var traits = map[string][]any{
 	"bound":     {"spec volumeName", "a"},
 	"retain":    {"spec persistentVolumeReclaimPolicy", "Retain"},
 	"generates": {"status resources", []any{"one"}},
+	"owned":     {"metadata ownerReferences", []any{map[string]any{"uid": "1"}}},
+	"expires":   {"spec ttlSecondsAfterFinished", 0},
 	"from1":     {"spec ordinals start", 1},
 	"1":         {"spec replicas", 1}, "2": {"spec replicas", 2}, "huge": {"spec replicas", 1 << 31},
 }
@@ -244,6 +246,9 @@ func TestEveryWayOfDeletingAClaim(t *testing.T) {
 		"both, on a new claim":        {next: "PVC,replace"},
 		"Force, and Replace for all":  {baseline: "PVC,force", next: "PVC,force", options: "Replace=true", want: again},
 		"Force, and a change":         {baseline: "PVC,force,1", next: "PVC,force,2", want: again},
+		"a new owner":                 {baseline: "PVC", next: "PVC,owned", want: "delete PVC a (by a new owner or expiry)"},
+		"the same owner":              {baseline: "PVC,owned,1", next: "PVC,owned,2"},
+		"an owner that expires":       {baseline: "Job", live: "Job PVC<Job", next: "Job,expires", want: "delete PVC a (with Job a)"},
 		"Force, and no change":        {baseline: "PVC,force", next: "PVC,force"},
 
 		"it becomes a hook":          {baseline: "PVC", next: "PVC,hook", noPruning: true, want: asHook},

@@ -20,6 +20,8 @@ const (
 	recreated
 	asHook
 	scaledDown
+	// collected is deleted by Kubernetes, for a field that the sync sets.
+	collected
 	// suspected may be deleted by a sync that cannot be rendered.
 	suspected
 )
@@ -57,6 +59,8 @@ func (e effect) String() string {
 		text += " (to create it again)"
 	case e.way == asHook:
 		text += " (as a hook)"
+	case e.way == collected:
+		text += " (by a new owner or expiry)"
 	}
 	return text
 }

@@ -38,11 +38,13 @@ func hazardOf(r resource, applied document.Document, edits []manifest.Field, opt
 	switch {
 	case r.Live == nil && slices.Contains(runsOnce[r.Group], r.Kind):
 		return RunsAgain
+	case r.Live == nil && r.IsStatefulSet() && manifest.DeletesClaims(applied, "whenScaled"): // It may have had more replicas.
+		return Cascades
 	case r.Live == nil:
 		return NoHazard
 	case manifest.Recreates(applied, r.Live, options):
 		return Recreates
-	case len(manifest.ClaimsScaledAway(applied, r.Live, options)) > 0 || cascades(r, edits):
+	case len(manifest.ClaimsScaledAway(applied, r.Live, options)) > 0 || manifest.InvitesDeletion(applied, r.Live) || slices.ContainsFunc(edits, r.choosesApplications):
 		return Cascades
 	case !r.IsBuiltIn() && slices.ContainsFunc(edits, r.isInPartlyIgnoredList):
 		return KeepsList
@@ -50,20 +52,10 @@ func hazardOf(r resource, applied document.Document, edits []manifest.Field, opt
 	return NoHazard
 }
 
-// cascades reports whether an edited field decides what a controller keeps.
-func cascades(r resource, edits []manifest.Field) bool {
-	isEdited := func(pointers ...string) bool {
-		return slices.ContainsFunc(edits, func(edit manifest.Field) bool {
-			return slices.ContainsFunc(pointers, func(pointer string) bool { return strings.HasPrefix(edit.Pointer+"/", pointer+"/") })
-		})
-	}
-	switch r.Group + "/" + r.Kind {
-	case "batch/Job":
-		return isEdited("/spec/ttlSecondsAfterFinished")
-	case "argoproj.io/" + document.KindApplicationSet:
-		return isEdited("/spec/generators", "/spec/template/metadata/name")
-	}
-	return false
+// choosesApplications reports whether the field is one by which an ApplicationSet keeps or deletes Applications.
+func (r resource) choosesApplications(field manifest.Field) bool {
+	isUnder := func(pointer string) bool { return strings.HasPrefix(field.Pointer+"/", pointer+"/") }
+	return r.Group == "argoproj.io" && r.Kind == document.KindApplicationSet && (isUnder("/spec/generators") || isUnder("/spec/template/metadata/name"))
 }
 
 // isInPartlyIgnoredList reports whether the field is in a list of which Argo CD leaves a part out of its comparison.

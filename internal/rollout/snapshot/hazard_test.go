@@ -33,6 +33,8 @@ func TestHazardsOfARepair(t *testing.T) {
 		"a Job that was to be kept":  {kind: job, deployed: "ttlSecondsAfterFinished: 9", live: "a: 1", want: snapshot.Cascades},
 		"fewer replicas with claims": {kind: statefulSet, deployed: "replicas: 1" + deletesClaims, live: "replicas: 3" + deletesClaims, want: snapshot.Cascades},
 		"more replicas with claims":  {kind: statefulSet, deployed: "replicas: 3" + deletesClaims, live: "replicas: 1" + deletesClaims},
+		"a deleted set with claims":  {kind: statefulSet, deployed: "replicas: 1" + deletesClaims, want: snapshot.Cascades},
+		"a deleted set":              {kind: statefulSet, deployed: "replicas: 1"},
 		"fewer replicas":             {kind: statefulSet, deployed: "replicas: 1", live: "replicas: 3"},
 		"a set's generator":          {kind: "argoproj.io/v1alpha1 ApplicationSet", deployed: "generators: [a]", live: "generators: [a, b]", want: snapshot.Cascades},
 		"a partly ignored list": {
