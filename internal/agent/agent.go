@@ -130,7 +130,7 @@ func (a *agent) campaign(ctx context.Context) error {
 	elector, err := leaderelection.NewLeaderElector(leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
 			LeaseMeta:  metav1.ObjectMeta{Namespace: a.Cluster.Namespace, Name: a.leaseName()},
-			Client:     kube.Announcing(a.Cluster.Core.CoordinationV1(), kube.Announcement{Coverage: coverage, Version: a.Version}),
+			Client:     kube.ForElection(a.Cluster.Core.CoordinationV1(), kube.Announcement{Coverage: coverage, Version: a.Version}, a.LeaseDuration/3),
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + rand.String(8)},
 		},
 		LeaseDuration: a.LeaseDuration, RenewDeadline: a.LeaseDuration * 2 / 3, RetryPeriod: a.LeaseDuration * 2 / 15,

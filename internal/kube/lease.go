@@ -116,29 +116,41 @@ func isHeld(spec coordinationv1.LeaseSpec, sinceRenewal time.Duration) bool {
 	return hasHolder && spec.LeaseDurationSeconds != nil && sinceRenewal < 2*time.Duration(*spec.LeaseDurationSeconds)*time.Second
 }
 
-// Announcing returns a client for the election, which puts the Announcement on each Lease that it writes.
-func Announcing(client coordinationv1client.LeasesGetter, announcement Announcement) coordinationv1client.LeasesGetter {
+// ForElection returns a client that puts the Announcement on each Lease that it writes.
+// It gives each call a timeout, since a candidate would otherwise wait for ever for one that gets no answer.
+func ForElection(client coordinationv1client.LeasesGetter, announcement Announcement, timeout time.Duration) coordinationv1client.LeasesGetter {
 	text, _ := json.Marshal(announcement) // Strings always encode.
-	return announcer{getter: client, text: string(text)}
+	return electionClient{getter: client, text: string(text), timeout: timeout}
 }
 
-type announcer struct {
+type electionClient struct {
 	coordinationv1client.LeaseInterface
-	getter coordinationv1client.LeasesGetter
-	text   string
+	getter  coordinationv1client.LeasesGetter
+	text    string
+	timeout time.Duration
 }
 
-func (a announcer) Leases(namespace string) coordinationv1client.LeaseInterface {
-	a.LeaseInterface = a.getter.Leases(namespace)
-	return a
+func (c electionClient) Leases(namespace string) coordinationv1client.LeaseInterface {
+	c.LeaseInterface = c.getter.Leases(namespace)
+	return c
 }
 
-func (a announcer) Create(ctx context.Context, lease *coordinationv1.Lease, options metav1.CreateOptions) (*coordinationv1.Lease, error) {
-	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, coverageAnnotation, a.text)
-	return a.LeaseInterface.Create(ctx, lease, options)
+func (c electionClient) Get(ctx context.Context, name string, options metav1.GetOptions) (*coordinationv1.Lease, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	return c.LeaseInterface.Get(ctx, name, options)
 }
 
-func (a announcer) Update(ctx context.Context, lease *coordinationv1.Lease, options metav1.UpdateOptions) (*coordinationv1.Lease, error) {
-	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, coverageAnnotation, a.text)
-	return a.LeaseInterface.Update(ctx, lease, options)
+func (c electionClient) Create(ctx context.Context, lease *coordinationv1.Lease, options metav1.CreateOptions) (*coordinationv1.Lease, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, coverageAnnotation, c.text)
+	return c.LeaseInterface.Create(ctx, lease, options)
+}
+
+func (c electionClient) Update(ctx context.Context, lease *coordinationv1.Lease, options metav1.UpdateOptions) (*coordinationv1.Lease, error) {
+	ctx, cancel := context.WithTimeout(ctx, c.timeout)
+	defer cancel()
+	metav1.SetMetaDataAnnotation(&lease.ObjectMeta, coverageAnnotation, c.text)
+	return c.LeaseInterface.Update(ctx, lease, options)
 }
