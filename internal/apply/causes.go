@@ -43,7 +43,7 @@ func (s *Server) withCause(ctx context.Context, application document.Document, r
 			reason += ", as " + cause.String()
 		}
 	case op.Active() && len(op.Awaited()) > 0 && reason == progressOfSync(facts).reason && op.Unconfirmed == "":
-		reason += ", as " + observed.CauseAt(op.Awaited()[0], s.healthOf(ctx, application)).String()
+		reason += ", as " + facts.CauseAt(op.Awaited()[0], s.healthOf(ctx, application)).String()
 	default:
 		return reason
 	}
@@ -73,26 +73,28 @@ func listedObject(resource document.Document) manifest.Object {
 
 // whyNotDeleted says what keeps an Application from going.
 func (s *Server) whyNotDeleted(ctx context.Context, application document.Document) string {
-	name := observed.RefTo(application).Name
-	if application.Get("metadata", "deletionTimestamp") == nil {
+	facts := observed.ApplicationOf(application)
+	name, filter := facts.Name, facts.Filter()
+	if !facts.Deleting {
 		return "is not being deleted yet"
 	}
-	if observed.ApplicationOf(application).Operation.Active() {
+	if facts.Operation.Active() {
 		return s.whySyncGoesOn(ctx, application)
 	}
 	if c := condition(application, "DeletionError"); c != nil {
-		return "cannot be deleted: " + observed.Brief(c.Text("message"))
+		return "cannot be deleted: " + filter.Text(observed.Brief(c.Text("message")))
 	}
 	for _, resource := range application.Objects("status", "resources") {
 		if resource.Bool("requiresDeletionConfirmation") && application.Annotation("argocd.argoproj.io/deletion-approved") == "" {
-			return fmt.Sprintf("deletes %s only once a person confirms that; %s", listedObject(resource), observed.HowToConfirm(name))
+			return fmt.Sprintf("deletes %s only once a person confirms that; %s", filter.Object(listedObject(resource)), observed.HowToConfirm(name))
 		}
 	}
 	if resources, err := s.client.ManagedResources(ctx, name.Namespace, name.Name); err == nil {
 		for resource := range resources {
 			live := resource.Live
 			if finalizers := live.Texts("metadata", "finalizers"); live.Get("metadata", "deletionTimestamp") != nil && len(finalizers) > 0 {
-				return fmt.Sprintf("waits for %s, which has the finalizers %s; check the controller that removes them", resource.Object, strings.Join(finalizers, ", "))
+				return fmt.Sprintf("waits for %s, which has the finalizers %s; check the controller that removes them",
+					filter.Object(resource.Object), filter.Text(strings.Join(finalizers, ", ")))
 			}
 		}
 	}

@@ -109,7 +109,7 @@ func (s *Server) whySyncGoesOn(ctx context.Context, application document.Documen
 		windows = fmt.Sprintf("a sync window of project %q or of a global project", facts.Desired.Project)
 	}
 	if windows == "" {
-		return fmt.Sprintf("waits for its sync to end (%s); run: argocd app terminate-op %s", syncFailure(facts.Operation), facts.Name)
+		return fmt.Sprintf("waits for its sync to end (%s); run: argocd app terminate-op %s", syncFailure(facts), facts.Name)
 	}
 	return fmt.Sprintf("has a sync that is parked by %s. "+remedy, windows, application.Namespace(), application.Name())
 }

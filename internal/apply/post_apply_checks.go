@@ -85,7 +85,7 @@ func (w *setWriter) checkFirstPass(ctx context.Context) problem.List {
 	if message := setError(w.live); message != "" {
 		problems.Warnf(InManifest, "Argo CD reports an error for "+w.live.Name(),
 			"The set is written, and has the condition ErrorOccurred, so Applications may be missing: %s. Correct the manifest or what it refers to.",
-			strings.TrimSuffix(observed.Brief(message), "."))
+			strings.TrimSuffix(message, "."))
 	}
 	return problems
 }

@@ -88,8 +88,8 @@ func progressByStatus(application document.Document, since time.Time, queued boo
 		return progress{failed, "failed to sync: " + lastFailure(application)}
 	case op.Active():
 		return progressOfSync(facts)
-	case conditionError(application) != "":
-		return progressOfError(conditionError(application))
+	case hasError(application):
+		return progressOfError(application, facts.Error)
 	case facts.Refreshing || !facts.SpecCompared:
 		return progress{underWay, "is being compared with its sources"}
 	case syncFailed && !queued && (!facts.Synced || facts.Health != rule.Healthy):
@@ -104,17 +104,20 @@ func progressByStatus(application document.Document, since time.Time, queued boo
 	return unstarted
 }
 
-// progressOfError judges the error in a condition of an Application or a set.
-func progressOfError(message string) progress {
-	if showsOutage(message) {
+// progressOfError judges the error in a condition of an Application or a set. The message is what may be shown of it.
+func progressOfError(object document.Document, message string) progress {
+	if showsOutage(object) {
 		return progress{underWay, "waits for a part of Argo CD that does not answer: " + message}
 	}
 	return progress{troubled, "has an error: " + message}
 }
 
 // showsOutage reports whether a controller's error says that its call to the repo-server had no answer.
-func showsOutage(message string) bool {
-	return strings.Contains(message, "rpc error: code = Unavailable") || strings.Contains(message, "rpc error: code = DeadlineExceeded")
+func showsOutage(object document.Document) bool {
+	return slices.ContainsFunc(object.Objects("status", "conditions"), func(c document.Document) bool {
+		message := c.Text("message")
+		return strings.Contains(message, "rpc error: code = Unavailable") || strings.Contains(message, "rpc error: code = DeadlineExceeded")
+	})
 }
 
 func progressOfSync(application *observed.Application) progress {
@@ -159,29 +162,26 @@ func revisions(holder document.Document) []string {
 	return holder.Texts("revisions")
 }
 
-// conditionError returns why Argo CD cannot compare the Application, or "".
-func conditionError(application document.Document) string {
-	for _, conditionType := range []string{"InvalidSpecError", "ComparisonError", "UnknownError"} {
-		if c := condition(application, conditionType); c != nil {
-			return c.Text("message")
-		}
-	}
-	return ""
+// hasError reports whether Argo CD cannot compare the Application.
+func hasError(application document.Document) bool {
+	isSet := func(conditionType string) bool { return condition(application, conditionType) != nil }
+	return slices.ContainsFunc([]string{"InvalidSpecError", "ComparisonError", "UnknownError"}, isSet)
 }
 
 // lastFailure passes over the next sync, which RollingSync may have requested already.
 func lastFailure(application document.Document) string {
 	ended := maps.Clone(application)
 	delete(ended, "operation")
-	return syncFailure(observed.ApplicationOf(ended).Operation)
+	return syncFailure(observed.ApplicationOf(ended))
 }
 
 // syncFailure adds the objects at fault, which the operation's own message often leaves out.
-func syncFailure(op *observed.Operation) string {
+func syncFailure(application *observed.Application) string {
+	op := application.Operation
 	causes := []string{op.Message}
 	for _, result := range op.Results {
 		if result.Failed || result.Running && op.Active() {
-			causes = append(causes, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", result.Kind, result.Name, result.Message), ": "))
+			causes = append(causes, strings.TrimSuffix(fmt.Sprintf("%s %s: %s", result.Kind, application.Filter().Text(result.Name), result.Message), ": "))
 		}
 	}
 	return strings.Join(causes[:min(len(causes), 4)], "; ")

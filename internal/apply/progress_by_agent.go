@@ -25,8 +25,8 @@ func agentProgress(set document.Document, applications []document.Document, fail
 		switch {
 		case current && report.LeftBehind:
 			all[name] = progress{needsPerson, "is left behind: " + report.Message}
-		case conditionError(application) != "":
-			all[name] = progressOfError(conditionError(application))
+		case hasError(application):
+			all[name] = progressOfError(application, facts.Error)
 		case !current || !facts.SpecCompared: // A hold or a failure may be about to end with the new spec.
 			all[name] = progress{underWay, "has no report from the agent yet"}
 		case report.State == status.Settled:

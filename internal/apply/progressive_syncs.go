@@ -96,7 +96,7 @@ func (w *setWriter) restartRollout(ctx context.Context, guarded document.Documen
 	err := pollWithin(ctx, controllerPatience, twice(func() (bool, error) {
 		applications, err := w.applications(ctx, w.live)
 		return !slices.ContainsFunc(applications, func(a document.Document) bool {
-			return !observed.ApplicationOf(a).SpecCompared && conditionError(a) == ""
+			return !observed.ApplicationOf(a).SpecCompared && !hasError(a)
 		}), err
 	}))
 	if timedOut(err) && ctx.Err() == nil {

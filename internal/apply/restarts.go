@@ -31,5 +31,5 @@ func (r restarts) failure(application document.Document) (cause string, failed b
 	if earlier == nil || before.Text("startedAt") == now.Text("startedAt") || !sameDesired || partial || history(earlier) != history(application) {
 		return "", false
 	}
-	return "Argo CD has started it again; it was last seen " + syncFailure(observed.ApplicationOf(earlier).Operation), true
+	return "Argo CD has started it again; it was last seen " + syncFailure(observed.ApplicationOf(earlier)), true
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/compile/attach"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
@@ -121,7 +120,7 @@ func (w *setWriter) awaitPass(ctx context.Context, want document.Document) error
 
 // newSetError returns the controller's objection to a set, unless that is the earlier one or an outage.
 func newSetError(set document.Document, earlier string) error {
-	if message := setError(set); message != "" && message != earlier && !showsOutage(message) {
+	if message := setError(set); message != "" && message != earlier && !showsOutage(set) {
 		return fmt.Errorf("the ApplicationSet controller reports: %s; correct the manifest or what it refers to", message)
 	}
 	return nil
@@ -176,7 +175,7 @@ var lostRace = regexp.MustCompile(`the object has been modified|applications\.ar
 // setError returns why the controller cannot make the set's Applications, or "".
 func setError(set document.Document) string {
 	if c := condition(set, "ErrorOccurred"); c.Text("status") == "True" && !lostRace.MatchString(c.Text("message")) {
-		return problem.WithoutTemplate(c.Text("message"))
+		return observed.SetMessage(set, c.Text("message"))
 	}
 	return ""
 }

@@ -140,7 +140,7 @@ func (h *healthWatch) judge(ctx context.Context, applications []document.Documen
 		all[theSet] = progress{underWay, "has not been reconciled; check that argocd-applicationset-controller runs"}
 	}
 	if message := setError(h.live); message != "" {
-		all[theSet] = progressOfError(message)
+		all[theSet] = progressOfError(h.live, message)
 	}
 	return all
 }

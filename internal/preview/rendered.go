@@ -8,6 +8,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/order"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -27,6 +28,9 @@ func CheckRendered(r *compile.Result, application document.Document, manifests [
 	}
 	ordering, problems := order.Solve(check.objects, resolved, application.Text("spec", "destination", "namespace"))
 	for _, p := range problems {
+		if !patched { // A chart can make a name of an inline value, and Kustomize cannot.
+			p.Detail = observed.ApplicationOf(application).Filter().Text(p.Detail)
+		}
 		if p.Path[0].Key == "rules" {
 			check.problems.Warnf(r.Rules.PathOf(&resolved[p.Path[1].Index]), p.Summary, "In Application %s: %s", check.application, p.Detail)
 		}

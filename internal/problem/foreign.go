@@ -12,9 +12,11 @@ type Quoting interface {
 var (
 	quotedCommand  = regexp.MustCompile("`([^` ]+ [^` ]+) [^`]*`")
 	appendedLog    = regexp.MustCompile(`(?s)\n(time="|\{.*"level":).*`)
-	quotedTemplate = regexp.MustCompile(`(?s)(failed to parse template|failed to execute go template|converting template to json) .*`)
+	quotedTemplate = regexp.MustCompile(`(?s)(failed to parse template|failed to execute go template|template to json|invalid templatePatch) .*`)
 	// templateCause is what text/template says, on the last line.
 	templateCause = regexp.MustCompile(`: template: \w*:\d+:[^\n]*$`)
+	// quotedArgument is where that goes on to quote a generator's parameter, or what a function has made of one.
+	quotedArgument = regexp.MustCompile(`(error calling \w+|can't iterate over)\b.*`)
 )
 
 // WithoutCommands shortens the command lines in an error. One is long, comes before the cause, and may have Helm values.
@@ -23,9 +25,9 @@ func WithoutCommands(message string) string {
 }
 
 // WithoutTemplate cuts from an error of Argo CD's generators the template that it quotes, which may be
-// Helm values, and the log that it appends, which has every generator parameter.
+// Helm values, the arguments of a function that has failed, and the log that it appends, which has every generator parameter.
 func WithoutTemplate(message string) string {
 	return quotedTemplate.ReplaceAllStringFunc(appendedLog.ReplaceAllString(message, ""), func(match string) string {
-		return quotedTemplate.FindStringSubmatch(match)[1] + templateCause.FindString(match)
+		return quotedTemplate.FindStringSubmatch(match)[1] + quotedArgument.ReplaceAllString(templateCause.FindString(match), "$1 (hidden)")
 	})
 }

@@ -68,11 +68,6 @@ func (a *Application) CauseAt(object manifest.Object, tree []ObjectHealth) Cause
 	return cause
 }
 
-// CauseAt is that of an Application with no secret.
-func CauseAt(object manifest.Object, tree []ObjectHealth) Cause {
-	return (&Application{}).CauseAt(object, tree)
-}
-
 // rank is lowest for the object whose message is likely to say most.
 func (h ObjectHealth) rank() int {
 	switch {

@@ -21,6 +21,11 @@ func Brief(message string) string {
 	return strings.Clone(message) // A part would keep the whole in memory.
 }
 
+// SetMessage returns what may be shown of a message about a set.
+func SetMessage(set document.Document, message string) string {
+	return conceal.OfSet(set).Text(Brief(problem.WithoutTemplate(message)))
+}
+
 // Filter hides the Application's inline values and credentials. A name or a message from Argo CD must pass it before it is shown.
 func (a *Application) Filter() *conceal.Filter { return a.filter }
 

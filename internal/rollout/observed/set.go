@@ -3,8 +3,6 @@ package observed
 import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
-	"github.com/argosync/terraform-provider-argosync/internal/problem"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 )
 
 // Set is an ApplicationSet.
@@ -26,7 +24,7 @@ func SetOf(object document.Document) *Set {
 	}
 	for _, condition := range object.Objects("status", "conditions") {
 		if condition.Text("type") == "ErrorOccurred" && condition.Text("status") == "True" {
-			set.Error = conceal.OfSet(object).Text(Brief(problem.WithoutTemplate(condition.Text("message"))))
+			set.Error = SetMessage(object, condition.Text("message"))
 		}
 	}
 	for _, status := range object.Objects("status", "applicationStatus") {
