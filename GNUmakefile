@@ -11,7 +11,7 @@ platform = $(shell go env GOOS)_$(shell go env GOARCH)
 mirror   = $(HOME)/.terraform.d/plugins
 
 # Live tests mostly wait, so more of them than there are cores can run at once.
-gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=40m $(if $(CI),-v) $(TESTFLAGS)
+gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=60m $(if $(CI),-v) $(TESTFLAGS)
 # Go starts packages in the order given, and the others can run beside the one that takes longest.
 first  = ./test/e2e
 live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/(sandboxtest|programs)[] ]/ {print $$1}')

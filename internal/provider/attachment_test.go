@@ -223,7 +223,7 @@ func TestAttachmentRefusesWhatItCannotKeepPatched(t *testing.T) {
 		steps = append(steps, resource.TestStep{Config: config, ExpectError: saying(phrases...)})
 	}
 	toSet := func(suffix string) string {
-		return retryAndIgnore + f.attach(document.KindApplicationSet, f.name+"-"+suffix, useRetryAndIgnore)
+		return retryAndIgnore + f.attach(document.KindApplicationSet, f.name+"-"+suffix, "rules = [argosync_termination_rule.test.rule]")
 	}
 	refused(retryAndIgnore+f.attach(document.KindApplication, f.name+"-dev", useRetryAndIgnore), "generated Application", "target =", "Attach to the set")
 	refused(toSet("git"), "managed from Git", f.name+"-parent", "argosync compile")

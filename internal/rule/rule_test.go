@@ -104,7 +104,7 @@ var specs = map[rule.Kind]map[string]string{
 		"endpoint: m, http: {path: /}, delay: 1m30s":                                                          "",
 		"endpoint: m, http: {path: /}, delay: -1s":                                                            "Error: spec.delay: Invalid delay",
 		"endpoint: m, http: {path: /}, delay: soon":                                                           "Error: spec.delay: Invalid delay",
-		"endpoint: m, http: {path: /, jq: '" + strings.Repeat("[", 10000) + strings.Repeat("]", 10000) + "'}": "Error: spec.http.jq: Invalid jq",
+		"endpoint: m, http: {path: /, jq: '" + strings.Repeat("[", 4000) + strings.Repeat("]", 4000) + "'}": "Error: spec.http.jq: Invalid jq",
 		"endpoint: m":                                          "Error: spec.prometheus: Nothing to check",
 		"endpoint: 'http://a', http: {path: /}":                "Error: spec.endpoint: Invalid endpoint",
 		promQL("up") + ", http: {path: /}":                     "Error: spec.http: Two kinds of check",

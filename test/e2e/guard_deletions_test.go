@@ -222,6 +222,7 @@ func TestARollbackGoesAheadAndLeavesAGuardedObjectForAPerson(t *testing.T) {
 
 	s.upgrade("1.1.1")
 	s.awaitRuns("1.1.1", "hello", s.Envs...)
+	s.await("prod", status.Guarded, "-prod-key")
 	s.awaitWhileIntact(key, "dev", status.Guarded, "-dev-key", "argosync release")
 	must(t, containsAll(s.argosync(t, "release", s.Name), "-dev-key", `overrules: guard "data"`))
 	s.awaitDeletion(key)

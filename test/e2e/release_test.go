@@ -47,10 +47,10 @@ func TestReleaseShipsExactlyWhatItShowsInWaves(t *testing.T) {
 	s.await("prod", status.AwaitingApproval)
 	must(t, errors.Join(s.runs("dev", "1.0.0", "second"), s.runs("prod", "1.0.0", "first")))
 
-	unrelated := s.commit("README.md", "for someone else")
+	s.commit("README.md", "for someone else")
 	s.notify("prod")
 	sandboxtest.Eventually(t, func() error {
-		return errors.Join(containsAll(s.status("prod").Encode(), unrelated), s.is("prod", status.AwaitingApproval))
+		return errors.Join(containsAll(s.recordText("prod"), `"sameAs"`), s.is("prod", status.AwaitingApproval))
 	})
 	s.argosync(t, "approve", s.Name, "--wave", "prod")
 	s.awaitRuns("1.0.0", "second", "prod")
