@@ -18,7 +18,7 @@ func (v statusView) overview(r operate.StatusReport) string {
 	var quiet []string
 	for _, target := range r.Targets {
 		switch {
-		case slices.ContainsFunc(target.Applications, operate.ApplicationReport.NeedsAttention):
+		case target.Error != "" || slices.ContainsFunc(target.Applications, operate.ApplicationReport.NeedsAttention):
 			attention = append(attention, target)
 		case target.Counts.RolledOut < target.Counts.Applications || target.Counts.Drifted > 0:
 			moving = append(moving, target)
@@ -56,6 +56,9 @@ func (v statusView) overview(r operate.StatusReport) string {
 // attentionRows gives the Applications that are alike one row, since a fleet mostly waits for the same thing.
 func (v statusView) attentionRows(t operate.TargetReport) string {
 	needy := slices.DeleteFunc(slices.Clone(t.Applications), func(a operate.ApplicationReport) bool { return !a.NeedsAttention() })
+	if len(needy) == 0 {
+		return ""
+	}
 	slices.SortStableFunc(needy, func(a, b operate.ApplicationReport) int { return a.Urgency() - b.Urgency() })
 	var rows []operate.ApplicationReport
 	alike := map[[3]string]int{}
@@ -80,5 +83,8 @@ func (v statusView) attentionRows(t operate.TargetReport) string {
 }
 
 func urgencyOfTarget(t operate.TargetReport) int {
+	if t.Error != "" {
+		return 0
+	}
 	return slices.MinFunc(t.Applications, func(a, b operate.ApplicationReport) int { return a.Urgency() - b.Urgency() }).Urgency()
 }

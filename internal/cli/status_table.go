@@ -70,6 +70,9 @@ func (v statusView) heading(t operate.TargetReport) string {
 	filled := progressWidth * done / max(1, c.Applications)
 	text := fmt.Sprintf("%s %s  [%s%s] %d of %d rolled out%s%s\n", t.Kind, v.nameOf(t),
 		strings.Repeat("#", filled), strings.Repeat("-", progressWidth-filled), done, c.Applications, except, otherCounts(c))
+	if t.Error != "" {
+		text += "Argo CD cannot generate it, so its Applications may be out of date: " + printable(t.Error) + "\n"
+	}
 	if t.Pause != nil {
 		text += "It is " + printable(t.Pause.String()) + "\n"
 	}

@@ -57,3 +57,11 @@ func TestOverviewOfALargeFleetStaysShortAndSaysWhatItLeavesOut(t *testing.T) {
 		}
 	}
 }
+
+func TestOverviewNamesASetThatCannotBeGenerated(t *testing.T) {
+	broken := operate.TargetReport{Kind: "ApplicationSet", Name: "web", AgentRunning: true, Error: "no such key"}
+	got := statusView{}.overview(operate.StatusReport{AgentRunning: true, Targets: []operate.TargetReport{broken, broken}})
+	if !strings.HasPrefix(got, "Needs attention") || !strings.Contains(got, "may be out of date: no such key") {
+		t.Errorf("got:\n%s", got)
+	}
+}

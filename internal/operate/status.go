@@ -39,6 +39,8 @@ type TargetReport struct {
 	// AgentRunning is true if an agent that governs this target runs.
 	AgentRunning bool   `json:"agentRunning"`
 	Counts       Counts `json:"counts"`
+	// Error is why Argo CD cannot generate the set, whose Applications may then lack its present spec.
+	Error string `json:"error,omitempty"`
 	// Pause is the one that covers the whole target.
 	Pause *record.Pause `json:"pause,omitempty"`
 	// Approvals has who last approved each wave, and when.
@@ -101,6 +103,9 @@ func reportOnTarget(s Scope, filter Filter) TargetReport {
 	report := TargetReport{
 		Kind: s.Ref.Kind(), Namespace: s.Ref.Name.Namespace, Name: s.Ref.Name.Name,
 		Approvals: map[string]record.Stamp{}, Applications: []ApplicationReport{},
+	}
+	if s.Set != nil {
+		report.Error = s.Set.Error
 	}
 	for _, pause := range []*record.Pause{s.PauseAll, s.Commands.Pause} {
 		if pause.InForce(s.Now) {
