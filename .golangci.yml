@@ -143,6 +143,7 @@ linters:
             - strings
             - sync
             - text/tabwriter
+            - text/template/parse
             - time
             - unicode
             - unique

@@ -127,11 +127,12 @@ func (c *controller) workOnNext(ctx context.Context) bool {
 	case store.Everything:
 		c.changed(c.fleet.Governed()...)
 	default:
-		if !c.fleet.IsCurrent() {
+		switch {
+		case !c.fleet.IsCurrent():
 			c.queue.AddAfter(ref, watchWait)
-		} else if c.passOrHold(ref, func(hold error) bool { return c.reconcile(ctx, ref, hold) }) {
+		case c.passOrHold(ref, func(hold error) bool { return c.reconcile(ctx, ref, hold) }):
 			c.queue.Forget(ref)
-		} else {
+		default:
 			c.queue.AddRateLimited(ref)
 		}
 	}

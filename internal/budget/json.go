@@ -1,8 +1,8 @@
 package budget
 
 import (
-	"cmp"
 	"bytes"
+	"cmp"
 	"io"
 )
 

@@ -76,7 +76,9 @@ func mayBeRefused(desired, live document.Document) bool {
 	if applied, err := document.FromJSON([]byte(live.Annotation(lastApplied))); err == nil {
 		changed = append(changed, Diff(desired, applied)...) // It also removes what the last apply set.
 	}
-	return slices.ContainsFunc(changed, func(field Field) bool { return field.Pointer != "/apiVersion" && field.Pointer != "/metadata/namespace" })
+	return slices.ContainsFunc(changed, func(field Field) bool {
+		return field.Pointer != "/apiVersion" && field.Pointer != "/metadata/namespace"
+	})
 }
 
 // InvitesDeletion reports whether Kubernetes may delete the live object by itself once the desired one is applied:

@@ -97,7 +97,7 @@ func TestAttachedSetRollsOutInWavesAndIsRestored(t *testing.T) {
 				PreConfig: func() {
 					f.awaitField("prod", "prod", "metadata", "labels", "env")
 					f.patch(`{"spec": {"template": {"spec": {"source": {"targetRevision": "1.1.0"}}}}}`)
-					f.awaitChart("dev", "1.1.0")
+					f.awaitUpgrade("dev")
 					f.awaitField("prod", "OutOfSync", "status", "sync", "status")
 				},
 				Config: config, PlanOnly: true,
@@ -110,12 +110,13 @@ func TestAttachedSetRollsOutInWavesAndIsRestored(t *testing.T) {
 		)
 		equal(t, "what changed", changedPaths(attach.Patchable(with(before, chartVersion, "1.1.0")), attach.Patchable(f.live())), "")
 		equal(t, "the record", f.live().Annotation(attach.Annotation), "")
-		f.awaitChart("prod", "1.1.0")
+		f.awaitUpgrade("prod")
 	})
 }
 
-func (f *fleet) awaitChart(env, version string) {
+func (f *fleet) awaitUpgrade(env string) {
 	f.t.Helper()
+	const version = "1.1.0"
 	sandboxtest.Eventually(f.t, func() error {
 		if got := f.deployed(env, "chartVersion"); got != version {
 			return fmt.Errorf("%s has chart %q, want %q", env, got, version)
@@ -188,7 +189,7 @@ func TestAttachmentKeepsWhatTheAgentHolds(t *testing.T) {
 		resource.TestStep{
 			Config: attach("image", second, ""),
 			Check: func(state *terraform.State) error {
-				f.awaitChart("first", "1.1.0")
+				f.awaitUpgrade("first")
 				equal(t, "who starts the second's syncs", policy.StarterOf(f.application("second")), policy.StarterAgent)
 				return f.warned("Held changes will ship", first.Name())(state)
 			},

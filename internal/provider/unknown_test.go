@@ -47,7 +47,7 @@ resource "argosync_attachment" "test" {
 		parts = "{ kind = " + whole + ".kind, name = " + whole + ".name, namespace = " + whole + ".namespace }"
 	)
 	prodWaits := then(func() {
-		f.awaitChart("dev", "1.1.0")
+		f.awaitUpgrade("dev")
 		f.staysAt("1.0.0", "prod")
 		equal(t, "the label", f.live().Template().Text("metadata", "labels", "team"), "a")
 	})

@@ -65,7 +65,7 @@ func TestCheckDoesNotPassOnSamplesOfTheVersionBefore(t *testing.T) {
 
 func TestNeitherARefusalNorAHugeValueIsAReading(t *testing.T) {
 	s := newStack(t, "dev", "prod")
-	hog := s.world.stack(t, "dev1", "dev2", "dev3", "dev4")
+	hog := s.stack(t, "dev1", "dev2", "dev3", "dev4")
 	var hasExpired atomic.Bool
 	hasExpired.Store(true)
 	endpoint := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -17,14 +17,13 @@ import (
 )
 
 // proxiedAgent gives the stack an agent whose calls to Argo CD and to Kubernetes go through the handlers, which may be nil.
-func (s *stack) proxiedAgent(argoCD, kubernetes proxyHandler, flags ...string) *sandbox.Agent {
+func (s *stack) proxiedAgent(argoCD, kubernetes proxyHandler, flags ...string) {
 	s.t.Helper()
 	api := s.StartProxy(s.t, sandboxtest.Proxy{Handle: argoCD})
 	agent := s.ownAgent(append(flags, s.through(kubernetes), "--argocd-plain-text")...)
 	agent.Kill()
 	agent.Setenv("ARGOCD_SERVER", api.Listener.Addr().String())
 	must(s.t, agent.Start())
-	return agent
 }
 
 func TestRollbackOutlastsARenderThatFails(t *testing.T) {

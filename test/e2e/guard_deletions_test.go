@@ -61,12 +61,12 @@ func (s *stack) awaitDeletion(isIntact func() error) {
 	})
 }
 
-// awaitWhileIntact is await, and fails as soon as the object is deleted.
-func (s *stack) awaitWhileIntact(isIntact func() error, env string, reason status.Reason, parts ...string) {
+// awaitWhileIntact is await for dev, and fails as soon as the object is deleted.
+func (s *stack) awaitWhileIntact(isIntact func() error, reason status.Reason, parts ...string) {
 	s.t.Helper()
 	sandboxtest.Eventually(s.t, func() error {
 		must(s.t, isIntact())
-		return s.is(env, reason, parts...)
+		return s.is("dev", reason, parts...)
 	})
 }
 
@@ -147,7 +147,7 @@ func (s *stack) expectHeldUntilReleased(isIntact func() error, template, says st
 	s.t.Helper()
 	says = strings.ReplaceAll(says, "NAME", s.Name)
 	s.ship("1.1.0", template)
-	s.awaitWhileIntact(isIntact, "dev", status.Guarded, `guard "data"`, says)
+	s.awaitWhileIntact(isIntact, status.Guarded, `guard "data"`, says)
 	must(s.t, containsAll(s.argosync(s.t, "diff", s.Name, "--revision", "1.1.0"), `Waits for a person: guard "data"`, says))
 	must(s.t, isIntact())
 	s.argosync(s.t, "release", s.Name)
@@ -216,14 +216,14 @@ func TestARollbackGoesAheadAndLeavesAGuardedObjectForAPerson(t *testing.T) {
 ---
 `+failingHook+"\n{{ end }}")
 	key, unguarded := s.follow(secrets, s.Name, s.Name+"-dev-key"), s.follow(configMaps, s.Name, s.Name+"-dev-marker")
-	s.awaitWhileIntact(key, "dev", status.RolledBack, `guard "data"`, "delete Secret "+s.Name+"/"+s.Name+"-dev-key", "argosync release")
+	s.awaitWhileIntact(key, status.RolledBack, `guard "data"`, "delete Secret "+s.Name+"/"+s.Name+"-dev-key", "argosync release")
 	s.awaitDeletion(unguarded)
 	must(t, s.runs("dev", "1.0.0", "hello"))
 
 	s.upgrade("1.1.1")
 	s.awaitRuns("1.1.1", "hello", s.Envs...)
 	s.await("prod", status.Guarded, "-prod-key")
-	s.awaitWhileIntact(key, "dev", status.Guarded, "-dev-key", "argosync release")
+	s.awaitWhileIntact(key, status.Guarded, "-dev-key", "argosync release")
 	must(t, containsAll(s.argosync(t, "release", s.Name), "-dev-key", `overrules: guard "data"`))
 	s.awaitDeletion(key)
 	s.awaitAll(status.UpToDate)
@@ -238,7 +238,7 @@ func TestAnUndoLeavesAGuardedObject(t *testing.T) {
 	s.await("dev", status.SyncFailed)
 	s.Version = "1.0.0"
 	s.apply()
-	s.awaitWhileIntact(key, "dev", status.Guarded, "is not pruned", "delete Secret")
+	s.awaitWhileIntact(key, status.Guarded, "is not pruned", "delete Secret")
 	must(t, s.runs("dev", "1.0.0", "first"))
 }
 
@@ -249,7 +249,7 @@ func TestARollbackOfInlineValuesLeavesAGuardedObject(t *testing.T) {
 	key := s.follow(secrets, s.Name, s.Name+"-dev-key")
 	s.awaitAll(status.UpToDate)
 	s.argosync(t, "rollback", s.Name)
-	s.awaitWhileIntact(key, "dev", status.RolledBack, `guard "data"`, "delete Secret")
+	s.awaitWhileIntact(key, status.RolledBack, `guard "data"`, "delete Secret")
 	must(t, s.runs("dev", "1.0.1", "hello"))
 }
 
@@ -264,7 +264,7 @@ func TestARollbackThatWouldRecreateAGuardedObjectWaits(t *testing.T) {
 	claim := s.follow(claims, s.Name, "data")
 
 	s.argosync(t, "rollback", s.Name)
-	s.awaitWhileIntact(claim, "dev", status.Guarded, "rollback", "delete PersistentVolumeClaim "+s.Name+"/data (to create it again)")
+	s.awaitWhileIntact(claim, status.Guarded, "rollback", "delete PersistentVolumeClaim "+s.Name+"/data (to create it again)")
 	s.argosync(t, "release", s.Name)
 	s.awaitDeletion(claim)
 	s.awaitRuns("1.0.1", "hello", "dev")

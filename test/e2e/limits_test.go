@@ -51,7 +51,7 @@ func TestOversizedInputsHoldOnlyTheirOwnTargets(t *testing.T) {
 		}
 	}()
 	beside := func(rules ...string) *stack {
-		s := ordinary.world.stack(t, "dev")
+		s := ordinary.stack(t, "dev")
 		s.Labels, s.Rules = ordinary.Labels, rules
 		return s
 	}

@@ -172,7 +172,8 @@ func (h helm) outputs(t rapid.TB, in inline, failing string) (encodings []string
 	}
 	var before, after manifest.Render
 	for part := range strings.SplitSeq(text, "\n---\n") {
-		object, err := document.FromJSON([]byte(part[strings.Index(part, `{"kind"`):]))
+		_, rest, _ := strings.Cut(part, `{"kind"`)
+		object, err := document.FromJSON([]byte(`{"kind"` + rest))
 		switch {
 		case err != nil:
 			t.Fatalf("%v in %s", err, part)

@@ -141,8 +141,8 @@ func (a *agent) settle() {
 		history.Advance(&a.history, history.Facts{Target: seen.Name.String(), Policy: p, Members: []history.Member{d.Progress}}, a.now)
 		if d.Status.Encode() != a.status {
 			a.said["the status"].WriteString(asText(a.t, d.Status))
-			a.said["an Event"].WriteString(fmt.Sprintln(d.Transitions))
-			a.said["a notification"].WriteString(fmt.Sprintln(a.history.RecentNotices(a.now)))
+			fmt.Fprintln(a.said["an Event"], d.Transitions)
+			fmt.Fprintln(a.said["a notification"], a.history.RecentNotices(a.now))
 		}
 		a.record, a.status = d.Record, d.Status.Encode()
 	}

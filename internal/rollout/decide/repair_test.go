@@ -18,14 +18,14 @@ import (
 )
 
 // expectDrift checks the actions, fields and messages of an Application's drift. An empty text means none.
-func (w *world) expectDrift(name, want string) {
+func (w *world) expectDrift(want string) {
 	w.t.Helper()
 	var got string
-	for _, d := range w.status(name).Drift {
+	for _, d := range w.status("dev").Drift {
 		got += fmt.Sprint(d.Action, " ", d.Fields, " ", d.Message)
 	}
 	if !strings.Contains(got, want) || want == "" && got != "" {
-		w.t.Errorf("the drift of %s is %q, want %q", name, got, want)
+		w.t.Errorf("the drift of dev is %q, want %q", got, want)
 	}
 }
 
@@ -75,7 +75,7 @@ func TestDeletedSecretIsRepairedOnlyIfItsValuesCannotBeNew(t *testing.T) {
 			live := &w.app("dev").live
 			live.secretDeleted, live.writes = true, live.writes+1
 			w.settle()
-			if w.expectDrift("dev", c.want); live.secretDeleted != (c.want != "") {
+			if w.expectDrift(c.want); live.secretDeleted != (c.want != "") {
 				t.Errorf("that it is gone is %t", live.secretDeleted)
 			}
 		})
@@ -88,19 +88,19 @@ func TestAddedFieldIsReportedThroughAnOutageAndStartsNoRepair(t *testing.T) {
 	w.settle()
 	w.addByHand(w.app("dev"), true)
 	w.settle()
-	w.expectDrift("dev", "Reported [/data/added] a person has added")
+	w.expectDrift("Reported [/data/added] a person has added")
 
 	w.alwaysAnswer(decide.Live, decide.Response{Err: errors.New("503")})
 	w.restart()
 	w.settle()
-	if w.expectDrift("dev", "Reported [/data/added]"); !w.status("dev").DriftUnchecked {
+	if w.expectDrift("Reported [/data/added]"); !w.status("dev").DriftUnchecked {
 		t.Errorf("in an outage, it is %+v", w.status("dev"))
 	}
 
 	w.refuses = nil
 	w.addByHand(w.app("dev"), false)
 	w.settle()
-	if w.expectDrift("dev", ""); w.status("dev").DriftUnchecked || len(w.last.Queries) > 0 {
+	if w.expectDrift(""); w.status("dev").DriftUnchecked || len(w.last.Queries) > 0 {
 		t.Errorf("it is %+v, and asks %v", w.status("dev"), w.last.Queries)
 	}
 }
@@ -144,7 +144,7 @@ func TestReportFromAFailedComparisonIsNotUsedAfterIt(t *testing.T) {
 	w.round(true)
 	a.Error = ""
 	w.settle()
-	w.expectDrift("dev", "Reported [/data/edited]")
+	w.expectDrift("Reported [/data/edited]")
 }
 
 func TestNamespaceIsMadeAgainWithOnlyItsDeployedMetadata(t *testing.T) {

@@ -41,12 +41,14 @@ func TestRepairDoesNotBringBackASecretThatWasRolledBack(t *testing.T) {
 		w.round(true)
 	}
 	w.hang()
-	w.onStart = func(_ *application, intent record.Intent) { t.Errorf("it starts a %s of %v", intent.Purpose, intent.Objects) }
+	w.onStart = func(_ *application, intent record.Intent) {
+		t.Errorf("it starts a %s of %v", intent.Purpose, intent.Objects)
+	}
 	live := &w.app("dev").live
 	live.secretDeleted, live.writes = true, live.writes+1
 	w.settle()
 	w.expect("dev", status.RolledBack, "")
-	w.expectDrift("dev", "Reported [] Argo CD's render of it is not known")
+	w.expectDrift("Reported [] Argo CD's render of it is not known")
 }
 
 func TestCommitToASecretIsAChangeOfItsClass(t *testing.T) {

@@ -54,12 +54,13 @@ func (u update) runTimers() {
 // Its next step or retry would deploy that change, past every gate.
 func (a *app) endIfMoved() *record.Termination {
 	attempt, op := a.record.Attempt, a.Operation
-	inputs, moved := attempt.Inputs, ""
+	inputs := attempt.Inputs
 	if intent := a.record.Intent; intent != nil && a.runs(intent) {
 		inputs = intent.Inputs
 	} else if op.Purpose == "" || op.Key != attempt.Key {
 		return nil
 	}
+	var moved string
 	namespace := a.Desired.Settings.Namespace
 	switch {
 	case !isResolved(inputs):
