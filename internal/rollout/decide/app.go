@@ -35,8 +35,6 @@ type app struct {
 	// judging says why a commit is unjudged, and adopting why the agent cannot say yet what is deployed.
 	judging, adopting *explanation
 	judgingFailed     bool
-	// secretsUnsure is true if an inert commit may have changed a Secret that another change explains too.
-	secretsUnsure bool
 	// notes follow the message in the status.
 	notes []string
 	// healthOfExisting is set where it has replaced the Missing that Argo CD reports.

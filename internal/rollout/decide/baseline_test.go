@@ -276,16 +276,6 @@ func TestSecretIsNotRepairedOnTheWordOfAComparisonThatWasNeverRendered(t *testin
 	}
 }
 
-func TestCommitThatMayHaveChangedASecretBehindAHeldChartIsNamed(t *testing.T) {
-	w := deployedWorld(t, anyChange("values"), "dev")
-	w.bump("dev")
-	w.push(func(v *values) { v.password++ })
-	w.settle()
-	if w.expect("dev", status.ManualChange, "may have changed Secret web/password"); len(w.status("dev").Unchanged) > 0 {
-		t.Errorf("it is %+v", w.status("dev"))
-	}
-}
-
 func TestApplicationThatIsMadeAgainIsDeployedAlthoughAnObjectWasSpared(t *testing.T) {
 	w := deployedWorld(t, charts("hold", "", ""), "dev")
 	a := w.app("dev")

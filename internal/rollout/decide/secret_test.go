@@ -76,3 +76,39 @@ func TestCommitToASecretSoaks(t *testing.T) {
 	w.wait(10 * time.Minute)
 	w.expectStarted("dev:1 prod:1")
 }
+
+func TestFilesDecideOnACommitToASecretBehindAHeldChart(t *testing.T) {
+	w := deployedWorld(t, "classes: ["+class("all", "values", "split", "", "")+"]", "dev", "prod")
+	w.publishChart()
+	w.refuseGit()
+	w.push(newPassword)
+	w.settle()
+	w.expectStarted("")
+	if w.expect("dev", status.ManualChange, "may have changed Secret web/password"); len(w.status("dev").Pending) != 2 {
+		t.Errorf("without Git, it is %+v", w.status("dev"))
+	}
+
+	w.refuses = nil
+	w.wait(time.Minute)
+	w.expectStarted("dev:1 prod:1")
+	w.expectLive("prod", content{1, 0, 1, 1, w.commits[w.head.commit]})
+}
+
+func TestCommitToASecretStaysPendingAfterItsSyncHasFailed(t *testing.T) {
+	w := deployedWorld(t, anyChange("any"), "dev")
+	dev := w.app("dev")
+	dev.refusesChart = w.head.chart
+	w.push(newPassword)
+	w.settle()
+	dev.live.apply(w.renderOf(w.head)) // The sync had come as far as the Secret.
+	w.onStart = func(_ *application, intent record.Intent) {
+		if releaseOf(intent.Inputs).commit != w.head.commit {
+			t.Errorf("it starts %s", intent.Summary)
+		}
+	}
+	w.push(unrelated)
+	w.settle()
+	if shown := w.status("dev"); len(shown.Pending) != 1 || len(shown.Unchanged) > 0 {
+		t.Errorf("it is %+v", shown)
+	}
+}

@@ -7,6 +7,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // In a shared repository most commits change nothing for an Application. Synced does not show that: Argo CD
@@ -74,9 +75,12 @@ func (u update) findLikeness(c *pendingChange, p pair, stored manifest.Likeness)
 }
 
 // hidesSecrets reports whether Argo CD's comparison could miss a new value of a Secret, or take it for a random one.
+// A sync that has stopped halfway may have applied the value already.
 func (a *app) hidesSecrets() bool {
-	content := a.record.Content
-	return len(content.RandomKeys) > 0 || content.IgnoresSecrets && len(a.Desired.Settings.Ignored) == 0
+	r := &a.record
+	isCommit := func(c change.Change) bool { return c.Part == change.Commit }
+	isPartlyApplied := r.Attempt.Unfinished() && r.Attempt.Outcome != record.Running && slices.ContainsFunc(change.Diff(*r.Baseline, r.Attempt.Inputs, nil), isCommit)
+	return isPartlyApplied || len(r.Content.RandomKeys) > 0 || r.Content.IgnoresSecrets && len(a.Desired.Settings.Ignored) == 0
 }
 
 // likenessByStatus is the last resort of an agent with no account and no access to Git. An Application that has been
@@ -121,7 +125,7 @@ func (u update) mark(c *pendingChange, f finding, wasInert bool) {
 
 // hasEqualRender is true if a commit is inert by its render alone, which shows no Secret.
 func (a *app) hasEqualRender() bool {
-	return !a.secretsUnsure && a.has(func(c *pendingChange) bool { return c.inert && c.Part == change.Commit && !c.isUnread() })
+	return a.has(func(c *pendingChange) bool { return c.inert && c.Part == change.Commit && !c.isUnread() })
 }
 
 // unchangedCommits lists the commits that are known to change nothing.

@@ -54,16 +54,7 @@ func (u update) addContentChanges() {
 	if r.Baseline == nil {
 		return
 	}
-	for _, c := range u.changes {
-		if c.inert && c.Part == change.Commit && !c.isUnread() && r.Content.MaskedChange == u.memory.comparison.desired {
-			c.inert, c.masked = false, true
-			delete(r.Inert, document.Digest(c.IDs))
-		}
-	}
-	if secrets := where(u.OutOfSync, manifest.Object.IsSecret); len(secrets) > 0 && !u.hasSameInputs() && u.hasEqualRender() {
-		u.secretsUnsure = true
-		u.note("a commit that renders the same may have changed " + u.nameObjects(secrets) + "; it stays pinned until nothing else is pending")
-	}
+	u.unmaskCommits()
 	u.Desired.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
 	if u.Desired.Render != r.Baseline.Render {
 		u.changes = append(u.changes, u.classify([]change.Change{change.Render(r.Content.Render, u.Filter().Objects(r.Content.Rerendered))})...)
@@ -72,6 +63,28 @@ func (u update) addContentChanges() {
 	}
 	if hint := u.frozenLists(r.Content.Rerendered); hint != "" {
 		u.note(hint)
+	}
+}
+
+// unmaskCommits makes a change of each commit that renders the same, and has changed a Secret or may have.
+// An inspection shows that only while nothing else is pending. Otherwise the files decide, or a person.
+func (u update) unmaskCommits() {
+	secrets := where(u.OutOfSync, manifest.Object.IsSecret)
+	isBesideOthers := len(secrets) > 0 && !u.hasSameInputs()
+	for _, c := range u.changes {
+		switch {
+		case !c.inert || c.Part != change.Commit || c.isUnread():
+			continue
+		case u.record.Content.MaskedChange == u.memory.comparison.desired, isBesideOthers && c.editsFiles:
+			c.masked = true
+		case isBesideOthers && c.likeness == manifest.EqualButSecrets:
+			c.likeness, c.manual, c.mayBeNothing = manifest.Blind, true, true
+			u.note(c.Summary + " may have changed " + u.nameObjects(secrets) + ", and while more is pending the agent needs to read Git to tell")
+		default:
+			continue
+		}
+		c.inert = false
+		delete(u.record.Inert, document.Digest(c.IDs))
 	}
 }
 
