@@ -167,3 +167,22 @@ func TestRollbackOutlastsAnyFailureToCompareTheNextCommit(t *testing.T) {
 		})
 	}
 }
+
+func TestUnrelatedCommitTriesNoFailedSyncAgain(t *testing.T) {
+	w := deployedWorld(t, anyChange("any"), "dev", "prod")
+	w.app("dev").refusesChart = w.head.chart
+	w.push(newSetting)
+	w.settle()
+	w.expectStarted("dev:1")
+
+	w.app("dev").refusesChart = 0
+	w.push(unrelated)
+	w.settle()
+	w.expectStarted("")
+	w.expect("dev", status.SyncFailed, "")
+	w.expect("prod", status.RolloutHalted, "")
+
+	w.push(newSetting)
+	w.settle()
+	w.expectStarted("dev:1 prod:1")
+}

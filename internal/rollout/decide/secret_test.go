@@ -112,3 +112,24 @@ func TestCommitToASecretStaysPendingAfterItsSyncHasFailed(t *testing.T) {
 		t.Errorf("it is %+v", shown)
 	}
 }
+
+func TestSecretThatWasSetByHandDoesNotMakeItsCommitInert(t *testing.T) {
+	for name, order := range map[string]func(w *world, setByHand func()){
+		"before the commit": func(w *world, setByHand func()) { setByHand(); w.push(newPassword) },
+		"after it":          func(w *world, setByHand func()) { w.push(newPassword); w.settle(); setByHand() },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := deployedWorld(t, charts("hold", "", ""), "dev")
+			order(w, func() {
+				w.app("dev").live.password++
+				w.settle()
+			})
+			w.restart()
+			w.settle()
+			w.expect("dev", status.ManualChange, "")
+			w.publishChart()
+			w.expect("dev", status.MixedChange, "")
+			w.expectStarted("")
+		})
+	}
+}

@@ -125,7 +125,9 @@ func (u update) listChanges() {
 		u.changes = append(u.changes, c)
 	}
 	u.inspectCommits()
+	u.doubtSecrets()
 	u.judgeCommits()
+	u.followFailedCommits()
 	u.followSteps()
 	u.followRelease()
 	u.divideCommits()

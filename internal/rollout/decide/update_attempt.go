@@ -182,7 +182,7 @@ func (u update) deployed(automated bool, stamp record.Stamp) {
 	u.advance(record.SyncSucceeded)
 	r.New, r.HealthySince, r.SoakBreak = false, time.Time{}, ""
 	r.Deployment, r.RendersNothing = r.Attempt.Key, ""
-	r.Content.Render, r.Content.Rerendered, r.Content.MaskedChange = "", nil, ""
+	r.Content.Render, r.Content.Rerendered, r.Content.MaskedChange, r.Content.DoubtedSecrets = "", nil, "", nil
 	if inputs.Equal(u.Desired) { // A key that has changed once need not be random.
 		r.Content.RandomKeys = nil
 	}

@@ -7,7 +7,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // In a shared repository most commits change nothing for an Application. Synced does not show that: Argo CD
@@ -74,15 +73,6 @@ func (u update) findLikeness(c *pendingChange, p pair, stored manifest.Likeness)
 	return f
 }
 
-// hidesSecrets reports whether Argo CD's comparison could miss a new value of a Secret, or take it for a random one.
-// A sync that has stopped halfway may have applied the value already.
-func (a *app) hidesSecrets() bool {
-	r := &a.record
-	isCommit := func(c change.Change) bool { return c.Part == change.Commit }
-	isPartlyApplied := r.Attempt.Unfinished() && r.Attempt.Outcome != record.Running && slices.ContainsFunc(change.Diff(*r.Baseline, r.Attempt.Inputs, nil), isCommit)
-	return isPartlyApplied || len(r.Content.RandomKeys) > 0 || r.Content.IgnoresSecrets && len(a.Desired.Settings.Ignored) == 0
-}
-
 // likenessByStatus is the last resort of an agent with no account and no access to Git. An Application that has been
 // Synced at the commit shows only that the commit changes nothing which Argo CD compares.
 func (a *app) likenessByStatus(earlier manifest.Likeness) manifest.Likeness {
@@ -138,10 +128,4 @@ func (a *app) unchangedCommits() []string {
 		}
 	}
 	return commits
-}
-
-// showsSecretsUnchanged needs a comparison from after the last operation, and an inspection of any Secret that differs in it.
-func (a *app) showsSecretsUnchanged() bool {
-	isExplained := !slices.ContainsFunc(a.OutOfSync, manifest.Object.IsSecret) || a.inspection == inspected && a.hasSameInputs()
-	return a.fresh && isExplained && !a.mayHideChange()
 }

@@ -2,10 +2,13 @@ package decide
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -27,6 +30,37 @@ func (p *pass) findFailures() {
 	p.leaveBehind()
 	if allKnown && slices.ContainsFunc(p.own.Policy.Classes, rollsBack) {
 		p.forgetUndos(open)
+	}
+}
+
+// followFailedCommits puts a later commit in the place of one whose sync has failed, if it is shown to deploy the same.
+// So a commit to another folder is no fix, and ends no halt. Inspected commits and steps have identities of their own.
+func (u update) followFailedCommits() {
+	attempt := &u.record.Attempt
+	isFailedRollout := attempt.HasFailed() && attempt.Purpose == record.Rollout && len(attempt.Inputs.Sources) == len(u.Desired.Sources)
+	if !isFailedRollout || u.target != u.pass.own || u.policy().Inspects() || len(u.supplies()) > 0 {
+		return
+	}
+	for _, c := range u.changes {
+		if c.Part != change.Commit || !c.isAutomatic() {
+			continue
+		}
+		_, rest, hasMoved := c.Through(attempt.Inputs.Sources[c.Moves()[0].Position].Revision, u.Desired)
+		if !hasMoved {
+			continue
+		}
+		p := pair{fmt.Sprint("the failed commit of source ", c.Moves()[0].Position), change.Pin(u.Desired, []change.Change{rest}), u.Desired}
+		f := u.pass.byRenders(u.app, p).orByFiles(u.app, p)
+		switch u.pass.run(f.followUps); {
+		case f.Likeness == manifest.Unknown:
+			c.unjudged, u.judging, u.judgingFailed = true, f.explain("whether the new commit changes what has failed"), f.err != nil
+		case f.IsSame():
+			sources := slices.Clone(attempt.Inputs.Sources)
+			for _, move := range c.Moves() {
+				sources[move.Position].Revision = c.Revision()
+			}
+			attempt.Inputs = attempt.Inputs.WithSources(sources)
+		}
 	}
 }
 

@@ -66,28 +66,6 @@ func (u update) addContentChanges() {
 	}
 }
 
-// unmaskCommits makes a change of each commit that renders the same, and has changed a Secret or may have.
-// An inspection shows that only while nothing else is pending. Otherwise the files decide, or a person.
-func (u update) unmaskCommits() {
-	secrets := where(u.OutOfSync, manifest.Object.IsSecret)
-	isBesideOthers := len(secrets) > 0 && !u.hasSameInputs()
-	for _, c := range u.changes {
-		switch {
-		case !c.inert || c.Part != change.Commit || c.isUnread():
-			continue
-		case u.record.Content.MaskedChange == u.memory.comparison.desired, isBesideOthers && c.editsFiles:
-			c.masked = true
-		case isBesideOthers && c.likeness == manifest.EqualButSecrets:
-			c.likeness, c.manual, c.mayBeNothing = manifest.Blind, true, true
-			u.note(c.Summary + " may have changed " + u.nameObjects(secrets) + ", and while more is pending the agent needs to read Git to tell")
-		default:
-			continue
-		}
-		c.inert = false
-		delete(u.record.Inert, document.Digest(c.IDs))
-	}
-}
-
 // frozenLists names the objects that an ignored field may keep a sync from changing, or returns "".
 func (a *app) frozenLists(objects []manifest.Object) string {
 	custom := where(objects, func(object manifest.Object) bool { return !object.IsBuiltIn() })

@@ -79,6 +79,9 @@ func (u update) readRepair(intent *record.Intent) {
 	if drift.Repairs, drift.Error = repairs, ""; failed && namespace != record.NamespaceTerminating && !hasFoundItGone {
 		drift.Error = "the drift repair failed: " + u.Operation.Message
 	}
+	if content := &u.record.Content; !failed {
+		content.DoubtedSecrets = where(content.DoubtedSecrets, func(secret manifest.Object) bool { return !slices.Contains(intent.Objects, secret) })
+	}
 	if intent.Manifest == nil || !failed {
 		drift.Namespace = namespace
 	}

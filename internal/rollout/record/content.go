@@ -18,6 +18,8 @@ type Content struct {
 	HasSecrets bool `json:"hasSecrets,omitempty"`
 	// IgnoresSecrets is true if Argo CD leaves a value of one out of its comparison.
 	IgnoresSecrets bool `json:"ignoresSecrets,omitempty"`
+	// DoubtedSecrets have been OutOfSync, or synced by themselves, since the deployment. Their live values need not be its.
+	DoubtedSecrets []manifest.Object `json:"doubtedSecrets,omitempty"`
 
 	// Render is the ID of the change that the same inputs bring to Rerendered.
 	Render     string            `json:"render,omitempty"`
