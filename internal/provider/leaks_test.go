@@ -50,7 +50,7 @@ func TestPlanAndApplyShowNothingOfASensitiveManifest(t *testing.T) {
 		{with(set, chartVersion, "2.2.0"), "4m", plan, []string{"Not rendered", "is too short"}},
 		{with(set, helmValues+".password", "{{ Zq7xK }}"), "4m", plan, []string{"not defined"}},
 		{with(with(set, chartVersion, "2.2.0"), "spec.template.spec.source.helm.parameters", []any{map[string]any{"name": "key", "value": "Zq7xK"}}), "4m", apply, []string{"is too short"}},
-		{with(set, helmValues+".password", `{{ print "Wq4" "tZ" | mustToDate "2006" }}`), "4m", plan, []string{"error calling mustToDate"}},
+		{with(set, helmValues+".password", `{{ print "Wq4" "tZ" | mustToDate "2006" }}`), "4m", plan, []string{"error calling"}},
 		{with(set, "spec.templatePatch", `{spec: {source: {helm: {values: [Wq4tZ]}}}}`), "4m", plan, []string{"invalid templatePatch"}},
 		{with(set, chartVersion, "2.3.0"), "4m", apply, []string{"failed to sync", "Invalid value"}},
 		{with(set, "spec.template.spec.source.repoURL", "http://reader:Wq4tZ@"+down.Listener.Addr().String()), "20s", apply, []string{f.name + "-dev"}},

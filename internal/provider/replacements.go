@@ -19,14 +19,30 @@ import (
 // hands that to the plan of the create, if -replace or replace_triggered_by makes it plan one.
 const inStateKey = "in_state"
 
+// creatingKey marks the private state of a planned create. Terraform drops that once it has created the
+// resource, but first hands it to the destroy, if the create is part of a replacement.
+const creatingKey = "creating"
+
 // checkReplaced refuses the create of a replacement that was asked for, and marks any other plan.
 func checkReplaced(ctx context.Context, req resource.ModifyPlanRequest, resp *resource.ModifyPlanResponse) {
 	if !req.State.Raw.IsNull() {
 		resp.Diagnostics.Append(resp.Private.SetKey(ctx, inStateKey, []byte("true"))...)
-	} else if mark, _ := req.Private.GetKey(ctx, inStateKey); len(mark) > 0 && !resp.Diagnostics.HasError() {
+		resp.Diagnostics.Append(resp.Private.SetKey(ctx, creatingKey, nil)...)
+		return
+	}
+	resp.Diagnostics.Append(resp.Private.SetKey(ctx, creatingKey, []byte("true"))...)
+	if mark, _ := req.Private.GetKey(ctx, inStateKey); len(mark) > 0 && !resp.Diagnostics.HasError() {
 		resp.Diagnostics.Append(diagnose(problem.Failure(nil, "Resource cannot be replaced",
 			"%s Remove -replace or replace_triggered_by: an apply makes every change in place.", harmOfReplacing))...)
 	}
+}
+
+// checkDestroyed refuses the destroy of a replacement that no plan could find, as when a tainted resource's name is unknown.
+func checkDestroyed(ctx context.Context, req resource.DeleteRequest) problem.List {
+	if mark, _ := req.Private.GetKey(ctx, creatingKey); len(mark) == 0 {
+		return nil
+	}
+	return problem.Failure(nil, "Resource cannot be replaced", "%s Nothing was destroyed. Run `terraform untaint`: an apply makes every change in place.", harmOfReplacing)
 }
 
 // forget takes a resource out of the state, so that the next plan of it is a plain create.

@@ -118,6 +118,7 @@ func (r *applicationSet) Read(ctx context.Context, req resource.ReadRequest, res
 
 func (r *applicationSet) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state applicationSetModel
+	resp.Diagnostics.Append(diagnose(checkDestroyed(ctx, req))...)
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
 		return
 	}

@@ -141,6 +141,7 @@ func (r *attachment) Read(ctx context.Context, req resource.ReadRequest, resp *r
 
 func (r *attachment) Delete(ctx context.Context, req resource.DeleteRequest, resp *resource.DeleteResponse) {
 	var state attachmentModel
+	resp.Diagnostics.Append(diagnose(checkDestroyed(ctx, req))...)
 	if resp.Diagnostics.Append(req.State.Get(ctx, &state)...); resp.Diagnostics.HasError() {
 		return
 	}

@@ -3,6 +3,7 @@ package provider_test
 import (
 	"fmt"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -160,6 +161,14 @@ resource %q %q {
 		refuses(config("renamed", c.value, "second"))
 		w.run("taint", c.kind+".test")
 		refuses(config("test", c.value, "second"))
+
+		// Not even the name is known now, so only the destroy can refuse.
+		w.write("main.tf", strings.Replace(config("test", "terraform_data.late.output.value", "second"), "terraform_data.late.output.server", strconv.Quote(f.argo.Address()), 1))
+		if output, err := w.command("apply", "-auto-approve").CombinedOutput(); err == nil || !saying("cannot be replaced", "Nothing was destroyed").Match(output) {
+			t.Errorf("apply does not refuse to replace the %s:\n%s", c.kind, output)
+		}
+		w.run("untaint", c.kind+".test")
+		w.run("destroy", "-auto-approve")
 	}
 }
 
