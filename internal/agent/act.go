@@ -94,6 +94,10 @@ func restoreSteps(application *observed.Application, saved json.RawMessage) []pa
 	if len(saved) > 0 {
 		steps = []patchStep{{"add", resultPath, saved}}
 	}
+	// With several sources, Argo CD 2.14 auto-syncs only in the comparison that finds new revisions. That has passed during the operation.
+	if application.AutoSync && application.MultiSource && application.Compared && !application.Operation.IsRepairOrPrune() {
+		steps = append(steps, patchStep{Op: "remove", Path: "/status/sync/revisions"})
+	}
 	switch {
 	case application.Refreshing: // A hard refresh that is requested already must stay one.
 		return steps

@@ -214,7 +214,11 @@ func (a *app) isOvertaken() bool {
 	r := &a.record
 	moved := !r.Attempt.Inputs.Equal(a.Desired)
 	if !a.policy().AgentStarts {
-		return moved || r.Attempt.Outcome == record.Interrupted && (a.Operation == nil || !a.AutoSync)
+		// With several sources, Argo CD 2.14 takes no revision that came during a sync until cleanUp has had the result removed.
+		if r.Attempt.Outcome == record.Interrupted && (a.MultiSource && !a.Synced || !moved) {
+			return a.Operation == nil || !a.AutoSync
+		}
+		return moved
 	}
 	return moved && a.Synced && r.Baseline != nil && r.Baseline.Equal(a.Desired) && r.Attempt.Purpose != record.Rollback
 }
