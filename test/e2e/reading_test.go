@@ -84,7 +84,7 @@ func TestAFolderIsReadAsPlainManifestsWhereKustomizeIsOff(t *testing.T) {
 	s := sharedWorld(t).stack(t, "dev")
 	s.edit(configMaps, sandbox.Namespace, "argocd-cm", `{"data":{"kustomize.enable":"false"}}`)
 	defer s.edit(configMaps, sandbox.Namespace, "argocd-cm", `{"data":{"kustomize.enable":null}}`)
-	const configMap = "{apiVersion: v1, kind: ConfigMap, metadata: {name: %s-dev}, data: {chartVersion: none, message: %s}}"
+	const configMap = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: %s-dev}, data: {chartVersion: none, message: %s}}"
 	s.MustCommit(t, s.Name, map[string]string{"web/Kustomization": "resources: []", "web/unlisted.yaml": fmt.Sprintf(configMap, s.Name, "first")})
 	s.Sources = fmt.Sprintf("source: {repoURL: %q, targetRevision: main, path: web}", s.RepoURL(s.Name))
 	s.Rules = []string{inspecting("create, manifests", "")}

@@ -147,6 +147,7 @@ func (d *document) syntaxProblem(err error) Problem {
 		name, _, _ = strings.Cut(name, "'")
 		before, _, _ := strings.Cut(d.text(), "*"+name)
 		line = strings.Count(before, "\n") + 1
+		cause = "an alias has no anchor" // Its name may be a password that starts with *.
 		fix = "Define the anchor earlier in the same document, or quote a value that starts with *."
 	case codeFence.MatchString(d.text()):
 		fix = "Remove the ``` lines, which are Markdown."

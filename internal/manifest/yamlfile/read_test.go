@@ -94,7 +94,7 @@ func TestRefusalsNameTheLineAndTheCause(t *testing.T) {
 		{"```yaml\na: 1\n```", "in:1: Error: Invalid YAML. The text cannot be read: found character that cannot start any token. Remove the ``` lines"},
 		{"a:\u00a01\nb: 2", "in:1: Error: Invalid YAML. The text cannot be read: mapping values are not allowed in this context. A no-break space"},
 		{"a: .inf", "in:1: Error: Invalid value"},
-		{"a: 1\nb: 2\nc: *gone", "in:3: Error: Invalid YAML"},
+		{"a: 1\nb: 2\nc: *gone", "in:3: Error: Invalid YAML. The text cannot be read: an alias has no anchor. Define"},
 		{"<<: text", "in:1: Error: Invalid merge"},
 		{"a: 1\n---\n- b", "in:3: Error: Not an object"},
 		{"a: &a [*a]", "in:1: Error: Nesting is too deep"},

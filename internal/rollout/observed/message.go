@@ -9,12 +9,18 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 )
 
+// boilerplate comes before the cause in Argo CD's messages, and would crowd it out.
+var boilerplate = strings.NewReplacer(
+	"rpc error: code = Unknown desc = ", "", "Manifest generation error (cached): ", "",
+	"failed to execute helm template command: ", "", "failed to get command args to log: ", "",
+)
+
 // Brief keeps the start of one of Argo CD's messages, which can run to pages. It takes out commands and the credentials
 // in URLs. A message about an Application must pass its Filter too.
 func Brief(message string) string {
 	const limit = 300
 	message, _, _ = strings.Cut(problem.WithoutCredentials(problem.WithoutCommands(message)), "\n")
-	message = strings.ReplaceAll(message, "rpc error: code = Unknown desc = ", "")
+	message = boilerplate.Replace(message)
 	if len(message) > limit {
 		return strings.ToValidUTF8(message[:limit], "") + "..."
 	}
