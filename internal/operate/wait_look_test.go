@@ -48,6 +48,11 @@ func TestWaitSucceedsOnlyForWhatIsDeployed(t *testing.T) {
 		}},
 		"another chart of that version": {chart, "1.1.0", func(_ *waitFacts, prod *decide.Member) { prod.Record.Baseline.Sources[0].Chart = "older" }},
 		"a tag that has moved":          {artifact, "1.1.0", func(_ *waitFacts, prod *decide.Member) { prod.Desired.Sources[0].Revision = "sha256:2" }},
+		"an object that a person has synced to another commit": {branch, awaitedCommit, func(_ *waitFacts, prod *decide.Member) {
+			prod.Operation = &observed.Operation{Partial: true, Phase: observed.Succeeded}
+			render := []status.PendingChange{{Kinds: []rule.Change{rule.ChangeRender}}}
+			prod.StatusText = status.Status{Version: status.Version, State: status.Waiting, Reason: status.Refreshing, Pending: render}.Encode()
+		}},
 		"a mirror that lacks the version": {chart, "1.1.0", func(_ *waitFacts, prod *decide.Member) {
 			*prod = settledAt("prod", change.Source{RepoURL: "https://mirror", Chart: "web", TargetRevision: "1.*", Revision: "1.0.0"})
 		}},

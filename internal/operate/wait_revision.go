@@ -196,8 +196,13 @@ func (w Wait) isBroughtBy(c status.PendingChange) bool {
 	return w.isRevision(c.Commit) || history.Brings(c.Summary, w.Revision) || slices.Contains(c.Kinds, rule.ChangeCreate)
 }
 
-// isPartlyLive is true after a split of the commit, whose held files a later commit has taken over.
+// isPartlyLive is true after a split of the commit, whose held files a later commit has taken over,
+// and where a person has synced single objects to something that the revision does not render.
 func (w Wait) isPartlyLive(m decide.Member, current status.Status) bool {
+	isRender := func(c status.PendingChange) bool { return slices.Contains(c.Kinds, rule.ChangeRender) }
+	if op := m.Operation; op != nil && op.Partial && !op.DryRun && op.Purpose == "" && slices.ContainsFunc(current.Pending, isRender) {
+		return true
+	}
 	isSplit := func(source change.Source) bool { return w.isAt(source) && source.Overlay != "" }
 	return m.Record.Baseline != nil && slices.ContainsFunc(m.Record.Baseline.Sources, isSplit) && len(current.Pending) > 0
 }

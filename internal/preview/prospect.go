@@ -9,6 +9,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -80,12 +81,14 @@ func (a automation) prospectOf(application document.Document, changes []change.C
 	default:
 		p.Fate, p.Because = Held, "only a person's sync ships it"
 	}
-	switch isRendered := rendered.RenderedFor != ""; {
+	isRendered := rendered.RenderedFor != ""
+	mayChangeOnlySecrets := isRendered && len(rendered.Objects) == 0 && changes[0].Part == change.Commit
+	switch {
 	case rendered.Failed:
 		p.Fate, p.Because = Unknown, "it does not render"
 	case !isRendered && p.Fate != Held && byAgent && len(a.policy.Guards) > 0:
 		p.Fate, p.Because = Unknown, "no guard has seen its render"
-	case isRendered && len(rendered.Objects) == 0 && changes[0].Part == change.Commit && p.Fate.needsPerson():
+	case mayChangeOnlySecrets && (p.Fate.needsPerson() || rendered.GuardsSecrets || a.statusOf(application).Reason == status.RolledBack):
 		p.Fate, p.Because = Unknown, "it waits for a person only if a Secret's values change"
 	}
 	return p
@@ -159,7 +162,8 @@ func (a automation) heldBeside(application document.Document, changes []change.C
 		isReplaced := func(c change.Change) bool {
 			return c.Part == pending.Part && c.Moves()[0].Position == pending.Moves()[0].Position
 		}
-		if a.isHeld(pending) && !slices.ContainsFunc(changes, isReplaced) {
+		isAside := func(shown status.PendingChange) bool { return shown.Aside && shown.Summary == pending.Summary }
+		if a.isHeld(pending) && !slices.ContainsFunc(changes, isReplaced) && !slices.ContainsFunc(a.statusOf(application).Pending, isAside) {
 			summaries = append(summaries, pending.Summary)
 		}
 	}

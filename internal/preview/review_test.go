@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -66,6 +68,41 @@ func TestReviewSaysWhatWaitsForAPerson(t *testing.T) {
 		}
 		if strings.Join(got, "; ") != c.want || err != nil {
 			t.Errorf("%s under %s gives %q and %v, want %q", c.revision, c.rules, got, err, c.want)
+		}
+	}
+}
+
+func TestReviewKnowsWhatHoldsACommitToASecret(t *testing.T) {
+	forced := document.Document{"apiVersion": "v1", "kind": "Secret"}
+	forced.Set("Force=true", "metadata", "annotations", "argocd.argoproj.io/sync-options")
+	reviewer := preview.Reviewer{
+		Render: func(context.Context, document.Document, []string, []string) (before, after manifest.Render, _ error) {
+			return manifest.Render{forced}, manifest.Render{forced}, nil
+		},
+		Cluster: func(context.Context, string, string) (guard.Cluster, error) {
+			return guard.Cluster{Resources: slices.Values([]manifest.Resource{})}, nil
+		},
+	}
+	values, charts := classRule("values", "changes: [values]"), classRule("charts", "changes: [chart_version]")
+	aside := status.PendingChange{Summary: "values aaa -> bbb", Held: true, Aside: true}
+	for name, c := range map[string]struct {
+		rules       []string
+		application app
+		revision    string
+		want        preview.Fate
+	}{
+		"nothing":    {[]string{values}, inWave("dev", first), "secrets", preview.Automatic},
+		"a rollback": {[]string{values}, inWave("dev", newValues).reporting(status.Status{Reason: status.RolledBack}), "secrets", preview.Unknown},
+		"a guard":    {[]string{values, ruleOf("ChangeGuard", "keys", "hold: [{kind: Secret, actions: [delete]}]")}, inWave("dev", first), "secrets", preview.Unknown},
+		"a chart beside it": {
+			[]string{charts}, inWave("dev", newValues).reporting(status.Status{Pending: []status.PendingChange{aside}}), "1.1.0", preview.Automatic,
+		},
+	} {
+		reviewer.Target, reviewer.Applications = compiled(t, plainSet, c.rules...).Document, []document.Document{c.application.Document}
+		revision := preview.Revision{Name: c.revision}
+		origin, _ := revision.OriginIn(reviewer.Applications)
+		if review, err := reviewer.Review(t.Context(), preview.Review{}, revision, origin); err != nil || review.Applications[0].Fate != c.want {
+			t.Errorf("with %s it is %+v and %v, want %s", name, review.Applications, err, c.want)
 		}
 	}
 }

@@ -47,8 +47,10 @@ type Difference struct {
 	// Guarded is a change guard's objection.
 	Guarded string `json:"guarded,omitempty"`
 	// HasSecrets is true if the render has a Secret, whose values cannot be compared.
-	HasSecrets bool     `json:"hasSecrets,omitempty"`
-	Notes      []string `json:"notes,omitempty"`
+	HasSecrets bool `json:"hasSecrets,omitempty"`
+	// GuardsSecrets is true if a guard would hold a change of those values.
+	GuardsSecrets bool     `json:"-"`
+	Notes         []string `json:"notes,omitempty"`
 }
 
 // IsEmpty is true where the renders are known to be the same.

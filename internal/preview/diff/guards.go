@@ -69,8 +69,9 @@ func (d *Difference) noteSecrets(guards []rule.ChangeGuard, namespace string, af
 		}
 		d.HasSecrets, object.Namespace = true, cmp.Or(object.Namespace, namespace)
 		for _, g := range guards {
-			if note := fmt.Sprintf("Guard %q holds it if a Secret's values change.", g.Name); g.Holds(rule.ActionUpdate, object) && !slices.Contains(d.Notes, note) {
-				d.Notes = append(d.Notes, note)
+			holds := g.Holds(rule.ActionUpdate, object) || manifest.IsForced(m) && g.Holds(rule.ActionDelete, object)
+			if note := fmt.Sprintf("Guard %q holds it if a Secret's values change.", g.Name); holds && !slices.Contains(d.Notes, note) {
+				d.Notes, d.GuardsSecrets = append(d.Notes, note), true
 			}
 		}
 	}

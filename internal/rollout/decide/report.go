@@ -65,6 +65,7 @@ func (a *app) shownChanges(reason status.Reason) []status.PendingChange {
 		}
 		pending := status.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Files: c.Files}
 		pending.Held = c.manual || c.rejected || reason == status.Guarded || reason == status.UnreadableCommit && c.unjudged
+		pending.Aside = c.isHeld() && !c.holdsOthers()
 		if c.verdict != nil {
 			pending.Commit = a.Desired.Sources[c.verdict.Position].Revision
 		}

@@ -74,6 +74,8 @@ type PendingChange struct {
 	Files  []string `json:"files,omitempty"`
 	// Held is true for a change that only a person's sync or resume releases.
 	Held bool `json:"held,omitempty"`
+	// Aside is true for a held change that keeps no other from being deployed.
+	Aside bool `json:"aside,omitempty"`
 }
 
 // DriftAction says what the agent does about a drifted object.
