@@ -52,7 +52,7 @@ func countsOf(a ApplicationReport, member decide.Member) Counts {
 	isThrough := isIdle && !failed && !hasAutomatic
 	return Counts{
 		Applications: 1,
-		RolledOut:    oneIf(isThrough && !hasHeld), RolledOutButHeld: oneIf(isThrough && hasHeld && a.Reason != status.RolledBack),
+		RolledOut:    oneIf(isThrough && !hasHeld), RolledOutButHeld: oneIf(isThrough && hasHeld && a.Reason != status.RolledBack && a.Reason != status.Guarded),
 		Automatic: oneIf(hasAutomatic || a.State == status.Rolling),
 		Held:      oneIf(hasHeld || a.State == status.Held && a.Reason != status.Paused),
 		Failed:    oneIf(failed), Paused: oneIf(a.Paused || a.Reason == status.Paused),

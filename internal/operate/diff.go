@@ -73,6 +73,9 @@ func (s *Session) DiffPending(ctx context.Context, scope Scope, options DiffOpti
 	}
 	report := newDiffReport(member.Name)
 	if report.Pending = current.Pending; len(current.Pending) == 0 {
+		if member.Record.Baseline != nil && !isDeployed(member, scope) {
+			report.Note = "The agent has yet to judge what is new in it. If that lasts, check with 'argosync status' that the agent runs."
+		}
 		return report, nil
 	}
 	resources, err := options.Read(ctx, member.Name)

@@ -98,3 +98,26 @@ func TestWaitTakesNoFailedQuestionForAnAnswer(t *testing.T) {
 		}
 	}
 }
+
+func TestWaitFailsForACommitOnTopOfOneThatWasRolledBack(t *testing.T) {
+	dev := settledAt("dev", change.Source{RepoURL: "https://git/web", Path: ".", TargetRevision: "main", Revision: "good"})
+	dev.Desired.Sources[0].Revision, dev.Record.Rejected.Revisions = awaitedCommit, []string{awaitedCommit}
+	pending := []status.PendingChange{{Summary: "manifests good -> bad", Held: true}}
+	dev.StatusText = status.Status{Version: status.Version, State: status.Held, Reason: status.RolledBack, Pending: pending}.Encode()
+	facts := waitFacts{agentRuns: true, Scope: scopeOf(policy.Policy{AgentStarts: true}, dev)}
+	facts.Meta = &observed.Meta{}
+	if report := newWatcher(Wait{Revision: awaitedCommit, Timeout: time.Hour}).look(facts); report.Outcome != Failed {
+		t.Errorf("%s: %s", report.Outcome, report.Message)
+	}
+}
+
+func TestDiffSaysWhenTheAgentHasNotSeenAChange(t *testing.T) {
+	dev := settledAt("dev", change.Source{RepoURL: "https://charts", Chart: "web", Revision: "1.0.0"})
+	for revision, hasNote := range map[string]bool{"1.0.0": false, "1.1.0": true} {
+		dev.Desired.Sources[0].Revision = revision
+		report, err := new(Session).DiffPending(t.Context(), scopeOf(policy.Policy{AgentStarts: true}, dev), DiffOptions{})
+		if err != nil || (report.Note != "") != hasNote {
+			t.Errorf("at %s it is %+v and %v", revision, report, err)
+		}
+	}
+}

@@ -153,6 +153,7 @@ func (w *watcher) successorIn(m decide.Member) string {
 func (w *watcher) standingWithRevision(a *awaited, facts waitFacts) standing {
 	current, _ := status.Current(a.Application, facts.PolicyDigest)
 	isPending := slices.ContainsFunc(current.Pending, w.isBroughtBy)
+	followsRejected := current.Reason == status.RolledBack && slices.ContainsFunc(a.Record.Rejected.Revisions, w.isRevision)
 	isDesired := a.Compared && w.isIn(&a.Desired)
 	isLive := w.isInBaseline(a.Member) || isDesired && slices.ContainsFunc(current.Unchanged, w.isRevision)
 	name := a.report.Name
@@ -161,7 +162,7 @@ func (w *watcher) standingWithRevision(a *awaited, facts waitFacts) standing {
 	case isLive && a.report.Reported && !isPending && isThrough(a.Member) && !w.isPartlyLive(a.Member, current) && !awaitsRollback(a.Member, facts.Commands):
 		w.finished[name] = true
 		return done
-	case isDesired && (isPending || isLive || w.isIn(&a.Record.Attempt.Inputs)) && a.standing != done, current.Reason == status.ComparisonFailed:
+	case isDesired && (isPending || isLive || followsRejected || w.isIn(&a.Record.Attempt.Inputs)) && a.standing != done, current.Reason == status.ComparisonFailed:
 		return a.standing
 	case isDesired:
 		return moving

@@ -88,7 +88,9 @@ func (a automation) prospectOf(application document.Document, changes []change.C
 		p.Fate, p.Because = Unknown, "it does not render"
 	case !isRendered && p.Fate != Held && byAgent && len(a.policy.Guards) > 0:
 		p.Fate, p.Because = Unknown, "no guard has seen its render"
-	case mayChangeOnlySecrets && (p.Fate.needsPerson() || rendered.GuardsSecrets || a.statusOf(application).Reason == status.RolledBack):
+	case p.Fate != Held && changes[0].Part == change.Commit && a.statusOf(application).Reason == status.RolledBack:
+		p.Fate, p.Because = Unknown, "it waits for a person if it renders the same as a commit that was rolled back"
+	case mayChangeOnlySecrets && (p.Fate.needsPerson() || rendered.GuardsSecrets):
 		p.Fate, p.Because = Unknown, "it waits for a person only if a Secret's values change"
 	}
 	return p
@@ -128,6 +130,10 @@ func (a automation) fateOf(application document.Document, changes []change.Chang
 	for _, class := range classes {
 		need = max(need, policy.NeedOf(class, position))
 	}
+	isStopped := func(shown status.PendingChange) bool {
+		isShown := func(c change.Change) bool { return c.Summary == shown.Summary }
+		return slices.ContainsFunc(automatic, isShown) && (shown.Held || report.State == status.Failed || report.Reason == status.RolloutHalted)
+	}
 	switch heldNow := a.heldBeside(application, changes); {
 	case len(automatic) == 0:
 		return Held, "no automatic class covers it"
@@ -141,6 +147,8 @@ func (a automation) fateOf(application document.Document, changes []change.Chang
 		return Held, "it comes with " + heldNow + ", which is held"
 	case rendered.Guarded != "" && !isPartlyHeld:
 		return Held, "a guard objects"
+	case slices.ContainsFunc(report.Pending, isStopped):
+		return Held, "it is pending already, with the reason " + string(report.Reason)
 	case need == policy.NeedsSync:
 		return Held, "the wave has max_update 0"
 	case report.Paused:

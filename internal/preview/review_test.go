@@ -72,7 +72,7 @@ func TestReviewSaysWhatWaitsForAPerson(t *testing.T) {
 	}
 }
 
-func TestReviewKnowsWhatHoldsACommitToASecret(t *testing.T) {
+func TestReviewKnowsWhatTheAgentHolds(t *testing.T) {
 	forced := document.Document{"apiVersion": "v1", "kind": "Secret"}
 	forced.Set("Force=true", "metadata", "annotations", "argocd.argoproj.io/sync-options")
 	reviewer := preview.Reviewer{
@@ -84,6 +84,7 @@ func TestReviewKnowsWhatHoldsACommitToASecret(t *testing.T) {
 		},
 	}
 	values, charts := classRule("values", "changes: [values]"), classRule("charts", "changes: [chart_version]")
+	rejected := status.PendingChange{Summary: "chart 1.0.0 -> 1.1.0", Held: true}
 	aside := status.PendingChange{Summary: "values aaa -> bbb", Held: true, Aside: true}
 	for name, c := range map[string]struct {
 		rules       []string
@@ -94,6 +95,9 @@ func TestReviewKnowsWhatHoldsACommitToASecret(t *testing.T) {
 		"nothing":    {[]string{values}, inWave("dev", first), "secrets", preview.Automatic},
 		"a rollback": {[]string{values}, inWave("dev", newValues).reporting(status.Status{Reason: status.RolledBack}), "secrets", preview.Unknown},
 		"a guard":    {[]string{values, ruleOf("ChangeGuard", "keys", "hold: [{kind: Secret, actions: [delete]}]")}, inWave("dev", first), "secrets", preview.Unknown},
+		"a chart that was rolled back": {
+			[]string{charts}, inWave("dev", newChart).reporting(status.Status{Reason: status.RolledBack, Pending: []status.PendingChange{rejected}}), "1.1.0", preview.Held,
+		},
 		"a chart beside it": {
 			[]string{charts}, inWave("dev", newValues).reporting(status.Status{Pending: []status.PendingChange{aside}}), "1.1.0", preview.Automatic,
 		},
