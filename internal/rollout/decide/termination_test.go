@@ -147,7 +147,8 @@ func TestAutoSyncAheadOfTheStatusIsNotSuperseded(t *testing.T) {
 
 	w.bump("dev")
 	w.hang()
-	if a.Operation.Phase != observed.Failed {
-		t.Errorf("with a newer chart, the sync is %s", a.Operation.Phase)
+	// No auto-sync has followed, as on Argo CD 2.14 with several sources, so the result has to go too.
+	if a.outcome != observed.Terminating || a.Operation != nil {
+		t.Errorf("with a newer chart, the sync has ended as %s, and left %+v", a.outcome, a.Operation)
 	}
 }
