@@ -180,7 +180,8 @@ func driftDiffs(reported []status.DriftedObject, found []snapshot.Drifted) []Obj
 			diff.Fields = found[i].Fields
 		}
 		if i >= 0 {
-			diff.Object, found = found[i].Object, slices.Delete(found, i, i+1)
+			diff.Object = found[i].Object
+			found = slices.Delete(found, i, i+1)
 		}
 		diffs = append(diffs, diff)
 	}

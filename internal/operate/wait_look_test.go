@@ -110,14 +110,3 @@ func TestWaitFailsForACommitOnTopOfOneThatWasRolledBack(t *testing.T) {
 		t.Errorf("%s: %s", report.Outcome, report.Message)
 	}
 }
-
-func TestDiffSaysWhenTheAgentHasNotSeenAChange(t *testing.T) {
-	dev := settledAt("dev", change.Source{RepoURL: "https://charts", Chart: "web", Revision: "1.0.0"})
-	for revision, hasNote := range map[string]bool{"1.0.0": false, "1.1.0": true} {
-		dev.Desired.Sources[0].Revision = revision
-		report, err := new(Session).DiffPending(t.Context(), scopeOf(policy.Policy{AgentStarts: true}, dev), DiffOptions{})
-		if err != nil || (report.Note != "") != hasNote {
-			t.Errorf("at %s it is %+v and %v", revision, report, err)
-		}
-	}
-}

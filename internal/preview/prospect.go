@@ -149,6 +149,8 @@ func (a automation) fateOf(application document.Document, changes []change.Chang
 		return Held, "a guard objects"
 	case slices.ContainsFunc(report.Pending, isStopped):
 		return Held, "it is pending already, with the reason " + string(report.Reason)
+	case report.Reason == status.RolledBack && a.sharesWaves(classes, a.beside(application, changes)):
+		return Held, "a rollback has halted its class"
 	case need == policy.NeedsSync:
 		return Held, "the wave has max_update 0"
 	case report.Paused:
@@ -163,15 +165,26 @@ func (a automation) fateOf(application document.Document, changes []change.Chang
 	return Automatic, ""
 }
 
-// heldBeside describes the held changes that are pending already, and that the changes do not take the place of.
+// sharesWaves reports whether one of the classes has waves, and claims one of the changes too.
+func (a automation) sharesWaves(classes []*rule.RolloutClass, changes []change.Change) bool {
+	return slices.ContainsFunc(a.classesOf(changes...), func(class *rule.RolloutClass) bool { return len(class.Waves) > 0 && slices.Contains(classes, class) })
+}
+
+// beside lists what is pending already, and what the changes do not take the place of.
+func (a automation) beside(application document.Document, changes []change.Change) []change.Change {
+	return slices.DeleteFunc(a.undeployed(application), func(pending change.Change) bool {
+		return slices.ContainsFunc(changes, func(c change.Change) bool {
+			return c.Part == pending.Part && c.Moves()[0].Position == pending.Moves()[0].Position
+		})
+	})
+}
+
+// heldBeside describes those of them that are held, and hold others.
 func (a automation) heldBeside(application document.Document, changes []change.Change) string {
 	var summaries []string
-	for _, pending := range a.undeployed(application) {
-		isReplaced := func(c change.Change) bool {
-			return c.Part == pending.Part && c.Moves()[0].Position == pending.Moves()[0].Position
-		}
+	for _, pending := range a.beside(application, changes) {
 		isAside := func(shown status.PendingChange) bool { return shown.Aside && shown.Summary == pending.Summary }
-		if a.isHeld(pending) && !slices.ContainsFunc(changes, isReplaced) && !slices.ContainsFunc(a.statusOf(application).Pending, isAside) {
+		if a.isHeld(pending) && !slices.ContainsFunc(a.statusOf(application).Pending, isAside) {
 			summaries = append(summaries, pending.Summary)
 		}
 	}

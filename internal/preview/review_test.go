@@ -98,6 +98,9 @@ func TestReviewKnowsWhatTheAgentHolds(t *testing.T) {
 		"a chart that was rolled back": {
 			[]string{charts}, inWave("dev", newChart).reporting(status.Status{Reason: status.RolledBack, Pending: []status.PendingChange{rejected}}), "1.1.0", preview.Held,
 		},
+		"a chart beside values that were rolled back": {
+			[]string{classRule("all", "changes: [chart_version, values], onMixed: split, waves: [{name: dev}]")}, inWave("dev", newValues).reporting(status.Status{Reason: status.RolledBack}), "1.1.0", preview.Held,
+		},
 		"a chart beside it": {
 			[]string{charts}, inWave("dev", newValues).reporting(status.Status{Pending: []status.PendingChange{aside}}), "1.1.0", preview.Automatic,
 		},
