@@ -173,7 +173,10 @@ func TestDashboardApprovesReleasesAndShowsNoSecret(t *testing.T) {
 	v.finds(`[...document.querySelectorAll("td .badge")].map(e => e.innerText.trim().replace(/\s+/g, " ")).join()`, "1.2.0 Up to date,1.2.0 Up to date")
 	v.fitsAPhone()
 	v.follow("History")
-	v.search(s.Name + " CHG-7")
+	// A search unfolds what it finds, however far down the page that was.
+	v.search(s.Name)
+	v.finds(`[...document.querySelectorAll("details")].map(e => e.open = false).length`, "4")
+	must(t, v.Type(" CHG-7"))
 	v.sees("Released", "by admin: CHG-7", "Finished")
 	v.finds(`document.querySelectorAll("details").length + " " + window.injected`, "1 undefined")
 	v.fitsAPhone()
