@@ -20,7 +20,7 @@ func (p *pass) makeOffer(a *app, current state) {
 	held := where(a.changes, func(c *pendingChange) bool { return (c.manual || c.releasedIn != nil) && !c.inert && !c.rejected })
 	var automatic []*pendingChange
 	if current.reason == status.Guarded && current.deletion == nil {
-		offer.Guarded = current.message
+		offer.Guarded, offer.Unjudged = current.message, current.unjudged
 	}
 	if offer.Guarded != "" || a.has((*pendingChange).mayBeAutomatic) && p.hasFreeze() {
 		automatic = where(a.changes, func(c *pendingChange) bool {

@@ -22,6 +22,8 @@ type explanation struct {
 	followUps []followUp
 	// deletion is the operation that waits for a release, if a guard holds one that is no rollout.
 	deletion *record.Deletion
+	// unjudged is true where the guards hold a rollout because they cannot judge it.
+	unjudged bool
 }
 
 func because(reason status.Reason, format string, args ...any) *explanation {

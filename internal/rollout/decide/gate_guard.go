@@ -17,26 +17,29 @@ func (guardGate) check(s *survey, on subject) *explanation {
 	if len(a.policy().Guards) == 0 {
 		return nil
 	}
-	query, overrules := a.askGuards(guard.Rollout, next.inputs), a.overrulesGuards(next)
+	query := a.askGuards(guard.Rollout, next.inputs)
 	var held *explanation
 	switch response := query.response; {
 	case s.Offline:
-		held = because(status.Guarded, "a guard cannot judge %s, because %s", next.summary, noAccount)
+		held = because(status.Guarded, "a guard cannot judge what %s would delete, because %s", next.summary, noAccount)
+		held.unjudged = true
 	case !query.isSettled():
 		return checkingGuards(next.summary).then(query.ask)
 	case response.Err != nil:
-		held = because(status.Guarded, "a guard cannot get the render of %s: %v", next.summary, response.Err).then(query.ask)
+		held = because(status.Guarded, "a guard cannot get the render of %s, to see what it would delete: %v", next.summary, response.Err).then(query.ask)
+		held.unjudged = true
 	case response.Guards.Objection != "":
 		held = because(status.Guarded, "%s", response.Guards.Objection).then(query.ask)
-		overrules = overrules && a.record.Release.Overrules(response.Guards.Objection)
 	}
-	if held == nil || overrules {
+	if held == nil || a.overrulesGuards(next, held) {
 		return nil
 	}
 	return held.advising("%s", a.howToRelease())
 }
 
-// overrulesGuards reports whether a person has released all of the changes while a guard held them.
-func (a *app) overrulesGuards(next *candidate) bool {
-	return !slices.ContainsFunc(next.changes, func(c *pendingChange) bool { return !c.released || !a.record.Release.ThroughGuards })
+// overrulesGuards reports whether a person has released all of the changes while a guard held them for this reason.
+func (a *app) overrulesGuards(next *candidate, held *explanation) bool {
+	return !slices.ContainsFunc(next.changes, func(c *pendingChange) bool {
+		return !c.released || !a.record.Release.Overrules(held.message, held.unjudged)
+	})
 }

@@ -13,7 +13,7 @@ import (
 
 // The guards judge every sync of the agent's but a repair, which deletes nothing.
 //
-//   - A rollout that they object to waits: see guardGate.
+//   - A rollout that they object to waits: see guardGate. One that is released although they cannot judge it defers its pruning.
 //   - A rollback or an undo goes ahead, and defers its pruning. It waits only if it would delete a guarded object all the same.
 //   - A deferred prune leaves out the objects that they hold. The record keeps those, and every later sync defers its pruning too.
 //
@@ -158,10 +158,15 @@ func (s *survey) startPastGuards(a *app, next *candidate, intent record.Intent) 
 	var verdict guard.Verdict
 	var wait *explanation
 	starting := because(status.Syncing, "")
-	if len(next.changes) == 0 {
+	switch {
+	case len(next.changes) == 0:
 		verdict, wait = s.judgeDeletions(a, guard.Rollback, next.inputs, "the undo of a withdrawn change")
-	} else if len(a.policy().Guards) > 0 && !s.Offline {
+	case len(a.policy().Guards) == 0:
+	case s.Offline:
+		verdict.DefersPruning = true
+	default:
 		query := a.askGuards(guard.Rollout, next.inputs)
+		verdict.DefersPruning = query.response.Err != nil
 		wait, starting = s.awaitRecentVerdict(a, query, next.summary), starting.then(func(*pass) { a.rememberFragile(query.response) })
 	}
 	if wait != nil {

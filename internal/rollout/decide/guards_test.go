@@ -121,7 +121,9 @@ func (g *guardedWorld) applyClaims(a *application, intent record.Intent) {
 	live := g.claims[a.Name.Name]
 	for name, isReplaced := range g.charts[releaseOf(intent.Inputs).chart] {
 		if wasReplaced, exists := live[name]; exists && (isReplaced || wasReplaced) {
-			g.delete(a, intent, name, g.unjudged[a.Name.Name+" after "+g.records[a.Name.Name].Attempt.Key])
+			isAgreed := g.unjudged[a.Name.Name+" after "+g.records[a.Name.Name].Attempt.Key] ||
+				intent.Purpose == record.Rollout && g.unjudged[fmt.Sprint(a.Name.Name, " chart ", releaseOf(intent.Inputs).chart)]
+			g.delete(a, intent, name, isAgreed)
 		}
 		live[name] = isReplaced
 	}
@@ -141,10 +143,9 @@ func (g *guardedWorld) pruneClaims(a *application, op observed.Operation, applie
 	}
 }
 
-// delete takes isAgreed for an operation that a person has let go although the guards could not judge it.
+// delete takes isAgreed for an operation that a person has let go although the guards could not judge it. That never covers a prune.
 func (g *guardedWorld) delete(a *application, intent record.Intent, name string, isAgreed bool) {
 	shown := g.shown[a.Name.Name]
-	isAgreed = isAgreed || intent.Purpose == record.Rollout && g.unjudged[fmt.Sprint(a.Name.Name, " chart ", releaseOf(intent.Inputs).chart)]
 	if name != "scratch" && !isAgreed && !strings.Contains(shown, "web/"+name) {
 		g.t.Errorf("a %s to %v deletes %s of %s, and people have only released %q\nsyncs: %s", intent.Purpose, releaseOf(intent.Inputs), name, a.Name.Name, shown, g.started)
 	}
@@ -277,11 +278,14 @@ func TestARollbackThatCannotAvoidADeletionWaitsAndHoldsUpNoOther(t *testing.T) {
 	g.expectStarted("prod:1")
 }
 
+// guardOutages starts or ends each thing that keeps the guards from judging, by the cause that a status gives.
+var guardOutages = map[string]func(*guardedWorld, bool){
+	"no route":           func(g *guardedWorld, fails bool) { g.down = fails },
+	"no Argo CD account": func(g *guardedWorld, fails bool) { g.offline = fails },
+}
+
 func TestARollbackWaitsWhileTheGuardsCannotJudgeIt(t *testing.T) {
-	for cause, fail := range map[string]func(*guardedWorld, bool){
-		"no route":           func(g *guardedWorld, fails bool) { g.down = fails },
-		"no Argo CD account": func(g *guardedWorld, fails bool) { g.offline = fails },
-	} {
+	for cause, fail := range guardOutages {
 		for _, recovers := range []bool{true, false} {
 			g := newGuardedWorld(t, "", nil, "dev")
 			g.publish(claimSet{"data": false})
@@ -446,4 +450,42 @@ func TestOneErrorOfAGuardIsNothingToRelease(t *testing.T) {
 		}
 	}
 	g.expect("dev", status.Guarded, "would delete")
+}
+
+func TestAReleaseOfWhatTheGuardsCannotJudgePrunesNothingUnseen(t *testing.T) {
+	for cause, fail := range guardOutages {
+		g := newGuardedWorld(t, "", claimSet{"data": false, "scratch": false}, "dev")
+		fail(g, true)
+		g.publish(nil)
+		g.settle()
+		g.expect("dev", status.Guarded, cause)
+		g.releaseShown("dev")
+		g.settle()
+		g.expectClaims("dev", 2, "data scratch")
+		g.expect("dev", status.Guarded, "the prune of PersistentVolumeClaim web/data")
+
+		fail(g, false)
+		g.wait(time.Minute)
+		g.expectClaims("dev", 2, "data")
+	}
+}
+
+func TestAReleaseOfAnObjectionDoesNotCoverAnOutage(t *testing.T) {
+	for cause, fail := range guardOutages {
+		g := newGuardedWorld(t, "", claimSet{"data1": false, "data2": false}, "dev")
+		g.publish(claimSet{"data2": false})
+		g.settle()
+		g.commands.Pause = &record.Pause{}
+		g.releaseShown("dev")
+		g.settle()
+		g.claims["dev"]["data2"], g.commands.Pause = true, nil
+		fail(g, true)
+		g.wait(time.Minute)
+		g.expect("dev", status.Guarded, cause)
+
+		g.claims["dev"]["data2"] = false
+		fail(g, false)
+		g.wait(time.Minute)
+		g.expectClaims("dev", 2, "data2")
+	}
 }

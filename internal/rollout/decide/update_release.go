@@ -21,7 +21,7 @@ func (u update) takeRelease() {
 		if offer := r.Offer; offer != nil && offer.Digest() == seen {
 			release.Shipment, release.Revisions = offer.Shipment(request.ThroughFreeze), offer.Revisions
 			release.ThroughGuards, release.Void = offer.Guarded != "", len(release.IDs) == 0
-			release.Objection = offer.Guarded
+			release.Objection, release.Unjudged = offer.Guarded, offer.Unjudged
 			u.releaseDeletion(offer.Deletion)
 		}
 		if earlier := r.Release; release.Void && earlier != nil {

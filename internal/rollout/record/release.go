@@ -19,6 +19,8 @@ type Offer struct {
 	Automatic Shipment `json:"automatic,omitzero"`
 	// Guarded is what a guard has said against the next sync.
 	Guarded string `json:"guarded,omitempty"`
+	// Unjudged is true if that is only that it cannot judge the sync.
+	Unjudged bool `json:"unjudged,omitempty"`
 	// Revisions are those that a sync of them would have.
 	Revisions []string `json:"revisions"`
 	// Deletion is released along with the changes, if there are any.
@@ -89,6 +91,8 @@ type Release struct {
 	// ThroughGuards is true if the person has seen a guard's Objection. An earlier release of argosync did not store its text.
 	ThroughGuards bool   `json:"throughGuards,omitempty"`
 	Objection     string `json:"objection,omitempty"`
+	// Unjudged is that of the Offer.
+	Unjudged bool `json:"unjudged,omitempty"`
 	// SameAs is the digest of later inputs that render the same.
 	SameAs   string `json:"sameAs,omitempty"`
 	Deployed bool   `json:"deployed,omitempty"`
@@ -98,7 +102,8 @@ type Release struct {
 	Earlier *Release `json:"earlier,omitempty"`
 }
 
-// Overrules reports whether the objection is the one that the person has seen.
-func (r *Release) Overrules(objection string) bool {
-	return r.ThroughGuards && (r.Objection == "" || r.Objection == objection)
+// Overrules reports whether the objection is the one that the person has seen. Where the guards
+// cannot judge, it is enough that the person has seen that, since the text of an error varies.
+func (r *Release) Overrules(objection string, unjudged bool) bool {
+	return r.ThroughGuards && (r.Objection == "" || r.Objection == objection || r.Unjudged && unjudged)
 }
