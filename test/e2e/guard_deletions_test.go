@@ -3,7 +3,9 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"net/http"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
@@ -220,13 +222,47 @@ func TestARollbackGoesAheadAndLeavesAGuardedObjectForAPerson(t *testing.T) {
 	s.awaitDeletion(unguarded)
 	must(t, s.runs("dev", "1.0.0", "hello"))
 
-	s.upgrade("1.1.1")
+	s.await("prod", status.RolledBack, "-prod-key")
+	s.PublishAppChart(t, s.Name, "1.1.1")
+	if review := s.argosync(t, "diff", s.Name, "--revision", "1.1.1"); strings.Contains(review, "for a person") {
+		t.Errorf("the review takes a kept object for a reason to wait:\n%s", review)
+	}
+	s.Version = "1.1.1"
+	s.apply()
 	s.awaitRuns("1.1.1", "hello", s.Envs...)
 	s.await("prod", status.Guarded, "-prod-key")
 	s.awaitWhileIntact(key, status.Guarded, "-dev-key", "argosync release")
 	must(t, containsAll(s.argosync(t, "release", s.Name), "-dev-key", `overrules: guard "data"`))
 	s.awaitDeletion(key)
 	s.awaitAll(status.UpToDate)
+}
+
+func TestAReleaseWhileTheAPIIsDownLeavesAGuardedObject(t *testing.T) {
+	s := newStack(t, "dev")
+	var down atomic.Bool
+	s.proxiedAgent(func(w http.ResponseWriter, r *http.Request, upstream http.Handler) {
+		if down.Load() {
+			sandboxtest.Fault(http.StatusServiceUnavailable).Serve(w, r, upstream)
+			return
+		}
+		upstream.ServeHTTP(w, r)
+	}, nil)
+	s.Values, s.SyncPolicy, s.Rules = "", "automated: {prune: true}", []string{class("all", "any", "hold", ""), guardOf(holdsSecrets)}
+	s.deploy()
+	s.ship("1.0.1", newSecret)
+	key := s.follow(secrets, s.Name, s.Name+"-dev-key")
+	s.awaitAll(status.UpToDate)
+
+	down.Store(true)
+	s.upgrade("1.1.0")
+	s.awaitWhileIntact(key, status.Guarded, "cannot get the render", "could not answer")
+	s.argosync(t, "release", s.Name)
+	s.awaitWhileIntact(key, status.Guarded, "the prune of Secret "+s.Name+"/"+s.Name+"-dev-key waits")
+	must(t, s.runs("dev", "1.1.0", "hello"))
+	down.Store(false)
+	s.awaitWhileIntact(key, status.Guarded, `guard "data"`, "is not pruned")
+	s.argosync(t, "release", s.Name)
+	s.awaitDeletion(key)
 }
 
 func TestAnUndoLeavesAGuardedObject(t *testing.T) {

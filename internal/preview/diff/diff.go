@@ -1,7 +1,7 @@
 // Package diff tells what other revisions would do to the objects of many Applications, and shows each difference once.
 // It also writes the answer as a bounded number of lines.
 //
-// It is pure: renders come from the caller. It may import change, conceal, guard, observed, policy, rule, manifest and problem.
+// It is pure: renders come from the caller. It may import change, conceal, guard, observed, status, policy, rule, manifest and problem.
 package diff
 
 import (
@@ -110,7 +110,7 @@ func (c Comparison) batch(moves []Move) [][]Move {
 	var batches [][]Move
 	positions := map[string]int{}
 	for _, m := range moves {
-		parts := []any{m.Application.Sources(), m.From, m.To, m.Note}
+		parts := []any{m.Application.Sources(), m.From, m.To, m.Note, len(keptHashes(m))}
 		if byNamespace {
 			parts = append(parts, namespaceOf(m.Application))
 		}

@@ -14,6 +14,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -77,6 +79,23 @@ func TestTheGuardsJudgeTheLiveObjects(t *testing.T) {
 		if got := comparison.Of(t.Context(), []diff.Move{move(c[0], "a", c[1])})[0].Guarded; got != c[2] {
 			t.Errorf("got %q, want %q", got, c[2])
 		}
+	}
+}
+
+func TestTheGuardsLeaveOutWhatTheAgentKeeps(t *testing.T) {
+	comparison := diff.Comparison{Render: renderer(new(atomic.Int32)), Limit: 2, Cluster: runsFirstChart, Policy: guardOn(rule.ObjectPattern{Kind: "PersistentVolumeClaim"})}
+	moves := []diff.Move{move("kept", "a", "2"), move("web1", "a", "2"), move("web2", "a", "2")}
+	claim := manifest.Object{Kind: "PersistentVolumeClaim", Namespace: "ns-kept", Name: "kept"}
+	report := status.Status{Version: status.Version, Kept: []uint32{observed.HashOf(claim)}}
+	moves[0].Application.Set(report.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+	var guarded []string
+	for _, d := range comparison.Of(t.Context(), moves) {
+		if d.Guarded != "" {
+			guarded = append(guarded, d.Applications...)
+		}
+	}
+	if want := []string{"web1", "web2"}; !slices.Equal(guarded, want) {
+		t.Errorf("%v would wait for a person, want %v", guarded, want)
 	}
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -51,6 +52,13 @@ func (c Comparison) objection(ctx context.Context, m Move, before, after manifes
 	desired := observed.ApplicationOf(m.Application).Desired
 	baseline, next := desired.WithSources([]change.Source{{Revision: "before"}}), desired.WithSources([]change.Source{{Revision: "after"}})
 	sync := guard.Sync{Baseline: &baseline, Next: next, Desired: next, Policy: c.Policy, Filter: filter}
+	if kept := keptHashes(m); len(kept) > 0 {
+		for r := range compared {
+			if slices.Contains(kept, observed.HashOf(r.Object)) {
+				sync.Kept = append(sync.Kept, r.Object)
+			}
+		}
+	}
 	verdict, err := sync.Judge(func(inputs change.Inputs) (manifest.Render, error) {
 		if inputs.Equal(baseline) {
 			return before, nil
@@ -58,6 +66,12 @@ func (c Comparison) objection(ctx context.Context, m Move, before, after manifes
 		return after, nil
 	}, cluster)
 	return verdict.Objection, err
+}
+
+// keptHashes are those of the objects that the agent says its syncs will not prune.
+func keptHashes(m Move) []uint32 {
+	report, _ := status.Of(m.Application)
+	return report.Kept
 }
 
 // noteSecrets says that the render has Secrets whose values may change, and which guards would hold that.

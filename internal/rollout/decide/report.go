@@ -34,7 +34,7 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 		Group:   a.group, LeftBehind: a.isLeftBehind(),
 		Failure: a.standingFailure(), Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker, Soak: current.soak,
 		Pending: a.shownChanges(current.reason), Unchanged: a.unchangedCommits(),
-		Drift: a.shownDrift(), DriftUnchecked: a.drift.unchecked, Health: a.healthOfExisting,
+		Drift: a.shownDrift(), DriftUnchecked: a.drift.unchecked, Kept: a.shownKept(), Health: a.healthOfExisting,
 	}
 
 	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.

@@ -6,6 +6,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -74,6 +75,14 @@ func (a *app) withKept(why explanation) *explanation {
 	}
 	why.reason, why.message, why.deletion = status.Guarded, note, deletion
 	return why.advising("%s", a.howToRelease())
+}
+
+func (a *app) shownKept() (hashes []uint32) {
+	kept := a.record.Guards.Kept
+	for _, object := range kept[:min(len(kept), status.MaxKept)] {
+		hashes = append(hashes, observed.HashOf(object))
+	}
+	return hashes
 }
 
 // releaseDeletion lets go of the operation that a person has seen on offer.

@@ -30,11 +30,11 @@ func sharedObjectOf(condition document.Document) (SharedObject, bool) {
 
 // Renders reports whether the Application's render has the object.
 func (a *Application) Renders(object manifest.Object) bool {
-	return slices.Contains(a.Objects, hashOf(object))
+	return slices.Contains(a.Objects, HashOf(object))
 }
 
-// hashOf keeps the objects of a whole fleet small. A collision at worst withholds a repair.
-func hashOf(object manifest.Object) uint32 {
+// HashOf keeps the objects of a whole fleet small. A collision at worst withholds a repair, or hides an objection from a preview.
+func HashOf(object manifest.Object) uint32 {
 	return crc32.ChecksumIEEE([]byte(object.Group + " " + object.String()))
 }
 
@@ -51,7 +51,7 @@ func (a *Application) readResources(resources []document.Document) {
 		if leftOver {
 			a.LeftOver = append(a.LeftOver, object)
 		} else {
-			a.Objects = append(a.Objects, hashOf(object))
+			a.Objects = append(a.Objects, HashOf(object))
 			a.HasCRD = a.HasCRD || object.IsCRD()
 		}
 		if differs {

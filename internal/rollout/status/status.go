@@ -18,6 +18,9 @@ import (
 // Version is the format of Status, its reasons included.
 const Version = 1
 
+// MaxKept bounds the annotation. A preview takes any further object for one that a sync would prune.
+const MaxKept = 1000
+
 // Status is what the agent reports about an Application. On a set, only Version, Policy and Endpoints are
 // filled in. It holds no Helm value but the name of an image.
 type Status struct {
@@ -50,6 +53,8 @@ type Status struct {
 	Drift []DriftedObject `json:"drift,omitempty"`
 	// DriftUnchecked is true while something keeps the agent from looking for drift, so that Drift may lack objects.
 	DriftUnchecked bool `json:"driftUnchecked,omitempty"`
+	// Kept has the observed.HashOf each object that syncs leave unpruned for a guard, up to MaxKept. A name may hold a Helm value.
+	Kept []uint32 `json:"kept,omitempty"`
 	// Health is that of the objects that exist, where Argo CD calls the whole Application Missing. See HealthOf.
 	Health rule.Health `json:"health,omitempty"`
 	// Endpoints names those that the agent has, on a set and on a standalone Application with checks. Nil means that it has not said.
