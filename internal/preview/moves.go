@@ -70,7 +70,9 @@ func moveTo(application document.Document, revisionOf func(position int) (revisi
 	isSameArtifact := func(a, b change.Source) bool { return a.Origin() == b.Origin() }
 	switch {
 	case slices.EqualFunc(deployed, before.Sources, isSameArtifact):
-		if !before.WithSources(deployed).SameInline(before) {
+		if move.Pinned = slices.ContainsFunc(deployed, change.Source.HadPinnedValues); move.Pinned {
+			move.Note = "Both renders have the held value files, which the last sync did not have."
+		} else if !before.WithSources(deployed).SameInline(before) {
 			move.Note = "Both renders have the inline values of the spec, which the last sync did not have."
 		}
 	case seen.Compared && len(seen.Desired.Sources) == len(before.Sources):

@@ -88,6 +88,8 @@ func (a automation) prospectOf(application document.Document, changes []change.C
 		p.Fate, p.Because = Unknown, "it does not render"
 	case !isRendered && p.Fate != Held && byAgent && len(a.policy.Guards) > 0:
 		p.Fate, p.Because = Unknown, "no guard has seen its render"
+	case p.Fate != Held && rendered.MayBeGuarded:
+		p.Fate, p.Because = Unknown, "it waits for a person only if a guard objects without the held value files"
 	case p.Fate != Held && changes[0].Part == change.Commit && a.statusOf(application).Reason == status.RolledBack:
 		p.Fate, p.Because = Unknown, "it waits for a person if it renders the same as a commit that was rolled back"
 	case mayChangeOnlySecrets && (p.Fate.needsPerson() || rendered.GuardsSecrets):

@@ -114,6 +114,32 @@ func TestReviewKnowsWhatTheAgentHolds(t *testing.T) {
 	}
 }
 
+func TestReviewPromisesNoGuardForWhatPinnedValuesWouldDelete(t *testing.T) {
+	claim := document.Document{"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": map[string]any{"name": "data"}}
+	reviewer := preview.Reviewer{
+		Target: compiled(t, plainSet, anyChange, ruleOf("ChangeGuard", "data", "hold: [{kind: PersistentVolumeClaim, actions: [delete]}]")).Document,
+		Render: func(_ context.Context, _ document.Document, from, to []string) (before, after manifest.Render, _ error) {
+			return manifest.Render{{"kind": "ConfigMap", "data": from[0]}}, manifest.Render{{"kind": "ConfigMap", "data": to[0]}}, nil
+		},
+		Cluster: func(context.Context, string, string) (guard.Cluster, error) {
+			return guard.Cluster{Resources: slices.Values([]manifest.Resource{{Object: manifest.ObjectOf(claim), Live: claim}})}, nil
+		},
+	}
+	for values, want := range map[string]preview.Fate{"": preview.Held, "# argosync has pinned held value files here.\nclaim: true": preview.Unknown} {
+		application := inWave("dev", first)
+		if values != "" {
+			application.Objects("status", "history")[0].Objects("sources")[0].Set(values, "helm", "values")
+		}
+		reviewer.Applications = []document.Document{application.Document}
+		revision := preview.Revision{Name: "1.1.0"}
+		origin, _ := revision.OriginIn(reviewer.Applications)
+		review, err := reviewer.Review(t.Context(), preview.Review{}, revision, origin)
+		if err != nil || review.Applications[0].Fate != want || (review.Differences[0].Guarded != "") != (want == preview.Held) {
+			t.Errorf("after a sync with %q it is %+v and %v, want %s", values, review, err, want)
+		}
+	}
+}
+
 func TestARevisionFindsItsSource(t *testing.T) {
 	application := parse(t, `spec: {sources: [{repoURL: "https://charts", chart: web}, {repoURL: "https://me:secret@git/team/values.git"}, {repoURL: "git@git:team/more"}]}`)
 	for want, revision := range map[string]preview.Revision{

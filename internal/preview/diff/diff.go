@@ -28,6 +28,8 @@ type Move struct {
 	From, To []string
 	// Note says what the render leaves out, or why there is none.
 	Note string
+	// Pinned is true if the last sync had pinned value files. The renders have the held ones, and the next sync may not.
+	Pinned bool
 }
 
 // Renderer renders an Application at two lists of revisions. It must be safe for concurrent use.
@@ -46,6 +48,8 @@ type Difference struct {
 	Objects  []Object `json:"objects"`
 	// Guarded is a change guard's objection.
 	Guarded string `json:"guarded,omitempty"`
+	// MayBeGuarded is true if a guard objects to the render of a Move that is Pinned.
+	MayBeGuarded bool `json:"-"`
 	// HasSecrets is true if the render has a Secret, whose values cannot be compared.
 	HasSecrets bool `json:"hasSecrets,omitempty"`
 	// GuardsSecrets is true if a guard would hold a change of those values.
@@ -135,6 +139,8 @@ func (c Comparison) compare(ctx context.Context, m Move) Difference {
 	d := Difference{RenderedFor: m.Application.Name(), Objects: objectsBetween(before, after)}
 	if d.Guarded, err = c.objection(ctx, m, before, after, d.Objects, filter); err != nil {
 		d.Guarded = "a guard cannot judge it: " + observed.Brief(filter.Error(err))
+	} else if d.MayBeGuarded = m.Pinned && d.Guarded != ""; d.MayBeGuarded {
+		d.Notes, d.Guarded = []string{"With the held value files too, " + d.Guarded + ". Without them it may sync."}, ""
 	}
 	d.noteSecrets(c.guards(), namespaceOf(m.Application), after)
 	for i, o := range d.Objects {

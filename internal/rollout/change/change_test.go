@@ -103,6 +103,24 @@ func TestDiffTellsEveryKindOfChange(t *testing.T) {
 	}
 }
 
+func TestValuesThatStayPinnedAreNoChangeOfValues(t *testing.T) {
+	at := func(revision, pinnedAt string) change.Inputs {
+		inputs := inputsOf(t, "repoURL: git, path: web, revision: "+revision)
+		if pinnedAt != "" {
+			inputs.Sources[0].Overlay = change.Overlay{Commits: map[string]string{"web/env.yaml": pinnedAt}, Values: map[string]any{"at": pinnedAt}}.Encode()
+		}
+		return inputs
+	}
+	for want, to := range map[string]change.Inputs{
+		"manifests ccc -> bbb": at("bbb", "aaa"), "manifests ccc -> aaa": at("aaa", ""),
+		"manifests and values ccc -> bbb": at("bbb", ""), "manifests and values ccc -> ddd": at("ddd", "bbb"),
+	} {
+		if got := change.Diff(at("ccc", "aaa"), to, nil)[0].Summary; got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestAnotherPlaceIsAWholeChange(t *testing.T) {
 	baseline := inputsOf(t, chart)
 	moved, reassigned := baseline, baseline

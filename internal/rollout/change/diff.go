@@ -217,7 +217,7 @@ func (c *Change) addCommit(p Move, after Source) {
 	for _, kind := range after.Kinds() {
 		c.claim(kind)
 	}
-	if OverlayOf(p.Before).Values != nil {
+	if unpinsValues(p.Before, after) {
 		c.claim(rule.ChangeValues)
 	}
 	if after.Files != "" {

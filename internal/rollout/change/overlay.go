@@ -1,6 +1,7 @@
 package change
 
 import (
+	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -109,10 +110,28 @@ func MergeValues(lower, upper map[string]any) map[string]any {
 	return merged
 }
 
+// unpinsValues reports whether a value file that was pinned is then taken from another commit.
+func unpinsValues(before, after Source) bool {
+	pinned := OverlayOf(before)
+	if pinned.Values == nil {
+		return false
+	}
+	next := OverlayOf(after).Commits
+	for file, commit := range pinned.Commits {
+		if cmp.Or(next[file], after.Revision) != commit {
+			return true
+		}
+	}
+	return false
+}
+
+// HadPinnedValues reports whether a source from Argo CD's history was synced with an overlay of value files.
+func (s Source) HadPinnedValues() bool { return strings.Contains(s.Inline, overlayMark) }
+
 // overlayObstacle says why new inline settings cannot ship while the files of an overlay stay pinned.
 func overlayObstacle(before, after Source) string {
 	switch {
-	case strings.Contains(before.Inline, overlayMark): // Only history is left of the overlay.
+	case before.HadPinnedValues(): // Only history is left of the overlay.
 		return "it ends the pinning of value files that were held"
 	case OverlayOf(before).Values != nil && !SameValueFiles(before, after):
 		return "it changes the list of value files while some are pinned"
