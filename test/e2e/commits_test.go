@@ -128,8 +128,12 @@ func TestARolledBackBumpStaysBackWhenValuesAreCommitted(t *testing.T) {
 	s.notify("dev")
 	s.awaitRuns("1.1.0", "first", "dev")
 	s.await("dev", status.ManualChange)
-	s.argosync(t, "rollback", s.app("dev"))
+	said := s.argosync(t, "rollback", s.app("dev"))
 	s.awaitRuns("1.0.0", "first", "dev")
+	s.await("dev", status.RolledBack, "chart_version", "was rolled back")
+	if said += s.status("dev").Message; strings.Contains(said, "values ") {
+		t.Errorf("values that never shipped are said to be rolled back:\n%s", said)
+	}
 
 	edited := s.commit("web/values.yaml", "app: {message: again}")
 	s.notify("dev")

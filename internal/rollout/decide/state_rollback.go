@@ -36,7 +36,13 @@ func (s *survey) rollbackState(a *app) state {
 }
 
 func (a *app) explainRolledBack() *explanation {
-	rejected := summarise(where(a.changes, (*pendingChange).isRolledBack))
+	// The held files of a commit are rejected with its automatic ones, and need never have shipped.
+	rejected := summarise(where(a.changes, func(c *pendingChange) bool {
+		isAutomaticPart := func(other *pendingChange) bool {
+			return other != c && other.verdict == c.verdict && other.isRolledBack()
+		}
+		return c.isRolledBack() && (!c.manual || c.verdict == nil || !a.has(isAutomaticPart))
+	}))
 	why := because(status.RolledBack, "%s was rolled back %s", rejected, a.record.Rejected.Explained())
 	if a.has(func(c *pendingChange) bool { return !c.inert && !c.rejected }) {
 		why = why.noting("a sync in Argo CD would deploy it again, with the other changes")
