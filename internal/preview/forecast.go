@@ -37,6 +37,8 @@ type Outlook string
 const (
 	Syncs          Outlook = "syncs"
 	WaitsForPerson Outlook = "waits for a person"
+	// UnlessGuarded takes the place of Syncs under a change guard, which judges a sync only at its turn.
+	UnlessGuarded Outlook = "syncs unless a guard objects"
 	// WithNextSync is for a change that may start no sync of its own.
 	WithNextSync Outlook = "ships with the next sync"
 	// DependsOnKind is for the agent to settle, once Argo CD has resolved the revisions.
@@ -73,6 +75,9 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 		default:
 			pending := before.undeployed(now)
 			c.Effect, c.Outlook = forecastPending(before.approving(pending), after.approving(pending), now, next)
+		}
+		if c.Outlook == Syncs && after.policy != nil && len(after.policy.Guards) > 0 {
+			c.Outlook = UnlessGuarded
 		}
 		delete(existing, next.Name())
 		forecast = append(forecast, c)

@@ -170,6 +170,15 @@ func TestForecastKnowsOfApprovals(t *testing.T) {
 	}
 }
 
+func TestForecastPromisesNoSyncPastAGuard(t *testing.T) {
+	guard := ruleOf("ChangeGuard", "data", "maxDeletions: 0")
+	current := []document.Document{inWave("dev", newChart).reporting(status.Status{Reason: status.AwaitingApproval}).Document}
+	before, after := compiled(t, plainSet, gated(""), guard).Document, compiled(t, plainSet, gated(""), guard, approvalOfNewChart)
+	if got := preview.Forecast(after, before, current, current)[0].Outlook; got != "syncs unless a guard objects" {
+		t.Errorf("an approval gives %q", got)
+	}
+}
+
 func TestPlanSaysThatAnApprovalMayMeanEitherOfTwoCharts(t *testing.T) {
 	waiting := status.Status{Reason: status.AwaitingApproval}
 	web, mesh := inWave("dev", newChart).reporting(waiting).Document, inWave("dev", first).with("metadata.name", "mesh").Document
