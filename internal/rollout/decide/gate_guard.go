@@ -29,7 +29,7 @@ func (guardGate) check(s *survey, on subject) *explanation {
 		held = because(status.Guarded, "a guard cannot get the render of %s, to see what it would delete: %v", next.summary, response.Err).then(query.ask)
 		held.unjudged = true
 	case response.Guards.Objection != "":
-		held = because(status.Guarded, "%s", response.Guards.Objection).then(query.ask)
+		held = because(status.Guarded, "%s", response.Guards.Objection).then(query.ask, func(*pass) { a.endUnjudgedRelease() })
 	}
 	if held == nil || a.overrulesGuards(next, held) {
 		return nil
@@ -42,4 +42,11 @@ func (a *app) overrulesGuards(next *candidate, held *explanation) bool {
 	return !slices.ContainsFunc(next.changes, func(c *pendingChange) bool {
 		return !c.released || !a.record.Release.Overrules(held.message, held.unjudged)
 	})
+}
+
+// endUnjudgedRelease is for when a guard objects. The person has not seen that, and the next outage must not hide it again.
+func (a *app) endUnjudgedRelease() {
+	if release := a.record.Release; release != nil && release.Unjudged {
+		release.ThroughGuards = false
+	}
 }

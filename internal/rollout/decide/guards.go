@@ -102,7 +102,7 @@ func (s *survey) judgeDeletions(a *app, purpose guard.Purpose, inputs change.Inp
 	if len(a.policy().Guards) == 0 {
 		return guard.Verdict{}, nil
 	}
-	// A release of an operation that could not be judged does not cover an objection that comes up later.
+	// A release of an operation that could not be judged ends with any objection that comes up later.
 	unjudged := record.Deletion{ID: a.deletionID(inputs, ""), Summary: summary}
 	isReleased := a.record.Guards.Released == unjudged.ID
 	switch {
@@ -129,7 +129,7 @@ func (s *survey) judgeDeletions(a *app, purpose guard.Purpose, inputs change.Inp
 		if a.record.Guards.Released == held.ID {
 			return released, nil
 		}
-		return guard.Verdict{}, a.explainHeld(held).then(query.ask)
+		return guard.Verdict{}, a.explainHeld(held).then(query.ask, func(*pass) { a.record.Guards.Released = "" })
 	}
 	if wait := s.awaitRecentVerdict(a, query, summary); wait != nil {
 		return guard.Verdict{}, wait

@@ -155,6 +155,9 @@ func (g *guardedWorld) delete(a *application, intent record.Intent, name string,
 // reportClaims adds them to the Applications that the agent sees.
 func (g *guardedWorld) reportClaims() {
 	for name, seen := range g.seenApps {
+		if offer := g.records[name].Offer; offer != nil && offer.Guarded != "" && !offer.Unjudged {
+			delete(g.unjudged, name+" chart "+offer.Revisions[0])
+		}
 		desired := g.charts[releaseOf(seen.Desired).chart]
 		objects := []manifest.Object{configMap, secret}
 		for _, name := range desired.outside(nil) {
@@ -487,5 +490,36 @@ func TestAReleaseOfAnObjectionDoesNotCoverAnOutage(t *testing.T) {
 		fail(g, false)
 		g.wait(time.Minute)
 		g.expectClaims("dev", 2, "data2")
+	}
+}
+
+func TestAReleaseInAnOutageEndsOnceAGuardHasObjected(t *testing.T) {
+	for cause, fail := range guardOutages {
+		for _, rollsBack := range []bool{false, true} {
+			g := newGuardedWorld(t, "", claimSet{"data": false}, "dev")
+			if rollsBack {
+				g.publish(claimSet{"data": false})
+				g.settle()
+			}
+			fail(g, true)
+			g.claims["dev"]["data"] = true
+			if rollsBack {
+				g.tell("dev", record.RollBack)
+			} else {
+				g.publish(claimSet{"data": false})
+			}
+			g.settle()
+			g.expect("dev", status.Guarded, cause)
+			g.release(inCharts, "dev") // It is not among what was shown, so any deletion fails the test.
+			for _, step := range []struct {
+				fails bool
+				says  string
+			}{{false, "to create it again"}, {true, cause}} {
+				fail(g, step.fails)
+				g.restart()
+				g.settle()
+				g.expect("dev", status.Guarded, step.says)
+			}
+		}
 	}
 }
