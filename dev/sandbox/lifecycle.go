@@ -16,6 +16,8 @@ const (
 	// time. A component that exits is noticed at once.
 	readyTimeout = 5 * time.Minute
 	probeTimeout = 30 * time.Second
+	// startRetries stands in for a kubelet. On rare starts, an informer of Argo CD 3.6's API server panics.
+	startRetries = 1
 )
 
 var errAttached = errors.New("only the process that started a sandbox can stop and start its components: use a private sandbox")
@@ -75,15 +77,11 @@ func (s *Sandbox) startAll(ctx context.Context, components ...Component) error {
 	}
 	var waits []func() error
 	for _, c := range components {
-		r, err := s.lockedRecipe(c)
+		wait, err := s.startOne(ctx, c, startRetries)
 		if err != nil {
 			return err
 		}
-		p, err := s.launch(c, r)
-		if err != nil {
-			return err
-		}
-		waits = append(waits, func() error { return awaitReady(ctx, c, p, r.ready) })
+		waits = append(waits, wait)
 	}
 	for _, wait := range waits {
 		if err := wait(); err != nil {
@@ -91,6 +89,28 @@ func (s *Sandbox) startAll(ctx context.Context, components ...Component) error {
 		}
 	}
 	return nil
+}
+
+// startOne returns a wait until the component is ready, which starts it again if it ends before that.
+func (s *Sandbox) startOne(ctx context.Context, c Component, retries int) (wait func() error, _ error) {
+	r, err := s.lockedRecipe(c)
+	if err != nil {
+		return nil, err
+	}
+	p, err := s.launch(c, r)
+	if err != nil {
+		return nil, err
+	}
+	return func() error {
+		if err := awaitReady(ctx, c, p, r.ready); !p.exited() || retries == 0 {
+			return err
+		}
+		again, err := s.startOne(ctx, c, retries-1)
+		if err != nil {
+			return err
+		}
+		return again()
+	}, nil
 }
 
 func (s *Sandbox) launch(c Component, r recipe) (*process, error) {

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"os"
+	"path/filepath"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
@@ -53,6 +55,11 @@ func TestComponentsRestart(t *testing.T) {
 	must(s.RestartComponent(ctx, sandbox.RepoServer))
 	must(s.RestartComponent(ctx, sandbox.KubeAPIServer))
 	must(s.SetProgressiveSyncs(ctx, true))
+
+	link := filepath.Join(s.Dir(), "bin", string(sandbox.KubeControllers))
+	must(os.Rename(link, link+".real"))
+	must(os.WriteFile(link, []byte("#!/bin/sh\nmv \"$0.real\" \"$0\"\nexit 2\n"), 0o700))
+	must(s.RestartComponent(ctx, sandbox.KubeControllers)) // It crashes once.
 
 	s.MustApply(t, heldSet("held", commit.URL))
 	sandboxtest.Eventually(t, func() error {
