@@ -523,3 +523,16 @@ func TestAReleaseInAnOutageEndsOnceAGuardHasObjected(t *testing.T) {
 		}
 	}
 }
+
+func TestARollbackThatWaitsIsNotCalledASync(t *testing.T) {
+	g := newGuardedWorld(t, "", claimSet{"data": true}, "dev", "prod")
+	g.publish(claimSet{"data": true})
+	g.settle()
+	g.app("dev").crashes = true
+	g.releaseShown("dev")
+	g.settle()
+	g.tell("dev", record.RollBack)
+	g.settle()
+	g.expect("dev", status.Guarded, "the rollback waits")
+	g.expect("prod", status.EarlierWave, "dev has yet to roll back")
+}

@@ -33,8 +33,10 @@ func (a *app) whyNotReady(counts func(*pendingChange) bool) *lack {
 		return &lack{a, status.NeedsSync, "waits for a confirmation to prune " + a.Operation.Unconfirmed, observed.HowToConfirm(a.Name)}
 	case a.isSyncing() && a.suspended:
 		return &lack{a, status.NeedsResuming, fmt.Sprintf("waits for %s, which is Suspended", a.awaited.Object), observed.HowToEndSuspension}
-	case a.isSyncing() || a.record.Rollback != nil:
+	case a.isSyncing():
 		return lacks(status.NeedsSync, "is syncing")
+	case a.record.Rollback != nil:
+		return lacks(status.NeedsSync, "has yet to roll back")
 	case a.Error != "":
 		return lacks(status.NeedsStatus, "cannot be compared: "+a.Error)
 	case a.record.Unreachable != "":
