@@ -93,7 +93,7 @@ bin/sandbox:
 # Each benchmark runs once too, so that none breaks unnoticed.
 test: prepare
 	$(gotest) $(first) ./...
-	go test -run='^$$' -bench=. -benchtime=1x $(sort $(dir $(shell grep -rl '^func Benchmark' ./internal)))
+	go test -run='^$$' -bench=. -benchtime=1x $(sort $(dir $(shell grep -rl '^func Benchmark' ./internal ./test)))
 
 # Runs only the packages that use a sandbox or its programs.
 test-live: prepare

@@ -16,12 +16,12 @@ var benchmarkLine = regexp.MustCompile(`(?m)^Benchmark\w+/(\d+)\S*\s+\d+\s+([\d.
 // measurePure runs the Go benchmarks of the pure packages.
 func measurePure(ctx context.Context) error {
 	for _, b := range []struct{ name, pkg, work, small, large string }{
-		{"Compile", "compile", "`compile`, 10,000 objects and edges", "1000", "10000"},
-		{"Order", "order", "`order`, 10,000 objects and edges", "1000", "10000"},
-		{"Decide", "rollout/decide", "One `decide` pass, 5,000 Applications", "500", "5000"},
+		{"Compile", "internal/compile", "`compile`, 10,000 objects and edges", "1000", "10000"},
+		{"Order", "internal/order", "`order`, 10,000 objects and edges", "1000", "10000"},
+		{"Decide", "test/simulation", "One `decide` pass, 5,000 Applications", "500", "5000"},
 	} {
 		output, err := exec.CommandContext(ctx, "go", "test", "-run=^$", "-bench=^Benchmark"+b.name+"$", "-benchtime=2s",
-			fmt.Sprint("-count=", repeats), "./internal/"+b.pkg).CombinedOutput()
+			fmt.Sprint("-count=", repeats), "./"+b.pkg).CombinedOutput()
 		if err != nil {
 			return fmt.Errorf("%w\n%s", err, output)
 		}

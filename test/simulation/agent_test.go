@@ -1,0 +1,19 @@
+package simulation_test
+
+import "github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+
+// agent is the decision core with its memory of one target. No other file runs a pass or touches that memory.
+type agent struct {
+	memory decide.Memory
+}
+
+func (a *agent) decide(input decide.Input) decide.Output { return decide.Decide(input, &a.memory) }
+
+func (a *agent) addResponse(response decide.Response) { a.memory.AddResponse(response) }
+
+func (a *agent) addRefresh(refresh decide.Refresh) { a.memory.AddRefresh(refresh) }
+
+func (a *agent) addSignal(signal decide.Signal) { a.memory.AddSignal(signal) }
+
+// restart loses the memory.
+func (a *agent) restart() { a.memory = decide.Memory{} }

@@ -1,0 +1,165 @@
+package simulation_test
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+)
+
+// release is the inputs of a simulated Application. Each field counts up from 1.
+type release struct {
+	// chart and commit come from repositories, and Argo CD resolves them late.
+	chart, commit int
+	// image and message are inline values, which the set writes late.
+	image, message int
+}
+
+func (r release) inputs() change.Inputs {
+	inline := fmt.Sprintf(`{"helm":{"valuesObject":{"image":%d,"message":%d}}}`, r.image, r.message)
+	return change.Inputs{Project: "default", Sources: []change.Source{
+		{RepoURL: "charts", Chart: "app", TargetRevision: "*", Revision: strconv.Itoa(r.chart), Inline: inline},
+		{RepoURL: "git", Ref: "values", TargetRevision: "main", Revision: strconv.Itoa(r.commit)},
+	}}
+}
+
+func releaseOf(inputs change.Inputs) release {
+	var r release
+	r.chart, _ = strconv.Atoi(inputs.Sources[0].Revision)
+	r.commit, _ = strconv.Atoi(inputs.Sources[1].Revision)
+	_, _ = fmt.Sscanf(inputs.Sources[0].Inline, `{"helm":{"valuesObject":{"image":%d,"message":%d}}}`, &r.image, &r.message)
+	return r
+}
+
+// content is what a release renders. The same release can give another.
+type content struct {
+	chart int
+	// build counts how often the chart has been published under its version.
+	build          int
+	image, message int
+	values
+}
+
+// values are what a commit has. A commit for someone else repeats the last.
+type values struct {
+	setting, password int
+	// hook is in no object that Argo CD compares.
+	hook int
+	// token is in a Secret that is a hook, so no render shows it either.
+	token int
+}
+
+// objects is the content without its hook.
+func (c content) objects() content {
+	c.hook, c.token = 0, 0
+	return c
+}
+
+func (c content) masked() content {
+	c.password, c.token = 0, 0
+	return c
+}
+
+// renderOf renders without a cache.
+func (c *argo) renderOf(r release) content {
+	return content{r.chart, c.builds[r.chart], r.image, r.message, c.commits[r.commit]}
+}
+
+// cachedRender gives what Argo CD rendered the first time that it was asked for these inputs.
+func (c *argo) cachedRender(a *application, r release) content {
+	if _, cached := a.renders[r]; !cached {
+		a.renders[r] = c.renderOf(r)
+	}
+	return a.renders[r]
+}
+
+// The simulated Application has two objects.
+var (
+	configMap = manifest.Object{Kind: "ConfigMap", Namespace: "web", Name: "settings"}
+	secret    = manifest.Object{Kind: "Secret", Namespace: "web", Name: "password"}
+)
+
+func manifestOf(object manifest.Object, data map[string]any) document.Document {
+	metadata := map[string]any{"namespace": object.Namespace, "name": object.Name}
+	return document.Document{"apiVersion": "v1", "kind": object.Kind, "metadata": metadata, "data": data}
+}
+
+func (c content) configMap() document.Document {
+	return manifestOf(configMap, map[string]any{"content": fmt.Sprint(c.chart, c.build, c.image, c.message, c.setting), "edited": "no"})
+}
+
+// withConfigMap returns the content after a sync of that manifest alone.
+func (c content) withConfigMap(applied document.Document) content {
+	_, _ = fmt.Sscan(applied.Text("data", "content"), &c.chart, &c.build, &c.image, &c.message, &c.setting)
+	return c
+}
+
+// cluster is an Application's live objects.
+type cluster struct {
+	// content is what Argo CD has applied. It is zero before the first sync.
+	content
+	edited, secretDeleted bool
+	// added is a key that a person has added to the ConfigMap. It leaves that Synced, and outlasts a sync.
+	added bool
+	// applies and writes count those of Argo CD, and those of anyone.
+	applies, writes int
+}
+
+func (c *cluster) apply(applied content) {
+	*c = cluster{content: applied, added: c.added, applies: c.applies + 1, writes: c.writes + 1}
+}
+
+// outOfSync compares as Argo CD does.
+func (c cluster) outOfSync(rendered content) []manifest.Object {
+	var objects []manifest.Object
+	if c.edited || c.objects().masked() != rendered.objects().masked() {
+		objects = append(objects, configMap)
+	}
+	if c.password != rendered.password || c.secretDeleted {
+		objects = append(objects, secret)
+	}
+	return objects
+}
+
+// resources answers as the Argo CD API does, for objects that were applied client-side.
+func (c cluster) resources(rendered content) []manifest.Resource {
+	const mask, otherMask = "++++++++", "++++++++++++"
+	resources := []manifest.Resource{
+		{Object: configMap, Desired: rendered.configMap()},
+		{Object: secret, Desired: manifestOf(secret, map[string]any{"password": mask})},
+	}
+	applied := []document.Document{c.configMap(), manifestOf(secret, map[string]any{"password": mask})}
+	if c.password != rendered.password {
+		applied[1].Set(otherMask, "data", "password")
+	}
+	for i := range resources {
+		r := &resources[i]
+		if r.Modified, r.Predicted = slices.Contains(c.outOfSync(rendered), r.Object), r.Desired; c.applies > 0 && (r.Object != secret || !c.secretDeleted) {
+			r.Live = c.liveObject(applied[i], c.edited && r.Object == configMap)
+			if c.added && r.Object == configMap {
+				fields := map[string]any{"f:data": map[string]any{"f:added": map[string]any{}}}
+				r.Live.Set("yes", "data", "added")
+				r.Live.Append(map[string]any{"manager": "kubectl-patch", "fieldsV1": fields}, "metadata", "managedFields")
+			}
+			r.Normalized = r.Live
+		}
+	}
+	return resources
+}
+
+func (c cluster) liveObject(applied document.Document, edited bool) document.Document {
+	const lastApplied = "kubectl.kubernetes.io/last-applied-configuration"
+	live, fields := applied.Clone(), document.Document{}
+	fields.Set(map[string]any{}, "f:metadata", "f:annotations", "f:"+lastApplied)
+	managers := []any{map[string]any{"manager": "argocd-controller", "time": fmt.Sprintf("%09d", c.applies), "fieldsV1": fields}}
+	if edited {
+		live.Set("yes", "data", "edited")
+	}
+	live.Set(managers, "metadata", "managedFields")
+	live.Set(string(applied.JSON()), "metadata", "annotations", lastApplied)
+	live.Set(strconv.Itoa(c.writes), "metadata", "resourceVersion")
+	return live
+}

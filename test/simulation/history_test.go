@@ -1,0 +1,158 @@
+package simulation_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/dev/seeded"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// chronicle keeps the history of a world, and checks that no facts change it twice.
+type chronicle struct{ *history.History }
+
+func keepHistory(w *world) *chronicle {
+	c := &chronicle{&history.History{}}
+	w.afterDecide = func(input decide.Input, out decide.Output) {
+		facts := history.Facts{Policy: input.Target.Policy, Journal: input.Target.Commands.Journal}
+		for _, d := range out.Decisions {
+			facts.Members = append(facts.Members, d.Progress)
+		}
+		if history.Advance(c.History, facts, input.Now) {
+			if before := c.String(); history.Advance(c.History, facts, input.Now) {
+				w.t.Fatalf("the same facts change\n%s\nto\n%s\n%+v", before, c, facts.Members)
+			}
+		}
+	}
+	return c
+}
+
+// String marks a rollout or a wave that has not ended with dots.
+func (c *chronicle) String() string {
+	open := map[bool]string{true: "..."}
+	var lines []string
+	for _, r := range c.Rollouts {
+		line := fmt.Sprintf("%s: %s%s", strings.Join(r.Changes, ", "), r.Outcome, open[r.EndedAt.IsZero()])
+		for _, wave := range r.Waves {
+			line += " " + wave.Name + open[wave.EndedAt.IsZero()]
+		}
+		for _, e := range r.Entries {
+			line += fmt.Sprintf(", %s %s", e.Kind, e.Applications)
+		}
+		lines = append(lines, line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+func chartsThatHave(setting, dev, prod string) string {
+	return strings.Replace(charts("hold", dev, prod), "onMixed:", setting+", onMixed:", 1)
+}
+
+func (w *world) publishChart() {
+	w.head.chart++
+	w.pollAll()
+	w.settle()
+}
+
+var historyStories = map[string]struct {
+	// fields default to one class of charts, with an approval in prod.
+	fields string
+	tell   func(*world)
+	want   string
+}{
+	"nothing": {tell: (*world).settle},
+	"an approval": {tell: func(w *world) {
+		w.publishChart()
+		w.approve()
+		w.commands.Journal = record.Journal{{ID: "1", Verb: record.Approve, Applications: []string{"prod"}}}
+		w.settle()
+	}, want: "chart 1 -> 2: Finished dev staging prod, Approved [prod]"},
+	"a newer chart": {tell: func(w *world) {
+		w.publishChart()
+		w.publishChart()
+	}, want: "chart 1 -> 2: Superseded dev staging\nchart 2 -> 3, chart 1 -> 3: UnderWay... dev staging"},
+	"a failed sync and a fix": {tell: func(w *world) {
+		w.broken[2] = true
+		w.publishChart()
+		w.publishChart()
+	}, want: "chart 1 -> 2: Failed dev, Failed [dev]\nchart 1 -> 3: UnderWay... dev staging"},
+	"a sick chart and a rollback": {fields: withGrace(charts("hold", "", ""), "0s"), tell: func(w *world) {
+		w.sick[2] = true
+		w.publishChart()
+		w.tell("dev", record.RollBack)
+		w.settle()
+	}, want: "chart 1 -> 2: RolledBack... dev, Failed [dev], RolledBack [dev]"},
+	"an automatic rollback": {fields: chartsThatHave("onFailure: rollback", "", ""), tell: func(w *world) {
+		w.onStart = func(a *application, _ record.Intent) { w.broken[2] = a.Name.Name == "staging" }
+		w.publishChart()
+	}, want: "chart 1 -> 2: RolledBack... dev staging, Failed [staging], RolledBack [dev staging]"},
+	"revisions that finish": {fields: chartsThatHave("onNewer: finish", "soak: 90s", ""), tell: func(w *world) {
+		w.publishChart()
+		w.publishChart()
+		w.wait(time.Hour)
+		w.wait(time.Hour)
+	}, want: "chart 1 -> 2: Finished dev staging prod\nchart 2 -> 3, chart 1 -> 3: Finished dev staging prod"},
+	"a skip": {fields: charts("hold", "", ""), tell: func(w *world) {
+		w.onStart = func(a *application, _ record.Intent) { w.broken[2] = a.Name.Name == "staging" }
+		w.publishChart()
+		w.tell("staging", record.Skip)
+		w.settle()
+		w.onStart = nil
+		w.now = w.now.Add(time.Hour)
+		w.tell("staging", record.Resume)
+		w.settle()
+	}, want: "chart 1 -> 2: Finished dev staging prod, Failed [staging], LeftBehind [staging], CaughtUp [staging]"},
+	"a release": {fields: charts("hold", "", ""), tell: func(w *world) {
+		w.head.message++
+		w.settle()
+		w.release(record.Terms{Class: w.policy.Classes[0].Name})
+		w.settle()
+	}, want: "values (message): Finished dev staging prod, Released []"},
+	"a held change": {tell: func(w *world) {
+		w.head.message++
+		w.settle()
+		w.syncByHand(w.app("prod"))
+		w.settle()
+	}, want: "values (message): Finished, Synced [prod]"},
+}
+
+// The agent restarts at another pass in each run, and the history stays the same.
+func TestHistoryThroughRestarts(t *testing.T) {
+	for name, story := range historyStories {
+		t.Run(name, func(t *testing.T) {
+			fields := story.fields
+			if fields == "" {
+				fields = charts("hold", "", "approval: true")
+			}
+			for restartAt := 0; restartAt < roundsToSettle/2; restartAt += 4 {
+				w := deployedWorld(t, fields, "dev", "staging", "prod")
+				c, passes := keepHistory(w), 0
+				w.beforePass = func() {
+					if passes++; passes%roundsToSettle == restartAt {
+						w.restart()
+					}
+				}
+				if story.tell(w); c.String() != story.want {
+					t.Fatalf("with a restart at pass %d, got:\n%s\nwant:\n%s", restartAt, c, story.want)
+				}
+			}
+		})
+	}
+}
+
+func TestEveryRolloutOfASimulationEnds(t *testing.T) {
+	t.Parallel()
+	seeded.Run(t, 100, func(r *rand.Rand) {
+		s := newSimulation(t, r)
+		c := keepHistory(s.world)
+		s.run()
+		if text := c.String(); text == "" || strings.Contains(text, "...") {
+			t.Fatalf("every Application has arrived, and the history is:\n%s", text)
+		}
+	})
+}

@@ -1,0 +1,170 @@
+package simulation_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+const finish = "onNewer: finish"
+
+func TestWaveFinishesItsRevisionAndHandsItOn(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "soak: 10m", "soak: 10m", ""), "dev", "staging", "prod")
+	w.bump("dev")
+	w.settle()
+	w.bump("dev")
+	w.bump("dev")
+	w.settle()
+	w.expect("dev", status.Finishing, "wave dev finishes 2 first: wave dev soaks until")
+	w.expect("prod", status.EarlierWave, "waits for wave dev")
+	w.restart()
+	w.wait(10 * time.Minute)
+	w.expectCharts(4, 2, 1)
+	w.wait(10 * time.Minute)
+	w.expectCharts(4, 4, 2)
+	w.wait(10 * time.Minute)
+	w.expectCharts(4, 4, 4)
+	if w.settle(); len(w.last.Refreshes)+len(w.last.Queries) > 0 || !w.last.Wake.IsZero() {
+		t.Errorf("at rest it asks for %+v %+v %s", w.last.Refreshes, w.last.Queries, w.last.Wake)
+	}
+}
+
+func TestFixDoesNotWaitForARevisionThatHasFailed(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "", "", ""), "dev", "staging", "prod")
+	w.failToSync("staging")
+	w.expect("prod", status.RolloutHalted, "halted by staging")
+	w.bump("dev")
+	w.settle()
+	w.expectStarted("dev:2 staging:2 dev:3 staging:3 prod:3")
+}
+
+func TestRolledBackRevisionIsNotTakenAgainOrHandedOn(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "soak: 10m", "", "approval: true"), "dev", "staging", "prod")
+	w.bump("dev")
+	w.settle()
+	w.wait(10 * time.Minute)
+	w.bump("dev")
+	w.settle()
+	w.approve()
+	w.tell("staging", record.RollBack)
+	w.settle()
+	w.expectCharts(3, 1, 1)
+	w.wait(10 * time.Minute)
+	w.approve()
+	w.settle()
+	w.expectStarted("dev:2 staging:2 dev:3 staging:1 staging:3 prod:3")
+}
+
+func TestStepNeverUndoesAPersonsNewerSync(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "soak: 10m", "", ""), "dev", "prod1", "prod2")
+	w.bump("dev")
+	w.settle()
+	w.bump("prod1")
+	w.syncByHand(w.app("prod1"))
+	w.settle()
+	w.bump("dev")
+	w.wait(10 * time.Minute)
+	w.expectCharts(4, 3, 2)
+}
+
+func TestCommitThatChangesNothingInAWaveIsHandedOnByIt(t *testing.T) {
+	w := deployedWorld(t, strings.Replace(chartsWith(finish, "soak: 10m", "", ""), "create, chart_version", "any", 1), "dev", "prod")
+	w.commit(true)
+	w.pollAll()
+	w.settle()
+	w.commit(false)
+	w.pollAll()
+	w.settle()
+	w.wait(10 * time.Minute)
+	w.expectSettings(2, 2)
+	w.expectStarted("dev:1 prod:1")
+	w.expect("prod", status.UpToDate, "")
+}
+
+func TestBadReadingsThatBlameNoChangeDoNotKeepAFixOut(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "soak: 10m", "", ""), "dev", "prod")
+	w.bump("dev")
+	w.settle()
+	w.setPolicy(chartsWith(finish, checked, "", "", fmt.Sprintf(errorsCheck, 0)))
+	w.reads = readsAs(check.Bad, "dev", 2)
+	w.settle()
+	w.bump("dev")
+	w.settle()
+	w.expectStarted("dev:2 dev:3 prod:3")
+}
+
+// expectMirrorToWait has prod take its chart from another registry.
+func expectMirrorToWait(t *testing.T, settings string) {
+	t.Helper()
+	w := deployedWorld(t, chartsWith(settings, "soak: 10m", "", ""), "dev", "prod")
+	move := func(sources []change.Source) []change.Source {
+		if sources = slices.Clone(sources); len(sources) > 0 {
+			sources[0].RepoURL = "mirror.example.com"
+		}
+		return sources
+	}
+	w.editInput = func(in *decide.Input) {
+		a := in.Target.Members[1].Application
+		a.Desired.Sources, a.History = move(a.Desired.Sources), slices.Clone(a.History)
+		for i := range a.History {
+			a.History[i].Sources = move(a.History[i].Sources)
+		}
+	}
+	clear(w.records)
+	w.restart()
+	w.settle()
+	w.expectStarted("")
+	w.failToSync("dev")
+	w.expectCharts(1, 1)
+	w.started = nil
+	w.head.chart++
+	w.pollAll()
+	w.settle()
+	w.expectCharts(3, 1)
+}
+
+func TestMirrorWaitsUnderRestart(t *testing.T) { expectMirrorToWait(t, "") }
+
+func TestMirrorWaitsUnderFinish(t *testing.T) { expectMirrorToWait(t, finish) }
+
+func TestNewApplicationDoesNotStarveProd(t *testing.T) {
+	for _, adds := range []bool{false, true} {
+		t.Run(fmt.Sprint(adds), func(t *testing.T) {
+			w := deployedWorld(t, chartsWith(finish, "soak: 10m", "soak: 10m", ""), "dev", "staging", "prod1")
+			for i := range 30 {
+				if i == 8 && adds {
+					w.add("prod2", map[string]string{"env": "prod"}).wave = 2
+				}
+				w.bump("dev")
+				w.wait(4 * time.Minute)
+			}
+			if got := w.app("prod1").live.chart; got < 20 {
+				t.Errorf("prod1 runs %d of %d: %s; prod2: %s", got, w.head.chart, w.status("prod1").Message, w.status("prod2").Message)
+			}
+		})
+	}
+}
+
+func TestReleaseThroughAFreezeSurvivesAStep(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "soak: 10m", "", "approval: true"), "dev", "prod")
+	w.setPolicy(chartsWith(finish, "soak: 10m", "", "approval: true", w.freeze("prod", 100*time.Hour)))
+	w.bump("dev")
+	w.settle()
+	w.wait(time.Hour)
+	w.bump("dev")
+	w.settle()
+	w.release(record.Terms{Class: "charts", ThroughFreeze: true})
+	w.settle()
+	w.wait(time.Hour)
+	w.approve()
+	w.settle()
+	w.expectCharts(3, 3)
+}
