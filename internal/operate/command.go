@@ -30,7 +30,7 @@ const (
 func (s *Session) stamp(ctx context.Context, reason string) (record.Stamp, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
-	name, err := s.cluster.UserName(ctx)
+	name, err := s.backend.UserName(ctx)
 	if err != nil {
 		return record.Stamp{}, fmt.Errorf("nothing was changed, because each command is stored with your name, and the lookup of that failed: %w", err)
 	}
@@ -71,16 +71,16 @@ func (s *Session) storeUnlessPresent(ctx context.Context, timeout time.Duration,
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	exists := func(name string) bool {
-		return s.fleet.Meta(observed.Ref{Name: observed.Name{Namespace: target.Name.Namespace, Name: name}}) != nil
+		return s.backend.Meta(observed.Ref{Name: observed.Name{Namespace: target.Name.Namespace, Name: name}}) != nil
 	}
 	var isPresent bool
-	err := store.In(s.cluster).EditCommands(ctx, target, func(commands *record.Commands) {
+	err := s.backend.EditCommands(ctx, target, func(commands *record.Commands) {
 		if isPresent = slices.ContainsFunc(commands.Journal, func(c record.Command) bool { return c.ID == entry.ID }); isPresent {
 			cancel() // There is nothing to write.
 			return
 		}
 		wasSent = true
-		if meta := s.fleet.Meta(target); meta != nil {
+		if meta := s.backend.Meta(target); meta != nil {
 			*commands = commands.For(meta.UID)
 		}
 		if target != store.Everything {

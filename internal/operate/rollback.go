@@ -80,7 +80,7 @@ func (s *Session) awaitRollbacks(ctx context.Context, target observed.Ref, asked
 	ctx, cancel := context.WithTimeout(ctx, rollbackPatience)
 	defer cancel()
 	for {
-		view, _ := s.fleet.View(target)
+		view, _ := s.backend.View(target)
 		taken := 0
 		for _, member := range view.Members {
 			r := member.Record

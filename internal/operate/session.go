@@ -24,6 +24,7 @@ const requestTimeout = time.Minute
 type Session struct {
 	cluster *kube.Cluster
 	fleet   *cache.Fleet
+	backend Backend
 	changes chan struct{}
 
 	histories                    histories
@@ -47,6 +48,7 @@ func Open(ctx context.Context, cluster *kube.Cluster) (*Session, error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the cluster: %w. Check that KUBECONFIG points at the one that runs Argo CD, and that you have the role argosync-viewer", err)
 	}
+	s.backend = clusterBackend{cluster, s.fleet, store.In(cluster)}
 	s.watches = append(s.watches, s.fleet)
 	return s, nil
 }
@@ -75,4 +77,4 @@ func (s Scope) hasAgent(agents []kube.Coverage) bool {
 }
 
 // Now is the time by the cluster's clock, which the agent goes by. This machine's may be wrong.
-func (s *Session) Now() time.Time { return s.cluster.Now() }
+func (s *Session) Now() time.Time { return s.backend.Now() }
