@@ -5,29 +5,42 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // argo simulates what matters of Argo CD to the order of events: everything it does comes late, and in steps.
 // It misleads as the real one does: it reports commits that it has not rendered, and keeps renders that are out of date.
 type argo struct {
+	*transcript
+	// told is the head as of the last row of the transcript.
+	told release
+
 	now time.Time
 	// skew is how far its clock is ahead of the agent's.
 	skew time.Duration
 	// head is what the repositories and the set's template have.
 	head    release
 	commits []values
+	layout  layout
 	// builds counts how often each chart has been published again.
 	builds map[int]int
 	// broken has the charts whose syncs fail, and sick those that turn Degraded.
 	broken, sick map[int]bool
+	// stalls has the charts whose syncs wait for something, and empty those that render nothing.
+	stalls map[int]stall
+	empty  map[int]bool
+	// charts has the claims of each chart, and claims the live ones of each Application. Without charts, Argo CD lists no objects.
+	charts map[int]claimSet
+	claims map[string]claimSet
+	// windows are those of the Applications' project, and globalWindows those of a project that is global for it.
+	windows, globalWindows window.Windows
 	// deaf makes it drop each request to refresh as if it had obeyed, which leaves the agent without evidence.
 	deaf bool
 	// saysMissing makes it report health as 3.0 to 3.3 do, and makes each new setting add an object.
@@ -36,6 +49,8 @@ type argo struct {
 	misreports func() bool
 	// onApply sees the content of each sync just before it is live.
 	onApply func(*application, observed.Operation, content)
+	// onDelete sees each object that a sync prunes or replaces.
+	onDelete func(a *application, object manifest.Object, isPruned bool)
 
 	version int
 	set     observed.Set
@@ -55,9 +70,10 @@ type setPass struct {
 // application has the object that Kubernetes stores, and the truth behind it.
 type application struct {
 	observed.Application
-	wave     int
-	spec     release
-	settings change.Settings
+	wave        int
+	spec        release
+	settings    change.Settings
+	destination change.Destination
 	// compared is what the status is about.
 	compared   release
 	comparison *comparison
@@ -65,17 +81,23 @@ type application struct {
 	// renders is Argo CD's cache of them, and resources is what its API answers from the last comparison.
 	renders   map[release]content
 	resources func() []manifest.Resource
+	versions  func() map[manifest.Object]string
+	// lastSeen is what the last comparison has read.
+	lastSeen appearance
 	// tree has the objects that existed at the last comparison.
 	tree []observed.ObjectHealth
 
 	live cluster
 	// deployed is the last full sync that succeeded.
 	deployed release
-	// manifests are those of the last operation, if it came with any.
-	manifests []string
-	health    rule.Health
+	// ran is the content of that sync.
+	ran    content
+	sync   syncRequest
+	health rule.Health
 	// refusesChart is one whose syncs fail here alone.
 	refusesChart int
+	// refusesParts fails each partial sync.
+	refusesParts bool
 	// crashes keeps it Progressing, as pods do that begin to crash after a rollout.
 	crashes bool
 	// unwatched stops the comparisons that nobody asks for, as where only a CRD changes on Argo CD 3.1.
@@ -83,6 +105,8 @@ type application struct {
 	// lastFull is the key of the last full sync, and outcome is how that has ended so far.
 	lastFull string
 	outcome  observed.Phase
+	// saidStatus is the last one in the transcript.
+	saidStatus string
 	// proven has each chart and image that has been deployed and Healthy here.
 	provenCharts, provenImages map[int]bool
 }
@@ -92,6 +116,7 @@ type comparison struct {
 	release
 	at       time.Time
 	live     cluster
+	claims   claimSet
 	rendered content
 	// local is true if the last operation had manifests.
 	local     bool
@@ -99,9 +124,23 @@ type comparison struct {
 	requested bool
 }
 
+// appearance has all that makes Argo CD compare an Application by itself once it changes.
+type appearance struct {
+	spec      release
+	writes    int
+	health    rule.Health
+	operation *observed.Operation
+}
+
+func (a *application) appearance() appearance {
+	return appearance{a.spec, a.live.writes, a.health, a.Operation}
+}
+
 func newArgo() *argo {
 	return &argo{
-		now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), head: release{1, 1, 1, 1}, commits: []values{{}, {1, 1, 1, 0}}, builds: map[int]int{},
+		transcript: &transcript{}, now: beginning, head: release{chart: 1, commit: 1, image: 1, message: 1},
+		commits: []values{{}, {setting: 1, password: 1, hook: 1}}, builds: map[int]int{},
+		stalls: map[int]stall{}, empty: map[int]bool{}, claims: map[string]claimSet{},
 		broken: map[int]bool{}, sick: map[int]bool{}, byName: map[string]*application{},
 		set: observed.Set{Meta: observed.Meta{Name: observed.Name{Namespace: "argocd", Name: "web"}, UID: "web"}},
 	}
@@ -112,6 +151,7 @@ func (c *argo) add(name string, labels map[string]string) *application {
 	a.Meta = observed.Meta{Name: observed.Name{Namespace: "argocd", Name: name}, UID: name, Labels: maps.Clone(labels)}
 	a.MultiSource, a.SetUID = true, c.set.UID
 	c.apps, c.byName[name] = append(c.apps, a), a
+	c.claims[name] = claimSet{}
 	c.store(a)
 	return a
 }
@@ -133,12 +173,25 @@ func (c *argo) commitValues(edit func(*values)) {
 // hardRefresh drops the render of the target, and leaves those of other revisions.
 func (c *argo) hardRefresh(a *application) {
 	a.Refreshing, a.HardRefresh, a.comparison = true, strconv.Itoa(c.version+1), nil
-	delete(a.renders, release{c.head.chart, c.head.commit, a.spec.image, a.spec.message})
+	delete(a.renders, a.spec.at(c.head))
 	c.store(a)
+}
+
+// republish gives the newest chart other content, which one Application then renders again.
+func (c *argo) republish(a *application) {
+	c.say(byPerson, a.Name.Name, "publishes chart %d again with other content, and asks for a hard refresh", c.head.chart)
+	c.builds[c.head.chart]++
+	c.hardRefresh(a)
+}
+
+func (c *argo) setHealth(a *application, health rule.Health) {
+	c.say(byCluster, a.Name.Name, "turns %s", health)
+	a.health = health
 }
 
 func (c *argo) editByHand(a *application) {
 	if a.live.applies > 0 {
+		c.say(byPerson, a.Name.Name, "edits the ConfigMap")
 		a.live.edited, a.live.writes = true, a.live.writes+1
 	}
 }
@@ -146,15 +199,20 @@ func (c *argo) editByHand(a *application) {
 // addByHand adds a key to the ConfigMap, or takes it out again.
 func (c *argo) addByHand(a *application, added bool) {
 	if a.live.applies > 0 {
+		c.say(byPerson, a.Name.Name, "%s a key of the ConfigMap", map[bool]string{true: "adds", false: "removes"}[added])
 		a.live.added, a.live.writes = added, a.live.writes+1
 	}
 }
 
 // recreate deletes an Application with its objects, and makes it again as its set would.
 func (c *argo) recreate(a *application) {
+	c.say(byPerson, a.Name.Name, "deletes the Application, which is made again")
+	clear(c.claims[a.Name.Name])
 	meta := observed.Meta{Name: a.Name, UID: fmt.Sprint(a.Name.Name, c.version), Labels: a.Labels}
-	a.Application = observed.Application{Meta: meta, MultiSource: true, SetUID: c.set.UID}
-	a.live, a.health, a.compared, a.comparison, a.manifests = cluster{content: a.live.content}, rule.Missing, release{}, nil, nil
+	a.Application = observed.Application{
+		Meta: meta, MultiSource: true, SetUID: c.set.UID, AutoSync: a.AutoSync, DependsOn: a.DependsOn, SyncOptions: a.SyncOptions, NamespaceMetadata: a.NamespaceMetadata,
+	}
+	a.live, a.health, a.compared, a.comparison = cluster{content: a.live.content}, rule.Missing, release{}, nil
 	c.store(a)
 }
 
@@ -163,9 +221,10 @@ func (c *argo) stamp() time.Time { return c.now.Add(c.skew).Truncate(time.Second
 
 func (c *argo) store(a *application) {
 	c.version++
-	target := release{a.compared.chart, a.compared.commit, a.spec.image, a.spec.message}
-	a.ResourceVersion, a.Desired, a.Compared = strconv.Itoa(c.version), target.inputs(), target == a.compared && !a.ComparedLocally
-	a.Desired.Settings, a.Fingerprint = a.settings, fmt.Sprint(a.spec.image, a.spec.message, a.settings)
+	target := a.spec.at(a.compared)
+	a.ResourceVersion, a.Desired, a.Compared = strconv.Itoa(c.version), c.inputsOf(target), target == a.compared && !a.ComparedLocally && a.Error == ""
+	a.SpecCompared, a.Desired.Settings, a.Desired.Destination = target == a.compared, a.settings, a.destination
+	a.Fingerprint = fmt.Sprint(a.spec.image, a.spec.message, a.settings, a.destination, a.AutoSync, a.DependsOn, a.Labels["env"])
 	c.appEvents = append(c.appEvents, a.Application)
 }
 
@@ -202,18 +261,22 @@ func (c *argo) stepSet(pick func(int) int) {
 func (c *argo) stepComparison(a *application, poll bool) {
 	if next := a.comparison; next != nil {
 		before := a.Health
-		a.compared, a.ComparedAt, a.Absent, a.Health = next.release, next.at, next.live.applies == 0, next.health
+		a.compared, a.ComparedAt, a.Absent, a.Health = next.release, next.at, next.live.isAbsent(), next.health
 		if a.OutOfSync = next.live.outOfSync(next.rendered); a.Absent {
 			a.OutOfSync = []manifest.Object{configMap, secret}
 		}
 		if c.saysMissing {
 			a.hideHealth(next)
 		}
+		a.resources = func() []manifest.Resource { return next.live.resources(next.rendered) }
+		if c.charts != nil {
+			c.listObjects(a, next)
+		}
+		a.versions = sync.OnceValue(func() map[manifest.Object]string { return versionsOf(a.resources()) })
 		if a.Health != before {
 			a.HealthChangedAt = next.at
 		}
-		a.Synced, a.ComparedLocally = len(a.OutOfSync) == 0 && !next.local, next.local
-		a.resources = func() []manifest.Resource { return next.live.resources(next.rendered) }
+		a.Synced, a.ComparedLocally = len(a.OutOfSync)+len(a.LeftOver) == 0 && !next.local, next.local
 		a.Refreshing, a.comparison = a.Refreshing && !next.requested, nil
 		c.store(a)
 		return
@@ -226,7 +289,7 @@ func (c *argo) stepComparison(a *application, poll bool) {
 		c.store(a)
 		return
 	}
-	target := release{a.compared.chart, a.compared.commit, a.spec.image, a.spec.message}
+	target := a.spec.at(a.compared)
 	if poll || a.Refreshing || target.chart == 0 {
 		target.chart, target.commit = c.head.chart, c.head.commit
 	}
@@ -235,7 +298,45 @@ func (c *argo) stepComparison(a *application, poll bool) {
 		rendered.commit-- // The commit has landed between the render and the report.
 	}
 	local := a.Operation != nil && a.Operation.Local
-	a.comparison = &comparison{target, c.stamp(), a.live, c.cachedRender(a, rendered), local, a.health, a.Refreshing}
+	a.lastSeen = a.appearance()
+	a.comparison = &comparison{target, c.stamp(), a.live, maps.Clone(c.claims[a.Name.Name]), c.cachedRender(a, rendered), local, a.health, a.Refreshing}
+}
+
+// listObjects adds the claims to a comparison, and says which objects are rendered and which are left over.
+func (c *argo) listObjects(a *application, next *comparison) {
+	chart := next.rendered.chart
+	desired := c.charts[chart]
+	a.Objects, a.LeftOver = hashesOf(c.objectsOf(chart)...), claimObjects(next.claims.outside(desired))
+	for _, name := range desired.outside(nil) {
+		if !desired.agreesOn(name, next.claims) {
+			a.OutOfSync = append(a.OutOfSync, claim(name))
+		}
+	}
+	if c.empty[chart] {
+		a.LeftOver = append(a.LeftOver, slices.DeleteFunc([]manifest.Object{configMap, secret}, func(o manifest.Object) bool { return !next.live.has(o) })...)
+		a.OutOfSync, a.Absent = nil, false
+	}
+	a.RendersNothing = c.empty[chart] && len(a.LeftOver) > 0
+	a.resources = func() []manifest.Resource {
+		resources := next.live.resources(next.rendered)
+		if c.empty[chart] {
+			resources = slices.DeleteFunc(resources, func(r manifest.Resource) bool { return r.Live == nil })
+			for i := range resources {
+				resources[i].Desired, resources[i].Predicted = nil, nil
+			}
+		}
+		return append(resources, claimResources(next.claims, desired)...)
+	}
+}
+
+func versionsOf(resources []manifest.Resource) map[manifest.Object]string {
+	versions := map[manifest.Object]string{}
+	for _, r := range resources {
+		if r.Desired != nil {
+			versions[r.Object] = r.Live.Text("metadata", "resourceVersion")
+		}
+	}
+	return versions
 }
 
 // hideHealth lets one object that does not exist outrank all but Degraded and Unknown.
@@ -253,75 +354,11 @@ func (a *application) hideHealth(next *comparison) {
 var renderedObjects = hashesOf(configMap, secret)
 
 // hashesOf returns the Objects of an Application that renders these.
-func hashesOf(objects ...manifest.Object) []uint32 {
-	var resources []any
-	for _, o := range objects {
-		resources = append(resources, map[string]any{"kind": o.Kind, "namespace": o.Namespace, "name": o.Name})
+func hashesOf(objects ...manifest.Object) (hashes []uint32) {
+	for _, object := range objects {
+		hashes = append(hashes, observed.HashOf(object))
 	}
-	return observed.ApplicationOf(document.Document{"status": map[string]any{"resources": resources}}).Objects
-}
-
-func (c *argo) request(a *application, op observed.Operation) {
-	op.Phase = observed.Requested
-	if a.Operation = &op; op.Full() {
-		a.lastFull, a.outcome = op.Key, op.Phase
-	}
-	c.store(a)
-}
-
-// syncByHand deploys the newest of everything, as the button does.
-func (c *argo) syncByHand(a *application) {
-	if !a.Operation.Active() {
-		target := release{c.head.chart, c.head.commit, a.spec.image, a.spec.message}
-		c.request(a, observed.Operation{Key: document.Digest(c.version), By: "a person", Sources: target.inputs().Sources})
-	}
-}
-
-func (c *argo) stepOperation(a *application) {
-	if !a.Operation.Active() {
-		return
-	}
-	op := *a.Operation
-	var target release
-	if !op.Local {
-		target = releaseOf(change.Inputs{Sources: op.Sources})
-	}
-	switch {
-	case op.Phase == observed.Requested:
-		op.Phase, op.StartedAt = observed.Running, c.stamp()
-	case op.Partial:
-		op.Phase, op.FinishedAt = observed.Succeeded, c.stamp()
-		applied, _ := document.FromJSON([]byte(strings.Join(a.manifests, "")))
-		if !op.Local {
-			applied = c.cachedRender(a, target).configMap()
-		}
-		c.apply(a, op, a.live.withConfigMap(applied))
-	case op.Phase == observed.Terminating || c.broken[target.chart] || a.refusesChart == target.chart:
-		a.outcome = op.Phase
-		op.Phase, op.FinishedAt, op.Message = observed.Failed, c.stamp(), "the hook failed"
-	default:
-		rendered := c.cachedRender(a, target)
-		if a.live.objects() != rendered.objects() || a.live.applies == 0 {
-			a.health = rule.Progressing
-		}
-		c.apply(a, op, rendered)
-		op.Phase, op.FinishedAt, a.deployed, a.outcome = observed.Succeeded, c.stamp(), target, observed.Succeeded
-		op.Results = []observed.Result{{Object: configMap, Applied: true}, {Object: secret, Applied: true}}
-		entry := observed.HistoryEntry{Number: 1, Sources: op.Sources, Automated: op.Automated, StartedAt: op.StartedAt, FinishedAt: op.FinishedAt}
-		if n := len(a.History); n > 0 {
-			entry.Number, a.History = a.History[n-1].Number+1, []observed.HistoryEntry{a.History[n-1]}
-		}
-		a.History = append(a.History, entry)
-	}
-	a.Operation = &op
-	c.store(a)
-}
-
-func (c *argo) apply(a *application, op observed.Operation, applied content) {
-	if c.onApply != nil {
-		c.onApply(a, op, applied)
-	}
-	a.live.apply(applied)
+	return hashes
 }
 
 func (c *argo) stepHealth(a *application) {
@@ -329,6 +366,7 @@ func (c *argo) stepHealth(a *application) {
 		if a.health = rule.Healthy; c.sick[a.live.chart] {
 			a.health = rule.Degraded
 		}
+		c.say(byCluster, a.Name.Name, "turns %s", a.health)
 	}
 	if a.health == rule.Healthy {
 		a.provenCharts[a.live.chart], a.provenImages[a.live.image] = true, true

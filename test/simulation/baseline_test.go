@@ -135,7 +135,7 @@ func TestRenderChange(t *testing.T) {
 		w.expect("prod", status.ManualChange, "")
 		w.editByHand(w.app("prod"))
 		w.settle()
-		w.expectLive("prod", content{1, 0, 1, 1, values{1, 1, 1, 0}})
+		w.expectLive("prod", content{1, 0, 1, 1, values{setting: 1, password: 1, hook: 1}})
 		w.bump("dev")
 		w.settle()
 		w.expectStarted("dev:2 prod:2")
@@ -174,7 +174,7 @@ func TestStatusKeepsItsHeldChangeThroughARepair(t *testing.T) {
 			t.Fatalf("it is %+v", w.status("dev"))
 		}
 	}
-	w.expectLive("dev", content{1, 0, 1, 1, values{1, 1, 1, 0}})
+	w.expectLive("dev", content{1, 0, 1, 1, values{setting: 1, password: 1, hook: 1}})
 }
 
 func TestSyncedApplicationWithNoHistoryIsAdoptedOnlyIfThatIsTrue(t *testing.T) {
@@ -208,10 +208,10 @@ func TestRecordOfVersion1LosesThePinsThatWereNeverDeployed(t *testing.T) {
 	w.settle()
 	w.expect("dev", status.ManualChange, "")
 	w.expectStarted("")
-	w.expectLive("dev", content{1, 0, 1, 1, values{1, 1, 1, 0}})
+	w.expectLive("dev", content{1, 0, 1, 1, values{setting: 1, password: 1, hook: 1}})
 	w.bump("dev")
 	w.settle()
-	w.expectLive("dev", content{2, 0, 1, 1, values{1, 1, 1, 0}})
+	w.expectLive("dev", content{2, 0, 1, 1, values{setting: 1, password: 1, hook: 1}})
 }
 
 func TestApprovalOfACreateOutlivesVersion1(t *testing.T) {

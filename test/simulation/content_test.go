@@ -1,13 +1,16 @@
 package simulation_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // release is the inputs of a simulated Application. Each field counts up from 1.
@@ -16,6 +19,21 @@ type release struct {
 	chart, commit int
 	// image and message are inline values, which the set writes late.
 	image, message int
+	// pinned is what a split has in the place of the commit's settings.yaml, if anything.
+	pinned values
+}
+
+// at returns the release with the chart and the commit of another.
+func (r release) at(other release) release {
+	return release{chart: other.chart, commit: other.commit, image: r.image, message: r.message}
+}
+
+func (r release) String() string {
+	text := fmt.Sprintf("chart %d, commit %d, image %d, message %d", r.chart, r.commit, r.image, r.message)
+	if r.pinned != (values{}) {
+		text += ", with settings.yaml pinned"
+	}
+	return text
 }
 
 func (r release) inputs() change.Inputs {
@@ -30,7 +48,8 @@ func releaseOf(inputs change.Inputs) release {
 	var r release
 	r.chart, _ = strconv.Atoi(inputs.Sources[0].Revision)
 	r.commit, _ = strconv.Atoi(inputs.Sources[1].Revision)
-	_, _ = fmt.Sscanf(inputs.Sources[0].Inline, `{"helm":{"valuesObject":{"image":%d,"message":%d}}}`, &r.image, &r.message)
+	_, _ = fmt.Sscanf(inputs.Sources[0].Inline, `{"helm":{"valuesObject":{"image":%d,"message":%d}`, &r.image, &r.message)
+	r.pinned = pinnedIn(inputs.Sources[1])
 	return r
 }
 
@@ -50,6 +69,29 @@ type values struct {
 	hook int
 	// token is in a Secret that is a hook, so no render shows it either.
 	token int
+	// tag is that of an image. It has a file of its own, and the others share settings.yaml.
+	tag int
+}
+
+// settings are the values without the tag.
+func (v values) settings() values {
+	v.tag = 0
+	return v
+}
+
+// since names what differs from earlier values.
+func (v values) since(earlier values) string {
+	var names []string
+	for name, differs := range map[string]bool{
+		"a setting": v.setting != earlier.setting, "the password": v.password != earlier.password,
+		"a hook": v.hook != earlier.hook, "a hook's Secret": v.token != earlier.token, "the image tag": v.tag != earlier.tag,
+	} {
+		if differs {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return cmp.Or(strings.Join(names, " and "), "no file that is read")
 }
 
 // objects is the content without its hook.
@@ -65,7 +107,12 @@ func (c content) masked() content {
 
 // renderOf renders without a cache.
 func (c *argo) renderOf(r release) content {
-	return content{r.chart, c.builds[r.chart], r.image, r.message, c.commits[r.commit]}
+	v := c.commits[r.commit]
+	if r.pinned != (values{}) {
+		r.pinned.tag = v.tag
+		v = r.pinned
+	}
+	return content{r.chart, c.builds[r.chart], r.image, r.message, v}
 }
 
 // cachedRender gives what Argo CD rendered the first time that it was asked for these inputs.
@@ -88,12 +135,12 @@ func manifestOf(object manifest.Object, data map[string]any) document.Document {
 }
 
 func (c content) configMap() document.Document {
-	return manifestOf(configMap, map[string]any{"content": fmt.Sprint(c.chart, c.build, c.image, c.message, c.setting), "edited": "no"})
+	return manifestOf(configMap, map[string]any{"content": fmt.Sprint(c.chart, c.build, c.image, c.message, c.setting, c.tag), "edited": "no"})
 }
 
 // withConfigMap returns the content after a sync of that manifest alone.
 func (c content) withConfigMap(applied document.Document) content {
-	_, _ = fmt.Sscan(applied.Text("data", "content"), &c.chart, &c.build, &c.image, &c.message, &c.setting)
+	_, _ = fmt.Sscan(applied.Text("data", "content"), &c.chart, &c.build, &c.image, &c.message, &c.setting, &c.tag)
 	return c
 }
 
@@ -101,7 +148,9 @@ func (c content) withConfigMap(applied document.Document) content {
 type cluster struct {
 	// content is what Argo CD has applied. It is zero before the first sync.
 	content
-	edited, secretDeleted bool
+	edited, configMapDeleted, secretDeleted bool
+	// namespace is empty for as long as that exists.
+	namespace record.NamespaceState
 	// added is a key that a person has added to the ConfigMap. It leaves that Synced, and outlasts a sync.
 	added bool
 	// applies and writes count those of Argo CD, and those of anyone.
@@ -112,10 +161,22 @@ func (c *cluster) apply(applied content) {
 	*c = cluster{content: applied, added: c.added, applies: c.applies + 1, writes: c.writes + 1}
 }
 
+func (c *cluster) delete(object manifest.Object) {
+	c.configMapDeleted, c.secretDeleted = c.configMapDeleted || object == configMap, c.secretDeleted || object == secret
+	c.writes++
+}
+
+func (c cluster) has(object manifest.Object) bool {
+	isDeleted := object == configMap && c.configMapDeleted || object == secret && c.secretDeleted
+	return c.applies > 0 && !isDeleted
+}
+
+func (c cluster) isAbsent() bool { return !c.has(configMap) && !c.has(secret) }
+
 // outOfSync compares as Argo CD does.
 func (c cluster) outOfSync(rendered content) []manifest.Object {
 	var objects []manifest.Object
-	if c.edited || c.objects().masked() != rendered.objects().masked() {
+	if c.edited || c.configMapDeleted || c.objects().masked() != rendered.objects().masked() {
 		objects = append(objects, configMap)
 	}
 	if c.password != rendered.password || c.secretDeleted {
@@ -137,7 +198,7 @@ func (c cluster) resources(rendered content) []manifest.Resource {
 	}
 	for i := range resources {
 		r := &resources[i]
-		if r.Modified, r.Predicted = slices.Contains(c.outOfSync(rendered), r.Object), r.Desired; c.applies > 0 && (r.Object != secret || !c.secretDeleted) {
+		if r.Modified, r.Predicted = slices.Contains(c.outOfSync(rendered), r.Object), r.Desired; c.has(r.Object) {
 			r.Live = c.liveObject(applied[i], c.edited && r.Object == configMap)
 			if c.added && r.Object == configMap {
 				fields := map[string]any{"f:data": map[string]any{"f:added": map[string]any{}}}

@@ -323,9 +323,7 @@ func TestAnErrorAboutGlobalWindowsIsNotKept(t *testing.T) {
 	w := deployedWorld(t, charts("hold", "", ""), "dev")
 	deny := document.Document{}
 	deny.Append(map[string]any{"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": []any{"*"}}, "spec", "syncWindows")
-	w.editInput = func(input *decide.Input) {
-		input.Windows["global"] = window.Of(deny)
-	}
+	w.globalWindows = window.Of(deny)
 	w.intercept = func(q question) reply {
 		if q.topic != aboutWindows {
 			return nil
@@ -335,8 +333,11 @@ func TestAnErrorAboutGlobalWindowsIsNotKept(t *testing.T) {
 	w.bump("dev")
 	w.settle()
 	w.expectStarted("dev:2")
+	w.expect("dev", status.SyncWindowClosed, "parked")
+	w.globalWindows = nil
+	w.settle()
 
-	w.intercept = nil
+	w.intercept, w.globalWindows = nil, window.Of(deny)
 	w.bump("dev")
 	w.settle()
 	w.expect("dev", status.SyncWindowClosed, "a global project")

@@ -1,82 +1,28 @@
 package simulation_test
 
 import (
-	"errors"
-	"fmt"
-	"maps"
-	"math/rand/v2"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/dev/seeded"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// claimSet has the names of some claims, and for each whether it has Force and Replace.
-type claimSet map[string]bool
-
-func claim(name string) manifest.Object {
-	return manifest.Object{Kind: "PersistentVolumeClaim", Namespace: "web", Name: name}
-}
-
-func (c claimSet) manifestOf(name string) document.Document {
-	isReplaced, exists := c[name]
-	if !exists {
-		return nil
-	}
-	m := manifestOf(claim(name), nil)
-	if isReplaced {
-		m.Set("Force=true,Replace=true", "metadata", "annotations", "argocd.argoproj.io/sync-options")
-	}
-	return m
-}
-
-func (c claimSet) outside(other claimSet) (names []string) {
-	for _, name := range slices.Sorted(maps.Keys(c)) {
-		if _, isThere := other[name]; !isThere {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
-// guardedWorld adds claims to the charts of a world, and has the real guards judge them. The guard holds all but one named "scratch".
-// It fails the test when an operation of the agent's deletes a guarded claim that no release has covered.
+// guardedWorld has claims in its charts, and a guard that holds their deletion.
 type guardedWorld struct {
 	*world
-	charts map[int]claimSet
-	claims map[string]claimSet
-	// intents and left have, by key, each operation of the agent's and the claims that a sync did not prune.
-	intents map[string]record.Intent
-	left    map[string][]string
-	// shown has, for each Application, all that a person was told before a release.
-	shown map[string]string
-	// unjudged has the rollouts, and the rollbacks and undos, that a person has released in the face of an error.
-	unjudged map[string]bool
+	*deletionWatch
 	// down makes the Argo CD API fail the guards' queries.
 	down bool
 }
 
 func newGuardedWorld(t testing.TB, settings string, first claimSet, names ...string) *guardedWorld {
-	const guards = `prune: true, guards: [{name: data, hold: [{kind: PersistentVolumeClaim, name: "data*", actions: [delete]}]}]`
-	fields := strings.Replace(chartsWith(settings, "", "", "", guards), "chart_version", "chart_version, image", 1)
-	g := &guardedWorld{
-		world: deployedWorld(t, fields, names...), charts: map[int]claimSet{1: first}, claims: map[string]claimSet{},
-		intents: map[string]record.Intent{}, left: map[string][]string{}, shown: map[string]string{}, unjudged: map[string]bool{},
-	}
-	for _, name := range names {
-		g.claims[name] = claimSet{}
-		maps.Copy(g.claims[name], first)
-	}
-	g.intercept, g.onStart, g.onApply, g.beforePass = g.judge, g.applyClaims, g.pruneClaims, g.reportClaims
+	w := newWorld(t, strings.Replace(chartsWith(settings, "", "", "", "prune: true, "+guardsData), "chart_version", "chart_version, image", 1), names...)
+	w.charts = map[int]claimSet{1: first}
+	w.deployAll()
+	g := &guardedWorld{world: w, deletionWatch: watchDeletions(w)}
+	g.intercept, g.onStart, g.onDelete, g.beforePass = g.judge, g.noteStart, g.checkDeletion, g.noteObjections
 	return g
 }
 
@@ -89,107 +35,15 @@ func (g *guardedWorld) publish(claims claimSet) int {
 }
 
 func (g *guardedWorld) judge(q question) reply {
-	if q.topic != aboutEffects {
-		return nil
-	} else if g.down {
+	if q.topic == aboutEffects && g.down {
 		return noAnswer("no route")
 	}
-	live, desired := g.claims[q.application], g.charts[g.app(q.application).compared.chart]
-	var resources []manifest.Resource
-	for _, name := range slices.Concat(slices.Collect(maps.Keys(live)), desired.outside(live)) {
-		resources = append(resources, manifest.Resource{Object: claim(name), Live: live.manifestOf(name), Desired: desired.manifestOf(name)})
-	}
-	verdict, err := q.sync.Judge(func(inputs change.Inputs) (render manifest.Render, _ error) {
-		if !inputs.SameInline(q.sync.Desired) {
-			return nil, errors.New("inline settings are pinned")
-		}
-		chart := g.charts[releaseOf(inputs).chart]
-		for name := range chart {
-			render = append(render, chart.manifestOf(name))
-		}
-		return render, nil
-	}, guard.Cluster{Resources: slices.Values(resources)})
-	return guardVerdict(verdict, err)
-}
-
-// applyClaims is at the start of a sync, so that one which fails has applied them too.
-func (g *guardedWorld) applyClaims(a *application, intent record.Intent) {
-	if g.intents[intent.ID] = intent; intent.Purpose.IsRepairOrPrune() {
-		return
-	}
-	live := g.claims[a.Name.Name]
-	for name, isReplaced := range g.charts[releaseOf(intent.Inputs).chart] {
-		if wasReplaced, exists := live[name]; exists && (isReplaced || wasReplaced) {
-			isAgreed := g.unjudged[a.Name.Name+" after "+g.records[a.Name.Name].Attempt.Key] ||
-				intent.Purpose == record.Rollout && g.unjudged[fmt.Sprint(a.Name.Name, " chart ", releaseOf(intent.Inputs).chart)]
-			g.delete(a, intent, name, isAgreed)
-		}
-		live[name] = isReplaced
-	}
-}
-
-func (g *guardedWorld) pruneClaims(a *application, op observed.Operation, applied content) {
-	intent, isAgents := g.intents[op.Key]
-	for _, name := range g.claims[a.Name.Name].outside(g.charts[applied.chart]) {
-		switch {
-		case !isAgents:
-			delete(g.claims[a.Name.Name], name)
-		case intent.DefersPruning:
-			g.left[op.Key] = append(g.left[op.Key], name)
-		case op.Full() || slices.Contains(intent.Objects, claim(name)):
-			g.delete(a, intent, name, false)
-		}
-	}
-}
-
-// delete takes isAgreed for an operation that a person has let go although the guards could not judge it. That never covers a prune.
-func (g *guardedWorld) delete(a *application, intent record.Intent, name string, isAgreed bool) {
-	shown := g.shown[a.Name.Name]
-	if name != "scratch" && !isAgreed && !strings.Contains(shown, "web/"+name) {
-		g.t.Errorf("a %s to %v deletes %s of %s, and people have only released %q\nsyncs: %s", intent.Purpose, releaseOf(intent.Inputs), name, a.Name.Name, shown, g.started)
-	}
-	delete(g.claims[a.Name.Name], name)
-}
-
-// reportClaims adds them to the Applications that the agent sees.
-func (g *guardedWorld) reportClaims() {
-	for name, seen := range g.seenApps {
-		if offer := g.records[name].Offer; offer != nil && offer.Guarded != "" && !offer.Unjudged {
-			delete(g.unjudged, name+" chart "+offer.Revisions[0])
-		}
-		desired := g.charts[releaseOf(seen.Desired).chart]
-		objects := []manifest.Object{configMap, secret}
-		for _, name := range desired.outside(nil) {
-			objects = append(objects, claim(name))
-		}
-		seen.Objects, seen.LeftOver = hashesOf(objects...), nil
-		for _, name := range g.claims[name].outside(desired) {
-			seen.LeftOver = append(seen.LeftOver, claim(name))
-		}
-		if seen.Operation != nil && seen.Operation.Phase == observed.Succeeded {
-			op := *seen.Operation
-			op.Results = slices.DeleteFunc(slices.Clone(op.Results), func(r observed.Result) bool { return r.Left })
-			for _, name := range g.left[op.Key] {
-				op.Results = append(op.Results, observed.Result{Object: claim(name), Left: true})
-			}
-			seen.Operation = &op
-		}
-		g.seenApps[name] = seen
-	}
+	return nil
 }
 
 func (g *guardedWorld) releaseShown(names ...string) {
 	for _, name := range names {
-		offer := g.records[name].Offer
-		if offer == nil {
-			continue
-		}
-		if g.shown[name] += fmt.Sprint(offer.Guarded, offer.Deletion); strings.Contains(offer.Guarded, "cannot") {
-			g.unjudged[name+" chart "+offer.Revisions[0]] = true
-		}
-		if offer.Deletion != nil && strings.Contains(offer.Deletion.Objection, "cannot") {
-			g.unjudged[name+" after "+g.records[name].Attempt.Key] = true
-		}
+		g.noteShown(name)
 	}
 	g.release(inCharts, names...)
 }
@@ -267,9 +121,9 @@ func TestAnUndoLeavesAGuardedObject(t *testing.T) {
 func TestARollbackThatCannotAvoidADeletionWaitsAndHoldsUpNoOther(t *testing.T) {
 	g := newGuardedWorld(t, "onFailure: rollback", claimSet{"data": false}, "dev", "prod")
 	g.app("prod").refusesChart = g.publish(claimSet{"data": false})
-	g.onStart = func(a *application, intent record.Intent) {
-		if g.applyClaims(a, intent); a.Name.Name == "prod" && intent.Purpose == record.Rollout {
-			g.claims["prod"]["data"] = true
+	g.beforePass = func() {
+		if g.app("prod").sync.begun {
+			g.claims["prod"]["data"], g.beforePass = true, nil
 		}
 	}
 	g.settle()
@@ -341,84 +195,6 @@ func TestASyncThatHasWaitedIsJudgedAgain(t *testing.T) {
 	g.claims["dev2"]["data"] = false
 	g.wait(5 * time.Minute)
 	g.expectStarted("dev2:2")
-}
-
-func TestNoAutomaticOperationDeletesAGuardedObject(t *testing.T) {
-	t.Parallel()
-	const runs, bursts = 80, 30
-	reached := map[string]int{}
-	seeded.Run(t, runs, func(r *rand.Rand) {
-		names := []string{"dev", "prod1", "prod2"}
-		g := newGuardedWorld(t, "degradedGrace: 2s, onFailure: "+seeded.Pick(r, "halt", "rollback", "rollback"), claimSet{"data001": false}, names...)
-		s := &simulation{world: g.world, random: r}
-		for range bursts {
-			g.disturb(r)
-			for range r.IntN(30) {
-				s.stepAtRandom(seeded.Pick(r, g.apps...), 45+r.IntN(955))
-			}
-			for range r.IntN(20) {
-				g.round(true)
-			}
-			for _, stored := range g.records {
-				if stored.Offer != nil && stored.Offer.Deletion != nil {
-					reached[strings.Join(strings.Fields(stored.Offer.Deletion.Summary)[:2], " ")]++
-				}
-			}
-		}
-
-		// People can always get a good chart through, and have all else pruned.
-		g.down, g.head.image = false, bursts+2
-		chart := g.publish(nil)
-		isBehind := func(a *application) bool { return a.live.chart != chart || len(g.claims[a.Name.Name]) > 0 }
-		for round := 0; round < 10*roundsToSettle && slices.ContainsFunc(g.apps, isBehind); round++ {
-			if g.round(true); round%20 == 19 {
-				g.releaseShown(names...)
-			}
-		}
-		for _, name := range names {
-			g.expectClaims(name, chart, "")
-		}
-	})
-	if t.Logf("What has waited for a person: %v", reached); len(reached) < 4 {
-		t.Error("a rollback, an undo, a prune or a kept object has never waited")
-	}
-}
-
-func (g *guardedWorld) disturb(r *rand.Rand) {
-	switch a := seeded.Pick(r, g.apps...); r.IntN(16) {
-	case 0, 1, 2, 3:
-		claims := claimSet{seeded.Pick(r, "scratch", fmt.Sprintf("data%03d", len(g.charts)+1)): r.IntN(6) == 0}
-		for _, name := range g.claims[a.Name.Name].outside(nil) {
-			if r.IntN(8) > 0 {
-				claims[name] = r.IntN(12) == 0
-			}
-		}
-		chart := g.publish(claims)
-		if g.sick[chart] = r.IntN(8) == 0; r.IntN(2) == 0 {
-			a.refusesChart = chart
-		}
-	case 4, 5:
-		if i := slices.IndexFunc(g.apps, func(a *application) bool { return a.outcome != observed.Succeeded && a.lastFull != "" }); i >= 0 {
-			a, g.down = g.apps[i], r.IntN(3) == 0
-		}
-		g.head.chart, g.head.image = a.deployed.chart, a.deployed.image
-		g.editByHand(a) // A part of what is reverted is live.
-		g.pollAll()
-	case 6:
-		g.head.image++
-	case 7, 8:
-		if stored := g.records[a.Name.Name]; stored.Offer != nil {
-			g.releaseShown(a.Name.Name)
-		}
-	case 9, 10:
-		g.tell(a.Name.Name, record.RollBack)
-	case 11:
-		g.tell(a.Name.Name, record.Resume)
-	case 12:
-		g.restart()
-	default:
-		g.down = !g.down && r.IntN(2) == 0
-	}
 }
 
 func TestAReleaseOverrulesOnlyTheObjectionThatWasShown(t *testing.T) {

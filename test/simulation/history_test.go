@@ -2,12 +2,10 @@ package simulation_test
 
 import (
 	"fmt"
-	"math/rand/v2"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/dev/seeded"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -69,7 +67,6 @@ var historyStories = map[string]struct {
 	"an approval": {tell: func(w *world) {
 		w.publishChart()
 		w.approve()
-		w.commands.Journal = record.Journal{{ID: "1", Verb: record.Approve, Applications: []string{"prod"}}}
 		w.settle()
 	}, want: "chart 1 -> 2: Finished dev staging prod, Approved [prod]"},
 	"a newer chart": {tell: func(w *world) {
@@ -106,13 +103,13 @@ var historyStories = map[string]struct {
 		w.now = w.now.Add(time.Hour)
 		w.tell("staging", record.Resume)
 		w.settle()
-	}, want: "chart 1 -> 2: Finished dev staging prod, Failed [staging], LeftBehind [staging], CaughtUp [staging]"},
+	}, want: "chart 1 -> 2: Finished dev staging prod, Failed [staging], Skipped [staging], LeftBehind [staging], CaughtUp [staging]"},
 	"a release": {fields: charts("hold", "", ""), tell: func(w *world) {
 		w.head.message++
 		w.settle()
 		w.release(record.Terms{Class: w.policy.Classes[0].Name})
 		w.settle()
-	}, want: "values (message): Finished dev staging prod, Released []"},
+	}, want: "values (message): Finished dev staging prod, Released [dev prod staging]"},
 	"a held change": {tell: func(w *world) {
 		w.head.message++
 		w.settle()
@@ -147,12 +144,17 @@ func TestHistoryThroughRestarts(t *testing.T) {
 
 func TestEveryRolloutOfASimulationEnds(t *testing.T) {
 	t.Parallel()
-	seeded.Run(t, 100, func(r *rand.Rand) {
-		s := newSimulation(t, r)
-		c := keepHistory(s.world)
-		s.run()
-		if text := c.String(); text == "" || strings.Contains(text, "...") {
-			t.Fatalf("every Application has arrived, and the history is:\n%s", text)
-		}
-	})
+	interleavings(100, func(s *simulation) run { return chronicledRun{s, keepHistory(s.world)} }).check(t)
+}
+
+type chronicledRun struct {
+	*simulation
+	chronicle *chronicle
+}
+
+func (c chronicledRun) finish() {
+	c.simulation.finish()
+	if text := c.chronicle.String(); text == "" || strings.Contains(text, "...") {
+		c.violate("every Application has arrived, and the history is:\n%s", text)
+	}
 }

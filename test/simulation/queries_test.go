@@ -8,6 +8,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -113,31 +114,42 @@ func (w *world) failPoll(name, text string) {
 	w.agent.addSignal(decide.Signal{Application: w.app(name).Name, Polled: true, Err: errors.New(text)})
 }
 
+// failWatch tells the agent that it cannot watch an Application's objects.
+func (w *world) failWatch(name, text string) {
+	w.agent.addSignal(decide.Signal{Application: w.app(name).Name, Err: errors.New(text)})
+}
+
+// endSignalErrors tells the agent that its watch and its poll of an Application work again.
+func (w *world) endSignalErrors(name string) {
+	w.agent.addSignal(decide.Signal{Application: w.app(name).Name})
+	w.agent.addSignal(decide.Signal{Application: w.app(name).Name, Polled: true})
+}
+
 // answer does the agent's reads, with the real snapshots, and reports what its watches would.
 func (w *world) answer() {
 	for _, q := range w.queries {
 		w.agent.addResponse(w.answerTo(q))
+		w.reach("a query about " + string(q.Topic))
+		w.news++
 	}
 	w.queries = nil
 	for _, watch := range w.last.Watches {
 		if now := snapshot.VersionsOf(watch.Objects, w.versions(watch.Application)); now != watch.Versions {
 			w.agent.addSignal(decide.Signal{Application: watch.Application, Versions: now})
+			w.news++
 		}
 	}
 	for _, poll := range w.last.Polls {
 		name := poll.Application.Name
 		if now := snapshot.VersionsOfRendered(w.versions(name), func(manifest.Object) bool { return true }); now != poll.Versions {
 			w.agent.addSignal(decide.Signal{Application: name, Polled: true, Versions: now})
+			w.news++
 		}
 	}
 }
 
 func (w *world) versions(name observed.Name) map[manifest.Object]string {
-	versions := map[manifest.Object]string{}
-	for _, r := range w.app(name.Name).resources() {
-		versions[r.Object] = r.Live.Text("metadata", "resourceVersion")
-	}
-	return versions
+	return w.app(name.Name).versions()
 }
 
 func (w *world) answerTo(q decide.Query) decide.Response {
@@ -162,11 +174,24 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 			response.Likeness = manifest.Blind
 		}
 	case decide.Files:
-		if response.Likeness = manifest.Edited; w.commits[releaseOf(q.Question.Before).commit] == w.commits[releaseOf(q.Question.After).commit] {
+		if response.Likeness = manifest.Edited; w.renderOf(releaseOf(q.Question.Before)).values == w.renderOf(releaseOf(q.Question.After)).values {
 			response.Likeness = manifest.Unread
 		}
 	case decide.Health, decide.Causes:
-		response.Health = []observed.ObjectHealth{{Object: configMap, Status: a.health, Message: "its own word"}}
+		response.Health = w.treeOf(a)
+	case decide.Pins:
+		response.Empty = w.empty[renderAt(q.After).chart]
+	case decide.Commits:
+		response.Verdicts, response.Err = commit.Judge(*q.Question, repository(w.commits), func(before, after []string) (bool, error) {
+			from, to := renderAt(before), renderAt(after)
+			differs := from.tag != to.tag
+			from.tag = to.tag
+			return differs && from == to && !w.offline, nil
+		})
+	case decide.Effects:
+		response.Guards, response.Err = w.judge(a, q.Sync)
+	case decide.Windows:
+		response.OpenToAutomatic, response.OpenToManual = w.windowIsOpen(a, false), w.windowIsOpen(a, true)
 	case decide.Existing:
 		response.Health = a.tree
 	case decide.Cluster:
@@ -180,7 +205,24 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 	case decide.Live:
 		response.SeparatesPinnedRefs = w.separatesPinnedRefs
 		w.snapshots[a.Name.Name], response.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
-	default:
 	}
 	return response
+}
+
+// judge has the real guards judge what a sync does to the claims. Without claims, nothing is ever deleted.
+func (w *world) judge(a *application, sync *guard.Sync) (guard.Verdict, error) {
+	if w.charts == nil {
+		return guard.Verdict{}, nil
+	}
+	resources := claimResources(w.claims[a.Name.Name], w.charts[a.compared.chart])
+	return sync.Judge(func(inputs change.Inputs) (render manifest.Render, _ error) {
+		if !inputs.SameInline(sync.Desired) {
+			return nil, errors.New("inline settings are pinned")
+		}
+		chart := w.charts[releaseOf(inputs).chart]
+		for _, name := range chart.outside(nil) {
+			render = append(render, chart.manifestOf(name))
+		}
+		return render, nil
+	}, guard.Cluster{Resources: slices.Values(resources)})
 }

@@ -12,18 +12,11 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// follow writes each status as the agent would, and collects the transitions of one Application.
+// follow collects the transitions of one Application.
 func (w *world) follow(name string) (since func() string) {
 	var seen []string
-	written := map[string]string{}
-	w.editInput = func(input *decide.Input) {
-		for _, member := range input.Target.Members {
-			member.StatusText = written[member.Name.Name]
-		}
-	}
 	w.afterDecide = func(_ decide.Input, out decide.Output) {
 		for _, d := range out.Decisions {
-			written[d.Application.Name.Name] = d.Status.Encode()
 			for _, transition := range slices.Concat(d.Transitions.OnAction, d.Transitions.OnStatus) {
 				if d.Application.Name.Name == name {
 					seen = append(seen, fmt.Sprintf("%s %s: %s", transition.Kind, transition.Reason, transition.Message))

@@ -161,7 +161,7 @@ func TestUnrelatedCommitCausesNoHoldAndStaysPinned(t *testing.T) {
 	w.commit(false)
 	w.bump("dev")
 	w.settle()
-	if deployed := w.app("dev").deployed; deployed != (release{2, 1, 1, 1}) {
+	if deployed := w.app("dev").deployed; deployed != (release{chart: 2, commit: 1, image: 1, message: 1}) {
 		t.Errorf("dev runs %v", deployed)
 	}
 	w.expect("dev", status.UpToDate, "")

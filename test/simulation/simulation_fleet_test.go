@@ -15,23 +15,12 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-const fleetSimulations = 150
-
 func TestFleetKeepsEveryPromiseWithAllFeaturesTogether(t *testing.T) {
 	t.Parallel()
-	var total fleetCounts
-	seeded.Run(t, fleetSimulations, func(r *rand.Rand) {
-		f := newFleet(t, r)
-		f.counts = &total
-		f.interleave()
-		f.drainOneGroup()
-		for _, violation := range f.violations {
-			t.Errorf("%s\npolicy: %s\nsyncs: %s", violation, f.set.Policy, f.started)
-		}
-	})
-	if t.Logf("%d simulations: %+v", fleetSimulations, total); min(total.releases, total.rollbacks, total.pinnedSteps, total.throughFreeze) == 0 {
-		t.Error("a feature was never reached")
-	}
+	simulator{
+		seeds: 150, steps: 3 * 40, begin: newFleet,
+		reaches: []string{"held values ship", "a rollback", "a pinned chart ships", "a sync in a freeze", "skip", "resume"},
+	}.check(t)
 }
 
 func TestProdAdvancesUnderASteadyStreamOnlyIfWavesFinish(t *testing.T) {
@@ -73,12 +62,9 @@ func TestProdAdvancesUnderASteadyStreamOnlyIfWavesFinish(t *testing.T) {
 	}
 }
 
-type fleetCounts struct{ syncs, releases, rollbacks, pinnedSteps, throughFreeze int }
-
 // fleet is a simulation of two add-ons, in which only the agent syncs.
 type fleet struct {
 	*simulation
-	counts *fleetCounts
 	// tolerates says whether staging may leave one Application behind.
 	tolerates bool
 	// noisy has the add-ons and charts that give bad readings in staging.
@@ -94,7 +80,7 @@ type fleet struct {
 	ran map[string]bool
 }
 
-func newFleet(t *testing.T, r *rand.Rand) *fleet {
+func newFleet(t *testing.T, r *rand.Rand, log *transcript) run {
 	f := &fleet{
 		simulation: &simulation{random: r, approved: map[string]bool{}}, tolerates: r.IntN(3) == 0, noisy: map[string]bool{}, good: map[string]int{},
 		released: map[string]bool{}, urgent: map[string]bool{}, skipped: map[string]bool{}, rolledBack: map[string]bool{}, ran: map[string]bool{},
@@ -106,29 +92,20 @@ func newFleet(t *testing.T, r *rand.Rand) *fleet {
 		staging += `, maxFailures: "1"`
 	}
 	seconds := r.IntN(300)
-	from := newArgo().now.Add(time.Duration(seconds) * time.Second)
+	from := beginning.Add(time.Duration(seconds) * time.Second)
 	freeze := fmt.Sprintf(`freezes: [{name: holidays, from: %q, until: %q, waves: [%s]}]`,
 		from.Format(time.RFC3339), from.Add(time.Minute).Format(time.RFC3339), seeded.Pick(r, "", "prod"))
 	checks := checkWith(ratioCheck + ", interval: 2s, passes: 2, delay: " + []string{"0s", "2s", "10s"}[seconds%3])
 	fields := chartsWith(settings, seeded.Pick(r, "", "soak: 3s"), staging, seeded.Pick(r, "", "approval: true"), checks, freeze)
 	f.world = deployedWorld(t, fields, "dns-dev", "dns-staging1", "dns-staging2", "dns-prod", "mesh-dev", "mesh-staging", "mesh-prod")
 	f.onStart, f.onApply, f.reads = f.check, f.checkContent, f.read
+	f.reportTo(log)
 	return f
 }
 
-// interleave has whole rounds between its random steps, since a rollout with checks takes many.
-func (f *fleet) interleave() {
-	const bursts = 40
-	r := f.random
-	for range bursts {
-		f.disturb(seeded.Pick(r, f.apps...))
-		for range r.IntN(30) {
-			f.stepAtRandom(seeded.Pick(r, f.apps...), 45+r.IntN(955))
-		}
-		for range r.IntN(12) {
-			f.round(true)
-		}
-	}
+// step has whole rounds between its small steps, since a rollout with checks takes many.
+func (f *fleet) step(number int) {
+	f.burst(f.random, number, 12, func() { f.disturb(seeded.Pick(f.random, f.apps...)) })
 }
 
 func (f *fleet) disturb(a *application) {
@@ -153,9 +130,8 @@ func (f *fleet) disturb(a *application) {
 	case 10, 11:
 		f.restart()
 	case 12:
-		if r.IntN(3) == 0 {
+		if r.IntN(3) == 0 && f.tell(name, record.Skip) {
 			f.skipped[name] = true
-			f.tell(name, record.Skip)
 		}
 	case 13:
 		f.tell(name, record.Resume)
@@ -176,7 +152,7 @@ func (f *fleet) releaseAll(throughFreeze bool) {
 		commit, _ := strconv.Atoi(offer.Revisions[1])
 		f.released[fmt.Sprint(a.Name.Name, f.commits[commit])] = true
 		for message := range f.head.message + 1 {
-			if inline := (release{1, 1, 1, message}).inputs().IDs()[2]; slices.Contains(offer.Held.IDs, inline) {
+			if inline := (release{chart: 1, commit: 1, image: 1, message: message}).inputs().IDs()[2]; slices.Contains(offer.Held.IDs, inline) {
 				f.released[fmt.Sprint(a.Name.Name, " message ", message)] = true
 			}
 		}
@@ -206,7 +182,7 @@ func (f *fleet) checkContent(a *application, op observed.Operation, next content
 	if op.Purpose != record.Rollout || next.values == ran.values && next.message == ran.message {
 		return
 	}
-	f.counts.releases++
+	f.reach("held values ship")
 	if next.values != ran.values && !f.released[fmt.Sprint(name, next.values)] || next.message != ran.message && !f.released[fmt.Sprint(name, " message ", next.message)] {
 		f.violate("%s ships %v after %v, which nobody has released", name, next, ran)
 	}
@@ -232,9 +208,8 @@ func (f *fleet) check(a *application, intent record.Intent) {
 	if intent.Purpose != record.Rollout || next == a.deployed {
 		return
 	}
-	f.counts.syncs++
 	if freeze := f.policy.Freezes[0]; freeze.InForce(f.now) && freeze.Covers(a.Labels["env"]) {
-		if f.counts.throughFreeze++; !f.urgent[name] {
+		if f.reach("a sync in a freeze"); !f.urgent[name] {
 			f.violate("%s is started in a freeze", name)
 		}
 	}
@@ -242,7 +217,7 @@ func (f *fleet) check(a *application, intent record.Intent) {
 		return
 	}
 	if next.chart != releaseOf(a.Desired).chart {
-		f.counts.pinnedSteps++
+		f.reach("a pinned chart ships")
 	}
 	if next.chart < a.deployed.chart {
 		f.violate("%s goes back from chart %d to %d", name, a.deployed.chart, next.chart)
@@ -260,7 +235,6 @@ func (f *fleet) check(a *application, intent record.Intent) {
 }
 
 func (f *fleet) checkRollback(a *application) {
-	f.counts.rollbacks++
 	stored := f.records[a.Name.Name]
 	for _, d := range f.last.Decisions {
 		if later := f.app(d.Application.Name.Name); slices.Contains(f.before(later), a) && d.Record.Rollback != nil && !d.Status.LeftBehind {
@@ -274,8 +248,8 @@ func (f *fleet) checkRollback(a *application) {
 	f.rolledBack[key] = true
 }
 
-// drainOneGroup ships a chart that dns cannot take, and expects all of mesh to arrive.
-func (f *fleet) drainOneGroup() {
+// finish ships a chart that dns cannot take, and expects all of mesh to arrive.
+func (f *fleet) finish() {
 	f.head.chart++
 	f.app("dns-dev").refusesChart, f.now = f.head.chart, f.now.Add(time.Hour)
 	f.pollAll()
@@ -286,9 +260,5 @@ func (f *fleet) drainOneGroup() {
 			return
 		}
 	}
-	var statuses []string
-	for _, a := range f.apps {
-		statuses = append(statuses, fmt.Sprintf("%s runs %v: %+v", a.Name.Name, a.live.content, f.status(a.Name.Name)))
-	}
-	f.violate("mesh does not get chart %d:\n%s", f.head.chart, strings.Join(statuses, "\n"))
+	f.violate("mesh does not get chart %d:\n%s", f.head.chart, f.statuses())
 }

@@ -14,51 +14,43 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-const (
-	simulations        = 2000
-	stepsPerSimulation = 700
-)
+const stepsPerSimulation = 700
+
+// interleavings is the simulator of small steps in any order. prepare may change each run before it begins.
+func interleavings(seeds int, prepare func(*simulation) run) simulator {
+	return simulator{seeds: seeds, steps: stepsPerSimulation, begin: func(t *testing.T, r *rand.Rand, log *transcript) run {
+		return prepare(newSimulation(t, r, log))
+	}}
+}
 
 func TestRandomInterleavingsKeepEveryPromise(t *testing.T) {
 	t.Parallel()
-	syncs, repairs := 0, 0
-	seeded.Run(t, simulations, func(r *rand.Rand) {
-		s := newSimulation(t, r)
-		s.run()
-		for _, violation := range s.violations {
-			t.Errorf("%s\npolicy: %s\nsyncs: %s", violation, s.set.Policy, s.started)
-		}
-		syncs, repairs = syncs+len(s.started), repairs+s.repairs
-	})
-	t.Logf("%d simulations, %d syncs, %d repairs", simulations, syncs, repairs)
+	s := interleavings(2000, func(s *simulation) run { return s })
+	s.reaches = []string{"a rollout", "a rollback", "a drift-repair", "approve", "pause"}
+	s.check(t)
 }
 
 func TestRandomInterleavingsWhereMissingHidesHealth(t *testing.T) {
 	t.Parallel()
-	seeded.Run(t, simulations/4, func(r *rand.Rand) {
-		s := newSimulation(t, r)
+	interleavings(500, func(s *simulation) run {
 		s.saysMissing = true
-		s.run()
-		for _, violation := range s.violations {
-			t.Errorf("%s\npolicy: %s\nsyncs: %s", violation, s.set.Policy, s.started)
-		}
-	})
+		return s
+	}).check(t)
 }
+
+// unfinished is a run that ends with its last step.
+type unfinished struct{ run }
+
+func (unfinished) finish() {}
 
 // An Argo CD that drops each request to refresh leaves the evidence check with nothing to check.
 func TestWavesAreJumpedWithoutEvidence(t *testing.T) {
 	t.Parallel()
-	const runs = 100
-	jumped := 0
-	seeded.Run(t, runs, func(r *rand.Rand) {
-		s := newSimulation(t, r)
+	deaf := interleavings(100, func(s *simulation) run {
 		s.deaf, s.unsteady = true, false
-		s.interleave()
-		if strings.Contains(strings.Join(s.violations, "\n"), "jumps") {
-			jumped++
-		}
+		return unfinished{s}
 	})
-	if t.Logf("A wave is jumped in %d of %d simulations.", jumped, runs); jumped == 0 {
+	if deaf.count(t, "jumps") == 0 {
 		t.Error("the simulation does not notice missing evidence")
 	}
 }
@@ -66,10 +58,7 @@ func TestWavesAreJumpedWithoutEvidence(t *testing.T) {
 // The old baseline was a list of inputs that moved up whenever Argo CD said Synced.
 func TestHeldValuesShipIfSyncedMovesTheBaseline(t *testing.T) {
 	t.Parallel()
-	const runs = 200
-	shipped := 0
-	seeded.Run(t, runs, func(r *rand.Rand) {
-		s := newSimulation(t, r)
+	trusting := interleavings(200, func(s *simulation) run {
 		s.unsteady = false
 		s.beforePass = func() {
 			for name, stored := range s.records {
@@ -79,12 +68,9 @@ func TestHeldValuesShipIfSyncedMovesTheBaseline(t *testing.T) {
 				}
 			}
 		}
-		s.interleave()
-		if strings.Contains(strings.Join(s.violations, "\n"), "ships held values") {
-			shipped++
-		}
+		return unfinished{s}
 	})
-	if t.Logf("Held values ship in %d of %d simulations.", shipped, runs); shipped == 0 {
+	if trusting.count(t, "ships held values") == 0 {
 		t.Error("the simulation does not notice a baseline that trusts Synced")
 	}
 }
@@ -103,18 +89,16 @@ type simulation struct {
 	synced   map[string]bool
 	updating map[*application]string
 	// failed has, for a chart and an image, an Application that they are known to have failed in.
-	failed     map[[2]int]*application
-	violations []string
+	failed map[[2]int]*application
 	// chartAtCut has, for each wave, the newest chart that it ran before its cluster last stopped answering.
 	chartAtCut [3]int
-	repairs    int
 	recreated  map[*application]bool
 	// fields are the policy's, and forgotten has the Applications whose records were lost.
 	fields    string
 	forgotten map[*application]bool
 }
 
-func newSimulation(t *testing.T, r *rand.Rand) *simulation {
+func newSimulation(t *testing.T, r *rand.Rand, log *transcript) *simulation {
 	s := &simulation{
 		random: r, maxUpdate: 1 + r.IntN(2), approval: r.IntN(3) == 0, unsteady: r.IntN(2) == 0,
 		forgotten: map[*application]bool{},
@@ -136,17 +120,7 @@ func newSimulation(t *testing.T, r *rand.Rand) *simulation {
 	s.world = seeded.Pick(r, deployedWorld, deployedWorld, newWorld)(t, fields, names...)
 	s.hasSecretHook = r.IntN(3) == 0
 	s.onStart, s.onApply, s.misreports = s.check, s.checkContent, func() bool { return r.IntN(3) == 0 }
-	return s
-}
-
-func (s *simulation) run() {
-	s.interleave()
-	s.checkReasons()
-	s.drain()
-}
-
-func (s *simulation) interleave() {
-	r := s.random
+	s.reportTo(log)
 	if r.IntN(4) == 0 { // Later on, an Application is seldom Synced, and a misreport needs one that is.
 		s.push(newSetting)
 	}
@@ -156,38 +130,67 @@ func (s *simulation) interleave() {
 		}
 		return seeded.Pick(r, refusal, noAnswer)("no answer")
 	}
-	defer func() { s.intercept = nil; clear(s.silent) }()
-	for range stepsPerSimulation {
-		s.now = s.now.Add(time.Duration(r.IntN(200)) * time.Millisecond)
-		a := seeded.Pick(r, s.apps...)
-		if n := r.IntN(1000); n < 45 {
-			s.disturb(a)
-		} else {
-			s.stepAtRandom(a, n)
-			s.noteFailures()
-		}
+	return s
+}
+
+func (s *simulation) step(int) {
+	r := s.random
+	s.now = s.now.Add(time.Duration(r.IntN(200)) * time.Millisecond)
+	if r.IntN(1000) < 45 {
+		s.disturb(seeded.Pick(r, s.apps...))
+		s.sayWhatIsPublished()
+	} else {
+		s.stepAtRandom(r)
+		s.noteFailures()
 	}
 }
 
-// stepAtRandom lets the agent or one of Argo CD's controllers take a step, by a number below 1000.
-func (s *simulation) stepAtRandom(a *application, n int) {
-	switch r := s.random; {
-	case n < 150:
-		s.pass(func() bool { return r.IntN(400) == 0 })
-	case n < 280:
-		s.deliver(r.IntN(3), r.IntN(8))
-	case n < 320:
-		s.answer()
-	case n < 470:
+func (s *simulation) finish() {
+	s.intercept = nil
+	clear(s.silent)
+	s.checkReasons()
+	s.drain()
+}
+
+// stepAtRandom lets the agent or one of Argo CD's controllers take a step.
+func (w *world) stepAtRandom(r *rand.Rand) {
+	switch a, n := seeded.Pick(r, w.apps...), r.IntN(955); {
+	case n < 105 && w.policy != nil:
+		w.delaysStatuses = r.IntN(4) > 0
+		w.pass(func() bool { return r.IntN(400) == 0 })
+		w.delaysStatuses = false
+	case n < 235:
+		w.deliver(r.IntN(3), r.IntN(8))
+	case n < 275:
+		w.answer()
+	case n < 425:
 		for range 1 + r.IntN(4) {
-			s.stepSet(r.IntN)
+			w.stepSet(r.IntN)
 		}
-	case n < 750:
-		s.stepComparison(a, r.IntN(8) == 0)
-	case n < 900:
-		s.stepOperation(a)
+	case n < 705:
+		w.stepComparison(a, r.IntN(8) == 0)
+	case n < 855:
+		w.stepOperation(a)
+		w.stepAutoSync(a)
 	default:
-		s.stepHealth(a)
+		w.stepHealth(a)
+	}
+}
+
+// burst takes turns, by the number of a step, at a disturbance, some small steps, and fewer than so many whole rounds.
+func (w *world) burst(r *rand.Rand, number, rounds int, disturb func()) {
+	switch number % 3 {
+	case 0:
+		disturb()
+		w.sayWhatIsPublished()
+	case 1:
+		for range r.IntN(30) {
+			w.stepAtRandom(r)
+		}
+	default:
+		for range r.IntN(rounds) {
+			w.round(true)
+		}
 	}
 }
 
@@ -209,22 +212,21 @@ func (s *simulation) disturb(a *application) {
 		s.restart()
 	case 9:
 		if !s.recreated[a] {
-			delete(s.records, a.Name.Name)
+			s.loseRecord(a)
 			s.forgotten[a] = true
 		}
 		s.restart()
 	case 10:
 		s.tell(a.Name.Name, record.RollBack)
 	case 11:
-		s.commands.Pauses = map[string]record.Pause{a.Name.Name: {Until: s.now.Add(10 * time.Second)}}
+		s.pause(a.Name.Name, 10*time.Second)
 	case 12:
 		if s.commitValues(func(v *values) { *seeded.Pick(r, &v.hook, &v.password)++ }); s.hasSecretHook && r.IntN(2) == 0 {
 			s.commits[s.head.commit] = s.commits[s.head.commit-1]
 			s.commits[s.head.commit].token++
 		}
 	case 13:
-		s.builds[s.head.chart]++
-		s.hardRefresh(a)
+		s.republish(a)
 	case 14, 15, 16:
 		s.editByHand(a)
 	case 17:
@@ -244,14 +246,15 @@ func (s *simulation) disturb(a *application) {
 			if a.outcome == observed.Succeeded {
 				delete(s.updating, a) // It has been Healthy, so it has given up its slot.
 			}
-			a.health = seeded.Pick(r, rule.Degraded, rule.Degraded, rule.Progressing, rule.HealthUnknown)
+			s.setHealth(a, seeded.Pick(r, rule.Degraded, rule.Degraded, rule.Progressing, rule.HealthUnknown))
 		}
 	case 23, 24, 25:
 		if a.health == rule.Degraded || a.health == rule.HealthUnknown {
-			a.health = rule.Progressing // A sick chart turns Degraded again.
+			s.setHealth(a, rule.Progressing) // A sick chart turns Degraded again.
 		}
 	case 26:
 		s.fields = strings.NewReplacer("{name: all", "{name: all-x", "{name: charts", "{name: charts-x", "{name: images", "{name: images-x").Replace(s.fields)
+		s.say(byPerson, "web", "renames the classes")
 		s.setPolicy(s.fields)
 	case 27:
 		s.cutOffOrReconnect(a.wave)
@@ -265,7 +268,8 @@ func (s *simulation) disturb(a *application) {
 func (s *simulation) cutOffOrReconnect(wave int) {
 	for _, a := range s.apps {
 		if a.wave == wave {
-			s.silent[a.Name.Name], s.chartAtCut[wave] = !s.silent[a.Name.Name], max(s.chartAtCut[wave], a.live.chart)
+			s.setSilent(a, !s.silent[a.Name.Name])
+			s.chartAtCut[wave] = max(s.chartAtCut[wave], a.live.chart)
 		}
 	}
 }
@@ -317,15 +321,7 @@ func (s *simulation) drain() {
 			return
 		}
 	}
-	var statuses []string
-	for _, a := range s.apps {
-		statuses = append(statuses, fmt.Sprintf("%s runs %v: %+v", a.Name.Name, a.live.content, s.status(a.Name.Name)))
-	}
-	s.violate("the rollout of %v does not end:\n%s", s.head, strings.Join(statuses, "\n"))
-}
-
-func (s *simulation) violate(format string, args ...any) {
-	s.violations = append(s.violations, fmt.Sprintf(format, args...))
+	s.violate("the rollout of %v does not end:\n%s", s.head, s.statuses())
 }
 
 // checkContent judges what goes live, whatever the revisions of the sync say.
@@ -333,7 +329,7 @@ func (s *simulation) checkContent(a *application, op observed.Operation, next co
 	name, ran := a.Name.Name, a.live.content
 	switch {
 	case op.Purpose == record.Repair:
-		if s.repairs++; next != ran {
+		if next != ran {
 			s.violate("a repair of %s deploys %v over %v", name, next, ran)
 		}
 	case op.Purpose != record.Rollout || ran == content{}:
@@ -349,7 +345,7 @@ func (s *simulation) check(a *application, intent record.Intent) {
 	if intent.Purpose != record.Rollout {
 		return
 	}
-	if pause, found := s.commands.Pauses[name]; found && pause.InForce(s.now) {
+	if s.isPaused(a) {
 		s.violate("%s is started while it is paused", name)
 	}
 	if first := s.failed[[2]int{next.chart, next.image}]; first != nil && first.wave <= a.wave && next.chart != a.deployed.chart && a.outcome == observed.Succeeded && a.health == rule.Healthy {

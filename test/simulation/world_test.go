@@ -2,7 +2,9 @@ package simulation_test
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +15,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -30,8 +33,22 @@ type world struct {
 	policy   *policy.Policy
 	digest   string
 	commands record.Commands
-	windows  window.Windows
-	records  map[string]record.Record
+	// commandsToAll are shared by the worlds of a site.
+	commandsToAll *record.Commands
+	records       map[string]record.Record
+	// stored spares decoding a record that has not changed, as the agent's cache does.
+	stored map[string]storedRecord
+	// starter is the part of the policy that says who starts the syncs.
+	starter string
+	// rules is the policy as it was written.
+	rules string
+	// standalone makes the only Application the target, in the place of the set.
+	standalone bool
+	fleet      decide.Fleet
+	// otherWindows are those of a project that has nothing to do with the Applications.
+	otherWindows window.Windows
+	// news counts what would make the agent run a pass.
+	news int
 
 	agent     agent
 	seenSet   observed.Set
@@ -57,8 +74,17 @@ type world struct {
 	beforePass func()
 	// onStart sees each operation just before the agent requests it.
 	onStart func(*application, record.Intent)
+	// onTerminate sees each operation just before the agent ends it.
+	onTerminate func(*application)
+	// readOnly fails each action, and delaysStatuses puts off the writes of statuses.
+	readOnly, delaysStatuses bool
 	// started lists the agent's full syncs, as "name:chart".
 	started []string
+}
+
+type storedRecord struct {
+	text   string
+	record record.Record
 }
 
 const threeWaves = `[{name: dev, matchLabels: {env: dev}, %s}, {name: staging, matchLabels: {env: staging}}, {name: prod, matchLabels: {env: prod}, %s}]`
@@ -73,7 +99,11 @@ func class(name, changes, onMixed, dev, prod string) string {
 // newWorld takes the policy's fields as YAML, and Applications named like "prod2", or "dns-prod2" with the label addon.
 func newWorld(t testing.TB, fields string, names ...string) *world {
 	t.Helper()
-	w := &world{argo: newArgo(), t: t, silent: map[string]bool{}, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{}}
+	w := &world{
+		argo: newArgo(), t: t, starter: "agentStarts: true", fleet: noFleet{}, commandsToAll: &record.Commands{}, stored: map[string]storedRecord{},
+		silent: map[string]bool{}, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{},
+	}
+	w.scenario = t
 	w.setPolicy(fields)
 	for _, name := range names {
 		addon, _, _ := strings.Cut(name, "-")
@@ -87,7 +117,8 @@ func newWorld(t testing.TB, fields string, names ...string) *world {
 
 func (w *world) setPolicy(fields string) {
 	w.t.Helper()
-	text, err := yaml.YAMLToJSON([]byte("{version: 1, agentStarts: true, " + fields + "}"))
+	w.rules = w.starter + ", " + fields
+	text, err := yaml.YAMLToJSON([]byte("{version: 1, " + w.rules + "}"))
 	if err == nil {
 		w.policy, err = policy.Decode(string(text))
 	}
@@ -106,12 +137,25 @@ func (w *world) app(name string) *application {
 
 // restart loses the memory, and lists afresh.
 func (w *world) restart() {
+	w.say(byAgent, w.ref().Name.Name, "restarts")
 	w.agent.restart()
+	w.news++
 	w.queries, w.seenSet, w.seenApps = nil, w.set, map[string]observed.Application{}
 	w.setEvents, w.appEvents = nil, nil
 	for _, a := range w.apps {
 		w.seenApps[a.Name.Name] = a.Application
 	}
+}
+
+func (w *world) loseRecord(a *application) {
+	w.say(byPerson, a.Name.Name, "deletes its record")
+	delete(w.records, a.Name.Name)
+}
+
+// setSilent says whether the Application's cluster fails to answer. Argo CD goes on reporting as if it did.
+func (w *world) setSilent(a *application, isSilent bool) {
+	w.say(byCluster, a.Name.Name, "%s", map[bool]string{true: "stops answering", false: "answers again"}[isSilent])
+	w.silent[a.Name.Name] = isSilent
 }
 
 func isNewer(a, b observed.Meta) bool {
@@ -125,11 +169,13 @@ func (w *world) deliver(sets, apps int) {
 	for ; sets > 0 && len(w.setEvents) > 0; sets, w.setEvents = sets-1, w.setEvents[1:] {
 		if isNewer(w.setEvents[0].Meta, w.seenSet.Meta) {
 			w.seenSet = w.setEvents[0]
+			w.news++
 		}
 	}
 	for ; apps > 0 && len(w.appEvents) > 0; apps, w.appEvents = apps-1, w.appEvents[1:] {
 		if event := w.appEvents[0]; isNewer(event.Meta, w.seenApps[event.Name.Name].Meta) {
 			w.seenApps[event.Name.Name] = event
+			w.news++
 		}
 	}
 }
@@ -141,18 +187,44 @@ func (noFleet) TargetOf(observed.Ref) (decide.Target, bool) { return decide.Targ
 
 func (noFleet) Renderers(manifest.Object) []*observed.Application { return nil }
 
-func (w *world) input() decide.Input {
-	set := w.seenSet
-	target := decide.Target{Ref: observed.Ref{Name: set.Name, IsSet: true}, Set: &set, Policy: w.policy, PolicyDigest: w.digest, Commands: w.commands}
+func (w *world) ref() observed.Ref {
+	if w.standalone {
+		return observed.Ref{Name: w.apps[0].Name}
+	}
+	return observed.Ref{Name: w.set.Name, IsSet: true}
+}
+
+// target puts the records and the commands beside one view of the set and its Applications.
+func (w *world) target(set observed.Set, view func(*application) (observed.Application, bool)) decide.Target {
+	target := decide.Target{Ref: w.ref(), Policy: w.policy, PolicyDigest: w.digest, Commands: w.commands}
+	if !w.standalone {
+		target.Set = &set
+	}
 	for _, a := range w.apps {
-		if seen, found := w.seenApps[a.Name.Name]; found {
+		if seen, found := view(a); found {
 			target.Members = append(target.Members, decide.Member{Application: &seen, Record: w.records[a.Name.Name]})
 		}
 	}
-	return decide.Input{Target: target, Fleet: noFleet{}, Windows: map[string]window.Windows{"default": w.windows}, Offline: w.offline, Now: w.now}
+	return target
 }
 
-// pass decides and writes. When dies returns true, the agent is killed before its next write.
+// seenTarget is what the agent's caches have.
+func (w *world) seenTarget() decide.Target {
+	return w.target(w.seenSet, func(a *application) (observed.Application, bool) {
+		seen, found := w.seenApps[a.Name.Name]
+		return seen, found
+	})
+}
+
+func (w *world) projects() map[string]window.Windows {
+	return map[string]window.Windows{"default": w.windows, "global": w.globalWindows, "other": w.otherWindows}
+}
+
+func (w *world) input() decide.Input {
+	return decide.Input{Target: w.seenTarget(), Fleet: w.fleet, Windows: w.projects(), PauseAll: w.commandsToAll.Pause, Offline: w.offline, Now: w.now}
+}
+
+// pass decides and writes, in the agent's order. When dies returns true, the agent is killed before its next write.
 func (w *world) pass(dies func() bool) {
 	if w.beforePass != nil {
 		w.beforePass()
@@ -165,17 +237,12 @@ func (w *world) pass(dies func() bool) {
 		w.afterDecide(input, w.last)
 	}
 	w.queries = append(w.queries, w.last.Queries...)
-	for _, d := range w.last.Decisions {
+	for i, d := range w.last.Decisions {
 		if dies() {
 			w.restart()
 			return
 		}
-		if d.Record.UID == d.Application.UID {
-			if op := w.app(d.Application.Name.Name).Operation; d.Action == decide.Start && d.Record.Intent.Purpose.IsRepairOrPrune() && !op.IsRepairOrPrune() {
-				d.Record.SavedResult, _ = json.Marshal(op)
-			}
-			w.records[d.Application.Name.Name] = d.Record
-		}
+		w.saveRecord(d)
 		if d.Action == decide.None {
 			continue
 		}
@@ -183,41 +250,109 @@ func (w *world) pass(dies func() bool) {
 			w.restart()
 			return
 		}
-		if a := w.app(d.Application.Name.Name); a.ResourceVersion == d.Application.ResourceVersion {
+		w.news++ // The agent tries again after a write that fails.
+		switch a := w.app(d.Application.Name.Name); {
+		case w.readOnly:
+			w.last.Decisions[i].WriteFailed(errors.New("forbidden"))
+		case a.ResourceVersion == d.Application.ResourceVersion:
 			w.act(a, d)
 			w.seenApps[a.Name.Name] = a.Application
 		}
 	}
 	for _, refresh := range w.last.Refreshes {
 		w.refresh(refresh)
+		w.news++
+	}
+	w.writeStatuses()
+}
+
+func (w *world) saveRecord(d decide.Decision) {
+	if d.Record.UID != d.Application.UID {
+		return
+	}
+	name := d.Application.Name.Name
+	if op := w.app(name).Operation; d.Action == decide.Start && d.Record.Intent.Purpose.IsRepairOrPrune() && !op.IsRepairOrPrune() {
+		d.Record.SavedResult, _ = json.Marshal(op)
+	}
+	if text := d.Record.Encode(); text != w.stored[name].text {
+		w.stored[name] = storedRecord{text, decoded[record.Record](w.t, text)}
+		w.news++
+	}
+	w.records[name] = w.stored[name].record
+}
+
+func decoded[T record.Record | record.Commands](t testing.TB, text string) T {
+	value, err := record.Decode[T](text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+// writeStatuses has no precondition. As after each write, the agent's cache takes the Application from the answer.
+func (w *world) writeStatuses() {
+	if w.delaysStatuses {
+		w.news++
+		return
+	}
+	for _, d := range w.last.Decisions {
+		a, text := w.app(d.Application.Name.Name), d.Status.Encode()
+		if text == d.Application.StatusText {
+			continue
+		}
+		w.sayStatus(a, d.Status)
+		a.StatusText = text
+		w.store(a)
+		w.seenApps[a.Name.Name] = a.Application
+		w.reach(string(d.Status.Reason))
+		w.news++
 	}
 }
 
 func (w *world) act(a *application, d decide.Decision) {
-	switch intent := d.Record.Intent; d.Action {
+	switch d.Action {
 	case decide.Start:
-		if w.onStart != nil {
-			w.onStart(a, *intent)
-		}
-		if !intent.Purpose.IsRepairOrPrune() {
-			w.started = append(w.started, fmt.Sprintf("%s:%d", a.Name.Name, releaseOf(intent.Inputs).chart))
-		}
-		op := observed.Operation{
-			Key: intent.ID, Purpose: intent.Purpose, Automated: intent.Purpose != record.Rollback,
-			Partial: intent.Purpose.IsRepairOrPrune(), Sources: intent.Inputs.Sources,
-		}
-		if a.manifests = nil; intent.FromSnapshot {
-			a.manifests, _ = w.snapshots[a.Name.Name].Manifests(intent.Objects)
-			op.Local, op.Sources = true, nil
-		}
-		w.request(a, op)
+		w.start(a, *d.Record.Intent)
 	case decide.Terminate:
+		w.say(byAgent, a.Name.Name, "terminates the operation: %s", d.Record.Timers.Termination.Message)
+		if w.onTerminate != nil {
+			w.onTerminate(a)
+		}
 		w.editOperation(a, func(op *observed.Operation) { op.Phase = observed.Terminating })
 	default:
+		w.say(byAgent, a.Name.Name, "puts back the result of the last sync")
 		a.Operation, a.Refreshing = nil, true
 		_ = json.Unmarshal(d.Record.SavedResult, &a.Operation) // It stays nil without one.
 		w.store(a)
 	}
+}
+
+func (w *world) start(a *application, intent record.Intent) {
+	isPartial := intent.Purpose.IsRepairOrPrune()
+	op := observed.Operation{
+		Key: intent.ID, Purpose: intent.Purpose, By: observed.AgentName, Automated: intent.Purpose != record.Rollback,
+		Partial: isPartial, Sources: asReported(intent.Inputs.Sources), Settings: intent.Inputs.Settings,
+	}
+	request := syncRequest{prunes: w.policy.Prune && !intent.DefersPruning, objects: intent.Objects, createsNamespace: intent.CreatesNamespace}
+	if !isPartial && a.SyncsNamespaceAs(intent.Inputs.Settings) {
+		request.createsNamespace = slices.Contains(intent.Inputs.Settings.Options, change.CreateNamespace)
+	}
+	if intent.Manifest != nil {
+		request.manifests = []string{string(intent.Manifest.JSON())}
+	} else if intent.FromSnapshot {
+		request.manifests, _ = w.snapshots[a.Name.Name].Manifests(intent.Objects)
+	}
+	if intent.FromSnapshot {
+		op.Local, op.Sources = true, nil
+	}
+	w.sayStart(a, intent)
+	if w.onStart != nil {
+		w.onStart(a, intent)
+	}
+	if !isPartial {
+		w.started = append(w.started, fmt.Sprintf("%s:%d", a.Name.Name, releaseOf(intent.Inputs).chart))
+	}
+	w.submit(a, op, request)
 }
 
 func (w *world) editOperation(a *application, edit func(*observed.Operation)) {
@@ -294,36 +429,6 @@ func (w *world) poll(name string) {
 	w.stepComparison(a, true)
 }
 
-// approve accepts what is on offer, and returns the releases that it covers.
-func (w *world) approve() map[string]string {
-	approved, summaries := w.commands.Approvals["prod"], map[string]string{}
-	for name, r := range w.records {
-		for _, approval := range r.PendingApprovals {
-			approved.IDs, summaries[name] = append(approved.IDs, approval.ID), approval.Summary
-		}
-	}
-	w.commands.Approvals = map[string]record.Approval{"prod": approved}
-	return summaries
-}
-
-func (w *world) tell(name string, verb record.Verb) {
-	w.commands.Requests = map[string]record.Request{name: {ID: strconv.Itoa(w.version), Verb: verb, Attempt: w.records[name].Attempt.Key}}
-}
-
-// release does what the command does, for the named Applications or for all.
-func (w *world) release(terms record.Terms, names ...string) {
-	w.version++
-	request := record.ReleaseRequest{ID: strconv.Itoa(w.version), Terms: terms, Offers: map[string]string{}}
-	for _, a := range w.apps {
-		if name := a.Name.Name; len(names) == 0 || slices.Contains(names, name) {
-			if request.Offers[name] = ""; w.records[name].Offer != nil {
-				request.Offers[name] = w.records[name].Offer.Digest()
-			}
-		}
-	}
-	w.commands.AddRelease(request)
-}
-
 func (w *world) pollAll() {
 	for _, a := range w.apps {
 		w.poll(a.Name.Name)
@@ -337,6 +442,16 @@ func (w *world) status(name string) status.Status {
 		}
 	}
 	return status.Status{}
+}
+
+// statuses says what each Application runs, and what the agent says of it.
+func (w *world) statuses() string {
+	var lines []string
+	for _, a := range w.apps {
+		report := w.status(a.Name.Name)
+		lines = append(lines, fmt.Sprintf("%s is %s with %v, and says %s: %s", a.Name.Name, a.health, a.deployed, report.Reason, report.Message))
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (w *world) expect(name string, reason status.Reason, message string) {
@@ -359,16 +474,24 @@ func (w *world) expectStarted(want string) {
 func deployedWorld(t testing.TB, fields string, names ...string) *world {
 	t.Helper()
 	w := newWorld(t, fields, names...)
+	w.deployAll()
+	return w
+}
+
+func (w *world) deployAll() {
 	for _, a := range w.apps {
 		a.live.apply(w.cachedRender(a, w.head))
-		a.deployed, a.health, a.History = w.head, rule.Healthy, []observed.HistoryEntry{{Number: 1, Sources: w.head.inputs().Sources}}
+		maps.Copy(w.claims[a.Name.Name], w.charts[w.head.chart])
+		a.deployed, a.ran, a.health = w.head, a.live.content, rule.Healthy
+		a.History = []observed.HistoryEntry{{Number: 1, Sources: w.inputsOf(w.head).Sources}}
 		w.poll(a.Name.Name)
 		w.stepHealth(a)
 		w.store(a)
 	}
 	w.restart()
-	w.pass(never)
-	w.answer()
-	w.pass(never)
-	return w
+	if w.policy != nil {
+		w.pass(never)
+		w.answer()
+		w.pass(never)
+	}
 }
