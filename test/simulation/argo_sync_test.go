@@ -31,6 +31,8 @@ const (
 	hangingHook       stall = "a hook that hangs"
 	degradedObject    stall = "an object that is Degraded"
 	suspendedObject   stall = "an object that is Suspended"
+	missingObject     stall = "an object that is Missing"
+	nextRetry         stall = "its next retry"
 	pruneConfirmation stall = "a confirmation to prune"
 )
 
@@ -55,7 +57,7 @@ func (c *argo) submit(a *application, op observed.Operation, request syncRequest
 
 // newest is an operation to the head of the repositories, with the spec's inline values.
 func (c *argo) newest(a *application) observed.Operation {
-	return observed.Operation{Key: document.Digest(c.version), Sources: c.inputsOf(a.spec.at(c.head)).Sources}
+	return observed.Operation{Key: document.Digest(c.version), Sources: c.inputsFor(a, a.spec.at(c.head)).Sources}
 }
 
 // syncByHand deploys the newest of everything, as the button does.
@@ -76,10 +78,18 @@ func (c *argo) syncAs(a *application, text string, edit func(*observed.Operation
 // stepAutoSync tries what was compared once, as auto-sync does without self-heal.
 func (c *argo) stepAutoSync(a *application) {
 	isDue := a.AutoSync && a.Compared && !a.Synced
-	if !isDue || a.Operation.Active() || !c.windowIsOpen(a, false) || c.empty[a.compared.chart] {
+	refusal := ""
+	if isDue && c.empty[a.compared.chart] {
+		refusal = "auto-sync will wipe out all resources"
+	}
+	if a.SyncError != refusal {
+		a.SyncError = refusal
+		c.store(a)
+	}
+	if !isDue || refusal != "" || a.Operation.Active() || !c.windowIsOpen(a, false) {
 		return
 	}
-	if op := a.Operation; op == nil || op.Local || !slices.Equal(op.Sources, a.Desired.Sources) {
+	if op := a.Operation; op == nil || op.Local || !op.LacksResult && !slices.Equal(op.Sources, a.Desired.Sources) {
 		c.say(byArgoCD, a.Name.Name, "auto-sync starts a sync to %v", a.compared)
 		c.reach("auto-sync")
 		c.request(a, observed.Operation{Key: document.Digest(c.version), Automated: true, Sources: a.Desired.Sources})
@@ -128,6 +138,10 @@ func (c *argo) stepOperation(a *application) {
 		c.fail(a, &op, "the hook failed")
 	case op.DryRun:
 		op.Phase, op.FinishedAt = observed.Succeeded, c.stamp()
+	case op.Partial && a.hangsInParts:
+		if !wasParked {
+			return
+		}
 	case op.Partial:
 		c.applyPart(a, &op, target)
 	case c.stallOf(a) != "":
@@ -162,6 +176,10 @@ func (c *argo) reportStall(a *application, op *observed.Operation) {
 	switch c.stallOf(a) {
 	case hangingHook:
 		op.Message, op.Results = "waiting for completion of a hook", []observed.Result{{Object: hookJob, Hook: true, Running: true}}
+	case nextRetry:
+		op.Message, op.FinishedAt, op.Results = "retrying", c.stamp(), []observed.Result{{Object: configMap, Failed: true, Message: "it is invalid"}}
+	case missingObject:
+		op.Results = []observed.Result{{Object: secret, Applied: true}, {Object: hookJob, Hook: true}, {Object: claim("old"), Pruned: true}}
 	case pruneConfirmation:
 		op.Unconfirmed, op.Results[0].Running = "ConfigMap old", false
 	default:
@@ -172,7 +190,7 @@ func (c *argo) reportStall(a *application, op *observed.Operation) {
 func (c *argo) treeOf(a *application) []observed.ObjectHealth {
 	tree := []observed.ObjectHealth{{Object: configMap, Status: a.health, Message: "its own word"}}
 	switch c.stallOf(a) {
-	case hangingHook:
+	case hangingHook, missingObject:
 		since := a.Operation.StartedAt
 		tree = append(tree, observed.ObjectHealth{Object: hookJob, Status: rule.Progressing, CreatedAt: since},
 			observed.ObjectHealth{Object: hookPod, Status: rule.Degraded, Message: "it crashes", CreatedAt: since, Root: hookJob})
@@ -218,14 +236,18 @@ func (c *argo) applyAll(a *application, op *observed.Operation, target release) 
 		for _, object := range c.objectsOf(rendered.chart) {
 			op.Results = append(op.Results, observed.Result{Object: object, Applied: true})
 		}
-		a.ran = rendered
-	} else if !a.live.isAbsent() {
-		leftOver = append(leftOver, configMap, secret)
+	} else {
+		c.noteContent(a, *op, rendered)
+		leftOver = append(leftOver, a.live.existing()...)
 	}
+	a.ran = rendered
 	for _, object := range leftOver {
 		if op.Results = append(op.Results, observed.Result{Object: object, Pruned: a.sync.prunes, Left: !a.sync.prunes}); a.sync.prunes {
 			c.prune(a, object)
 		}
+	}
+	if a.live.isAbsent() {
+		a.health = rule.Healthy
 	}
 	op.Phase, op.FinishedAt, a.outcome = observed.Succeeded, c.stamp(), observed.Succeeded
 	if op.Local {
@@ -256,6 +278,9 @@ func (c *argo) applyPart(a *application, op *observed.Operation, target release)
 		return
 	default:
 		c.applyObjects(a, *op, target)
+		for _, object := range a.sync.objects {
+			op.Results = append(op.Results, observed.Result{Object: object, Applied: true})
+		}
 	}
 	c.say(byArgoCD, a.Name.Name, "the partial sync succeeds")
 	op.Phase, op.FinishedAt = observed.Succeeded, c.stamp()
@@ -292,10 +317,14 @@ func (c *argo) applyObjects(a *application, op observed.Operation, target releas
 }
 
 func (c *argo) apply(a *application, op observed.Operation, applied content) {
+	c.noteContent(a, op, applied)
+	a.live.apply(applied)
+}
+
+func (c *argo) noteContent(a *application, op observed.Operation, applied content) {
 	if c.onApply != nil {
 		c.onApply(a, op, applied)
 	}
-	a.live.apply(applied)
 }
 
 // applyClaims deletes each claim that is forced, to create it again.

@@ -29,6 +29,10 @@ type argo struct {
 	head    release
 	commits []values
 	layout  layout
+	// hasWholeVersions calls chart 2 "2.0.0", as an approval rule needs it.
+	hasWholeVersions bool
+	// padding follows the inline values, and changes nothing but their text.
+	padding string
 	// builds counts how often each chart has been published again.
 	builds map[int]int
 	// broken has the charts whose syncs fail, and sick those that turn Degraded.
@@ -74,6 +78,8 @@ type application struct {
 	spec        release
 	settings    change.Settings
 	destination change.Destination
+	// chartRange is the range of versions that it follows, if that is not the one of the others.
+	chartRange string
 	// compared is what the status is about.
 	compared   release
 	comparison *comparison
@@ -96,8 +102,8 @@ type application struct {
 	health rule.Health
 	// refusesChart is one whose syncs fail here alone.
 	refusesChart int
-	// refusesParts fails each partial sync.
-	refusesParts bool
+	// refusesParts fails each partial sync, and hangsInParts keeps it running.
+	refusesParts, hangsInParts bool
 	// crashes keeps it Progressing, as pods do that begin to crash after a rollout.
 	crashes bool
 	// unwatched stops the comparisons that nobody asks for, as where only a CRD changes on Argo CD 3.1.
@@ -222,9 +228,9 @@ func (c *argo) stamp() time.Time { return c.now.Add(c.skew).Truncate(time.Second
 func (c *argo) store(a *application) {
 	c.version++
 	target := a.spec.at(a.compared)
-	a.ResourceVersion, a.Desired, a.Compared = strconv.Itoa(c.version), c.inputsOf(target), target == a.compared && !a.ComparedLocally && a.Error == ""
+	a.ResourceVersion, a.Desired, a.Compared = strconv.Itoa(c.version), c.inputsFor(a, target), target == a.compared && !a.ComparedLocally && a.Error == ""
 	a.SpecCompared, a.Desired.Settings, a.Desired.Destination = target == a.compared, a.settings, a.destination
-	a.Fingerprint = fmt.Sprint(a.spec.image, a.spec.message, a.settings, a.destination, a.AutoSync, a.DependsOn, a.Labels["env"])
+	a.Fingerprint = fmt.Sprint(a.spec.image, a.spec.message, a.settings, a.destination, a.AutoSync, a.DependsOn, a.Labels["env"], a.chartRange, c.padding)
 	c.appEvents = append(c.appEvents, a.Application)
 }
 
@@ -265,12 +271,12 @@ func (c *argo) stepComparison(a *application, poll bool) {
 		if a.OutOfSync = next.live.outOfSync(next.rendered); a.Absent {
 			a.OutOfSync = []manifest.Object{configMap, secret}
 		}
-		if c.saysMissing {
-			a.hideHealth(next)
-		}
 		a.resources = func() []manifest.Resource { return next.live.resources(next.rendered) }
 		if c.charts != nil {
 			c.listObjects(a, next)
+		}
+		if c.saysMissing && !c.empty[next.rendered.chart] {
+			a.hideHealth(next, c.objectsOf(next.rendered.chart))
 		}
 		a.versions = sync.OnceValue(func() map[manifest.Object]string { return versionsOf(a.resources()) })
 		if a.Health != before {
@@ -313,8 +319,10 @@ func (c *argo) listObjects(a *application, next *comparison) {
 		}
 	}
 	if c.empty[chart] {
-		a.LeftOver = append(a.LeftOver, slices.DeleteFunc([]manifest.Object{configMap, secret}, func(o manifest.Object) bool { return !next.live.has(o) })...)
-		a.OutOfSync, a.Absent = nil, false
+		a.LeftOver = append(a.LeftOver, next.live.existing()...)
+		if a.OutOfSync, a.Absent = nil, false; next.live.isAbsent() {
+			a.Health = rule.Healthy
+		}
 	}
 	a.RendersNothing = c.empty[chart] && len(a.LeftOver) > 0
 	a.resources = func() []manifest.Resource {
@@ -340,18 +348,16 @@ func versionsOf(resources []manifest.Resource) map[manifest.Object]string {
 }
 
 // hideHealth lets one object that does not exist outrank all but Degraded and Unknown.
-func (a *application) hideHealth(next *comparison) {
+func (a *application) hideHealth(next *comparison, rendered []manifest.Object) {
 	if a.tree = nil; !a.Absent {
 		a.tree = []observed.ObjectHealth{{Object: configMap, Status: next.health}}
 	}
 	if next.rendered.setting != next.live.setting && a.Health != rule.Degraded && a.Health != rule.HealthUnknown {
 		a.Health = rule.Missing
 	}
-	a.Objects, a.MayBePartial = renderedObjects, a.Health == rule.Missing
-	a.Absent = a.MayBePartial && len(a.OutOfSync) == len(renderedObjects)
+	a.Objects, a.MayBePartial = hashesOf(rendered...), a.Health == rule.Missing
+	a.Absent = a.MayBePartial && len(a.OutOfSync) == len(rendered)
 }
-
-var renderedObjects = hashesOf(configMap, secret)
 
 // hashesOf returns the Objects of an Application that renders these.
 func hashesOf(objects ...manifest.Object) (hashes []uint32) {

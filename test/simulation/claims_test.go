@@ -108,7 +108,7 @@ func (d *deletionWatch) noteShown(name string) {
 		return
 	}
 	if d.shown[name] += fmt.Sprint(offer.Guarded, offer.Deletion); strings.Contains(offer.Guarded, "cannot") {
-		d.unjudged[name+" chart "+offer.Revisions[0]] = true
+		d.unjudged[fmt.Sprint(name, " chart ", chartOf(offer.Revisions[0]))] = true
 	}
 	if offer.Deletion != nil && strings.Contains(offer.Deletion.Objection, "cannot") {
 		d.unjudged[name+" after "+d.w.records[name].Attempt.Key] = true
@@ -119,7 +119,7 @@ func (d *deletionWatch) noteShown(name string) {
 func (d *deletionWatch) noteObjections() {
 	for name, stored := range d.w.records {
 		if offer := stored.Offer; offer != nil && offer.Guarded != "" && !offer.Unjudged {
-			delete(d.unjudged, name+" chart "+offer.Revisions[0])
+			delete(d.unjudged, fmt.Sprint(name, " chart ", chartOf(offer.Revisions[0])))
 		}
 	}
 }

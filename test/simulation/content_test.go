@@ -28,8 +28,14 @@ func (r release) at(other release) release {
 	return release{chart: other.chart, commit: other.commit, image: r.image, message: r.message}
 }
 
+// String leaves out what is still as it was at the beginning, but for the chart.
 func (r release) String() string {
-	text := fmt.Sprintf("chart %d, commit %d, image %d, message %d", r.chart, r.commit, r.image, r.message)
+	text := fmt.Sprint("chart ", r.chart)
+	for i, number := range []int{r.commit, r.image, r.message} {
+		if number > 1 {
+			text += fmt.Sprintf(", %s %d", []string{"commit", "image", "message"}[i], number)
+		}
+	}
 	if r.pinned != (values{}) {
 		text += ", with settings.yaml pinned"
 	}
@@ -44,9 +50,15 @@ func (r release) inputs() change.Inputs {
 	}}
 }
 
+// chartOf reads a version such as "2" or "2.0.0".
+func chartOf(version string) int {
+	chart, _ := strconv.Atoi(strings.TrimSuffix(version, ".0.0"))
+	return chart
+}
+
 func releaseOf(inputs change.Inputs) release {
 	var r release
-	r.chart, _ = strconv.Atoi(inputs.Sources[0].Revision)
+	r.chart = chartOf(inputs.Sources[0].Revision)
 	r.commit, _ = strconv.Atoi(inputs.Sources[1].Revision)
 	_, _ = fmt.Sscanf(inputs.Sources[0].Inline, `{"helm":{"valuesObject":{"image":%d,"message":%d}`, &r.image, &r.message)
 	r.pinned = pinnedIn(inputs.Sources[1])
@@ -169,6 +181,10 @@ func (c *cluster) delete(object manifest.Object) {
 func (c cluster) has(object manifest.Object) bool {
 	isDeleted := object == configMap && c.configMapDeleted || object == secret && c.secretDeleted
 	return c.applies > 0 && !isDeleted
+}
+
+func (c cluster) existing() []manifest.Object {
+	return slices.DeleteFunc([]manifest.Object{configMap, secret}, func(object manifest.Object) bool { return !c.has(object) })
 }
 
 func (c cluster) isAbsent() bool { return !c.has(configMap) && !c.has(secret) }

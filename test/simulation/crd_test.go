@@ -84,7 +84,7 @@ func TestRefreshesForACRDAreFew(t *testing.T) {
 	}{
 		"no known cause":              {func(*world, *application) {}, 4, 7},
 		"Argo CD's clock is behind":   {func(w *world, _ *application) { w.skew = -15 * time.Second }, 4, 9},
-		"another object is the cause": {func(_ *world, dev *application) { dev.Objects = renderedObjects }, 1, 1},
+		"another object is the cause": {func(_ *world, dev *application) { dev.Objects = hashesOf(configMap, secret) }, 1, 1},
 		"the CRD is the cause": {func(w *world, dev *application) {
 			crd := manifest.Object{Kind: "CustomResourceDefinition", Name: "widgets.example.com"}
 			dev.Objects = hashesOf(crd)

@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strconv"
@@ -21,18 +22,33 @@ const (
 	valueFiles
 	// chartInGit has a second chart beside the value files, so a split can pin one of them with an overlay.
 	chartInGit
+	// chartAndRef has a source that both renders and lends its files, so that its commits are of two kinds.
+	chartAndRef
 )
 
 // inputsOf writes a release in the world's layout.
 func (c *argo) inputsOf(r release) change.Inputs {
 	inputs := r.inputs()
+	if c.hasWholeVersions {
+		inputs.Sources[0].Revision += ".0.0"
+	}
 	switch chart, git := &inputs.Sources[0], &inputs.Sources[1]; c.layout {
 	case valueFiles:
 		chart.Inline = strings.TrimSuffix(chart.Inline, "}}") + `,"valueFiles":["$values/web/image.yaml","$values/web/settings.yaml"]}}`
 	case chartInGit:
 		git.Ref, git.Path, git.Inline = "", "web", `{"helm":{"valueFiles":["image.yaml","settings.yaml"]}}`
+	case chartAndRef:
+		git.Path = "web"
 	case plainRef:
 	}
+	inputs.Sources[0].Inline += c.padding
+	return inputs
+}
+
+// inputsFor writes a release as one Application has it.
+func (c *argo) inputsFor(a *application, r release) change.Inputs {
+	inputs := c.inputsOf(r)
+	inputs.Sources[0].TargetRevision = cmp.Or(a.chartRange, inputs.Sources[0].TargetRevision)
 	return inputs
 }
 

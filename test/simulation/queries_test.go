@@ -34,6 +34,10 @@ const (
 	aboutLive     = decide.Live
 )
 
+var topics = []topic{
+	aboutRenders, aboutFiles, aboutPins, aboutCommits, aboutEffects, aboutHealth, aboutCauses, aboutExisting, aboutCluster, aboutWindows, aboutCheck, aboutLive,
+}
+
 // question is what a scenario may know of a query.
 type question struct {
 	topic       topic
@@ -128,7 +132,7 @@ func (w *world) endSignalErrors(name string) {
 // answer does the agent's reads, with the real snapshots, and reports what its watches would.
 func (w *world) answer() {
 	for _, q := range w.queries {
-		w.agent.addResponse(w.answerTo(q))
+		w.agent.addResponse(w.site.worldOf(observed.Ref{Name: q.Application}).answerTo(q))
 		w.reach("a query about " + string(q.Topic))
 		w.news++
 	}
@@ -162,7 +166,7 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 	}
 	renderAt := func(revisions []string) content {
 		r := a.spec
-		r.chart, _ = strconv.Atoi(revisions[0])
+		r.chart = chartOf(revisions[0])
 		r.commit, _ = strconv.Atoi(revisions[1])
 		return w.renderOf(r).masked()
 	}
@@ -182,12 +186,9 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 	case decide.Pins:
 		response.Empty = w.empty[renderAt(q.After).chart]
 	case decide.Commits:
-		response.Verdicts, response.Err = commit.Judge(*q.Question, repository(w.commits), func(before, after []string) (bool, error) {
-			from, to := renderAt(before), renderAt(after)
-			differs := from.tag != to.tag
-			from.tag = to.tag
-			return differs && from == to && !w.offline, nil
-		})
+		// Every render has a Secret, whose mask keeps it from showing that only images differ.
+		onlyImages := func(_, _ []string) (bool, error) { return false, nil }
+		response.Verdicts, response.Err = commit.Judge(*q.Question, repository(w.commits), onlyImages)
 	case decide.Effects:
 		response.Guards, response.Err = w.judge(a, q.Sync)
 	case decide.Windows:
@@ -205,6 +206,9 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 	case decide.Live:
 		response.SeparatesPinnedRefs = w.separatesPinnedRefs
 		w.snapshots[a.Name.Name], response.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
+		if taken := w.snapshots[a.Name.Name]; w.tooLarge && taken != nil {
+			w.snapshots[a.Name.Name], response.Report.TooLarge = taken.WithoutManifests(), true
+		}
 	}
 	return response
 }

@@ -337,3 +337,25 @@ func TestFailedSyncLeavesDriftUnchecked(t *testing.T) {
 		t.Errorf("checked before: %t; now %+v", checkedBefore, w.status("dev"))
 	}
 }
+
+// A commit of a source that is followed makes every status stale, so the first wave is refreshed before the next goes on.
+func TestASourceIsFollowedOnlyIfEachOfItsKindsIsAutomatic(t *testing.T) {
+	for kinds, want := range map[string]bool{"values": false, "manifests": false, "values, manifests": true, "any": true} {
+		w := newWorld(t, anyChange("chart_version, "+kinds), "dev", "prod")
+		if kinds == "any" {
+			w.setPolicy(anyChange(kinds))
+		}
+		w.layout = chartAndRef
+		w.deployAll()
+		w.commands.Pauses = map[string]record.Pause{"prod": {}}
+		w.bump("dev")
+		w.settle()
+		w.commands.Pauses = nil
+		w.commit(false)
+		w.poll("prod")
+		w.settle()
+		if got := w.app("dev").compared.commit == w.head.commit; got != want {
+			t.Errorf("with a class for %s, dev has heard of the commit: %t, want %t", kinds, got, want)
+		}
+	}
+}

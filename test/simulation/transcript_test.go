@@ -73,8 +73,28 @@ func (t *transcript) violate(format string, args ...any) {
 func (w *world) reportTo(log *transcript) {
 	w.transcript, w.told = log, w.head
 	if log.recording {
-		w.say(byPerson, w.ref().Name.Name, "applies %s", cmp.Or(w.rules, "no rules"))
+		rows := rowsOf(cmp.Or(w.rules, "no rules"))
+		w.say(byPerson, w.ref().Name.Name, "applies %s", rows[0])
+		for _, row := range rows[1:] {
+			log.lines = append(log.lines, "\t\t\t  "+row)
+		}
 	}
+}
+
+// rowsOf breaks the text of a policy before each field, and before each further rule of a list.
+func rowsOf(rules string) (rows []string) {
+	depth, start := 0, 0
+	for i, letter := range rules {
+		switch {
+		case letter == '[' || letter == '{':
+			depth++
+		case letter == ']' || letter == '}':
+			depth--
+		case letter == ',' && depth <= 1 && (depth == 0 || strings.HasPrefix(rules[i:], ", {")):
+			rows, start = append(rows, strings.TrimSpace(rules[start:i])), i+1
+		}
+	}
+	return append(rows, strings.TrimSpace(rules[start:]))
 }
 
 func (w *world) sayStart(a *application, intent record.Intent) {
@@ -162,4 +182,37 @@ func (c *argo) flawsOf(chart int) (text string) {
 		text += ", whose sync waits for " + string(stall)
 	}
 	return text
+}
+
+func TestATranscriptTellsWhatEachHasDone(t *testing.T) {
+	w := deployedWorld(t, charts("hold", "", "approval: true"), "dev", "prod")
+	log := &transcript{recording: true, scenario: t}
+	w.reportTo(log)
+	w.bump("dev")
+	w.settle()
+	w.broken[2] = true
+	w.approve()
+	w.settle()
+	const want = `
+0:00  person   web   applies agentStarts: true
+                       classes: [{name: charts, changes: [create, chart_version], onMixed: hold, waves: [{name: dev, matchLabels: {env: dev}, }, {name: staging, matchLabels: {env: staging}}, {name: prod, matchLabels: {env: prod}, approval: true}]}]
+0:00  person   web   publishes chart 2
+0:04  agent    dev   starts a rollout to chart 2 (chart 1 -> 2)
+0:04  status   dev   Syncing
+0:04  status   prod  EarlierWave: waits for wave dev: dev has not deployed chart 1 -> 2
+0:05  status   prod  EarlierWave: waits for wave dev: dev is syncing
+0:06  argocd   dev   the sync to chart 2 succeeds
+0:06  cluster  dev   turns Healthy
+0:06  status   dev   AwaitingHealth: synced; taking a snapshot of what was deployed
+0:06  status   prod  AwaitingApproval: run: argosync approve argocd/web --wave prod
+0:07  status   dev   UpToDate
+1:00  person   web   argosync approve --wave prod
+1:02  agent    prod  starts a rollout to chart 2 (chart 1 -> 2)
+1:02  status   prod  Syncing
+1:04  argocd   prod  the operation fails: the hook failed
+1:04  status   prod  SyncFailed: the sync of chart 1 -> 2 failed: the hook failed; push a fix, or run: argosync resume argocd/prod to try again, or argosync rollback argocd/prod
+`
+	if got := "\n" + log.String(); got != want {
+		t.Errorf("got:%s\nwant:%s", got, want)
+	}
 }

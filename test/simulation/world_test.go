@@ -13,7 +13,6 @@ import (
 
 	"sigs.k8s.io/yaml"
 
-	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
@@ -44,7 +43,8 @@ type world struct {
 	rules string
 	// standalone makes the only Application the target, in the place of the set.
 	standalone bool
-	fleet      decide.Fleet
+	// site has this world, and any others that it may require.
+	site *site
 	// otherWindows are those of a project that has nothing to do with the Applications.
 	otherWindows window.Windows
 	// news counts what would make the agent run a pass.
@@ -63,6 +63,8 @@ type world struct {
 	hasSecretHook bool
 	// separatesPinnedRefs makes it an Argo CD before 3.6.
 	separatesPinnedRefs bool
+	// tooLarge keeps the manifests out of each snapshot.
+	tooLarge bool
 	// silent has the Applications whose clusters do not answer.
 	silent map[string]bool
 	// reads gives the reading of any check. Without it, each is good.
@@ -100,10 +102,10 @@ func class(name, changes, onMixed, dev, prod string) string {
 func newWorld(t testing.TB, fields string, names ...string) *world {
 	t.Helper()
 	w := &world{
-		argo: newArgo(), t: t, starter: "agentStarts: true", fleet: noFleet{}, commandsToAll: &record.Commands{}, stored: map[string]storedRecord{},
+		argo: newArgo(), t: t, starter: "agentStarts: true", commandsToAll: &record.Commands{}, stored: map[string]storedRecord{},
 		silent: map[string]bool{}, records: map[string]record.Record{}, snapshots: map[string]*snapshot.Snapshot{},
 	}
-	w.scenario = t
+	w.scenario, w.site = t, &site{worlds: []*world{w}}
 	w.setPolicy(fields)
 	for _, name := range names {
 		addon, _, _ := strings.Cut(name, "-")
@@ -180,13 +182,6 @@ func (w *world) deliver(sets, apps int) {
 	}
 }
 
-// noFleet has no other targets.
-type noFleet struct{}
-
-func (noFleet) TargetOf(observed.Ref) (decide.Target, bool) { return decide.Target{}, false }
-
-func (noFleet) Renderers(manifest.Object) []*observed.Application { return nil }
-
 func (w *world) ref() observed.Ref {
 	if w.standalone {
 		return observed.Ref{Name: w.apps[0].Name}
@@ -221,7 +216,7 @@ func (w *world) projects() map[string]window.Windows {
 }
 
 func (w *world) input() decide.Input {
-	return decide.Input{Target: w.seenTarget(), Fleet: w.fleet, Windows: w.projects(), PauseAll: w.commandsToAll.Pause, Offline: w.offline, Now: w.now}
+	return decide.Input{Target: w.seenTarget(), Fleet: w.site, Windows: w.projects(), PauseAll: w.commandsToAll.Pause, Offline: w.offline, Now: w.now}
 }
 
 // pass decides and writes, in the agent's order. When dies returns true, the agent is killed before its next write.
@@ -242,7 +237,9 @@ func (w *world) pass(dies func() bool) {
 			w.restart()
 			return
 		}
-		w.saveRecord(d)
+		if !slices.ContainsFunc(input.Target.Members, func(m decide.Member) bool { return m.RecordError != nil && m.Name == d.Application.Name }) {
+			w.saveRecord(d)
+		}
 		if d.Action == decide.None {
 			continue
 		}
@@ -260,7 +257,9 @@ func (w *world) pass(dies func() bool) {
 		}
 	}
 	for _, refresh := range w.last.Refreshes {
-		w.refresh(refresh)
+		if w.site.worldOf(refresh.Ref).requestRefresh(refresh) {
+			w.agent.addRefresh(refresh)
+		}
 		w.news++
 	}
 	w.writeStatuses()
@@ -362,27 +361,31 @@ func (w *world) editOperation(a *application, edit func(*observed.Operation)) {
 	w.store(a)
 }
 
-func (w *world) refresh(refresh decide.Refresh) {
-	if refresh.IsSet {
+// requestRefresh reports whether the write has succeeded.
+func (w *world) requestRefresh(refresh decide.Refresh) bool {
+	if w.news++; refresh.IsSet {
 		w.set.Refreshing = true
 		w.storeSet()
 		w.seenSet = w.set
-		w.agent.addRefresh(refresh)
-	} else if refresh.ResourceVersion == w.app(refresh.Name.Name).ResourceVersion {
-		a := w.app(refresh.Name.Name)
-		if a.Refreshing = true; refresh.Hard {
-			w.hardRefresh(a)
-		}
-		w.store(a)
-		w.seenApps[a.Name.Name] = a.Application
-		w.agent.addRefresh(refresh)
+		return true
 	}
+	a := w.app(refresh.Name.Name)
+	if refresh.ResourceVersion != a.ResourceVersion {
+		return false
+	}
+	if a.Refreshing = true; refresh.Hard {
+		w.hardRefresh(a)
+	}
+	w.store(a)
+	w.seenApps[a.Name.Name] = a.Application
+	return true
 }
 
 func never() bool { return false }
 
 // round lets everything take one turn, and the agent see it all. Syncs move only if they are allowed to.
 func (w *world) round(syncsMove bool) {
+	w.sayWhatIsPublished()
 	w.now = w.now.Add(time.Second)
 	for range len(w.apps) + 2 {
 		w.stepSet(func(int) int { return 0 })
@@ -410,6 +413,7 @@ func (w *world) settle() {
 
 // wait lets time pass at once, and all settle.
 func (w *world) wait(duration time.Duration) {
+	w.sayWhatIsPublished()
 	w.now = w.now.Add(duration)
 	w.settle()
 }
