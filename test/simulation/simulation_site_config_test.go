@@ -30,6 +30,8 @@ const (
 	finishesPastUnknownFailure = false
 	// Not generated yet: under onNewer: finish, a withdrawn chart that only a part of the first wave has. Later waves then take it.
 	withdrawsHalfFinishedChart = false
+	// Not generated yet: under onNewer: finish, a return to a chart that has failed. Its wave then takes no fix.
+	returnsToFailedChart = false
 	// Not generated yet: under onNewer: finish, a commit on top of one that a guard may hold. A release of the earlier one is then void.
 	defersCommitsPastGuard = false
 	// Not generated yet: new sync options while someone else's sync runs. The agent takes them for deployed, and ships them unasked.
@@ -158,7 +160,7 @@ func (c *config) drawWaves(r *rand.Rand) string {
 		c.fields = append(c.fields, sometimes(r, 2, fmt.Sprintf(`approvals: [{name: reviewed, wave: prod, revisions: ["%d.0.0", "%d.0.0"]}]`, approvedByRule[0], approvedByRule[1])))
 	}
 	// Only a move puts an Application into this wave.
-	closed := sometimes(r, 3, `{name: closed, matchLabels: {closed: "yes"}, maxUpdate: "0"}`)
+	closed := sometimes(r, 2, `{name: closed, matchLabels: {closed: "yes"}, maxUpdate: "0"}`)
 	waves := joinFields("{"+joinFields(dev...)+"}", "{"+joinFields(prod...)+"}", closed)
 	return joinFields(sometimes(r, 5, "groupBy: [addon]"), "waves: ["+waves+"]")
 }

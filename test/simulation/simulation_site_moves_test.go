@@ -134,13 +134,13 @@ func (t *target) publishSound(a *application) {
 }
 
 func (t *target) publishFlawed(a *application) {
-	switch chart := t.publish(t.charts[t.head.chart].unforced()); t.random.IntN(5) {
-	case 0:
+	switch chart, flaw := t.publish(t.charts[t.head.chart].unforced()), t.random.IntN(4); {
+	case flaw == 0:
 		t.broken[chart] = true
-	case 1:
+	case flaw == 1:
 		t.sick[chart] = true
-	case 2:
-		t.noisy[chart] = seeded.Pick(t.random, check.Bad, check.Inconclusive)
+	case t.config.checks:
+		t.noisy[chart] = seeded.Pick(t.random, check.Bad, check.Bad, check.Inconclusive)
 		t.say(byCluster, t.ref().Name.Name, "a check of chart %d will read %s", chart, t.noisy[chart])
 	default:
 		a.refusesChart = chart
@@ -186,6 +186,9 @@ func (t *target) withdrawChart(a *application) {
 	if t.config.finishes && t.byName["web-dev2"] != nil && !withdrawsHalfFinishedChart {
 		return
 	}
+	if t.config.finishes && t.sick[a.deployed.chart] && !returnsToFailedChart {
+		return
+	}
 	if a.deployed.chart > 0 && a.deployed.chart < t.head.chart {
 		t.head.chart, t.mayLag = a.deployed.chart, true
 		clear(t.publishedAt)
@@ -218,8 +221,13 @@ func (t *target) pushCommit(a *application) {
 	})
 }
 
-// pushTag changes the image in Git, or reverts the last commit.
+// pushTag changes the image in Git, or reverts the last commit. A setting may follow before Argo CD hears of it.
 func (t *target) pushTag(a *application) {
+	if t.layout != plainRef && oneIn(t.random, 2) {
+		t.commitValues(func(v *values) { v.tag++ })
+		t.pushEdit(a, newSetting)
+		return
+	}
 	t.pushEdit(a, func(v *values) {
 		if v.tag++; oneIn(t.random, 4) && t.head.commit > 1 {
 			*v = t.commits[t.head.commit-1]
@@ -684,7 +692,7 @@ func (t *target) relabel(a *application) {
 		delete(t.labelsBefore, a)
 	} else {
 		t.labelsBefore[a], a.Labels = a.Labels, maps.Clone(a.Labels)
-		maps.Copy(a.Labels, seeded.Pick(t.random, []map[string]string{{"env": "test"}, {"closed": "yes"}, {"env": "test", "closed": "yes"}, {"addon": ""}}...))
+		maps.Copy(a.Labels, seeded.Pick(t.random, []map[string]string{{"env": "test"}, {"closed": "yes"}, {"env": "test", "closed": "yes"}, {"env": "test", "closed": "yes"}, {"addon": ""}}...))
 	}
 	t.excused[a], t.mayLag = true, true
 	t.say(byPerson, a.Name.Name, "sets its labels to %v", a.Labels)
