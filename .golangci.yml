@@ -41,7 +41,7 @@ linters:
     depguard:
       rules:
         # The direction of imports, from the bottom up. Each rule lists the folders that may import a package.
-        # Any may import problem, graph, budget and clock. The architecture guide draws the result.
+        # Any may import problem, graph, list, budget and clock. The architecture guide draws the result.
         manifest:
           files: ["**/internal/**", "!$test", "!**/internal/{manifest,rule,policy,order,compile,rollout,argocd,endpoint,git,kube,preview,apply,agent,operate,dashboard,provider,doctor,cli}/**"]
           deny: [{ pkg: github.com/argosync/terraform-provider-argosync/internal/manifest, desc: it is not below this package }]

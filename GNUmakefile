@@ -120,6 +120,8 @@ lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
 lint:
 	golangci-lint run ./...
 	golangci-lint fmt --diff tools
+	go build -o bin/writers ./dev/writers
+	go vet -vettool=bin/writers ./internal/...
 
 # Lists the known vulnerabilities that the provider or the CLI can reach. VULNFLAGS="-db URL" names another database.
 vuln:

@@ -14,6 +14,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
@@ -34,10 +36,11 @@ var clearResult = []patchStep{{"add", resultPath, struct{}{}}, {Op: "remove", Pa
 // act stores the record, and then writes the Application if that is still as it was judged.
 func (c *controller) act(ctx context.Context, target cache.View, d decide.Decision) error {
 	if d.Action == decide.Start && d.Record.Intent.Purpose.IsRepairOrPrune() && !d.Application.Operation.IsRepairOrPrune() {
-		var err error
-		if d.Record.SavedResult, err = c.lastResult(ctx, d.Application); err != nil {
+		result, err := c.lastResult(ctx, d.Application)
+		if err != nil {
 			return err
 		}
+		d.Record.Syncs = deployment.SaveResult(d.Record.Syncs, result)
 	}
 	var manifests []string
 	if d.Action == decide.Start && d.Record.Intent.FromSnapshot {
@@ -128,7 +131,7 @@ func (c *controller) lastResult(ctx context.Context, application *observed.Appli
 	return live.Status.OperationState, nil
 }
 
-func (c *controller) requestRefresh(ctx context.Context, refresh decide.Refresh) error {
+func (c *controller) requestRefresh(ctx context.Context, refresh evidence.Refresh) error {
 	kind := "normal"
 	if refresh.Hard {
 		kind = "hard"

@@ -5,11 +5,12 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
-func (c *controller) judgeCommits(ctx context.Context, query decide.Query) ([]change.Verdict, error) {
-	question := c.questionOf(query)
+func (c *controller) judgeCommits(ctx context.Context, query evidence.Query, question commit.Question) ([]change.Verdict, error) {
+	question = c.named(question, query.Application)
 	if !c.api.offline() {
 		question.SkipsRepeats = func() (bool, error) { return c.api.client().SkipsRepeatedValueFiles(ctx) }
 	}
@@ -26,9 +27,8 @@ func (c *controller) judgeCommits(ctx context.Context, query decide.Query) ([]ch
 	})
 }
 
-// questionOf completes a query's question with the name that Argo CD knows the Application by.
-func (c *controller) questionOf(query decide.Query) commit.Question {
-	question := *query.Question
-	question.Application = query.Application.Instance(c.Cluster.ArgoCDNamespace)
+// named completes a question with the name that Argo CD knows the Application by.
+func (c *controller) named(question commit.Question, application observed.Name) commit.Question {
+	question.Application = application.Instance(c.Cluster.ArgoCDNamespace)
 	return question
 }

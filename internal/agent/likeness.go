@@ -9,43 +9,43 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 )
 
-// compareRenders also returns the digest of the earlier render. It takes one render if the query knows that digest
-// and the later one has it too, and three if they differ.
-func (c *controller) compareRenders(ctx context.Context, query decide.Query) (_ manifest.Likeness, beforeDigest string, _ error) {
+// compareRenders takes one render if the question has the digest of the earlier and the later has it too, and three if they differ.
+func (c *controller) compareRenders(ctx context.Context, query evidence.Query, question evidence.RendersQuestion) (evidence.RendersAnswer, error) {
 	render := func(revisions []string) (manifest.Render, error) {
 		whole, err := c.render(ctx, query, revisions)
 		return whole.Synced(), err
 	}
-	after, err := render(query.After)
+	after, err := render(question.After)
 	if err != nil {
-		return manifest.Unknown, "", err
+		return evidence.RendersAnswer{}, err
 	}
 	afterDigest := after.Digest()
-	if afterDigest == query.BeforeDigest {
-		return after.LikenessToItself(), afterDigest, nil
+	if afterDigest == question.BeforeDigest {
+		return evidence.RendersAnswer{Likeness: after.LikenessToItself(), BeforeDigest: afterDigest}, nil
 	}
-	before, err := render(query.Before)
+	before, err := render(question.Before)
 	if err != nil {
-		return manifest.Unknown, "", fmt.Errorf("the earlier revision cannot be rendered: %w", err)
+		return evidence.RendersAnswer{}, fmt.Errorf("the earlier revision cannot be rendered: %w", err)
 	}
-	switch beforeDigest = before.Digest(); {
+	beforeDigest := before.Digest()
+	switch {
 	case beforeDigest == afterDigest:
-		return after.LikenessToItself(), beforeDigest, nil
+		return evidence.RendersAnswer{Likeness: after.LikenessToItself(), BeforeDigest: beforeDigest}, nil
 	case len(before) != len(after):
-		return manifest.Different, beforeDigest, nil
+		return evidence.RendersAnswer{Likeness: manifest.Different, BeforeDigest: beforeDigest}, nil
 	}
-	switch again, err := render(withCommitsInCapitals(query.Before)); {
+	switch again, err := render(withCommitsInCapitals(question.Before)); {
 	case errors.Is(err, argocd.ErrRejected): // Nothing then tells a random field from a changed one.
-		return manifest.Blind, beforeDigest, nil
+		return evidence.RendersAnswer{Likeness: manifest.Blind, BeforeDigest: beforeDigest}, nil
 	case err != nil:
-		return manifest.Unknown, "", err
+		return evidence.RendersAnswer{}, err
 	case before.DiffersOnlyByChance(after, again):
-		return manifest.Blind, beforeDigest, nil
+		return evidence.RendersAnswer{Likeness: manifest.Blind, BeforeDigest: beforeDigest}, nil
 	}
-	return manifest.Different, beforeDigest, nil
+	return evidence.RendersAnswer{Likeness: manifest.Different, BeforeDigest: beforeDigest}, nil
 }
 
 // withCommitsInCapitals names the same revisions under another key of Argo CD's cache, which gets a second render of them.
@@ -59,8 +59,8 @@ func withCommitsInCapitals(revisions []string) []string {
 	return respelt
 }
 
-func (c *controller) compareFiles(ctx context.Context, query decide.Query) (manifest.Likeness, error) {
-	switch edited, err := commit.Edited(c.questionOf(query), c.git.Reader(ctx)); {
+func (c *controller) compareFiles(ctx context.Context, query evidence.Query, question commit.Question) (manifest.Likeness, error) {
+	switch edited, err := commit.Edited(c.named(question, query.Application), c.git.Reader(ctx)); {
 	case err != nil:
 		return manifest.Unknown, err
 	case edited:

@@ -7,7 +7,7 @@ import (
 
 	"k8s.io/client-go/util/workqueue"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 )
@@ -19,7 +19,7 @@ const (
 	maxRoundDoublings = 4
 )
 
-// rounds carries out each decide.Poll in turn. It has a queue of its own, so that it never delays a watch.
+// rounds carries out each evidence.Poll in turn. It has a queue of its own, so that it never delays a watch.
 type rounds struct {
 	readVersions versionReader
 	queue        workqueue.TypedDelayingInterface[*turn]
@@ -30,8 +30,8 @@ type rounds struct {
 
 // turn is one Application's place in the rounds, and is under their lock.
 type turn struct {
-	decide.Poll
-	signal func(decide.Signal)
+	evidence.Poll
+	signal func(evidence.Signal)
 	// changes counts the polls in a row that have found one. Each costs an inspection.
 	changes        int
 	failing, ended bool
@@ -45,7 +45,7 @@ func newRounds(ctx context.Context, readVersions versionReader) *rounds {
 }
 
 // set replaces the polls of a target.
-func (r *rounds) set(target observed.Ref, wanted []decide.Poll, signal func(decide.Signal)) {
+func (r *rounds) set(target observed.Ref, wanted []evidence.Poll, signal func(evidence.Signal)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	before, after := r.targets[target], make(map[observed.Name]*turn, len(wanted))
@@ -86,8 +86,8 @@ func (r *rounds) run(ctx context.Context) {
 }
 
 // poll signals what is news, and returns how long the next poll has to wait.
-func (r *rounds) poll(t *turn, wanted decide.Poll) time.Duration {
-	signal := decide.Signal{Application: wanted.Application.Name, Polled: true}
+func (r *rounds) poll(t *turn, wanted evidence.Poll) time.Duration {
+	signal := evidence.Signal{Application: wanted.Application.Name, Polled: true}
 	versions, err := r.readVersions(signal.Application)
 	if signal.Err = err; err == nil {
 		signal.Versions = snapshot.VersionsOfRendered(versions, wanted.Application.Renders)

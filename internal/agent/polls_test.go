@@ -8,7 +8,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
@@ -16,8 +16,8 @@ func TestPollsSignalNewsAndBackOffFromObjectsThatKeepChanging(t *testing.T) {
 	rendered, child := manifest.Object{Kind: "Service", Name: "it"}, manifest.Object{Kind: "Endpoints", Name: "it"}
 	application := observed.ApplicationOf(document.Document{"status": map[string]any{"resources": []any{map[string]any{"kind": "Service", "name": "it"}}}})
 	var said string
-	polled := &turn{Poll: decide.Poll{Application: application}}
-	polled.signal = func(signal decide.Signal) {
+	polled := &turn{Poll: evidence.Poll{Application: application}}
+	polled.signal = func(signal evidence.Signal) {
 		if said = "failed "; signal.Err == nil {
 			said, polled.Versions = "news ", signal.Versions
 		}

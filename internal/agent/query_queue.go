@@ -9,7 +9,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
@@ -23,7 +23,7 @@ const (
 
 // laneKey names a lane. Each runs its own queries, so that slow renders delay no timeout and no repair.
 type laneKey struct {
-	topic  decide.Topic
+	topic  string
 	urgent bool
 }
 
@@ -45,15 +45,15 @@ type backlog struct {
 }
 
 type queuedQuery struct {
-	decide.Query
-	deliver func(decide.Response)
+	evidence.Query
+	deliver func(evidence.Response)
 }
 
 // queryQueue answers off the work queue, so that a slow Argo CD API holds up only what needs it.
 // Each query has a budget.Share of the pool in its context.
 type queryQueue struct {
 	ctx     context.Context
-	respond func(context.Context, decide.Query) decide.Response
+	respond func(context.Context, evidence.Query) evidence.Response
 	pool    *budget.Pool
 	log     *slog.Logger
 
@@ -61,11 +61,11 @@ type queryQueue struct {
 	lanes map[laneKey]*lane
 }
 
-func newQueryQueue(ctx context.Context, respond func(context.Context, decide.Query) decide.Response, pool *budget.Pool, log *slog.Logger) *queryQueue {
+func newQueryQueue(ctx context.Context, respond func(context.Context, evidence.Query) evidence.Response, pool *budget.Pool, log *slog.Logger) *queryQueue {
 	return &queryQueue{ctx: ctx, respond: respond, pool: pool, log: log, lanes: map[laneKey]*lane{}}
 }
 
-func (q *queryQueue) add(target observed.Ref, query decide.Query, deliver func(decide.Response)) {
+func (q *queryQueue) add(target observed.Ref, query evidence.Query, deliver func(evidence.Response)) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	key := laneKey{query.Topic, query.Urgent}
@@ -116,7 +116,7 @@ func (q *queryQueue) run(l *lane, b *backlog, next queuedQuery, expected int) {
 }
 
 // answer throws away the response of a query that has panicked or was refused memory, whatever that says.
-func (q *queryQueue) answer(target observed.Ref, query decide.Query, expected int) (response decide.Response, peak int) {
+func (q *queryQueue) answer(target observed.Ref, query evidence.Query, expected int) (response evidence.Response, peak int) {
 	err := contain(q.log, target, func() (err error) {
 		peak, err = q.pool.Run(q.ctx, budget.Work{
 			Owner: target.String(), Expected: expected, Timeout: queryTimeout,
@@ -126,10 +126,10 @@ func (q *queryQueue) answer(target observed.Ref, query decide.Query, expected in
 	})
 	switch {
 	case err == nil:
-	case query.Topic == decide.Check:
-		response = decide.Response{Query: query, Reading: check.Reading{Outcome: check.Inconclusive, Text: err.Error()}}
+	case query.Topic == evidence.Check.Name:
+		response = evidence.Check.Respond(query, check.Reading{Outcome: check.Inconclusive, Text: err.Error()}, nil)
 	default:
-		response = decide.Response{Query: query, Err: err}
+		response = evidence.Response{Query: query, Err: err}
 	}
 	return response, peak
 }

@@ -10,42 +10,42 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
-func askOnce(q *queryQueue, target string, topic decide.Topic) <-chan decide.Response {
-	name, answered := observed.Name{Name: target}, make(chan decide.Response, 1)
-	q.add(observed.Ref{Name: name}, decide.Query{Application: name, Topic: topic}, func(r decide.Response) { answered <- r })
+func askOnce(q *queryQueue, target string, topic string) <-chan evidence.Response {
+	name, answered := observed.Name{Name: target}, make(chan evidence.Response, 1)
+	q.add(observed.Ref{Name: name}, evidence.Query{Application: name, Topic: topic}, func(r evidence.Response) { answered <- r })
 	return answered
 }
 
-func queueOf(t *testing.T, respond func(context.Context, decide.Query) decide.Response) *queryQueue {
+func queueOf(t *testing.T, respond func(context.Context, evidence.Query) evidence.Response) *queryQueue {
 	return newQueryQueue(t.Context(), respond, budget.NewPool(8<<20), slog.New(slog.DiscardHandler))
 }
 
 func TestSlowTargetsDoNotStarveAnother(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		proceed := make(chan struct{})
-		q := queueOf(t, func(_ context.Context, query decide.Query) decide.Response {
+		q := queueOf(t, func(_ context.Context, query evidence.Query) evidence.Response {
 			if query.Application.Name != "quick" {
 				<-proceed
 			}
-			return decide.Response{Query: query}
+			return evidence.Response{Query: query}
 		})
 		defer close(proceed)
 		for range 100 {
-			askOnce(q, "slow", decide.Renders)
+			askOnce(q, "slow", evidence.Renders.Name)
 		}
-		quick := askOnce(q, "quick", decide.Renders)
+		quick := askOnce(q, "quick", evidence.Renders.Name)
 		if synctest.Wait(); len(quick) == 0 {
 			t.Error("a query waits behind one slow target")
 		}
 
 		for range 100 {
-			askOnce(q, "slow too", decide.Renders)
+			askOnce(q, "slow too", evidence.Renders.Name)
 		}
-		quick = askOnce(q, "quick", decide.Renders)
+		quick = askOnce(q, "quick", evidence.Renders.Name)
 		if synctest.Wait(); len(quick) > 0 {
 			t.Errorf("over %d queries run at once", queriesPerLane)
 		}
@@ -60,20 +60,23 @@ func TestSlowTargetsDoNotStarveAnother(t *testing.T) {
 }
 
 func TestNeitherARefusalNorAPanicIsAnAnswer(t *testing.T) {
-	q := queueOf(t, func(ctx context.Context, query decide.Query) decide.Response {
+	q := queueOf(t, func(ctx context.Context, query evidence.Query) evidence.Response {
 		if query.Application.Name == "panics" {
 			panic("a bug")
 		}
 		_ = budget.From(ctx).Take("it", 1<<30)
-		return decide.Response{Query: query, Empty: true, Reading: check.Reading{Outcome: check.Good}}
+		if query.Topic == evidence.Check.Name {
+			return evidence.Check.Respond(query, check.Reading{Outcome: check.Good}, nil)
+		}
+		return evidence.Pins.Respond(query, true, nil)
 	})
 	for range 2 * queriesPerLane {
 		for target, want := range map[string]error{"panics": errPanicked, "large": budget.ErrTooLarge} {
-			if r := <-askOnce(q, target, decide.Renders); r.Empty || !errors.Is(r.Err, want) {
-				t.Errorf("%s: empty is %t, with %v", target, r.Empty, r.Err)
+			if r := <-askOnce(q, target, evidence.Pins.Name); evidence.Pins.Answer(r) || !errors.Is(r.Err, want) {
+				t.Errorf("%s: the answer is %t, with %v", target, evidence.Pins.Answer(r), r.Err)
 			}
-			if r := <-askOnce(q, target, decide.Check); r.Reading.Outcome != check.Inconclusive {
-				t.Errorf("%s: the reading is %+v", target, r.Reading)
+			if reading := evidence.Check.Answer(<-askOnce(q, target, evidence.Check.Name)); reading.Outcome != check.Inconclusive {
+				t.Errorf("%s: the reading is %+v", target, reading)
 			}
 		}
 	}

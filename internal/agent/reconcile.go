@@ -14,6 +14,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
@@ -49,7 +50,7 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref, hold error
 	}, &t.memory)
 	took := time.Since(began)
 	c.subscribe(ref, t, out.Consulted)
-	deliver := func(signal decide.Signal) {
+	deliver := func(signal evidence.Signal) {
 		c.deliver(ref, t, !signal.Polled, func(m *decide.Memory) { m.AddSignal(signal) })
 	}
 	c.watches.set(ref, out.Watches, deliver)
@@ -79,8 +80,8 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref, hold error
 	refreshed := c.refreshAll(ctx, ref, t, out.Refreshes)
 	saved := c.writeAll(ctx, ref, records)
 	for _, query := range out.Queries { // A snapshot is stored under its record.
-		c.queries.add(ref, query, func(response decide.Response) {
-			c.deliver(ref, t, response.Urgent || response.Topic == decide.Health || response.Topic == decide.Existing, func(m *decide.Memory) { m.AddResponse(response) })
+		c.queries.add(ref, query, func(response evidence.Response) {
+			c.deliver(ref, t, response.Urgent || response.Topic == evidence.Health.Name || response.Topic == evidence.Existing.Name, func(m *decide.Memory) { m.AddResponse(response) })
 		})
 	}
 	return c.writeAll(ctx, ref, c.statusWrites(target, t, out.Decisions)) && acted && refreshed && saved
@@ -118,7 +119,7 @@ func (c *controller) noteFailure(target observed.Ref, err error) {
 	c.Log.Error("A write failed", "target", target.String(), "error", err)
 }
 
-func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *targetState, refreshes []decide.Refresh) bool {
+func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *targetState, refreshes []evidence.Refresh) bool {
 	requested := make([]bool, len(refreshes))
 	var writes []write
 	for i, refresh := range refreshes {

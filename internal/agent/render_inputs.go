@@ -15,13 +15,12 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // renderInputs renders what a sync would deploy. The API takes all but the revisions from the spec.
-func (c *controller) renderInputs(ctx context.Context, query decide.Query, inputs change.Inputs) (manifest.Render, error) {
-	desired := query.Sync.Desired
+func (c *controller) renderInputs(ctx context.Context, query evidence.Query, inputs, desired change.Inputs) (manifest.Render, error) {
 	hasSpecsSettings := slices.EqualFunc(inputs.Sources, desired.Sources, func(a, b change.Source) bool {
 		return a.RepoURL == b.RepoURL && a.Chart == b.Chart && a.Path == b.Path && a.Inline == b.Inline && a.Other == b.Other
 	})
@@ -44,7 +43,7 @@ func (c *controller) renderInputs(ctx context.Context, query decide.Query, input
 		return nil, err
 	}
 	objects, err := c.api.client().ManifestsOf(ctx, name.Namespace, name.Name, archive)
-	c.metrics.requested(string(query.Topic), err)
+	c.metrics.requested(query.Topic, err)
 	return renderOf(objects), err
 }
 

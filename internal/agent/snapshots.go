@@ -12,21 +12,30 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 )
 
-// inspect compares an Application's objects with its snapshot, and stores what the snapshot has gained.
-func (c *controller) inspect(ctx context.Context, query decide.Query) (snapshot.Report, error) {
-	name, configMaps := query.Application, store.In(c.Cluster)
+func (c *controller) inspect(ctx context.Context, query evidence.Query, question evidence.LiveQuestion) (answer evidence.LiveAnswer, err error) {
+	if answer.Report, err = c.compareWithSnapshot(ctx, query.Application, question.Deployment); err == nil {
+		answer.SeparatesPinnedRefs, err = c.separatesPinnedRefs(ctx, answer.Report)
+	}
+	return answer, err
+}
+
+// compareWithSnapshot compares an Application's objects with its snapshot, and stores what the snapshot has gained.
+func (c *controller) compareWithSnapshot(ctx context.Context, name observed.Name, deployed snapshot.Deployment) (snapshot.Report, error) {
+	configMaps := store.In(c.Cluster)
 	stored, err := configMaps.LoadSnapshot(ctx, name)
 	if err != nil {
 		return snapshot.Report{}, err
 	}
 	resources, err := c.api.client().ManagedResources(ctx, name.Namespace, name.Name)
-	if c.metrics.requested(string(decide.Live), err); err != nil {
+	if c.metrics.requested(evidence.Live.Name, err); err != nil {
 		return snapshot.Report{}, fmt.Errorf("Argo CD does not answer: %w", err) //nolint:staticcheck // It is a name.
 	}
-	next, report := snapshot.Inspect(stored.Snapshot, query.Deployment, resources)
+	next, report := snapshot.Inspect(stored.Snapshot, deployed, resources)
 	if report.Incomplete {
 		return snapshot.Report{}, errors.New("Argo CD lists other objects than the Application's status does") //nolint:staticcheck // It is a name.
 	}
@@ -47,7 +56,7 @@ func (c *controller) inspect(ctx context.Context, query decide.Query) (snapshot.
 	return report, err
 }
 
-// separatesPinnedRefs fills in the Response field of that name, if a repair of the report's drift could use the render.
+// separatesPinnedRefs fills in the LiveAnswer field of that name, if a repair of the report's drift could use the render.
 func (c *controller) separatesPinnedRefs(ctx context.Context, report snapshot.Report) (bool, error) {
 	has := func(match snapshot.Match) bool {
 		return slices.ContainsFunc(report.Drifted, func(d snapshot.Drifted) bool { return d.Render == match })

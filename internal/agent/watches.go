@@ -13,7 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/budget"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 )
@@ -47,8 +47,8 @@ type watches struct {
 
 // watch is under the lock of its watches.
 type watch struct {
-	decide.Watch
-	signal func(decide.Signal)
+	evidence.Watch
+	signal func(evidence.Signal)
 	// stop is set while it has a stream.
 	stop           context.CancelFunc
 	failing, ended bool
@@ -68,7 +68,7 @@ func newWatches(ctx context.Context, api *api, pool *budget.Pool, maxStreams int
 }
 
 // set replaces the watches of a target.
-func (ws *watches) set(target observed.Ref, wanted []decide.Watch, signal func(decide.Signal)) {
+func (ws *watches) set(target observed.Ref, wanted []evidence.Watch, signal func(evidence.Signal)) {
 	ws.mu.Lock()
 	defer ws.mu.Unlock()
 	before, after := ws.targets[target], make(map[observed.Name]*watch, len(wanted))
@@ -190,7 +190,7 @@ func (ws *watches) report(w *watch, versions map[manifest.Object]string, err err
 	expected, wasFailing := w.Watch, w.failing
 	w.failing = err != nil
 	ws.mu.Unlock()
-	signal := decide.Signal{Application: expected.Application, Err: err}
+	signal := evidence.Signal{Application: expected.Application, Err: err}
 	if err == nil {
 		signal.Versions = snapshot.VersionsOf(expected.Objects, versions)
 	}

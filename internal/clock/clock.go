@@ -4,6 +4,7 @@
 package clock
 
 import (
+	"slices"
 	"sync"
 	"time"
 )
@@ -33,3 +34,6 @@ func (s *Server) At(local time.Time) time.Time {
 	defer s.mu.Unlock()
 	return local.Add(s.ahead)
 }
+
+// Latest returns the latest of some moments.
+func Latest(moments ...time.Time) time.Time { return slices.MaxFunc(moments, time.Time.Compare) }

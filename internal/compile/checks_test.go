@@ -83,18 +83,18 @@ func TestRolloutRulesThatCannotBeObeyed(t *testing.T) {
 	checked, finishing := wavesWith("", "checks: [errors]"), wavesWith("onNewer: finish", "")
 	const waves = "waves: [{name: dev, matchLabels: {env: dev}}, {name: prod}]"
 	for want, input := range map[string]compile.Input{
-		"Error: rules[0]: Unknown check":                        inputOf(plainSet, checked),
-		"Warning: rules[1]: Check is not used":                  inputOf(plainSet, anyChange, errorsCheck),
-		`Error: rules[1]: Unknown wave...Did you mean "prod"?`:  inputOf(plainSet, inWaves, freezeOf("waves: [prd]")),
-		"Error: rules[0]: Unknown wave...has no waves":          inputOf(plainSet, freezeOf("waves: [prod]")),
-		"Warning: rules[1]: Freeze has no effect":               inputOf(plainSet, manualOnly, freezeOf("")),
-		"Error: rules[1]: Classes have different groups":        inputOf(plainSet, wavesWith("groupBy: [tier]", ""), classRule("new", "changes: [create], "+waves)),
-		"Error: rules[0]: Cannot finish an inspected commit":    inputOf(plainSet, finishing, dashboards),
-		"Error: rules[0]: No revision to finish":                inputOf(plainSet, classRule("charts", "changes: [chart_version], onNewer: finish, "+waves)),
-		`Error: rules[0]: Missing label...Did you mean "tier"?`: inputOf(plainSet, wavesWith("groupBy: [tiers]", "")),
-		`Error: rules[1]: Missing label...Check "errors"`:       inputOf(setWith("meta labels tier = null"), checked, errorsCheck),
-		`Error: rules[0]: Missing label...groups by`:            inputOf(plainApplication, classRule("all", "changes: [any], groupBy: [tier], waves: [{name: all}]")),
-		"Warning: rules[0]: Wave settings have no effect":       inputOf(plainSet, wavesWith("sync: manual", "approval: true")),
+		"Error: rules[0]: Unknown check":                               inputOf(plainSet, checked),
+		"Warning: rules[1]: Check is not used":                         inputOf(plainSet, anyChange, errorsCheck),
+		`Error: rules[1]: Unknown wave...Did you mean "prod"?`:         inputOf(plainSet, inWaves, freezeOf("waves: [prd]")),
+		"Error: rules[0]: Unknown wave...has no waves":                 inputOf(plainSet, freezeOf("waves: [prod]")),
+		"Warning: rules[1]: Freeze has no effect":                      inputOf(plainSet, manualOnly, freezeOf("")),
+		"Error: rules[1]: Classes have different groups":               inputOf(plainSet, wavesWith("groupBy: [tier]", ""), classRule("new", "changes: [create], "+waves)),
+		"Error: rules[0]: Classes that share a commit must all finish": inputOf(plainSet, finishing, dashboards),
+		"Error: rules[0]: No revision to finish":                       inputOf(plainSet, classRule("charts", "changes: [chart_version], onNewer: finish, "+waves)),
+		`Error: rules[0]: Missing label...Did you mean "tier"?`:        inputOf(plainSet, wavesWith("groupBy: [tiers]", "")),
+		`Error: rules[1]: Missing label...Check "errors"`:              inputOf(setWith("meta labels tier = null"), checked, errorsCheck),
+		`Error: rules[0]: Missing label...groups by`:                   inputOf(plainApplication, classRule("all", "changes: [any], groupBy: [tier], waves: [{name: all}]")),
+		"Warning: rules[0]: Wave settings have no effect":              inputOf(plainSet, wavesWith("sync: manual", "approval: true")),
 	} {
 		expectProblem(t, want, input)
 	}

@@ -17,32 +17,49 @@ func (c *compiler) checkGroups() {
 	}
 }
 
+// checkFinishing makes sure that each class which finishes gets a revision, and can finish it.
 func (c *compiler) checkFinishing() {
-	inspecting := slices.IndexFunc(c.rules.Classes, func(class rule.RolloutClass) bool { return class.Inspects() })
-	for _, class := range c.rules.Classes {
-		if class.OnNewer == rule.NewerFinish && inspecting >= 0 {
-			c.problems.Errorf(c.rules.PathOf(&class), "Cannot finish an inspected commit",
-				"Class %q would deploy an earlier commit, and class %q judges only the files of the newest. Remove on_newer, or inspect_commits and paths.",
-				class.Name, c.rules.Classes[inspecting].Name)
-		}
-	}
-}
-
-func (c *compiler) checkRevisionsToFinish() {
 	inputs, known := c.inputs()
+	if !known { // Any repository may be followed.
+		inputs = []input{{kinds: []rule.Change{rule.ChangeManifests, rule.ChangeValues}, together: true, isCommit: true}}
+	}
 	for _, class := range c.rules.Classes {
-		if !known || class.OnNewer != rule.NewerFinish {
+		if !class.Finishes() {
 			continue
 		}
-		claims := func(kind rule.Change) bool {
-			claimant := c.policy.ClassFor(kind)
-			return claimant != nil && claimant.Name == class.Name
+		getsOne := false
+		for _, in := range inputs {
+			claimants := c.claimantsOfRevision(in)
+			if !slices.ContainsFunc(claimants, func(claimant *rule.RolloutClass) bool { return claimant.Name == class.Name }) {
+				continue
+			}
+			getsOne = true
+			restarting := slices.IndexFunc(claimants, func(claimant *rule.RolloutClass) bool { return !claimant.Finishes() })
+			if in.isCommit && c.policy.Inspects() && restarting >= 0 {
+				c.problems.Errorf(c.rules.PathOf(&class), "Classes that share a commit must all finish",
+					"A wave deploys all the automatic files of one commit. Class %q would stay with that commit, and class %q would take a newer one. "+
+						"Give both waves and on_newer = \"finish\", or neither on_newer.", class.Name, claimants[restarting].Name)
+				break
+			}
 		}
-		if !slices.ContainsFunc(inputs, func(in input) bool { return in.together && slices.ContainsFunc(in.kinds, claims) }) {
+		if known && !getsOne {
 			c.problems.Errorf(c.rules.PathOf(&class), "No revision to finish",
 				"Class %q can finish only a chart version or a commit, and %s, which it does not get. Claim that kind, or remove on_newer.", class.Name, describeInputs(inputs))
 		}
 	}
+}
+
+// claimantsOfRevision lists the classes that a new revision of an input may go to. It is empty for inline settings.
+func (c *compiler) claimantsOfRevision(in input) (classes []*rule.RolloutClass) {
+	if in.isCommit && c.policy.Inspects() {
+		return c.policy.FileClaimants(in.kinds)
+	}
+	for _, kind := range in.kinds {
+		if class := c.policy.ClassFor(kind); class != nil && in.together {
+			classes = append(classes, class)
+		}
+	}
+	return classes
 }
 
 // checkManualClasses warns about settings that only a release obeys, where the agent cannot start one.

@@ -133,7 +133,7 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 		c.checkApprovals()
 		c.checkManualClasses()
 		c.checkNeededLabels()
-		c.checkRevisionsToFinish()
+		c.checkFinishing()
 		c.checkHydrator()
 		if c.Enforcement != Observe {
 			c.lowerRollout()

@@ -89,7 +89,6 @@ func (c *compiler) collectRules(all []rule.Rule) {
 	}
 	c.checkClasses()
 	c.checkGroups()
-	c.checkFinishing()
 	c.checkDependencyCycles(rule.Requirement.IsLocal)
 	c.checkRetries()
 	c.checkTimeouts()

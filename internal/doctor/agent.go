@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 )
 
 // leases are the agents that the caller may see.
@@ -164,8 +165,8 @@ func troubleOf(pod corev1.Pod) string {
 
 func (e *examination) judgeCoverage() []Result {
 	governed := e.fleet.governed
-	uncovered := where(governed, func(t *target) bool { return len(e.leases.covering(t)) == 0 })
-	contested := where(governed, func(t *target) bool { return len(e.leases.covering(t)) > 1 })
+	uncovered := list.Where(governed, func(t *target) bool { return len(e.leases.covering(t)) == 0 })
+	contested := list.Where(governed, func(t *target) bool { return len(e.leases.covering(t)) > 1 })
 	const fromOutside = "run argosync doctor outside the Pod, with the role argosync-viewer"
 	var results []Result
 	switch {
@@ -193,7 +194,7 @@ func (e *examination) judgeCoverage() []Result {
 
 // judgeAcknowledgements finds an agent that leads, and does not get round to its targets.
 func (e *examination) judgeAcknowledgements() []Result {
-	unread := where(e.own, func(t *target) bool { return len(e.leases.covering(t)) > 0 && !t.isAcknowledged() })
+	unread := list.Where(e.own, func(t *target) bool { return len(e.leases.covering(t)) > 0 && !t.isAcknowledged() })
 	if len(unread) == 0 {
 		return nil
 	}

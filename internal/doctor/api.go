@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -85,7 +86,7 @@ func faultOf(err error, defaultFix string) Result {
 func (e *examination) withoutAccount(missing string) Result {
 	hasResourceTimeouts := func(r rule.TerminationRule) bool { return len(r.Resources) > 0 }
 	findsImageBumps := func(c rule.RolloutClass) bool { return c.Inspects() && slices.Contains(c.Changes, rule.ChangeImage) }
-	needing := where(e.own, func(t *target) bool {
+	needing := list.Where(e.own, func(t *target) bool {
 		return t.rules != nil && (t.rules.Drift != nil || len(t.rules.Guards) > 0 ||
 			slices.ContainsFunc(t.rules.Terminations, hasResourceTimeouts) || slices.ContainsFunc(t.rules.Classes, findsImageBumps))
 	})

@@ -9,6 +9,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -30,7 +31,7 @@ func (e *examination) readCluster(ctx context.Context) {
 	if shard, found := e.leases.of(e.Shard); found && e.Shard != "" && e.Selector == "" {
 		coverage = shard.Coverage
 	}
-	e.own = where(e.fleet.governed, func(t *target) bool { return coverage.Covers(&t.Meta) })
+	e.own = list.Where(e.fleet.governed, func(t *target) bool { return coverage.Covers(&t.Meta) })
 }
 
 func (e *examination) checkCluster(ctx context.Context) []Result {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/endpoint"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -24,7 +25,7 @@ type use struct {
 // usesOf leaves out the checks that no wave names, which the agent never reads.
 func usesOf(targets []*target) map[string]use {
 	uses := map[string]use{}
-	for _, t := range where(targets, func(t *target) bool { return t.rules != nil && t.rules.AgentStarts }) {
+	for _, t := range list.Where(targets, func(t *target) bool { return t.rules != nil && t.rules.AgentStarts }) {
 		for _, class := range t.rules.Classes {
 			for _, wave := range class.Waves {
 				for _, name := range wave.Checks {
@@ -75,7 +76,7 @@ func showsEndpointFailure(report status.Status) bool {
 func (e *examination) judgeAcknowledgedEndpoints(uses map[string]use) []Result {
 	var results []Result
 	for _, name := range slices.Sorted(maps.Keys(uses)) {
-		lacking := where(uses[name].targets, func(t *target) bool { return t.report.Endpoints != nil && !slices.Contains(t.report.Endpoints, name) })
+		lacking := list.Where(uses[name].targets, func(t *target) bool { return t.report.Endpoints != nil && !slices.Contains(t.report.Endpoints, name) })
 		if len(lacking) > 0 {
 			results = append(results, missingEndpoint("the agent", name, lacking))
 		}

@@ -141,10 +141,6 @@ func (t *target) add(a *observed.Application, created time.Time) {
 
 func (t *target) isAcknowledged() bool { return t.report.Policy != "" }
 
-func where(targets []*target, keep func(*target) bool) []*target {
-	return slices.DeleteFunc(slices.Clone(targets), func(t *target) bool { return !keep(t) })
-}
-
 func namesOf(targets []*target) string {
 	names := make([]string, len(targets))
 	for i, t := range targets {

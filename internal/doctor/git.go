@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/git"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -35,7 +36,7 @@ func (e *examination) checkGit(ctx context.Context) []Result {
 // repositoriesOf maps each repository whose commits are inspected to the targets that follow it.
 func repositoriesOf(targets []*target) map[string][]*target {
 	followers := map[string][]*target{}
-	for _, t := range where(targets, func(t *target) bool { return t.rules != nil && t.rules.Inspects() }) {
+	for _, t := range list.Where(targets, func(t *target) bool { return t.rules != nil && t.rules.Inspects() }) {
 		for _, a := range t.applications {
 			for _, url := range a.repositories {
 				if !slices.Contains(followers[url], t) {

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/version"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 )
@@ -65,7 +66,7 @@ func clearsRolloutStatus(release string) bool {
 
 func (e *examination) checkProgressiveSyncs(context.Context) []Result {
 	sets := e.fleet.rolling
-	showing := func(s sign) []*target { return where(sets, func(t *target) bool { return signOf(t, e.now) == s }) }
+	showing := func(s sign) []*target { return list.Where(sets, func(t *target) bool { return signOf(t, e.now) == s }) }
 	off, onceOn, on := showing(signOfOff), showing(signOfOnceOn), showing(signOfOn)
 	namespace := e.Cluster.ArgoCDNamespace
 	switch {

@@ -5,6 +5,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 // Object identifies a Kubernetes object that an Application manages.
@@ -65,3 +67,12 @@ func (o Object) IsNamespace() bool { return o.Group == "" && o.Kind == "Namespac
 
 // IsSecret reports whether the object's values must never be stored or shown.
 func (o Object) IsSecret() bool { return o.Group == "" && o.Kind == "Secret" }
+
+// Enumerate names the first few objects for a message.
+func Enumerate(objects []Object) string {
+	names := make([]string, len(objects))
+	for i, object := range objects {
+		names[i] = object.String()
+	}
+	return problem.Enumerate(names)
+}

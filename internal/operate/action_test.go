@@ -24,7 +24,7 @@ func gatedSet() Scope {
 		meta.StatusText = status.Status{Version: status.Version, State: status.Settled, Reason: status.UpToDate}.Encode()
 		target.Members = append(target.Members, decide.Member{
 			Application: &observed.Application{Meta: meta, SpecCompared: true, Health: rule.Healthy},
-			Record:      record.Record{PendingApprovals: []record.PendingApproval{{ID: addon, Wave: "prod", Summary: "chart 1 -> 2"}}},
+			Record:      record.Record{Pending: record.Pending{PendingApprovals: []record.PendingApproval{{ID: addon, Wave: "prod", Summary: "chart 1 -> 2"}}}},
 		})
 	}
 	return Scope{View: cache.View{Target: target, Meta: &observed.Meta{UID: "1"}}, Named: set}

@@ -13,8 +13,8 @@ import (
 
 func TestWhatCountsAsRolledOut(t *testing.T) {
 	held, automatic := []status.PendingChange{{Held: true}}, []status.PendingChange{{}}
-	deployed := record.Record{Baseline: &change.Inputs{}, Attempt: record.Attempt{Outcome: record.Closed}}
-	unproven := record.Record{Baseline: &change.Inputs{}, Attempt: record.Attempt{Outcome: record.Applied}}
+	deployed := record.Record{Syncs: record.Syncs{Baseline: &change.Inputs{}, Attempt: record.Attempt{Outcome: record.Closed}}}
+	unproven := record.Record{Syncs: record.Syncs{Baseline: &change.Inputs{}, Attempt: record.Attempt{Outcome: record.Applied}}}
 	for name, c := range map[string]struct {
 		reason  status.Reason
 		pending []status.PendingChange

@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -21,7 +22,7 @@ import (
 type lastChange struct {
 	decide.Member
 	policy   *policy.Policy
-	rollback decide.Rollback
+	rollback deployment.Rollback
 	// err is why it cannot be rolled back.
 	err error
 	// edits are those of the change, and pending those that would come next. Both are by what they edit.
@@ -42,7 +43,7 @@ type edit struct {
 
 func lastChangeOf(p *policy.Policy, m decide.Member) *lastChange {
 	c, attempt := &lastChange{Member: m, policy: p}, m.Record.Attempt
-	c.rollback, c.err = decide.RollbackOf(p, m.Application, m.Record)
+	c.rollback, c.err = deployment.RollbackOf(p, m.Application, m.Record.Syncs)
 	isRollback, hasRollback := attempt.Purpose == record.Rollback, len(c.rollback.From.Sources) > 0
 	c.isUndone = isRollback && (!attempt.HasFailed() || !attempt.Inputs.Equal(c.rollback.To))
 	madeIt := len(attempt.Changes) > 0 && (!hasRollback || attempt.Inputs.Equal(c.rollback.From))

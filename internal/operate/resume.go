@@ -7,6 +7,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -55,7 +56,7 @@ func planResume(scope Scope) Resumed {
 		if isStopped(member, scope.PolicyDigest) {
 			resumed.Stopped = append(resumed.Stopped, member.Name)
 		}
-		if current, _ := status.Current(member.Application, scope.PolicyDigest); current.State == status.Failed && !decide.CanRetry(scope.Policy, member.Record) {
+		if current, _ := status.Current(member.Application, scope.PolicyDigest); current.State == status.Failed && !outcome.CanRetry(scope.Policy, &member.Record.Syncs, &member.Record.Results) {
 			resumed.StillFailed[member.Name] = current.Message
 		}
 		if pause, found := scope.Commands.Pauses[member.Name.Name]; found && pause.InForce(now) {

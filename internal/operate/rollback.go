@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
@@ -33,7 +34,7 @@ func planRollback(scope Scope) ([]decide.Member, []Change, error) {
 		return nil, nil, err
 	}
 	if scope.Policy == nil || !scope.Policy.AgentSyncs() {
-		return nil, nil, fmt.Errorf("%w of %s, so it cannot keep a change from coming back. Revert it in Git, or set enforcement = \"agent\"", decide.ErrOthersSync, scope.Ref)
+		return nil, nil, fmt.Errorf("%w of %s, so it cannot keep a change from coming back. Revert it in Git, or set enforcement = \"agent\"", deployment.ErrOthersSync, scope.Ref)
 	}
 	var all []*lastChange
 	for _, member := range scope.members() {
@@ -49,7 +50,7 @@ func planRollback(scope Scope) ([]decide.Member, []Change, error) {
 		return nil, nil, fmt.Errorf("the last change of %s is rolled back already, and a second rollback reaches no earlier deployment. To go further back, revert in Git%s", latest.Name.Name, others)
 	case latest == nil:
 		return nil, nil, fmt.Errorf("the agent knows no earlier deployment of %s, which has no Application", scope.Named)
-	case errors.Is(latest.err, decide.ErrNothingEarlier):
+	case errors.Is(latest.err, deployment.ErrNothingEarlier):
 		return nil, nil, fmt.Errorf("the agent knows no earlier deployment of %s. Revert the change in Git, or roll back from the history in Argo CD%s", latest.Name.Name, others)
 	}
 

@@ -31,7 +31,7 @@ func synced(name string, from, to *change.Inputs, minute int) decide.Member {
 	for _, c := range change.Diff(*from, *to, nil) {
 		attempt.Changes = append(attempt.Changes, record.Change{Summary: c.Summary})
 	}
-	return decide.Member{Application: application, Record: record.Record{Previous: from, Baseline: to, Attempt: attempt}}
+	return decide.Member{Application: application, Record: record.Record{Syncs: record.Syncs{Previous: from, Baseline: to, Attempt: attempt}}}
 }
 
 func scopeOf(p policy.Policy, members ...decide.Member) Scope {

@@ -22,7 +22,7 @@ func settledAt(name string, source change.Source, unchanged ...string) decide.Me
 	application := &observed.Application{SpecCompared: true, Compared: true, Health: rule.Healthy, Desired: change.Inputs{Sources: []change.Source{source}}}
 	application.Name = observed.Name{Namespace: "argocd", Name: name}
 	application.StatusText = status.Status{Version: status.Version, State: status.Settled, Reason: status.UpToDate, Unchanged: unchanged}.Encode()
-	return decide.Member{Application: application, Record: record.Record{Baseline: &change.Inputs{Sources: []change.Source{source}}}}
+	return decide.Member{Application: application, Record: record.Record{Syncs: record.Syncs{Baseline: &change.Inputs{Sources: []change.Source{source}}}}}
 }
 
 func TestWaitSucceedsOnlyForWhatIsDeployed(t *testing.T) {

@@ -49,3 +49,21 @@ func (p *Policy) FileClaimants(uninspected []rule.Change) []*rule.RolloutClass {
 	}
 	return classes
 }
+
+// Finishers returns the automatic classes that claim the revisions of one chart or repository, if each of them finishes
+// a revision in waves, and otherwise nil. kinds are what a revision counts as, unless it is inspected. One that is not
+// ships whole, so one class must have all of its kinds.
+func (p *Policy) Finishers(kinds []rule.Change, inspected bool) []*rule.RolloutClass {
+	classes := []*rule.RolloutClass{p.ClassFor(kinds[0])}
+	if inspected {
+		classes = p.FileClaimants(kinds)
+	} else if slices.ContainsFunc(kinds, func(kind rule.Change) bool { return p.ClassFor(kind) != classes[0] }) {
+		return nil
+	}
+	for _, class := range classes {
+		if class == nil || !class.IsAutomatic() || !class.Finishes() || !class.HasWaves() {
+			return nil
+		}
+	}
+	return classes
+}

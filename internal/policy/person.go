@@ -36,3 +36,8 @@ func NeedOf(class *rule.RolloutClass, wave int) Need {
 	}
 	return NeedsNobody
 }
+
+// Holds reports whether a change with this claim waits for a person in every wave, because no automatic class covers it.
+func (p *Policy) Holds(claim ...rule.Change) bool {
+	return NeedOf(p.ClassFor(claim...), NoWave) != NeedsNobody
+}

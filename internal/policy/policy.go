@@ -234,3 +234,25 @@ func (p *Policy) ImageKeys() []string {
 
 // Digest identifies an encoded policy.
 func Digest(text string) string { return document.Digest(text) }
+
+// AutomaticClasses lists the classes that need no person to release their changes.
+func (p *Policy) AutomaticClasses() []*rule.RolloutClass {
+	var classes []*rule.RolloutClass
+	for i := range p.Classes {
+		if class := &p.Classes[i]; class.IsAutomatic() {
+			classes = append(classes, class)
+		}
+	}
+	return classes
+}
+
+// ShortestTimeout returns the rule that first ends a sync for its length, or nil.
+func (p *Policy) ShortestTimeout() *rule.TerminationRule {
+	var shortest *rule.TerminationRule
+	for i, t := range p.Terminations {
+		if t.Timeout != "" && (shortest == nil || t.Timeout.Value() < shortest.Timeout.Value()) {
+			shortest = &p.Terminations[i]
+		}
+	}
+	return shortest
+}

@@ -3,6 +3,7 @@ package preview
 import (
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -90,7 +91,7 @@ func (a automation) outlook(application document.Document, claims []change.Claim
 // letThrough lists the pending changes that before keeps from an Application as it is now, and
 // that after ships to it as it is next.
 func letThrough(before, after automation, now, next document.Document) []pending {
-	return where(before.pendingOf(now), func(c pending) bool {
+	return list.Where(before.pendingOf(now), func(c pending) bool {
 		return slices.ContainsFunc(c.claims, func(claim change.Claim) bool {
 			return !before.ships(now, claim) && after.outlook(next, before.under(after, claim)) != WaitsForPerson
 		})

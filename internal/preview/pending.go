@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -126,7 +127,7 @@ func reclassified(claim change.Claim, before, after []string) []change.Claim {
 
 // known leaves out the suspected changes, unless there are no others.
 func known(changes []pending) []pending {
-	if certain := where(changes, func(c pending) bool { return !c.suspected }); len(certain) > 0 {
+	if certain := list.Where(changes, func(c pending) bool { return !c.suspected }); len(certain) > 0 {
 		return certain
 	}
 	return changes
@@ -140,8 +141,4 @@ func describe(changes []pending) string {
 		}
 	}
 	return strings.Join(summaries, ", ")
-}
-
-func where(changes []pending, keep func(pending) bool) []pending {
-	return slices.DeleteFunc(slices.Clone(changes), func(c pending) bool { return !keep(c) })
 }

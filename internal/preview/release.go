@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 )
@@ -31,7 +32,7 @@ func Releases(live, next document.Document, current, expected []document.Documen
 	var releases []Release
 	for i, moved := range relabelled(current, expected) {
 		application := current[i]
-		released := where(before.pendingOf(application), func(c pending) bool {
+		released := list.Where(before.pendingOf(application), func(c pending) bool {
 			switch {
 			case before.policy == nil:
 				return true // The agent holds all under a policy that it cannot read.

@@ -76,7 +76,7 @@ func newRolloutClass() resource.Resource {
 				Optional: true,
 				MarkdownDescription: "What happens when a newer chart version or commit comes during a rollout. `restart` (default) begins again at the first wave. " +
 					"With `finish`, each wave finishes its revision, and then takes the newest that the wave before has passed. " +
-					"`finish` needs `waves` and the agent, and no class of the target may inspect commits.",
+					"`finish` needs `waves` and the agent. Where commits are inspected, all automatic classes that can claim their files must have it.",
 			},
 			"waves": schema.DynamicAttribute{
 				Optional: true,

@@ -255,10 +255,19 @@ func (c *RolloutClass) validateOnNewer(problems *problem.List) {
 	case c.OnNewer != NewerFinish:
 	case len(c.Waves) == 0:
 		problems.Errorf(at, "Finishing needs waves", "A wave takes the revision that the wave before it has passed, and this class has no waves. Add waves, or remove on_newer.")
-	case !slices.ContainsFunc(c.Changes, canBeRevision):
+	case !c.Inspects() && !slices.ContainsFunc(c.Changes, canBeRevision):
 		problems.Errorf(at, "No revision to finish",
-			"Only a chart version or a commit can be finished, and this class covers neither. Add chart_version, manifests or values to changes, or remove on_newer.")
+			"Only a chart version or a commit can be finished, and this class covers neither. Add chart_version, manifests or values to changes, set inspect_commits, or remove on_newer.")
 	case !c.IsAutomatic():
 		problems.Warnf(at, "Finishing has no effect", "The class is manual, and a release ships only what a person has seen. Remove on_newer, or make the class automatic.")
 	}
 }
+
+// HasWaves reports whether the class rolls out in waves.
+func (c *RolloutClass) HasWaves() bool { return len(c.Waves) > 0 }
+
+// RollsBack reports whether the class answers a failure with a rollback.
+func (c *RolloutClass) RollsBack() bool { return c.OnFailure == FailureRollback }
+
+// Finishes reports whether a wave stays with the revision that it has begun when a newer one comes.
+func (c *RolloutClass) Finishes() bool { return c.OnNewer == NewerFinish }

@@ -9,7 +9,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/commit"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
@@ -17,21 +17,21 @@ import (
 
 // This file has all that knows the shape of a query or a response.
 
-type topic = decide.Topic
+type topic = string
 
-const (
-	aboutRenders  = decide.Renders
-	aboutFiles    = decide.Files
-	aboutPins     = decide.Pins
-	aboutCommits  = decide.Commits
-	aboutEffects  = decide.Effects
-	aboutHealth   = decide.Health
-	aboutCauses   = decide.Causes
-	aboutExisting = decide.Existing
-	aboutCluster  = decide.Cluster
-	aboutWindows  = decide.Windows
-	aboutCheck    = decide.Check
-	aboutLive     = decide.Live
+var (
+	aboutRenders  = evidence.Renders.Name
+	aboutFiles    = evidence.Files.Name
+	aboutPins     = evidence.Pins.Name
+	aboutCommits  = evidence.Commits.Name
+	aboutEffects  = evidence.Effects.Name
+	aboutHealth   = evidence.Health.Name
+	aboutCauses   = evidence.Causes.Name
+	aboutExisting = evidence.Existing.Name
+	aboutCluster  = evidence.Cluster.Name
+	aboutWindows  = evidence.Windows.Name
+	aboutCheck    = evidence.Check.Name
+	aboutLive     = evidence.Live.Name
 )
 
 var topics = []topic{
@@ -46,45 +46,94 @@ type question struct {
 	sync *guard.Sync
 }
 
-func questionOf(q decide.Query) question { return question{q.Topic, q.Application.Name, q.Sync} }
+func questionOf(q evidence.Query) question {
+	asked := question{topic: q.Topic, application: q.Application.Name}
+	if q.Topic == aboutEffects {
+		asked.sync = new(evidence.Effects.Question(q))
+	}
+	return asked
+}
+
+// answers has one for each topic, so that a scenario can give the same reply to any.
+type answers struct {
+	Likeness manifest.Likeness
+	Empty    bool
+	Health   evidence.Tree
+	Verdicts []change.Verdict
+	Guards   guard.Verdict
+	Reading  check.Reading
+	evidence.ClusterAnswer
+	evidence.WindowsAnswer
+	evidence.LiveAnswer
+
+	Err        error
+	FromArgoCD bool
+}
+
+func (a answers) to(q evidence.Query) (response evidence.Response) {
+	switch q.Topic {
+	case aboutRenders:
+		response = evidence.Renders.Respond(q, evidence.RendersAnswer{Likeness: a.Likeness}, nil)
+	case aboutFiles:
+		response = evidence.Files.Respond(q, a.Likeness, nil)
+	case aboutPins:
+		response = evidence.Pins.Respond(q, !a.Empty, nil)
+	case aboutCommits:
+		response = evidence.Commits.Respond(q, a.Verdicts, nil)
+	case aboutEffects:
+		response = evidence.Effects.Respond(q, a.Guards, nil)
+	case aboutHealth, aboutCauses, aboutExisting:
+		response = evidence.Health.Respond(q, a.Health, nil)
+	case aboutCluster:
+		response = evidence.Cluster.Respond(q, a.ClusterAnswer, nil)
+	case aboutWindows:
+		response = evidence.Windows.Respond(q, a.WindowsAnswer, nil)
+	case aboutCheck:
+		response = evidence.Check.Respond(q, a.Reading, nil)
+	case aboutLive:
+		response = evidence.Live.Respond(q, a.LiveAnswer, nil)
+	}
+	response.Err, response.FromArgoCD = a.Err, a.FromArgoCD
+	return response
+}
 
 // reply takes the place of the true answer. A nil reply leaves that.
-type reply func(*decide.Response)
+type reply func(*answers)
 
 // noAnswer is an error on the way to Argo CD or Git.
-func noAnswer(text string) reply { return func(r *decide.Response) { r.Err = errors.New(text) } }
+func noAnswer(text string) reply { return func(r *answers) { r.Err = errors.New(text) } }
 
 // refusal is an error that Argo CD itself reports.
 func refusal(text string) reply {
-	return func(r *decide.Response) { r.Err, r.FromArgoCD = errors.New(text), true }
+	return func(r *answers) { r.Err, r.FromArgoCD = errors.New(text), true }
 }
 
 // misleadingRefusal has an answer beside its error, which must not be believed.
 func misleadingRefusal(text string) reply {
-	return func(r *decide.Response) {
+	return func(r *answers) {
 		refusal(text)(r)
 		r.Likeness, r.Empty = manifest.Different, true
 	}
 }
 
-func staleView(version string) reply { return func(r *decide.Response) { r.Stale = version } }
+func staleView(version string) reply { return func(r *answers) { r.Stale = version } }
 
 func objectHealth(objects ...observed.ObjectHealth) reply {
-	return func(r *decide.Response) { r.Health = objects }
+	return func(r *answers) { r.Health = objects }
 }
 
-func inspection(report snapshot.Report) reply { return func(r *decide.Response) { r.Report = report } }
+func inspection(report snapshot.Report) reply { return func(r *answers) { r.Report = report } }
 
 func commitVerdict(verdict change.Verdict) reply {
-	return func(r *decide.Response) { r.Verdicts = []change.Verdict{verdict} }
+	return func(r *answers) { r.Verdicts = []change.Verdict{verdict} }
 }
 
 func guardVerdict(verdict guard.Verdict, err error) reply {
-	return func(r *decide.Response) { r.Guards, r.Err = verdict, err }
+	return func(r *answers) { r.Guards, r.Err = verdict, err }
 }
 
 // inbox has the queries that wait for an answer.
-type inbox []decide.Query
+type inbox []evidence.Query
 
 // alwaysAnswer gives each query of one topic the same reply.
 func (w *world) alwaysAnswer(about topic, with reply) {
@@ -108,45 +157,45 @@ func (w *world) asked(about topic, name string) (count int) {
 
 // answerFirst replies to the oldest query, and to no other.
 func (w *world) answerFirst(with reply) {
-	response := decide.Response{Query: w.queries[0]}
+	var response answers
 	with(&response)
-	w.agent.addResponse(response)
+	w.agent.addResponse(response.to(w.queries[0]))
 }
 
 // failPoll tells the agent that it could not read an Application's objects.
 func (w *world) failPoll(name, text string) {
-	w.agent.addSignal(decide.Signal{Application: w.app(name).Name, Polled: true, Err: errors.New(text)})
+	w.agent.addSignal(evidence.Signal{Application: w.app(name).Name, Polled: true, Err: errors.New(text)})
 }
 
 // failWatch tells the agent that it cannot watch an Application's objects.
 func (w *world) failWatch(name, text string) {
-	w.agent.addSignal(decide.Signal{Application: w.app(name).Name, Err: errors.New(text)})
+	w.agent.addSignal(evidence.Signal{Application: w.app(name).Name, Err: errors.New(text)})
 }
 
 // endSignalErrors tells the agent that its watch and its poll of an Application work again.
 func (w *world) endSignalErrors(name string) {
-	w.agent.addSignal(decide.Signal{Application: w.app(name).Name})
-	w.agent.addSignal(decide.Signal{Application: w.app(name).Name, Polled: true})
+	w.agent.addSignal(evidence.Signal{Application: w.app(name).Name})
+	w.agent.addSignal(evidence.Signal{Application: w.app(name).Name, Polled: true})
 }
 
 // answer does the agent's reads, with the real snapshots, and reports what its watches would.
 func (w *world) answer() {
 	for _, q := range w.queries {
-		w.agent.addResponse(w.site.worldOf(observed.Ref{Name: q.Application}).answerTo(q))
-		w.reach("a query about " + string(q.Topic))
+		w.agent.addResponse(w.site.worldOf(observed.Ref{Name: q.Application}).answerTo(q).to(q))
+		w.reach("a query about " + q.Topic)
 		w.news++
 	}
 	w.queries = nil
 	for _, watch := range w.last.Watches {
 		if now := snapshot.VersionsOf(watch.Objects, w.versions(watch.Application)); now != watch.Versions {
-			w.agent.addSignal(decide.Signal{Application: watch.Application, Versions: now})
+			w.agent.addSignal(evidence.Signal{Application: watch.Application, Versions: now})
 			w.news++
 		}
 	}
 	for _, poll := range w.last.Polls {
 		name := poll.Application.Name
 		if now := snapshot.VersionsOfRendered(w.versions(name), func(manifest.Object) bool { return true }); now != poll.Versions {
-			w.agent.addSignal(decide.Signal{Application: name, Polled: true, Versions: now})
+			w.agent.addSignal(evidence.Signal{Application: name, Polled: true, Versions: now})
 			w.news++
 		}
 	}
@@ -156,8 +205,8 @@ func (w *world) versions(name observed.Name) map[manifest.Object]string {
 	return w.app(name.Name).versions()
 }
 
-func (w *world) answerTo(q decide.Query) decide.Response {
-	response, a := decide.Response{Query: q}, w.app(q.Application.Name)
+func (w *world) answerTo(q evidence.Query) answers {
+	response, a := answers{}, w.app(q.Application.Name)
 	if w.intercept != nil {
 		if with := w.intercept(questionOf(q)); with != nil {
 			with(&response)
@@ -171,41 +220,43 @@ func (w *world) answerTo(q decide.Query) decide.Response {
 		return w.renderOf(r).masked()
 	}
 	switch q.Topic {
-	case decide.Renders:
-		if response.Likeness = manifest.EqualButSecrets; renderAt(q.Before) != renderAt(q.After) {
+	case aboutRenders:
+		asked := evidence.Renders.Question(q)
+		if response.Likeness = manifest.EqualButSecrets; renderAt(asked.Before) != renderAt(asked.After) {
 			response.Likeness = manifest.Different
 		} else if w.hasSecretHook {
 			response.Likeness = manifest.Blind
 		}
-	case decide.Files:
-		if response.Likeness = manifest.Edited; w.renderOf(releaseOf(q.Question.Before)).values == w.renderOf(releaseOf(q.Question.After)).values {
+	case aboutFiles:
+		asked := evidence.Files.Question(q)
+		if response.Likeness = manifest.Edited; w.renderOf(releaseOf(asked.Before)).values == w.renderOf(releaseOf(asked.After)).values {
 			response.Likeness = manifest.Unread
 		}
-	case decide.Health, decide.Causes:
+	case aboutHealth, aboutCauses:
 		response.Health = w.treeOf(a)
-	case decide.Pins:
-		response.Empty = w.empty[renderAt(q.After).chart]
-	case decide.Commits:
+	case aboutPins:
+		response.Empty = w.empty[renderAt(evidence.Pins.Question(q)).chart]
+	case aboutCommits:
 		// Every render has a Secret, whose mask keeps it from showing that only images differ.
 		onlyImages := func(_, _ []string) (bool, error) { return false, nil }
-		response.Verdicts, response.Err = commit.Judge(*q.Question, repository(w.commits), onlyImages)
-	case decide.Effects:
-		response.Guards, response.Err = w.judge(a, q.Sync)
-	case decide.Windows:
+		response.Verdicts, response.Err = commit.Judge(evidence.Commits.Question(q), repository(w.commits), onlyImages)
+	case aboutEffects:
+		response.Guards, response.Err = w.judge(a, new(evidence.Effects.Question(q)))
+	case aboutWindows:
 		response.OpenToAutomatic, response.OpenToManual = w.windowIsOpen(a, false), w.windowIsOpen(a, true)
-	case decide.Existing:
+	case aboutExisting:
 		response.Health = a.tree
-	case decide.Cluster:
+	case aboutCluster:
 		if w.silent[a.Name.Name] {
 			response.Silence = "no route"
 		}
-	case decide.Check:
+	case aboutCheck:
 		if response.Reading = (check.Reading{Outcome: check.Good, Text: "its own word"}); w.reads != nil {
 			response.Reading.Outcome = w.reads(a)
 		}
-	case decide.Live:
+	case aboutLive:
 		response.SeparatesPinnedRefs = w.separatesPinnedRefs
-		w.snapshots[a.Name.Name], response.Report = snapshot.Inspect(w.snapshots[a.Name.Name], q.Deployment, slices.Values(a.resources()))
+		w.snapshots[a.Name.Name], response.Report = snapshot.Inspect(w.snapshots[a.Name.Name], evidence.Live.Question(q).Deployment, slices.Values(a.resources()))
 		if taken := w.snapshots[a.Name.Name]; w.tooLarge && taken != nil {
 			w.snapshots[a.Name.Name], response.Report.TooLarge = taken.WithoutManifests(), true
 		}

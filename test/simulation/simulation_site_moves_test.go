@@ -291,8 +291,11 @@ func (t *target) upgradeAgent(*application) {
 	t.say(byPerson, t.ref().Name.Name, "has the records of version 1")
 	for name, r := range t.records {
 		old := record.Record{
-			Version: 1, UID: r.UID, Baseline: r.Baseline, Previous: r.Previous, New: r.New, History: r.History, HealthySince: r.HealthySince,
-			Intent: r.Intent, Attempt: r.Attempt, Timers: r.Timers, PendingApprovals: r.PendingApprovals, Request: r.Request,
+			Version: 1,
+			Request: r.Request,
+			Syncs:   record.Syncs{UID: r.UID, Baseline: r.Baseline, Previous: r.Previous, New: r.New, History: r.History, Intent: r.Intent, Attempt: r.Attempt, Timers: r.Timers},
+			Pending: record.Pending{PendingApprovals: r.PendingApprovals},
+			Results: record.Results{HealthySince: r.HealthySince},
 		}
 		if a := t.app(name); a.Compared && a.Synced && !a.Operation.Active() && r.Baseline != nil && !r.Attempt.Unfinished() {
 			old.Baseline = new(a.Desired) // It moved the baseline on the word of Synced.

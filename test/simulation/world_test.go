@@ -17,6 +17,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/migrate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
@@ -197,7 +199,7 @@ func (w *world) target(set observed.Set, view func(*application) (observed.Appli
 	}
 	for _, a := range w.apps {
 		if seen, found := view(a); found {
-			target.Members = append(target.Members, decide.Member{Application: &seen, Record: w.records[a.Name.Name]})
+			target.Members = append(target.Members, decide.Member{Application: &seen, Record: migrate.Record(w.records[a.Name.Name], &seen, w.policy)})
 		}
 	}
 	return target
@@ -362,7 +364,7 @@ func (w *world) editOperation(a *application, edit func(*observed.Operation)) {
 }
 
 // requestRefresh reports whether the write has succeeded.
-func (w *world) requestRefresh(refresh decide.Refresh) bool {
+func (w *world) requestRefresh(refresh evidence.Refresh) bool {
 	if w.news++; refresh.IsSet {
 		w.set.Refreshing = true
 		w.storeSet()

@@ -17,6 +17,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/migrate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
@@ -131,6 +132,11 @@ func (f *Fleet) View(ref observed.Ref) (View, bool) {
 		s.PolicyDigest = policy.Digest(s.Meta.Policy)
 		if s.Policy, s.PolicyError = policy.Decode(s.Meta.Policy); s.Set != nil && s.Meta.TooLarge {
 			s.Policy, s.PolicyError = nil, errLargeSet
+		}
+		for i, member := range s.Members {
+			if member.RecordError == nil {
+				s.Members[i].Record = migrate.Record(member.Record, member.Application, s.Policy)
+			}
 		}
 	}
 	return s, found

@@ -28,7 +28,7 @@ func generated(name string, version int) *observed.Application {
 }
 
 func recordOf(name, setUID string) *store.Entry {
-	return &store.Entry{Name: store.RecordName(nameOf(name)), Application: nameOf(name), Record: record.Record{SetUID: setUID}}
+	return &store.Entry{Name: store.RecordName(nameOf(name)), Application: nameOf(name), Record: record.Record{Syncs: record.Syncs{SetUID: setUID}}}
 }
 
 func fleetOf(applications ...*observed.Application) *Fleet {

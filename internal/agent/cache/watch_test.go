@@ -85,7 +85,7 @@ spec:
 		return len(view.Members) == 1 && view.Members[0].Name == prod
 	})
 	await("a record", ref, func() {
-		_, err := store.In(cluster).SaveRecord(ctx, prod, record.Record{UID: "stored"}.Encode(), nil)
+		_, err := store.In(cluster).SaveRecord(ctx, prod, record.Record{Syncs: record.Syncs{UID: "stored"}}.Encode(), nil)
 		must(t, err)
 	}, func(view View) bool { return view.Members[0].Record.UID == "stored" })
 	await("a pause", store.Everything, func() {

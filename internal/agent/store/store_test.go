@@ -90,7 +90,7 @@ func (o *oneConfigMap) Update(_ context.Context, c *corev1.ConfigMap, _ metav1.U
 }
 
 func TestRecordIsNotSavedOverANewerOne(t *testing.T) {
-	s, text := store.Store{ConfigMaps: &oneConfigMap{}}, record.Record{UID: "a"}.Encode()
+	s, text := store.Store{ConfigMaps: &oneConfigMap{}}, record.Record{Syncs: record.Syncs{UID: "a"}}.Encode()
 	first, err := s.SaveRecord(t.Context(), web, text, nil)
 	if err != nil || first.Application != web || first.Record.UID != "a" {
 		t.Fatalf("it saves %+v: %v", first, err)

@@ -83,6 +83,9 @@ func (c Change) IsAmong(ids []string) bool {
 // BringsAll reports whether every sync has the change, so that holding it holds all others.
 func (c Change) BringsAll() bool { return c.Part == Whole || c.Part == FixedSettings }
 
+// IsCommit reports whether the change is a Commit.
+func (c Change) IsCommit() bool { return c.Part == Commit }
+
 // Move relates a desired source, by position, to what it was.
 type Move struct {
 	Position int

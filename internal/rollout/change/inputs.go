@@ -69,6 +69,11 @@ func (in Inputs) Revisions() []string {
 	return revisions
 }
 
+// IsResolved is false for a sync of local manifests, and until Argo CD has resolved each revision.
+func (in Inputs) IsResolved() bool {
+	return len(in.Sources) > 0 && !slices.ContainsFunc(in.Sources, func(s Source) bool { return s.Revision == "" })
+}
+
 // IDs names the value of every input. Two Inputs share an ID where they agree.
 // Records keep IDs, so the one of a value never changes.
 func (in Inputs) IDs() []string {
@@ -110,6 +115,17 @@ func (in Inputs) Digest() string {
 // SameInline reports whether both have the same inline settings. The Argo CD API renders only with those of the spec.
 func (in Inputs) SameInline(other Inputs) bool {
 	return slices.EqualFunc(in.Sources, other.Sources, func(a, b Source) bool { return a.Inline == b.Inline && a.Overlay == b.Overlay })
+}
+
+// FormattedAs writes inline settings as other inputs do where only their layout differs. Argo CD renders only those of the spec.
+func (in Inputs) FormattedAs(other Inputs) Inputs {
+	sources := slices.Clone(in.Sources)
+	for _, c := range Diff(in, other, nil) {
+		if c.Cosmetic && len(sources) == len(other.Sources) {
+			sources[c.moves[0].Position].Inline = other.Sources[c.moves[0].Position].Inline
+		}
+	}
+	return in.WithSources(sources)
 }
 
 func (in Inputs) unnamed() Inputs {

@@ -176,3 +176,6 @@ func decode(text string) document.Document {
 	}
 	return decoded
 }
+
+// Origin names the chart or the repository, whatever its revision.
+func (s Source) Origin() string { return s.Repository() + "\n" + s.Chart }

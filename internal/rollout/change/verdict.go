@@ -55,34 +55,6 @@ func (v Verdict) Whole(c Change) Change {
 	return all.describe(c)
 }
 
-// Divide returns the commit's automatic part and then its held part, where it has them.
-// To pin the held part alone gives the split.
-func (v Verdict) Divide(c Change) []Change {
-	automatic, held := c, c
-	automatic.IDs, automatic.Obstacle = []string{v.ID}, v.Obstacle
-	automatic.Tied = v.Held.Count > 0 && v.Split == nil
-	if v.Split != nil {
-		held.moves = slices.Clone(c.moves)
-		for i, stop := range v.Split {
-			before := &held.moves[i].Before
-			before.Revision, before.Overlay, before.Files = stop.Revision, stop.Overlay, v.ID
-		}
-		if stop := v.Split[0]; stop.Overlay == "" && stop.Revision != c.moves[0].Before.Revision {
-			automatic.revision = stop.Revision
-		}
-	}
-	var parts []Change
-	if v.Automatic.Count > 0 {
-		parts = append(parts, v.Automatic.describe(automatic))
-	}
-	if v.Held.Count > 0 {
-		held.Claims = v.Held.Claims
-		held.Files, held.Summary = v.Held.Files, v.Held.describe(c).Summary
-		parts = append(parts, held)
-	}
-	return parts
-}
-
 // filesInSummary keeps a status to one line.
 const filesInSummary = 2
 

@@ -12,6 +12,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -135,7 +136,11 @@ func (a *agent) settle() {
 		target := decide.Target{Ref: observed.Ref{Name: seen.Name}, Policy: p, Members: []decide.Member{{Application: seen, Record: a.record}}}
 		out := decide.Decide(decide.Input{Target: target, Fleet: noFleet{}, Now: a.now}, &a.memory)
 		for _, query := range out.Queries {
-			a.memory.AddResponse(decide.Response{Query: query, Health: a.tree, Report: snapshot.Report{Drifted: a.drifted}})
+			response := evidence.Health.Respond(query, a.tree, nil) // Every topic about health has a tree for its answer.
+			if query.Topic == evidence.Live.Name {
+				response = evidence.Live.Respond(query, evidence.LiveAnswer{Report: snapshot.Report{Drifted: a.drifted}}, nil)
+			}
+			a.memory.AddResponse(response)
 		}
 		d := out.Decisions[0]
 		history.Advance(&a.history, history.Facts{Target: seen.Name.String(), Policy: p, Members: []history.Member{d.Progress}}, a.now)

@@ -1,28 +1,35 @@
 package decide
 
 import (
-	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"cmp"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // act does what a state asks for, and returns the one write that comes of it.
 func (p *pass) act(s *survey, a *app, current state) Action {
-	p.run(current.followUps)
-	p.makeOffer(a, current)
-	if current.name != unreadable {
-		a.offerDeletion(current.deletion)
+	if current.name == unreadable {
+		return None
 	}
-	switch current.name {
-	case syncDue:
-		if !a.takesSlot() {
-			s.takeSlots(a)
+	p.evidence.Meet(current.why.Needs...)
+	p.keep(a, current)
+	switch r := &a.record; current.name {
+	case syncDue, rollbackDue, pruneDue, repairDue:
+		if current.name == syncDue && !a.TakesSlot() {
+			s.TakeSlots(&a.Member)
 		}
-		return start(a, current.intent)
-	case rollbackDue, pruneDue, repairDue:
-		return start(a, current.intent)
+		r.Syncs = deployment.Start(r.Syncs, *current.intent, a.Application)
+		return Start
 	case terminating:
-		return terminate(a, current.termination)
+		// The cause is stored at once. The write waits until Argo CD runs the operation.
+		if r.Syncs = deployment.Terminate(r.Syncs, current.termination, a.Application); a.Operation.Phase == observed.Running {
+			return Terminate
+		}
 	case restoreDue:
 		return Restore
 	case unreadable, running, blocked, atRest:
@@ -30,18 +37,32 @@ func (p *pass) act(s *survey, a *app, current state) Action {
 	return None
 }
 
-func start(a *app, intent record.Intent) Action {
-	intent.Precondition = a.ResourceVersion
-	intent.ID = document.Digest(a.UID, a.ResourceVersion, intent.Purpose, intent.Inputs.Digest())
-	a.record.Intent = &intent
-	return Start
-}
-
-// terminate stores the cause at once. The write waits until Argo CD runs the operation.
-func terminate(a *app, cause *record.Termination) Action {
-	a.record.Timers.Operation, a.record.Timers.Termination = a.Operation.Key, cause
-	if a.Operation.Phase != observed.Running {
-		return None
+// keep hands the findings of a state to the packages that store them, and has what waits for a person listed.
+func (p *pass) keep(a *app, current state) {
+	r, found := &a.record, current.found
+	if found.objectsToRollout {
+		r.Pending = pending.NoteObjection(r.Pending)
 	}
-	return Terminate
+	if found.objectsToDeletion {
+		r.Syncs = deployment.NoteObjection(r.Syncs)
+	}
+	if found.ofPrune != nil {
+		r.Syncs = deployment.Keep(r.Syncs, *found.ofPrune)
+	}
+	if found.ofRollout != nil {
+		r.Syncs = deployment.RememberFragile(r.Syncs, *found.ofRollout)
+	}
+	if found.rendersNothing != nil {
+		r.Syncs = deployment.NoteEmptyRender(r.Syncs, *found.rendersNothing)
+	}
+	if a.memory.dueSince = cmp.Or(a.memory.dueSince, p.Now); !found.awaitsTrees {
+		a.memory.dueSince = time.Time{}
+	}
+	objections := pending.Objections{Deletion: found.deletion}
+	if current.why.Reason == status.Guarded && found.deletion == nil {
+		objections.ToRollout, objections.Unjudged = current.why.Message, found.unjudged
+	}
+	var needs evidence.Needs
+	r.Pending, needs = pending.ListReleasable(r.Pending, &a.plan, objections, a.pendingFacts())
+	p.evidence.Meet(needs...)
 }

@@ -1,129 +1,111 @@
 package decide
 
 import (
-	"time"
+	"cmp"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/content"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/drift"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
 
-// app is a Member within a pass. Its update fills it in, and its own methods only read.
+// app is one Application within a pass: its record, and what each step has returned.
 type app struct {
-	*observed.Application
-	// Desired is the Application's, with the Render that the record knows of.
-	Desired     change.Inputs
-	target      *target
-	record      record.Record
-	recordError error
-	// waves are the positions of the waves that select the Application.
-	waves []int
-	// group is that of group_by, unless ungrouped says that a label is missing.
-	group     string
-	ungrouped bool
-
+	// Member points into the fields below. It is how the gates and other Applications read them.
+	waves.Member
+	target *target
 	// memory is nil until the Application has been updated.
-	memory *objectMemory
-	// fresh is true if the status was computed after the last operation ended.
-	fresh   bool
-	changes []*pendingChange
-	// commitsKnown is true if the record's verdicts are about the present baseline and desired inputs.
-	commitsKnown bool
-	// judging says why a commit is unjudged, and adopting why the agent cannot say yet what is deployed.
-	judging, adopting *explanation
-	judgingFailed     bool
-	// notes follow the message in the status.
-	notes []string
-	// healthOfExisting is set where it has replaced the Missing that Argo CD reports.
-	healthOfExisting rule.Health
-	// healthUnknown is true where that Missing may hide any health. It neither restarts a soak nor runs out a timeout.
-	healthUnknown bool
-	// cause says which object keeps it from being Healthy. causeAwaited is true until Argo CD has first been asked.
-	cause        observed.Cause
-	causeAwaited bool
+	memory *appMemory
 
-	// The rest is known only of the Applications of the pass's own target.
+	facts      evidence.Facts
+	record     record.Record
+	plan       pending.Plan
+	attempted  pending.Attempted
+	inspection content.Inspection
+	timing     deployment.Timing
+	drifted    drift.Finding
 
-	inspection inspection
-	// live is the response about an Application that is inspected.
-	live            *Response
-	inspectionError string
-	drift           driftControl
-
-	// pause is the one that covers the Application now.
-	pause *record.Pause
-	// resumeArgument is what `argosync resume` needs to end that pause.
-	resumeArgument string
-	// failure says how the last sync went wrong.
-	failure *explanation
-	// awaited is what the running operation has long waited for, and suspended is true if that is all Suspended.
-	awaited   *observed.Cause
-	suspended bool
-	// release is the news that someone else's sync has deployed a held change.
-	release string
-	// timeout is the cause for ending the running operation, once one of its timers has run out.
-	timeout *record.Termination
+	// whyUnreadable is set if the facts say that it is.
+	whyUnreadable *explain.Why
+	// awaitsSynced is true while a first baseline waits for another comparison.
+	awaitsSynced bool
+	// mayRepair is true if it has drift, and nothing forbids a repair now.
+	mayRepair bool
 	// blocksAutoSync is true if auto-sync has work to do, and does it only once the last operation's result is gone.
 	blocksAutoSync bool
-	// leftBehindBy has the classes whose rollouts go on without it.
-	leftBehindBy []*rule.RolloutClass
-	// stepWait says why it takes no newer revision yet. stepUnsettled is true if its record's steps are not those of its wave.
-	stepWait      *explanation
-	stepUnsettled bool
-	// dueSince is the memory's from the last pass.
-	dueSince time.Time
-	// overdue says what Argo CD should have done by now.
-	overdue string
+	// resumeArgument is what `argosync resume` needs to end its pause.
+	resumeArgument string
+	// bypass is the news that someone else's sync has deployed a held change.
+	bypass string
+	// notes follow the message in the status.
+	notes []string
 }
 
-func (a *app) policy() *policy.Policy { return a.target.Policy }
+func newApp(member Member, t *target, place policy.Place, mode policy.Mode) *app {
+	a := &app{target: t, record: member.Record, plan: pending.PlanOf(t.Policy, mode, member.Desired, nil), whyUnreadable: whyUnreadable(&t.given, member)}
+	a.facts = evidence.Facts{
+		Application: member.Application, Target: t.Ref, Policy: t.Policy, PolicyDigest: t.given.PolicyDigest,
+		Mode: mode, Place: place, Unreadable: a.whyUnreadable != nil,
+	}
+	r := &a.record
+	a.Member = waves.Member{Target: &t.Target, Straggling: &r.Straggling, Pending: &r.Pending}
+	a.View = outcome.View{Facts: outcome.Facts{Facts: &a.facts, Syncs: &r.Syncs, Plan: &a.plan, Timing: &a.timing}, Results: &r.Results}
+	return a
+}
 
-// unreadable holds an Application whose rules, commands or record are not fully understood.
-func (a *app) unreadable() *explanation {
-	switch {
-	case a.target.PolicyError != nil:
-		return because(status.UnreadablePolicy, "%v; upgrade the agent, or apply the rules again", a.target.PolicyError)
-	case a.target.CommandsError != nil:
-		return because(status.UnreadableRecord, "%v", a.target.CommandsError)
-	case a.recordError != nil:
-		return because(status.UnreadableRecord, "%v", a.recordError)
+// whyUnreadable holds an Application whose rules, commands or record are not fully understood.
+func whyUnreadable(t *Target, member Member) *explain.Why {
+	if t.PolicyError != nil {
+		return explain.Because(status.UnreadablePolicy, "%v; upgrade the agent, or apply the rules again", t.PolicyError)
+	}
+	if err := cmp.Or(t.CommandsError, member.RecordError); err != nil {
+		return explain.Because(status.UnreadableRecord, "%v", err)
 	}
 	return nil
 }
 
-func (a *app) isPlaced() bool { return len(a.waves) == 1 && !a.ungrouped }
-
-// wave is the position of an Application that isPlaced.
-func (a *app) wave() int { return a.waves[0] }
-
-func (a *app) waveName() string {
-	if waves := a.policy().Waves(); len(waves) > 0 && len(a.waves) == 1 {
-		return waves[a.wave()].Name
+func (a *app) note(texts ...string) {
+	for _, text := range texts {
+		if text != "" {
+			a.notes = append(a.notes, text)
+		}
 	}
-	return ""
 }
 
-// waveOf returns a class's settings for the Application's wave. They are zero where it has none.
-func (a *app) waveOf(class *rule.RolloutClass) rule.Wave {
-	if class == nil || len(class.Waves) == 0 || !a.isPlaced() {
-		return rule.Wave{}
-	}
-	return class.Waves[a.wave()]
+func (a *app) rollbackIsDue() bool { return a.record.Rollback != nil }
+
+// The facts of the other packages show their steps what they may read of the record.
+
+func (a *app) pendingFacts() pending.Facts {
+	r := &a.record
+	return pending.Facts{Facts: &a.facts, Syncs: &r.Syncs, Content: &r.Content, Rollback: r.Rollback, RollsBackItself: r.RollsBackItself, Memory: &a.memory.pending}
 }
 
-// isSyncing reports whether a sync runs that is not one of the agent's repairs or prunes.
-func (a *app) isSyncing() bool { return a.Operation.Active() && !a.Operation.IsRepairOrPrune() }
-
-func (a *app) runs(intent *record.Intent) bool {
-	return a.Operation != nil && a.Operation.Key == intent.ID
+func (a *app) deploymentFacts() deployment.Facts {
+	return deployment.Facts{Facts: &a.facts, Wanted: a.plan.Desired, Verdicts: a.plan.Verdicts(), Describe: a.describe}
 }
 
-func (a *app) lacksBaseline() bool { return a.record.Baseline == nil && !a.record.New }
+// describe is the one thing that package deployment needs of package pending.
+func (a *app) describe(syncs *record.Syncs, inputs change.Inputs) (record.Changes, string) {
+	over := a.pendingFacts()
+	over.Syncs = syncs
+	return pending.Describe(inputs, &a.record.Pending, &a.plan, over)
+}
 
-// trustsSynced is true where Argo CD's own idea of a change is all that counts: it starts the syncs, or there is no policy.
-func (a *app) trustsSynced() bool {
-	return a.AutoSync && !a.policy().AgentStarts || a.target.PolicyDigest == ""
+func (a *app) contentFacts() content.Facts {
+	r := &a.record
+	return content.Facts{Facts: &a.facts, Syncs: &r.Syncs, Drift: &r.Drift, Plan: &a.plan, RollbackIsDue: a.rollbackIsDue(), Outdated: a.memory.outdatedReports}
+}
+
+func (a *app) driftFacts(fleet drift.Fleet) drift.Facts {
+	r := &a.record
+	return drift.Facts{Facts: &a.facts, Syncs: &r.Syncs, Content: &r.Content, Plan: &a.plan, Inspection: a.inspection, Fleet: fleet}
 }

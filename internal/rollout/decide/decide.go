@@ -1,22 +1,20 @@
 // Package decide works out what the agent should do about one target, and why each Application waits.
 //
-// Decide runs one pass, in five steps. Files are named for the step that they serve.
+// It is the pipeline of the other packages in rollout, each of which writes its own part of the record. Decide runs one pass:
 //
-//  1. update brings each Application's record up to date with what Argo CD reports, and lists its pending changes.
-//  2. survey sums up what Applications need to know of each other: waves, requirements and cycles.
+//  1. update takes each Application through the steps that need no other: evidence, deployment, pending, content and drift.
+//  2. judge has package outcome judge each, and package waves sum up what they need to know of each other.
 //  3. stateOf works out one named state for an Application. It asks the gates, and changes nothing.
 //  4. act turns that state into at most one write.
 //  5. report gives the status, and the transitions that Events and metrics come from.
 //
-// The methods of app and survey, and the gates, have no side effects. Those of update and pass do.
-//
-// The package reads no clock and makes no call: what it must learn from Argo CD, it returns as a Refresh, a Query
-// or a Watch. It may import the other packages in rollout, and policy, rule, manifest, graph and problem.
+// The package reads no clock and makes no call: what it must learn, it returns as evidence.Requests.
 package decide
 
 import (
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -33,7 +31,7 @@ type Input struct {
 	Windows map[string]window.Windows
 	// PauseAll is the pause that covers every target, if any.
 	PauseAll *record.Pause
-	// Offline is true if no Query can be answered, because the agent has no Argo CD account.
+	// Offline is true if the agent has no Argo CD account.
 	Offline bool
 	Now     time.Time
 }
@@ -42,14 +40,9 @@ type Input struct {
 type Output struct {
 	// Decisions has one entry for each Application that is not being deleted.
 	Decisions []Decision
-	Refreshes []Refresh
-	Queries   []Query
-	Watches   []Watch
-	Polls     []Poll
+	evidence.Requests
 	// Consulted lists what the pass looked up in the Fleet, whether it exists or not.
 	Consulted []observed.Ref
-	// Wake is when to decide again even if nothing changes, or the zero time.
-	Wake time.Time
 }
 
 // Decision is about one Application. The caller stores Record before it takes Action,
@@ -77,36 +70,33 @@ const (
 	Restore Action = "restore"
 )
 
-// Decide runs one pass. Give it the same Memory for each pass over one target.
-func Decide(input Input, memory *Memory) Output {
-	memory.begin()
-	defer memory.end()
-	p := newPass(input, memory)
-	return p.conclude(p.prepare())
+// pass carries one call of Decide.
+type pass struct {
+	*Input
+	memory   *Memory
+	evidence *evidence.Pass
+	targets  *targets
+	own      *target
 }
 
-// prepare learns all that the states depend on.
-func (p *pass) prepare() *survey {
+// Decide runs one pass. Give it the same Memory for each pass over one target.
+func Decide(input Input, memory *Memory) Output {
+	p := &pass{Input: &input, memory: memory, targets: targetsOf(input.Target, input.Fleet, input.Offline)}
+	p.own = p.targets.own
+	p.evidence = memory.Begin(input.Now, p.own.Policy.Observe || input.Target.PolicyError != nil)
 	for _, a := range p.own.apps {
 		p.update(a)
 	}
-	p.findFailures()
-	p.noticeChanges()
-	s := p.survey()
-	p.planRollbacks(s)
-	p.takeSteps(s)
-	return s
-}
+	s := p.judge()
 
-// conclude takes the Applications one by one, since a sync that starts may take the last slot of its wave.
-func (p *pass) conclude(s *survey) Output {
-	p.out.Decisions = make([]Decision, len(p.own.apps))
+	// One by one, since a sync that starts may take the last slot of its wave.
+	decisions := make([]Decision, len(p.own.apps))
 	for i, a := range p.own.apps {
-		current := s.stateOf(a)
-		action := p.act(s, a, current)
-		p.out.Decisions[i] = p.report(a, current, action)
+		current := stateOf(s, a)
+		decisions[i] = p.report(a, current, p.act(s, a, current))
 	}
-	p.gatherEvidence(s)
-	p.out.Consulted = p.resolver.consulted
-	return p.out
+	p.evidence.Meet(s.Needs()...)
+	p.evidence.Meet(s.requirements.Needs()...)
+	memory.forgetUnseen()
+	return Output{Decisions: decisions, Requests: p.evidence.End(), Consulted: p.targets.consulted}
 }

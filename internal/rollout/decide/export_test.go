@@ -1,12 +1,21 @@
 package decide
 
-import "reflect"
+import (
+	"reflect"
+	"runtime"
+	"slices"
+	"strings"
+)
 
 // GateNames lists the gates in order.
 func GateNames() []string {
-	var names []string
+	return slices.Concat(namesOf(applicationGates), namesOf(changeGates), namesOf(syncGates), namesOf(contentGates), namesOf(startGates))
+}
+
+func namesOf[Subject any](gates []gate[Subject]) (names []string) {
 	for _, g := range gates {
-		names = append(names, reflect.TypeOf(g).Name())
+		name := runtime.FuncForPC(reflect.ValueOf(g).Pointer()).Name()
+		names = append(names, name[strings.LastIndex(name, ".")+1:])
 	}
 	return names
 }

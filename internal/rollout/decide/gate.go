@@ -1,88 +1,68 @@
 package decide
 
-import "github.com/argosync/terraform-provider-argosync/internal/rule"
-
-// A gate is one condition that an automatic sync must meet. Each has a file of its own.
-type gate interface {
-	stage() stage
-	// check returns why the subject must wait, or nil. It changes nothing: what would
-	// end the wait, such as a refresh or a later pass, it returns as a follow-up.
-	check(s *survey, on subject) *explanation
-}
-
-// gates are in the order in which they give the reason for a wait. A pause comes after all that needs a fix, so that it hides none.
-var gates = []gate{
-	failureGate{},
-	errorGate{},
-	clusterGate{},
-	cycleGate{},
-	placementGate{},
-	pauseGate{},
-	comparisonGate{},
-	takeoverGate{},
-	baselineGate{},
-	commitGate{},
-
-	haltGate{},
-	stepGate{},
-	earlierWaveGate{},
-	evidenceGate{},
-	rerenderGate{},
-	soakGate{},
-	checkGate{},
-	freezeGate{},
-	approvalGate{},
-
-	repeatGate{},
-	requirementGate{},
-	guardGate{},
-	windowGate{},
-	maxUpdateGate{},
-
-	renderCheckGate{},
-
-	answerGate{},
-	treeGate{},
-}
-
-// stage says what a gate is asked about. A stage is reached only when the gates of the one before are open.
-type stage int
-
-const (
-	// forApplication is asked once, whatever is pending, and under auto-sync too.
-	forApplication stage = iota
-	// forChange is asked for each automatic change, and each class that claims it. Other changes may go on without it.
-	forChange
-	// forSync is asked about the sync of the changes that have come through, even while another sync runs that it may supersede.
-	forSync
-	// forContent is asked about what that sync deploys, once no other runs.
-	forContent
-	// forStart is asked last, since its evidence is good only for a moment.
-	forStart
+import (
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// subject is what a gate is asked about.
-type subject struct {
-	app *app
-	// change and class are set at the stage forChange.
-	change *pendingChange
+// A gate is one condition that an automatic sync must meet. It returns why its subject must wait, or nil. It changes
+// nothing: what would end the wait, such as a refresh or a later pass, it returns among the answer's needs.
+//
+// The gates come in stages, and a stage is reached only when those of the one before are open. Within a stage, they are
+// in the order in which they give the reason for a wait.
+type gate[Subject any] func(*survey, Subject) *explain.Why
+
+var (
+	// applicationGates are asked once, whatever is pending, and under auto-sync too.
+	// A pause comes after all that needs a fix, so that it hides none.
+	applicationGates = []gate[*app]{
+		failureGate, errorGate, clusterGate, cycleGate, placementGate, pauseGate, comparisonGate, takeoverGate, baselineGate, commitGate,
+	}
+	// changeGates are asked for each automatic change, and each class that claims it. Other changes may go on without it.
+	changeGates = []gate[claimed]{
+		haltGate, revisionGate, earlierWaveGate, evidenceGate, rerenderGate, soakGate, checkGate, freezeGate, approvalGate,
+	}
+	// syncGates are asked about the sync of the changes that have come through, even while another sync runs that it may supersede.
+	syncGates = []gate[*candidate]{repeatGate, requirementGate, guardGate, windowGate, maxUpdateGate}
+	// contentGates are asked about what that sync deploys, once no other runs.
+	contentGates = []gate[*candidate]{renderCheckGate}
+	// startGates are asked last, since their evidence is good only for a moment.
+	startGates = []gate[*candidate]{answerGate, treeGate}
+)
+
+// claimed is one change of an Application's under one of its classes.
+type claimed struct {
+	*app
+	change *pending.Item
 	class  *rule.RolloutClass
-	// next is set from the stage forSync on.
-	next *candidate
 }
 
-// askGates returns the explanation of the first closed gate of a stage, or nil.
-// It has the follow-ups of every closed gate, so that their waits run side by side.
-func (s *survey) askGates(at stage, on subject) *explanation {
-	var first *explanation
+// wavesBefore returns the waves that the change has to wait for.
+func (c claimed) wavesBefore(s *survey) []*waves.Wave { return s.Before(&c.Member, c.change, c.class) }
+
+// candidate is a sync that could start.
+type candidate struct {
+	*app
+	inputs change.Inputs
+	// changes is empty for the undo of a withdrawn change.
+	changes pending.Items
+	summary string
+	// guards is what they say of it, if it has changes.
+	guards rolloutVerdict
+}
+
+// ask returns the answer of the first gate that is closed, or nil.
+// It has the needs of every closed gate, so that their waits run side by side.
+func ask[Subject any](gates []gate[Subject], s *survey, subject Subject) *explain.Why {
+	var first *explain.Why
 	for _, g := range gates {
-		if g.stage() != at {
-			continue
-		}
-		if wait := g.check(s, on); first == nil {
+		if wait := g(s, subject); first == nil {
 			first = wait
-		} else if wait != nil {
-			first = first.then(wait.followUps...)
+		} else if wait != nil && len(wait.Needs) > 0 {
+			first = first.Needing(wait.Needs...)
 		}
 	}
 	return first

@@ -6,47 +6,42 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/drift"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // report puts together the Decision about an Application.
 func (p *pass) report(a *app, current state, action Action) Decision {
-	overdue := cmp.Or(a.overdue, p.timeWait(a, current))
-	notes := slices.Concat(a.notes, current.notes, a.drift.notes)
-	if current.name != unreadable {
-		notes = append(notes, a.releaseNote(), a.leftBehindNote(), a.sharedObjectsNote(), overdue)
-	}
-	// A failure and a pause are facts of their own, whichever of them gives the reason.
-	if a.record.Failure != "" && current.reason.State() != status.Failed {
-		notes = append(notes, "its last failure stands: "+a.record.Failure)
-	}
-	if a.pause != nil && current.reason != status.Paused {
-		notes = append(notes, "it is "+a.pause.String())
-	}
-	isSaid := func(text string) bool { return text != "" }
-	notes = where(notes, isSaid)
+	why := current.why
+	overdue, needs := findOverdue(a, why)
+	p.evidence.Meet(needs...)
+	notes := notesOf(a, why, overdue)
 	shown := status.Status{
-		Version: status.Version, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
-		State: current.reason.State(), Reason: current.reason,
-		Message: strings.Join(where(slices.Concat([]string{current.message}, notes, []string{current.advice}), isSaid), "; "),
-		Group:   a.group, LeftBehind: a.isLeftBehind(),
-		Failure: a.standingFailure(), Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker, Soak: current.soak,
-		Pending: a.shownChanges(current.reason), Unchanged: a.unchangedCommits(),
-		Drift: a.shownDrift(), DriftUnchecked: a.drift.unchecked, Kept: a.shownKept(), Health: a.healthOfExisting,
+		Version: status.Version, Policy: a.PolicyDigest, Wave: a.WaveName,
+		State: why.Reason.State(), Reason: why.Reason,
+		Message: strings.Join(said(slices.Concat([]string{why.Message}, notes, []string{why.Advice})), "; "),
+		Group:   a.Group, LeftBehind: a.IsLeftBehind(),
+		Failure: standingFailure(a), Paused: a.Pause != nil, Overdue: overdue != "", Blocker: why.Blocker, Soak: why.Soak,
+		Pending: shownChanges(a, why.Reason), Unchanged: a.plan.UnchangedCommits(a.inspection.ShowsSecretsUnchanged(&a.plan, &a.facts)),
+		DriftUnchecked: a.drifted.Unchecked, Kept: shownKept(a.record.Guards.Kept), Health: a.HealthOfExisting,
 	}
-
+	if !a.Unreadable {
+		shown.Drift = drift.Report(&a.record.Drift, a.mayRepair, a.Application)
+	}
 	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.
-	last, awaitsComparison := a.memory.shown, current.reason == status.Refreshing && len(notes) == 0
+	last, awaitsComparison := a.memory.shown, why.Reason == status.Refreshing && len(notes) == 0
 	if !a.ComparedLocally {
 		a.memory.shown = &shown
 	} else if last != nil && last.Policy == shown.Policy && awaitsComparison {
 		shown = *last
 	}
-
-	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown, Progress: a.progress(shown)}
-	d.Transitions = Transitions{OnRecord: a.recordTransitions(), OnAction: d.actionTransitions(), OnStatus: d.statusTransitions()}
+	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown, Progress: progressOf(a, shown)}
+	d.Transitions = Transitions{OnRecord: recordTransitions(a), OnAction: d.actionTransitions(), OnStatus: d.statusTransitions()}
 	return d
 }
 
@@ -57,38 +52,88 @@ func (d *Decision) WriteFailed(err error) {
 	d.Transitions = Transitions{OnStatus: d.statusTransitions()}
 }
 
-func (a *app) shownChanges(reason status.Reason) []status.PendingChange {
+func said(texts []string) []string {
+	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+}
+
+func notesOf(a *app, why *explain.Why, overdue string) []string {
+	notes := slices.Concat(a.notes, why.Notes, a.drifted.Notes)
+	if !a.Unreadable {
+		notes = append(notes, bypassNote(&a.record.Syncs), leftBehindNote(a), sharedObjectsNote(a.Application), overdue)
+	}
+	// A failure and a pause are facts of their own, whichever of them gives the reason.
+	if a.record.Failure != "" && why.Reason.State() != status.Failed {
+		notes = append(notes, "its last failure stands: "+a.record.Failure)
+	}
+	if a.Pause != nil && why.Reason != status.Paused {
+		notes = append(notes, "it is "+a.Pause.String())
+	}
+	return said(notes)
+}
+
+// standingFailure keeps the failure in sight after a class has rolled it back, until a fix or a resume.
+func standingFailure(a *app) string {
+	if r := &a.record; r.Failure == "" && r.Rejected.Failed && a.IsRolledBack() {
+		return r.Rejected.Reason
+	}
+	return a.record.Failure
+}
+
+func shownChanges(a *app, reason status.Reason) []status.PendingChange {
 	var shown []status.PendingChange
-	for _, c := range a.changes {
-		if likelyInert := c.unjudged && a.Synced && !a.judgingFailed; c.inert || likelyInert {
+	for _, c := range a.plan.Items() {
+		if c.IsInert() || c.IsUnjudged() && isLikelyInert(a) {
 			continue
 		}
-		pending := status.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Files: c.Files}
-		pending.Held = c.manual || c.rejected || reason == status.Guarded || reason == status.UnreadableCommit && c.unjudged
-		pending.Aside = c.isHeld() && !c.holdsOthers()
-		if c.verdict != nil {
-			pending.Commit = a.Desired.Sources[c.verdict.Position].Revision
-		}
-		shown = append(shown, pending)
+		isStopped := reason == status.Guarded || reason == status.UnreadableCommit && c.IsUnjudged()
+		shown = append(shown, status.PendingChange{
+			Kinds: c.Kinds(), Summary: c.Summary, Commit: a.plan.InspectedCommit(c), Files: c.Files,
+			Held: c.IsManual() || c.IsRolledBack() || isStopped, Aside: c.NeedsPerson() && !c.BlocksAutomatic(),
+		})
 	}
 	return shown
 }
 
-func (a *app) shownDrift() []status.DriftedObject {
-	shown := slices.Clone(a.drift.objects)
-	for i, drifted := range shown {
-		shown[i].Object, shown[i].Fields = a.Filter().Object(drifted.Object), nil
-		for _, pointer := range drifted.Fields {
-			shown[i].Fields = append(shown[i].Fields, a.Filter().Pointer(pointer))
-		}
+func shownKept(kept []manifest.Object) (hashes []uint32) {
+	for _, object := range kept[:min(len(kept), status.MaxKept)] {
+		hashes = append(hashes, observed.HashOf(object))
 	}
-	return shown
+	return hashes
 }
 
-func (a *app) sharedObjectsNote() string {
+// describeBypass is for a sync that has succeeded, and returns "" unless it has brought a held change.
+func describeBypass(attempt *record.Attempt, by string) string {
+	if attempt.Released == "" {
+		return ""
+	}
+	return fmt.Sprintf("%s has released %s, which was held", cmp.Or(attempt.Tool, by, "a sync"), attempt.Released)
+}
+
+// bypassNote stays until the next sync. A person's sync of a held change is no news to them, and a tool's may be.
+func bypassNote(syncs *record.Syncs) string {
+	switch attempt := &syncs.Attempt; {
+	case attempt.Released != "" && attempt.Outcome == record.Running:
+		return fmt.Sprintf("it releases %s, which was held", attempt.Released)
+	case attempt.Tool != "" && syncs.Deployment == attempt.Key:
+		return describeBypass(attempt, "")
+	}
+	return ""
+}
+
+func leftBehindNote(a *app) string {
+	switch skipped := a.record.Skipped; {
+	case !a.IsLeftBehind():
+		return ""
+	case skipped != nil:
+		return "it is left behind, as it was skipped " + skipped.Explained()
+	}
+	return "it is left behind, within the max_failures of wave " + a.WaveName
+}
+
+func sharedObjectsNote(application *observed.Application) string {
 	var texts []string
-	for _, shared := range a.Shared {
-		texts = append(texts, fmt.Sprintf("%s %s (%s)", shared.Kind, a.Filter().Text(shared.Name), shared.Owner))
+	for _, shared := range application.Shared {
+		texts = append(texts, fmt.Sprintf("%s %s (%s)", shared.Kind, application.Filter().Text(shared.Name), shared.Owner))
 	}
 	if len(texts) == 0 {
 		return ""

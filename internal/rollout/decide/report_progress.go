@@ -6,36 +6,38 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// progress gives the facts that the history is kept by.
-func (a *app) progress(shown status.Status) history.Member {
+// progressOf gives the facts that the history is kept by.
+func progressOf(a *app, shown status.Status) history.Member {
 	m := history.Member{State: history.State{Name: a.Name.Name, Group: shown.Group, Wave: shown.Wave, LeftBehind: shown.LeftBehind, Reason: shown.Reason}}
-	if a.unreadable() != nil {
+	if a.Unreadable {
 		return m
 	}
 	r := &a.record
-	isRollingBack := r.Rollback != nil || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
-	m.Known = a.Compared && a.fresh && !a.ComparedLocally && !isRollingBack && !a.has((*pendingChange).isUnjudged)
+	isRollingBack := a.rollbackIsDue() || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
+	isCurrent := a.Compared && a.Fresh && !a.ComparedLocally
+	m.Known = isCurrent && !isRollingBack && !a.plan.Has((*pending.Item).IsUnjudged)
 	m.Through = r.Attempt.Outcome == record.Closed && len(r.ToPrune) == 0 && r.Unhealthy == nil && len(r.Unchecked) == 0
-	m.Sync, m.Synced, m.Pending, m.Pause = a.lastSync(), a.syncedChanges(), a.changesToCome(), a.pause
-	m.Desired, m.Drift = a.Desired.Sources, shown.Drift
-	m.Held, m.HeldBecause = a.heldForPerson(shown)
-	if a.failure != nil {
-		m.Failure = a.failure.message
+	m.Sync, m.Synced, m.Pending, m.Pause = lastSync(a), syncedChanges(a), changesToCome(a), a.Pause
+	m.Desired, m.Drift = a.plan.Desired.Sources, shown.Drift
+	m.Held, m.HeldBecause = heldForPerson(a, shown)
+	if a.Failure != nil {
+		m.Failure = a.Failure.Message
 	}
 	if len(r.Rejected.IDs) > 0 {
-		stamp := r.Rejected.Stamp // A pointer into the record would keep the whole pass in memory.
-		m.Rejection = &stamp
+		m.Rejection = new(r.Rejected.Stamp) // A pointer into the record would keep the whole pass in memory.
 	}
 	if r.Release != nil {
 		m.Release = &r.Release.Stamp
 	}
 	if r.Rollback != nil {
-		for _, c := range change.Diff(*r.Rollback, r.Attempt.Inputs, a.policy().ImageKeys()) {
+		for _, c := range change.Diff(*r.Rollback, r.Attempt.Inputs, a.Policy.ImageKeys()) {
 			m.Undoing = append(m.Undoing, c.Summary)
 		}
 	}
@@ -43,13 +45,13 @@ func (a *app) progress(shown status.Status) history.Member {
 }
 
 // heldForPerson leaves out what was rolled back, which has a notice of its own.
-func (a *app) heldForPerson(shown status.Status) (summaries []string, because string) {
+func heldForPerson(a *app, shown status.Status) (summaries []string, because string) {
 	holdsAll := shown.Reason == status.Guarded || shown.Reason == status.WaveClosed
 	if holdsAll {
 		because = "Cause: " + shown.Message
 	}
-	for _, c := range a.changes {
-		if c.isHeld() && !c.rejected || holdsAll && c.isAutomatic() {
+	for _, c := range a.plan.Items() {
+		if c.Disposition() == pending.Held || holdsAll && c.IsAutomatic() {
 			summaries = append(summaries, c.Summary)
 		}
 	}
@@ -59,32 +61,32 @@ func (a *app) heldForPerson(shown status.Status) (summaries []string, because st
 	return summaries, because
 }
 
-func (a *app) changesToCome() []history.Change {
+func changesToCome(a *app) []history.Change {
 	var changes []history.Change
-	for _, c := range a.changes {
-		if c.inert || c.unjudged || c.manual {
+	for _, c := range a.plan.Items() {
+		if c.IsInert() || c.IsUnjudged() || c.IsManual() {
 			continue
 		}
-		for _, entry := range recorded([]*pendingChange{c}) {
-			changes = a.withChange(changes, entry.Claim, history.Change{Summary: c.Summary, Deferred: c.deferred, Rejected: c.rejected})
+		for _, entry := range (pending.Items{c}).Recorded() {
+			changes = withChange(a, changes, entry.Claim, history.Change{Summary: c.Summary, Deferred: c.IsDeferred(), Rejected: c.IsRolledBack()})
 		}
 	}
 	return changes
 }
 
-func (a *app) lastSync() history.Sync {
-	r, attempt := &a.record, &a.record.Attempt
+func lastSync(a *app) history.Sync {
+	attempt := &a.record.Attempt
 	sync := history.Sync{ID: attempt.Key, StartedAt: attempt.StartedAt, Awaited: attempt.Purpose != "" && attempt.Outcome != record.Closed}
 	switch {
 	case attempt.Purpose == record.Rollback:
 		sync.Phase = history.Reverting
 	case attempt.Outcome == record.Running:
 		sync.Phase = history.Running
-	case r.Deployment == attempt.Key:
+	case a.record.Deployment == attempt.Key:
 		sync.Phase = history.Deployed
 	}
 	if attempt.Purpose == "" {
-		sync.By = cmp.Or(attempt.Tool, a.personOfLastSync())
+		sync.By = cmp.Or(attempt.Tool, personOf(attempt, a.Application))
 	}
 	if sync.By == "" && attempt.Released != "" {
 		sync.By = "a client that gave no name"
@@ -92,24 +94,24 @@ func (a *app) lastSync() history.Sync {
 	return sync
 }
 
-// personOfLastSync falls back on Argo CD's history, since a later operation may have taken the sync's place.
-func (a *app) personOfLastSync() string {
-	if op := a.Operation; op != nil && op.Key == a.record.Attempt.Key && !op.Automated {
+// personOf falls back on Argo CD's history, since a later operation may have taken the sync's place.
+func personOf(attempt *record.Attempt, application *observed.Application) string {
+	if op := application.Operation; op != nil && op.Key == attempt.Key && !op.Automated {
 		return op.By
 	}
-	for _, entry := range a.History {
-		if entry.StartedAt.Equal(a.record.Attempt.StartedAt) && !entry.Automated {
+	for _, entry := range application.History {
+		if entry.StartedAt.Equal(attempt.StartedAt) && !entry.Automated {
 			return entry.By
 		}
 	}
 	return ""
 }
 
-func (a *app) syncedChanges() []history.Change {
+func syncedChanges(a *app) []history.Change {
 	attempt := &a.record.Attempt
 	var changes []history.Change
 	for _, c := range attempt.Changes {
-		changes = a.withChange(changes, c.Claim, history.Change{Summary: c.Summary, Approval: a.approvalFor(c.Claim, c.Summary)})
+		changes = withChange(a, changes, c.Claim, history.Change{Summary: c.Summary, Approval: approvalFor(a, c)})
 	}
 	if attempt.Released != "" {
 		changes = append(changes, history.Change{Summary: attempt.Released})
@@ -118,12 +120,12 @@ func (a *app) syncedChanges() []history.Change {
 }
 
 // approvalFor returns the rule that has let a change of the last sync into its wave, or nil.
-func (a *app) approvalFor(claim change.Claim, summary string) *rule.Approval {
-	if len(a.policy().Approvals) == 0 || !a.waveOf(a.policy().ClassFor(claim...)).Approval {
+func approvalFor(a *app, c record.Change) *rule.Approval {
+	if len(a.Policy.Approvals) == 0 || !a.WaveOf(a.Policy.ClassFor(c.Claim...)).Approval {
 		return nil
 	}
 	for _, artifact := range a.record.Attempt.Inputs.Artifacts() {
-		if approval := a.target.approvals.Of(a.waveName(), artifact); approval != nil && history.Brings(summary, artifact.Revision) {
+		if approval := a.target.approvals.Of(a.WaveName, artifact); approval != nil && history.Brings(c.Summary, artifact.Revision) {
 			return approval
 		}
 	}
@@ -131,13 +133,13 @@ func (a *app) approvalFor(claim change.Claim, summary string) *rule.Approval {
 }
 
 // withChange lists a change once for each automatic class that claims it.
-func (a *app) withChange(changes []history.Change, claim change.Claim, c history.Change) []history.Change {
-	class := a.policy().ClassFor(claim...)
+func withChange(a *app, changes []history.Change, claim change.Claim, c history.Change) []history.Change {
+	class := a.Policy.ClassFor(claim...)
 	if class == nil || !class.IsAutomatic() || c.Summary == "" {
 		return changes
 	}
-	c.Class, c.Claim, c.InWaves = class.Name, claim, len(class.Waves) > 0
-	c.NeedsApproval = a.waveOf(class).Approval
+	c.Class, c.Claim, c.InWaves = class.Name, claim, class.HasWaves()
+	c.NeedsApproval = a.WaveOf(class).Approval
 	if slices.ContainsFunc(changes, func(listed history.Change) bool { return listed.Class == c.Class && listed.Summary == c.Summary }) {
 		return changes
 	}

@@ -50,15 +50,15 @@ var startReasons = map[record.Purpose]string{
 	record.Rollout: "SyncStarted", record.Rollback: "RollbackStarted", record.Repair: "DriftRepairStarted", record.Prune: "PruneStarted",
 }
 
-func (a *app) recordTransitions() []Transition {
-	if a.release == "" {
+func recordTransitions(a *app) []Transition {
+	if a.bypass == "" {
 		return nil
 	}
 	kind := Released
 	if a.record.Attempt.Tool != "" {
 		kind = Bypassed
 	}
-	return []Transition{{Kind: kind, Reason: "HeldChangeReleased", Message: a.release}}
+	return []Transition{{Kind: kind, Reason: "HeldChangeReleased", Message: a.bypass}}
 }
 
 func (d *Decision) actionTransitions() []Transition {
@@ -108,10 +108,10 @@ func driftTransitions(before, after []status.DriftedObject) []Transition {
 	}
 	var transitions []Transition
 	if len(found) > 0 {
-		transitions = append(transitions, Transition{Kind: Drifted, Reason: "DriftDetected", Message: enumerate(found)})
+		transitions = append(transitions, Transition{Kind: Drifted, Reason: "DriftDetected", Message: manifest.Enumerate(found)})
 	}
 	if len(contested) > 0 {
-		message := "something keeps undoing the repair of " + enumerate(contested)
+		message := "something keeps undoing the repair of " + manifest.Enumerate(contested)
 		transitions = append(transitions, Transition{Kind: Drifted, Reason: "DriftContested", Message: message})
 	}
 	return transitions

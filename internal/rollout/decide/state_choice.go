@@ -2,134 +2,126 @@ package decide
 
 import (
 	"cmp"
-	"slices"
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
-
-// candidate is a sync that could start.
-type candidate struct {
-	inputs  change.Inputs
-	changes []*pendingChange
-	summary string
-}
 
 // choice is what an Application should deploy next. With neither next nor wait, there is nothing to deploy.
 type choice struct {
 	next *candidate
-	wait *explanation
-	// followUps are those of the changes that wait, while others go on or give the reason.
-	followUps []followUp
+	wait *explain.Why
+	// needs are those of the changes that wait, while others go on or give the reason.
+	needs evidence.Needs
+	// guards is their verdict, if it has come to a sync.
+	guards rolloutVerdict
 }
 
 // choose takes the automatic changes through the gates, stage by stage.
-func (s *survey) choose(a *app) choice {
-	if wait := s.askGates(forApplication, subject{app: a}); wait != nil {
+func choose(s *survey, a *app) choice {
+	if wait := ask(applicationGates, s, a); wait != nil {
 		return choice{wait: wait}
 	}
-	switch automatic := a.has((*pendingChange).isAutomatic); {
-	case !a.policy().AgentStarts:
-		return s.withinWindow(a, a.foreseeAutoSync())
-	case !automatic && a.mustUndo():
-		return s.withinWindow(a, &candidate{inputs: *a.record.Baseline, summary: "the baseline, in place of a change that was withdrawn"})
-	case !automatic:
-		return choice{}
+	if !a.Mode.AgentDecides() {
+		return withinWindow(s, foreseeAutoSync(a))
 	}
-
-	changes, wait := a.shippableBesideHeld()
-	if wait != nil {
-		return choice{wait: cmp.Or(s.haltBeforeMixing(a), wait)}
+	changes, mixed := a.plan.Shippable()
+	switch {
+	case mixed != nil:
+		return choice{wait: cmp.Or(haltBeforeMixing(s, a), explainMixed(a, mixed))}
+	case len(changes) == 0 && a.attempted.MustUndo():
+		return withinWindow(s, &candidate{app: a, inputs: *a.record.Baseline, summary: "the baseline, in place of a change that was withdrawn"})
 	}
-	open, wait, followUps := s.openChanges(a, changes)
+	open, wait, needs := openChanges(s, a, changes)
 	if len(open) == 0 {
-		return choice{wait: wait, followUps: followUps}
+		return choice{wait: wait, needs: needs}
 	}
-
-	next := &candidate{inputs: a.inputsWith(open), changes: open, summary: summarise(open)}
-	if wait := s.askGates(forSync, subject{app: a, next: next}); wait != nil {
-		return choice{wait: wait, followUps: followUps}
+	next := &candidate{app: a, inputs: a.plan.InputsWith(open), changes: open, summary: open.Summary()}
+	next.guards = judgeRollout(next)
+	if wait := ask(syncGates, s, next); wait != nil {
+		return choice{wait: wait, needs: needs, guards: next.guards}
 	}
-	return choice{next: next, followUps: followUps}
+	return choice{next: next, needs: needs}
 }
 
 // withinWindow is for a candidate, which may be nil, that no other gate has a say in.
-func (s *survey) withinWindow(a *app, next *candidate) choice {
+func withinWindow(s *survey, next *candidate) choice {
 	if next == nil {
 		return choice{}
 	}
-	if closed := s.closedWindow(a, automaticSync); closed != nil {
+	if closed := windowGate(s, next); closed != nil {
 		return choice{wait: closed}
 	}
 	return choice{next: next}
 }
 
-// shippableBesideHeld returns the automatic changes that may ship beside the held ones, or why none may.
-func (a *app) shippableBesideHeld() ([]*pendingChange, *explanation) {
-	automatic, held := a.automaticChanges(), where(a.changes, (*pendingChange).holdsOthers)
-	if len(held) == 0 {
-		return automatic, nil
+func explainMixed(a *app, mixed *pending.Mixed) *explain.Why {
+	obstacle := ""
+	if mixed.Obstacle != "" {
+		obstacle = "no split is exact: " + mixed.Obstacle + "; "
 	}
-	splitting := where(automatic, (*pendingChange).splits)
-	if len(splitting) == 0 || leavesWhole(automatic, splitting) || slices.ContainsFunc(held, (*pendingChange).bringsAll) {
-		obstacle := ""
-		if i := slices.IndexFunc(automatic, func(c *pendingChange) bool { return c.Obstacle != "" }); i >= 0 {
-			obstacle = "no split is exact: " + automatic[i].Obstacle + "; "
-		}
-		const format = "%s waits with %s, which is held; %sto ship both, %s"
-		return nil, because(status.MixedChange, format, summarise(automatic), summarise(held), obstacle, strings.TrimSuffix(a.howToRelease(), " to release it"))
-	}
-	return splitting, nil
+	const format = "%s waits with %s, which is held; %sto ship both, %s"
+	return explain.Because(status.MixedChange, format, mixed.Automatic.Summary(), mixed.Held.Summary(), obstacle, strings.TrimSuffix(howToRelease(a), " to release it"))
 }
 
-// openChanges returns the changes whose classes have reached the Application, and why the first of the others waits.
-func (s *survey) openChanges(a *app, changes []*pendingChange) (open []*pendingChange, first *explanation, followUps []followUp) {
+// haltBeforeMixing returns the rollback or the failure that stops a mixed change too. Advice to sync both would ship it.
+func haltBeforeMixing(s *survey, a *app) *explain.Why {
+	if a.IsRolledBack() {
+		return explainRolledBack(a)
+	}
+	for _, c := range a.plan.Automatic() {
+		for _, class := range c.Classes {
+			if halt := haltGate(s, claimed{a, c, class}); halt != nil && halt.Reason == status.RolloutHalted {
+				return halt
+			}
+		}
+	}
+	return nil
+}
+
+// openChanges returns those that may ship now, because their classes have reached the Application, and why the first of the others waits.
+func openChanges(s *survey, a *app, changes pending.Items) (open pending.Items, first *explain.Why, needs evidence.Needs) {
 	for _, c := range changes {
-		var wait *explanation
-		for _, class := range c.classes {
-			if closed := s.askGates(forChange, subject{app: a, change: c, class: class}); closed != nil {
-				wait, followUps = cmp.Or(wait, closed), append(followUps, closed.followUps...)
+		var wait *explain.Why
+		for _, class := range c.Classes {
+			if closed := ask(changeGates, s, claimed{a, c, class}); closed != nil {
+				wait, needs = cmp.Or(wait, closed), append(needs, closed.Needs...)
 			}
 		}
 		if wait == nil {
 			open = append(open, c)
-		} else if c.bringsAll() {
-			return nil, wait, followUps
+		} else if c.BringsAll() {
+			return nil, wait, needs
 		}
 		first = cmp.Or(first, wait)
 	}
 	if first != nil {
-		open = where(open, (*pendingChange).splits)
+		open = changes.Apart(open)
 	}
-	if leavesWhole(changes, open) {
-		open = nil
-	}
-	return open, first, followUps
-}
-
-// leavesWhole reports whether a choice leaves out a change that any sync would bring along.
-func leavesWhole(all, chosen []*pendingChange) bool {
-	return slices.ContainsFunc(all, func(c *pendingChange) bool { return c.bringsAll() && !slices.Contains(chosen, c) })
+	return open, first, needs
 }
 
 // foreseeAutoSync returns what Argo CD will deploy by itself, or nil. Its first sync begins before
 // there is a status, so the agent may never learn that the Application was new.
-func (a *app) foreseeAutoSync() *candidate {
+func foreseeAutoSync(a *app) *candidate {
 	if !a.AutoSync || a.Synced {
 		return nil
 	}
-	attempt := a.record.Attempt
-	if attempt.Unfinished() && isResolved(attempt.Inputs) && !attempt.Inputs.Equal(a.Desired) {
-		replacing := a.classify(change.Diff(attempt.Inputs, a.Desired, a.policy().ImageKeys()))
-		return &candidate{inputs: a.Desired, summary: summarise(replacing)}
+	desired := a.plan.Desired
+	if attempt := &a.record.Attempt; attempt.Unfinished() && attempt.Inputs.IsResolved() && !attempt.Inputs.Equal(desired) {
+		replacing := pending.PlanOf(a.Policy, a.Mode, desired, change.Diff(attempt.Inputs, desired, a.Policy.ImageKeys()))
+		return &candidate{app: a, inputs: desired, summary: replacing.Items().Summary()}
 	}
 	// Under auto-sync, a class says nothing of what is synced.
-	changes := where(a.changes, func(c *pendingChange) bool {
-		return !c.inert && c.Part != change.FixedSettings && c.Part != change.Content
+	changes := a.plan.Where(func(c *pending.Item) bool {
+		return !c.IsInert() && c.Part != change.FixedSettings && c.Part != change.Content
 	})
-	if len(changes) == 0 && !a.lacksBaseline() {
+	if len(changes) == 0 && !a.record.LacksBaseline() {
 		return nil
 	}
-	return &candidate{inputs: a.Desired, summary: cmp.Or(summarise(changes), "the target")}
+	return &candidate{app: a, inputs: desired, summary: cmp.Or(changes.Summary(), "the target")}
 }

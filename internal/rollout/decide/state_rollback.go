@@ -1,81 +1,70 @@
 package decide
 
 import (
+	"cmp"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // rollbackState passes every gate but a sync window, and deletes nothing that a guard holds. It yields to any sync but the agent's own.
-func (s *survey) rollbackState(a *app) state {
-	to, op := *a.record.Rollback, a.Operation
+func rollbackState(s *survey, a *app) state {
+	r, op := &a.record, a.Operation
 	if op.Active() {
-		current := running.with(s.explainOperation(a))
-		isRollout := op.Purpose == record.Rollout || op.Purpose == record.Prune
-		if isRollout && !op.Parked && (a.pause == nil || !a.record.RollsBackItself) { // Ending a parked sync hangs.
+		current := running.with(explainOperation(a))
+		isOwn, isPaused := op.Purpose == record.Rollout || op.Purpose == record.Prune, r.RollsBackItself && a.Pause != nil
+		if isOwn && !isPaused && !op.Parked { // Ending a parked sync hangs.
 			current.termination = &record.Termination{Outcome: record.Interrupted, Message: "the sync is ended for a rollback"}
 		}
 		return current
 	}
-	if !canDeploy(a.Application, to) {
-		return blocked.with(because(status.RolledBack, "%v; revert that in the spec, or resume", ErrSpecMoved))
+	to := *r.Rollback
+	if !a.CanDeploy(to) {
+		return blocked.with(explain.Because(status.RolledBack, "%v; revert that in the spec, or resume", deployment.ErrSpecMoved))
 	}
-	if wait := s.awaitTurnToRollBack(a); wait != nil {
+	if wait := cmp.Or(awaitTurnToRollBack(s, a), closedWindow(s.windows, &a.facts, manualSync)); wait != nil {
 		return blocked.with(wait)
 	}
-	if closed := s.closedWindow(a, manualSync); closed != nil {
-		return blocked.with(closed)
+	verdict, waiting := judgeDeletions(a, guard.Rollback, to, "the rollback")
+	if waiting != nil {
+		return *waiting
 	}
-	verdict, wait := s.judgeDeletions(a, guard.Rollback, to, "the rollback")
-	if wait != nil {
-		return blocked.with(wait)
-	}
-	intent := record.Intent{Purpose: record.Rollback, Inputs: to, Summary: summarise(a.changesUpTo(to)), DefersPruning: a.defersForGuards(verdict)}
-	return rollbackDue.starting(intent, because(status.Syncing, "rolling back"))
-}
-
-func (a *app) explainRolledBack() *explanation {
-	// The held files of a commit are rejected with its automatic ones, and need never have shipped.
-	rejected := summarise(where(a.changes, func(c *pendingChange) bool {
-		isAutomaticPart := func(other *pendingChange) bool {
-			return other != c && other.verdict == c.verdict && other.isRolledBack()
-		}
-		return c.isRolledBack() && (!c.manual || c.verdict == nil || !a.has(isAutomaticPart))
-	}))
-	why := because(status.RolledBack, "%s was rolled back %s", rejected, a.record.Rejected.Explained())
-	if a.has(func(c *pendingChange) bool { return !c.inert && !c.rejected }) {
-		why = why.noting("a sync in Argo CD would deploy it again, with the other changes")
-	}
-	return why.advising("push a fix, or run: argosync resume %s", a.resumedWith())
-}
-
-// resumedWith names what to resume after a rollback. A class has rolled back more than this Application.
-func (a *app) resumedWith() observed.Name {
-	if a.record.Rejected.By == observed.AgentName {
-		return a.target.Ref.Name
-	}
-	return a.Name
+	summary := pending.UpTo(to, &r.Pending, &a.plan, a.pendingFacts()).Summary()
+	intent := record.Intent{Purpose: record.Rollback, Inputs: to, Summary: summary, DefersPruning: defersPruning(a, verdict)}
+	return rollbackDue.starting(intent, explain.Because(status.Syncing, "rolling back"))
 }
 
 // awaitTurnToRollBack is for a class's rollback, which a pause stops, and which takes the last wave first.
-func (s *survey) awaitTurnToRollBack(a *app) *explanation {
-	if !a.record.RollsBackItself || !a.isPlaced() {
+func awaitTurnToRollBack(s *survey, a *app) *explain.Why {
+	if !a.record.RollsBackItself || !a.IsPlaced() {
 		return nil
 	}
-	if paused := (pauseGate{}).check(s, subject{app: a}); paused != nil {
-		return paused.noting("a rollback is due")
+	if paused := pauseGate(s, a); paused != nil {
+		return paused.Noting("a rollback is due")
 	}
-	for _, class := range s.own.automaticClasses() {
-		r := s.byKey[rolloutKey{a.group, class}]
-		if r.planning {
-			return because(status.RollbackQueued, "it is about to roll back, because %s", a.record.Rejected.Reason)
+	cause := a.record.Rejected.Reason
+	for _, class := range a.Policy.AutomaticClasses() {
+		rollout := s.RolloutOf(&a.Member, class)
+		if s.planningRollback[rollout] {
+			return explain.Because(status.RollbackQueued, "it is about to roll back, because %s", cause)
 		}
-		for _, w := range r.waves[a.wave()+1:] {
-			if later := w.rollingBack; later != nil && rollsBack(*class) && hasWaves(*class) {
-				return because(status.RollbackQueued, "it rolls back after %s, because %s", s.own.nameOf(later), a.record.Rejected.Reason).behind(later, status.NeedsSync)
+		for _, w := range rollout.Waves[a.Wave()+1:] {
+			if later := w.RollingBack; later != nil && class.RollsBack() && class.HasWaves() {
+				return explain.Because(status.RollbackQueued, "it rolls back after %s, because %s", later.ShortName(), cause).Behind(later.Name, status.NeedsSync)
 			}
 		}
 	}
 	return nil
+}
+
+func explainRolledBack(a *app) *explain.Why {
+	why := explain.Because(status.RolledBack, "%s was rolled back %s", a.plan.RolledBack().Summary(), a.record.Rejected.Explained())
+	if a.plan.Has(func(c *pending.Item) bool { return !c.IsInert() && !c.IsRolledBack() }) {
+		why = why.Noting("a sync in Argo CD would deploy it again, with the other changes")
+	}
+	return why.Advising("push a fix, or run: argosync resume %s", a.ResumedWith())
 }

@@ -2,120 +2,152 @@ package decide
 
 import (
 	"cmp"
-	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
-
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-const unknownBaseline = "Argo CD has no sync history that says what was deployed; sync the Application in Argo CD once"
-
 // rolloutState is for an Application that nobody is syncing.
-func (s *survey) rolloutState(a *app) state {
-	chosen := s.choose(a)
+func rolloutState(s *survey, a *app) state {
+	chosen := choose(s, a)
 	var current state
 	switch {
 	case chosen.wait != nil:
 		current = blocked.with(chosen.wait)
-	case chosen.next == nil && a.onlyAwaitsStep():
-		current = blocked.with(s.explainDeferred(a))
-	case chosen.next == nil:
-		current = atRest.with(a.explainRest())
+		current.found = findings{objectsToRollout: chosen.guards.objects, unjudged: chosen.guards.unjudged}
+	case chosen.next != nil:
+		current = startState(s, chosen.next)
+	case onlyAwaitsItsWave(a):
+		current = blocked.with(explainDeferred(s, a))
 	default:
-		current = s.startState(a, chosen.next)
+		current = atRest.with(explainRest(a))
 	}
-	current.explanation = *current.then(chosen.followUps...)
-	return current
+	return current.needing(chosen.needs...)
 }
 
 // startState starts a candidate once the Application is idle, and the last gates have seen its content.
-func (s *survey) startState(a *app, next *candidate) state {
-	switch {
-	case !a.policy().AgentStarts && a.SyncError != "":
-		return blocked.with(because(status.AutoSyncPending, "Argo CD's auto-sync does not deploy %s: %s", next.summary, a.SyncError))
-	case !a.policy().AgentStarts:
-		return blocked.with(because(status.AutoSyncPending, "Argo CD's auto-sync will deploy %s", next.summary))
-	case a.policy().Observe:
-		return blocked.with(because(status.WouldSync, "the agent only observes; it would deploy %s", next.summary))
-	case !canDeploy(a.Application, next.inputs):
-		return blocked.with(cmp.Or(a.failure, a.explainRest()))
+func startState(s *survey, next *candidate) state {
+	switch a := next.app; {
+	case !a.Mode.AgentDecides() && a.SyncError != "":
+		return blocked.with(explain.Because(status.AutoSyncPending, "Argo CD's auto-sync does not deploy %s: %s", next.summary, a.SyncError))
+	case !a.Mode.AgentDecides():
+		return blocked.with(explain.Because(status.AutoSyncPending, "Argo CD's auto-sync will deploy %s", next.summary))
+	case a.Mode.Observes:
+		return blocked.with(explain.Because(status.WouldSync, "the agent only observes; it would deploy %s", next.summary))
+	case !a.CanDeploy(next.inputs):
+		return blocked.with(cmp.Or(a.Failure, explainRest(a)))
 	case a.Operation.Active():
-		return running.with(because(status.Syncing, "deploys %s after a %s", next.summary, a.Operation.Purpose))
-	case !a.fresh:
-		return blocked.with(because(status.Refreshing, "waiting for Argo CD to report on the last sync"))
+		return running.with(explain.Because(status.Syncing, "deploys %s after a %s", next.summary, a.Operation.Purpose))
+	case !a.Fresh:
+		return blocked.with(explainUnreported())
 	}
-	for _, at := range []stage{forContent, forStart} {
-		if wait := s.askGates(at, subject{app: a, next: next}); wait != nil {
+	if wait := ask(contentGates, s, next); wait != nil {
+		current := blocked.with(wait)
+		if next.wouldPruneEverything() {
+			current.found.rendersNothing = &next.inputs
+		}
+		return current
+	}
+	if wait := ask(startGates, s, next); wait != nil {
+		current := blocked.with(wait)
+		current.found.awaitsTrees = treeGate(s, next) != nil
+		return current
+	}
+	return startPastGuards(next)
+}
+
+// startPastGuards starts a rollout or an undo that every gate has let through, on a recent verdict of the guards.
+func startPastGuards(next *candidate) state {
+	var verdict guard.Verdict
+	var found findings
+	switch guards := &next.guards; {
+	case len(next.changes) == 0:
+		var waiting *state
+		if verdict, waiting = judgeDeletions(next.app, guard.Rollback, next.inputs, "the undo of a withdrawn change"); waiting != nil {
+			return *waiting
+		}
+	case len(next.Policy.Guards) == 0:
+	case next.Mode.Offline:
+		verdict.DefersPruning = true
+	default:
+		if wait := guards.query.awaitRecent(guards.reply.Receipt, next.summary); wait != nil {
 			return blocked.with(wait)
 		}
+		if verdict.DefersPruning = guards.unjudged; !guards.unjudged {
+			found.ofRollout = &guards.reply.Answer
+		}
 	}
-	intent := record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary, DefersPruning: s.defersPruning(a, next)}
-	return s.startPastGuards(a, next, intent)
+	intent := record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary}
+	intent.DefersPruning = next.mayRenderNothing() || defersPruning(next.app, verdict)
+	return state{name: syncDue, why: explain.Because(status.Syncing, ""), intent: &intent, found: found}
+}
+
+func explainUnreported() *explain.Why {
+	return explain.Because(status.Refreshing, "waiting for Argo CD to report on the last sync")
 }
 
 // explainRest describes an Application that has no automatic change to deploy.
-func (a *app) explainRest() *explanation {
-	held, applied := where(a.changes, (*pendingChange).isHeld), a.record.Attempt.Outcome == record.Applied
-	switch {
-	case applied && (!a.fresh || a.Health == rule.Healthy):
-		return because(status.AwaitingHealth, "synced; waiting for Argo CD to report its health")
-	case a.record.Unhealthy != nil:
-		return because(status.AwaitingHealth, "%s", a.explainGrace())
+func explainRest(a *app) *explain.Why {
+	r := &a.record
+	switch applied := r.Attempt.Outcome == record.Applied; {
+	case applied && (!a.Fresh || a.Health == rule.Healthy):
+		return explain.Because(status.AwaitingHealth, "synced; waiting for Argo CD to report its health")
+	case r.Unhealthy != nil:
+		return explain.Because(status.AwaitingHealth, "%s", a.DescribeGrace())
 	case applied:
-		return a.explainHealthAfterSync()
-	case a.awaitsFirstSnapshot():
-		return because(status.AwaitingHealth, "synced; taking a snapshot of what was deployed")
-	case a.lacksBaseline():
-		return because(status.UnknownBaseline, unknownBaseline)
+		return explainHealthAfterSync(a)
+	case a.inspection.AwaitsFirstSnapshot(&r.Content, &r.Syncs):
+		return explain.Because(status.AwaitingHealth, "synced; taking a snapshot of what was deployed")
+	case r.LacksBaseline():
+		return explain.Because(status.UnknownBaseline, unknownBaseline)
 	}
-	for _, class := range a.classesFor(a.record.Unchecked) {
-		if why := a.whyUnchecked(class); why != nil {
-			why.blocker = nil
+	for _, class := range r.Unchecked.Classes(a.Policy) {
+		if why := a.WhyUnchecked(class); why != nil {
+			why.Blocker = nil
 			return why
 		}
 	}
-
-	why := because(status.UpToDate, "")
-	if slices.ContainsFunc(held, (*pendingChange).isRolledBack) {
-		why = a.explainRolledBack()
-	} else if len(held) > 0 {
-		why = because(status.ManualChange, "%s", a.howToRelease())
+	why := &explain.Why{Reason: status.UpToDate}
+	if a.plan.Has(func(c *pending.Item) bool { return c.Disposition() == pending.Rejected }) {
+		why = explainRolledBack(a)
+	} else if a.plan.Has((*pending.Item).NeedsPerson) {
+		why = explain.Because(status.ManualChange, "%s", howToRelease(a))
 	}
-	if a.Health != rule.Healthy && !a.record.New {
-		return why.noting(a.cause.String())
+	if a.Health != rule.Healthy && !r.New {
+		return why.Noting(a.Cause.String())
 	}
 	return why
 }
 
-func (a *app) explainHealthAfterSync() *explanation {
-	cause := a.cause.After(cmp.Or(a.record.Attempt.Changes.String(), "its sync"))
+func explainHealthAfterSync(a *app) *explain.Why {
+	cause := a.Cause.After(cmp.Or(a.record.Attempt.Changes.String(), "its sync"))
 	switch {
 	case a.Health == rule.Suspended:
-		return because(status.Suspended, "%s", cause).advising(observed.HowToEndSuspension)
-	case a.cause.Object.Name != "" && shortestTimeout(a.policy()) == nil:
-		return because(status.AwaitingHealth, "%s", cause).advising("no timeout ends this wait")
+		return explain.Because(status.Suspended, "%s", cause).Advising(observed.HowToEndSuspension)
+	case a.Cause.Object.Name != "" && a.Policy.ShortestTimeout() == nil:
+		return explain.Because(status.AwaitingHealth, "%s", cause).Advising("no timeout ends this wait")
 	}
-	return because(status.AwaitingHealth, "%s", cause)
+	return explain.Because(status.AwaitingHealth, "%s", cause)
 }
 
-// onlyAwaitsStep is true of an Application that is through with its wave's revision, and has a newer one deferred.
-func (a *app) onlyAwaitsStep() bool {
-	r := &a.record
-	isThrough := r.Attempt.Outcome != record.Applied && r.Unhealthy == nil && !a.has((*pendingChange).isRolledBack)
-	return isThrough && a.has(func(c *pendingChange) bool { return c.deferred })
+// onlyAwaitsItsWave is true of an Application that is through with its wave's revision, and has a newer one deferred.
+func onlyAwaitsItsWave(a *app) bool {
+	isThrough := a.record.Attempt.Outcome != record.Applied && a.record.Unhealthy == nil && !a.IsRolledBack()
+	return isThrough && a.plan.Has((*pending.Item).IsDeferred)
 }
 
-func (s *survey) explainDeferred(a *app) *explanation {
-	for _, c := range where(a.changes, func(c *pendingChange) bool { return c.deferred }) {
-		if halt := (haltGate{}).check(s, subject{app: a, change: c, class: c.classes[0]}); halt != nil {
-			return halt
+func explainDeferred(s *survey, a *app) *explain.Why {
+	for _, c := range a.plan.Where((*pending.Item).IsDeferred) {
+		for _, class := range c.Classes {
+			if halt := haltGate(s, claimed{a, c, class}); halt != nil {
+				return halt
+			}
 		}
 	}
-	if a.stepUnsettled || a.stepWait == nil {
-		return because(status.Refreshing, "working out which revision its wave takes")
-	}
-	return a.stepWait
+	return a.WhyDeferred()
 }

@@ -3,10 +3,13 @@ package decide
 import (
 	"slices"
 
-	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/graph"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/drift"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -28,6 +31,7 @@ type Target struct {
 // Member is an Application with what the agent has stored about it.
 type Member struct {
 	*observed.Application
+	// Record has passed package migrate.
 	Record record.Record
 	// RecordError is set for a record that must be left as it is.
 	RecordError error
@@ -37,54 +41,114 @@ type Member struct {
 type Fleet interface {
 	// TargetOf returns the set that ref names, or the target that the Application belongs to.
 	TargetOf(ref observed.Ref) (Target, bool)
-	// Renderers returns the Applications that render an object, in any cluster.
-	Renderers(object manifest.Object) []*observed.Application
+	drift.Fleet
+}
+
+// Requirements returns which Applications each of the target's requires, named as from a namespace.
+// A requirement that matches nothing appears as a node that says so.
+func Requirements(t Target, fleet Fleet, namespace string) graph.Graph {
+	all := targetsOf(t, fleet, false)
+	return waves.RequirementsOf(&all.own.Target, all).Graph(namespace)
 }
 
 // target is a Target within a pass.
 type target struct {
-	Target
+	// Target has the policy that the Applications are judged by, which is never nil.
+	waves.Target
+	given     Target
 	apps      []*app
-	byName    map[observed.Name]*app
 	approvals rule.Approvals
-	// provenAt is the pass that the specs of the Applications are known to reflect. The update of any of them fills it in.
-	provenAt passNumber
 }
 
-func newTarget(given Target) *target {
-	t := &target{Target: given, byName: make(map[observed.Name]*app, len(given.Members))}
-	if t.Policy == nil {
-		t.Policy = impliedPolicy(given)
+// targets are those that one pass has looked at.
+type targets struct {
+	own     *target
+	fleet   Fleet
+	offline bool
+	// others has nil for one that does not exist. consulted lists their keys.
+	others    map[observed.Ref]*target
+	consulted []observed.Ref
+}
+
+func targetsOf(own Target, fleet Fleet, offline bool) *targets {
+	return &targets{own: newTarget(own, offline), fleet: fleet, offline: offline, others: map[observed.Ref]*target{}}
+}
+
+// LookUp implements waves.Fleet.
+func (all *targets) LookUp(ref observed.Ref) *waves.Target {
+	if own := all.own; ref == own.Ref || !ref.IsSet && own.Member(ref.Name) != nil {
+		return &own.Target
 	}
-	t.Policy = withReleaseClasses(t.Target)
-	selectors := rule.SelectorsOf(t.Policy.Waves())
+	if _, isLookedUp := all.others[ref]; !isLookedUp {
+		all.consulted, all.others[ref] = append(all.consulted, ref), nil
+		if found, exists := all.fleet.TargetOf(ref); exists && found.Ref != all.own.Ref {
+			all.others[ref] = all.add(found)
+		}
+	}
+	if t := all.others[ref]; t != nil {
+		return &t.Target
+	}
+	return nil
+}
+
+func (all *targets) appOf(m *waves.Member) *app {
+	if m.Required {
+		return all.others[m.Target.Ref].appOf(m)
+	}
+	return all.own.appOf(m)
+}
+
+func (t *target) appOf(m *waves.Member) *app { return t.apps[m.Position] }
+
+func (all *targets) add(found Target) *target {
+	if all.others[found.Ref] == nil {
+		t := newTarget(found, all.offline)
+		for _, a := range t.apps {
+			a.Required = true
+		}
+		all.consulted, all.others[found.Ref] = append(all.consulted, found.Ref), t
+	}
+	return all.others[found.Ref]
+}
+
+func newTarget(given Target, offline bool) *target {
+	t := &target{Target: waves.Target{Ref: given.Ref, Policy: policyOf(given)}, given: given}
+	placer := t.Policy.Placer()
 	for _, member := range given.Members {
-		if member.Deleting {
-			continue
+		if !member.Deleting {
+			a := newApp(member, t, placer.Place(member.Labels), policy.ModeOf(given.Policy, member.AutoSync, offline))
+			a.Position = len(t.apps)
+			t.apps, t.Members = append(t.apps, a), append(t.Members, &a.Member)
 		}
-		a := &app{
-			Application: member.Application, Desired: member.Desired, target: t,
-			record: member.Record, recordError: member.RecordError, waves: []int{0},
-		}
-		if len(selectors) > 0 {
-			a.waves = selectors.Matching(a.Labels)
-		}
-		group, ok := t.Policy.GroupOf(a.Labels)
-		a.group, a.ungrouped = group, !ok
-		t.apps, t.byName[a.Name] = append(t.apps, a), a
 	}
 	t.approvals = rule.ApprovalsOf(t.Policy.Approvals, t.desiredIn)
 	return t
 }
 
-// impliedPolicy lets a target that argosync does not govern be judged as a requirement.
-func impliedPolicy(t Target) *policy.Policy {
-	autoSyncs := slices.ContainsFunc(t.Members, func(m Member) bool { return m.AutoSync })
-	if autoSyncs || t.Set != nil && t.Set.Automatic {
-		return &policy.Policy{Classes: []rule.RolloutClass{{Changes: []rule.Change{rule.ChangeAny}}}}
+// policyOf adds the classes of releases, if the target has ever had one. For a target that argosync does not govern,
+// it makes up a policy by which that can be judged as a requirement.
+func policyOf(t Target) *policy.Policy {
+	p := t.Policy
+	if p == nil {
+		p = &policy.Policy{}
+		if t.Set != nil && t.Set.Automatic || slices.ContainsFunc(t.Members, func(m Member) bool { return m.AutoSync }) {
+			p.Classes = []rule.RolloutClass{{Changes: []rule.Change{rule.ChangeAny}}}
+		}
 	}
-	return &policy.Policy{}
+	if len(t.Commands.Releases) > 0 || slices.ContainsFunc(t.Members, func(m Member) bool { return m.Record.Release != nil }) {
+		return pending.WithReleaseClasses(p)
+	}
+	return p
 }
 
-// nameOf writes an Application's name for a status of this target.
-func (t *target) nameOf(a *app) string { return a.Name.From(t.Ref.Name.Namespace) }
+// desiredIn lists the sources of the Applications that a wave selects.
+func (t *target) desiredIn(wave string) []rule.Artifact {
+	position := slices.IndexFunc(t.Policy.Waves(), func(w rule.Wave) bool { return w.Name == wave })
+	var artifacts []rule.Artifact
+	for _, a := range t.apps {
+		if slices.Contains(a.Waves, position) {
+			artifacts = append(artifacts, a.Desired.Artifacts()...)
+		}
+	}
+	return artifacts
+}

@@ -2,181 +2,194 @@ package decide
 
 import (
 	"cmp"
-	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/content"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/drift"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
 
-// update brings what is known of one Application up to date. Apart from what act stores,
-// every change of a record is made by one of its methods.
-type update struct {
-	*app
-	pass *pass
-	now  time.Time
-}
-
-// update is for an Application of any target, and runs once in a pass.
+// update takes an Application of any target through the steps that need no other Application, once in a pass.
 func (p *pass) update(a *app) {
 	if a.memory != nil {
 		return
 	}
-	u := update{app: a, pass: p, now: p.Now}
-	u.recall()
-	if a.unreadable() != nil {
+	a.memory = p.memory.of(a.Application)
+	p.evidence.Recall(&a.facts, a.target.given.Set)
+	if a.Unreadable {
 		return
 	}
-	u.readStatus()
-	if a.target == p.own {
-		u.updateOwn()
+	r := &a.record
+	if isFirstRecord := r.UID != a.UID; !isFirstRecord || p.adopt(a) {
+		p.readSyncs(a, isFirstRecord)
+		p.takeCommands(a)
+		p.readStatus(a, isFirstRecord)
+		p.listChanges(a)
+		p.evidence.Meet(evidence.FindCause(&a.facts, &r.Syncs, &r.Results)...)
+	}
+	a.MayHideChange = a.inspection.MayHideChange(&a.plan, &a.facts)
+	if !a.Required {
+		p.updateOwn(a)
 	}
 }
 
-// recall finds the memory of the Application and of its set, which is remembered for as long as its Applications are.
-func (u update) recall() {
-	m, t := u.pass.memory, u.target
-	u.memory, t.provenAt = m.of(observed.Ref{Name: u.Name}, &u.Meta), m.now
-	for _, asked := range u.memory.queries {
-		if asked.response != nil && asked.response.seenAt.IsZero() {
-			asked.response.seenAt = u.now
+// adopt gives an Application a record of its own, and reports whether it could yet. Until then the record is empty.
+func (p *pass) adopt(a *app) bool {
+	if isIdle := !a.Operation.Active(); isIdle && a.Compared {
+		need, note := evidence.FindExistingAtFirstSight(&a.facts, &a.record.Syncs)
+		p.evidence.Meet(need)
+		a.note(note)
+	}
+	if !a.Operation.Active() && !a.Compared {
+		a.record = record.Record{}
+		return false
+	}
+	syncs, recreated := deployment.Adopt(a.record.Syncs, &a.facts)
+	if recreated == nil {
+		a.record = record.Record{}
+	}
+	a.record.Syncs = syncs
+	p.follow(a, recreated)
+	return true
+}
+
+// readSyncs learns from Argo CD's history and its last operation what has been deployed.
+func (p *pass) readSyncs(a *app, isFirstRecord bool) {
+	r := &a.record
+	p.evidence.Meet(evidence.ReadStatus(&a.facts, r.Baseline))
+	r.Pending, a.plan = pending.Begin(r.Pending, a.pendingFacts())
+	var events []deployment.Event
+	facts, baseline := a.deploymentFacts(), r.Baseline
+	for _, entry := range a.History {
+		r.Syncs, events = deployment.ReadHistory(r.Syncs, entry, facts)
+		p.follow(a, events...)
+	}
+	r.Syncs, events = deployment.ReadOperation(r.Syncs, !isFirstRecord && !a.SpecIsNew(), facts)
+	p.follow(a, events...)
+	r.Drift = drift.ReadPartialSync(r.Drift, &a.facts)
+	if isFirstRecord {
+		var found deployment.Event
+		r.Syncs, found = deployment.DistrustHistory(r.Syncs, &a.facts)
+		p.follow(a, found)
+		a.bypass = "" // What history shows was not held by anyone.
+	}
+	if r.Baseline != baseline {
+		r.Pending, a.plan = pending.Begin(r.Pending, a.pendingFacts())
+	}
+}
+
+// follow tells each part of the record of some events, which may be nil.
+func (p *pass) follow(a *app, events ...deployment.Event) {
+	r := &a.record
+	for _, event := range events {
+		var shipped pending.Items
+		switch e := event.(type) {
+		case deployment.Deployed:
+			over := a.pendingFacts()
+			over.Syncs = e.Before
+			shipped = pending.UpTo(e.Before.Attempt.Inputs, &r.Pending, &a.plan, over)
+			a.bypass = cmp.Or(describeBypass(&e.Before.Attempt, e.Stamp.By), a.bypass)
+		case deployment.Repaired:
+			a.memory.outdatedReports++
 		}
-	}
-	if t.Set != nil {
-		t.provenAt = m.of(t.Ref, &t.Set.Meta).provenAt
+		var need evidence.Need
+		r.Pending = pending.Follow(r.Pending, event, &a.facts)
+		r.Results = outcome.Follow(r.Results, event, shipped, a.Policy)
+		r.Content = content.Follow(r.Content, event, &a.facts)
+		r.Straggling = waves.Follow(r.Straggling, event)
+		r.Drift, need = drift.Follow(r.Drift, event, &r.Syncs, &a.facts)
+		p.evidence.Meet(need)
 	}
 }
 
-// readStatus learns from Argo CD's status what has been deployed, and what is pending.
-func (u update) readStatus() {
-	r := &u.record
-	adopting := r.UID != u.UID
-	if adopting && !u.Operation.Active() && (!u.Compared || u.awaitsFirstTree()) {
-		*r = record.Record{}
+// readStatus corrects Argo CD's word on the Application's health, and then learns from its comparison if that is current.
+func (p *pass) readStatus(a *app, isFirstRecord bool) {
+	r := &a.record
+	needs, note := evidence.FindExisting(&a.facts, &r.Syncs, &r.Results)
+	p.evidence.Meet(needs...)
+	a.note(note)
+	r.Results = outcome.BreakSoak(r.Results, &r.Attempt, &a.facts)
+	if !a.Fresh || !a.Compared || a.IsSyncing() {
 		return
 	}
-	if adopting {
-		*r = u.firstRecord()
+	if r.Syncs, a.awaitsSynced = deployment.Confirm(r.Syncs, &a.facts); a.awaitsSynced && !a.Required {
+		p.evidence.Meet(evidence.Compare{Of: &a.facts})
 	}
-	u.upgradeRecord()
-	u.upgradeAttempt()
-	r.SetUID = u.SetUID
-	if r.Baseline != nil {
-		u.Desired.Render = cmp.Or(r.Content.Render, r.Baseline.Render)
-	}
-	if u.Compared {
-		u.noteComparison()
-	}
+	r.Results = outcome.StartSoak(r.Results, isFirstRecord, &a.facts)
+	p.take(a, pending.FollowRejection(r.Pending, a.plan, a.pendingFacts()))
+}
 
-	sameSpec := !adopting && u.memory.fingerprint == u.Fingerprint
-	u.recallVerdicts()
-	u.readHistory()
-	u.readOperation(sameSpec)
-	u.readRepairOrPrune()
-	u.noteReleases()
-	if adopting {
-		u.distrustHistory()
-		u.forgetRelease()
+// listChanges makes the Application's plan. The inspection comes in its middle: it needs to know whether any input has
+// changed, and may find a change of its own.
+func (p *pass) listChanges(a *app) {
+	if !a.Compared {
+		return
 	}
-	u.takeRequest()
-	u.takeRelease()
-	u.recallVerdicts() // The baseline may have moved.
+	r := &a.record
+	listed := pending.List(r.Pending, a.plan, a.pendingFacts())
+	r.Content = content.DoubtSecrets(r.Content, &listed.Plan, &r.Syncs, &a.facts)
+	judged, sameAsFailed := pending.Judge(listed, a.pendingFacts())
+	if p.take(a, judged); sameAsFailed != nil {
+		r.Syncs = deployment.ReplaceFailed(r.Syncs, *sameAsFailed)
+	}
+	var needs evidence.Needs
+	r.Content, a.inspection, needs = content.Inspect(r.Content, a.contentFacts())
+	if p.evidence.Meet(needs...); a.inspection.DeployedRender != nil {
+		r.Syncs = deployment.AcceptRender(r.Syncs, *a.inspection.DeployedRender)
+	}
+	p.take(a, pending.Complete(r.Pending, a.plan, a.pendingFacts()))
+}
 
-	u.checkFreshness()
-	u.findExisting()
-	u.breakSoak()
-	if u.fresh && u.Compared && !u.isSyncing() {
-		u.readComparison()
-		u.readHealth(adopting)
-		u.followRejection()
-	}
-	if u.Compared {
-		u.listChanges()
-	}
-	u.findCause()
-	u.followCRD()
+func (p *pass) take(a *app, result pending.Result) {
+	a.record.Pending, a.plan = result.State, result.Plan
+	p.evidence.Meet(result.Needs...)
+	a.note(result.Notes...)
 }
 
 // updateOwn is for an Application of the pass's own target. One that is only required needs none of this.
-func (u update) updateOwn() {
-	u.dueSince, u.memory.dueSince = u.memory.dueSince, time.Time{}
-	u.findPause()
-	u.followKept()
-	u.dropStalePlans()
-	u.listApprovals()
-	u.runTimers()
-	u.followCluster()
-	u.controlDrift()
-	u.cleanUp()
-	u.timeArgoCD()
+func (p *pass) updateOwn(a *app) {
+	r, f := &a.record, &a.facts
+	p.findPause(a)
+	a.attempted = pending.AttemptedOf(&r.Pending, &a.plan, a.pendingFacts())
+	r.Pending = pending.ListApprovals(r.Pending, &a.plan, f)
+
+	if !a.Mode.AgentSyncs() {
+		r.Results = outcome.DropRollback(r.Results)
+	}
+	r.Syncs, a.timing = deployment.RunTimers(deployment.DropStalePlans(r.Syncs, a.rollbackIsDue(), f), f)
+	p.evidence.Meet(a.timing.Needs...)
+	a.note(a.timing.Notes...)
+
+	var ofCluster, ofCleanUp evidence.Need
+	r.Results, ofCluster = outcome.FollowCluster(r.Results, &r.Attempt, f)
+	p.evidence.Meet(ofCluster)
+	p.controlDrift(a)
+	r.Syncs, a.blocksAutoSync, ofCleanUp = deployment.CleanUp(r.Syncs, outlookOf(a), f)
+	p.evidence.Meet(ofCleanUp)
 }
 
-func (u update) listChanges() {
-	inputs := u.Desired
-	inputs.Render = "" // That change is added last, once the others are known.
-	if u.record.Baseline != nil {
-		u.memory.diff = u.memory.diff.between(*u.record.Baseline, inputs, u.policy().ImageKeys())
+func (p *pass) controlDrift(a *app) {
+	r := &a.record
+	if a.Error != "" { // What Argo CD has said of the objects meanwhile may be of the comparison that failed.
+		a.memory.outdatedReports++
 	}
-	mayBeRejected := !u.desiredWithRejectedCommits().Equal(u.Desired)
-	for _, c := range u.classify(u.differencesUpTo(inputs)) {
-		c.rejected = u.rejects(c.Change) || mayBeRejected && c.Part == change.Commit
-		ignoredByArgoCD := u.Synced || c.Part == change.Options
-		c.inert = c.Cosmetic || u.trustsSynced() && ignoredByArgoCD
-		u.changes = append(u.changes, c)
-	}
-	u.inspectCommits()
-	u.doubtSecrets()
-	u.judgeCommits()
-	u.followFailedCommits()
-	u.followSteps()
-	u.followRelease()
-	u.divideCommits()
-	u.inspect()
-	u.addContentChanges()
-	for _, c := range u.changes { // The last two have added changes.
-		u.applyRelease(c)
-	}
-}
-
-// dropStalePlans forgets the operations that the agent meant to start, and no longer can.
-func (u update) dropStalePlans() {
-	r := &u.record
-	if r.Intent != nil && r.Intent.Precondition != u.ResourceVersion && !u.runs(r.Intent) {
-		r.Intent = nil
-	}
-	if !u.policy().AgentSyncs() {
-		r.Rollback = nil
-	}
-	if r.Rollback == nil && u.mustPrune() && (!u.policy().Prune || !canDeploy(u.Application, *r.Baseline)) {
-		r.ToPrune = nil
-	}
-}
-
-// cleanUp follows an operation that has ended, and lets go of a sync that nothing will restart.
-func (u update) cleanUp() {
-	r, op := &u.record, u.Operation
-	if r.Intent != nil || op.IsRepairOrPrune() {
+	var needs evidence.Needs
+	r.Drift, a.drifted, needs = drift.Find(r.Drift, &a.memory.drift, a.driftFacts(p.Fleet))
+	p.evidence.Meet(needs...)
+	if len(r.Drift.Objects) == 0 || !drift.Corrects(&a.facts) || a.Pause != nil {
 		return
 	}
-	r.SavedResult = nil
-	if op.Active() {
-		return
-	}
-	if u.ComparedLocally && (op == nil || !op.Local) {
-		u.pass.refresh(u.app)
-	}
-	// Argo CD takes an operation with no result for a try of every later revision, and starts no other.
-	if op != nil && op.Phase == observed.Succeeded && op.LacksResult && !u.policy().AgentStarts && u.Compared && u.pause == nil {
-		u.blocksAutoSync = u.foreseeAutoSync() != nil
-	}
-	if r.Attempt.Outcome != record.Interrupted || !u.fresh || !u.Compared || r.Rollback != nil {
-		return
-	}
-	u.blocksAutoSync = !u.policy().AgentStarts && u.AutoSync && op != nil && op.Key == r.Attempt.Key
-	mayGoOn := u.mustUndo() || u.has((*pendingChange).mayBeAutomatic) || u.has((*pendingChange).isUnjudged)
-	if !mayGoOn {
-		u.advance(record.Overtaken)
+	closed := closedWindow(p.Windows, &a.facts, automaticSync)
+	if a.mayRepair = closed == nil; closed != nil {
+		p.evidence.Meet(closed.Needs...)
 	}
 }
 
-func (u update) note(text string) { u.notes = append(u.notes, text) }
+func outlookOf(a *app) deployment.Outlook {
+	mayGoOn := a.plan.Has((*pending.Item).MayShip) || a.plan.Has((*pending.Item).IsUnjudged) || a.attempted.MustUndo()
+	return deployment.Outlook{RollbackIsDue: a.rollbackIsDue(), MayGoOn: mayGoOn, AutoSyncIsDue: !a.Mode.AgentDecides() && foreseeAutoSync(a) != nil}
+}

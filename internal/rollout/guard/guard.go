@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -92,7 +93,7 @@ type judgement struct {
 }
 
 func (j *judgement) objection(keep func(effect) bool) string {
-	objection, _ := j.objectionTo(where(j.effects, keep))
+	objection, _ := j.objectionTo(list.Where(j.effects, keep))
 	return objection
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -114,10 +115,10 @@ func (s Sync) objectionTo(effects []effect) (objection string, roots []manifest.
 			roots = append(roots, e.root)
 		}
 	}
-	counted := where(effects, effect.counts)
+	counted := list.Where(effects, effect.counts)
 	isUnbounded := slices.ContainsFunc(counted, func(e effect) bool { return e.object.Name == "" })
 	for _, g := range s.Policy.Guards {
-		if held := where(effects, func(e effect) bool { return g.Holds(e.action, e.object) }); len(held) > 0 {
+		if held := list.Where(effects, func(e effect) bool { return g.Holds(e.action, e.object) }); len(held) > 0 {
 			hold(fmt.Sprintf("guard %q holds it, as it would", g.Name), held)
 		}
 		if g.MaxDeletions != nil && (isUnbounded || len(distinct(counted)) > *g.MaxDeletions) {
@@ -142,8 +143,4 @@ func (s Sync) describe(effects []effect) string {
 		text += fmt.Sprintf(" and %d more", others)
 	}
 	return text
-}
-
-func where(effects []effect, keep func(effect) bool) []effect {
-	return slices.DeleteFunc(slices.Clone(effects), func(e effect) bool { return !keep(e) })
 }

@@ -53,6 +53,9 @@ func (a Attempt) Unfinished() bool {
 	return a.HasFailed() || a.Outcome == Running || a.Outcome == Interrupted
 }
 
+// Lacks reports whether the sync is without a change.
+func (a *Attempt) Lacks(c change.Change) bool { return !a.Inputs.Has(c) }
+
 // Event is something that can happen to an attempt.
 type Event string
 

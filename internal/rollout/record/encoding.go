@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,9 +16,9 @@ const (
 // ErrNewer marks a text that a later release wrote. It must be left as it is.
 var ErrNewer = errors.New("a newer release of argosync wrote it")
 
-// Encode returns the stored form.
+// Encode returns the stored form. A record that has not been migrated keeps its version.
 func (r Record) Encode() string {
-	r.Version = Version
+	r.Version = cmp.Or(r.Version, Version)
 	return encode(r)
 }
 
@@ -32,7 +33,7 @@ func encode(value any) string {
 	return string(text)
 }
 
-// Decode reads a Record or Commands. A Record keeps its Version, since only its Application can bring it up to date.
+// Decode reads a Record or Commands. A Record keeps its Version, for package migrate.
 func Decode[T Record | Commands](text string) (T, error) {
 	var header struct{ Version int }
 	var value, none T

@@ -4,8 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Change is one that a sync deploys. It is known by its claim and not by its class, which can be renamed.
@@ -26,6 +28,17 @@ func (cs Changes) Claims() []change.Claim {
 		claims[i] = c.Claim
 	}
 	return claims
+}
+
+// Classes lists the automatic classes that claim the changes under a policy.
+func (cs Changes) Classes(p *policy.Policy) []*rule.RolloutClass {
+	var classes []*rule.RolloutClass
+	for _, c := range cs {
+		if class := p.ClassFor(c.Claim...); class != nil && class.IsAutomatic() && !slices.Contains(classes, class) {
+			classes = append(classes, class)
+		}
+	}
+	return classes
 }
 
 func (cs Changes) String() string {

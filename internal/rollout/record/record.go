@@ -1,10 +1,11 @@
 // Package record defines what the agent remembers and what people tell it, as versioned JSON.
 // Every release opens what an earlier one has stored, so a JSON name never changes.
 //
-// It is pure, and may import change, check, rule, manifest and problem.
+// It is pure, and may import change, check, policy, rule, manifest and problem.
 package record
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -14,10 +15,23 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// Record is the agent's memory of one Application. A copy shares its pointers, slices and maps,
-// so replace those and never edit them.
+// Record is the agent's memory of one Application. Each of its parts has one package that writes it, which the part's
+// tag names and `make lint` enforces. A copy shares its pointers, slices and maps, so replace those and never edit them.
 type Record struct {
 	Version int `json:"version"`
+	// Request is the ID of the last Request that was taken up.
+	Request string `json:"request,omitempty" writer:"decide"`
+
+	Syncs      `writer:"deployment"`
+	Pending    `writer:"pending"`
+	Results    `writer:"outcome"`
+	Straggling `writer:"waves"`
+	Content    Content `json:"content,omitzero" writer:"content"`
+	Drift      Drift   `json:"drift,omitzero" writer:"drift"`
+}
+
+// Syncs is what has been deployed, and the operations that are planned or under way.
+type Syncs struct {
 	// UID tells the Application from an earlier one of the same name.
 	UID string `json:"uid"`
 	// SetUID is that of the set which generates the Application, if any.
@@ -27,12 +41,53 @@ type Record struct {
 	Baseline *change.Inputs `json:"baseline,omitempty"`
 	Previous *change.Inputs `json:"previous,omitempty"`
 	// Deployment identifies the sync that deployed Baseline, and so its snapshot.
-	Deployment string  `json:"deployment,omitempty"`
-	Content    Content `json:"content,omitzero"`
+	Deployment string `json:"deployment,omitempty"`
 	// New is true from seeing that nothing was ever deployed until a sync. With a baseline, the Application was deleted and made again.
 	New bool `json:"new,omitempty"`
 	// History is the number of the newest history entry that Baseline accounts for.
 	History int64 `json:"history,omitempty"`
+
+	Intent  *Intent `json:"intent,omitempty"`
+	Attempt Attempt `json:"attempt,omitzero"`
+	Timers  Timers  `json:"clocks,omitzero"`
+	// SavedResult is the operationState of the last real sync, while a repair or a prune has its place.
+	SavedResult json.RawMessage `json:"savedResult,omitempty"`
+
+	// RendersNothing is the digest of inputs that were found to render no objects.
+	RendersNothing string `json:"rendersNothing,omitempty"`
+	// ToPrune are the objects that the last sync has left for a Prune.
+	ToPrune []manifest.Object `json:"toPrune,omitempty"`
+	Guards  Guards            `json:"guards,omitzero"`
+}
+
+// LacksBaseline reports whether something may be deployed, and nothing says what.
+func (s *Syncs) LacksBaseline() bool { return s.Baseline == nil && !s.New }
+
+// RunsBaseline reports whether the cluster is as the baseline's sync has left it.
+func (s *Syncs) RunsBaseline() bool { return s.Baseline != nil && !s.New && !s.Attempt.Unfinished() }
+
+// Pending is what is known of the changes that are not deployed, and what people have said of them.
+type Pending struct {
+	// Compared says what is known of each pending commit's likeness to the baseline's, by a digest of both.
+	Compared map[string]manifest.Likeness `json:"compared,omitempty"`
+	// Inert has the digests of the pending commits that change nothing, so that a sync which brings one is not said to.
+	Inert map[string]bool `json:"inert,omitempty"`
+	// Commits has the verdicts on the pending commits, where a class inspects them.
+	Commits Commits `json:"commits,omitzero"`
+	// Tracking is by the digest of a chart or a repository.
+	Tracking map[string]Tracking `json:"footings,omitempty"`
+
+	// PendingApprovals are the changes that a person can approve now.
+	PendingApprovals []PendingApproval `json:"offers,omitempty"`
+	Offer            *Offer            `json:"offer,omitempty"`
+	Release          *Release          `json:"release,omitempty"`
+	// ReleaseRequest is the ID of the last one that was taken up.
+	ReleaseRequest string    `json:"releaseRequest,omitempty"`
+	Rejected       Rejection `json:"rejected,omitzero"`
+}
+
+// Results is how the deployments have turned out, and what is to be rolled back.
+type Results struct {
 	// HealthySince starts the soak.
 	HealthySince time.Time `json:"healthySince,omitzero"`
 	// Soaks has an earlier start for each class that the latest deployments had nothing of.
@@ -47,54 +102,29 @@ type Record struct {
 	Unhealthy *Unhealthy `json:"unhealthy,omitempty"`
 	// Failure is the last one. It stays through a retry or a fix, until the Application is Healthy.
 	Failure string `json:"failure,omitempty"`
+	// Unchecked has the deployed changes that have yet to pass their checks.
+	Unchecked Changes    `json:"unchecked,omitempty"`
+	Readings  []Readings `json:"readings,omitempty"`
 
-	Intent  *Intent `json:"intent,omitempty"`
-	Attempt Attempt `json:"attempt,omitzero"`
-	Timers  Timers  `json:"clocks,omitzero"`
-	// SavedResult is the operationState of the last real sync, while a repair or a prune has its place.
-	SavedResult json.RawMessage `json:"savedResult,omitempty"`
-
-	// PendingApprovals are the changes that a person can approve now.
-	PendingApprovals []PendingApproval `json:"offers,omitempty"`
-	// Compared says what is known of each pending commit's likeness to the baseline's, by a digest of both.
-	Compared map[string]manifest.Likeness `json:"compared,omitempty"`
-	// Inert has the digests of the pending commits that change nothing, so that a sync which brings one is not said to.
-	Inert map[string]bool `json:"inert,omitempty"`
-	// Commits has the verdicts on the pending commits, where a class inspects them.
-	Commits Commits `json:"commits,omitzero"`
-	// RendersNothing is the digest of inputs that were found to render no objects.
-	RendersNothing string `json:"rendersNothing,omitempty"`
-	// ToPrune are the objects that the last sync has left for a Prune.
-	ToPrune []manifest.Object `json:"toPrune,omitempty"`
-
-	// Request is the ID of the last Request that was taken up.
-	Request  string         `json:"request,omitempty"`
+	// Rollback is what a rollback that is due deploys.
 	Rollback *change.Inputs `json:"rollback,omitempty"`
-	Rejected Rejection      `json:"rejected,omitzero"`
 	// RollsBackItself is true if a class has asked for Rollback, and no person.
 	RollsBackItself bool `json:"rollsBackItself,omitempty"`
 	// Undoable has the last deployment of each class that rolls back by itself.
 	Undoable []Undo `json:"undoable,omitempty"`
 	// Undone has the digests of the last few changes that a class has rolled back, so that it never does twice.
 	Undone []string `json:"undone,omitempty"`
+}
+
+// SoakStart is when the Application turned Healthy with the changes of a class. It is zero while it is not Healthy.
+func (r *Results) SoakStart(class string) time.Time { return cmp.Or(r.Soaks[class], r.HealthySince) }
+
+// Straggling is why rollouts may go on without the Application.
+type Straggling struct {
 	// Tolerated is the key of the last attempt whose failure was within max_failures, while others took the change too.
 	Tolerated string `json:"tolerated,omitempty"`
 	// Skipped is set from a person's skip until the Application has caught up.
 	Skipped *Stamp `json:"skipped,omitempty"`
-
-	Offer   *Offer   `json:"offer,omitempty"`
-	Release *Release `json:"release,omitempty"`
-	// ReleaseRequest is the ID of the last one that was taken up.
-	ReleaseRequest string `json:"releaseRequest,omitempty"`
-
-	// Unchecked has the deployed changes that have yet to pass their checks.
-	Unchecked Changes    `json:"unchecked,omitempty"`
-	Readings  []Readings `json:"readings,omitempty"`
-	// Footings are by the digest of a chart or a repository.
-	Footings map[string]Footing `json:"footings,omitempty"`
-
-	Guards Guards `json:"guards,omitzero"`
-	Drift  Drift  `json:"drift,omitzero"`
 }
 
 // Purpose is why the agent starts an operation.
@@ -210,10 +240,10 @@ type Undo struct {
 
 // RollbackTo returns the inputs that a rollback would deploy and those it would reject, or nil.
 // After a sync that did not finish, it goes back to the baseline.
-func (r Record) RollbackTo() (to, from *change.Inputs) {
-	to, from = r.Previous, r.Baseline
-	if r.Attempt.Unfinished() && r.Attempt.Purpose != Rollback && r.Baseline != nil && !r.Attempt.Inputs.Equal(*r.Baseline) {
-		to, from = r.Baseline, &r.Attempt.Inputs
+func (s Syncs) RollbackTo() (to, from *change.Inputs) {
+	to, from = s.Previous, s.Baseline
+	if s.Attempt.Unfinished() && s.Attempt.Purpose != Rollback && s.Baseline != nil && !s.Attempt.Inputs.Equal(*s.Baseline) {
+		to, from = s.Baseline, &s.Attempt.Inputs
 	}
 	if to == nil || from == nil {
 		return nil, nil

@@ -73,7 +73,7 @@ func TestRollbackTo(t *testing.T) {
 		"after the first sync":    {nil, record.Attempt{Inputs: *second, Outcome: record.Closed}, ""},
 	} {
 		got := ""
-		if to, from := (record.Record{Baseline: second, Previous: c.previous, Attempt: c.attempt}).RollbackTo(); to != nil {
+		if to, from := (record.Record{Syncs: record.Syncs{Baseline: second, Previous: c.previous, Attempt: c.attempt}}).RollbackTo(); to != nil {
 			got = from.Project + " to " + to.Project
 		}
 		if got != c.want {

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
@@ -101,6 +102,9 @@ type Release struct {
 	// Earlier is a deployed release that a void one has replaced. It counts again if nothing turns out to be held.
 	Earlier *Release `json:"earlier,omitempty"`
 }
+
+// Covers reports whether the person has released all of some content, by its IDs.
+func (r *Release) Covers(ids []string) bool { return len(list.Without(ids, r.IDs)) == 0 }
 
 // Overrules reports whether the objection is the one that the person has seen. Where the guards
 // cannot judge, it is enough that the person has seen that, since the text of an error varies.

@@ -1,0 +1,61 @@
+package decide
+
+import (
+	"errors"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
+)
+
+// takeCommands carries what people have asked of the Application into its record, each command once.
+func (p *pass) takeCommands(a *app) {
+	r, commands := &a.record, &a.target.given.Commands
+	if request, found := commands.Requests[a.Name.Name]; found && request.ID != r.Request {
+		if r.Request = request.ID; request.Attempt == r.Attempt.Key {
+			p.takeRequest(a, request)
+		}
+	}
+	state, deletion, need := pending.TakeRelease(r.Pending, commands.Releases, &a.facts)
+	if r.Pending = state; deletion != nil {
+		r.Syncs = deployment.AllowDeletion(r.Syncs, deletion, deployment.KeptDeletion(&r.Syncs, a.rollbackIsDue(), a.Application))
+	}
+	p.evidence.Meet(need)
+}
+
+func (p *pass) takeRequest(a *app, request record.Request) {
+	switch r := &a.record; request.Verb {
+	case record.Resume:
+		var resumed deployment.Event
+		r.Syncs, resumed = deployment.Resume(r.Syncs, a.Policy)
+		p.follow(a, resumed)
+	case record.RollBack:
+		// One across a spec that has moved since the request is taken too: the status then says what to do.
+		if rollback, err := deployment.RollbackOf(a.Policy, a.Application, r.Syncs); err == nil || errors.Is(err, deployment.ErrSpecMoved) {
+			r.Pending = pending.RejectForRollback(r.Pending, change.Diff(rollback.To, rollback.From, nil), rollback.From, request.Stamp)
+			r.Results = outcome.PlanRollback(r.Results, rollback.To)
+		}
+	case record.Skip:
+		r.Straggling = waves.Skip(r.Straggling, request.Stamp)
+	}
+}
+
+// findPause prefers the Application's own pause to that of every target, and that to its target's.
+func (p *pass) findPause(a *app) {
+	commands := &a.target.given.Commands
+	switch own, found := commands.Pauses[a.Name.Name]; {
+	case found && own.InForce(p.Now):
+		a.Pause, a.resumeArgument = new(own), a.Name.String()
+	case p.PauseAll.InForce(p.Now):
+		a.Pause, a.resumeArgument = p.PauseAll, "--all"
+	case commands.Pause.InForce(p.Now):
+		a.Pause, a.resumeArgument = commands.Pause, a.target.Ref.Name.String()
+	}
+	if a.Pause != nil && p.Now.Before(a.Pause.Until) {
+		p.evidence.Meet(evidence.WakeAt(a.Pause.Until))
+	}
+}

@@ -1,0 +1,141 @@
+package decide
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
+)
+
+// haltGate stops a class once it has failed or been rolled back, in the same wave or an earlier one.
+// It also waits for an Application that is Degraded, and has not failed yet.
+func haltGate(s *survey, c claimed) *explain.Why {
+	if !c.class.HasWaves() {
+		return nil
+	}
+	for i, w := range s.RolloutOf(&c.Member, c.class).Waves[:c.Wave()+1] {
+		halt := haltOf(w, c, i == c.Wave())
+		if halt != nil && c.IsRolledBack() { // It is not waiting for another, and its status has to say what ends the halt.
+			return explainRolledBack(c.app)
+		} else if halt != nil {
+			return halt
+		}
+	}
+	return nil
+}
+
+// haltOf returns what one wave has against a change. An Application that has failed with the class itself may try
+// something newer, unless that too has failed on another.
+func haltOf(w *waves.Wave, c claimed, isOwnWave bool) *explain.Why {
+	if w.Halt == nil && len(w.FailedWith) == 0 {
+		return nil
+	}
+	failed := w.FailedWith[c.change.Artifact()]
+	switch {
+	case !isOwnWave || !slices.Contains(c.BlamedClasses(), c.class):
+		return cmp.Or(w.Halt, failed)
+	case c.IsUntried(c.change):
+		return failed
+	}
+	return nil
+}
+
+// revisionGate is closed while the revision that an Application's record has for its wave may not be the wave's own.
+func revisionGate(_ *survey, c claimed) *explain.Why {
+	if !c.change.IsOfWave() {
+		return nil
+	}
+	return c.WhyRevisionIsUnsettled()
+}
+
+// earlierWaveGate is closed until every Application of the earlier waves has deployed the class's changes, and is Healthy.
+func earlierWaveGate(s *survey, c claimed) *explain.Why {
+	if !c.class.HasWaves() || c.Wave() == 0 {
+		return nil
+	}
+	if misplaced := s.Misplaced; misplaced != nil {
+		place := "exactly one wave"
+		if len(misplaced.Waves) == 1 {
+			place = "a group"
+		}
+		return explain.Because(status.EarlierWave, "%s is not in %s", misplaced.ShortName(), place).
+			Behind(misplaced.Name, status.NeedsSync).Advising("correct its labels, or the selectors")
+	}
+	for i, w := range c.wavesBefore(s) {
+		lagging := w.Lagging
+		if c.change.BringsAll() { // It brings all inputs at once, so it waits for the rollouts of every class.
+			lagging = w.LaggingAny
+		} else if c.change.IsCommit() {
+			lagging = cmp.Or(lagging, w.Undecided)
+		}
+		if lagging != nil {
+			return lagging.Blocks(explain.Because(status.EarlierWave, "waits for wave %s: %s %s", c.class.Waves[i].Name, c.NameOf(lagging.Of), lagging.Text))
+		}
+	}
+	return nil
+}
+
+// soakGate is closed until each earlier wave has been Healthy for as long as its soak says.
+func soakGate(s *survey, c claimed) *explain.Why {
+	for _, w := range c.wavesBefore(s) {
+		if wait := w.AwaitSoak(); wait != nil {
+			return wait
+		}
+	}
+	return nil
+}
+
+// checkGate is closed until every Application of the earlier waves has passed its wave's checks.
+func checkGate(s *survey, c claimed) *explain.Why {
+	for _, w := range c.wavesBefore(s) {
+		if w.Unchecked != nil {
+			return w.Unchecked
+		}
+	}
+	return nil
+}
+
+// freezeGate is closed during a freeze of the wave, unless a person has released the change through it.
+func freezeGate(_ *survey, c claimed) *explain.Why {
+	if c.change.IsReleased() && c.record.Release.ThroughFreeze {
+		return nil
+	}
+	for _, freeze := range c.Policy.Freezes {
+		if until := freeze.Until.Value(); freeze.InForce(c.Now) && freeze.Covers(c.WaveName) {
+			text := strings.TrimSuffix(fmt.Sprintf("freeze %q lasts until %s: %s", freeze.Name, record.FormatTime(until), problem.OneLine(freeze.Reason)), ": ")
+			return explain.Because(status.Frozen, "%s", text).Needing(evidence.WakeAt(until)).
+				Advising("for an urgent fix, run: argosync release %s --through-freeze --reason WHY", c.target.Ref.Name)
+		}
+	}
+	return nil
+}
+
+// approvalGate is closed in a wave that needs a person: one with approval, or with max_update 0.
+// A command approves all that a class has pending, and a rule approves one revision of one chart or repository.
+func approvalGate(s *survey, c claimed) *explain.Why {
+	need := policy.NeedOf(c.class, c.Wave())
+	if need == policy.NeedsSync {
+		return explain.Because(status.WaveClosed, "wave %s has max_update 0; sync the Application in Argo CD, or raise the limit", c.WaveName)
+	}
+	isApproved := func(asked record.PendingApproval) bool { return asked.Class == c.class.Name && s.approved[asked.ID] }
+	if need != policy.NeedsApproval || slices.ContainsFunc(c.record.PendingApprovals, isApproved) {
+		return nil
+	}
+	brought, rules := c.change.Brings(), c.target.approvals
+	if rules.Of(c.WaveName, brought) != nil {
+		return nil
+	}
+	command := fmt.Sprintf("run: argosync approve %s --wave %s", c.target.Ref.Name, c.WaveName)
+	if unclear := rules.Listing(c.WaveName, brought); unclear != nil {
+		return explain.Because(status.AwaitingApproval, "rule %s may mean another chart or repository of the wave; set its source, or %s", unclear.Name, command)
+	}
+	return explain.Because(status.AwaitingApproval, "%s", command)
+}

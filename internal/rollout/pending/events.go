@@ -1,0 +1,33 @@
+package pending
+
+import (
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// Follow returns the state after an event.
+func Follow(state State, event deployment.Event, f *evidence.Facts) State {
+	switch e := event.(type) {
+	case deployment.Deployed:
+		// What a person has replaced is rejected, in case they went back to something older.
+		// FollowRejection drops whatever of that is not desired.
+		if before := e.Before.Baseline; before != nil && !e.Automated && e.Inputs.IsResolved() {
+			state = Reject(state, change.Diff(e.Inputs, *before, nil), e.Stamp)
+		}
+		return trackDeployment(state, e.Before.Baseline, &e.Before.Attempt, f)
+	case deployment.FoundRollback:
+		return Reject(state, change.Diff(e.To, f.Desired, nil), record.Stamp{At: e.At})
+	case deployment.Resumed:
+		state.Rejected = record.Rejection{}
+	case deployment.Recreated:
+		// No consent covers its creation, and later waves must still wait for what a release has not shipped.
+		release := state.Release
+		state.PendingApprovals, state.Offer, state.Release = nil, nil, nil
+		if release != nil && !release.Deployed {
+			state.Release = &record.Release{Stamp: release.Stamp, Terms: release.Terms, Void: true}
+		}
+	}
+	return state
+}

@@ -1,0 +1,197 @@
+package pending
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// Under a class that finishes, each wave takes one revision at a time, which package waves picks. An Application's
+// pending chart or commit is then cut at that revision, and the rest is deferred.
+
+// unaffectedKept bounds Tracking.Unaffected, and abbreviated is the length of its entries.
+const (
+	unaffectedKept = 64
+	abbreviated    = 12
+)
+
+func abbreviate(commit string) string { return commit[:min(len(commit), abbreviated)] }
+
+func withUnaffected(t record.Tracking, commit string) record.Tracking {
+	t.Unaffected = list.Last(list.With(t.Unaffected, abbreviate(commit)), unaffectedKept)
+	return t
+}
+
+func (d *draft) track(key string, t record.Tracking) { d.State = withTracking(d.State, key, t) }
+
+func withTracking(state State, key string, t record.Tracking) State {
+	state.Tracking = maps.Clone(state.Tracking)
+	state.Tracking[key] = t
+	return state
+}
+
+// MoveWave stores the revision that an Application's wave has come to. It counts from the next pass.
+func MoveWave(state State, key string, revision record.WaveRevision) State {
+	t := state.Tracking[key]
+	t.WaveRevision = revision
+	return withTracking(state, key, t)
+}
+
+// trackDeployment takes note of a sync that has succeeded, with the baseline before it.
+func trackDeployment(state State, before *change.Inputs, attempt *record.Attempt, f *evidence.Facts) State {
+	for _, s := range SourcesOf(f) {
+		tracking, isTracked := state.Tracking[s.Key]
+		if !isTracked {
+			continue
+		}
+		t := Tracker{Source: s, Tracking: tracking}
+		deployed := t.SourceIn(&attempt.Inputs).Revision
+		isOfWave := deployed == t.Trying.Name || t.IsIn(&attempt.Inputs, t.Trying.Name)
+		if deployed != t.SourceIn(before).Revision && !isOfWave && attempt.Purpose != record.Rollback {
+			tracking.SyncedAt = f.Now
+		}
+		tracking.Unaffected = nil // Those were judged beside other inputs.
+		state = withTracking(state, s.Key, tracking)
+	}
+	return state
+}
+
+// followWaves keeps a Tracking for each Source, and no other.
+func (d *draft) followWaves() {
+	var tracking map[string]record.Tracking
+	trying := ""
+	for _, s := range SourcesOf(d.Facts.Facts) {
+		t, isTracked := d.State.Tracking[s.Key]
+		if !isTracked {
+			t.SyncedAt = d.Now
+		}
+		if c := d.Plan.pendingOf(s); c != nil && (c.IsInert() || c.hasOnlyHeldFiles()) {
+			t = withUnaffected(t, c.Revision())
+		}
+		if tracking == nil {
+			tracking = map[string]record.Tracking{}
+		}
+		tracking[s.Key], trying = t, trying+t.Trying.Name
+	}
+	d.State.Tracking, d.Memory.trying = tracking, d.Memory.trying.See(trying, d.PassNumber())
+}
+
+// cutAtWaves cuts the automatic change of some sources at the revision that the wave is trying.
+func (d *draft) cutAtWaves(isDue func(Source) bool) {
+	if len(d.State.Tracking) == 0 || d.Plan.items.BringAll() {
+		return
+	}
+	for _, t := range TrackersOf(&d.State, &d.Plan, d.Facts) {
+		switch c := d.Plan.pendingOf(t.Source); {
+		case !isDue(t.Source) || c == nil || !c.IsAutomatic() || c.releasedIn != nil:
+		case t.Apart:
+			d.note("on_newer cannot finish it, because the Applications follow different repositories, branches or versions")
+		default:
+			d.cutAtWave(c, t)
+		}
+	}
+}
+
+func (d *draft) cutAtWave(c *Item, t Tracker) {
+	first := c
+	if t.Trying.Name == t.Revision {
+		d.noteFiles(t, c.verdict)
+	} else if at, isDue := d.pointOfWave(c, t); isDue {
+		rest := Deferred
+		if at.Files != nil && slices.Contains(c.IDs, at.Files.ID) { // The later commits leave the automatic files alone.
+			rest = Inert
+		}
+		d.Plan, first = d.Plan.Cut(c, at, Automatic, rest, d.State.Rejected.IDs)
+	} else if first = nil; !c.Tied { // Otherwise it waits for a person, whichever revision the wave comes to.
+		d.Plan = d.Plan.with(c, c.as(Deferred))
+	}
+	if first != nil {
+		ofWave := *first
+		ofWave.ofWave, d.Plan = true, d.Plan.with(first, &ofWave)
+	}
+}
+
+// pointOfWave returns where a sync of the wave's revision stops, if the Application has such a sync to make.
+func (d *draft) pointOfWave(c *Item, t Tracker) (at change.Point, isDue bool) {
+	if at.Revision = t.Trying.Name; at.Revision == "" || t.Runs(at.Revision) || t.IsAhead(t.Trying) {
+		return at, false
+	}
+	if !t.Source.Inspected {
+		return at, true
+	}
+	at.Files = d.inspectWaveRevision(c, t)
+	return at, at.Files != nil
+}
+
+// inspectWaveRevision returns the verdict on the way to the wave's revision, or nil if no sync is to stop there, or not yet.
+func (d *draft) inspectWaveRevision(c *Item, t Tracker) *change.Verdict {
+	inputs := d.Desired.At(c.Change, t.Trying.Name)
+	if t.Commits.Subject != subjectOfVerdicts(d.Facts, inputs) {
+		found, receipt := d.askVerdicts(evidence.Commits.For(t.Key), inputs)
+		if receipt.Lasting {
+			d.note(explainUnread(t.Trying.Name, receipt).Message)
+			d.Plan.stuck = list.With(d.Plan.stuck, t.Key)
+		}
+		if !receipt.IsAnswered() {
+			return nil
+		}
+		t.Commits = found
+		d.track(t.Key, t.Tracking)
+	}
+	v := verdictOn(c.Change, t.Commits.Verdicts)
+	switch {
+	case v == nil || v.Automatic.Count == 0:
+		d.track(t.Key, withUnaffected(t.Tracking, t.Trying.Name))
+		return nil
+	case v.Held.Count > 0 && v.Split == nil:
+		d.Plan.stuck = list.With(d.Plan.stuck, t.Key)
+		return nil
+	}
+	d.noteFiles(t, v)
+	return v
+}
+
+// noteFiles remembers which automatic files a sync of the wave's revision has, if there is a verdict on it.
+func (d *draft) noteFiles(t Tracker, v *change.Verdict) {
+	if v != nil && (t.Tracking.Inspected != t.Trying.Name || t.Tracking.Files != v.ID) {
+		t.Tracking.Inspected, t.Tracking.Files = t.Trying.Name, v.ID
+		d.track(t.Key, t.Tracking)
+	}
+}
+
+// trackedVerdicts are those on the way to the wave's revision of a source.
+func trackedVerdicts(state *State, source change.Source) []change.Verdict {
+	if len(state.Tracking) == 0 {
+		return nil
+	}
+	return state.Tracking[trackingKey(source)].Commits.Verdicts
+}
+
+// idsOfWave are those of the revisions that the wave is trying, so that a rollback of one holds although a newer one is desired.
+func (d *draft) idsOfWave() []string {
+	if len(d.State.Tracking) == 0 {
+		return nil
+	}
+	sources := slices.Clone(d.Desired.Sources)
+	for i, source := range sources {
+		first := sources[slices.IndexFunc(sources, func(other change.Source) bool { return other.Origin() == source.Origin() })]
+		sources[i].Revision = cmp.Or(d.State.Tracking[trackingKey(first)].Trying.Name, source.Revision)
+	}
+	return append(d.Desired.WithSources(sources).SourceIDs(), d.filesOfWave()...)
+}
+
+// filesOfWave are the IDs of the automatic files of those revisions, where they have been inspected.
+func (d *draft) filesOfWave() []string {
+	var ids []string
+	for _, t := range d.State.Tracking {
+		if t.Inspected != "" && t.Inspected == t.Trying.Name {
+			ids = append(ids, t.Files)
+		}
+	}
+	return ids
+}

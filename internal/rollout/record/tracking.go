@@ -1,0 +1,38 @@
+package record
+
+import "time"
+
+// WaveRevision is where a wave stands with one chart or repository, under a class that finishes a revision before it
+// takes a newer one. Each member keeps a copy, and the one with the highest Number counts.
+type WaveRevision struct {
+	Number int `json:"number"`
+	// Trying is the revision that the members deploy, and Passed the last that the wave has passed.
+	Trying Revision `json:"trying,omitzero"`
+	Passed Revision `json:"passed,omitzero"`
+	// Failed is the last revision that has failed here, or was rolled back.
+	Failed string `json:"spoilt,omitempty"`
+	// Apart is true while the Applications follow different repositories, branches or versions, so that no wave can hand one on.
+	Apart bool `json:"apart,omitempty"`
+}
+
+// Revision is a chart version or a commit, with a time at which it was the newest. Nothing else puts commits in order.
+type Revision struct {
+	Name     string    `json:"name"`
+	NewestAt time.Time `json:"newestAt"`
+}
+
+// Tracking is how one Application keeps up with its wave's revision of a chart or a repository.
+type Tracking struct {
+	WaveRevision
+	// SyncedAt is when it last deployed something else than Trying, or began to keep this.
+	SyncedAt time.Time `json:"syncedAt"`
+	// Unaffected has the last few commits that have nothing to deploy over its baseline, abbreviated.
+	Unaffected []string `json:"unaffected,omitempty"`
+
+	// Commits has the verdict on the way from the baseline to Trying, where a class inspects commits.
+	Commits Commits `json:"commits,omitzero"`
+	// Inspected is the last commit that such a verdict has found automatic files in, and Files is their ID. A split may
+	// deploy those files at an earlier commit, so the ID is what tells that a sync is of that commit.
+	Inspected string `json:"inspected,omitempty"`
+	Files     string `json:"files,omitempty"`
+}

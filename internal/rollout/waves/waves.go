@@ -1,0 +1,96 @@
+// Package waves sums up what the Applications of a target need to know of each other: how far each wave has come with
+// each class, what each Application requires, which are left behind, and which revision a wave takes under a class
+// that finishes. It does that once for all of them, so that a pass stays linear. It writes record.Straggling.
+//
+// It is pure, and may import outcome, pending, deployment, evidence, explain and what those do.
+package waves
+
+import (
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// State is the package's part of the record.
+type State = record.Straggling
+
+// Target is a set with its Applications, or one standalone Application.
+type Target struct {
+	Ref    observed.Ref
+	Policy *policy.Policy
+	Members []*Member
+
+	byName map[observed.Name]*Member
+}
+
+// Member returns the one with a name, or nil.
+func (t *Target) Member(name observed.Name) *Member {
+	if t.byName == nil {
+		t.byName = make(map[observed.Name]*Member, len(t.Members))
+		for _, m := range t.Members {
+			t.byName[m.Name] = m
+		}
+	}
+	return t.byName[name]
+}
+
+// Member is one Application as the others see it. The caller fills in the exported fields. Until it has updated the
+// Application, only the evidence.Facts that it gives itself are read.
+type Member struct {
+	outcome.View
+	Target *Target
+	// Position is that in the Target's Members.
+	Position int
+
+	Straggling *State
+	Pending    *record.Pending
+	Trackers   []pending.Tracker
+	// WaveMovedAt is when its wave was last seen to take another revision.
+	WaveMovedAt evidence.PassNumber
+
+	// leftBehindBy has the classes whose rollouts go on without it.
+	leftBehindBy []*rule.RolloutClass
+	// revisionWait says why it takes no newer revision yet.
+	revisionWait *explain.Why
+	// revisionUnsettled is true if the revision in its record may not be its wave's.
+	revisionUnsettled bool
+}
+
+func (m *Member) facts() *evidence.Facts { return m.Facts.Facts }
+
+// ShortName is the Application's name for a status of its own target.
+func (m *Member) ShortName() string { return m.NameOf(m.facts()) }
+
+// IsRolledBack reports whether it has a change pending that was rolled back.
+func (m *Member) IsRolledBack() bool { return m.Plan.Has((*pending.Item).IsRolledBack) }
+
+// ResumedWith names what to resume after a rollback. A class has rolled back more than this Application.
+func (m *Member) ResumedWith() observed.Name {
+	if m.Pending.Rejected.By == observed.AgentName {
+		return m.Target.Ref.Name
+	}
+	return m.Name
+}
+
+// isRollingBack is false for a rollback that cannot go on, which would keep the earlier waves from theirs.
+func (m *Member) isRollingBack() bool {
+	if attempt := &m.Syncs.Attempt; attempt.Purpose == record.Rollback && attempt.Outcome == record.Running {
+		return true
+	}
+	if isGuarded := m.Pending.Offer != nil && m.Pending.Offer.Deletion != nil; isGuarded || m.Results.Rollback == nil {
+		return false
+	}
+	isOutOfReach := m.Error != "" || m.Results.Unreachable != ""
+	return !isOutOfReach && m.Pause == nil && m.CanDeploy(*m.Results.Rollback)
+}
+
+// awaitsRelease reports whether the Application has a release in that class which it has not deployed.
+func (m *Member) awaitsRelease(class *rule.RolloutClass) bool {
+	release := m.Pending.Release
+	return pending.ReleaseClass(m.Policy, release) == class && !release.Deployed
+}

@@ -1,0 +1,98 @@
+package frozen
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// report puts together the Decision about an Application.
+func (p *pass) report(a *app, current state, action Action) Decision {
+	overdue := cmp.Or(a.overdue, p.timeWait(a, current))
+	notes := slices.Concat(a.notes, current.notes, a.drift.notes)
+	if current.name != unreadable {
+		notes = append(notes, a.releaseNote(), a.leftBehindNote(), a.sharedObjectsNote(), overdue)
+	}
+	// A failure and a pause are facts of their own, whichever of them gives the reason.
+	if a.record.Failure != "" && current.reason.State() != status.Failed {
+		notes = append(notes, "its last failure stands: "+a.record.Failure)
+	}
+	if a.pause != nil && current.reason != status.Paused {
+		notes = append(notes, "it is "+a.pause.String())
+	}
+	isSaid := func(text string) bool { return text != "" }
+	notes = where(notes, isSaid)
+	shown := status.Status{
+		Version: status.Version, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
+		State: current.reason.State(), Reason: current.reason,
+		Message: strings.Join(where(slices.Concat([]string{current.message}, notes, []string{current.advice}), isSaid), "; "),
+		Group:   a.group, LeftBehind: a.isLeftBehind(),
+		Failure: a.standingFailure(), Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker, Soak: current.soak,
+		Pending: a.shownChanges(current.reason), Unchanged: a.unchangedCommits(),
+		Drift: a.shownDrift(), DriftUnchecked: a.drift.unchecked, Kept: a.shownKept(), Health: a.healthOfExisting,
+	}
+
+	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.
+	last, awaitsComparison := a.memory.shown, current.reason == status.Refreshing && len(notes) == 0
+	if !a.ComparedLocally {
+		a.memory.shown = &shown
+	} else if last != nil && last.Policy == shown.Policy && awaitsComparison {
+		shown = *last
+	}
+
+	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown, Progress: a.progress(shown)}
+	d.Transitions = Transitions{OnRecord: a.recordTransitions(), OnAction: d.actionTransitions(), OnStatus: d.statusTransitions()}
+	return d
+}
+
+// WriteFailed corrects a Decision whose Action was refused.
+func (d *Decision) WriteFailed(err error) {
+	d.Status.State, d.Status.Reason = status.WriteFailed.State(), status.WriteFailed
+	d.Status.Message = observed.Brief(err.Error())
+	d.Transitions = Transitions{OnStatus: d.statusTransitions()}
+}
+
+func (a *app) shownChanges(reason status.Reason) []status.PendingChange {
+	var shown []status.PendingChange
+	for _, c := range a.changes {
+		if likelyInert := c.unjudged && a.Synced && !a.judgingFailed; c.inert || likelyInert {
+			continue
+		}
+		pending := status.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Files: c.Files}
+		pending.Held = c.manual || c.rejected || reason == status.Guarded || reason == status.UnreadableCommit && c.unjudged
+		pending.Aside = c.isHeld() && !c.holdsOthers()
+		if c.verdict != nil {
+			pending.Commit = a.Desired.Sources[c.verdict.Position].Revision
+		}
+		shown = append(shown, pending)
+	}
+	return shown
+}
+
+func (a *app) shownDrift() []status.DriftedObject {
+	shown := slices.Clone(a.drift.objects)
+	for i, drifted := range shown {
+		shown[i].Object, shown[i].Fields = a.Filter().Object(drifted.Object), nil
+		for _, pointer := range drifted.Fields {
+			shown[i].Fields = append(shown[i].Fields, a.Filter().Pointer(pointer))
+		}
+	}
+	return shown
+}
+
+func (a *app) sharedObjectsNote() string {
+	var texts []string
+	for _, shared := range a.Shared {
+		texts = append(texts, fmt.Sprintf("%s %s (%s)", shared.Kind, a.Filter().Text(shared.Name), shared.Owner))
+	}
+	if len(texts) == 0 {
+		return ""
+	}
+	slices.Sort(texts)
+	return "another Application has deployed " + problem.Enumerate(texts) + ", so it is left alone; render it in only one"
+}
