@@ -98,7 +98,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 		if deletion := offer.Deletion; deletion != nil { // A guard holds either that or the changes.
 			shipment.Summary, shipment.Objection = strings.TrimSuffix(deletion.Summary+", "+changes.Summary, ", "), deletion.Objection
 		}
-		if options.Revision != "" && !slices.ContainsFunc(offer.Revisions, func(revision string) bool { return isRevision(revision, options.Revision) }) {
+		if options.Revision != "" && !slices.ContainsFunc(offer.Revisions, func(revision string) bool { return change.IsRevision(options.Revision, revision) }) {
 			return plan, fmt.Errorf("%s would get %s, which is not at revision %s. If Argo CD has yet to see that, run: argocd app get %s --refresh",
 				name, shipment.Summary, options.Revision, member.Name)
 		}
@@ -122,14 +122,6 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 		return plan, nil
 	}
 	return plan, err
-}
-
-// shortestCommit is the abbreviation that a status shows.
-const shortestCommit = 7
-
-func isRevision(revision, wanted string) bool {
-	isHash := change.Short(revision) != revision
-	return revision == wanted || isHash && len(wanted) >= shortestCommit && strings.HasPrefix(strings.TrimPrefix(revision, "sha256:"), strings.ToLower(wanted))
 }
 
 // classForRelease prefers the manual classes that claim the held changes, and then the one with the most approvals, checks and soak.

@@ -277,11 +277,3 @@ func layoutSummary(baseline, desired Inputs) string {
 func (d Destination) String() string { return d.Server + d.Name + "/" + d.Namespace }
 
 func arrow(from, to string) string { return from + " -> " + to }
-
-// Short abbreviates a commit or a digest, and leaves a version alone.
-func Short(revision string) string {
-	if hash := strings.TrimPrefix(revision, "sha256:"); len(hash) >= 40 {
-		return hash[:7]
-	}
-	return revision
-}
