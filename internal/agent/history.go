@@ -105,12 +105,14 @@ func (h *historian) digestOf(target cache.View, decisions []decide.Decision) uin
 		m := &decisions[i].Progress
 		maphash.WriteComparable(&hash, m.State)
 		for _, c := range m.Pending {
+			maphash.WriteComparable(&hash, c.Key)
 			maphash.WriteComparable(&hash, [2]string{c.Class, c.Summary})
 			maphash.WriteComparable(&hash, [2]bool{c.Deferred, c.Rejected})
 		}
 		maphash.WriteComparable(&hash, [2]int{len(m.Synced), len(m.Undoing)})
-		for _, summary := range m.Held {
-			maphash.WriteComparable(&hash, summary)
+		for _, c := range m.Held {
+			maphash.WriteComparable(&hash, c.Key)
+			maphash.WriteComparable(&hash, c.Summary)
 		}
 		for _, drifted := range m.Drift {
 			maphash.WriteComparable(&hash, drifted.Object)

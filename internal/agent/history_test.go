@@ -17,6 +17,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -75,7 +76,7 @@ func (b *historyBench) Delete(context.Context, string, metav1.DeleteOptions) err
 // see is a pass in which the only Application has that chart pending.
 func (b *historyBench) see(version int) {
 	b.now = b.now.Add(time.Minute)
-	m := history.Member{State: history.State{Name: "dev", Known: true}, Pending: []history.Change{{Class: "charts", Summary: fmt.Sprint("chart 1 -> ", version)}}}
+	m := history.Member{State: history.State{Name: "dev", Known: true}, Pending: []history.Claimed{{Class: "charts", Key: change.Key{Part: change.ChartVersion, Revision: fmt.Sprint(version)}, Summary: fmt.Sprint("chart 1 -> ", version)}}}
 	b.observe(b.target, []decide.Decision{{Application: &observed.Application{}, Progress: m}}, &b.mark, b.now)
 }
 

@@ -40,6 +40,7 @@ To see the fields that will change, run 'argosync diff APP'.`,
 	flags := command.Flags()
 	flags.StringVarP(&o.selector, "selector", "l", "", "only Applications with these labels, their own or their set's")
 	flags.StringVar(&o.Revision, "revision", "", "release only if each Application gets this commit or chart version")
+	flags.StringVar(&o.Expected, "change", "", "release only if this is still the ID that --dry-run prints")
 	flags.StringVar(&o.Class, "class", "", "the class whose waves to take (default the most careful)")
 	flags.BoolVar(&o.ThroughFreeze, "through-freeze", false, "also ship what a freeze stops; needs --reason")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would ship, and release nothing")
@@ -86,6 +87,9 @@ func (o *releaseOptions) run(command *cobra.Command, args []string) error {
 		if err != nil {
 			return fmt.Errorf("%s: %w", plan.Scope.Ref, err)
 		}
+	}
+	if o.dryRun {
+		return printLines(command.OutOrStdout(), []string{"To release exactly this, pass --change " + operate.ReleaseID(plans)})
 	}
 	return nil
 }

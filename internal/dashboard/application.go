@@ -79,7 +79,7 @@ func (d *Dashboard) application(r *request) response {
 func fieldsOf(report operate.DiffReport) *fields {
 	var difference diff.Difference
 	for _, o := range report.Objects {
-		difference.Objects = append(difference.Objects, diff.Object{Object: o.Object, Change: diff.Change(o.Change), Fields: o.Fields})
+		difference.Objects = append(difference.Objects, diff.Object{Object: o.Object, Change: diff.Effect(o.Change), Fields: o.Fields})
 	}
 	shown := &fields{Note: report.Note}
 	for _, text := range difference.Lines(differenceLines) {

@@ -43,5 +43,11 @@ func RoleOf(object document.Document) Role {
 	return Applied
 }
 
+// IsSynced reports whether a full sync creates or updates the object.
+func IsSynced(object document.Document) bool {
+	role := RoleOf(object)
+	return role == Applied || role == SyncHook
+}
+
 // IsHook reports whether Argo CD leaves the object out of its comparison, as a hook of its own or of Helm's.
 func IsHook(object document.Document) bool { return RoleOf(object) != Applied }

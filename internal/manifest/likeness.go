@@ -41,7 +41,7 @@ func (l Likeness) IsChange() bool { return l == Different || l == Edited }
 
 // Synced leaves out what no sync applies, such as Helm's test Pods, whose names are often random.
 func (r Render) Synced() Render {
-	return slices.DeleteFunc(slices.Clone(r), func(object document.Document) bool { return IsHook(object) && RoleOf(object) != SyncHook })
+	return slices.DeleteFunc(slices.Clone(r), func(object document.Document) bool { return !IsSynced(object) })
 }
 
 // LikenessToItself says how much it proves that another render is the same as this one.

@@ -37,7 +37,7 @@ type Proposal struct {
 	Action
 	// Effect is a sentence or two, and Changes has the Applications that it is about.
 	Effect  string
-	Changes []Change
+	Changes []Impact
 	// Token stands for the exact changes. It is another one once they have moved on.
 	Token string
 

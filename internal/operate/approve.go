@@ -6,19 +6,20 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-// Change is what a command does to one Application.
-type Change struct {
+// Impact is what a command does to one Application.
+type Impact struct {
 	Application string
 	// Summary reads like "chart 1.1.0 -> 1.2.0".
 	Summary string
 }
 
 // entryFor describes a command about exact changes, for the journal.
-func entryFor(verb record.Verb, stamp record.Stamp, changes []Change) record.Command {
+func entryFor(verb record.Verb, stamp record.Stamp, changes []Impact) record.Command {
 	var names, summaries []string
 	for _, c := range changes {
 		names, summaries = append(names, c.Application), append(summaries, c.Summary)
@@ -28,10 +29,51 @@ func entryFor(verb record.Verb, stamp record.Stamp, changes []Change) record.Com
 	return record.Command{Stamp: stamp, Verb: verb, Applications: slices.Compact(names), Summary: problem.Enumerate(slices.Compact(summaries))}
 }
 
-// Approve lets a wave deploy the exact changes that now wait for it, or only those with the expected summary if that is not empty.
-// It reads them from the agent's records, since the status annotation could be forged.
-func (s *Session) Approve(ctx context.Context, scope Scope, wave, expected, reason string) ([]Change, error) {
-	approved, ids, err := planApproval(scope, wave, expected)
+// Awaiting is all that one class has pending in one wave of one group.
+type Awaiting struct {
+	// ID names exactly these changes to Approve.
+	ID           string
+	Group, Class string
+	Changes      []Impact
+
+	// approvals has one for each of Changes.
+	approvals []record.PendingApproval
+}
+
+// AwaitingApproval lists what a wave waits with. It reads the agent's records, since the status annotation could be forged.
+func AwaitingApproval(scope Scope, wave string) ([]Awaiting, error) {
+	if err := checkApprovable(scope, wave); err != nil {
+		return nil, err
+	}
+	var all []Awaiting
+	positions := map[[2]string]int{}
+	for _, member := range scope.members() {
+		group, _ := scope.Policy.GroupOf(member.Labels)
+		for _, pending := range member.Record.PendingApprovals {
+			if pending.Wave != wave {
+				continue
+			}
+			place := [2]string{group, pending.Class}
+			if _, isListed := positions[place]; !isListed {
+				positions[place], all = len(all), append(all, Awaiting{Group: group, Class: pending.Class})
+			}
+			into := &all[positions[place]]
+			into.Changes, into.approvals = append(into.Changes, Impact{member.Name.Name, pending.Summary}), append(into.approvals, pending)
+		}
+	}
+	if len(all) == 0 {
+		return nil, fmt.Errorf("no change waits for approval in wave %s of %s: run 'argosync status %s' to see what does", wave, scope.Ref, scope.Ref.Name)
+	}
+	for i := range all {
+		all[i].ID = record.ChangeID(all[i].approvals)
+	}
+	return all, nil
+}
+
+// Approve lets a wave deploy the exact changes that now wait for it. If expected is not empty, it approves only those that it names:
+// it is the ID of an Awaiting, or the summary of a chart version, a commit or a first deployment.
+func (s *Session) Approve(ctx context.Context, scope Scope, wave, expected, reason string) ([]Impact, error) {
+	plan, err := planApproval(scope, wave, expected)
 	if err != nil {
 		return nil, err
 	}
@@ -40,37 +82,64 @@ func (s *Session) Approve(ctx context.Context, scope Scope, wave, expected, reas
 		return nil, err
 	}
 	stillPending := pendingApprovalIDs(scope.Members)
-	entry := entryFor(record.Approve, stamp, approved)
-	entry.Wave = wave
-	return approved, s.command(ctx, scope.Ref, entry, func(commands *record.Commands) {
-		earlier := slices.DeleteFunc(commands.Approvals[wave].IDs, func(id string) bool { return !stillPending[id] || slices.Contains(ids, id) })
-		commands.Approvals[wave] = record.Approval{Stamp: stamp, IDs: append(earlier, ids...)}
+	entry := entryFor(record.Approve, stamp, plan.changes)
+	if entry.Wave = wave; len(plan.keys) <= maxJournalKeys {
+		entry.Keys = plan.keys
+	}
+	return plan.changes, s.command(ctx, scope.Ref, entry, func(commands *record.Commands) {
+		earlier := slices.DeleteFunc(commands.Approvals[wave].IDs, func(id string) bool { return !stillPending[id] || slices.Contains(plan.ids, id) })
+		commands.Approvals[wave] = record.Approval{Stamp: stamp, IDs: append(earlier, plan.ids...)}
 	})
 }
 
-func planApproval(scope Scope, wave, expected string) (approved []Change, ids []string, _ error) {
-	if err := checkApprovable(scope, wave); err != nil {
-		return nil, nil, err
+// maxJournalKeys keeps an approval from filling the journal where each Application has a change of its own.
+const maxJournalKeys = 20
+
+// approvalPlan is what an approval covers.
+type approvalPlan struct {
+	changes []Impact
+	ids     []string
+	keys    []change.Key
+}
+
+func (p *approvalPlan) add(impact Impact, pending record.PendingApproval) {
+	p.changes, p.ids = append(p.changes, impact), append(p.ids, pending.ID)
+	for _, key := range pending.Keys {
+		if !slices.Contains(p.keys, key) {
+			p.keys = append(p.keys, key)
+		}
+	}
+}
+
+func planApproval(scope Scope, wave, expected string) (approvalPlan, error) {
+	var plan approvalPlan
+	all, err := AwaitingApproval(scope, wave)
+	if err != nil {
+		return plan, err
 	}
 	var others []string
-	for _, member := range scope.members() {
-		for _, pending := range member.Record.PendingApprovals {
-			switch {
-			case pending.Wave != wave:
-			case expected != "" && pending.Summary != expected:
+	for _, awaiting := range all {
+		for i, pending := range awaiting.approvals {
+			if expected == "" || expected == awaiting.ID || expected == pending.Summary && canBeNamedBySummary(pending) {
+				plan.add(awaiting.Changes[i], pending)
+			} else if !slices.Contains(others, pending.Summary) {
 				others = append(others, pending.Summary)
-			default:
-				ids, approved = append(ids, pending.ID), append(approved, Change{member.Name.Name, pending.Summary})
 			}
 		}
 	}
+	advice := fmt.Sprintf("To see the ID that --change takes, run: argosync approve %s --wave %s --dry-run", scope.Named.Name, wave)
 	switch {
-	case len(ids) == 0 && len(others) > 0:
-		return nil, nil, fmt.Errorf("wave %s waits with %s, and not with %q: nothing was approved", wave, problem.Enumerate(slices.Compact(others)), expected)
-	case len(ids) == 0:
-		return nil, nil, fmt.Errorf("no change waits for approval in wave %s of %s: run 'argosync status %s' to see what does", wave, scope.Ref, scope.Ref.Name)
+	case len(plan.ids) > 0:
+		return plan, nil
+	case slices.Contains(others, expected):
+		return plan, fmt.Errorf("a newer edit could also read %q: nothing was approved. %s", expected, advice)
 	}
-	return approved, ids, nil
+	return plan, fmt.Errorf("wave %s waits with %s, and not with %q: nothing was approved. %s", wave, problem.Enumerate(others), expected, advice)
+}
+
+// canBeNamedBySummary is also true of a first deployment, which "create" names whatever it deploys.
+func canBeNamedBySummary(pending record.PendingApproval) bool {
+	return pending.HasExactSummary() || slices.Equal(pending.Keys, []change.Key{change.CreateKey})
 }
 
 func pendingApprovalIDs(members []decide.Member) map[string]bool {

@@ -66,17 +66,24 @@ func (o DiffOptions) filterFor(member decide.Member) *conceal.Filter {
 }
 
 // DiffPending lists an Application's pending changes, and the fields that a person's sync would change.
+// With none pending, it lists the objects that are not pruned.
 func (s *Session) DiffPending(ctx context.Context, scope Scope, options DiffOptions) (DiffReport, error) {
 	member, current, err := reportedApplication(scope)
 	if err != nil {
 		return DiffReport{}, err
 	}
 	report := newDiffReport(member.Name)
-	if report.Pending = current.Pending; len(current.Pending) == 0 {
-		if member.Record.Baseline != nil && !isDeployed(member, scope) {
-			report.Note = "The agent has yet to judge what is new in it. If that lasts, check with 'argosync status' that the agent runs."
-		}
+	report.Pending = current.Pending
+	switch {
+	case member.Error != "":
+		report.Note = "Argo CD cannot compare it: " + member.Error
 		return report, nil
+	case len(current.Pending) > 0:
+	case member.Record.Baseline != nil && !isDeployed(member, scope):
+		report.Note = "The agent has yet to judge what is new in it. If that lasts, check with 'argosync status' that the agent runs."
+		return report, nil
+	default:
+		return report.withLeftovers(member).through(options.filterFor(member)), nil
 	}
 	resources, err := options.Read(ctx, member.Name)
 	if err != nil {
@@ -137,6 +144,17 @@ func (r DiffReport) through(filter *conceal.Filter) DiffReport {
 	}
 	if hides {
 		r.Note = strings.TrimSpace(r.Note + " " + conceal.Legend)
+	}
+	return r
+}
+
+// withLeftovers lists the live objects that the Application no longer renders.
+func (r DiffReport) withLeftovers(member decide.Member) DiffReport {
+	for _, object := range member.LeftOver {
+		r.Objects = append(r.Objects, ObjectDiff{Object: object, Change: ObjectRemoved})
+		if slices.ContainsFunc(member.Record.Guards.Kept, object.Is) {
+			r.Note = fmt.Sprintf("A guard keeps objects from being pruned. To see why, run: argosync release %s --dry-run", member.Name)
+		}
 	}
 	return r
 }

@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -17,6 +18,28 @@ func TestDiffSaysWhenTheAgentHasNotSeenAChange(t *testing.T) {
 		report, err := new(Session).DiffPending(t.Context(), scopeOf(policy.Policy{AgentStarts: true}, dev), DiffOptions{})
 		if err != nil || (report.Note != "") != hasNote {
 			t.Errorf("at %s it is %+v and %v", revision, report, err)
+		}
+	}
+}
+
+func TestDiffGivesTheCauseWhereAChartDoesNotRender(t *testing.T) {
+	dev := settledAt("dev", change.Source{RepoURL: "https://charts", Chart: "web", Revision: "1.0.0"})
+	dev.Compared, dev.Error = false, "replicas must be a number"
+	report, err := new(Session).DiffPending(t.Context(), scopeOf(policy.Policy{AgentStarts: true}, dev), DiffOptions{})
+	if err != nil || !strings.Contains(report.Note, dev.Error) || strings.Contains(report.Note, "yet to judge") {
+		t.Errorf("got %+v and %v", report, err)
+	}
+}
+
+func TestDiffListsWhatIsNotPruned(t *testing.T) {
+	secret := manifest.Object{Kind: "Secret", Namespace: "web", Name: "key"}
+	for _, kept := range [][]manifest.Object{nil, {secret}} {
+		dev := settledAt("dev", change.Source{RepoURL: "https://charts", Chart: "web", Revision: "1.0.0"})
+		dev.LeftOver, dev.Record.Guards.Kept = []manifest.Object{secret}, kept
+		report, err := new(Session).DiffPending(t.Context(), scopeOf(policy.Policy{AgentStarts: true}, dev), DiffOptions{})
+		isListed := len(report.Objects) == 1 && report.Objects[0].Object == secret && report.Objects[0].Change == ObjectRemoved
+		if err != nil || !isListed || strings.Contains(report.Note, "argosync release") != (kept != nil) {
+			t.Errorf("with %v kept it is %+v and %v", kept, report, err)
 		}
 	}
 }

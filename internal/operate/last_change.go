@@ -52,8 +52,8 @@ func lastChangeOf(p *policy.Policy, m decide.Member) *lastChange {
 	}
 	group, _ := p.GroupOf(m.Labels)
 	changes := slices.DeleteFunc(change.Diff(c.rollback.To, c.rollback.From, nil), func(d change.Change) bool {
-		isNamed := func(made record.Change) bool { return strings.Contains(made.Summary, change.Short(d.Revision())) }
-		return madeIt && d.Part == change.Commit && !slices.ContainsFunc(attempt.Changes, isNamed) // It was inert, and only came along.
+		isMade := func(made record.Change) bool { return made.Key == d.Key() }
+		return madeIt && d.Part == change.Commit && !slices.ContainsFunc(attempt.Changes, isMade) // It was inert, and only came along.
 	})
 	c.edits = editsOf(changes, c.rollback.To, c.rollback.From, group)
 	if m.Compared {
@@ -67,7 +67,7 @@ func editsOf(changes []change.Change, before, after change.Inputs, group string)
 	edits := map[string]edit{}
 	for _, c := range changes {
 		if len(c.Moves()) == 0 {
-			edits[fmt.Sprint(c.Part)] = edit{from: layoutOf(before, c), to: layoutOf(after, c)}
+			edits[fmt.Sprint(c.Part)] = edit{from: layoutOf(before, after, c), to: layoutOf(after, before, c)}
 		}
 		for _, move := range c.Moves() {
 			was, is := move.Before, after.Sources[move.Position]
@@ -85,13 +85,23 @@ func editsOf(changes []change.Change, before, after change.Inputs, group string)
 }
 
 // layoutOf stands for one side of a change that is neither to a revision nor to an inline setting.
-func layoutOf(inputs change.Inputs, c change.Change) string {
+// It has the fields that each Application may have its own value of only where the other side differs.
+func layoutOf(side, other change.Inputs, c change.Change) string {
 	if c.Part != change.Whole {
-		return document.Digest(inputs.Settings)
+		return document.Digest(side.Settings)
 	}
-	layout := []string{c.Summary}
-	for _, source := range inputs.Sources {
+	layout := []any{c.Key()}
+	if side.Destination != other.Destination {
+		layout = append(layout, side.Destination)
+	}
+	if side.Project != other.Project {
+		layout = append(layout, side.Project)
+	}
+	for i, source := range side.Sources {
 		layout = append(layout, source.RepoURL, source.Chart, source.Other)
+		if len(side.Sources) == len(other.Sources) && source.Path != other.Sources[i].Path {
+			layout = append(layout, source.Path)
+		}
 	}
 	return document.Digest(layout)
 }

@@ -6,7 +6,6 @@ import (
 	"net/url"
 	"path"
 	"slices"
-	"strings"
 
 	"k8s.io/apimachinery/pkg/labels"
 
@@ -103,9 +102,7 @@ func nameOf(source change.Source) string {
 	if source.Chart != "" {
 		return source.Chart
 	}
-	source.RepoURL, _ = problem.SplitCredentials(source.RepoURL)
-	name := strings.TrimSuffix(lastPart.FindString(strings.TrimSuffix(repositoryOf(source), "/")), ".git")
-	return path.Join(name, source.Path)
+	return path.Join(source.Name(), source.Path)
 }
 
 // Version is the revision that an Application is known by: that of its first chart, or else of its first source.

@@ -13,13 +13,13 @@ import (
 )
 
 func proposeApproval(scope Scope, action Action) (Proposal, error) {
-	changes, ids, err := planApproval(scope, action.Wave, "")
-	if err == nil && !slices.ContainsFunc(ids, func(id string) bool { return !slices.Contains(scope.Commands.Approvals[action.Wave].IDs, id) }) {
+	plan, err := planApproval(scope, action.Wave, "")
+	if err == nil && !slices.ContainsFunc(plan.ids, func(id string) bool { return !slices.Contains(scope.Commands.Approvals[action.Wave].IDs, id) }) {
 		err = fmt.Errorf("wave %s is approved already", action.Wave)
 	}
 	return Proposal{
 		Effect:  fmt.Sprintf("Wave %s may deploy exactly these changes, once the waves before it are through. A newer change needs a new approval.", action.Wave),
-		Changes: changes, Token: document.Digest(ids),
+		Changes: plan.changes, Token: document.Digest(plan.ids),
 		carryOut: func(ctx context.Context, s *Session, reason string) error {
 			_, err := s.Approve(ctx, scope, action.Wave, "", reason)
 			return err
@@ -47,7 +47,7 @@ func proposeRelease(scope Scope, action Action) (Proposal, error) {
 		if shipment.Objection != "" {
 			shipment.Summary += "; overrules: " + shipment.Objection
 		}
-		proposal.Changes = append(proposal.Changes, shipment.Change)
+		proposal.Changes = append(proposal.Changes, shipment.Impact)
 	}
 	return proposal, nil
 }
@@ -92,7 +92,7 @@ func proposeResume(scope Scope, _ Action) (Proposal, error) {
 	for _, member := range stopped {
 		_, staysFailed := plan.StillFailed[member.Name]
 		if effect := resumeOf(member, scope.PolicyDigest, staysFailed); effect != "" {
-			proposal.Changes = append(proposal.Changes, Change{member.Name.Name, effect})
+			proposal.Changes = append(proposal.Changes, Impact{member.Name.Name, effect})
 		}
 	}
 	if len(proposal.Changes) == 0 {
@@ -169,11 +169,11 @@ func proposeRollback(scope Scope, _ Action) (Proposal, error) {
 }
 
 // pendingIn lists what the Applications would deploy, with a token for that and for their last syncs.
-func pendingIn(scope Scope, members []decide.Member) (changes []Change, token string) {
+func pendingIn(scope Scope, members []decide.Member) (changes []Impact, token string) {
 	desired := make([]string, len(members))
 	for i, member := range members {
 		current, _ := status.Current(member.Application, scope.PolicyDigest)
-		changes, desired[i] = append(changes, Change{member.Name.Name, summaryOf(current.Pending)}), member.Desired.Digest()
+		changes, desired[i] = append(changes, Impact{member.Name.Name, summaryOf(current.Pending)}), member.Desired.Digest()
 	}
 	return changes, document.Digest(desired, attemptsOf(members))
 }

@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
@@ -22,6 +23,8 @@ type ReleaseOptions struct {
 	Selector labels.Selector
 	// Revision is a chart version or a commit that each released Application must get. It may be empty.
 	Revision string
+	// Expected is the ReleaseID that the release must have. It may be empty.
+	Expected string
 	// Class is the one whose waves the held changes take. If it is empty, the most careful one is picked.
 	Class         string
 	ThroughFreeze bool
@@ -40,7 +43,7 @@ type ReleasePlan struct {
 
 // Shipment is one Application's part of a release.
 type Shipment struct {
-	Change
+	Impact
 	Wave string
 	// Objection is that of a guard which the release overrules.
 	Objection string
@@ -59,6 +62,8 @@ func PlanReleases(scopes []Scope, options ReleaseOptions) ([]ReleasePlan, error)
 		}
 	}
 	switch {
+	case len(plans) > 0 && options.Expected != "" && options.Expected != ReleaseID(plans):
+		return nil, fmt.Errorf("nothing was released: %q is not the ID of what is held now. To see that, run the command with --dry-run in place of --change", options.Expected)
 	case len(plans) > 0:
 		return plans, nil
 	case options.Selector != nil:
@@ -67,6 +72,17 @@ func PlanReleases(scopes []Scope, options ReleaseOptions) ([]ReleasePlan, error)
 		return nil, fmt.Errorf("the agent does not start the syncs of %s. Sync it in Argo CD, or set enforcement = \"agent\"", scopes[0].Ref)
 	}
 	return nil, fmt.Errorf("%s has nothing to release: run 'argosync status %s' to see what is pending", scopes[0].Named, scopes[0].Named.Name)
+}
+
+// ReleaseID names exactly what the plans ship and overrule. It may be shown, since no Helm value can be guessed from it without the target.
+func ReleaseID(plans []ReleasePlan) string {
+	offers := map[string]string{}
+	for _, plan := range plans {
+		for _, shipment := range plan.Shipments {
+			offers[shipment.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Offers[shipment.Application], plan.request.Terms)
+		}
+	}
+	return document.Digest(offers)
 }
 
 func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
@@ -94,7 +110,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 		if len(changes.IDs) == 0 && (offer.Deletion == nil || options.Revision != "") {
 			continue
 		}
-		shipment := Shipment{Change: Change{name, changes.Summary}, Objection: offer.Guarded}
+		shipment := Shipment{Impact: Impact{name, changes.Summary}, Objection: offer.Guarded}
 		if deletion := offer.Deletion; deletion != nil { // A guard holds either that or the changes.
 			shipment.Summary, shipment.Objection = strings.TrimSuffix(deletion.Summary+", "+changes.Summary, ", "), deletion.Objection
 		}
@@ -170,9 +186,9 @@ func (s *Session) Release(ctx context.Context, plan ReleasePlan, reason string) 
 	}
 	request := plan.request
 	request.ID, request.Stamp = rand.Text(), stamp
-	changes := make([]Change, len(plan.Shipments))
+	changes := make([]Impact, len(plan.Shipments))
 	for i, shipment := range plan.Shipments {
-		changes[i] = shipment.Change
+		changes[i] = shipment.Impact
 	}
 	entry := entryFor(record.Ship, request.Stamp, changes)
 	if request.ThroughFreeze {

@@ -16,7 +16,7 @@ import (
 const rollbackPatience = 5 * time.Second
 
 // RollBack has the agent deploy what ran before the scope's most recent change, and hold that change.
-func (s *Session) RollBack(ctx context.Context, scope Scope, reason string) ([]Change, error) {
+func (s *Session) RollBack(ctx context.Context, scope Scope, reason string) ([]Impact, error) {
 	members, changes, err := planRollback(scope)
 	if err != nil {
 		return nil, err
@@ -29,7 +29,7 @@ func (s *Session) RollBack(ctx context.Context, scope Scope, reason string) ([]C
 
 // planRollback picks the Applications that have taken the most recent change, and refuses if it cannot tell which those are.
 // A rollback is itself the most recent sync, so a second one finds nothing older to undo by mistake.
-func planRollback(scope Scope) ([]decide.Member, []Change, error) {
+func planRollback(scope Scope) ([]decide.Member, []Impact, error) {
 	if err := scope.checkReadable(); err != nil {
 		return nil, nil, err
 	}
@@ -55,7 +55,7 @@ func planRollback(scope Scope) ([]decide.Member, []Change, error) {
 	}
 
 	var members []decide.Member
-	var changes []Change
+	var changes []Impact
 	for _, own := range all {
 		took, isKnown := own.took(latest)
 		switch {
@@ -65,7 +65,7 @@ func planRollback(scope Scope) ([]decide.Member, []Change, error) {
 		case took && own.err != nil:
 			return nil, nil, fmt.Errorf("%s: %w, which a sync cannot undo. Revert that in its spec", own.Name, own.err)
 		case took:
-			members, changes = append(members, own.Member), append(changes, Change{own.Name.Name, own.undoing()})
+			members, changes = append(members, own.Member), append(changes, Impact{own.Name.Name, own.undoing()})
 		}
 	}
 	return members, changes, nil

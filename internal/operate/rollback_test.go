@@ -29,7 +29,7 @@ func synced(name string, from, to *change.Inputs, minute int) decide.Member {
 	application.Name = observed.Name{Namespace: "argocd", Name: name}
 	attempt := record.Attempt{Outcome: record.Closed, Inputs: *to, StartedAt: time.Date(2026, 1, 1, 0, minute, 0, 0, time.UTC)}
 	for _, c := range change.Diff(*from, *to, nil) {
-		attempt.Changes = append(attempt.Changes, record.Change{Summary: c.Summary})
+		attempt.Changes = append(attempt.Changes, record.Change{Key: c.Key(), Summary: c.Summary})
 	}
 	return decide.Member{Application: application, Record: record.Record{Syncs: record.Syncs{Previous: from, Baseline: to, Attempt: attempt}}}
 }

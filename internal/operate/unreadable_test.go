@@ -15,7 +15,7 @@ func TestWhatCannotBeReadIsNotTakenForNothingToDo(t *testing.T) {
 	} {
 		scope := gatedSet()
 		edit(&scope)
-		_, _, approveErr := planApproval(scope, "prod", "")
+		_, approveErr := planApproval(scope, "prod", "")
 		_, releaseErr := PlanReleases([]Scope{scope}, ReleaseOptions{})
 		_, resumeErr := new(Session).Resume(t.Context(), scope, "")
 		for verb, err := range map[Verb]error{Approve: approveErr, Release: releaseErr, Resume: resumeErr} {

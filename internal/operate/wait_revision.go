@@ -35,8 +35,8 @@ func (w Wait) checkRevision(scope Scope) error {
 	sources, hasGit := 0, false
 	for _, member := range scope.members() {
 		for _, source := range member.Desired.Sources {
-			if sources, hasGit = sources+1, hasGit || !source.IsChart(); source.IsChart() && !slices.Contains(charts, chartOf(source)) {
-				charts = append(charts, chartOf(source))
+			if sources, hasGit = sources+1, hasGit || !source.IsChart(); source.IsChart() && !slices.Contains(charts, source.Name()) {
+				charts = append(charts, source.Name())
 			}
 		}
 	}
@@ -55,22 +55,11 @@ func (w Wait) checkRevision(scope Scope) error {
 	return nil
 }
 
-var (
-	digest   = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
-	lastPart = regexp.MustCompile(`[^/]*$`)
-)
-
-func chartOf(source change.Source) string {
-	if source.Chart != "" {
-		return source.Chart
-	}
-	plain, _ := problem.SplitCredentials(source.RepoURL)
-	return lastPart.FindString(plain)
-}
+var digest = regexp.MustCompile(`^sha256:[0-9a-f]{64}$`)
 
 // fits reports whether the revision could be one of the source's.
 func (w Wait) fits(source change.Source) bool {
-	return source.IsChart() != w.isCommit() && (w.Chart == "" || w.isCommit() || chartOf(source) == w.Chart)
+	return source.IsChart() != w.isCommit() && (w.Chart == "" || w.isCommit() || source.Name() == w.Chart)
 }
 
 func (w Wait) isRevision(revision string) bool {
@@ -121,7 +110,7 @@ func (w *watcher) mayTake(source change.Source) bool {
 		mayBeHead := (branch == "HEAD" || branchOf(carrier.TargetRevision) == "HEAD") && !commitID.MatchString(branch)
 		isSame := repositoryOf(carrier) == repositoryOf(source)
 		if carrier.IsChart() {
-			isSame = chartOf(carrier) == chartOf(source)
+			isSame = carrier.Name() == source.Name()
 		}
 		if isSame && (isPinned || mayBeHead || follows(carrier.TargetRevision) || len(w.Follows) > 0) {
 			return true
@@ -192,9 +181,17 @@ func (w Wait) isWritten(m decide.Member) bool {
 	return slices.ContainsFunc(m.Desired.Sources, func(s change.Source) bool { return w.fits(s) && w.isRevision(s.TargetRevision) })
 }
 
+// chart is the name of the one whose version is awaited, or empty for any source.
+func (w Wait) chart() string {
+	if w.isCommit() {
+		return ""
+	}
+	return w.Chart
+}
+
 // isBroughtBy also counts a change that deploys all that is desired.
 func (w Wait) isBroughtBy(c status.PendingChange) bool {
-	return w.isRevision(c.Commit) || history.Brings(c.Summary, w.Revision) || slices.Contains(c.Kinds, rule.ChangeCreate)
+	return w.isRevision(c.Commit) || c.Key.Brings(w.chart(), w.Revision) || slices.Contains(c.Kinds, rule.ChangeCreate)
 }
 
 // isPartlyLive is true after a split of the commit, whose held files a later commit has taken over,
@@ -241,14 +238,17 @@ func (w *watcher) standingWithAnother(a *awaited, current status.Status, h *hist
 	return unseen
 }
 
-// rolloutOf finds none for an Application with several charts, since a summary does not say whose version it has.
+// rolloutOf returns the Application's latest rollout of the revision, or nil.
 func (w Wait) rolloutOf(a *awaited, h *history.History) *history.Rollout {
-	charts := slices.DeleteFunc(slices.Clone(a.Desired.Sources), func(s change.Source) bool { return !s.IsChart() })
-	if h == nil || len(charts) > 1 && !w.isCommit() {
+	if h == nil {
 		return nil
 	}
+	chart := "" // With only one, a rollout that does not name its chart counts too.
+	if charts := slices.DeleteFunc(slices.Clone(a.Desired.Sources), func(s change.Source) bool { return !s.IsChart() }); len(charts) > 1 {
+		chart = w.chart()
+	}
 	for _, r := range slices.Backward(h.RolloutsOf(a.report.Name)) {
-		if slices.ContainsFunc(r.Changes, func(summary string) bool { return history.Brings(summary, w.Revision) }) {
+		if r.Brings(chart, w.Revision) {
 			return r
 		}
 	}

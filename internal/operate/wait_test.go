@@ -44,11 +44,13 @@ func awaitedWith(sources ...change.Source) *awaited {
 func TestOnlyItsOwnChartsRolloutEndsAWait(t *testing.T) {
 	web, db := change.Source{Chart: "web", TargetRevision: "1.*", Revision: "1.2.0"}, change.Source{Chart: "db", Revision: "1.1.0"}
 	for _, c := range []struct {
-		a    *awaited
-		want standing
-	}{{awaitedWith(web), done}, {awaitedWith(web, db), overtaken}} {
+		a         *awaited
+		rolledOut string
+		want      standing
+	}{{awaitedWith(web), "web", done}, {awaitedWith(web, db), "db", overtaken}, {awaitedWith(web, db), "web", done}} {
 		h, w, now := &history.History{}, newWatcher(Wait{Revision: "1.1.0", Chart: "web"}), time.Now()
-		changes := []history.Change{{Summary: "chart 1.0.0 -> 1.1.0", Class: "charts"}}
+		key := change.Key{Part: change.ChartVersion, Origin: c.rolledOut, Revision: "1.1.0"}
+		changes := []history.Claimed{{Key: key, Summary: "chart 1.0.0 -> 1.1.0", Class: "charts"}}
 		m := history.Member{State: history.State{Name: "web", Known: true}, Pending: changes}
 		history.Advance(h, history.Facts{Members: []history.Member{m}}, now)
 		if got := w.standingWithRevision(c.a, waitFacts{history: h}); got == done {
@@ -57,7 +59,7 @@ func TestOnlyItsOwnChartsRolloutEndsAWait(t *testing.T) {
 		m.Pending, m.Synced, m.Through, m.Sync = nil, changes, true, history.Sync{ID: "1", Phase: history.Deployed, StartedAt: now}
 		history.Advance(h, history.Facts{Members: []history.Member{m}}, now)
 		if got := w.standingWithRevision(c.a, waitFacts{history: h}); got != c.want {
-			t.Errorf("with %d charts it is %d, want %d", len(c.a.Desired.Sources), got, c.want)
+			t.Errorf("with %d charts and a rollout of %s it is %d, want %d", len(c.a.Desired.Sources), c.rolledOut, got, c.want)
 		}
 	}
 }

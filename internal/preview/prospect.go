@@ -133,8 +133,7 @@ func (a automation) fateOf(application document.Document, changes []change.Chang
 		need = max(need, policy.NeedOf(class, position))
 	}
 	isStopped := func(shown status.PendingChange) bool {
-		isShown := func(c change.Change) bool { return c.Summary == shown.Summary }
-		return slices.ContainsFunc(automatic, isShown) && (shown.Held || report.State == status.Failed || report.Reason == status.RolloutHalted)
+		return slices.ContainsFunc(automatic, shown.Is) && (shown.Held || report.State == status.Failed || report.Reason == status.RolloutHalted)
 	}
 	switch heldNow := a.heldBeside(application, changes); {
 	case len(automatic) == 0:
@@ -185,7 +184,7 @@ func (a automation) beside(application document.Document, changes []change.Chang
 func (a automation) heldBeside(application document.Document, changes []change.Change) string {
 	var summaries []string
 	for _, pending := range a.beside(application, changes) {
-		isAside := func(shown status.PendingChange) bool { return shown.Aside && shown.Summary == pending.Summary }
+		isAside := func(shown status.PendingChange) bool { return shown.Aside && shown.Is(pending) }
 		if a.isHeld(pending) && !slices.ContainsFunc(a.statusOf(application).Pending, isAside) {
 			summaries = append(summaries, pending.Summary)
 		}

@@ -11,6 +11,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -84,8 +85,8 @@ func TestReviewKnowsWhatTheAgentHolds(t *testing.T) {
 		},
 	}
 	values, charts := classRule("values", "changes: [values]"), classRule("charts", "changes: [chart_version]")
-	rejected := status.PendingChange{Summary: "chart 1.0.0 -> 1.1.0", Held: true}
-	aside := status.PendingChange{Summary: "values aaa -> bbb", Held: true, Aside: true}
+	rejected := status.PendingChange{Key: change.Key{Part: change.ChartVersion, Origin: "web", Revision: "1.1.0"}, Held: true}
+	aside := status.PendingChange{Key: change.Key{Part: change.Commit, Origin: "values", Revision: "bbb"}, Held: true, Aside: true}
 	for name, c := range map[string]struct {
 		rules       []string
 		application app

@@ -39,13 +39,15 @@ func Suggest[S ~string](word S, known []S) string {
 	return "Use one of " + strings.Join(quoted, ", ") + "."
 }
 
+// MaxEnumerated is how many names Enumerate shows.
+const MaxEnumerated = 5
+
 // Enumerate lists the first few names and counts the rest, so that a fleet fits in a sentence.
 func Enumerate(names []string) string {
-	const shown = 5
-	if len(names) <= shown {
+	if len(names) <= MaxEnumerated {
 		return strings.Join(names, ", ")
 	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:MaxEnumerated], ", "), len(names)-MaxEnumerated)
 }
 
 // Count reads like "1 set" or "2 sets".

@@ -199,7 +199,7 @@ func (w *world) target(set observed.Set, view func(*application) (observed.Appli
 	}
 	for _, a := range w.apps {
 		if seen, found := view(a); found {
-			target.Members = append(target.Members, decide.Member{Application: &seen, Record: migrate.Record(w.records[a.Name.Name], &seen, w.policy)})
+			target.Members = append(target.Members, decide.Member{Application: &seen, Record: migrate.FromVersion1(w.records[a.Name.Name], &seen, w.policy)})
 		}
 	}
 	return target

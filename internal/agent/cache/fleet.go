@@ -135,7 +135,7 @@ func (f *Fleet) View(ref observed.Ref) (View, bool) {
 		}
 		for i, member := range s.Members {
 			if member.RecordError == nil {
-				s.Members[i].Record = migrate.Record(member.Record, member.Application, s.Policy)
+				s.Members[i].Record = migrate.FromVersion1(member.Record, member.Application, s.Policy)
 			}
 		}
 	}

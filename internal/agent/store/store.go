@@ -20,6 +20,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/migrate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
@@ -79,6 +80,7 @@ func EntryOf(configMap *corev1.ConfigMap) *Entry {
 	if strings.HasPrefix(e.Name, holdsRecord) {
 		e.Application, e.Digest = observed.ParseName(configMap.Annotations[subjectAnnotation], ""), document.Digest(configMap.Data[holdsRecord])
 		if e.Record, err = record.Decode[record.Record](configMap.Data[holdsRecord]); !errors.Is(err, record.ErrNewer) {
+			e.Record = migrate.WithKeys(e.Record)
 			return e
 		}
 	} else if e.Commands, err = record.Decode[record.Commands](configMap.Data[holdsCommands]); err == nil {

@@ -136,13 +136,14 @@ func (c Comparison) compare(ctx context.Context, m Move) Difference {
 	if err != nil {
 		return Difference{Failed: true, Notes: []string{"Not rendered: " + observed.Brief(filter.Error(err))}}
 	}
-	d := Difference{RenderedFor: m.Application.Name(), Objects: objectsBetween(before, after)}
-	if d.Guarded, err = c.objection(ctx, m, before, after, d.Objects, filter); err != nil {
+	objects, modified := objectsBetween(m.Application, before, after)
+	d := Difference{RenderedFor: m.Application.Name(), Objects: objects}
+	if d.Guarded, err = c.objection(ctx, m, before, after, modified, filter); err != nil {
 		d.Guarded = "a guard cannot judge it: " + observed.Brief(filter.Error(err))
 	} else if d.MayBeGuarded = m.Pinned && d.Guarded != ""; d.MayBeGuarded {
 		d.Notes, d.Guarded = []string{"With the held value files too, " + d.Guarded + ". Without them it may sync."}, ""
 	}
-	d.noteSecrets(c.guards(), namespaceOf(m.Application), after)
+	d.noteSecrets(c.guards(), namespaceOf(m.Application), after.Synced())
 	for i, o := range d.Objects {
 		d.Objects[i].Object, d.Objects[i].Fields = filter.Object(o.Object), filter.Fields(o.Fields)
 	}

@@ -99,6 +99,58 @@ func TestTheGuardsLeaveOutWhatTheAgentKeeps(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatASyncDeletesIsShownAsDeleted(t *testing.T) {
+	const (
+		claim  = "{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: web, %s}}"
+		widget = "{apiVersion: example.com/v1, kind: Widget, metadata: {name: w, %s}}"
+		pod    = "{apiVersion: v1, kind: Pod, metadata: {name: %s, annotations: {helm.sh/hook: %s}}}"
+	)
+	plain, guards := fmt.Sprintf(claim, ""), guardOn(rule.ObjectPattern{Kind: "*"})
+	guards.Guards[0].Hold[0].Actions = []rule.Action{rule.ActionUpdate, rule.ActionDelete}
+	for name, c := range map[string]struct{ before, after, want, guarded string }{
+		"a random test":         {fmt.Sprintf(pod, "a", "test"), fmt.Sprintf(pod, "b", "test"), "", ""},
+		"a random hook":         {fmt.Sprintf(pod, "a", "pre-upgrade"), fmt.Sprintf(pod, "b", "pre-upgrade"), "- Pod a (a hook, which is not deleted); + Pod b", ""},
+		"its own namespace":     {plain, fmt.Sprintf(claim, "namespace: ns-web"), "~ PersistentVolumeClaim ns-web/web", ""},
+		"no namespace any more": {fmt.Sprintf(claim, "namespace: ns-web"), plain, "~ PersistentVolumeClaim web", ""},
+		"a cluster-scoped kind": {fmt.Sprintf(widget, ""), fmt.Sprintf(widget, "namespace: other"), "~ Widget other/w", ""},
+		"another namespace": {
+			plain, fmt.Sprintf(claim, "namespace: other"), "- PersistentVolumeClaim web; + PersistentVolumeClaim other/web",
+			"delete PersistentVolumeClaim ns-web/web",
+		},
+		"it is skipped": {plain, fmt.Sprintf(claim, "annotations: {argocd.argoproj.io/hook: Skip}"), "~ PersistentVolumeClaim web", "update PersistentVolumeClaim ns-web/web"},
+		"it becomes a test": {
+			plain, fmt.Sprintf(claim, "annotations: {helm.sh/hook: test}"), "- PersistentVolumeClaim web",
+			"delete PersistentVolumeClaim ns-web/web, update PersistentVolumeClaim ns-web/web",
+		},
+	} {
+		before, _ := document.Parse(c.before)
+		after, _ := document.Parse(c.after)
+		m := move("web", "''", "2")
+		m.Application.Set([]any{map[string]any{"group": "example.com", "kind": "Widget", "name": "w"}}, "status", "resources")
+		var resources []manifest.Resource
+		if live := manifest.ObjectOf(before); !manifest.IsHook(before) {
+			if live.Kind != "Widget" {
+				live.Namespace = "ns-web"
+			}
+			resources = append(resources, manifest.Resource{Object: live, Live: before, Desired: before})
+		}
+		d := diff.Comparison{
+			Limit: 1, Policy: guards,
+			Render: func(context.Context, document.Document, []string, []string) (manifest.Render, manifest.Render, error) {
+				return manifest.Render{before}, manifest.Render{after}, nil
+			},
+			Cluster: func(context.Context, string, string) (guard.Cluster, error) {
+				return guard.Cluster{Resources: slices.Values(resources)}, nil
+			},
+		}.Of(t.Context(), []diff.Move{m})[0]
+		objects := slices.DeleteFunc(d.Lines(100), func(line string) bool { return line[0] == ' ' })
+		_, guarded, _ := strings.Cut(d.Guarded, "it would ")
+		if got := strings.Join(objects, "; "); got != c.want || guarded != c.guarded {
+			t.Errorf("%s: got %q and %q, want %q and %q", name, got, guarded, c.want, c.guarded)
+		}
+	}
+}
+
 func TestEachDifferenceIsShownOnce(t *testing.T) {
 	comparison := diff.Comparison{Render: renderer(new(atomic.Int32)), Limit: 10, Cluster: runsFirstChart, Policy: guardOn(rule.ObjectPattern{Kind: "PersistentVolumeClaim"})}
 	moves := []diff.Move{move("web-dev", "''", "2"), move("web-old", "''", "3"), move("web-prod", "'#'", "2"), {Application: move("web-new", "a", "").Application, Summary: "create", Note: "It is new."}}

@@ -25,8 +25,8 @@ func (c Comparison) guards() []rule.ChangeGuard {
 	return c.Policy.Guards
 }
 
-// objection asks the guards what the agent will ask them once the move is desired. differing are the objects that it changes.
-func (c Comparison) objection(ctx context.Context, m Move, before, after manifest.Render, differing []Object, filter *conceal.Filter) (string, error) {
+// objection asks the guards what the agent will ask them once the move is desired. modified has the objects that it changes.
+func (c Comparison) objection(ctx context.Context, m Move, before, after manifest.Render, modified map[manifest.Object]bool, filter *conceal.Filter) (string, error) {
 	if len(c.guards()) == 0 {
 		return "", nil
 	}
@@ -35,14 +35,10 @@ func (c Comparison) objection(ctx context.Context, m Move, before, after manifes
 		return "", err
 	}
 	// Argo CD has compared the cluster with what is desired now.
-	differs, compared := map[manifest.Object]bool{}, cluster.Resources
-	for _, o := range differing {
-		o.Namespace = ""
-		differs[o.Object] = true
-	}
+	compared := cluster.Resources
 	cluster.Resources = func(yield func(manifest.Resource) bool) {
 		for r := range compared {
-			r.Modified = r.Modified || differs[manifest.Object{Group: r.Group, Kind: r.Kind, Name: r.Name}]
+			r.Modified = r.Modified || modified[r.Object]
 			if !yield(r) {
 				return
 			}

@@ -24,7 +24,7 @@ const (
 	maxTextBytes = 256 << 10
 )
 
-var signs = map[Change]string{Removed: "-", Added: "+", Changed: "~"}
+var signs = map[Effect]string{Removed: "-", Added: "+", Changed: "~"}
 
 // Heading names the Applications and their changes.
 func (d Difference) Heading() string {
@@ -59,7 +59,11 @@ func (d Difference) Lines(limit int) []string {
 	room, withoutFields := limit-len(shown), 0
 	var lines []string
 	for _, o := range shown {
-		lines = append(lines, clipped(signs[o.Change]+" "+o.String()))
+		heading := clipped(signs[o.Change] + " " + o.String())
+		if o.Hook {
+			heading += " (a hook, which is not deleted)"
+		}
+		lines = append(lines, heading)
 		if fields := fieldLines(o.Fields); len(fields) <= room {
 			lines, room = append(lines, fields...), room-len(fields)
 		} else {

@@ -37,7 +37,8 @@ type Change struct {
 	// Claims has more than one entry where the change mixes kinds, and then all must allow it.
 	Claims []Claim
 	// IDs are those of the desired Inputs.IDs that this change brings.
-	IDs     []string
+	IDs []string
+	// Summary is only for display. To compare changes, use Key or IDs.
 	Summary string
 	// Cosmetic is true where only a comment, the order or the layout of inline settings differs.
 	Cosmetic bool
@@ -50,6 +51,8 @@ type Change struct {
 	moves []Move
 	// revision is the new one of a ChartVersion or a Commit.
 	revision string
+	// origin and edit are those of the Key.
+	origin, edit string
 	// aliases are further IDs by which a rejection knows the change again.
 	aliases []string
 	// respelled are the IDs that the change has with its repository's URL in the normal spelling.
@@ -106,15 +109,9 @@ func (c Change) Kinds() []rule.Change {
 	return kinds
 }
 
-// Resembles reports whether the changes of two Applications are one: they arrive at the same revision,
-// or else are described alike, since inline settings differ from one Application to the next.
-func (c Change) Resembles(other Change) bool {
-	return c.Part == other.Part && c.revision == other.revision && (c.revision != "" || c.Summary == other.Summary)
-}
-
 // Create is the change that deploys an Application for the first time.
 func Create(desired Inputs) Change {
-	return Change{Part: Whole, Claims: []Claim{{rule.ChangeCreate}}, IDs: desired.IDs(), Summary: "create"}
+	return Change{Part: Whole, Claims: []Claim{{rule.ChangeCreate}}, IDs: desired.IDs(), Summary: "create", edit: CreateKey.Edit}
 }
 
 // Render is the change that the same inputs bring to some objects.
@@ -151,7 +148,7 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 			commit := after.Artifact()
 			if _, found := commits[commit]; !found {
 				commits[commit] = len(changes)
-				changes = append(changes, Change{Part: Commit, revision: after.Revision})
+				changes = append(changes, Change{Part: Commit, revision: after.Revision, origin: after.Name()})
 			}
 			changes[commits[commit]].addCommit(p, after)
 		}
@@ -163,7 +160,8 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 	}
 	changes = append(changes, settingsChanges(baseline.Settings, desired.Settings)...)
 	if baseline.unnamed().layoutID() != desired.unnamed().layoutID() {
-		layout := Change{Part: Whole, Claims: []Claim{{rule.ChangeSource}}, IDs: layoutIDs, Summary: layoutSummary(baseline, desired)}
+		layout := Change{Part: Whole, Claims: []Claim{{rule.ChangeSource}}, IDs: layoutIDs}
+		layout.edit, layout.Summary = describeLayout(baseline, desired)
 		changes = slices.Insert(changes, 0, layout)
 	}
 	return changes
@@ -212,7 +210,7 @@ func counterparts(before, after []Source) []*Source {
 func chartChange(p Move, after Source) Change {
 	return Change{
 		Part: ChartVersion, Claims: []Claim{{rule.ChangeChartVersion}}, IDs: []string{after.revisionID()},
-		Summary: "chart " + arrow(Short(p.Before.Revision), Short(after.Revision)), moves: []Move{p}, revision: after.Revision,
+		Summary: "chart " + arrow(Short(p.Before.Revision), Short(after.Revision)), moves: []Move{p}, revision: after.Revision, origin: after.Name(),
 	}
 }
 
@@ -252,26 +250,27 @@ func (c *Change) claim(kinds ...rule.Change) {
 	}
 }
 
-func layoutSummary(baseline, desired Inputs) string {
+// describeLayout names the first field that differs. Its values are only in the summary, since each Application may have its own.
+func describeLayout(baseline, desired Inputs) (field, summary string) {
 	switch {
 	case baseline.Destination != desired.Destination:
-		return "destination " + arrow(baseline.Destination.String(), desired.Destination.String())
+		return "destination", "destination " + arrow(baseline.Destination.String(), desired.Destination.String())
 	case baseline.Project != desired.Project:
-		return "project " + arrow(baseline.Project, desired.Project)
+		return "project", "project " + arrow(baseline.Project, desired.Project)
 	case len(baseline.Sources) != len(desired.Sources):
-		return "source list"
+		return "sources", "source list"
 	}
 	for i, after := range desired.Sources {
 		switch before := baseline.Sources[i]; {
 		case before.RepoURL != after.RepoURL:
-			return "source repoURL" // A URL may hold a password.
+			return "repoURL", "source repoURL" // A URL may hold a password.
 		case before.Chart != after.Chart:
-			return "source chart " + arrow(before.Chart, after.Chart)
+			return "chart", "source chart " + arrow(before.Chart, after.Chart)
 		case before.Path != after.Path:
-			return "source path " + arrow(before.Path, after.Path)
+			return "path", "source path " + arrow(before.Path, after.Path)
 		}
 	}
-	return "source settings"
+	return "settings", "source settings"
 }
 
 func (d Destination) String() string { return d.Server + d.Name + "/" + d.Namespace }

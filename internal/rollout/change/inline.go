@@ -26,20 +26,25 @@ type setting struct {
 	whole bool
 }
 
-// inlineChange names keys in its summary, and no value but an image's.
+// inlineChange names settings in its summary and its Key, and no value but an image's.
 func inlineChange(p Move, after Source, imageKeys []string) Change {
-	c := Change{Part: Inline, IDs: []string{after.inlineID()}, moves: []Move{p}, Obstacle: overlayObstacle(p.Before, after)}
+	c := Change{Part: Inline, IDs: []string{after.inlineID()}, moves: []Move{p}, origin: after.Name(), Obstacle: overlayObstacle(p.Before, after)}
 	var summaries []string
+	var edits [][3]string
 	keys := map[rule.Change][]string{}
 	for _, s := range settingsBetween(p.Before, after) {
+		image := ""
 		if s.isImage(imageKeys) {
 			c.claim(rule.ChangeImage, s.kind)
-			summaries = append(summaries, "image "+arrow(shortened(printed(s.from), longestImage), shortened(printed(s.to), longestImage)))
+			image = shortened(printed(s.to), longestImage)
+			summaries = append(summaries, "image "+arrow(shortened(printed(s.from), longestImage), image))
 		} else {
 			c.claimSetting(s)
 			keys[s.kind] = append(keys[s.kind], shortened(s.key, longestKey))
 		}
+		edits = append(edits, [3]string{string(s.kind), s.key, image})
 	}
+	c.edit = document.Digest(slices.Compact(edits))
 	for _, kind := range slices.Sorted(maps.Keys(keys)) {
 		summaries = append(summaries, fmt.Sprintf("%s (%s)", kind, problem.Enumerate(keys[kind])))
 	}

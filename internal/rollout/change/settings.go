@@ -77,24 +77,28 @@ func (s Settings) fixedID() string {
 // settingsChanges leaves out what only makes a sync do less: one more ignored field, or a namespace that is no longer managed.
 func settingsChanges(before, after Settings) []Change {
 	var changes []Change
-	var fixed []string
+	var fixed, fields []string
 	if after.Namespace != "" && after.Namespace != before.Namespace {
-		fixed = append(fixed, "managedNamespaceMetadata")
+		fixed, fields = append(fixed, "managedNamespaceMetadata"), append(fields, "namespace")
 	}
 	if !after.StillIgnores(before) {
-		fixed = append(fixed, "ignoreDifferences (fewer fields)")
+		fixed, fields = append(fixed, "ignoreDifferences (fewer fields)"), append(fields, "ignored")
 	}
 	source := []Claim{{rule.ChangeSource}}
 	if len(fixed) > 0 {
-		changes = append(changes, Change{Part: FixedSettings, Claims: source, IDs: []string{after.fixedID()}, Summary: strings.Join(fixed, ", ")})
+		changes = append(changes, Change{Part: FixedSettings, Claims: source, IDs: []string{after.fixedID()}, Summary: strings.Join(fixed, ", "), edit: strings.Join(fields, ",")})
 	}
 	if !before.SameOptions(after) {
-		edits := missing(after.Options, before.Options)
-		for _, option := range missing(before.Options, after.Options) {
+		added, removed := missing(after.Options, before.Options), missing(before.Options, after.Options)
+		edits := slices.Clone(added)
+		for _, option := range removed {
 			edits = append(edits, "no "+option)
 		}
 		summary := "syncOptions (" + problem.Enumerate(edits) + ")"
-		changes = append(changes, Change{Part: Options, Claims: source, IDs: []string{after.optionsID()}, Summary: summary, options: before.Options})
+		changes = append(changes, Change{
+			Part: Options, Claims: source, IDs: []string{after.optionsID()}, Summary: summary,
+			edit: document.Digest(sorted(added), sorted(removed)), options: before.Options,
+		})
 	}
 	return changes
 }

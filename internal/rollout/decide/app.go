@@ -94,7 +94,7 @@ func (a *app) deploymentFacts() deployment.Facts {
 }
 
 // describe is the one thing that package deployment needs of package pending.
-func (a *app) describe(syncs *record.Syncs, inputs change.Inputs) (record.Changes, string) {
+func (a *app) describe(syncs *record.Syncs, inputs change.Inputs) (record.Changes, record.Change) {
 	over := a.pendingFacts()
 	over.Syncs = syncs
 	return pending.Describe(inputs, &a.record.Pending, &a.plan, over)

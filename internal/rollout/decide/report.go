@@ -87,7 +87,7 @@ func shownChanges(a *app, reason status.Reason) []status.PendingChange {
 		}
 		isStopped := reason == status.Guarded || reason == status.UnreadableCommit && c.IsUnjudged()
 		shown = append(shown, status.PendingChange{
-			Kinds: c.Kinds(), Summary: c.Summary, Commit: a.plan.InspectedCommit(c), Files: c.Files,
+			Kinds: c.Kinds(), Key: c.Key(), From: c.From(), Summary: c.Summary, Commit: a.plan.InspectedCommit(c), Files: c.Files,
 			Held: c.IsManual() || c.IsRolledBack() || isStopped, Aside: c.NeedsPerson() && !c.BlocksAutomatic(),
 		})
 	}

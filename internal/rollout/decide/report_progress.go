@@ -25,7 +25,7 @@ func progressOf(a *app, shown status.Status) history.Member {
 	m.Known = isCurrent && !isRollingBack && !a.plan.Has((*pending.Item).IsUnjudged)
 	m.Through = r.Attempt.Outcome == record.Closed && len(r.ToPrune) == 0 && r.Unhealthy == nil && len(r.Unchecked) == 0
 	m.Sync, m.Synced, m.Pending, m.Pause = lastSync(a), syncedChanges(a), changesToCome(a), a.Pause
-	m.Desired, m.Drift = a.plan.Desired.Sources, shown.Drift
+	m.Desired, m.Drift, m.Approvals = a.plan.Desired.Sources, shown.Drift, r.PendingApprovals
 	m.Held, m.HeldBecause = heldForPerson(a, shown)
 	if a.Failure != nil {
 		m.Failure = a.Failure.Message
@@ -38,37 +38,41 @@ func progressOf(a *app, shown status.Status) history.Member {
 	}
 	if r.Rollback != nil {
 		for _, c := range change.Diff(*r.Rollback, r.Attempt.Inputs, a.Policy.ImageKeys()) {
-			m.Undoing = append(m.Undoing, c.Summary)
+			m.Undoing = append(m.Undoing, c.Key())
 		}
 	}
 	return m
 }
 
 // heldForPerson leaves out what was rolled back, which has a notice of its own.
-func heldForPerson(a *app, shown status.Status) (summaries []string, because string) {
+func heldForPerson(a *app, shown status.Status) (held []history.Claimed, because string) {
 	holdsAll := shown.Reason == status.Guarded || shown.Reason == status.WaveClosed
 	if holdsAll {
 		because = "Cause: " + shown.Message
 	}
 	for _, c := range a.plan.Items() {
 		if c.Disposition() == pending.Held || holdsAll && c.IsAutomatic() {
-			summaries = append(summaries, c.Summary)
+			held = append(held, forHistory(c))
 		}
 	}
 	if offer := a.record.Offer; offer != nil && offer.Deletion != nil {
-		summaries, because = append(summaries, offer.Deletion.Summary), "Cause: "+offer.Deletion.Objection
+		held, because = append(held, history.Claimed{Summary: offer.Deletion.Summary}), "Cause: "+offer.Deletion.Objection
 	}
-	return summaries, because
+	return held, because
 }
 
-func changesToCome(a *app) []history.Change {
-	var changes []history.Change
+func forHistory(c *pending.Item) history.Claimed {
+	return history.Claimed{Key: c.Key(), Summary: c.Summary, From: c.From(), Files: c.Files, Deferred: c.IsDeferred(), Rejected: c.IsRolledBack()}
+}
+
+func changesToCome(a *app) []history.Claimed {
+	var changes []history.Claimed
 	for _, c := range a.plan.Items() {
 		if c.IsInert() || c.IsUnjudged() || c.IsManual() {
 			continue
 		}
 		for _, entry := range (pending.Items{c}).Recorded() {
-			changes = withChange(a, changes, entry.Claim, history.Change{Summary: c.Summary, Deferred: c.IsDeferred(), Rejected: c.IsRolledBack()})
+			changes = withChange(a, changes, entry.Claim, forHistory(c))
 		}
 	}
 	return changes
@@ -107,14 +111,14 @@ func personOf(attempt *record.Attempt, application *observed.Application) string
 	return ""
 }
 
-func syncedChanges(a *app) []history.Change {
+func syncedChanges(a *app) []history.Claimed {
 	attempt := &a.record.Attempt
-	var changes []history.Change
+	var changes []history.Claimed
 	for _, c := range attempt.Changes {
-		changes = withChange(a, changes, c.Claim, history.Change{Summary: c.Summary, Approval: approvalFor(a, c)})
+		changes = withChange(a, changes, c.Claim, history.Claimed{Key: c.Key, Summary: c.Summary, Approval: approvalFor(a, c)})
 	}
 	if attempt.Released != "" {
-		changes = append(changes, history.Change{Summary: attempt.Released})
+		changes = append(changes, history.Claimed{Key: attempt.ReleasedKey, Summary: attempt.Released})
 	}
 	return changes
 }
@@ -124,8 +128,9 @@ func approvalFor(a *app, c record.Change) *rule.Approval {
 	if len(a.Policy.Approvals) == 0 || !a.WaveOf(a.Policy.ClassFor(c.Claim...)).Approval {
 		return nil
 	}
-	for _, artifact := range a.record.Attempt.Inputs.Artifacts() {
-		if approval := a.target.approvals.Of(a.WaveName, artifact); approval != nil && history.Brings(c.Summary, artifact.Revision) {
+	inputs := a.record.Attempt.Inputs
+	for i, artifact := range inputs.Artifacts() {
+		if approval := a.target.approvals.Of(a.WaveName, artifact); approval != nil && c.Key.Brings(inputs.Sources[i].Name(), artifact.Revision) {
 			return approval
 		}
 	}
@@ -133,14 +138,14 @@ func approvalFor(a *app, c record.Change) *rule.Approval {
 }
 
 // withChange lists a change once for each automatic class that claims it.
-func withChange(a *app, changes []history.Change, claim change.Claim, c history.Change) []history.Change {
+func withChange(a *app, changes []history.Claimed, claim change.Claim, c history.Claimed) []history.Claimed {
 	class := a.Policy.ClassFor(claim...)
-	if class == nil || !class.IsAutomatic() || c.Summary == "" {
+	if class == nil || !class.IsAutomatic() || c.Key == (change.Key{}) {
 		return changes
 	}
 	c.Class, c.Claim, c.InWaves = class.Name, claim, class.HasWaves()
 	c.NeedsApproval = a.WaveOf(class).Approval
-	if slices.ContainsFunc(changes, func(listed history.Change) bool { return listed.Class == c.Class && listed.Summary == c.Summary }) {
+	if slices.ContainsFunc(changes, func(listed history.Claimed) bool { return listed.Class == c.Class && listed.Key == c.Key }) {
 		return changes
 	}
 	return append(changes, c)

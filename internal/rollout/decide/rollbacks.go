@@ -62,7 +62,7 @@ func failedBeyondTolerance(r *waves.Rollout) (failed []*waves.Member) {
 }
 
 // mayHave returns those of the changes that have failed in another Application which this one may have deployed too.
-// Inline settings are alike only by which of them are edited, as they may have been in an earlier rollout.
+// Inline settings are alike only by their key, which an earlier rollout may have had too.
 func mayHave(a *app, class *rule.RolloutClass, cause *app, failed []change.Change) []change.Change {
 	synced := slices.Concat(a.record.Rollouts, a.record.Attempt.Changes)
 	isInRollout := a.Wave() <= cause.Wave() && slices.Contains(synced.Classes(a.Policy), class)
@@ -91,7 +91,7 @@ func planUndo(a *app, class *rule.RolloutClass, cause *app, failed []change.Chan
 func resemble(some, others []change.Change) bool {
 	return slices.ContainsFunc(some, func(c change.Change) bool {
 		return slices.ContainsFunc(others, func(other change.Change) bool {
-			return c.Resembles(other) && c.Artifact() == other.Artifact()
+			return c.Key() == other.Key() && c.Artifact() == other.Artifact()
 		})
 	})
 }

@@ -1,6 +1,7 @@
 package deployment
 
 import (
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
@@ -28,7 +29,7 @@ func DistrustHistory(state State, f *evidence.Facts) (State, Event) {
 		state.Baseline, state.Previous, state.Attempt = nil, nil, record.Attempt{Key: state.Attempt.Key, Outcome: record.Closed}
 	}
 	if state.Attempt.Outcome != record.Running { // What history shows was not held by anyone.
-		state.Attempt.Released = ""
+		state.Attempt.Released, state.Attempt.ReleasedKey = "", change.Key{}
 	}
 	if state.Attempt.Purpose == record.Rollback && f.Operation != nil {
 		return state, FoundRollback{state.Attempt.Inputs, f.Operation.StartedAt}

@@ -116,12 +116,14 @@ func (r *reading) begin(attempt record.Attempt) {
 // describe notes what the attempt changes. The baseline must still be the one before it.
 func (r *reading) describe() {
 	attempt := &r.state.Attempt
-	if attempt.Changes, attempt.Released = nil, ""; attempt.Inputs.IsResolved() {
-		attempt.Changes, attempt.Released = r.Describe(&r.state, attempt.Inputs)
+	var held record.Change
+	if attempt.Changes = nil; attempt.Inputs.IsResolved() {
+		attempt.Changes, held = r.Describe(&r.state, attempt.Inputs)
 	}
 	if attempt.Purpose != "" || !r.Mode.AgentSyncs() { // Only someone else's sync can bring what the agent holds.
-		attempt.Released = ""
+		held = record.Change{}
 	}
+	attempt.Released, attempt.ReleasedKey = held.Summary, held.Key
 	r.events = append(r.events, Described{attempt.Changes})
 }
 

@@ -25,7 +25,7 @@ type Facts struct {
 	Wanted   change.Inputs
 	Verdicts []change.Verdict
 	// Describe says what a sync of some inputs changes over the state's baseline, and sums up which of that was held.
-	Describe func(state *State, inputs change.Inputs) (changes record.Changes, held string)
+	Describe func(state *State, inputs change.Inputs) (changes record.Changes, held record.Change)
 }
 
 // An Event is something that has happened to an Application's deployments, which bears on other parts of its record.

@@ -74,6 +74,12 @@ func (x *index) ownedBy(owner manifest.Object) []manifest.Object {
 	return objects
 }
 
+// has reports whether the object is live or desired.
+func (x *index) has(object manifest.Object) bool {
+	_, isCompared := x.resources[object]
+	return isCompared || x.isLive(object)
+}
+
 func (x *index) isLive(object manifest.Object) bool {
 	_, isInTree := x.nodes[object]
 	return isInTree || x.resources[object].Live != nil

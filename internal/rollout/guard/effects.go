@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -140,19 +139,8 @@ func (j *judgement) objectsAt(render Renderer, inputs change.Inputs) (objects, e
 	}
 	found := objects{}
 	for _, m := range manifests {
-		object := j.identify(m)
+		object := manifest.ObjectIn(j.Next.Destination.Namespace, m, j.cluster.has)
 		found[object] = rendered{m, found[object].digest + document.Digest(m)}
 	}
 	return found, nil
-}
-
-// identify gives a rendered object the namespace that it has in the cluster, which is none for some kinds.
-func (j *judgement) identify(rendered document.Document) manifest.Object {
-	object := manifest.ObjectOf(rendered)
-	object.Namespace = ""
-	_, isCompared := j.cluster.resources[object]
-	if !isCompared && !j.cluster.isLive(object) && !slices.Contains(manifest.ClusterKinds[object.Group], object.Kind) {
-		object.Namespace = cmp.Or(rendered.Namespace(), j.Next.Destination.Namespace)
-	}
-	return object
 }

@@ -5,6 +5,9 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 const maxRounds = 4
@@ -16,7 +19,6 @@ type advance struct {
 	now   time.Time
 
 	positions map[string]int
-	keys      map[string]string
 	// series has the rollouts of which a later one takes an earlier one's place, oldest first.
 	series map[seriesID][]*Rollout
 	// open has the rollouts that were open at the start, and those that have changed since.
@@ -29,13 +31,27 @@ type advance struct {
 	changed    bool
 }
 
-type seriesID struct{ group, class, subject string }
+// seriesID is the same for changes of which one takes the other's place, such as two versions of a chart.
+type seriesID struct {
+	group, class string
+	part         change.Part
+	kind         rule.Change
+}
+
+// newSeriesID has no kind for a commit, which may be of another kind to each Application.
+func newSeriesID(group, class string, part change.Part, claim change.Claim) seriesID {
+	id := seriesID{group: group, class: class, part: part}
+	if part != change.Commit && len(claim) > 0 {
+		id.kind = claim[0]
+	}
+	return id
+}
 
 // Advance brings the history up to date with the facts, and reports whether that has changed it.
 func Advance(h *History, facts Facts, now time.Time) bool {
 	a := &advance{
 		History: h, facts: facts, now: now.UTC().Truncate(time.Second), firstNewID: h.LastID + 1,
-		positions: make(map[string]int, len(h.Applications)), keys: map[string]string{}, series: map[seriesID][]*Rollout{}, moved: map[*Rollout]map[int]bool{},
+		positions: make(map[string]int, len(h.Applications)), series: map[seriesID][]*Rollout{}, moved: map[*Rollout]map[int]bool{},
 	}
 	h.Since = cmp.Or(h.Since, a.now)
 	a.index()
@@ -82,7 +98,7 @@ func (a *advance) index() {
 
 // seriesOf has the name that the rollout's class has now.
 func (a *advance) seriesOf(r *Rollout) seriesID {
-	id := seriesID{r.Group, r.Class, subjectOf(r.Key)}
+	id := newSeriesID(r.Group, r.Class, r.part(), r.Claim)
 	if r.Class != "" && !strings.HasPrefix(r.Class, releasePrefix) && a.facts.Policy != nil {
 		if class := a.facts.Policy.ClassFor(r.Claim...); class != nil {
 			id.class = class.Name

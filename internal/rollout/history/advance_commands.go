@@ -3,6 +3,7 @@ package history
 import (
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -30,7 +31,7 @@ func entryOf(c record.Command) Entry {
 
 func (a *advance) readJournals() {
 	for _, command := range a.facts.Journal.After(a.LastCommand) {
-		if entry := entryOf(command); !a.file(entry) {
+		if entry := entryOf(command); !a.file(entry, command.Keys) {
 			a.Commands.add(entry)
 		}
 		a.LastCommand, a.changed = command.ID, true
@@ -46,11 +47,13 @@ func (a *advance) readJournals() {
 	}
 }
 
-// file adds a command to the rollouts that it concerns, and reports whether there are any.
-func (a *advance) file(command Entry) (filed bool) {
+// file adds a command to the rollouts that it concerns, and reports whether there are any. keys are those of its changes, if it lists them.
+func (a *advance) file(command Entry, keys []change.Key) (filed bool) {
 	for _, r := range a.open {
 		known := r.find(command)
 		switch {
+		case len(keys) > 0 && !slices.ContainsFunc(keys, r.mayBeOf):
+			continue
 		case known != nil && command.Kind == Rollback:
 		case known != nil:
 			known.Summary = shortened(command.Summary)

@@ -5,30 +5,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
 // lateness is how long Argo CD may take to find a change for the last Application. Until then a rollout only looks ended.
 const lateness = 5 * time.Minute
 
-func (a *advance) keyOf(c Change) string {
-	key, known := a.keys[c.Summary]
-	if !known {
-		key = keyOf(c.Summary)
-		a.keys[c.Summary] = key
-	}
-	return key
-}
-
-func (f *follower) seriesFor(c Change) seriesID {
-	return seriesID{f.Group, c.Class, subjectOf(f.keyOf(c))}
+func (f *follower) seriesFor(c Claimed) seriesID {
+	return newSeriesID(f.Group, c.Class, c.Key.Part, c.Claim)
 }
 
 // latest returns the newest rollout of the change in which the Application has one of the stages, or any if none is given.
-func (f *follower) latest(c Change, among ...stage) *Rollout {
-	key := f.keyOf(c)
+func (f *follower) latest(c Claimed, among ...stage) *Rollout {
 	for _, r := range slices.Backward(f.series[f.seriesFor(c)]) {
-		if r.Key == key && (len(among) == 0 || slices.Contains(among, f.stageIn(r))) {
+		if r.isOf(c, f.stageIn(r)) && (len(among) == 0 || slices.Contains(among, f.stageIn(r))) {
 			return r
 		}
 	}
@@ -36,14 +26,14 @@ func (f *follower) latest(c Change, among ...stage) *Rollout {
 }
 
 // join returns the rollout in which the Application takes a change, and opens one if need be. It is nil if none may be opened.
-func (f *follower) join(c Change) *Rollout {
+func (f *follower) join(c Claimed) *Rollout {
 	r := f.latest(c)
-	if r == nil || !f.mayJoin(r) {
+	if r == nil || !f.mayJoin(r, c) {
 		if f.LeftBehind && c.Class != "" || len(f.open) >= maxOpen {
 			return nil
 		}
 		f.LastID++
-		r = &Rollout{Account: Account{ID: f.LastID, Group: f.Group, Class: c.Class, StartedAt: f.now}, Key: f.keyOf(c), Claim: c.Claim}
+		r = &Rollout{Account: Account{ID: f.LastID, Group: f.Group, Class: c.Class, Key: c.Key, StartedAt: f.now}, Claim: c.Claim}
 		id := f.seriesFor(c)
 		f.Rollouts, f.series[id] = append(f.Rollouts, r), append(f.series[id], r)
 	}
@@ -53,14 +43,14 @@ func (f *follower) join(c Change) *Rollout {
 	return r
 }
 
-func (f *follower) mayJoin(r *Rollout) bool {
+func (f *follower) mayJoin(r *Rollout, c Claimed) bool {
 	series := f.series[f.seriesOf(r)]
 	isNewest := series[len(series)-1] == r
 	switch s := f.stageIn(r); {
-	case r.isOpen() && r.Key == string(rule.ChangeCreate): // It was deleted, and is made again.
+	case r.isOpen() && c.Key == change.CreateKey: // It was deleted, and is made again.
 		return true
 	case s == done, s == applied, s == failing && f.Sync.Phase == Deployed && slices.Contains(f.accounted, r):
-		return false // It has had that change, so this is another that reads the same.
+		return false // It has had that change, so this is another with the same key.
 	case r.isOpen(), s == leftBehind:
 		return true
 	case s == rolledBack:
@@ -70,7 +60,7 @@ func (f *follower) mayJoin(r *Rollout) bool {
 }
 
 // introduce adds what an Application brings to a rollout: its summary, and the commands from before the start.
-func (f *follower) introduce(r *Rollout, c Change) {
+func (f *follower) introduce(r *Rollout, c Claimed) {
 	if summary := shortened(c.Summary); len(r.Changes) < maxSummaries && !slices.Contains(r.Changes, summary) {
 		r.Changes = append(r.Changes, summary)
 	}

@@ -74,9 +74,9 @@ func (f *follower) followSync() {
 	}
 }
 
-// undoes is true of every held change, since those of one sync share a summary.
-func (f *follower) undoes(c Change) bool {
-	return slices.ContainsFunc(f.Undoing, func(summary string) bool { return c.Class == "" || keyOf(summary) == f.keyOf(c) })
+// undoes is true of every held change, since those of one sync share a key.
+func (f *follower) undoes(c Claimed) bool {
+	return len(f.Undoing) > 0 && (c.Class == "" || slices.Contains(f.Undoing, c.Key))
 }
 
 func checksum(id string) uint32 { return crc32.ChecksumIEEE([]byte(id)) }
@@ -122,7 +122,7 @@ func (f *follower) beginSync() {
 }
 
 // noteApproval enters a rule once for a wave, at the first sync that it has let through.
-func (f *follower) noteApproval(r *Rollout, c Change, at time.Time) {
+func (f *follower) noteApproval(r *Rollout, c Claimed, at time.Time) {
 	entry := Entry{Kind: Approval, Stamp: record.Stamp{By: "rule " + c.Approval.Name, At: at, Reason: c.Approval.Reason}, Summary: c.Summary, Wave: f.Wave}
 	if !slices.ContainsFunc(r.Entries, func(e Entry) bool { return e.Kind == Approval && e.By == entry.By && e.Wave == entry.Wave }) {
 		r.add(entry)
@@ -132,7 +132,7 @@ func (f *follower) noteApproval(r *Rollout, c Change, at time.Time) {
 // overtake takes the Application out of the rollouts that come before the one which it now syncs.
 func (f *follower) overtake(newer *Rollout) {
 	for _, r := range f.series[f.seriesOf(newer)] {
-		isStillWanted := func(c Change) bool { return f.keyOf(c) == r.Key && r.Key != newer.Key }
+		isStillWanted := func(c Claimed) bool { return r.isOf(c, f.stageIn(r)) && !newer.isOf(c, f.stageIn(newer)) }
 		if r.ID < newer.ID && f.stageIn(r).isActive() && !slices.ContainsFunc(f.Synced, isStillWanted) {
 			f.enter(r, dropped)
 		}
@@ -154,7 +154,7 @@ func (f *follower) followRollback() {
 	}
 }
 
-func (f *follower) followPending(c Change) {
+func (f *follower) followPending(c Claimed) {
 	if c.Rejected {
 		f.followRejected(c)
 		return
@@ -168,11 +168,11 @@ func (f *follower) followPending(c Change) {
 	}
 }
 
-// followRejected passes over the rollout of a person's sync that went back, whose change may read the same.
-func (f *follower) followRejected(c Change) {
+// followRejected passes over the rollout of a person's sync that went back, whose change may have the same key.
+func (f *follower) followRejected(c Claimed) {
 	for _, r := range slices.Backward(f.series[f.seriesFor(c)]) {
 		wentBack := f.Sync.Phase == Deployed && slices.Contains(f.accounted, r)
-		if r.Key == f.keyOf(c) && f.stageIn(r) != absent && !wentBack {
+		if r.isOf(c, f.stageIn(r)) && f.stageIn(r) != absent && !wentBack {
 			f.enter(r, rolledBack)
 			return
 		}
@@ -181,7 +181,7 @@ func (f *follower) followRejected(c Change) {
 
 // followEarlier is for a rollout whose change is neither pending nor part of the last sync.
 func (f *follower) followEarlier(r *Rollout) {
-	mayStillCome := func(c Change) bool { return c.Deferred && f.seriesFor(c) == f.seriesOf(r) }
+	mayStillCome := func(c Claimed) bool { return c.Deferred && f.seriesFor(c) == f.seriesOf(r) }
 	switch s := f.stageIn(r); {
 	case s == waiting && slices.ContainsFunc(f.Pending, mayStillCome) && !f.isOutrun(r):
 		f.enter(r, waiting)

@@ -54,6 +54,29 @@ var stories = map[string]struct {
 		f.want("image and values 2222222 -> abcdef0", "prod")
 	}, `#1 ["values 1111111 -> abcdef0 in dev.yaml" "image and values 2222222 -> abcdef0"] UnderWay 0-`},
 
+	"an image whose tag is a commit": {func(f *fleet) {
+		f.app("dev").Pending = f.change("image 1111111 -> abcdef0")
+		f.want("values 1111111 -> abcdef0", "prod")
+	}, `#1 ["image 1111111 -> abcdef0"] UnderWay 0-
+#2 ["values 1111111 -> abcdef0"] UnderWay 0-`},
+
+	"two charts with one version": {func(f *fleet) {
+		f.app("prod").Pending = f.change(toTwo)
+		f.app("prod").Pending[0].Key.Origin = "db"
+		f.want(toTwo, "dev")
+	}, `#1 ["chart 1 -> 2"] UnderWay 0-
+#2 ["chart 1 -> 2"] UnderWay 0-`},
+
+	"an approval of one of two changes": {func(f *fleet) {
+		f.app("prod").Pending = append(f.change(toTwo), f.change("values (message)")...)
+		f.pass()
+		approval := f.command(record.Approve, "CHG-1", "prod")
+		approval.Keys = keyOf(toTwo)
+		f.facts.Journal = f.facts.Journal.With(approval)
+		f.pass()
+	}, `#1 ["chart 1 -> 2"] UnderWay 0-; 1 Approved prod ann CHG-1
+#2 ["values (message)"] UnderWay 0-`},
+
 	"a renamed class": {func(f *fleet) {
 		f.want(toTwo, "dev", "prod")
 		f.deploy("dev")
@@ -115,7 +138,7 @@ var stories = map[string]struct {
 	"a rollback of something else": {func(f *fleet) {
 		f.want(toTwo, "dev")
 		f.deploy("dev")
-		f.app("dev").Undoing = []string{"image 1 -> 2"}
+		f.app("dev").Undoing = keyOf("image 1 -> 2")
 		f.pass()
 	}, `#1 ["chart 1 -> 2"] Finished 0-2, dev 1-2`},
 
@@ -135,7 +158,7 @@ var stories = map[string]struct {
 		f.want(toTwo, "dev")
 		f.deploy("dev")
 		dev := f.app("dev")
-		dev.Rejection, dev.Undoing, dev.Known = f.tell(record.RollBack, "errors", "dev"), []string{toTwo}, false
+		dev.Rejection, dev.Undoing, dev.Known = f.tell(record.RollBack, "errors", "dev"), keyOf(toTwo), false
 		f.pass()
 		dev.Sync, dev.Failure = history.Sync{ID: "back", Phase: history.Reverting}, "denied"
 		f.pass()
@@ -204,7 +227,7 @@ other; 0 Paused ann lunch`},
 	"a person's sync of a held change": {func(f *fleet) {
 		prod := f.app("prod")
 		f.begin(prod)
-		prod.Synced, prod.Sync.By = []history.Change{{Summary: "values (message)"}}, "bob"
+		prod.Synced, prod.Sync.By = held("values (message)"), "bob"
 		succeed(prod)
 		f.pass()
 	}, `#1 ["values (message)"] Finished 0-0; 0 Synced prod bob`},

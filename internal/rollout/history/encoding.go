@@ -61,5 +61,6 @@ func Decode(stored []byte) (*History, error) {
 	case slices.ContainsFunc(h.Rollouts, isBroken):
 		return nil, errors.New("it is damaged: a rollout has Applications that are not listed")
 	}
+	h.readKeyless()
 	return &h, nil
 }

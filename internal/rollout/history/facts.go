@@ -1,8 +1,6 @@
 package history
 
 import (
-	"regexp"
-	"strings"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
@@ -27,9 +25,9 @@ type Facts struct {
 type Member struct {
 	State
 	// Synced are the changes of its last full sync, and Pending those that it has yet to deploy, but for held ones.
-	Synced, Pending []Change
-	// Undoing has the summaries of the changes that it is about to roll back.
-	Undoing []string
+	Synced, Pending []Claimed
+	// Undoing has the changes that it is about to roll back.
+	Undoing []change.Key
 	// These say who is behind a rolled-back change, a released one, and a pause. They are read only when a stage changes.
 	Rejection, Release *record.Stamp
 	Pause              *record.Pause
@@ -37,9 +35,11 @@ type Member struct {
 	// The rest is for notices.
 
 	Desired []change.Source
-	// Held has the summaries of the changes that wait for a person. HeldBecause says why, unless that is their class.
-	Held          []string
-	HeldBecause   string
+	// Held has the changes that wait for a person. HeldBecause says why, unless that is their class.
+	Held        []Claimed
+	HeldBecause string
+	// Approvals are those that it has pending.
+	Approvals     []record.PendingApproval
 	Drift         []status.DriftedObject
 	Subscriptions []observed.Subscription
 }
@@ -81,9 +81,14 @@ const (
 	Reverting
 )
 
-// Change is one change under one class.
-type Change struct {
+// Claimed is one change under one class.
+type Claimed struct {
+	// Key is zero for a deletion that a guard holds, which is no change.
+	Key     change.Key
 	Summary string
+	// From and Files are those of a commit that is pending or held.
+	From  string
+	Files []string
 	// Class is empty for a held change.
 	Class   string
 	Claim   change.Claim
@@ -98,28 +103,3 @@ type Change struct {
 
 // releasePrefix begins the class and the claim of a change that a person has released.
 const releasePrefix = "release:"
-
-var (
-	newCommit  = regexp.MustCompile(`(?:->| at) ([0-9a-f]{7})(?:$|[ ,])`)
-	oldVersion = regexp.MustCompile(`\S+ -> `)
-)
-
-// keyOf leaves out of a summary what differs between Applications: where they come from, and what a commit is to each.
-func keyOf(summary string) string {
-	if found := newCommit.FindStringSubmatch(summary); found != nil && !strings.HasPrefix(summary, "chart ") {
-		return "commit " + found[1]
-	}
-	return shortened(oldVersion.ReplaceAllString(summary, ""))
-}
-
-// Brings reports whether a summary is that of a change to the chart version or the commit.
-func Brings(summary, revision string) bool {
-	key, short := keyOf(summary), change.Short(revision)
-	return key == "chart "+short || key == "commit "+short[:min(len(short), 7)]
-}
-
-// subjectOf is the same for keys of which one takes the other's place, such as two versions of a chart.
-func subjectOf(key string) string {
-	subject, _, _ := strings.Cut(key, " ")
-	return subject
-}

@@ -60,8 +60,9 @@ const (
 // Rollout is one change on its way through one group, under one class.
 type Rollout struct {
 	Account
-	// Key is what the summaries of the change have in common from one Application to the next.
-	Key string `json:"key"`
+	// KeyText stood for the Key in an earlier release, and is only kept. keyless is set for such a rollout.
+	KeyText string `json:"key,omitempty"`
+	keyless *change.Keyless
 	// Claim finds the class again if that is renamed.
 	Claim  change.Claim `json:"claim,omitempty"`
 	Stages stages       `json:"stages"`
@@ -77,6 +78,8 @@ type Account struct {
 	Group string `json:"group,omitempty"`
 	// Class is empty for a held change that a person or a tool has synced.
 	Class string `json:"class,omitempty"`
+	// Key is zero for a rollout that an earlier release has begun.
+	Key change.Key `json:"change,omitzero"`
 	// Changes has the first few summaries. They differ where Applications come from different revisions.
 	Changes []string `json:"changes"`
 	Outcome Outcome  `json:"outcome"`
@@ -98,6 +101,38 @@ type Wave struct {
 }
 
 func (r *Rollout) isOpen() bool { return r.EndedAt.IsZero() }
+
+func (r *Rollout) part() change.Part {
+	if r.keyless != nil {
+		return r.keyless.Part
+	}
+	return r.Key.Part
+}
+
+// isOf reports whether this is a rollout of a change that an Application has. s is that Application's stage in it.
+func (r *Rollout) isOf(c Claimed, s stage) bool {
+	if r.keyless != nil {
+		return r.isKeylessOf(c, s)
+	}
+	return r.Key == c.Key
+}
+
+// mayBeOf is for where only the key of a change is known.
+func (r *Rollout) mayBeOf(key change.Key) bool {
+	if r.keyless != nil {
+		return r.keyless.MayBe(key)
+	}
+	return r.Key == key
+}
+
+// Brings reports whether the rollout is to a chart version or a commit, as a person has written it.
+// If origin is not empty, it must also be known to be of the chart or repository with that name.
+func (r *Rollout) Brings(origin, revision string) bool {
+	if r.keyless != nil {
+		return origin == "" && r.keyless.MayBring(revision)
+	}
+	return r.Key.Brings(origin, revision)
+}
 
 // RolloutsOf returns those that an Application has taken part in.
 func (h *History) RolloutsOf(application string) []*Rollout {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -38,7 +39,7 @@ func (f *fleet) nameClass(name string) {
 	f.class = name
 	f.facts.Policy = &policy.Policy{Classes: []rule.RolloutClass{{Meta: rule.Meta{Name: name}, Changes: []rule.Change{rule.ChangeChartVersion}}}}
 	for _, m := range f.facts.Members {
-		for _, changes := range [][]history.Change{m.Pending, m.Synced} {
+		for _, changes := range [][]history.Claimed{m.Pending, m.Synced} {
 			for i := range changes {
 				changes[i].Class = name
 			}
@@ -56,14 +57,42 @@ func (f *fleet) app(name string) *history.Member {
 	return nil
 }
 
-func (f *fleet) change(summary string) []history.Change {
-	return []history.Change{{Summary: summary, Class: f.class, Claim: []rule.Change{rule.ChangeChartVersion}, InWaves: true}}
+// described builds the change that a summary in a test stands for. The words are the kinds, then "FROM -> TO" or "(SETTING)",
+// and then perhaps "in FILE". An image alone is an inline one.
+func described(summary string) history.Claimed {
+	c := history.Claimed{Summary: summary}
+	text, _, _ := strings.Cut(summary, " in ")
+	words := strings.Fields(text)
+	last := words[len(words)-1]
+	switch {
+	case words[0] == "chart":
+		c.Key = change.Key{Part: change.ChartVersion, Origin: "web", Revision: last}
+	case len(words) == 2, len(words) == 4 && words[0] == "image":
+		c.Key = change.Key{Part: change.Inline, Origin: "web", Edit: last}
+	default:
+		c.Key, c.From = change.Key{Part: change.Commit, Origin: "web", Revision: last + strings.Repeat("0", 33)}, words[len(words)-3]
+	}
+	return c
 }
 
-// pass goes through the stored form, as after a restart, and checks that the same facts change nothing a second time.
-func (f *fleet) pass() {
+func held(summaries ...string) []history.Claimed {
+	var changes []history.Claimed
+	for _, summary := range summaries {
+		changes = append(changes, described(summary))
+	}
+	return changes
+}
+
+func keyOf(summary string) []change.Key { return []change.Key{described(summary).Key} }
+
+func (f *fleet) change(summary string) []history.Claimed {
+	c := described(summary)
+	c.Class, c.Claim, c.InWaves = f.class, []rule.Change{rule.ChangeChartVersion}, true
+	return []history.Claimed{c}
+}
+
+func (f *fleet) restart() {
 	f.t.Helper()
-	history.Advance(f.history, f.facts, f.now)
 	stored, err := f.history.Encode()
 	if err == nil {
 		f.history, err = history.Decode(stored)
@@ -71,6 +100,13 @@ func (f *fleet) pass() {
 	if err != nil {
 		f.t.Fatal(err)
 	}
+}
+
+// pass goes through the stored form, as after a restart, and checks that the same facts change nothing a second time.
+func (f *fleet) pass() {
+	f.t.Helper()
+	history.Advance(f.history, f.facts, f.now)
+	f.restart()
 	if f.now = f.now.Add(time.Minute); history.Advance(f.history, f.facts, f.now) {
 		f.t.Fatalf("the same facts change the history again:\n%s", f)
 	}

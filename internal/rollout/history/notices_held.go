@@ -1,11 +1,14 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -14,12 +17,15 @@ const maxMarks = 500
 
 // heldMarks identify a held change in two ways, and it is news only if both are. Applications that come from
 // different commits share the first. A commit on top of a held one, which may be unrelated, shares the second.
-func heldMarks(group, summary string) (to, from string) {
-	key := keyOf(summary)
-	if commit, isCommit := strings.CutPrefix(key, "commit "); isCommit {
-		summary = strings.ReplaceAll(summary, commit, "")
+func heldMarks(group string, c Claimed) (to, from string) {
+	to = document.Digest(group, c.Key)
+	switch {
+	case c.Key == change.Key{}: // A deletion is news if it reads differently.
+		to = document.Digest(group, c.Summary)
+	case c.Key.Part == change.Commit:
+		return to, document.Digest(group, c.Key.Origin, c.From, strings.Join(c.Files, "\n"))
 	}
-	return group + " to " + key, group + " from " + shortened(summary)
+	return to, to
 }
 
 // announceHeld makes one notice for each group that has begun to hold something.
@@ -28,13 +34,13 @@ func (a *advance) announceHeld() {
 	news, carriers := map[string][]string{}, map[string]*Member{}
 	for i := range a.facts.Members {
 		m := &a.facts.Members[i]
-		for _, summary := range m.Held {
-			to, from := heldMarks(m.Group, summary)
+		for _, c := range m.Held {
+			to, from := heldMarks(m.Group, c)
 			if !m.Known || marks[from] != "" || len(marks) >= maxMarks {
 				continue
 			}
 			if marks[to] == "" {
-				marks[to], news[m.Group] = m.Name, append(news[m.Group], summary)
+				marks[to], news[m.Group] = m.Name, append(news[m.Group], c.Summary)
 				if carriers[m.Group] == nil {
 					carriers[m.Group] = m
 				}
@@ -59,10 +65,11 @@ func (a *advance) standingHeldMarks() map[string]string {
 		return marks
 	}
 	unknown := map[string]bool{}
-	keep := func(m *Member, summary string) {
-		to, from := heldMarks(m.Group, summary)
+	keep := func(m *Member, c Claimed) {
+		to, from := heldMarks(m.Group, c)
+		keylessHolder := a.HeldTold[keylessMark(m.Group, c)]
 		for _, mark := range []string{to, from} {
-			if holder := a.HeldTold[mark]; holder == m.Name || holder != "" && marks[mark] == "" {
+			if holder := cmp.Or(a.HeldTold[mark], keylessHolder); holder == m.Name || holder != "" && marks[mark] == "" {
 				marks[mark] = m.Name
 			}
 		}
@@ -70,11 +77,8 @@ func (a *advance) standingHeldMarks() map[string]string {
 	for i := range a.facts.Members {
 		m := &a.facts.Members[i]
 		unknown[m.Name] = !m.Known
-		for _, summary := range m.Held {
-			keep(m, summary)
-		}
-		for _, c := range m.Pending {
-			keep(m, c.Summary)
+		for _, c := range slices.Concat(m.Held, m.Pending) {
+			keep(m, c)
 		}
 	}
 	for mark, application := range a.HeldTold {

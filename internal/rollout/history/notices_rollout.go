@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -74,8 +75,8 @@ func (n announcement) tell(event status.Event, carrier, happened, more, command 
 
 func (n announcement) announceApprovals() {
 	for _, m := range n.members[waiting] {
-		awaitsIt := func(c Change) bool {
-			return c.NeedsApproval && c.Class == n.seriesOf(n.rollout).class && n.keyOf(c) == n.rollout.Key
+		awaitsIt := func(c Claimed) bool {
+			return c.NeedsApproval && c.Class == n.seriesOf(n.rollout).class && n.rollout.isOf(c, waiting)
 		}
 		if m.Reason == status.AwaitingApproval && slices.ContainsFunc(m.Pending, awaitsIt) && n.once(status.EventAwaitingApproval, m.Wave) {
 			n.tell(status.EventAwaitingApproval, m.Name, "waits for approval in wave "+m.Wave, "", n.approveCommand(m))
@@ -86,16 +87,28 @@ func (n announcement) announceApprovals() {
 // quotable is a summary that needs no escape in a shell or a chat.
 var quotable = regexp.MustCompile(`^[\w .+>-]+$`)
 
-// approveCommand names the change where it can, so that the command approves nothing newer, and nothing else.
+// approveCommand names the change, so that the command approves nothing newer. It takes the summary where that is enough.
 func (n announcement) approveCommand(m *Member) string {
-	command := fmt.Sprintf("approve %s --wave %s", n.facts.Target, m.Wave)
-	switch changes := n.rollout.Changes; {
-	case len(changes) == 1 && len(m.Pending) == 1 && quotable.MatchString(changes[0]):
-		return fmt.Sprintf("%s --change %q", command, changes[0])
-	case n.rollout.Group != "":
+	var approvals []record.PendingApproval
+	class := n.seriesOf(n.rollout).class
+	for i := range n.facts.Members {
+		other := &n.facts.Members[i]
+		for _, approval := range other.Approvals {
+			if other.Group == m.Group && approval.Wave == m.Wave && approval.Class == class {
+				approvals = append(approvals, approval)
+			}
+		}
+	}
+	if len(approvals) == 0 {
 		return "status " + n.facts.Target
 	}
-	return command
+	command, summary := fmt.Sprintf("approve %s --wave %s --change ", n.facts.Target, m.Wave), approvals[0].Summary
+	needsID := func(p record.PendingApproval) bool { return p.Summary != summary || !p.HasExactSummary() }
+	mayFitOthers := m.Group != "" // Another group's chart may have the same versions.
+	if mayFitOthers || slices.ContainsFunc(approvals, needsID) || !quotable.MatchString(summary) {
+		return command + record.ChangeID(approvals)
+	}
+	return command + strconv.Quote(summary)
 }
 
 func (n announcement) announceFailure() {

@@ -45,6 +45,29 @@ func TestARolloutHasOneNoticeForEachEvent(t *testing.T) {
 	f.expectNotices("failed dev, awaiting-approval prod1, rolled-out prod1")
 }
 
+func TestTheCommandOfANoticeApprovesNothingNewer(t *testing.T) {
+	byID := record.ChangeID([]record.PendingApproval{{ID: "prod1"}, {ID: "prod2"}})
+	// The third is the group.
+	for c, want := range map[[3]string]string{
+		{toTwo, toTwo, "addon=dns"}:              byID,
+		{toTwo, toTwo}:                           `"chart 1 -> 2"`,
+		{toTwo, "chart 0 -> 2"}:                  byID,
+		{"image 1 -> 2", "image 1 -> 2"}:         byID,
+		{"values (message)", "values (message)"}: byID,
+	} {
+		f := newFleet(t, "prod1", "prod2")
+		for i, summary := range c[:2] {
+			m := &f.facts.Members[i]
+			m.Group, m.Pending = c[2], f.change(summary)
+			m.Reason, m.Pending[0].NeedsApproval = status.AwaitingApproval, true
+			m.Approvals = []record.PendingApproval{{ID: m.Name, Class: f.class, Wave: m.Wave, Keys: keyOf(summary), Summary: summary}}
+		}
+		if f.pass(); !strings.HasSuffix(f.history.Notices[0].Command, "--wave prod --change "+want) {
+			t.Errorf("for %q the command is %s, want --change %s", c, f.history.Notices[0].Command, want)
+		}
+	}
+}
+
 func TestAFailureAfterARetryIsNews(t *testing.T) {
 	f := newFleet(t, "dev", "dev2")
 	f.want(toTwo, "dev", "dev2")
@@ -78,7 +101,7 @@ func TestRolledBackWaitsForTheRollback(t *testing.T) {
 	f.want(toTwo, "dev", "prod")
 	f.fail("dev", "the hook has failed")
 	dev := f.app("dev")
-	dev.Undoing, dev.Known = []string{toTwo}, false
+	dev.Undoing, dev.Known = keyOf(toTwo), false
 	f.pass()
 	f.expectNotices("failed dev")
 
@@ -94,7 +117,7 @@ func TestRolledBackWaitsForTheRollback(t *testing.T) {
 func TestAHeldChangeIsNewsOnce(t *testing.T) {
 	f := newFleet(t, "dev", "prod")
 	hold := func(name string, summaries ...string) {
-		f.app(name).Held = summaries
+		f.app(name).Held = held(summaries...)
 		f.pass()
 	}
 	hold("dev", "values aaaaaaa -> bbbbbbb")
@@ -105,7 +128,7 @@ func TestAHeldChangeIsNewsOnce(t *testing.T) {
 	hold("dev")
 	hold("prod")
 	f.app("dev").Known, f.app("prod").Known = true, true
-	f.app("prod").Held = []string{"values 9999999 -> ccccccc"}
+	f.app("prod").Held = held("values 9999999 -> ccccccc")
 	hold("dev", "values aaaaaaa -> ccccccc")
 	f.expectNotices("held dev")
 
@@ -151,7 +174,7 @@ func TestRolledOutNamesWhatArgoCDCannotCompare(t *testing.T) {
 func TestEveryGroupGetsItsNotice(t *testing.T) {
 	f := newFleet(t)
 	for i := range 200 {
-		f.facts.Members = append(f.facts.Members, history.Member{State: history.State{Name: fmt.Sprint(i), Group: fmt.Sprint(i), Known: true}, Held: []string{"values (a)"}})
+		f.facts.Members = append(f.facts.Members, history.Member{State: history.State{Name: fmt.Sprint(i), Group: fmt.Sprint(i), Known: true}, Held: held("values (a)")})
 	}
 	if f.pass(); len(f.history.Notices) != 200 {
 		t.Errorf("there are %d notices", len(f.history.Notices))

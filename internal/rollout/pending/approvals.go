@@ -28,7 +28,7 @@ func ListApprovals(state State, plan *Plan, f *evidence.Facts) State {
 }
 
 func approvalOf(class *rule.RolloutClass, changes Items, standing []record.PendingApproval, f *evidence.Facts) record.PendingApproval {
-	approval := record.PendingApproval{Class: class.Name, Wave: f.WaveName, Change: document.Digest(changes.IDs()), Summary: changes.Summary()}
+	approval := record.PendingApproval{Class: class.Name, Wave: f.WaveName, Change: document.Digest(changes.IDs()), Keys: changes.Keys(), Summary: changes.Summary()}
 	for _, earlier := range standing {
 		if earlier.Class == approval.Class && earlier.Wave == approval.Wave && earlier.Change == digestAs(earlier, approval, changes, f) {
 			approval.ID = earlier.ID

@@ -52,9 +52,10 @@ func UpTo(inputs change.Inputs, state *State, plan *Plan, f Facts) Items {
 }
 
 // Describe says what a sync of some inputs changes, for its record. held sums up the changes that needed a person.
-func Describe(inputs change.Inputs, state *State, plan *Plan, f Facts) (changes record.Changes, held string) {
+func Describe(inputs change.Inputs, state *State, plan *Plan, f Facts) (changes record.Changes, held record.Change) {
 	items := UpTo(inputs, state, plan, f).Where(func(c *Item) bool { return !c.Cosmetic && !state.Inert[document.Digest(c.IDs)] })
-	return items.Recorded(), items.Where(func(c *Item) bool { return c.IsManual() || c.IsAmong(state.Rejected.IDs) }).Summary()
+	manual := items.Where(func(c *Item) bool { return c.IsManual() || c.IsAmong(state.Rejected.IDs) })
+	return items.Recorded(), record.Change{Key: change.KeyOfAll(manual.Keys()), Summary: manual.Summary()}
 }
 
 // Attempted is the last sync, as against the baseline and the plan.

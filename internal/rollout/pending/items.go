@@ -6,6 +6,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -41,6 +42,15 @@ func (items Items) IDs() []string {
 	return ids
 }
 
+// Keys names them across Applications.
+func (items Items) Keys() []change.Key {
+	keys := make([]change.Key, len(items))
+	for i, c := range items {
+		keys[i] = c.Key()
+	}
+	return keys
+}
+
 // Summary describes them for people.
 func (items Items) Summary() string {
 	summaries := make([]string, len(items))
@@ -55,10 +65,10 @@ func (items Items) Recorded() record.Changes {
 	var all record.Changes
 	for _, c := range items {
 		for _, claim := range c.Claims {
-			all = append(all, record.Change{Claim: claim, Summary: c.Summary})
+			all = append(all, record.Change{Claim: claim, Key: c.Key(), Summary: c.Summary})
 		}
 		if c.releasedIn != nil {
-			all = append(all, record.Change{Claim: c.releasedIn.Changes, Summary: c.Summary})
+			all = append(all, record.Change{Claim: c.releasedIn.Changes, Key: c.Key(), Summary: c.Summary})
 		}
 	}
 	return all

@@ -12,8 +12,10 @@ import (
 
 // Change is one that a sync deploys. It is known by its claim and not by its class, which can be renamed.
 type Change struct {
-	Claim   change.Claim `json:"claim"`
-	Summary string       `json:"summary,omitempty"`
+	Claim change.Claim `json:"claim"`
+	// Key is zero where an earlier release has stored the change anywhere but in the Attempt.
+	Key     change.Key `json:"key,omitzero"`
+	Summary string     `json:"summary,omitempty"`
 	// DeployedAt is zero until the sync has succeeded.
 	DeployedAt time.Time `json:"deployedAt,omitzero"`
 }

@@ -3,6 +3,8 @@ package record
 import (
 	"slices"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
 // The journal only has to last until the agent has read it, and shares a ConfigMap with the commands.
@@ -27,6 +29,8 @@ type Command struct {
 	Applications []string `json:"applications,omitempty"`
 	// Summary says what is approved or released, as in "chart 1.1.0 -> 1.2.0".
 	Summary string `json:"summary,omitempty"`
+	// Keys are those of the approved changes. None means that they are not listed.
+	Keys []change.Key `json:"keys,omitempty"`
 	// Wave is that of an approval, and Until the end of a pause.
 	Wave  string    `json:"wave,omitempty"`
 	Until time.Time `json:"until,omitzero"`

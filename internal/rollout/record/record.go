@@ -209,18 +209,6 @@ func (t Termination) Event() Event {
 	return SyncTimedOut
 }
 
-// PendingApproval is one class's pending change, which waits for an Approval with the same ID.
-type PendingApproval struct {
-	ID    string `json:"id"`
-	Class string `json:"class"`
-	Wave  string `json:"wave"`
-	// Change is the digest of the exact inputs.
-	Change  string `json:"change"`
-	Summary string `json:"summary"`
-	// SourcesOnly is true where Change is from version 1, whose inputs had no settings.
-	SourcesOnly bool `json:"sourcesOnly,omitempty"`
-}
-
 // Rejection lists the inputs, by ID, that have been rolled back.
 type Rejection struct {
 	IDs []string `json:"ids"`

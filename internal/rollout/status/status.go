@@ -1,16 +1,18 @@
 // Package status is what the agent reports about an Application: the format of the annotation, the states and
 // their reasons, and the questions that every reader asks of a status.
 //
-// It is pure, and may import observed, policy, rule and manifest.
+// It is pure, and may import change, observed, policy, rule and manifest.
 package status
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -72,7 +74,10 @@ type Soak struct {
 // PendingChange is one input that differs between the last deployment and the desired inputs.
 type PendingChange struct {
 	Kinds []rule.Change `json:"kinds"`
-	// Summary reads like "chart 1.1.0 -> 1.2.0".
+	Key   change.Key    `json:"key,omitzero"`
+	// From is the revision that a chart version or a commit replaces. The Key has the new one.
+	From string `json:"from,omitempty"`
+	// Summary reads like "chart 1.1.0 -> 1.2.0". It is only for display.
 	Summary string `json:"summary"`
 	// Commit is set for one that has been inspected, and Files has the first few that it changes.
 	Commit string   `json:"commit,omitempty"`
@@ -81,6 +86,11 @@ type PendingChange struct {
 	Held bool `json:"held,omitempty"`
 	// Aside is true for a held change that keeps no other from being deployed.
 	Aside bool `json:"aside,omitempty"`
+}
+
+// Is reports whether this is the report of the change. The parts of a divided commit differ only in their files.
+func (p PendingChange) Is(c change.Change) bool {
+	return p.Key == c.Key() && slices.Equal(p.Files, c.Files)
 }
 
 // DriftAction says what the agent does about a drifted object.

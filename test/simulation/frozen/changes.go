@@ -189,6 +189,14 @@ func classesOf(changes []*pendingChange) []*rule.RolloutClass {
 	return slices.Compact(classes)
 }
 
+func keysOf(changes []*pendingChange) []change.Key {
+	keys := make([]change.Key, len(changes))
+	for i, c := range changes {
+		keys[i] = c.Key()
+	}
+	return keys
+}
+
 func summarise(changes []*pendingChange) string {
 	summaries := make([]string, len(changes))
 	for i, c := range changes {

@@ -63,7 +63,7 @@ func (a *app) shownChanges(reason status.Reason) []status.PendingChange {
 		if likelyInert := c.unjudged && a.Synced && !a.judgingFailed; c.inert || likelyInert {
 			continue
 		}
-		pending := status.PendingChange{Kinds: c.Kinds(), Summary: c.Summary, Files: c.Files}
+		pending := status.PendingChange{Kinds: c.Kinds(), Key: c.Key(), From: c.From(), Summary: c.Summary, Files: c.Files}
 		pending.Held = c.manual || c.rejected || reason == status.Guarded || reason == status.UnreadableCommit && c.unjudged
 		pending.Aside = c.isHeld() && !c.holdsOthers()
 		if c.verdict != nil {

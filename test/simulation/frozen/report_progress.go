@@ -22,7 +22,7 @@ func (a *app) progress(shown status.Status) history.Member {
 	m.Known = a.Compared && a.fresh && !a.ComparedLocally && !isRollingBack && !a.has((*pendingChange).isUnjudged)
 	m.Through = r.Attempt.Outcome == record.Closed && len(r.ToPrune) == 0 && r.Unhealthy == nil && len(r.Unchecked) == 0
 	m.Sync, m.Synced, m.Pending, m.Pause = a.lastSync(), a.syncedChanges(), a.changesToCome(), a.pause
-	m.Desired, m.Drift = a.Desired.Sources, shown.Drift
+	m.Desired, m.Drift, m.Approvals = a.Desired.Sources, shown.Drift, r.PendingApprovals
 	m.Held, m.HeldBecause = a.heldForPerson(shown)
 	if a.failure != nil {
 		m.Failure = a.failure.message
@@ -36,37 +36,41 @@ func (a *app) progress(shown status.Status) history.Member {
 	}
 	if r.Rollback != nil {
 		for _, c := range change.Diff(*r.Rollback, r.Attempt.Inputs, a.policy().ImageKeys()) {
-			m.Undoing = append(m.Undoing, c.Summary)
+			m.Undoing = append(m.Undoing, c.Key())
 		}
 	}
 	return m
 }
 
 // heldForPerson leaves out what was rolled back, which has a notice of its own.
-func (a *app) heldForPerson(shown status.Status) (summaries []string, because string) {
+func (a *app) heldForPerson(shown status.Status) (held []history.Claimed, because string) {
 	holdsAll := shown.Reason == status.Guarded || shown.Reason == status.WaveClosed
 	if holdsAll {
 		because = "Cause: " + shown.Message
 	}
 	for _, c := range a.changes {
 		if c.isHeld() && !c.rejected || holdsAll && c.isAutomatic() {
-			summaries = append(summaries, c.Summary)
+			held = append(held, c.forHistory())
 		}
 	}
 	if offer := a.record.Offer; offer != nil && offer.Deletion != nil {
-		summaries, because = append(summaries, offer.Deletion.Summary), "Cause: "+offer.Deletion.Objection
+		held, because = append(held, history.Claimed{Summary: offer.Deletion.Summary}), "Cause: "+offer.Deletion.Objection
 	}
-	return summaries, because
+	return held, because
 }
 
-func (a *app) changesToCome() []history.Change {
-	var changes []history.Change
+func (c *pendingChange) forHistory() history.Claimed {
+	return history.Claimed{Key: c.Key(), Summary: c.Summary, From: c.From(), Files: c.Files, Deferred: c.deferred, Rejected: c.rejected}
+}
+
+func (a *app) changesToCome() []history.Claimed {
+	var changes []history.Claimed
 	for _, c := range a.changes {
 		if c.inert || c.unjudged || c.manual {
 			continue
 		}
 		for _, entry := range recorded([]*pendingChange{c}) {
-			changes = a.withChange(changes, entry.Claim, history.Change{Summary: c.Summary, Deferred: c.deferred, Rejected: c.rejected})
+			changes = a.withChange(changes, entry.Claim, c.forHistory())
 		}
 	}
 	return changes
@@ -105,25 +109,26 @@ func (a *app) personOfLastSync() string {
 	return ""
 }
 
-func (a *app) syncedChanges() []history.Change {
+func (a *app) syncedChanges() []history.Claimed {
 	attempt := &a.record.Attempt
-	var changes []history.Change
+	var changes []history.Claimed
 	for _, c := range attempt.Changes {
-		changes = a.withChange(changes, c.Claim, history.Change{Summary: c.Summary, Approval: a.approvalFor(c.Claim, c.Summary)})
+		changes = a.withChange(changes, c.Claim, history.Claimed{Key: c.Key, Summary: c.Summary, Approval: a.approvalFor(c.Claim, c.Key)})
 	}
 	if attempt.Released != "" {
-		changes = append(changes, history.Change{Summary: attempt.Released})
+		changes = append(changes, history.Claimed{Key: attempt.ReleasedKey, Summary: attempt.Released})
 	}
 	return changes
 }
 
 // approvalFor returns the rule that has let a change of the last sync into its wave, or nil.
-func (a *app) approvalFor(claim change.Claim, summary string) *rule.Approval {
+func (a *app) approvalFor(claim change.Claim, key change.Key) *rule.Approval {
 	if len(a.policy().Approvals) == 0 || !a.waveOf(a.policy().ClassFor(claim...)).Approval {
 		return nil
 	}
-	for _, artifact := range a.record.Attempt.Inputs.Artifacts() {
-		if approval := a.target.approvals.Of(a.waveName(), artifact); approval != nil && history.Brings(summary, artifact.Revision) {
+	inputs := a.record.Attempt.Inputs
+	for i, artifact := range inputs.Artifacts() {
+		if approval := a.target.approvals.Of(a.waveName(), artifact); approval != nil && key.Brings(inputs.Sources[i].Name(), artifact.Revision) {
 			return approval
 		}
 	}
@@ -131,14 +136,14 @@ func (a *app) approvalFor(claim change.Claim, summary string) *rule.Approval {
 }
 
 // withChange lists a change once for each automatic class that claims it.
-func (a *app) withChange(changes []history.Change, claim change.Claim, c history.Change) []history.Change {
+func (a *app) withChange(changes []history.Claimed, claim change.Claim, c history.Claimed) []history.Claimed {
 	class := a.policy().ClassFor(claim...)
-	if class == nil || !class.IsAutomatic() || c.Summary == "" {
+	if class == nil || !class.IsAutomatic() || c.Key == (change.Key{}) {
 		return changes
 	}
 	c.Class, c.Claim, c.InWaves = class.Name, claim, len(class.Waves) > 0
 	c.NeedsApproval = a.waveOf(class).Approval
-	if slices.ContainsFunc(changes, func(listed history.Change) bool { return listed.Class == c.Class && listed.Summary == c.Summary }) {
+	if slices.ContainsFunc(changes, func(listed history.Claimed) bool { return listed.Class == c.Class && listed.Key == c.Key }) {
 		return changes
 	}
 	return append(changes, c)

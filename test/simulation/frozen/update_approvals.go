@@ -30,7 +30,7 @@ func (a *app) approvalOf(class *rule.RolloutClass, changes []*pendingChange) rec
 	for _, c := range changes {
 		ids = append(ids, c.IDs...)
 	}
-	approval := record.PendingApproval{Class: class.Name, Wave: a.waveName(), Change: document.Digest(ids), Summary: summarise(changes)}
+	approval := record.PendingApproval{Class: class.Name, Wave: a.waveName(), Change: document.Digest(ids), Keys: keysOf(changes), Summary: summarise(changes)}
 	approval.ID = document.Digest(a.UID, a.ResourceVersion, approval.Class, approval.Wave, approval.Change)
 	for _, standing := range a.record.PendingApprovals {
 		sameChange := standing.Change == approval.Change

@@ -107,7 +107,8 @@ func (u update) describeAttempt() {
 	if !isResolved(attempt.Inputs) {
 		changes = nil
 	}
-	attempt.Changes, attempt.Released = recorded(changes), u.releasedBy(changes)
+	released := u.releasedBy(changes)
+	attempt.Changes, attempt.Released, attempt.ReleasedKey = recorded(changes), summarise(released), change.KeyOfAll(keysOf(released))
 	u.supersedeUnhealthy()
 }
 
@@ -115,10 +116,10 @@ func recorded(changes []*pendingChange) record.Changes {
 	var all record.Changes
 	for _, c := range changes {
 		for _, claim := range c.Claims {
-			all = append(all, record.Change{Claim: claim, Summary: c.Summary})
+			all = append(all, record.Change{Claim: claim, Key: c.Key(), Summary: c.Summary})
 		}
 		if c.releasedIn != nil {
-			all = append(all, record.Change{Claim: c.releasedIn.Changes, Summary: c.Summary})
+			all = append(all, record.Change{Claim: c.releasedIn.Changes, Key: c.Key(), Summary: c.Summary})
 		}
 	}
 	return all

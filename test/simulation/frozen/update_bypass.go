@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
@@ -19,12 +20,12 @@ func (a *app) toolOf(automated bool, by string) string {
 	return by
 }
 
-// releasedBy sums up the held changes among those of the attempt, if someone other than the agent has started it.
-func (a *app) releasedBy(changes []*pendingChange) string {
+// releasedBy returns the held changes among those of the attempt, if someone other than the agent has started it.
+func (a *app) releasedBy(changes []*pendingChange) []*pendingChange {
 	if a.record.Attempt.Purpose != "" || !a.policy().AgentSyncs() {
-		return ""
+		return nil
 	}
-	return summarise(where(changes, func(c *pendingChange) bool { return c.manual || a.rejects(c.Change) }))
+	return where(changes, func(c *pendingChange) bool { return c.manual || a.rejects(c.Change) })
 }
 
 func (u update) announceRelease(by string) {
@@ -36,7 +37,7 @@ func (u update) announceRelease(by string) {
 // forgetRelease is for a first record. What history shows was not held by anyone.
 func (u update) forgetRelease() {
 	if u.release = ""; u.record.Attempt.Outcome != record.Running {
-		u.record.Attempt.Released = ""
+		u.record.Attempt.Released, u.record.Attempt.ReleasedKey = "", change.Key{}
 	}
 }
 

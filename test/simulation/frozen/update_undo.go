@@ -138,7 +138,7 @@ func (p *pass) planRollbacks(s *survey) {
 func (p *pass) planUndoOfOthers(r *rollout, cause *app, failed []change.Change) {
 	for i, w := range r.waves {
 		for _, a := range w.everyone() {
-			// Inline settings are alike only by their description, which an earlier rollout may have had too.
+			// Inline settings are alike only by their key, which an earlier rollout may have had too.
 			mayHaveThem := i <= cause.wave() && slices.Contains(a.classesFor(slices.Concat(a.record.Rollouts, a.record.Attempt.Changes)), r.class)
 			alike := where(failed, func(c change.Change) bool {
 				isUntried := func(pending *pendingChange) bool {
@@ -172,7 +172,7 @@ func (p *pass) planUndo(r *rollout, a, cause *app, failed []change.Change) {
 func resemble(some, others []change.Change) bool {
 	return slices.ContainsFunc(some, func(c change.Change) bool {
 		return slices.ContainsFunc(others, func(other change.Change) bool {
-			return c.Resembles(other) && c.Artifact() == other.Artifact()
+			return c.Key() == other.Key() && c.Artifact() == other.Artifact()
 		})
 	})
 }

@@ -16,9 +16,9 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-// Record returns the record of an Application in the present version. Version 1 lacks facts that only the Application and
+// FromVersion1 returns the record of an Application in the present version. Version 1 lacks facts that only the Application and
 // its policy can give, so without a policy it stays as it is. A migration starts no sync: the snapshot is read from the cluster.
-func Record(r record.Record, application *observed.Application, p *policy.Policy) record.Record {
+func FromVersion1(r record.Record, application *observed.Application, p *policy.Policy) record.Record {
 	if p == nil || r.Version != 1 && len(r.Attempt.Classes) == 0 {
 		return r
 	}

@@ -1,0 +1,79 @@
+package operate
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// waitingWith gives the Application of the group "certs" another pending approval.
+func waitingWith(id, summary string, keys ...change.Key) Scope {
+	scope := gatedSet()
+	scope.Members[0].Record.PendingApprovals = []record.PendingApproval{{ID: id, Wave: "prod", Summary: summary, Keys: keys}}
+	return scope
+}
+
+func TestASummaryApprovesOnlyWhatItNamesExactly(t *testing.T) {
+	chart, commit := change.Key{Part: change.ChartVersion, Revision: "3"}, change.Key{Part: change.Commit, Revision: "bbb"}
+	inline := change.Key{Part: change.Inline, Edit: "replicas"}
+	for _, c := range []struct {
+		summary string
+		keys    []change.Key
+		want    bool
+	}{
+		{"chart 2 -> 3", []change.Key{chart}, true},
+		{"chart 2 -> 3, values aaa -> bbb", []change.Key{chart, commit}, true},
+		{"create", []change.Key{change.CreateKey}, true},
+		{"values (replicas)", []change.Key{inline}, false},
+		{"image aaaaaaa -> bbbbbbb", []change.Key{inline}, false},
+		{"chart 2 -> 3, values (replicas)", []change.Key{chart, inline}, false},
+		{"source repoURL", []change.Key{{Edit: "repoURL"}}, false},
+		{"chart 2 -> 3, ... and 1 more", slices.Repeat([]change.Key{chart}, 6), false},
+	} {
+		plan, err := planApproval(waitingWith("first", c.summary, c.keys...), "prod", c.summary)
+		if c.want && (fmt.Sprint(plan.ids) != "[first]" || !slices.Equal(plan.keys, c.keys)) {
+			t.Errorf("%q gives %+v and %v", c.summary, plan, err)
+		}
+		if !c.want && (len(plan.ids) > 0 || !strings.Contains(fmt.Sprint(err), "a newer edit could also read")) {
+			t.Errorf("%q gives %+v and %v, want a refusal", c.summary, plan, err)
+		}
+	}
+}
+
+func TestAnIDApprovesOneGroupAndNoNewerEdit(t *testing.T) {
+	inline := change.Key{Part: change.Inline, Edit: "replicas"}
+	seen, newer := waitingWith("first", "values (replicas)", inline), waitingWith("second", "values (replicas)", inline)
+	shown, err := AwaitingApproval(seen, "prod")
+	if err != nil || len(shown) != 2 {
+		t.Fatalf("got %+v and %v, want one for each group", shown, err)
+	}
+	if plan, err := planApproval(seen, "prod", shown[0].ID); fmt.Sprint(plan.ids) != "[first]" {
+		t.Errorf("the ID gives %+v and %v", plan, err)
+	}
+	if plan, err := planApproval(newer, "prod", shown[0].ID); err == nil {
+		t.Errorf("the ID approves the newer edit: %+v", plan)
+	}
+}
+
+func TestAnIDReleasesNoNewerEdit(t *testing.T) {
+	holding := func(id string) []Scope {
+		scope := gatedSet()
+		scope.Members[0].Record.Offer = &record.Offer{Held: record.Shipment{IDs: []string{id}, Summary: "values (replicas)"}}
+		return []Scope{scope}
+	}
+	shown, err := PlanReleases(holding("first"), ReleaseOptions{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	exactly := ReleaseOptions{Expected: ReleaseID(shown)}
+	if _, err := PlanReleases(holding("first"), exactly); err != nil {
+		t.Error(err)
+	}
+	if plans, err := PlanReleases(holding("second"), exactly); err == nil {
+		t.Errorf("the ID releases the newer edit: %+v", plans[0].Shipments)
+	}
+}
