@@ -82,9 +82,13 @@ func (f *Filter) Text(text string) string {
 func (f *Filter) Error(err error) string {
 	quoting, found := errors.AsType[problem.Quoting](err)
 	if !found {
-		return f.Text(problem.WithoutCommands(err.Error()))
+		return f.foreign(err.Error())
 	}
-	return strings.Replace(err.Error(), quoting.Quoted(), f.Text(problem.WithoutCommands(quoting.Quoted())), 1)
+	return strings.Replace(err.Error(), quoting.Quoted(), f.foreign(quoting.Quoted()), 1)
+}
+
+func (f *Filter) foreign(message string) string {
+	return f.Text(problem.WithoutCommands(problem.WithoutRejectedValues(message)))
 }
 
 // Object hides words in the name and the namespace. The result is only for display: two objects can have the same.

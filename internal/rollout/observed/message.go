@@ -12,19 +12,27 @@ import (
 // boilerplate comes before the cause in Argo CD's messages, and would crowd it out.
 var boilerplate = strings.NewReplacer(
 	"rpc error: code = Unknown desc = ", "", "Manifest generation error (cached): ", "",
-	"failed to execute helm template command: ", "", "failed to get command args to log: ", "",
+	"failed to execute helm template command: ", "", "failed to get command args to log: ", "", "failed running helm: ", "",
 )
 
-// Brief keeps the start of one of Argo CD's messages, which can run to pages. It takes out commands and the credentials
-// in URLs. A message about an Application must pass its Filter too.
+// Brief keeps the start of one of Argo CD's messages, which can run to pages: that of its first line, and that of the lines
+// which carry it on, since those may have the cause. It takes out commands, the values that a schema rejects and the
+// credentials in URLs. A message about an Application must pass its Filter too.
 func Brief(message string) string {
-	const limit = 300
-	message, _, _ = strings.Cut(problem.WithoutCredentials(problem.WithoutCommands(message)), "\n")
-	message = boilerplate.Replace(message)
-	if len(message) > limit {
-		return strings.ToValidUTF8(message[:limit], "") + "..."
+	message = problem.WithoutCredentials(problem.WithoutCommands(problem.WithoutRejectedValues(message)))
+	first, continuation := problem.FirstLine(message)
+	if first = startOf(boilerplate.Replace(first)); continuation == "" {
+		return strings.Clone(first) // A part would keep the whole in memory.
 	}
-	return strings.Clone(message) // A part would keep the whole in memory.
+	return strings.TrimSpace(first) + " " + startOf(continuation)
+}
+
+func startOf(text string) string {
+	const limit = 300
+	if len(text) > limit {
+		return strings.ToValidUTF8(text[:limit], "") + "..."
+	}
+	return text
 }
 
 // SetMessage returns what may be shown of a message about a set.
