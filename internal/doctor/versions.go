@@ -40,12 +40,9 @@ func (e *examination) checkVersions(ctx context.Context) []Result {
 }
 
 func judgeAgentVersion(agent kube.Agent, cli string) Result {
-	const why = ", since an older release cannot read what a newer one stores"
-	switch {
-	case agent.Version == "":
-		return Warning.saying("%s states no version, so it is older than this CLI", agent.Lease).fixedBy("upgrade the agent to " + cli + why)
-	case strings.TrimPrefix(agent.Version, "v") != strings.TrimPrefix(cli, "v"):
-		return Warning.saying("%s is %s, and the CLI is %s", agent.Lease, agent.Version, cli).fixedBy("upgrade the older of the two" + why)
+	if strings.TrimPrefix(agent.Version, "v") != strings.TrimPrefix(cli, "v") {
+		return Warning.saying("%s is %s, and the CLI is %s", agent.Lease, agent.Version, cli).
+			fixedBy("upgrade the older of the two, since an older release cannot read what a newer one stores")
 	}
 	return OK.saying("%s is %s", agent.Lease, agent.Version)
 }

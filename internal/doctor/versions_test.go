@@ -26,7 +26,6 @@ func TestTheAgentsVersion(t *testing.T) {
 		"1.2.0":  "ok: argosync-agent is 1.2.0",
 		"v1.2.0": "ok: argosync-agent is v1.2.0",
 		"1.1.0":  "warning: upgrade the older of the two",
-		"":       "warning: upgrade the agent to 1.2.0",
 	} {
 		t.Run(text, func(t *testing.T) {
 			agent := shard("", "", true)

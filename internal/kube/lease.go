@@ -34,10 +34,9 @@ func (c Coverage) Covers(target *observed.Meta) bool {
 	return err == nil && watched && selector.Matches(labels.Set(target.Labels))
 }
 
-// Announcement is what the leader says of itself. It is one annotation, so that an earlier release leaves no stale Version.
+// Announcement is what the leader says of itself.
 type Announcement struct {
 	Coverage
-	// Version is empty for an earlier release.
 	Version string `json:"version,omitempty"`
 }
 
@@ -55,7 +54,7 @@ type Agent struct {
 // LeaseOf names the Lease of a shard, which is "" for an agent that is not one.
 func LeaseOf(shard string) string { return strings.TrimSuffix(LeaseName+"-"+shard, "-") }
 
-// RunningAgents returns the Coverage of each agent whose Lease has not run out. An earlier release states none, and counts for all.
+// RunningAgents returns the Coverage of each agent whose Lease has not run out.
 func (c *Cluster) RunningAgents(ctx context.Context) ([]Coverage, error) {
 	agents, err := c.Agents(ctx)
 	var running []Coverage
@@ -93,7 +92,7 @@ func (c *Cluster) Agent(ctx context.Context, shard string) (Agent, error) {
 
 func agentOf(lease coordinationv1.Lease, now time.Time) Agent {
 	agent := Agent{Lease: lease.Name, Renewed: renewalOf(lease)}
-	err := json.Unmarshal([]byte(cmp.Or(lease.Annotations[coverageAnnotation], "{}")), &agent.Announcement)
+	err := json.Unmarshal([]byte(lease.Annotations[coverageAnnotation]), &agent.Announcement)
 	agent.Running = err == nil && isHeld(lease.Spec, now.Sub(agent.Renewed))
 	if holder := lease.Spec.HolderIdentity; holder != nil {
 		agent.Holder, _, _ = strings.Cut(*holder, "_")

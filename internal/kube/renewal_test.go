@@ -24,7 +24,7 @@ func TestALeaseIsJudgedByTheAPIServersClockAndNotTheAgents(t *testing.T) {
 		"a fresh Lease with no managedFields": {time.Second, nil, true},
 		"an old Lease with no managedFields":  {time.Minute, nil, false},
 	} {
-		lease := coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{ManagedFields: c.writes}, Spec: coordinationv1.LeaseSpec{
+		lease := coordinationv1.Lease{ObjectMeta: metav1.ObjectMeta{ManagedFields: c.writes, Annotations: map[string]string{coverageAnnotation: "{}"}}, Spec: coordinationv1.LeaseSpec{
 			HolderIdentity: new("pod_1"), LeaseDurationSeconds: new(int32(15)), RenewTime: &metav1.MicroTime{Time: now.Add(-c.renewedAgo)},
 		}}
 		if got := agentOf(lease, now).Running; got != c.runs {
