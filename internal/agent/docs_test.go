@@ -39,7 +39,7 @@ func TestEveryReasonIsExplainedUnderItsState(t *testing.T) {
 
 func TestEveryMetricIsExplained(t *testing.T) {
 	m, target := newMetrics(), observed.Ref{}
-	m.report(target, []decide.Decision{{}}, 0)
+	m.report(target, []decide.Decision{{Application: &observed.Application{}}}, 0)
 	m.count(target, decide.Transition{Kind: decide.Started, Purpose: record.Rollout})
 	m.count(target, decide.Transition{Kind: decide.Terminated})
 	m.argoRequests.WithLabelValues("", "")

@@ -76,24 +76,20 @@ func (m *metrics) report(ref observed.Ref, decisions []decide.Decision, took tim
 	m.passSeconds.Observe(took.Seconds())
 	reasons := map[status.Reason]int{}
 	var held, failed, stalled, pending, drifted, leftBehind float64
+	count := func(total *float64, counts bool) {
+		if counts {
+			*total++
+		}
+	}
 	for _, d := range decisions {
-		reasons[d.Status.Reason]++
-		drifted += float64(len(d.Status.Drift))
-		if d.Status.State == status.Held {
-			held++
-		}
-		if d.Status.HasFailed() {
-			failed++
-		}
-		if d.Status.IsStalled() {
-			stalled++
-		}
-		if d.Status.LeftBehind {
-			leftBehind++
-		}
-		if len(d.Status.Pending) > 0 {
-			pending++
-		}
+		a := d.Status.Answer(d.Application)
+		reasons[a.Reason]++
+		drifted += float64(len(a.Drift))
+		count(&held, a.Has(status.MarkHeld))
+		count(&failed, a.Has(status.MarkFailed))
+		count(&stalled, a.Has(status.MarkStalled))
+		count(&leftBehind, a.LeftBehind)
+		count(&pending, len(a.Pending) > 0)
 	}
 	for gauge, value := range map[*prometheus.GaugeVec]float64{
 		m.held: held, m.failed: failed, m.stalled: stalled, m.pending: pending, m.drifted: drifted, m.leftBehind: leftBehind,

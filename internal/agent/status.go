@@ -19,7 +19,7 @@ import (
 const (
 	// statusDelay is how long a status may be out of date.
 	statusDelay = 500 * time.Millisecond
-	// rewordingDelay applies where only the message, the blocker or the inert commits differ. It grows with the target, by rewordingPerApplication.
+	// rewordingDelay applies where only the explanation, the blocker or the inert commits differ. It grows with the target, by rewordingPerApplication.
 	rewordingDelay          = 3 * time.Second
 	rewordingPerApplication = 50 * time.Millisecond
 	// statusesPerPass keeps a large target's statuses from delaying its next sync by more than one round of writes.
@@ -100,7 +100,7 @@ func delayFor(before, after status.Status, applications int) time.Duration {
 	if before.State == status.Settled && after.State != status.Settled {
 		return 0 // Someone may be waiting for the rollout to end.
 	}
-	before.Message, before.Unchanged = after.Message, after.Unchanged
+	before.Explanation, before.Unchanged = after.Explanation, after.Unchanged
 	if before.Failure != "" && after.Failure != "" {
 		before.Failure = after.Failure
 	}

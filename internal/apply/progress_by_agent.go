@@ -11,55 +11,55 @@ import (
 )
 
 // agentProgress judges Applications by the agent's reports. Those are good enough to end a wait, and authorise nothing.
-// failedAtFirst names the Applications whose failure may be from before this apply. lookUp finds the status of another target's Application.
-func agentProgress(set document.Document, applications []document.Document, failedAtFirst map[string]bool, lookUp func(string) status.Status) map[string]progress {
+// failedAtFirst names the Applications whose failure may be from before this apply. lookUp is that of status.FollowQueues.
+func agentProgress(set document.Document, applications []document.Document, failedAtFirst map[string]bool, lookUp func(observed.Name) status.Answer) map[string]progress {
 	digest := policy.Digest(policy.TextOf(set))
-	all, reports := map[string]progress{}, map[string]status.Status{}
-	for _, application := range applications {
-		name, facts := application.Name(), observed.ApplicationOf(application)
+	facts, answers := make([]*observed.Application, len(applications)), make([]status.Answer, len(applications))
+	for i, application := range applications {
+		facts[i] = observed.ApplicationOf(application)
+		answers[i] = status.Read(facts[i], digest)
 		last, _ := status.Of(application)
-		if _, seen := failedAtFirst[name]; !seen || !hasFailed(last) {
-			failedAtFirst[name] = hasFailed(last)
-		}
-		report, current := status.Current(facts, digest)
-		switch {
-		case current && report.LeftBehind:
-			all[name] = progress{needsPerson, "is left behind: " + report.Message}
-		case hasError(application):
-			all[name] = progressOfError(application, facts.Error)
-		case !current || !facts.SpecCompared: // A hold or a failure may be about to end with the new spec.
-			all[name] = progress{underWay, "has no report from the agent yet"}
-		case report.State == status.Settled:
-			all[name] = progressByHealth(status.HealthOf(facts))
-		default:
-			reports[facts.Name.String()] = report
+		if _, seen := failedAtFirst[application.Name()]; !seen || !last.EndsInFailure() {
+			failedAtFirst[application.Name()] = last.EndsInFailure()
 		}
 	}
+	status.FollowQueues(answers, lookUp)
 
-	needing := status.NeedingPerson(reports, lookUp)
-	for qualified, report := range reports {
-		name := observed.ParseName(qualified, "").Name
-		p := progress{underWay, fmt.Sprintf("is %s: %s", report.State, cmp.Or(report.Message, string(report.Reason)))}
+	all := map[string]progress{}
+	for i, a := range answers {
 		switch {
-		case hasFailed(report) && failedAtFirst[name]:
-			p.stage = troubled
-		case hasFailed(report):
-			p.stage = failed
-		case needing[qualified]:
-			p.stage = needsPerson
+		case a.LeftBehind:
+			all[a.Name] = progress{needsPerson, "is left behind: " + a.Message}
+		case hasError(applications[i]):
+			all[a.Name] = progressOfError(applications[i], facts[i].Error)
+		case !a.Reported || !facts[i].SpecCompared:
+			all[a.Name] = progress{underWay, "has no report from the agent yet"}
+		case a.IsRolledOut():
+			all[a.Name] = progressByHealth(a.Health)
+		default:
+			all[a.Name] = progress{stageOf(a.Standing, failedAtFirst[a.Name]), fmt.Sprintf("is %s: %s", a.State, cmp.Or(a.Message, string(a.Reason)))}
 		}
-		all[name] = p
 	}
 	return all
+}
+
+// stageOf is for an Application that is not rolled out. A freeze can last for days, so apply does not wait for it.
+func stageOf(standing status.Standing, failedAtFirst bool) stage {
+	switch standing {
+	case status.StandingFailed:
+		if failedAtFirst {
+			return troubled
+		}
+		return failed
+	case status.StandingNeedsPerson, status.StandingRolledBack, status.StandingFrozen:
+		return needsPerson
+	default:
+		return underWay
+	}
 }
 
 // isSettledOutOfSync is true of drift, and also of a report that the agent is slow to bring up to date.
 func isSettledOutOfSync(application document.Document) bool {
 	report, _ := status.Of(application)
 	return report.State == status.Settled && application.Text("status", "sync", "status") != "Synced"
-}
-
-// hasFailed is also true once a class has rolled the failure back, which can be too soon for a poll to see it.
-func hasFailed(report status.Status) bool {
-	return report.State == status.Failed || report.Reason == status.RolledBack && report.Failure != ""
 }

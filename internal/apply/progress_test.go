@@ -19,7 +19,7 @@ func application(t *testing.T, name string, reason status.Reason) document.Docum
 	var parsed document.Document
 	err := yaml.Unmarshal([]byte(`
 kind: Application
-metadata: {name: `+name+`}
+metadata: {namespace: argocd, name: `+name+`}
 spec:
   source: {repoURL: "https://charts.example.com", chart: web, helm: {valuesObject: {replicas: 2, probe: null}}}
   destination: {name: in-cluster}
@@ -70,6 +70,9 @@ func TestAReportFromBeforeTheSpecEndsNoWait(t *testing.T) {
 func TestApplyDoesNotWaitForARolloutThatARollbackHalts(t *testing.T) {
 	for first, want := range map[status.Reason]stage{status.RolledBack: needsPerson, status.Syncing: underWay} {
 		applications := []document.Document{application(t, "dev", first), application(t, "prod", status.RolloutHalted)}
+		halted, _ := status.Of(applications[1])
+		halted.Blocker = &status.Blocker{Application: "argocd/dev", Needs: status.NeedsSync}
+		applications[1].Set(halted.Encode(), "metadata", "annotations", policy.StatusAnnotation)
 		if got := agentProgress(governedSet(), applications, map[string]bool{}, nil)["prod"]; got.stage != want {
 			t.Errorf("behind %s it has the stage %d, want %d", first, got.stage, want)
 		}
@@ -86,11 +89,12 @@ func TestFailureKeepsItsCauseOnceTheNextSyncIsRequested(t *testing.T) {
 }
 
 func TestWaitFailsForARollbackAndNotForWhatIsLeftBehindOrFrozen(t *testing.T) {
+	saying := func(detail string) status.Explanation { return status.Explanation{Detail: detail}.Rendered() }
 	for want, report := range map[progress]status.Status{
-		{failed, "is Held: rolled back"}:           {Reason: status.RolledBack, Message: "rolled back", Failure: "the check failed"},
-		{needsPerson, "is Held: by a person"}:      {Reason: status.RolledBack, Message: "by a person"},
-		{needsPerson, "is left behind: tolerated"}: {Reason: status.SyncFailed, Message: "tolerated", LeftBehind: true},
-		{needsPerson, "is Waiting: until January"}: {Reason: status.Frozen, Message: "until January"},
+		{failed, "is Held: rolled back"}:           {Reason: status.RolledBack, Explanation: saying("rolled back"), Failure: "the check failed"},
+		{needsPerson, "is Held: by a person"}:      {Reason: status.RolledBack, Explanation: saying("by a person")},
+		{needsPerson, "is left behind: tolerated"}: {Reason: status.SyncFailed, Explanation: saying("tolerated"), LeftBehind: true},
+		{needsPerson, "is Waiting: until January"}: {Reason: status.Frozen, Explanation: saying("until January")},
 	} {
 		report.Version, report.Policy, report.State = status.Version, policy.Digest(policyText), report.Reason.State()
 		reported := application(t, "dev", report.Reason)

@@ -126,7 +126,7 @@ func (h *healthWatch) judge(ctx context.Context, applications []document.Documen
 	switch {
 	case h.passesDue > 0:
 	case h.result.Starter == policy.StarterAgent:
-		all = agentProgress(h.live, applications, h.failedAtFirst, func(name string) status.Status { return h.statusOf(ctx, name) })
+		all = agentProgress(h.live, applications, h.failedAtFirst, func(name observed.Name) status.Answer { return h.answerOf(ctx, name) })
 	default:
 		all = argoCDProgress(h.live, applications, h.since)
 		for _, application := range applications {
@@ -164,11 +164,13 @@ func (h *healthWatch) hasLasted(ctx context.Context, name string, grace time.Dur
 	return time.Since(h.troubledSince[name]) >= grace
 }
 
-// statusOf is empty for an Application that cannot be read, and so is waited for.
-func (h *healthWatch) statusOf(ctx context.Context, name string) status.Status {
-	application, _ := h.fetch(ctx, observed.Ref{Name: observed.ParseName(name, h.live.Namespace())})
-	report, _ := status.Of(application)
-	return report
+// answerOf is empty for an Application that cannot be read, and so is waited for. A set's Applications carry a copy of its policy.
+func (h *healthWatch) answerOf(ctx context.Context, name observed.Name) status.Answer {
+	application, err := h.fetch(ctx, observed.Ref{Name: name})
+	if err != nil {
+		return status.Answer{}
+	}
+	return status.Read(observed.ApplicationOf(application), policy.Digest(policy.TextOf(application)))
 }
 
 func (h *healthWatch) has(stages ...stage) bool {

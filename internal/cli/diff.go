@@ -77,6 +77,9 @@ func (o *diffOptions) run(command *cobra.Command, args []string) error {
 		diff = s.DiffDrift
 	}
 	report, err := diff(command.Context(), scope, operate.DiffOptions{Read: o.managedResources, ShowValues: o.showValues})
+	if cause := scope.ComparisonError(); cause != "" {
+		report.Note = "Argo CD cannot compare it: " + cause
+	}
 	switch {
 	case err != nil:
 		return err

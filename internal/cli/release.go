@@ -110,5 +110,8 @@ func releaseLines(verb string, plan operate.ReleasePlan) []string {
 		}
 		lines = append(lines, line)
 	}
+	if plan.Pause != "" {
+		lines = append(lines, "A release waits for the end of a pause, and "+plan.Pause)
+	}
 	return lines
 }

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -42,6 +41,7 @@ func newStatusCommand() *cobra.Command {
 		Use:   "status [SET | APP]",
 		Short: "Show each Application's state, what is pending, and why it waits",
 		Long: `With no argument and no filter, it lists what needs attention, and sums up the rest.
+With the name of an Application, it shows all that is known of that one.
 Otherwise it has a row for each Application. Counts always cover the whole set.`,
 		Example: `  argosync status
   argosync status --state failed,held --wave prod -l team=payments
@@ -59,7 +59,7 @@ Otherwise it has a row for each Application. Counts always cover the whole set.`
 	flags.BoolVarP(&o.watch, "watch", "w", false, "print again whenever something changes, until interrupted")
 	flags.BoolVar(&o.failOnDrift, "fail-on-drift", false, "exit with 3 if any object has drifted, and with 1 if that cannot be known")
 	flags.BoolVar(&o.all, "all", false, "list every Application, and not only those that need attention")
-	flags.StringSliceVar(&o.states, "state", nil, "only Applications in these states: settled, rolling, waiting, held, failed")
+	flags.StringSliceVar(&o.states, "state", nil, "only Applications in these states: settled, rolling, waiting, held, failed; or stalled, unhealthy, drifted")
 	flags.StringSliceVar(&o.waves, "wave", nil, "only Applications in these waves")
 	flags.StringVarP(&o.selector, "selector", "l", "", "only Applications with these labels, their own or their set's")
 	command.MarkFlagsMutuallyExclusive("watch", "fail-on-drift")
@@ -110,13 +110,12 @@ func (o *statusOptions) readFilter() error {
 		return fmt.Errorf("--selector %q: %w. Write one such as team=payments", o.selector, err)
 	}
 	o.filter = operate.Filter{Waves: o.waves, Selector: selector}
-	known := slices.Sorted(maps.Keys(status.Reasons))
 	for _, text := range o.states {
-		i := slices.IndexFunc(known, func(state status.State) bool { return strings.EqualFold(string(state), text) })
+		i := slices.IndexFunc(status.Marks, func(mark status.Mark) bool { return strings.EqualFold(string(mark), text) })
 		if i < 0 {
-			return fmt.Errorf("--state %q is not a state. %s", text, problem.Suggest(status.State(text), known))
+			return fmt.Errorf("--state %q is not a state. %s", text, problem.Suggest(status.Mark(text), status.Marks))
 		}
-		o.filter.States = append(o.filter.States, known[i])
+		o.filter.Marks = append(o.filter.Marks, status.Marks[i])
 	}
 	if isGraph := o.output.value == "mermaid" || o.output.value == "dot"; isGraph && !o.filter.IsEmpty() {
 		return fmt.Errorf("-o %s draws whole sets: name one, and leave out --state, --wave and --selector", o.output.value)
@@ -155,9 +154,12 @@ func (o *statusOptions) render(ctx context.Context, s *operate.Session, args []s
 		text.WriteString(s.Requirements(scopes).DOT())
 	default:
 		view := statusView{cluster: o.cluster.Options, colours: paletteFor(terminal), filtered: !o.filter.IsEmpty()}
-		if len(args) == 0 && !o.all && !view.filtered {
+		switch {
+		case len(args) == 0 && !o.all && !view.filtered:
 			text.WriteString(view.overview(report))
-		} else {
+		case len(args) > 0 && !scopes[0].Named.IsSet:
+			text.WriteString(view.details(report))
+		default:
 			text.WriteString(view.tables(report))
 		}
 	}

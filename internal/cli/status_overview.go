@@ -7,6 +7,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // mostRows bounds what one set takes of the overview.
@@ -18,7 +19,7 @@ func (v statusView) overview(r operate.StatusReport) string {
 	var quiet []string
 	for _, target := range r.Targets {
 		switch {
-		case target.Error != "" || slices.ContainsFunc(target.Applications, operate.ApplicationReport.NeedsAttention):
+		case target.Error != "" || slices.ContainsFunc(target.Applications, status.Answer.NeedsAttention):
 			attention = append(attention, target)
 		case target.Counts.RolledOut < target.Counts.Applications || target.Counts.Drifted > 0:
 			moving = append(moving, target)
@@ -37,8 +38,10 @@ func (v statusView) overview(r operate.StatusReport) string {
 	} else if r.AgentRunning {
 		sections = append(sections, "Nothing needs attention.\n")
 	}
+	var shown []row
 	for _, target := range attention {
-		sections = append(sections, v.heading(target)+v.attentionRows(target))
+		text, rows := v.attentionRows(target)
+		sections, shown = append(sections, v.heading(target)+text), append(shown, rows...)
 	}
 	if len(moving) > 0 {
 		sections = append(sections, "Under way\n")
@@ -50,41 +53,43 @@ func (v statusView) overview(r operate.StatusReport) string {
 	if len(quiet) > 0 {
 		total = "Rolled out: " + problem.Enumerate(quiet) + "\n" + total
 	}
-	return strings.Join(append(sections, total), "\n")
+	return strings.Join(slices.Concat(sections, []string{total}, pointToDetails(shown)), "\n")
 }
 
-// attentionRows gives the Applications that are alike one row, since a fleet mostly waits for the same thing.
-func (v statusView) attentionRows(t operate.TargetReport) string {
-	needy := slices.DeleteFunc(slices.Clone(t.Applications), func(a operate.ApplicationReport) bool { return !a.NeedsAttention() })
+// attentionRows gives the Applications whose rows read the same one row, since a fleet mostly waits for the same thing.
+func (v statusView) attentionRows(t operate.TargetReport) (text string, rows []row) {
+	needy := slices.DeleteFunc(slices.Clone(t.Applications), func(a status.Answer) bool { return !a.NeedsAttention() })
 	if len(needy) == 0 {
-		return ""
+		return "", nil
 	}
-	slices.SortStableFunc(needy, func(a, b operate.ApplicationReport) int { return a.Urgency() - b.Urgency() })
-	var rows []operate.ApplicationReport
-	alike := map[[3]string]int{}
-	likeness := func(a operate.ApplicationReport) [3]string { return [3]string{a.Wave, pendingCell(a), reasonCell(a)} }
+	slices.SortStableFunc(needy, byUrgency)
+	alike := map[row]int{}
+	unnamed := func(r row) row { r.name, r.isAbridged = "", false; return r }
 	for _, a := range needy {
-		if alike[likeness(a)]++; alike[likeness(a)] == 1 {
-			rows = append(rows, a)
+		r := rowOf(a)
+		if alike[unnamed(r)]++; alike[unnamed(r)] == 1 {
+			rows = append(rows, r)
 		}
 	}
 	rows, left := rows[:min(len(rows), mostRows)], len(needy)
-	for i, row := range rows {
-		if left -= alike[likeness(row)]; alike[likeness(row)] > 1 {
-			rows[i].Name += fmt.Sprintf(" and %d more", alike[likeness(row)]-1)
+	for i, r := range rows {
+		if left -= alike[unnamed(r)]; alike[unnamed(r)] > 1 {
+			rows[i].name += fmt.Sprintf(" and %d more", alike[unnamed(r)]-1)
 		}
 	}
-	drifted := slices.DeleteFunc(needy, func(a operate.ApplicationReport) bool { return len(a.Drift) == 0 })
-	text := v.applicationRows(rows) + driftLines(drifted[:min(len(drifted), mostRows)])
+	drifted := slices.DeleteFunc(needy, func(a status.Answer) bool { return !a.Has(status.MarkDrifted) })
+	text = v.table(rows) + driftLines(drifted[:min(len(drifted), mostRows)])
 	if left > 0 || len(drifted) > mostRows {
 		text += fmt.Sprintf("There is more. To see it all, run: argosync status %s\n", v.nameOf(t))
 	}
-	return text
+	return text, rows
 }
+
+func byUrgency(a, b status.Answer) int { return a.Urgency() - b.Urgency() }
 
 func urgencyOfTarget(t operate.TargetReport) int {
 	if t.Error != "" {
 		return 0
 	}
-	return slices.MinFunc(t.Applications, func(a, b operate.ApplicationReport) int { return a.Urgency() - b.Urgency() }).Urgency()
+	return slices.MinFunc(t.Applications, byUrgency).Urgency()
 }

@@ -27,10 +27,36 @@ type statusView struct {
 // tables has a row for each Application.
 func (v statusView) tables(r operate.StatusReport) string {
 	sections := v.warnings(r)
+	var shown []row
 	for _, target := range r.Targets {
-		sections = append(sections, v.heading(target)+v.applicationRows(target.Applications)+driftLines(target.Applications))
+		var rows []row
+		for _, a := range target.Applications {
+			rows = append(rows, rowOf(a))
+		}
+		sections, shown = append(sections, v.heading(target)+v.table(rows)+driftLines(target.Applications)), append(shown, rows...)
+	}
+	return strings.Join(append(sections, pointToDetails(shown)...), "\n")
+}
+
+// details has all that is known of each Application, for a report on just one.
+func (v statusView) details(r operate.StatusReport) string {
+	sections := v.warnings(r)
+	for _, target := range r.Targets {
+		text := v.heading(target)
+		for _, a := range target.Applications {
+			text += detailLines(a)
+		}
+		sections = append(sections, text+driftLines(target.Applications))
 	}
 	return strings.Join(sections, "\n")
+}
+
+// pointToDetails returns a last section if a row has left something out.
+func pointToDetails(rows []row) []string {
+	if !slices.ContainsFunc(rows, func(r row) bool { return r.isAbridged }) {
+		return nil
+	}
+	return []string{"For all that is known of an Application, run: argosync status APP\n"}
 }
 
 // warnings come first, since they say how far the rest can be trusted.
@@ -104,28 +130,25 @@ func otherCounts(c operate.Counts) string {
 	return "; " + strings.Join(parts, ", ")
 }
 
-// applicationRows pads by hand, since text/tabwriter counts colour codes as width.
-func (v statusView) applicationRows(applications []operate.ApplicationReport) string {
+// table pads by hand, since text/tabwriter counts colour codes as width.
+func (v statusView) table(rows []row) string {
 	const stateColumn = 2
-	rows := [][]string{{"WAVE", "APPLICATION", "STATE", "PENDING", "REASON"}}
-	for _, a := range applications {
-		rows = append(rows, []string{cmp.Or(a.Wave, "-"), a.Name, cmp.Or(string(a.State), "-"), pendingCell(a), reasonCell(a)})
-	}
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i := range row {
-			row[i] = printable(row[i])
-			widths[i] = max(widths[i], utf8.RuneCountInString(row[i]))
+	rows = slices.Concat([]row{{wave: "WAVE", name: "APPLICATION", state: "STATE", pending: "PENDING", reason: "REASON"}}, rows)
+	lines, widths := make([][5]string, len(rows)), [5]int{}
+	for n, r := range rows {
+		for i, cell := range [5]string{r.wave, r.name, cmp.Or(string(r.state), "-") + r.marks, r.pending, r.reason} {
+			lines[n][i] = printable(cell)
+			widths[i] = max(widths[i], utf8.RuneCountInString(lines[n][i]))
 		}
 	}
-	hasWaves := slices.ContainsFunc(applications, func(a operate.ApplicationReport) bool { return a.Wave != "" })
+	hasWaves := slices.ContainsFunc(rows[1:], func(r row) bool { return r.wave != "-" })
 	var text strings.Builder
-	for _, row := range rows {
+	for n, line := range lines {
 		var cells []string
-		for i, cell := range row {
+		for i, cell := range line {
 			padded := fmt.Sprintf("%-*s", widths[i], cell)
 			if i == stateColumn {
-				padded = v.colours.paint(status.State(cell), padded)
+				padded = v.colours.paint(rows[n].state, padded)
 			}
 			if i > 0 || hasWaves {
 				cells = append(cells, padded)
@@ -136,25 +159,7 @@ func (v statusView) applicationRows(applications []operate.ApplicationReport) st
 	return text.String()
 }
 
-func pendingCell(a operate.ApplicationReport) string {
-	var changes []string
-	for _, change := range a.Pending {
-		if change.Held {
-			change.Summary += " (held)"
-		}
-		changes = append(changes, change.Summary)
-	}
-	return cmp.Or(strings.Join(changes, ", "), "-")
-}
-
-func reasonCell(a operate.ApplicationReport) string {
-	if !a.Reported {
-		return "the agent has not reported yet"
-	}
-	return strings.TrimSuffix(string(a.Reason)+": "+a.Message, ": ")
-}
-
-func driftLines(applications []operate.ApplicationReport) string {
+func driftLines(applications []status.Answer) string {
 	var text strings.Builder
 	for _, a := range applications {
 		if a.DriftUnchecked {

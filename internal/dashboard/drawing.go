@@ -114,7 +114,8 @@ func (r *request) nodeOf(name string) node {
 	parsed := observed.ParseName(name, r.home)
 	for _, target := range r.Targets {
 		if i := slices.IndexFunc(target.Rows, func(a operate.Row) bool { return a.Name == parsed.Name }); i >= 0 && target.Namespace == parsed.Namespace {
-			n.URL, n.Badge = pathOf(observed.Ref{Name: parsed}), badgeOf(target.Rows[i].ApplicationReport)
+			shown := rowOf(target.Rows[i])
+			n.URL, n.Badge = shown.URL, badge{shown.Tone, shown.Label()}
 		}
 	}
 	return n

@@ -22,17 +22,15 @@ type filter struct {
 	picks operate.Filter
 }
 
-var states = []status.State{status.Failed, status.Held, status.Rolling, status.Waiting, status.Settled}
-
 func filterOf(r *request, targets ...operate.TargetOverview) filter {
 	f := filter{Search: r.query.Get("q"), State: r.query.Get("state"), Wave: r.query.Get("wave"), Labels: r.query.Get("labels")}
-	for _, state := range states {
-		name := strings.ToLower(string(state))
+	for _, mark := range status.Marks {
+		name := strings.ToLower(string(mark))
 		if f.States = append(f.States, name); name == f.State {
-			f.picks.States = []status.State{state}
+			f.picks.Marks = []status.Mark{mark}
 		}
 	}
-	if f.State != "" && f.picks.States == nil {
+	if f.State != "" && f.picks.Marks == nil {
 		f.Problem = fmt.Sprintf("There is no state %q. Choose one from the list.", f.State)
 	}
 	for _, target := range targets {
@@ -62,7 +60,7 @@ func (f filter) rows(target *operate.TargetOverview) []row {
 }
 
 func (f filter) keeps(target *operate.TargetOverview, r operate.Row) bool {
-	return f.Problem == "" && f.picks.Keeps(r) && (f.Search == "" || hasWords(f.Search, target.Name, r.Name, r.Group, r.Cluster, r.Version(), r.Summary()))
+	return f.Problem == "" && f.picks.Keeps(r) && (f.Search == "" || hasWords(f.Search, target.Name, r.Name, r.Group, r.Cluster, r.Version, r.Summary()))
 }
 
 // hasWords reports whether each word of a search is in one of the texts.

@@ -5,6 +5,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const (
@@ -60,7 +61,7 @@ func (d *Dashboard) fleet(r *request) response {
 		case len(rows) == 0 && page.Filter.IsSet():
 		case c.Error != "" || slices.ContainsFunc(rows, func(r row) bool { return r.NeedsAttention() }):
 			attention = append(attention, c)
-		case slices.ContainsFunc(rows, func(r row) bool { return r.Badge.Tone != "settled" }):
+		case slices.ContainsFunc(rows, func(r row) bool { return r.Tone != "settled" }):
 			moving = append(moving, c)
 		default:
 			quiet = append(quiet, c)
@@ -82,9 +83,9 @@ func (c card) urgency() int {
 // tiles count as the filter does, so that each number is that of the page behind it.
 func (r *request) tiles(f filter) []tile {
 	var tiles []tile
-	for i, state := range states {
-		f.picks.States = states[i : i+1]
-		t := tile{Badge: badge{f.States[i], string(state)}, URL: r.with("state", f.States[i])}
+	for i, mark := range status.Marks {
+		f.picks.Marks = []status.Mark{mark}
+		t := tile{Badge: badgeOfMark(mark), URL: r.with("state", f.States[i])}
 		for _, target := range r.Targets {
 			for _, application := range target.Rows {
 				if f.keeps(&target, application) {
@@ -110,11 +111,11 @@ func (r *request) fill(c *card) {
 	scope := c.target.Scope
 	c.Name, c.URL, c.Count, c.Bar = scope.Ref.Name.From(r.home), pathOf(scope.Ref), len(c.all), barOf(c.all)
 	c.Pause, c.Unwatched = c.target.Pause, r.AnyAgent && !c.target.AgentRunning
-	positions := map[[3]string]int{}
+	positions := map[[5]string]int{}
 	for _, a := range pressingFirst(c.all) {
-		likeness := [3]string{a.Badge.Label, a.Summary(), a.Group}
+		likeness := [5]string{a.Label(), a.Summary(), a.Note(), a.DriftNote(), a.Group} // Only rows that read the same are merged.
 		switch i, isShown := positions[likeness]; {
-		case a.Badge.Tone == "settled":
+		case a.Tone == "settled":
 		case isShown:
 			c.Rows[i].Alike++
 		case len(c.Rows) < rowsPerCard:

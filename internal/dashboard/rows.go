@@ -9,7 +9,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // badge shows a state by an icon, a word and a colour. Tone is a class of the style sheet, and the name of the icon.
@@ -18,44 +17,70 @@ type badge struct{ Tone, Label string }
 // tones has the most pressing first.
 var tones = []string{"failed", "held", "rolling", "waiting", "unknown", "settled"}
 
-func badgeOf(a operate.ApplicationReport) badge {
-	switch {
-	case !a.Reported:
-		return badge{"unknown", "No report yet"}
-	case a.State == status.Settled && a.Health != rule.Healthy:
-		return badge{"failed", words(cmp.Or(a.Health, "Unknown"))}
-	case a.State == status.Settled && len(a.Drift) > 0:
-		return badge{"held", "Drifted"}
-	case a.Reason == status.ManualChange:
-		return badge{"held", "Held"}
-	case a.Stalled && a.State == status.Waiting && a.Reason != status.RolloutHalted:
-		return badge{"failed", words(a.Reason)}
-	}
-	return badge{strings.ToLower(string(a.State)), words(a.Reason)}
+var toneOfMark = map[status.Mark]string{
+	status.MarkFailed: "failed", status.MarkUnhealthy: "failed", status.MarkStalled: "held", status.MarkHeld: "held", status.MarkDrifted: "held",
+	status.MarkRolling: "rolling", status.MarkWaiting: "waiting", status.MarkSettled: "settled",
 }
+
+func badgeOfMark(mark status.Mark) badge { return badge{toneOfMark[mark], string(mark)} }
 
 // row is an Application in a list.
 type row struct {
 	operate.Row
-	URL   string
+	URL string
+	// Badge has its reason, in the tone of its state. Marks has whatever else is true of it.
 	Badge badge
+	Marks []badge
+	// Tone is the most pressing of all those, for where there is room for only one.
+	Tone string
 	// Alike counts the others that it stands for.
 	Alike int
+}
+
+func rowOf(r operate.Row) row {
+	shown := row{Row: r, URL: pathOf(observed.Ref{Name: r.Application}), Badge: badge{toneOfMark[status.Mark(r.State)], words(r.Reason)}}
+	if !r.Reported {
+		shown.Badge = badge{"unknown", "No report yet"}
+	} else if r.Reason == status.ManualChange {
+		shown.Badge.Label = "Held"
+	}
+	shown.Tone = shown.Badge.Tone
+	for _, mark := range r.OtherMarks() {
+		other := badgeOfMark(mark)
+		if mark == status.MarkUnhealthy {
+			other.Label = string(r.Health)
+		}
+		if shown.Marks = append(shown.Marks, other); slices.Index(tones, other.Tone) < slices.Index(tones, shown.Tone) {
+			shown.Tone = other.Tone
+		}
+	}
+	if r.LeftBehind {
+		shown.Marks = append(shown.Marks, badge{"unknown", "Left behind"})
+	}
+	return shown
 }
 
 func rowsOf(target *operate.TargetOverview, keep func(operate.Row) bool) []row {
 	var rows []row
 	for _, r := range target.Rows {
 		if keep(r) {
-			name := observed.Name{Namespace: target.Namespace, Name: r.Name}
-			rows = append(rows, row{Row: r, URL: pathOf(observed.Ref{Name: name}), Badge: badgeOf(r.ApplicationReport)})
+			rows = append(rows, rowOf(r))
 		}
 	}
 	return rows
 }
 
+// Label has the words of all its badges.
+func (r row) Label() string {
+	label := r.Badge.Label
+	for _, mark := range r.Marks {
+		label += ", " + mark.Label
+	}
+	return label
+}
+
 func comparePressing(a, b row) int {
-	return cmp.Or(a.Urgency()-b.Urgency(), slices.Index(tones, a.Badge.Tone)-slices.Index(tones, b.Badge.Tone))
+	return cmp.Or(a.Urgency()-b.Urgency(), slices.Index(tones, a.Tone)-slices.Index(tones, b.Tone))
 }
 
 func pressingFirst(rows []row) []row {
@@ -64,28 +89,38 @@ func pressingFirst(rows []row) []row {
 	return sorted
 }
 
-// Note is the status's message, unless that only names a command: the page has a button for it.
+// Note is what a list says of it. A next step that has a command is left to the buttons, and to the Application's own page.
 func (r row) Note() string {
-	message, _, _ := strings.Cut(r.Message, "run: argosync ")
-	message = strings.TrimRight(strings.TrimSuffix(message, ", or "), " ;,")
-	for _, lead := range []string{"; to ship both", "; for an urgent fix"} {
-		message = strings.TrimSuffix(message, lead)
+	advice := r.Next.Advice
+	if r.Next.Command != "" {
+		advice = ""
 	}
-	return arrows(message)
+	return arrows(status.Join(r.Detail, r.HealthCause, advice))
 }
 
-// Why is Note, and also has words for the waits whose message is only a command.
+// DriftNote names its first drifted object, or is empty.
+func (r row) DriftNote() string {
+	switch len(r.Drift) {
+	case 0:
+		return ""
+	case 1:
+		return fmt.Sprintf("Drift in %s", r.Drift[0].Object)
+	}
+	return fmt.Sprintf("Drift in %s and %d more", r.Drift[0].Object, len(r.Drift)-1)
+}
+
+// Why is the detail of its status, and also has words for the reasons that come with none.
 func (r row) Why() string {
 	plain := map[status.Reason]string{
 		status.AwaitingApproval: "wave " + r.Wave + " needs a person's approval", status.ManualChange: "no automatic class covers what is pending",
 	}
-	return cmp.Or(r.Note(), plain[r.Reason])
+	return arrows(cmp.Or(r.Detail, plain[r.Reason]))
 }
 
 // bar shows the share of each tone, in hundredths of its width.
 type bar struct {
 	Parts []barPart
-	// Label says the same in words.
+	// Label counts the same Applications by their marks, as the tiles and the filter do. One can have several.
 	Label string
 }
 
@@ -97,10 +132,9 @@ type barPart struct {
 func barOf(rows []row) bar {
 	counts := map[string]int{}
 	for _, r := range rows {
-		counts[r.Badge.Tone]++
+		counts[r.Tone]++
 	}
-	var b bar
-	var labels []string
+	b := bar{Label: countMarks(rows)}
 	// One failure among hundreds must still show.
 	weight := func(n int) float64 { return max(float64(n), float64(len(rows))/25) }
 	start, total := 0.0, 0.0
@@ -111,9 +145,28 @@ func barOf(rows []row) bar {
 		if n := counts[tone]; n > 0 {
 			size := 100 * weight(n) / total
 			b.Parts, start = append(b.Parts, barPart{tone, start, size}), start+size
-			labels = append(labels, fmt.Sprint(n, " ", tone))
 		}
 	}
-	b.Label = strings.Join(labels, " · ")
 	return b
+}
+
+// countMarks reads like "1 failed · 3 settled".
+func countMarks(rows []row) string {
+	var labels []string
+	add := func(word string, counts func(row) bool) {
+		n := 0
+		for _, r := range rows {
+			if counts(r) {
+				n++
+			}
+		}
+		if n > 0 {
+			labels = append(labels, fmt.Sprint(n, " ", word))
+		}
+	}
+	for _, mark := range status.Marks {
+		add(strings.ToLower(string(mark)), func(r row) bool { return r.Has(mark) })
+	}
+	add("not reported", func(r row) bool { return !r.Reported })
+	return strings.Join(labels, " · ")
 }

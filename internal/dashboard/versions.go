@@ -24,6 +24,11 @@ type versionsPage struct {
 	MoreLines, MoreColumns *more
 }
 
+// Legend explains the tones of the cells.
+func (versionsPage) Legend() []badge {
+	return []badge{{"failed", "Failed or unhealthy"}, {"held", "Held, stalled or drifted"}, {"rolling", "Rolling"}, {"waiting", "Waiting"}, {"settled", "Settled"}}
+}
+
 type column struct {
 	Name, Wave string
 	position   int
@@ -33,7 +38,7 @@ type column struct {
 type line struct {
 	Name, Within, URL string
 	Unwatched         bool
-	// Cells has an entry for each version in each column.
+	// Cells has, for each column, an entry for each version with each tone and marks.
 	Cells [][]row
 
 	rows []row
@@ -62,7 +67,7 @@ func (d *Dashboard) versions(r *request) response {
 		cells := map[string][]row{}
 		for _, a := range pressingFirst(page.Lines[i].rows) {
 			cell := cells[columnOf(a)]
-			if j := slices.IndexFunc(cell, func(other row) bool { return other.Version() == a.Version() }); j >= 0 {
+			if j := slices.IndexFunc(cell, a.sharesCellWith); j >= 0 {
 				cell[j].Alike++
 			} else {
 				cells[columnOf(a)] = append(cell, a)
@@ -73,6 +78,12 @@ func (d *Dashboard) versions(r *request) response {
 		}
 	}
 	return response{template: "versions", Section: "versions", Title: "Versions", Content: page}
+}
+
+// sharesCellWith reports whether one entry of the grid can stand for both.
+func (r row) sharesCellWith(other row) bool {
+	runsTheSame := r.Version == other.Version && r.Partly == other.Partly
+	return runsTheSame && r.Tone == other.Tone && slices.Equal(r.Marks, other.Marks)
 }
 
 func (r *request) lines(f filter) []line {

@@ -48,7 +48,7 @@ func TestWhatStatusesSayOfTheAPIFromOutside(t *testing.T) {
 		"it would delete ConfigMap argocd/argocd-rbac-cm":                            {unseen},
 	} {
 		web := targetWith("web", &policy.Policy{AgentStarts: true})
-		web.applications = []application{{Name: web.Name, report: status.Status{Message: message}}}
+		web.applications = []application{{Name: web.Name, report: status.Status{Explanation: status.Explanation{Message: message}}}}
 		e := &examination{own: []*target{web}, leases: leases{agents: []kube.Agent{shard("", "", true)}}}
 		expect(t, e.checkAPI(t.Context()), want...)
 	}

@@ -8,7 +8,6 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Verb names a command.
@@ -77,9 +76,9 @@ func Offers(scope Scope, verbs ...Verb) []Action {
 	var wanted []Action
 	var holds, isFrozen, isSettled bool
 	for _, member := range scope.members() {
-		current, _ := status.Current(member.Application, scope.PolicyDigest)
-		holds = holds || current.Reason != status.RolledBack && slices.ContainsFunc(current.Pending, func(c status.PendingChange) bool { return c.Held })
-		isFrozen, isSettled = isFrozen || current.Reason == status.Frozen, current.Reason.IsRolledOut() && status.HealthOf(member.Application) == rule.Healthy
+		a := status.Read(member.Application, scope.PolicyDigest)
+		holds = holds || a.Reason != status.RolledBack && a.HasHeldChange()
+		isFrozen, isSettled = isFrozen || a.Reason == status.Frozen, a.Deployed && !a.Has(status.MarkUnhealthy)
 	}
 	for _, wave := range scope.Waves() {
 		wanted = append(wanted, Action{Verb: Approve, Wave: wave.Name})

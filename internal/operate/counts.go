@@ -1,13 +1,6 @@
 package operate
 
-import (
-	"slices"
-
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
-)
+import "github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 
 // Counts sum up Applications. One can be in several.
 type Counts struct {
@@ -41,23 +34,21 @@ func (c *Counts) add(other Counts) {
 	c.LeftBehind += other.LeftBehind
 }
 
-// countsOf goes by what is pending and not by the reason, which may be a pause with nothing behind it.
-func countsOf(a ApplicationReport, member decide.Member) Counts {
-	hasHeld := slices.ContainsFunc(a.Pending, func(c status.PendingChange) bool { return c.Held })
-	hasAutomatic := slices.ContainsFunc(a.Pending, func(c status.PendingChange) bool { return !c.Held })
-	failed := a.Failure != "" || a.State == status.Failed
-	r := member.Record
-	isDeployed := member.Compared && r.Baseline != nil && !r.New && !r.Attempt.Unfinished() && r.Attempt.Outcome != record.Applied && len(r.Unchecked) == 0
-	isIdle := a.Reason.IsRolledOut() || isDeployed && a.Reported && a.State != status.Rolling && a.Reason != status.UnreadablePolicy
-	isThrough := isIdle && !failed && !hasAutomatic
+// countsOf counts one Application.
+func countsOf(a status.Answer) Counts {
+	isOnlyPaused := a.Reason == status.Paused && !a.HasHeldChange()
 	return Counts{
-		Applications: 1,
-		RolledOut:    oneIf(isThrough && !hasHeld), RolledOutButHeld: oneIf(isThrough && hasHeld && a.Reason != status.RolledBack && a.Reason != status.Guarded),
-		Automatic: oneIf(hasAutomatic || a.State == status.Rolling),
-		Held:      oneIf(hasHeld || a.State == status.Held && a.Reason != status.Paused),
-		Failed:    oneIf(failed), Paused: oneIf(a.Paused || a.Reason == status.Paused),
-		Unhealthy: oneIf(isThrough && !r.New && a.Health != rule.Healthy), Drifted: oneIf(len(a.Drift) > 0), Unreported: oneIf(!a.Reported),
-		LeftBehind: oneIf(a.LeftBehind),
+		Applications:     1,
+		RolledOut:        oneIf(a.IsRolledOut()),
+		RolledOutButHeld: oneIf(a.Deployed && a.HasHeldChange()),
+		Automatic:        oneIf(a.HasAutomaticChange() || a.Has(status.MarkRolling)),
+		Held:             oneIf(a.Has(status.MarkHeld) && !isOnlyPaused),
+		Failed:           oneIf(a.Has(status.MarkFailed)),
+		Paused:           oneIf(a.Paused),
+		Unhealthy:        oneIf(a.Has(status.MarkUnhealthy)),
+		Drifted:          oneIf(a.Has(status.MarkDrifted)),
+		Unreported:       oneIf(!a.Reported),
+		LeftBehind:       oneIf(a.LeftBehind),
 	}
 }
 

@@ -12,21 +12,19 @@ import (
 
 // Filter picks the Applications of a report. Each part that is set must match, and any entry of a list may.
 type Filter struct {
-	States []status.State
-	Waves  []string
+	Marks []status.Mark
+	Waves []string
 	// Selector, which may be nil, sees an Application's labels and those of its set.
 	Selector labels.Selector
 }
 
 // IsEmpty reports whether the filter keeps everything.
 func (f Filter) IsEmpty() bool {
-	return len(f.States) == 0 && len(f.Waves) == 0 && (f.Selector == nil || f.Selector.Empty())
+	return len(f.Marks) == 0 && len(f.Waves) == 0 && (f.Selector == nil || f.Selector.Empty())
 }
 
-func (f Filter) keeps(a ApplicationReport, all labels.Set) bool {
-	// A failure that stands counts as Failed while a fix waits or runs, too.
-	inState := slices.Contains(f.States, a.State) || a.Failure != "" && slices.Contains(f.States, status.Failed)
-	return (len(f.States) == 0 || inState) &&
+func (f Filter) keeps(a status.Answer, all labels.Set) bool {
+	return (len(f.Marks) == 0 || slices.ContainsFunc(f.Marks, a.Has)) &&
 		(len(f.Waves) == 0 || slices.Contains(f.Waves, a.Wave)) &&
 		(f.Selector == nil || f.Selector.Matches(all))
 }

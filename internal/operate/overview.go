@@ -1,10 +1,7 @@
 package operate
 
 import (
-	"cmp"
 	"fmt"
-	"net/url"
-	"path"
 	"slices"
 
 	"k8s.io/apimachinery/pkg/labels"
@@ -26,24 +23,16 @@ type TargetOverview struct {
 	Rows []Row
 }
 
-// Row is an ApplicationReport, with what the Application runs and where.
+// Row is an Application's Answer, with what it runs and where.
 type Row struct {
-	ApplicationReport
+	status.Answer
+	Running
 	// Labels are its own and its set's.
-	Labels labels.Set
-	// Cluster is its label of that name, or else its destination. Namespace is that of the destination.
-	Cluster, Namespace string
-	Sources            []SourceReport
-	Readings           []record.Readings
+	Labels   labels.Set
+	Readings []record.Readings
 	// Desired changes with what it would deploy, and Stamp with anything about it.
 	Desired change.Inputs
 	Stamp   string
-}
-
-// SourceReport has no credential and no value. Runs is empty before the first sync.
-type SourceReport struct {
-	Name, Follows, Runs, Desires string
-	IsChart                      bool
 }
 
 // Agents are those that hold a Lease.
@@ -53,71 +42,35 @@ type Agents []kube.Coverage
 func (s *Session) Overview(agents Agents) []TargetOverview {
 	var targets []TargetOverview
 	for _, scope := range s.All() {
-		target := TargetOverview{TargetReport: reportOnTarget(scope, Filter{}), Scope: scope}
+		target := scope.Overview()
 		target.AgentRunning = scope.hasAgent(agents)
-		members := make(map[string]*decide.Member, len(scope.Members))
-		for i := range scope.Members {
-			members[scope.Members[i].Name.Name] = &scope.Members[i]
-		}
-		for _, report := range target.Applications {
-			target.Rows = append(target.Rows, rowOf(scope, members[report.Name], report))
-		}
 		targets = append(targets, target)
 	}
 	return targets
 }
 
-func rowOf(scope Scope, m *decide.Member, report ApplicationReport) Row {
-	destination := m.Desired.Destination
-	row := Row{
-		ApplicationReport: report, Labels: labels.Merge(scope.Meta.Labels, m.Labels), Namespace: destination.Namespace,
-		Cluster: cmp.Or(m.Labels["cluster"], destination.Name, hostOf(destination.Server)), Readings: m.Record.Readings,
-		Desired: m.Desired, Stamp: m.ResourceVersion,
+// Overview is all that the dashboard shows of a target, but whether its agent runs. It is a pure function of the scope.
+func (s Scope) Overview() TargetOverview {
+	target := TargetOverview{TargetReport: s.Report(Filter{}), Scope: s}
+	members := make(map[string]*decide.Member, len(s.Members))
+	for i := range s.Members {
+		members[s.Members[i].Name.Name] = &s.Members[i]
 	}
-	for _, source := range m.Desired.Sources {
-		s := SourceReport{Name: nameOf(source), Follows: cmp.Or(source.TargetRevision, "HEAD"), Desires: change.Short(source.Revision), IsChart: source.IsChart()}
-		if baseline := m.Record.Baseline; baseline != nil && !m.Record.New {
-			isSame := func(other change.Source) bool {
-				return other.Origin() == source.Origin() && other.Path == source.Path && other.Ref == source.Ref
-			}
-			if i := slices.IndexFunc(baseline.Sources, isSame); i >= 0 {
-				s.Runs = change.Short(baseline.Sources[i].Revision)
-			}
-		}
-		row.Sources = append(row.Sources, s)
+	for _, answer := range target.Applications {
+		m := members[answer.Name]
+		target.Rows = append(target.Rows, Row{
+			Answer: answer, Running: runningOf(*m), Labels: labels.Merge(s.Meta.Labels, m.Labels),
+			Readings: m.Record.Readings, Desired: m.Desired, Stamp: m.ResourceVersion,
+		})
 	}
-	return row
-}
-
-func hostOf(server string) string {
-	parsed, err := url.Parse(server)
-	if err != nil || parsed.Hostname() == "kubernetes.default.svc" {
-		return "in-cluster"
-	}
-	return parsed.Host
-}
-
-// nameOf leaves out the host and the credentials.
-func nameOf(source change.Source) string {
-	if source.Chart != "" {
-		return source.Chart
-	}
-	return path.Join(source.Name(), source.Path)
-}
-
-// Version is the revision that an Application is known by: that of its first chart, or else of its first source.
-func (r Row) Version() string {
-	if len(r.Sources) == 0 {
-		return ""
-	}
-	return r.Sources[max(0, slices.IndexFunc(r.Sources, func(s SourceReport) bool { return s.IsChart }))].Runs
+	return target
 }
 
 // Keeps reports whether a row matches.
-func (f Filter) Keeps(row Row) bool { return f.keeps(row.ApplicationReport, row.Labels) }
+func (f Filter) Keeps(row Row) bool { return f.keeps(row.Answer, row.Labels) }
 
 // Summary reads like "chart 1.0.0 -> 1.1.0, values (replicas)".
-func (a ApplicationReport) Summary() string { return summaryOf(a.Pending) }
+func (r Row) Summary() string { return summaryOf(r.Pending) }
 
 func summaryOf(pending []status.PendingChange) string {
 	summaries := make([]string, len(pending))
@@ -125,21 +78,6 @@ func summaryOf(pending []status.PendingChange) string {
 		summaries[i] = c.Summary
 	}
 	return problem.Enumerate(summaries)
-}
-
-// Urgency is lowest for what to look at first.
-func (a ApplicationReport) Urgency() int {
-	switch {
-	case a.State == status.Failed || a.Failure != "":
-		return 0
-	case a.Stalled || a.LeftBehind:
-		return 1
-	case a.State == status.Settled && a.NeedsAttention():
-		return 2
-	case a.Reason != status.ManualChange && a.Reason != status.Paused && a.NeedsAttention():
-		return 3
-	}
-	return 4
 }
 
 // WaveRules sums up what the classes ask of one wave, as in "soak 10m".

@@ -1,6 +1,7 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -37,6 +39,8 @@ type ReleasePlan struct {
 	Class *rule.RolloutClass
 	// Shipments are in order of wave.
 	Shipments []Shipment
+	// Pause describes one that keeps a shipment from starting, with the command that ends it.
+	Pause string
 
 	request record.ReleaseRequest
 }
@@ -66,10 +70,16 @@ func PlanReleases(scopes []Scope, options ReleaseOptions) ([]ReleasePlan, error)
 		return nil, fmt.Errorf("nothing was released: %q is not the ID of what is held now. To see that, run the command with --dry-run in place of --change", options.Expected)
 	case len(plans) > 0:
 		return plans, nil
-	case options.Selector != nil:
-		return nil, fmt.Errorf("no Application with the labels %s has anything to release: see 'argosync status -l'", options.Selector)
-	case scopes[0].Policy == nil || !scopes[0].Policy.AgentSyncs():
+	case options.Selector == nil && (scopes[0].Policy == nil || !scopes[0].Policy.AgentSyncs()):
 		return nil, fmt.Errorf("the agent does not start the syncs of %s. Sync it in Argo CD, or set enforcement = \"agent\"", scopes[0].Ref)
+	}
+	for _, scope := range scopes {
+		if err := whyReleaseCannotHelp(scope, options); err != nil {
+			return nil, err
+		}
+	}
+	if options.Selector != nil {
+		return nil, fmt.Errorf("no Application with the labels %s has anything to release: see 'argosync status -l'", options.Selector)
 	}
 	return nil, fmt.Errorf("%s has nothing to release: run 'argosync status %s' to see what is pending", scopes[0].Named, scopes[0].Named.Name)
 }
@@ -85,11 +95,45 @@ func ReleaseID(plans []ReleasePlan) string {
 	return document.Digest(offers)
 }
 
+// whyReleaseCannotHelp is for a scope with nothing to release. It names the first Application that waits for another command, or is nil.
+func whyReleaseCannotHelp(scope Scope, options ReleaseOptions) error {
+	for _, a := range scope.answerAll() {
+		if !scope.has(a.Member) || !options.selects(scope, a.Member) {
+			continue
+		}
+		if pause := scope.pauseOf(a.Member); pause != "" && !a.answer.IsRolledOut() {
+			return fmt.Errorf("nothing was released, since a release ends no pause: %s", pause)
+		}
+		waitsForOtherCommand := slices.Contains([]status.Reason{status.AwaitingApproval, status.Frozen, status.RolledBack}, a.answer.Reason)
+		if waitsForOtherCommand {
+			return fmt.Errorf("%s has nothing to release, but %s", scope.Named, describe(a.answer))
+		}
+	}
+	return nil
+}
+
+// pauseOf describes the pause that covers an Application, with the command that ends it. It is empty if there is none.
+func (s Scope) pauseOf(m decide.Member) string {
+	const format = "%s is %s; run: argosync resume %s"
+	own, isPaused := s.Commands.Pauses[m.Name.Name]
+	switch {
+	case s.PauseAll.InForce(s.Now):
+		return fmt.Sprintf(format, "everything", s.PauseAll, "--all")
+	case s.Commands.Pause.InForce(s.Now):
+		return fmt.Sprintf(format, s.Ref.Name.Name, s.Commands.Pause, s.Ref.Name)
+	case isPaused && own.InForce(s.Now):
+		return fmt.Sprintf(format, m.Name.Name, &own, m.Name)
+	}
+	return ""
+}
+
+func (o ReleaseOptions) selects(scope Scope, m decide.Member) bool {
+	return o.Selector == nil || o.Selector.Matches(labels.Merge(scope.Meta.Labels, m.Labels))
+}
+
 func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 	plan := ReleasePlan{Scope: scope, request: record.ReleaseRequest{Offers: map[string]string{}}}
-	isSelected := func(m decide.Member) bool {
-		return options.Selector == nil || options.Selector.Matches(labels.Merge(scope.Meta.Labels, m.Labels))
-	}
+	isSelected := func(m decide.Member) bool { return options.selects(scope, m) }
 	if err := scope.checkReadable(); err != nil && (options.Selector == nil || slices.ContainsFunc(scope.members(), isSelected)) {
 		return plan, err
 	}
@@ -121,6 +165,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 		if matched := selectors.Matching(member.Labels); len(matched) == 1 {
 			shipment.Wave = waves[matched[0]].Name
 		}
+		plan.Pause = cmp.Or(plan.Pause, scope.pauseOf(member))
 		plan.Shipments, plan.request.Offers[name], held = append(plan.Shipments, shipment), offer.Digest(), append(held, offer.Claims...)
 	}
 	position := func(s Shipment) int {

@@ -24,6 +24,21 @@ type Scope struct {
 	Group string
 	// Now is when the view was taken, by the cluster's clock.
 	Now time.Time
+	// Fleet has the other targets, whose Applications those of the scope may wait for. It may be nil.
+	Fleet decide.Fleet
+}
+
+// ScopeOf returns the scope of a whole target, for a caller that has no Session. fleet may be nil.
+func ScopeOf(target decide.Target, fleet decide.Fleet, now time.Time) Scope {
+	view := cache.View{Target: target, Meta: &observed.Meta{}}
+	if target.Set != nil {
+		view.Meta = &target.Set.Meta
+	}
+	return Scope{View: view, Named: target.Ref, Now: now, Fleet: fleet}
+}
+
+func (s *Session) scopeOf(view cache.View, named observed.Ref) Scope {
+	return Scope{View: view, Named: named, Now: s.Now(), Fleet: s.fleet}
 }
 
 // Kind says which is meant where a set and an Application have one name. The empty Kind means either.
@@ -57,13 +72,26 @@ func (s Scope) members() []decide.Member {
 	if s.isWholeTarget() && (s.Group == "" || s.Policy == nil) {
 		return s.Members
 	}
-	if s.isWholeTarget() {
-		return slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool {
-			group, _ := s.Policy.GroupOf(m.Labels)
-			return group != s.Group
-		})
+	return slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool { return !s.has(m) })
+}
+
+func (s Scope) has(m decide.Member) bool {
+	if !s.isWholeTarget() {
+		return m.Name == s.Named.Name
 	}
-	return slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool { return m.Name != s.Named.Name })
+	if s.Group == "" || s.Policy == nil {
+		return true
+	}
+	group, _ := s.Policy.GroupOf(m.Labels)
+	return group == s.Group
+}
+
+// ComparisonError says why Argo CD cannot render or compare the Application that the scope names. It is empty for a set.
+func (s Scope) ComparisonError() string {
+	if members := s.members(); !s.Named.IsSet && len(members) > 0 {
+		return members[0].Error
+	}
+	return ""
 }
 
 // checkReadable fails if the policy, the commands or a record cannot be read, since that would pass for having none.
@@ -97,7 +125,7 @@ func (s *Session) All() []Scope {
 	var scopes []Scope
 	for _, ref := range s.fleet.Governed() {
 		if view, found := s.fleet.View(ref); found {
-			scopes = append(scopes, Scope{View: view, Named: ref, Now: s.Now()})
+			scopes = append(scopes, s.scopeOf(view, ref))
 		}
 	}
 	return scopes
@@ -119,7 +147,7 @@ func (s *Session) Find(text string, kind Kind) (Scope, error) {
 	case view.Meta.Policy == "":
 		return Scope{}, fmt.Errorf("the agent does not govern %s: none of its rules needs it. Set enforcement = \"agent\" to hand it over", view.Ref)
 	}
-	return Scope{View: view, Named: named, Now: s.Now()}, nil
+	return s.scopeOf(view, named), nil
 }
 
 func (s *Session) suggest(text string) string {

@@ -12,10 +12,8 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // ReportVersion is the format of the reports as JSON.
@@ -45,30 +43,7 @@ type TargetReport struct {
 	Pause *record.Pause `json:"pause,omitempty"`
 	// Approvals has who last approved each wave, and when.
 	Approvals    map[string]record.Stamp `json:"approvals,omitempty"`
-	Applications []ApplicationReport     `json:"applications"`
-}
-
-// ApplicationReport is the current status of one Application.
-type ApplicationReport struct {
-	Name string `json:"name"`
-	// Reported is false until the agent has written a status that is current.
-	Reported       bool                   `json:"reported"`
-	Wave           string                 `json:"wave,omitempty"`
-	State          status.State           `json:"state,omitempty"`
-	Reason         status.Reason          `json:"reason,omitempty"`
-	Message        string                 `json:"message,omitempty"`
-	Pending        []status.PendingChange `json:"pending,omitempty"`
-	Drift          []status.DriftedObject `json:"drift,omitempty"`
-	DriftUnchecked bool                   `json:"driftUnchecked,omitempty"`
-	// Health is Argo CD's.
-	Health     rule.Health     `json:"health,omitempty"`
-	Failure    string          `json:"failure,omitempty"`
-	Paused     bool            `json:"paused,omitempty"`
-	Stalled    bool            `json:"stalled,omitempty"`
-	Blocker    *status.Blocker `json:"blocker,omitempty"`
-	Soak       *status.Soak    `json:"soak,omitempty"`
-	Group      string          `json:"group,omitempty"`
-	LeftBehind bool            `json:"leftBehind,omitempty"`
+	Applications []status.Answer         `json:"applications"`
 }
 
 // Status reports on the scopes. Applications are in order of group, wave and name.
@@ -87,7 +62,7 @@ func (s *Session) Status(ctx context.Context, scopes []Scope, filter Filter) (St
 func reportOnFleet(scopes []Scope, filter Filter, agents []kube.Coverage) StatusReport {
 	report := StatusReport{Version: ReportVersion, AgentRunning: len(agents) > 0, Targets: []TargetReport{}}
 	for _, scope := range scopes {
-		target := reportOnTarget(scope, filter)
+		target := scope.Report(filter)
 		if len(target.Applications) == 0 && !filter.IsEmpty() {
 			continue
 		}
@@ -99,10 +74,11 @@ func reportOnFleet(scopes []Scope, filter Filter, agents []kube.Coverage) Status
 	return report
 }
 
-func reportOnTarget(s Scope, filter Filter) TargetReport {
+// Report is what `status` says of a scope, but whether its agent runs. It is a pure function of the scope.
+func (s Scope) Report(filter Filter) TargetReport {
 	report := TargetReport{
 		Kind: s.Ref.Kind(), Namespace: s.Ref.Name.Namespace, Name: s.Ref.Name.Name,
-		Approvals: map[string]record.Stamp{}, Applications: []ApplicationReport{},
+		Approvals: map[string]record.Stamp{}, Applications: []status.Answer{},
 	}
 	if s.Set != nil {
 		report.Error = s.Set.Error
@@ -115,47 +91,15 @@ func reportOnTarget(s Scope, filter Filter) TargetReport {
 	for wave, approval := range s.Commands.Approvals {
 		report.Approvals[wave] = approval.Stamp
 	}
-	waves := s.Waves()
-	selectors := rule.SelectorsOf(waves)
-	for _, member := range s.members() {
-		if member.Deleting {
-			continue // The agent has stopped reporting on it.
-		}
-		row := ReportOn(member.Application, s.PolicyDigest)
-		if matched := selectors.Matching(member.Labels); len(matched) == 1 {
-			row.Wave = waves[matched[0]].Name
-		}
-		report.Counts.add(countsOf(row, member))
-		if filter.keeps(row, labels.Merge(s.Meta.Labels, member.Labels)) {
-			report.Applications = append(report.Applications, row)
+	all := slices.DeleteFunc(s.answerAll(), func(a answered) bool { return !s.has(a.Member) })
+	slices.SortStableFunc(all, func(a, b answered) int { return cmp.Or(cmp.Compare(a.answer.Group, b.answer.Group), a.wave-b.wave) })
+	for _, a := range all {
+		report.Counts.add(countsOf(a.answer))
+		if filter.keeps(a.answer, labels.Merge(s.Meta.Labels, a.Labels)) {
+			report.Applications = append(report.Applications, a.answer)
 		}
 	}
-	position := func(row ApplicationReport) int {
-		return slices.IndexFunc(waves, func(wave rule.Wave) bool { return wave.Name == row.Wave })
-	}
-	slices.SortStableFunc(report.Applications, func(a, b ApplicationReport) int {
-		return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(position(a), position(b)))
-	})
 	return report
-}
-
-// ReportOn reports on an Application whose target's policy has the digest.
-func ReportOn(application *observed.Application, policyDigest string) ApplicationReport {
-	current, reported := status.Current(application, policyDigest)
-	return ApplicationReport{
-		Name: application.Name.Name, Reported: reported,
-		Wave: current.Wave, State: current.State, Reason: current.Reason, Message: current.Message,
-		Pending: current.Pending, Drift: current.Drift, DriftUnchecked: current.DriftUnchecked,
-		Health: status.HealthOf(application), Failure: current.Failure, Paused: current.Paused, Stalled: current.IsStalled(), Blocker: current.Blocker,
-		Soak: current.Soak, Group: current.Group, LeftBehind: current.LeftBehind,
-	}
-}
-
-// NeedsAttention is true of what only a person ends, of drift that stays, and of bad health outside a rollout.
-func (a ApplicationReport) NeedsAttention() bool {
-	driftStays := slices.ContainsFunc(a.Drift, func(d status.DriftedObject) bool { return d.Action != status.DriftRepairing })
-	unwell := a.State == status.Settled && a.Health != rule.Healthy
-	return a.Stalled || a.LeftBehind || a.State == status.Held || driftStays || unwell
 }
 
 // Drift counts the drifted objects. complete is false if there may be more.

@@ -27,7 +27,7 @@ func TestWhatCannotBeReadIsNotTakenForNothingToDo(t *testing.T) {
 }
 
 func TestDriftIsUnknownUnderAPolicyThatTheAgentCannotRead(t *testing.T) {
-	report := StatusReport{AgentRunning: true, Targets: []TargetReport{{Applications: []ApplicationReport{{Reported: true, Reason: status.UnreadablePolicy}}}}}
+	report := StatusReport{AgentRunning: true, Targets: []TargetReport{{Applications: []status.Answer{{Reported: true, Reason: status.UnreadablePolicy}}}}}
 	if _, complete := report.Drift(); complete {
 		t.Error("drift is ruled out")
 	}

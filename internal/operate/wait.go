@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // Outcome is how a wait stands.
@@ -53,7 +54,7 @@ type WaitReport struct {
 
 // AwaitedApplication is one Application's part of a wait.
 type AwaitedApplication struct {
-	ApplicationReport
+	status.Answer
 	Done bool `json:"done"`
 }
 
@@ -86,7 +87,7 @@ func (s *Session) Await(ctx context.Context, scope Scope, wait Wait, progress fu
 			return WaitReport{}, fmt.Errorf("%s is gone, or the agent no longer governs it", scope.Named)
 		}
 		now := time.Now()
-		facts.Scope, facts.waited = Scope{View: view, Named: scope.Named, Now: s.Now()}, now.Sub(began)
+		facts.Scope, facts.waited = s.scopeOf(view, scope.Named), now.Sub(began)
 		if err := facts.checkStored(); err != nil {
 			return WaitReport{}, err
 		}
@@ -114,6 +115,11 @@ func (s *Session) Await(ctx context.Context, scope Scope, wait Wait, progress fu
 			return report, errors.New("the wait was interrupted, and the rollout goes on")
 		}
 	}
+}
+
+// Look is how a wait that began now would find the scope, with an agent running and no history. It is a pure function of the scope.
+func (s Scope) Look(wait Wait) WaitReport {
+	return newWatcher(wait).look(waitFacts{Scope: s, agentRuns: true})
 }
 
 // waitFacts are what one look goes by.

@@ -22,7 +22,7 @@ const (
 	// unseen does not desire the revision yet.
 	unseen standing = iota
 	moving
-	// behind waits for another Application.
+	// behind waits for its wave to take the revision.
 	behind
 	done
 	failed
@@ -59,9 +59,7 @@ func newWatcher(wait Wait) *watcher {
 
 // awaited is an Application within a look.
 type awaited struct {
-	decide.Member
-	report   ApplicationReport
-	wave     int
+	answered
 	standing standing
 }
 
@@ -75,16 +73,17 @@ func (w *watcher) look(facts waitFacts) WaitReport {
 	first := map[standing]*awaited{}
 	count := 0
 	for _, a := range own {
-		report.Applications = append(report.Applications, AwaitedApplication{a.report, a.standing == done})
+		report.Applications = append(report.Applications, AwaitedApplication{a.answer, a.standing == done})
 		if a.standing == done {
 			count++
-		} else if !a.report.LeftBehind || !facts.isWholeTarget() {
+		} else if !a.answer.LeftBehind || !facts.isWholeTarget() {
 			first[a.standing] = cmp.Or(first[a.standing], a)
 		}
 	}
-	if blocked := first[behind]; blocked != nil { // What it waits for may be outside the scope.
+	if i := slices.IndexFunc(own, (*awaited).waitsForAnother); i >= 0 { // That one may be outside the scope.
+		blocked := own[i]
 		for _, a := range others {
-			if a.report.Group == blocked.report.Group && a.wave <= blocked.wave && !a.report.LeftBehind && a.standing != done {
+			if a.answer.Group == blocked.answer.Group && a.wave <= blocked.wave && !a.answer.LeftBehind && a.standing != done {
 				first[a.standing] = cmp.Or(first[a.standing], a)
 			}
 		}
@@ -102,7 +101,7 @@ func (w *watcher) look(facts waitFacts) WaitReport {
 		report.Outcome, report.Message = Failed, first[failed].describe()
 	case first[overtaken] != nil:
 		report.Outcome, report.SupersededBy = Superseded, w.successorIn(first[overtaken].Member)
-		report.Message = fmt.Sprintf("%s has taken the place of %s in %s", change.Short(report.SupersededBy), change.Short(w.Revision), first[overtaken].report.Name)
+		report.Message = fmt.Sprintf("%s has taken the place of %s in %s", change.Short(report.SupersededBy), change.Short(w.Revision), first[overtaken].answer.Name)
 	case w.Revision == "" && facts.Set != nil && facts.Set.Error != "": // Its Applications may lack the present spec.
 		report.Outcome, report.Message = UnderWay, progress+"; Argo CD cannot generate the set: "+facts.Set.Error
 	case count > 0 && isEmpty(first) && (facts.agentRuns || w.Revision != ""):
@@ -131,42 +130,51 @@ func (w *watcher) explain(first map[standing]*awaited) string {
 	case a == nil:
 		return "there is no Application to wait for"
 	case a.standing == outdone:
-		return fmt.Sprintf("%s has taken its place in %s, unless that is about to go back", change.Short(w.successorIn(a.Member)), a.report.Name)
+		return fmt.Sprintf("%s has taken its place in %s, unless that is about to go back", change.Short(w.successorIn(a.Member)), a.answer.Name)
 	case a.standing == unseen && w.gitErr != nil:
-		return fmt.Sprintf("%s is at %s, and Git cannot say whether that is newer: %s", a.report.Name, change.Short(w.successorIn(a.Member)), observed.Brief(w.gitErr.Error()))
+		return fmt.Sprintf("%s is at %s, and Git cannot say whether that is newer: %s", a.answer.Name, change.Short(w.successorIn(a.Member)), observed.Brief(w.gitErr.Error()))
 	case a.standing == unseen && a.Compared:
-		return fmt.Sprintf("Argo CD has not found it for %s, which is at %s", a.report.Name, change.Short(w.successorIn(a.Member)))
+		return fmt.Sprintf("Argo CD has not found it for %s, which is at %s", a.answer.Name, change.Short(w.successorIn(a.Member)))
 	default:
 		return a.describe()
 	}
 }
 
+func (a *awaited) waitsForAnother() bool {
+	return a.standing == behind || a.standing != done && a.answer.Blocker != nil
+}
+
 func (a *awaited) describe() string {
-	switch {
-	case !a.report.Reported:
-		return a.report.Name + " has no current status"
-	case a.report.State == status.Settled && a.report.Health != rule.Healthy:
-		return fmt.Sprintf("%s is %s", a.report.Name, a.report.Health)
-	case a.report.State == status.Settled:
-		return "the agent has yet to judge what is new in " + a.report.Name
+	if holder := a.answer.Holder; holder != nil {
+		return status.Join(describe(a.answer), describe(*holder))
 	}
-	return strings.TrimSuffix(fmt.Sprintf("%s: %s: %s", a.report.Name, a.report.Reason, a.report.Message), ": ")
+	return describe(a.answer)
+}
+
+func describe(a status.Answer) string {
+	switch {
+	case !a.Reported:
+		return a.Name + " has no current status"
+	case a.State == status.Settled && a.Has(status.MarkUnhealthy):
+		return status.Join(fmt.Sprintf("%s is %s", a.Name, a.Health), a.HealthCause)
+	case a.State == status.Settled:
+		return "the agent has yet to judge what is new in " + a.Name
+	case a.Message == "":
+		return fmt.Sprintf("%s: %s", a.Name, a.Reason)
+	}
+	return fmt.Sprintf("%s: %s: %s", a.Name, a.Reason, a.Message)
 }
 
 // sort divides the target's Applications into those that are waited for, and the others that the revision concerns.
 func (w *watcher) sort(facts waitFacts) (own, others []*awaited) {
 	w.findCarriers(facts.Members)
-	waves := facts.Waves()
-	selectors := rule.SelectorsOf(waves)
-	last := slices.IndexFunc(waves, func(wave rule.Wave) bool { return wave.Name == w.Wave })
-	for _, member := range facts.Members {
-		if member.Deleting || !w.concerns(member) && facts.Named.Name != member.Name {
+	last := slices.IndexFunc(facts.Waves(), func(wave rule.Wave) bool { return wave.Name == w.Wave })
+	for _, member := range facts.answerAll() {
+		if !w.concerns(member.Member) && facts.Named.Name != member.Name {
 			continue
 		}
-		a := &awaited{Member: member, report: ReportOn(member.Application, facts.PolicyDigest)}
-		if matched := selectors.Matching(member.Labels); len(matched) == 1 {
-			a.wave, a.report.Wave = matched[0], waves[matched[0]].Name
-		}
+		a := &awaited{answered: member}
+		a.wave = max(a.wave, 0) // One that is in no wave holds up all but the first.
 		if a.standing = w.standingByStatus(a, facts); w.Revision != "" {
 			a.standing = w.standingWithRevision(a, facts)
 		}
@@ -182,7 +190,7 @@ func (w *watcher) sort(facts waitFacts) (own, others []*awaited) {
 
 // standingByStatus takes whatever is pending for the rollout.
 func (w *watcher) standingByStatus(a *awaited, facts waitFacts) standing {
-	r := a.report
+	r := a.answer
 	since, wasUncompared := w.uncompared[r.Name]
 	if delete(w.uncompared, r.Name); r.Reason == status.ComparisonFailed {
 		if !wasUncompared {
@@ -196,19 +204,25 @@ func (w *watcher) standingByStatus(a *awaited, facts waitFacts) standing {
 			return failed
 		}
 	}
-	switch {
-	case !r.Reported || hasCommandWaiting(a.Member, facts.Commands) || a.Record.Attempt.Outcome == record.Running && r.State == status.Failed:
+	if hasCommandWaiting(a.Member, facts.Commands) {
 		return moving
-	case r.State == status.Failed || r.Reason == status.RolledBack:
-		return failed
-	case (r.Reason == status.UpToDate || r.Reason == status.Paused) && len(r.Pending) == 0 && isThrough(a.Member) && isDeployed(a.Member, facts.Scope):
-		return done
-	case r.State == status.Held || r.Reason == status.WouldSync:
-		return awaitsPerson
-	case slices.Contains([]status.Reason{status.EarlierWave, status.RolloutHalted, status.RequirementNotMet, status.MaxUpdateReached}, r.Reason):
-		return behind
 	}
-	return moving
+	switch r.Standing {
+	case status.StandingFailed, status.StandingRolledBack:
+		if r.State == status.Failed && a.Record.Attempt.Outcome == record.Running { // The record has the next try before the status does.
+			return moving
+		}
+		return failed
+	case status.StandingNeedsPerson:
+		return awaitsPerson
+	case status.StandingRolledOut:
+		if a.isThrough() && isDeployed(a.Member, facts.Scope) {
+			return done
+		}
+		return moving
+	default:
+		return moving
+	}
 }
 
 // hasCommandWaiting is true between a person's command and the sync or the record that shows it.
@@ -227,11 +241,10 @@ func hasCommandWaiting(m decide.Member, commands record.Commands) bool {
 			!slices.ContainsFunc(m.Record.PendingApprovals, func(pending record.PendingApproval) bool { return !isApproved(pending) })
 }
 
-// isThrough is true once the last sync has ended well, and the Application is Healthy and checked.
-func isThrough(m decide.Member) bool {
-	r := m.Record
-	hasEnded := r.Attempt.Outcome == record.Closed || r.Attempt.Outcome == ""
-	return hasEnded && isRecorded(m) && r.Failure == "" && r.Rollback == nil && r.Unhealthy == nil && len(r.Unchecked)+len(r.ToPrune) == 0 && status.HealthOf(m.Application) == rule.Healthy
+// isThrough asks the record, which the agent writes before the status, and which tells of the last deployment whatever is pending since.
+func (a *awaited) isThrough() bool {
+	isWell := a.Record.Failure == "" && a.answer.Health == rule.Healthy
+	return isWell && isRecorded(a.Member) && a.Record.IsThrough()
 }
 
 // isRecorded is false after a sync that the agent has not seen, since its record is then about an earlier deployment.

@@ -145,10 +145,10 @@ func (w *watcher) standingWithRevision(a *awaited, facts waitFacts) standing {
 	followsRejected := current.Reason == status.RolledBack && slices.ContainsFunc(a.Record.Rejected.Revisions, w.isRevision)
 	isDesired := a.Compared && w.isIn(&a.Desired)
 	isLive := w.isInBaseline(a.Member) || isDesired && slices.ContainsFunc(current.Unchanged, w.isRevision)
-	name := a.report.Name
+	name := a.answer.Name
 	w.desired[name] = w.desired[name] || isDesired
 	switch {
-	case isLive && a.report.Reported && !isPending && isThrough(a.Member) && !w.isPartlyLive(a.Member, current) && !awaitsRollback(a.Member, facts.Commands):
+	case isLive && a.answer.Reported && !isPending && a.isThrough() && !w.isPartlyLive(a.Member, current) && !awaitsRollback(a.Member, facts.Commands):
 		w.finished[name] = true
 		return done
 	case isDesired && (isPending || isLive || followsRejected || w.isIn(&a.Record.Attempt.Inputs)) && a.standing != done, current.Reason == status.ComparisonFailed:
@@ -214,25 +214,25 @@ func (w *watcher) standingWithAnother(a *awaited, current status.Status, h *hist
 		return unseen
 	}
 	source := a.Desired.Sources[i]
-	mayReturn := source.TargetRevision == source.Revision && !w.desired[a.report.Name]
+	mayReturn := source.TargetRevision == source.Revision && !w.desired[a.answer.Name]
 	if rollout != nil && rollout.EndedAt.IsZero() {
 		w.open[rollout.ID] = true
 	}
 	holdsFiles := slices.ContainsFunc(current.Pending, func(c status.PendingChange) bool { return c.Held && c.Commit != "" })
-	hasNothingToDeploy := len(current.Pending) == 0 && slices.Contains(current.Unchanged, source.Revision) && isThrough(a.Member)
+	hasNothingToDeploy := len(current.Pending) == 0 && slices.Contains(current.Unchanged, source.Revision) && a.isThrough()
 	switch {
-	case rollout != nil && w.open[rollout.ID] && h.HasTaken(rollout, a.report.Name) && !holdsFiles:
+	case rollout != nil && w.open[rollout.ID] && h.HasTaken(rollout, a.answer.Name) && !holdsFiles:
 		return done
 	case h != nil && rollout == nil && hasNothingToDeploy && len(w.carriers) > 0 && w.isOlderThan(source): // The revision was for others.
 		return done
 	case rollout != nil && rollout.EndedAt.IsZero(): // Its class finishes a revision before a newer one.
-		if slices.ContainsFunc(a.report.Pending, w.isBroughtBy) || w.isIn(&a.Record.Attempt.Inputs) {
+		if slices.ContainsFunc(a.answer.Pending, w.isBroughtBy) || w.isIn(&a.Record.Attempt.Inputs) {
 			return a.standing
 		}
 		return behind
 	case rollout != nil && mayReturn && rollout.Outcome != history.Superseded:
 		return outdone
-	case rollout != nil, w.desired[a.report.Name], w.isOlderThan(source):
+	case rollout != nil, w.desired[a.answer.Name], w.isOlderThan(source):
 		return overtaken
 	}
 	return unseen
@@ -247,7 +247,7 @@ func (w Wait) rolloutOf(a *awaited, h *history.History) *history.Rollout {
 	if charts := slices.DeleteFunc(slices.Clone(a.Desired.Sources), func(s change.Source) bool { return !s.IsChart() }); len(charts) > 1 {
 		chart = w.chart()
 	}
-	for _, r := range slices.Backward(h.RolloutsOf(a.report.Name)) {
+	for _, r := range slices.Backward(h.RolloutsOf(a.answer.Name)) {
 		if r.Brings(chart, w.Revision) {
 			return r
 		}

@@ -38,7 +38,7 @@ func TestWhichSourcesACommitMayReach(t *testing.T) {
 
 func awaitedWith(sources ...change.Source) *awaited {
 	application := &observed.Application{Compared: true, Desired: change.Inputs{Sources: sources}}
-	return &awaited{Member: decide.Member{Application: application}, report: ApplicationReport{Name: "web"}}
+	return &awaited{answered: answered{Member: decide.Member{Application: application}, answer: status.Answer{Name: "web"}}}
 }
 
 func TestOnlyItsOwnChartsRolloutEndsAWait(t *testing.T) {
@@ -66,7 +66,7 @@ func TestOnlyItsOwnChartsRolloutEndsAWait(t *testing.T) {
 
 func TestACommitThatDoesNotRenderFailsOnceArgoCDHasHadTimeToFindAFix(t *testing.T) {
 	a, w := awaitedWith(change.Source{TargetRevision: "main"}), newWatcher(Wait{Revision: awaitedCommit})
-	a.Compared, a.report.Reported, a.report.Reason = false, true, status.ComparisonFailed
+	a.Compared, a.answer.Reported, a.answer.Reason = false, true, status.ComparisonFailed
 	a.StatusText = status.Status{Version: status.Version, Reason: status.ComparisonFailed}.Encode()
 	for _, c := range []struct {
 		waited time.Duration

@@ -26,7 +26,7 @@ import (
 )
 
 // report keeps writing the annotations that an agent would, with a reason for each env, until stop.
-// It starts no sync.
+// One that is Waiting waits for dev. It starts no sync.
 func (f *fleet) report(reasons map[string]status.Reason) (stop func()) {
 	ctx, cancel := context.WithCancel(f.t.Context())
 	annotate := func(resource schema.GroupVersionResource, name string, report status.Status) {
@@ -48,7 +48,11 @@ func (f *fleet) report(reasons map[string]status.Reason) (stop func()) {
 		k8swait.Until(func() {
 			annotate(sandbox.ApplicationSets, f.name, status.Status{})
 			for env, reason := range reasons {
-				annotate(sandbox.Applications, f.name+"-"+env, status.Status{State: reason.State(), Reason: reason, Message: "because " + string(reason)})
+				report := status.Status{State: reason.State(), Reason: reason, Explanation: status.Explanation{Message: "because " + string(reason)}}
+				if reason.State() == status.Waiting {
+					report.Blocker = &status.Blocker{Application: sandbox.Namespace + "/" + f.name + "-dev", Needs: status.NeedsSync}
+				}
+				annotate(sandbox.Applications, f.name+"-"+env, report)
 			}
 		}, 500*time.Millisecond, ctx.Done())
 	})

@@ -7,7 +7,6 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/path"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -93,12 +92,15 @@ func (d *statusSource) Read(ctx context.Context, req datasource.ReadRequest, res
 // statusUnder gives the same report as `argosync status`, with the words that the schema has for a missing one.
 func statusUnder(target, application document.Document) applicationStatus {
 	text := policy.TextOf(target)
-	report := operate.ReportOn(observed.ApplicationOf(application), policy.Digest(text))
+	report := status.Read(observed.ApplicationOf(application), policy.Digest(text))
+	unknown := func(reason status.Reason, message string) status.Answer {
+		return status.Answer{State: "Unknown", Reason: reason, Explanation: status.Explanation{Message: message}}
+	}
 	switch {
 	case text == "":
-		report = operate.ApplicationReport{State: "Unknown", Reason: "NoPolicy", Message: "No rule of the target needs the agent, so it reports nothing."}
+		report = unknown("NoPolicy", "No rule of the target needs the agent, so it reports nothing.")
 	case !report.Reported:
-		report = operate.ApplicationReport{State: "Unknown", Reason: "NotReported", Message: "No agent has reported under the present policy."}
+		report = unknown("NotReported", "No agent has reported under the present policy.")
 	}
 	s := applicationStatus{
 		Group: report.Group, Wave: report.Wave, LeftBehind: report.LeftBehind,

@@ -35,7 +35,7 @@ func TestStatusGivesReportsOnThePresentPolicy(t *testing.T) {
 		"dev":   {Policy: digest, Wave: "dev", State: status.Settled, Reason: status.UpToDate},
 		"stale": {Policy: "earlier", State: status.Settled, Reason: status.UpToDate},
 		"prod": {
-			Policy: digest, Wave: "prod", State: status.Held, Reason: status.AwaitingApproval, Message: "prod awaits approval",
+			Policy: digest, Wave: "prod", State: status.Held, Reason: status.AwaitingApproval, Explanation: status.Explanation{Message: "prod awaits approval"},
 			Group: "addon=dns", LeftBehind: true,
 			Pending: []status.PendingChange{{Kinds: []rule.Change{rule.ChangeChartVersion}, Summary: "chart 1.0.0 -> 1.1.0", Held: true}},
 			Drift:   []status.DriftedObject{{Object: manifest.Object{Group: "apps", Kind: "Deployment", Name: "api"}, Action: status.DriftReported}},

@@ -15,6 +15,7 @@ import (
 	k8swait "k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 )
@@ -82,6 +83,23 @@ func TestWaitEndsAtASuspendedJobAndAtWhatQueuesBehindIt(t *testing.T) {
 	f.run(resource.TestStep{
 		Config: class("any", "dev", "prod") + f.config(set, useClass, wait),
 		Check:  f.warned("wait for a person", "Job "+f.name+"/"+f.name+"-dev is Suspended", "resume that object", f.name+"-prod waits for"),
+	})
+}
+
+func TestWaitEndsAtARequirementThatIsHeldInAnotherSet(t *testing.T) {
+	f := newFleet(t)
+	f.runAgent()
+	db := newFleetOn(t, f.argo)
+	held, problems := compile.Target(with(db.manual("db"), "metadata.labels.fleet", f.name), nil, compile.Options{Enforcement: compile.Agent})
+	if held == nil {
+		t.Fatal(problems)
+	}
+	f.argo.MustApply(t, held.Document.YAML())
+	set := with(f.manifest("api"), "metadata.labels.fleet", f.name)
+	set.Set(db.name+"-db", "spec", "template", "metadata", "annotations", policy.DependsOnAnnotation)
+	f.run(resource.TestStep{
+		Config: f.config(set, wait),
+		Check:  f.warned("wait for a person", f.name+"-api is Waiting: requires "+db.name+"-db, which is not deployed"),
 	})
 }
 

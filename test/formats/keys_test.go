@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/migrate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -24,7 +25,7 @@ func TestTheLastSyncOfAWrittenRecordGetsItsKeys(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		migrated := stored.WithKeys()
+		migrated := migrate.WithKeys(stored)
 		var got []change.Key
 		for i, c := range migrated.Attempt.Changes {
 			got, migrated.Attempt.Changes[i].Key = append(got, c.Key), change.Key{}

@@ -35,7 +35,7 @@ func errorGate(_ *survey, a *app) *explain.Why {
 	if a.Error == "" {
 		return nil
 	}
-	return explain.Because(status.ComparisonFailed, "%s", a.Error).Advising("correct that, or for the whole error run: argocd app get %s", a.Name)
+	return explain.Because(status.ComparisonFailed, "%s", a.Error).WithNext(status.Run("argocd app get %s", a.Name).After("correct that, or for the whole error"))
 }
 
 // clusterGate is closed once the agent has found that the Application's cluster does not answer, and until it does.
@@ -77,7 +77,7 @@ func pauseGate(_ *survey, a *app) *explain.Why {
 	if a.Pause == nil {
 		return nil
 	}
-	return explain.Because(status.Paused, "%s", a.Pause).Advising("run: argosync resume %s", a.resumeArgument)
+	return explain.Because(status.Paused, "%s", a.Pause).WithNext(status.Run("argosync resume %s", a.resumeArgument))
 }
 
 // comparisonGate is closed until Argo CD has compared the cluster with the present spec.

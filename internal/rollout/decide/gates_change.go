@@ -112,7 +112,7 @@ func freezeGate(_ *survey, c claimed) *explain.Why {
 		if until := freeze.Until.Value(); freeze.InForce(c.Now) && freeze.Covers(c.WaveName) {
 			text := strings.TrimSuffix(fmt.Sprintf("freeze %q lasts until %s: %s", freeze.Name, record.FormatTime(until), problem.OneLine(freeze.Reason)), ": ")
 			return explain.Because(status.Frozen, "%s", text).Needing(evidence.WakeAt(until)).
-				Advising("for an urgent fix, run: argosync release %s --through-freeze --reason WHY", c.target.Ref.Name)
+				WithNext(status.Run("argosync release %s --through-freeze --reason WHY", c.target.Ref.Name).After("for an urgent fix,"))
 		}
 	}
 	return nil
@@ -133,9 +133,9 @@ func approvalGate(s *survey, c claimed) *explain.Why {
 	if rules.Of(c.WaveName, brought) != nil {
 		return nil
 	}
-	command := fmt.Sprintf("run: argosync approve %s --wave %s", c.target.Ref.Name, c.WaveName)
+	approve := status.Run("argosync approve %s --wave %s", c.target.Ref.Name, c.WaveName)
 	if unclear := rules.Listing(c.WaveName, brought); unclear != nil {
-		return explain.Because(status.AwaitingApproval, "rule %s may mean another chart or repository of the wave; set its source, or %s", unclear.Name, command)
+		return explain.Because(status.AwaitingApproval, "rule %s may mean another chart or repository of the wave", unclear.Name).WithNext(approve.After("set its source, or"))
 	}
-	return explain.Because(status.AwaitingApproval, "%s", command)
+	return &explain.Why{Reason: status.AwaitingApproval, Next: approve}
 }

@@ -107,7 +107,7 @@ func judgeRollout(next *candidate) (v rolloutVerdict) {
 		return !c.IsReleased() || !next.record.Release.Overrules(objection, v.unjudged)
 	}
 	if objection != "" && next.changes.Has(isNotOverruled) {
-		v.wait, v.objects = explain.Because(status.Guarded, "%s", objection).Needing(need).Advising("%s", howToRelease(next.app)), !v.unjudged
+		v.wait, v.objects = explain.Because(status.Guarded, "%s", objection).Needing(need).WithNext(howToRelease(next.app)), !v.unjudged
 	}
 	return v
 }
@@ -158,7 +158,7 @@ func judgeDeletions(a *app, purpose guard.Purpose, inputs change.Inputs, summary
 }
 
 func holdDeletion(a *app, deletion record.Deletion, need evidence.Need) *state {
-	held := blocked.with(explain.Because(status.Guarded, "%s waits: %s", deletion.Summary, deletion.Objection).Needing(need).Advising("%s", howToRelease(a)))
+	held := blocked.with(explain.Because(status.Guarded, "%s waits: %s", deletion.Summary, deletion.Objection).Needing(need).WithNext(howToRelease(a)))
 	held.found.deletion = &deletion
 	return &held
 }
@@ -168,9 +168,9 @@ func defersPruning(a *app, verdict guard.Verdict) bool {
 	return a.Policy.Prune && (verdict.DefersPruning || len(a.record.Guards.Kept) > 0)
 }
 
-func howToRelease(a *app) string {
+func howToRelease(a *app) status.Step {
 	if !a.Mode.AgentSyncs() {
-		return "sync the Application in Argo CD to release it"
+		return status.Step{Advice: "sync the Application in Argo CD to release it"}
 	}
-	return "run: argosync release " + a.target.Ref.Name.String()
+	return status.Run("argosync release %s", a.target.Ref.Name)
 }

@@ -4,15 +4,17 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/drift"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // report puts together the Decision about an Application.
@@ -24,8 +26,9 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 	shown := status.Status{
 		Version: status.Version, Policy: a.PolicyDigest, Wave: a.WaveName,
 		State: why.Reason.State(), Reason: why.Reason,
-		Message: strings.Join(said(slices.Concat([]string{why.Message}, notes, []string{why.Advice})), "; "),
-		Group:   a.Group, LeftBehind: a.IsLeftBehind(),
+		Explanation: status.Explanation{Detail: why.Message, HealthCause: shownCause(a, why.Reason), Notes: notes, Next: why.Next}.Rendered(),
+		Unfinished:  why.Reason.MayBeRolledOut() && !hasFinished(a),
+		Group:       a.Group, LeftBehind: a.IsLeftBehind(),
 		Failure: standingFailure(a), Paused: a.Pause != nil, Overdue: overdue != "", Blocker: why.Blocker, Soak: why.Soak,
 		Pending: shownChanges(a, why.Reason), Unchanged: a.plan.UnchangedCommits(a.inspection.ShowsSecretsUnchanged(&a.plan, &a.facts)),
 		DriftUnchecked: a.drifted.Unchecked, Kept: shownKept(a.record.Guards.Kept), Health: a.HealthOfExisting,
@@ -48,12 +51,26 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 // WriteFailed corrects a Decision whose Action was refused.
 func (d *Decision) WriteFailed(err error) {
 	d.Status.State, d.Status.Reason = status.WriteFailed.State(), status.WriteFailed
-	d.Status.Message = observed.Brief(err.Error())
+	d.Status.Explanation, d.Status.Unfinished = status.Explanation{Detail: observed.Brief(err.Error())}.Rendered(), false
 	d.Transitions = Transitions{OnStatus: d.statusTransitions()}
 }
 
-func said(texts []string) []string {
-	return slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+// hasFinished reports whether what is deployed is known, is through, and has not taken the place of a rolled back change.
+func hasFinished(a *app) bool {
+	isKnown := a.Compared && !a.record.LacksBaseline()
+	return isKnown && a.record.IsThrough() && !a.plan.Has((*pending.Item).IsRejected)
+}
+
+// shownCause describes ill health under any reason. While something else is pending it waits until the object at fault is
+// known: readers take the health itself from Argo CD, and a health that flips would otherwise cost a write each time.
+func shownCause(a *app, reason status.Reason) string {
+	if a.Health == rule.Healthy || a.record.New || reason.IsAboutHealth() {
+		return ""
+	}
+	if isAtRest := reason.IsRolledOut() || reason == status.RolledBack; a.Cause.Object.Name == "" && !isAtRest {
+		return ""
+	}
+	return a.Cause.String()
 }
 
 func notesOf(a *app, why *explain.Why, overdue string) []string {
@@ -68,7 +85,7 @@ func notesOf(a *app, why *explain.Why, overdue string) []string {
 	if a.Pause != nil && why.Reason != status.Paused {
 		notes = append(notes, "it is "+a.Pause.String())
 	}
-	return said(notes)
+	return list.Where(notes, func(note string) bool { return note != "" })
 }
 
 // standingFailure keeps the failure in sight after a class has rolled it back, until a fix or a resume.

@@ -23,7 +23,7 @@ func progressOf(a *app, shown status.Status) history.Member {
 	isRollingBack := a.rollbackIsDue() || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
 	isCurrent := a.Compared && a.Fresh && !a.ComparedLocally
 	m.Known = isCurrent && !isRollingBack && !a.plan.Has((*pending.Item).IsUnjudged)
-	m.Through = r.Attempt.Outcome == record.Closed && len(r.ToPrune) == 0 && r.Unhealthy == nil && len(r.Unchecked) == 0
+	m.Through = r.Attempt.Outcome == record.Closed && r.IsThrough()
 	m.Sync, m.Synced, m.Pending, m.Pause = lastSync(a), syncedChanges(a), changesToCome(a), a.Pause
 	m.Desired, m.Drift, m.Approvals = a.plan.Desired.Sources, shown.Drift, r.PendingApprovals
 	m.Held, m.HeldBecause = heldForPerson(a, shown)

@@ -2,7 +2,6 @@ package decide
 
 import (
 	"cmp"
-	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
@@ -60,12 +59,15 @@ func withinWindow(s *survey, next *candidate) choice {
 }
 
 func explainMixed(a *app, mixed *pending.Mixed) *explain.Why {
-	obstacle := ""
+	why := explain.Because(status.MixedChange, "%s waits with %s, which is held", mixed.Automatic.Summary(), mixed.Held.Summary())
 	if mixed.Obstacle != "" {
-		obstacle = "no split is exact: " + mixed.Obstacle + "; "
+		why.Message += "; no split is exact: " + mixed.Obstacle
 	}
-	const format = "%s waits with %s, which is held; %sto ship both, %s"
-	return explain.Because(status.MixedChange, format, mixed.Automatic.Summary(), mixed.Held.Summary(), obstacle, strings.TrimSuffix(howToRelease(a), " to release it"))
+	release := howToRelease(a)
+	if release.Command == "" {
+		release.Advice = "sync the Application in Argo CD"
+	}
+	return why.WithNext(release.After("to ship both,"))
 }
 
 // haltBeforeMixing returns the rollback or the failure that stops a mixed change too. Advice to sync both would ship it.

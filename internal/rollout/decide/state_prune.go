@@ -44,9 +44,9 @@ func withKept(a *app, current state) state {
 	note := a.NameObjects(guards.Kept) + " is not pruned: " + guards.Objection
 	switch deletion, reason := deployment.KeptDeletion(&a.record.Syncs, a.rollbackIsDue(), a.Application), current.why.Reason; {
 	case deletion != nil && reason == status.RolledBack:
-		current.why, current.found.deletion = current.why.Noting(note+"; to prune it, "+howToRelease(a)), deletion
+		current.why, current.found.deletion = current.why.Noting(note+"; to prune it, "+howToRelease(a).String()), deletion
 	case deletion != nil && reason.IsRolledOut():
-		current.why, current.found.deletion = current.why.Advising("%s", howToRelease(a)), deletion
+		current.why, current.found.deletion = current.why.WithNext(howToRelease(a)), deletion
 		current.why.Reason, current.why.Message = status.Guarded, note
 	default:
 		current.why = current.why.Noting(note)

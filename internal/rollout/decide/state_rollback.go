@@ -66,5 +66,5 @@ func explainRolledBack(a *app) *explain.Why {
 	if a.plan.Has(func(c *pending.Item) bool { return !c.IsInert() && !c.IsRolledBack() }) {
 		why = why.Noting("a sync in Argo CD would deploy it again, with the other changes")
 	}
-	return why.Advising("push a fix, or run: argosync resume %s", a.ResumedWith())
+	return why.WithNext(a.HowToEndRollback())
 }

@@ -87,7 +87,7 @@ func runningOrTerminating(a *app, current state) state {
 		current.name, current.termination = terminating, cause
 		if a.IsSyncing() || a.rollbackIsDue() { // The end of a repair or a prune does not show in the status.
 			why := *current.why
-			why.Reason, why.Message, why.Advice, current.why = status.Terminating, cause.Message, "", &why
+			why.Reason, why.Message, why.Next, current.why = status.Terminating, cause.Message, status.Step{}, &why
 		}
 	}
 	return current
@@ -102,7 +102,7 @@ func explainOperation(a *app) *explain.Why {
 	case op.Phase == observed.Terminating:
 		return explain.Because(status.Terminating, "someone has terminated the sync")
 	case op.Parked:
-		return explain.Because(status.SyncWindowClosed, "a sync window has parked the sync").Advising("to see its windows, run: argocd app get %s", a.Name)
+		return explain.Because(status.SyncWindowClosed, "a sync window has parked the sync").WithNext(status.Run("argocd app get %s", a.Name).After("to see its windows,"))
 	case waitsForPerson != nil:
 		return waitsForPerson
 	case op.Phase == observed.Running && !op.FinishedAt.IsZero():
@@ -121,7 +121,7 @@ func explainOperation(a *app) *explain.Why {
 		return why.Advising("its inline values may be too large for Kubernetes to store the result; move them to a value file")
 	}
 	if a.Policy.ShortestTimeout() == nil {
-		return why.Advising("no timeout ends it; to do that, run: argocd app terminate-op %s", a.Name)
+		return why.WithNext(status.Run("argocd app terminate-op %s", a.Name).After("no timeout ends it; to do that,"))
 	}
 	return why
 }
@@ -144,7 +144,7 @@ func explainWaitForPerson(a *app) *explain.Why {
 	switch {
 	case a.Operation.Unconfirmed != "":
 		return explain.Because(status.AwaitingConfirmation, "the sync prunes %s only once a person confirms that", a.Operation.Unconfirmed).
-			Advising("%s", observed.HowToConfirm(a.Name))
+			WithNext(status.Step{Command: observed.ConfirmCommand(a.Name)})
 	case a.timing.Suspended:
 		return explain.Because(status.Suspended, "the sync waits for %s, which is Suspended", a.timing.Awaited.Object).Advising(observed.HowToEndSuspension)
 	}

@@ -112,16 +112,13 @@ func explainRest(a *app) *explain.Why {
 			return why
 		}
 	}
-	why := &explain.Why{Reason: status.UpToDate}
-	if a.plan.Has(func(c *pending.Item) bool { return c.Disposition() == pending.Rejected }) {
-		why = explainRolledBack(a)
-	} else if a.plan.Has((*pending.Item).NeedsPerson) {
-		why = explain.Because(status.ManualChange, "%s", howToRelease(a))
+	switch {
+	case a.plan.Has((*pending.Item).IsRejected):
+		return explainRolledBack(a)
+	case a.plan.Has((*pending.Item).NeedsPerson):
+		return &explain.Why{Reason: status.ManualChange, Next: howToRelease(a)}
 	}
-	if a.Health != rule.Healthy && !r.New {
-		return why.Noting(a.Cause.String())
-	}
-	return why
+	return &explain.Why{Reason: status.UpToDate}
 }
 
 func explainHealthAfterSync(a *app) *explain.Why {

@@ -57,7 +57,7 @@ func explainClosed(project string, own window.Windows) *explain.Why {
 			Advising("correct its schedule or its duration")
 	}
 	return explain.Because(status.SyncWindowClosed, "a sync window of project %q keeps it closed", project).
-		Advising("to see when it opens, run: argocd proj windows list %s", project)
+		WithNext(status.Run("argocd proj windows list %s", project).After("to see when it opens,"))
 }
 
 // askAboutGlobalProjects corrects what the project's own windows say, which is nil if they are open, by Argo CD's word.
@@ -70,7 +70,7 @@ func askAboutGlobalProjects(f *evidence.Facts, subject string, closed *explain.W
 	switch {
 	case reply.IsAnswered() && !isOpen:
 		closed = cmp.Or(closed, explain.Because(status.SyncWindowClosed, "a sync window of a global project keeps it closed").
-			Advising("to see its windows, run: argocd app get %s", f.Name))
+			WithNext(status.Run("argocd app get %s", f.Name).After("to see its windows,")))
 	case !reply.Arrived || f.Now.After(reply.SeenAt.Add(windowsLast)):
 		closed = explain.Because(status.Refreshing, "asking Argo CD whether a global project has a sync window for it")
 	case !reply.IsSettled():

@@ -19,8 +19,8 @@ type Why struct {
 	Message string
 	// Notes follow the message in the status.
 	Notes []string
-	// Advice ends the status, where the message does not say what to do.
-	Advice  string
+	// Next is what a person should do, where the message does not say.
+	Next    status.Step
 	Blocker *status.Blocker
 	Soak    *status.Soak
 	// Needs would bring the end of the wait nearer.
@@ -45,11 +45,14 @@ func (w Why) Noting(note string) *Why {
 	return &w
 }
 
-// Advising returns a copy with what a person should do next.
-func (w Why) Advising(format string, args ...any) *Why {
-	w.Advice = fmt.Sprintf(format, args...)
+// WithNext returns a copy with what a person should do.
+func (w Why) WithNext(next status.Step) *Why {
+	w.Next = next
 	return &w
 }
+
+// Advising is WithNext where that takes no command.
+func (w Why) Advising(advice string) *Why { return w.WithNext(status.Step{Advice: advice}) }
 
 // Retold returns a copy under another reason, with an opening before its message. The needs stay with the original.
 func (w Why) Retold(reason status.Reason, format string, args ...any) *Why {

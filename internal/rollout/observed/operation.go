@@ -229,7 +229,12 @@ func (o *Operation) AwaitsHook() bool {
 
 // HowToConfirm is the way on from a sync or a deletion that waits for a confirmation.
 func HowToConfirm(application Name) string {
-	return "run: argocd app confirm-deletion " + application.String()
+	return "run: " + ConfirmCommand(application)
+}
+
+// ConfirmCommand is the command of HowToConfirm.
+func ConfirmCommand(application Name) string {
+	return "argocd app confirm-deletion " + application.String()
 }
 
 func historyOf(status document.Document) []HistoryEntry {

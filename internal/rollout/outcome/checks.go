@@ -141,7 +141,7 @@ func (v *View) WhyUnchecked(class *rule.RolloutClass) *explain.Why {
 		case readings.Passed:
 		case readings.Last.Outcome == check.Inconclusive:
 			return explain.Because(status.CheckInconclusive, "%s shows nothing: %s", subject, readings.Last.Text).
-				Behind(v.Name, status.NeedsHealth).Advising("correct that, or run: argosync skip %s", v.Name)
+				Behind(v.Name, status.NeedsHealth).WithNext(status.Run("argosync skip %s", v.Name).After("correct that, or"))
 		case first != nil:
 		case readings.Last.Outcome == check.Bad:
 			first = explain.Because(status.Checking, "%s has a bad reading: %s", subject, readings.Last.Text)

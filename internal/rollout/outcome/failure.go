@@ -1,6 +1,7 @@
 package outcome
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -30,7 +31,7 @@ func (v *View) findFailure() *explain.Why {
 	default:
 		return nil
 	}
-	return failure.Advising("%s", v.failureAdvice())
+	return failure.WithNext(v.howToRecover())
 }
 
 // hasRecovered reports whether nothing is left of an earlier failure, nor of the sync that has followed it.
@@ -42,23 +43,26 @@ func (v *View) hasRecovered() bool {
 	return attempt.Outcome != record.Applied || v.Fresh && v.IsWell()
 }
 
-// failureAdvice names only the commands that would do something.
-func (v *View) failureAdvice() string {
+// howToRecover names only the commands that would do something.
+func (v *View) howToRecover() status.Step {
+	var next status.Step
 	var commands []string
 	if CanRetry(v.Policy, v.Syncs, v.Results) {
-		commands = append(commands, "argosync resume "+v.Name.String()+" to try again")
+		next = status.Run("argosync resume %s", v.Name)
+		commands = append(commands, next.Command+" to try again")
 	}
 	if _, err := deployment.RollbackOf(v.Policy, v.Application, *v.Syncs); err == nil {
-		commands = append(commands, "argosync rollback "+v.Name.String())
+		rollback := status.Run("argosync rollback %s", v.Name)
+		next, commands = cmp.Or(next, rollback), append(commands, rollback.Command)
 	}
-	advice := "push a fix"
+	next.Advice = "push a fix"
 	if v.Syncs.Attempt.HasFailed() && !deployment.CanRepeat(v.Policy, v.Syncs) {
-		advice = "push a fix or sync it again in Argo CD"
+		next.Advice = "push a fix or sync it again in Argo CD"
 	}
 	if len(commands) > 0 {
-		advice += ", or run: " + strings.Join(commands, ", or ")
+		next.Advice += ", or run: " + strings.Join(commands, ", or ")
 	}
-	return advice
+	return next
 }
 
 // CanRetry reports whether `argosync resume` has a failed sync or a failed check tried again.

@@ -97,6 +97,9 @@ func (c *Item) IsAutomatic() bool { return c.Disposition() == Automatic }
 // IsDeferred reports whether that is the change's disposition.
 func (c *Item) IsDeferred() bool { return c.Disposition() == Deferred }
 
+// IsRejected reports whether that is the change's disposition.
+func (c *Item) IsRejected() bool { return c.Disposition() == Rejected }
+
 // IsUnjudged reports whether that is the change's disposition.
 func (c *Item) IsUnjudged() bool { return c.effect == unjudged }
 

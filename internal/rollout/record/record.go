@@ -127,6 +127,16 @@ type Straggling struct {
 	Skipped *Stamp `json:"skipped,omitempty"`
 }
 
+// IsThrough reports whether the last sync, if any, has ended well, the Application has stayed Healthy and passed its
+// checks since, and neither a prune nor a rollback is due.
+func (r Record) IsThrough() bool {
+	if r.Attempt.Outcome != Closed && r.Attempt.Outcome != "" {
+		return false
+	}
+	isProven := r.Unhealthy == nil && len(r.Unchecked) == 0
+	return isProven && r.Rollback == nil && len(r.ToPrune) == 0
+}
+
 // Purpose is why the agent starts an operation.
 type Purpose string
 

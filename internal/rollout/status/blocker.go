@@ -1,8 +1,9 @@
 package status
 
 import (
-	"maps"
-	"slices"
+	"cmp"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // Blocker is the first of the Applications that another waits for.
@@ -26,40 +27,44 @@ const (
 	NeedsResuming Need = "Resuming"
 )
 
-// NeedingPerson names the Applications that go nowhere until a person acts: those that are Held or Frozen, and those that
-// queue behind one. The keys are "namespace/name". lookUp finds the status of a blocker that is not among them, or gives an empty one.
-func NeedingPerson(statuses map[string]Status, lookUp func(application string) Status) map[string]bool {
-	anyHeld := slices.ContainsFunc(slices.Collect(maps.Values(statuses)), func(s Status) bool { return s.State == Held })
-	known := map[string]bool{}
-	var needs func(name string) bool
-	needs = func(name string) bool {
-		if answer, found := known[name]; found {
-			return answer
-		}
-		known[name] = false // Statuses from different moments can form a circle.
-		s, isOwn := statuses[name]
-		if !isOwn {
-			s = lookUp(name)
-		}
-		switch blocker := s.Blocker; {
-		case s.State == Held, s.Reason == Frozen:
-			known[name] = true
-		case blocker == nil: // An earlier release names none.
-			isQueued := s.Reason == EarlierWave || s.Reason == RequirementNotMet || s.Reason == RolloutHalted
-			known[name] = isOwn && anyHeld && isQueued
-		case blocker.Needs == NeedsSync && blocker.Application != "":
-			known[name] = needs(blocker.Application)
-		default:
-			known[name] = blocker.Needs == NeedsResuming
-		}
-		return known[name]
+// FollowQueues gives each Application that waits for the sync of another the Standing that follows from the head of
+// that queue: it needs a person, or is frozen, if the head is. lookUp finds an Application that is not among the answers,
+// as Read gives it, and is asked once for each. For one that it cannot find, it returns the zero Answer.
+func FollowQueues(answers []Answer, lookUp func(observed.Name) Answer) {
+	known, followed := make(map[observed.Name]*Answer, len(answers)), map[*Answer]bool{}
+	for i, a := range answers {
+		known[a.Application] = &answers[i]
 	}
-
-	needing := map[string]bool{}
-	for name := range statuses {
-		if needs(name) {
-			needing[name] = true
+	var follow func(a *Answer)
+	follow = func(a *Answer) {
+		if a.Standing != StandingUnderWay || !a.Blocker.isQueue() || followed[a] {
+			return
+		}
+		followed[a] = true // Statuses from different moments can form a circle.
+		name := observed.ParseName(a.Blocker.Application, a.Application.Namespace)
+		if known[name] == nil {
+			known[name] = new(lookUp(name))
+		}
+		blocker := known[name]
+		follow(blocker)
+		switch {
+		case blocker.Standing == StandingFrozen:
+			a.Standing, a.Holder = StandingFrozen, cmp.Or(blocker.Holder, blocker)
+		case blocker.awaitsPerson():
+			a.Standing, a.Holder = StandingNeedsPerson, cmp.Or(blocker.Holder, blocker)
 		}
 	}
-	return needing
+	for i := range answers {
+		follow(&answers[i])
+	}
 }
+
+// awaitsPerson is true of a failure only once that is rolled back, since an Application may recover by itself.
+func (a Answer) awaitsPerson() bool {
+	if a.Standing == StandingFailed {
+		return a.Reason == RolledBack
+	}
+	return a.Standing == StandingNeedsPerson || a.Standing == StandingRolledBack
+}
+
+func (b *Blocker) isQueue() bool { return b != nil && b.Needs == NeedsSync && b.Application != "" }

@@ -1,34 +1,59 @@
 package status_test
 
 import (
-	"maps"
-	"slices"
+	"strings"
 	"testing"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 func TestOnlyAQueueThatEndsAtAPersonNeedsOne(t *testing.T) {
-	of := func(reason status.Reason) status.Status { return status.Status{State: reason.State(), Reason: reason} }
 	behind := func(blocker string, needs status.Need) status.Status {
-		s := of(status.RequirementNotMet)
-		s.Blocker = &status.Blocker{Application: blocker, Needs: needs}
-		return s
+		return status.Status{Reason: status.RequirementNotMet, Blocker: &status.Blocker{Application: blocker, Needs: needs}}
 	}
-	others := map[string]status.Status{"other/syncing": of(status.Syncing), "other/held": of(status.AwaitingApproval)}
-	statuses := map[string]status.Status{
-		"held":                  of(status.ManualChange),
-		"behind it":             behind("held", status.NeedsSync),
-		"behind that":           behind("behind it", status.NeedsSync),
-		"behind its health":     behind("held", status.NeedsHealth),
-		"behind a sync":         behind("other/syncing", status.NeedsSync),
-		"behind another's hold": behind("other/held", status.NeedsSync),
-		"behind a suspension":   behind("other/syncing", status.NeedsResuming),
-		"behind nothing":        behind("", status.NeedsSync),
-		"circle":                behind("circle", status.NeedsSync),
+	others := map[string]status.Status{
+		"syncing": {Reason: status.Syncing}, "approval": {Reason: status.AwaitingApproval}, "frozen": {Reason: status.Frozen},
+		"failed": {Reason: status.SyncFailed, Failure: "the hook"}, "undone": {Reason: status.RolledBack, Failure: "the hook"},
 	}
-	got := slices.Sorted(maps.Keys(status.NeedingPerson(statuses, func(name string) status.Status { return others[name] })))
-	if want := []string{"behind a suspension", "behind another's hold", "behind it", "behind that", "held"}; !slices.Equal(got, want) {
-		t.Errorf("got %q, want %q", got, want)
+	lookUp := func(name observed.Name) status.Answer {
+		if other, found := others[name.Name]; found && name.Namespace == "other" {
+			return read(name.String(), other, rule.Healthy)
+		}
+		return status.Answer{}
+	}
+	cases := []struct {
+		name   string
+		status status.Status
+		want   string
+	}{
+		{"behind that", behind("argocd/behind it", status.NeedsSync), "NeedsPerson held"},
+		{"behind it", behind("argocd/held", status.NeedsSync), "NeedsPerson held"},
+		{"held", status.Status{Reason: status.ManualChange, Pending: []status.PendingChange{{Held: true}}}, "NeedsPerson"},
+		{"behind its health", behind("argocd/held", status.NeedsHealth), "UnderWay"},
+		{"behind a sync", behind("other/syncing", status.NeedsSync), "UnderWay"},
+		{"behind another's hold", behind("other/approval", status.NeedsSync), "NeedsPerson approval"},
+		{"behind a freeze", behind("other/frozen", status.NeedsSync), "Frozen frozen"},
+		{"behind a failure", behind("other/failed", status.NeedsSync), "UnderWay"},
+		{"behind a rollback", behind("other/undone", status.NeedsSync), "NeedsPerson undone"},
+		{"behind a suspension", behind("other/syncing", status.NeedsResuming), "NeedsPerson"},
+		{"behind one that is gone", behind("other/gone", status.NeedsSync), "UnderWay"},
+		{"behind nothing", behind("", status.NeedsSync), "UnderWay"},
+		{"circle", behind("argocd/circle", status.NeedsSync), "UnderWay"},
+	}
+	var answers []status.Answer
+	for _, c := range cases {
+		answers = append(answers, read(c.name, c.status, rule.Healthy))
+	}
+	status.FollowQueues(answers, lookUp)
+	for i, a := range answers {
+		got := []string{string(a.Standing)}
+		if a.Holder != nil {
+			got = append(got, a.Holder.Name)
+		}
+		if strings.Join(got, " ") != cases[i].want {
+			t.Errorf("%s: %s, want %s", a.Name, got, cases[i].want)
+		}
 	}
 }

@@ -110,6 +110,12 @@ func (r Reason) State() State { return stateOfReason[r] }
 // IsRolledOut reports whether nothing is left but changes that are meant to be held.
 func (r Reason) IsRolledOut() bool { return r == UpToDate || r == ManualChange }
 
+// MayBeRolledOut also takes a pause, which gives the reason whether or not anything is left to do.
+func (r Reason) MayBeRolledOut() bool { return r.IsRolledOut() || r == Paused }
+
+// IsAboutHealth reports whether the Detail that goes with the reason follows the health of the Application's objects.
+func (r Reason) IsAboutHealth() bool { return r.State() == Rolling || r == Unhealthy || r == Suspended }
+
 func (r Reason) needsFix() bool {
 	return slices.Contains([]Reason{
 		RolloutHalted, ComparisonFailed, ClusterUnreachable, DependencyCycle, NoWave, NoGroup, SeveralWaves, CheckInconclusive,

@@ -1,5 +1,5 @@
 // Package status is what the agent reports about an Application: the format of the annotation, the states and
-// their reasons, and the questions that every reader asks of a status.
+// their reasons, and the one Answer that every front end makes of a status.
 //
 // It is pure, and may import change, observed, policy, rule and manifest.
 package status
@@ -28,12 +28,15 @@ const MaxKept = 1000
 type Status struct {
 	Version int `json:"version"`
 	// Policy is the policy.Digest of the policy that the agent judged by.
-	Policy  string          `json:"policy"`
-	Wave    string          `json:"wave,omitempty"`
-	State   State           `json:"state,omitempty"`
-	Reason  Reason          `json:"reason,omitempty"`
-	Message string          `json:"message,omitempty"`
+	Policy string `json:"policy"`
+	Wave   string `json:"wave,omitempty"`
+	State  State  `json:"state,omitempty"`
+	Reason Reason `json:"reason,omitempty"`
+	Explanation
 	Pending []PendingChange `json:"pending,omitempty"`
+	// Unfinished says that the Application is not rolled out, under a reason that MayBeRolledOut: its last sync, the health or
+	// the checks after that, a prune or a rollback is outstanding, a change was rolled back, or what is deployed is not known.
+	Unfinished bool `json:"unfinished,omitempty"`
 	// Failure is the last one, in any state: no pause, resume or retry ends it before the Application is Healthy.
 	Failure string `json:"failure,omitempty"`
 	// Paused is true under a pause, also where Reason has something more urgent.
@@ -57,7 +60,7 @@ type Status struct {
 	DriftUnchecked bool `json:"driftUnchecked,omitempty"`
 	// Kept has the observed.HashOf each object that syncs leave unpruned for a guard, up to MaxKept. A name may hold a Helm value.
 	Kept []uint32 `json:"kept,omitempty"`
-	// Health is that of the objects that exist, where Argo CD calls the whole Application Missing. See HealthOf.
+	// Health is that of the objects that exist, where Argo CD calls the whole Application Missing.
 	Health rule.Health `json:"health,omitempty"`
 	// Endpoints names those that the agent has, on a set and on a standalone Application with checks. Nil means that it has not said.
 	Endpoints []string `json:"endpoints,omitzero"`
@@ -115,14 +118,11 @@ type DriftedObject struct {
 	Message string `json:"message,omitempty"`
 }
 
-// HasFailed reports whether a failure stands. An earlier release wrote no Failure.
-func (s Status) HasFailed() bool { return s.Failure != "" || s.State == Failed }
-
-// IsStalled is true of a failure, and of a wait that only a fix ends.
-func (s Status) IsStalled() bool { return s.HasFailed() || s.Overdue || s.Reason.needsFix() }
-
 // Encode returns the value of policy.StatusAnnotation.
 func (s Status) Encode() string {
+	if s.Detail == s.Message { // Parse puts it back.
+		s.Detail = ""
+	}
 	text, _ := json.Marshal(s) // Strings and lists always encode.
 	return string(text)
 }
@@ -138,6 +138,9 @@ func Parse(text string) (Status, bool) {
 	var report Status
 	if json.Unmarshal([]byte(text), &report) != nil || report.Version != Version {
 		return Status{}, false
+	}
+	if report.Rendered().Message == "" {
+		report.Detail = report.Message
 	}
 	return report, true
 }
@@ -158,12 +161,10 @@ func Current(application *observed.Application, policyDigest string) (Status, bo
 	return s, true
 }
 
-// HealthOf returns Argo CD's word, unless the agent has found that Missing is true of only some objects.
-func HealthOf(application *observed.Application) rule.Health {
-	if application.Health == rule.Missing {
-		if report, _ := Parse(application.StatusText); report.Health != "" {
-			return report.Health
-		}
+// healthOf returns Argo CD's word, unless the agent has found that Missing is true of only some objects.
+func (s Status) healthOf(application *observed.Application) rule.Health {
+	if application.Health == rule.Missing && s.Health != "" {
+		return s.Health
 	}
 	return application.Health
 }

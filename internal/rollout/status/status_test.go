@@ -1,9 +1,7 @@
 package status_test
 
 import (
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -82,24 +80,6 @@ func TestCurrent(t *testing.T) {
 		application.StatusText = status.Status{Version: status.Version, Policy: c.policy, State: c.reason.State(), Reason: c.reason}.Encode()
 		if got, current := status.Current(application, "now"); current != c.want || (got.Reason == c.reason) != c.want {
 			t.Errorf("%s: current is %t, with the reason %q", name, current, got.Reason)
-		}
-	}
-}
-
-func TestNeedingPerson(t *testing.T) {
-	for reasons, want := range map[string]string{
-		"Syncing EarlierWave":                  "",
-		"SyncFailed RolloutHalted":             "",
-		"AwaitingApproval EarlierWave Soaking": "AwaitingApproval EarlierWave",
-		"ManualChange RequirementNotMet":       "ManualChange RequirementNotMet",
-		"RolledBack RolloutHalted UpToDate":    "RolledBack RolloutHalted",
-	} {
-		statuses := map[string]status.Status{}
-		for reason := range strings.FieldsSeq(reasons) {
-			statuses[reason] = status.Status{State: status.Reason(reason).State(), Reason: status.Reason(reason)}
-		}
-		if got := strings.Join(slices.Sorted(maps.Keys(status.NeedingPerson(statuses, nil))), " "); got != want {
-			t.Errorf("of %s: %q, want %q", reasons, got, want)
 		}
 	}
 }

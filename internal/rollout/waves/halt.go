@@ -34,7 +34,7 @@ func (m *Member) halts() []halt {
 	}
 	for _, c := range m.Plan.Where((*pending.Item).IsRolledBack) {
 		why := explain.Because(status.RolloutHalted, "halted by %s, which was rolled back", m.ShortName()).
-			Advising("push a fix, or run: argosync resume %s", m.ResumedWith()).Behind(m.Name, status.NeedsSync)
+			WithNext(m.HowToEndRollback()).Behind(m.Name, status.NeedsSync)
 		for _, class := range c.Classes {
 			halts = append(halts, halt{class, why, []string{c.Artifact()}, true})
 		}
@@ -48,7 +48,7 @@ func (m *Member) explainBlame() *explain.Why {
 		return explain.Because(status.AwaitingRecovery, "waits for %s: %s", m.ShortName(), m.DescribeGrace()).Behind(m.Name, status.NeedsHealth)
 	}
 	return explain.Because(status.RolloutHalted, "halted by %s: %s", m.ShortName(), m.Failure.Message).
-		Advising("%s", m.Failure.Advice).Behind(m.Name, status.NeedsHealth)
+		WithNext(m.Failure.Next).Behind(m.Name, status.NeedsHealth)
 }
 
 // note keeps the first halt of each kind. A failure replaces an Application that may still recover.

@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -21,8 +22,8 @@ type State = record.Straggling
 
 // Target is a set with its Applications, or one standalone Application.
 type Target struct {
-	Ref    observed.Ref
-	Policy *policy.Policy
+	Ref     observed.Ref
+	Policy  *policy.Policy
 	Members []*Member
 
 	byName map[observed.Name]*Member
@@ -69,12 +70,13 @@ func (m *Member) ShortName() string { return m.NameOf(m.facts()) }
 // IsRolledBack reports whether it has a change pending that was rolled back.
 func (m *Member) IsRolledBack() bool { return m.Plan.Has((*pending.Item).IsRolledBack) }
 
-// ResumedWith names what to resume after a rollback. A class has rolled back more than this Application.
-func (m *Member) ResumedWith() observed.Name {
+// HowToEndRollback names the whole target if a class has rolled it back, since that has taken more than this Application.
+func (m *Member) HowToEndRollback() status.Step {
+	name := m.Name
 	if m.Pending.Rejected.By == observed.AgentName {
-		return m.Target.Ref.Name
+		name = m.Target.Ref.Name
 	}
-	return m.Name
+	return status.Run("argosync resume %s", name).After("push a fix, or")
 }
 
 // isRollingBack is false for a rollback that cannot go on, which would keep the earlier waves from theirs.

@@ -15,8 +15,8 @@ type explanation struct {
 	message string
 	// notes follow the message in the status.
 	notes []string
-	// advice ends the status, where the message does not say what to do.
-	advice    string
+	// next ends the status, where the message does not say what to do.
+	next      status.Step
 	blocker   *status.Blocker
 	soak      *status.Soak
 	followUps []followUp
@@ -42,10 +42,15 @@ func (e explanation) noting(note string) *explanation {
 	return &e
 }
 
-// advising returns a copy with the next step.
-func (e explanation) advising(format string, args ...any) *explanation {
-	e.advice = fmt.Sprintf(format, args...)
+// withNext returns a copy with the next step.
+func (e explanation) withNext(next status.Step) *explanation {
+	e.next = next
 	return &e
+}
+
+// advising is withNext for a step that has no command.
+func (e explanation) advising(advice string) *explanation {
+	return e.withNext(status.Step{Advice: advice})
 }
 
 // retold returns a copy under another reason, with its message after an opening. Its follow-ups are left to the original.

@@ -31,11 +31,11 @@ func (approvalGate) check(s *survey, on subject) *explanation {
 	if approvals.Of(a.waveName(), brought) != nil {
 		return nil
 	}
+	approve := status.Run("argosync approve %s --wave %s", s.own.Ref.Name, a.waveName())
 	if unclear := approvals.Listing(a.waveName(), brought); unclear != nil {
-		return because(status.AwaitingApproval, "rule %s may mean another chart or repository of the wave; set its source, or run: argosync approve %s --wave %s",
-			unclear.Name, s.own.Ref.Name, a.waveName())
+		return because(status.AwaitingApproval, "rule %s may mean another chart or repository of the wave", unclear.Name).withNext(approve.After("set its source, or"))
 	}
-	return because(status.AwaitingApproval, "run: argosync approve %s --wave %s", s.own.Ref.Name, a.waveName())
+	return because(status.AwaitingApproval, "").withNext(approve)
 }
 
 // desiredIn lists the sources of the Applications that a wave selects.

@@ -33,7 +33,7 @@ func (a *app) whyUnchecked(class *rule.RolloutClass) *explanation {
 		case readings.Passed:
 		case readings.Last.Outcome == check.Inconclusive:
 			return because(status.CheckInconclusive, "%s shows nothing: %s", subject, readings.Last.Text).
-				behind(a, status.NeedsHealth).advising("correct that, or run: argosync skip %s", a.Name)
+				behind(a, status.NeedsHealth).withNext(status.Run("argosync skip %s", a.Name).After("correct that, or"))
 		case first != nil:
 		case readings.Last.Outcome == check.Bad:
 			first = because(status.Checking, "%s has a bad reading: %s", subject, readings.Last.Text)

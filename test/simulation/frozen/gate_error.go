@@ -13,5 +13,5 @@ func (errorGate) check(_ *survey, on subject) *explanation {
 	if on.app.Error == "" {
 		return nil
 	}
-	return because(status.ComparisonFailed, "%s", on.app.Error).advising("correct that, or for the whole error run: argocd app get %s", on.app.Name)
+	return because(status.ComparisonFailed, "%s", on.app.Error).withNext(status.Run("argocd app get %s", on.app.Name).After("correct that, or for the whole error"))
 }

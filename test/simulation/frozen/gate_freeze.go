@@ -23,7 +23,7 @@ func (freezeGate) check(s *survey, on subject) *explanation {
 		if until := freeze.Until.Value(); freeze.InForce(s.Now) && freeze.Covers(a.waveName()) {
 			text := strings.TrimSuffix(fmt.Sprintf("freeze %q lasts until %s: %s", freeze.Name, record.FormatTime(until), problem.OneLine(freeze.Reason)), ": ")
 			return because(status.Frozen, "%s", text).then(lookAgainAt(until)).
-				advising("for an urgent fix, run: argosync release %s --through-freeze --reason WHY", s.own.Ref.Name)
+				withNext(status.Run("argosync release %s --through-freeze --reason WHY", s.own.Ref.Name).After("for an urgent fix,"))
 		}
 	}
 	return nil

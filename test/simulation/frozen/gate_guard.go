@@ -34,7 +34,7 @@ func (guardGate) check(s *survey, on subject) *explanation {
 	if held == nil || a.overrulesGuards(next, held) {
 		return nil
 	}
-	return held.advising("%s", a.howToRelease())
+	return held.withNext(a.howToRelease())
 }
 
 // overrulesGuards reports whether a person has released all of the changes while a guard held them for this reason.

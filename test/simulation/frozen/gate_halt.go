@@ -74,7 +74,7 @@ func (a *app) halts() []halt {
 	for _, class := range a.blamedClasses() {
 		var why *explanation
 		if a.failure != nil {
-			why = because(status.RolloutHalted, "halted by %s: %s", name, a.failure.message).advising("%s", a.failure.advice)
+			why = because(status.RolloutHalted, "halted by %s: %s", name, a.failure.message).withNext(a.failure.next)
 		} else {
 			why = because(status.AwaitingRecovery, "waits for %s: %s", name, a.explainGrace())
 		}
@@ -86,7 +86,7 @@ func (a *app) halts() []halt {
 		halts = append(halts, halt{class, why.behind(a, status.NeedsHealth), artifacts, !hasNewer})
 	}
 	for _, c := range where(a.changes, (*pendingChange).isRolledBack) {
-		why := because(status.RolloutHalted, "halted by %s, which was rolled back", name).advising("push a fix, or run: argosync resume %s", a.resumedWith())
+		why := because(status.RolloutHalted, "halted by %s, which was rolled back", name).withNext(a.howToEndRollback())
 		for _, class := range c.classes {
 			halts = append(halts, halt{class, why.behind(a, status.NeedsSync), []string{c.Artifact()}, true})
 		}

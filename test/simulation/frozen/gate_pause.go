@@ -11,5 +11,5 @@ func (pauseGate) check(_ *survey, on subject) *explanation {
 	if on.app.pause == nil {
 		return nil
 	}
-	return because(status.Paused, "%s", on.app.pause).advising("run: argosync resume %s", on.app.resumeArgument)
+	return because(status.Paused, "%s", on.app.pause).withNext(status.Run("argosync resume %s", on.app.resumeArgument))
 }

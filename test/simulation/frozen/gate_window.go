@@ -41,7 +41,7 @@ func (in *Input) closedWindow(a *app, manual bool) *explanation {
 	others, every := in.windowsOfOtherProjects(a, own, manual)
 
 	closed := because(status.SyncWindowClosed, "a sync window of project %q keeps it closed", project).
-		advising("to see when it opens, run: argocd proj windows list %s", project)
+		withNext(status.Run("argocd proj windows list %s", project).After("to see when it opens,"))
 	if own.HasInvalid() {
 		closed = because(status.SyncWindowClosed, "a sync window of project %q is invalid, so Argo CD refuses every sync", project).
 			advising("correct its schedule or its duration")
@@ -53,7 +53,7 @@ func (in *Input) closedWindow(a *app, manual bool) *explanation {
 		switch refused := response != nil && response.Err == nil && !response.opens(manual); {
 		case refused && open:
 			open, closed = false, because(status.SyncWindowClosed, "a sync window of a global project keeps it closed").
-				advising("to see its windows, run: argocd app get %s", a.Name)
+				withNext(status.Run("argocd app get %s", a.Name).After("to see its windows,"))
 		case refused:
 		case response == nil || in.Now.After(response.seenAt.Add(windowsLast)):
 			open, closed = false, because(status.Refreshing, "asking Argo CD whether a global project has a sync window for it")

@@ -143,7 +143,7 @@ func (a *app) deletionID(inputs change.Inputs, objection string) string {
 }
 
 func (a *app) explainHeld(deletion record.Deletion) *explanation {
-	why := because(status.Guarded, "%s waits: %s", deletion.Summary, deletion.Objection).advising("%s", a.howToRelease())
+	why := because(status.Guarded, "%s waits: %s", deletion.Summary, deletion.Objection).withNext(a.howToRelease())
 	why.deletion = &deletion
 	return why
 }

@@ -13,13 +13,13 @@ type lack struct {
 	app   *app
 	needs status.Need
 	// text follows the Application's name, as in "is syncing".
-	text   string
-	advice string
+	text string
+	next status.Step
 }
 
 // blocks completes the explanation of one that waits.
 func (l *lack) blocks(wait *explanation) *explanation {
-	return wait.behind(l.app, l.needs).advising("%s", l.advice)
+	return wait.behind(l.app, l.needs).withNext(l.next)
 }
 
 // whyNotReady returns nil for an Application that is deployed, Healthy and idle with none of the given changes pending.
@@ -30,9 +30,9 @@ func (a *app) whyNotReady(counts func(*pendingChange) bool) *lack {
 	case a.unreadable() != nil:
 		return lacks(status.NeedsSync, "cannot be judged")
 	case a.isSyncing() && a.Operation.Unconfirmed != "":
-		return &lack{a, status.NeedsSync, "waits for a confirmation to prune " + a.Operation.Unconfirmed, observed.HowToConfirm(a.Name)}
+		return &lack{a, status.NeedsSync, "waits for a confirmation to prune " + a.Operation.Unconfirmed, status.Step{Command: observed.ConfirmCommand(a.Name)}}
 	case a.isSyncing() && a.suspended:
-		return &lack{a, status.NeedsResuming, fmt.Sprintf("waits for %s, which is Suspended", a.awaited.Object), observed.HowToEndSuspension}
+		return &lack{a, status.NeedsResuming, fmt.Sprintf("waits for %s, which is Suspended", a.awaited.Object), status.Step{Advice: observed.HowToEndSuspension}}
 	case a.isSyncing():
 		return lacks(status.NeedsSync, "is syncing")
 	case a.record.Rollback != nil:
@@ -40,7 +40,7 @@ func (a *app) whyNotReady(counts func(*pendingChange) bool) *lack {
 	case a.Error != "":
 		return lacks(status.NeedsStatus, "cannot be compared: "+a.Error)
 	case a.record.Unreachable != "":
-		return &lack{a, status.NeedsStatus, "cannot be seen: " + a.unreachable(), reachAdvice}
+		return &lack{a, status.NeedsStatus, "cannot be seen: " + a.unreachable(), status.Step{Advice: reachAdvice}}
 	case len(a.record.ToPrune) > 0:
 		return lacks(status.NeedsSync, "has objects to prune")
 	case !a.Compared || !a.fresh || a.mayHideChange():
@@ -54,7 +54,7 @@ func (a *app) whyNotReady(counts func(*pendingChange) bool) *lack {
 	case a.record.Attempt.Unfinished() && a.record.Attempt.Purpose != "":
 		return lacks(status.NeedsSync, "has a sync that did not finish")
 	case a.Health == rule.Suspended:
-		return &lack{a, status.NeedsResuming, a.ailment(), observed.HowToEndSuspension}
+		return &lack{a, status.NeedsResuming, a.ailment(), status.Step{Advice: observed.HowToEndSuspension}}
 	case a.Health != rule.Healthy:
 		return lacks(status.NeedsHealth, a.ailment())
 	}

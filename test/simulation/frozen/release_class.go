@@ -6,6 +6,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -49,11 +50,11 @@ func (a *app) awaitsRelease(class *rule.RolloutClass) bool {
 	return a.releaseClass() == class && !a.record.Release.Deployed
 }
 
-func (a *app) howToRelease() string {
+func (a *app) howToRelease() status.Step {
 	if !a.policy().AgentSyncs() {
-		return "sync the Application in Argo CD to release it"
+		return status.Step{Advice: "sync the Application in Argo CD to release it"}
 	}
-	return "run: argosync release " + a.target.Ref.Name.String()
+	return status.Run("argosync release %s", a.target.Ref.Name)
 }
 
 func isReleased(c record.Change) bool {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // report puts together the Decision about an Application.
@@ -25,13 +25,13 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 	if a.pause != nil && current.reason != status.Paused {
 		notes = append(notes, "it is "+a.pause.String())
 	}
-	isSaid := func(text string) bool { return text != "" }
-	notes = where(notes, isSaid)
+	notes = where(notes, func(text string) bool { return text != "" })
+	explained := status.Explanation{Detail: current.message, HealthCause: a.shownCause(current.reason), Notes: notes, Next: current.next}
 	shown := status.Status{
 		Version: status.Version, Policy: p.Target.PolicyDigest, Wave: a.waveName(),
 		State: current.reason.State(), Reason: current.reason,
-		Message: strings.Join(where(slices.Concat([]string{current.message}, notes, []string{current.advice}), isSaid), "; "),
-		Group:   a.group, LeftBehind: a.isLeftBehind(),
+		Explanation: explained.Rendered(), Unfinished: current.reason.MayBeRolledOut() && !a.hasFinished(),
+		Group: a.group, LeftBehind: a.isLeftBehind(),
 		Failure: a.standingFailure(), Paused: a.pause != nil, Overdue: overdue != "", Blocker: current.blocker, Soak: current.soak,
 		Pending: a.shownChanges(current.reason), Unchanged: a.unchangedCommits(),
 		Drift: a.shownDrift(), DriftUnchecked: a.drift.unchecked, Kept: a.shownKept(), Health: a.healthOfExisting,
@@ -53,8 +53,27 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 // WriteFailed corrects a Decision whose Action was refused.
 func (d *Decision) WriteFailed(err error) {
 	d.Status.State, d.Status.Reason = status.WriteFailed.State(), status.WriteFailed
-	d.Status.Message = observed.Brief(err.Error())
+	d.Status.Explanation, d.Status.Unfinished = status.Explanation{Detail: observed.Brief(err.Error())}.Rendered(), false
 	d.Transitions = Transitions{OnStatus: d.statusTransitions()}
+}
+
+// hasFinished reports whether what is deployed is known, is through, and has not taken the place of a rolled back change.
+func (a *app) hasFinished() bool {
+	isKnown := a.Compared && !a.lacksBaseline()
+	isUndone := a.has(func(c *pendingChange) bool { return c.isHeld() && c.isRolledBack() })
+	return isKnown && a.record.IsThrough() && !isUndone
+}
+
+// shownCause describes ill health under any reason. While something else is pending it waits until the object at fault is
+// known: readers take the health itself from Argo CD, and a health that flips would otherwise cost a write each time.
+func (a *app) shownCause(reason status.Reason) string {
+	if a.Health == rule.Healthy || a.record.New || reason.IsAboutHealth() {
+		return ""
+	}
+	if isAtRest := reason.IsRolledOut() || reason == status.RolledBack; a.cause.Object.Name == "" && !isAtRest {
+		return ""
+	}
+	return a.cause.String()
 }
 
 func (a *app) shownChanges(reason status.Reason) []status.PendingChange {

@@ -20,7 +20,7 @@ func (a *app) progress(shown status.Status) history.Member {
 	r := &a.record
 	isRollingBack := r.Rollback != nil || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
 	m.Known = a.Compared && a.fresh && !a.ComparedLocally && !isRollingBack && !a.has((*pendingChange).isUnjudged)
-	m.Through = r.Attempt.Outcome == record.Closed && len(r.ToPrune) == 0 && r.Unhealthy == nil && len(r.Unchecked) == 0
+	m.Through = r.Attempt.Outcome == record.Closed && r.IsThrough()
 	m.Sync, m.Synced, m.Pending, m.Pause = a.lastSync(), a.syncedChanges(), a.changesToCome(), a.pause
 	m.Desired, m.Drift, m.Approvals = a.Desired.Sources, shown.Drift, r.PendingApprovals
 	m.Held, m.HeldBecause = a.heldForPerson(shown)

@@ -75,10 +75,11 @@ func (a *app) shippableBesideHeld() ([]*pendingChange, *explanation) {
 	if len(splitting) == 0 || leavesWhole(automatic, splitting) || slices.ContainsFunc(held, (*pendingChange).bringsAll) {
 		obstacle := ""
 		if i := slices.IndexFunc(automatic, func(c *pendingChange) bool { return c.Obstacle != "" }); i >= 0 {
-			obstacle = "no split is exact: " + automatic[i].Obstacle + "; "
+			obstacle = "; no split is exact: " + automatic[i].Obstacle
 		}
-		const format = "%s waits with %s, which is held; %sto ship both, %s"
-		return nil, because(status.MixedChange, format, summarise(automatic), summarise(held), obstacle, strings.TrimSuffix(a.howToRelease(), " to release it"))
+		release := a.howToRelease()
+		release.Advice = strings.TrimSuffix(release.Advice, " to release it")
+		return nil, because(status.MixedChange, "%s waits with %s, which is held%s", summarise(automatic), summarise(held), obstacle).withNext(release.After("to ship both,"))
 	}
 	return splitting, nil
 }

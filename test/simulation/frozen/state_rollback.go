@@ -47,7 +47,11 @@ func (a *app) explainRolledBack() *explanation {
 	if a.has(func(c *pendingChange) bool { return !c.inert && !c.rejected }) {
 		why = why.noting("a sync in Argo CD would deploy it again, with the other changes")
 	}
-	return why.advising("push a fix, or run: argosync resume %s", a.resumedWith())
+	return why.withNext(a.howToEndRollback())
+}
+
+func (a *app) howToEndRollback() status.Step {
+	return status.Run("argosync resume %s", a.resumedWith()).After("push a fix, or")
 }
 
 // resumedWith names what to resume after a rollback. A class has rolled back more than this Application.

@@ -98,7 +98,7 @@ func runningOrTerminating(a *app, current state) state {
 	default:
 		current.name, current.termination = terminating, cause
 		if a.isSyncing() || a.record.Rollback != nil { // The end of a repair or a prune does not show in the status.
-			current.reason, current.message, current.advice = status.Terminating, cause.Message, ""
+			current.reason, current.message, current.next = status.Terminating, cause.Message, status.Step{}
 		}
 	}
 	return current
@@ -113,7 +113,7 @@ func (s *survey) explainOperation(a *app) *explanation {
 	case op.Phase == observed.Terminating:
 		return because(status.Terminating, "someone has terminated the sync")
 	case op.Parked:
-		return because(status.SyncWindowClosed, "a sync window has parked the sync").advising("to see its windows, run: argocd app get %s", a.Name)
+		return because(status.SyncWindowClosed, "a sync window has parked the sync").withNext(status.Run("argocd app get %s", a.Name).After("to see its windows,"))
 	case waitsForPerson != nil:
 		return waitsForPerson
 	case op.Phase == observed.Running && !op.FinishedAt.IsZero():
@@ -136,7 +136,7 @@ func (s *survey) explainOperation(a *app) *explanation {
 		return why.advising("its inline values may be too large for Kubernetes to store the result; move them to a value file")
 	}
 	if shortestTimeout(a.policy()) == nil {
-		return why.advising("no timeout ends it; to do that, run: argocd app terminate-op %s", a.Name)
+		return why.withNext(status.Run("argocd app terminate-op %s", a.Name).After("no timeout ends it; to do that,"))
 	}
 	return why
 }
@@ -159,7 +159,7 @@ func (a *app) explainWaitForPerson() *explanation {
 	switch {
 	case a.Operation.Unconfirmed != "":
 		return because(status.AwaitingConfirmation, "the sync prunes %s only once a person confirms that", a.Operation.Unconfirmed).
-			advising("%s", observed.HowToConfirm(a.Name))
+			withNext(status.Step{Command: observed.ConfirmCommand(a.Name)})
 	case a.suspended:
 		return because(status.Suspended, "the sync waits for %s, which is Suspended", a.awaited.Object).advising(observed.HowToEndSuspension)
 	}

@@ -82,10 +82,7 @@ func (a *app) explainRest() *explanation {
 	if slices.ContainsFunc(held, (*pendingChange).isRolledBack) {
 		why = a.explainRolledBack()
 	} else if len(held) > 0 {
-		why = because(status.ManualChange, "%s", a.howToRelease())
-	}
-	if a.Health != rule.Healthy && !a.record.New {
-		return why.noting(a.cause.String())
+		why = because(status.ManualChange, "").withNext(a.howToRelease())
 	}
 	return why
 }

@@ -81,7 +81,7 @@ func (u update) findFailure() {
 		r.Failure = ""
 	}
 	if u.failure != nil {
-		u.failure, r.Failure = u.failure.advising("%s", u.failureAdvice()), u.failure.message
+		u.failure, r.Failure = u.failure.withNext(u.failureAdvice()), u.failure.message
 	}
 }
 
@@ -94,13 +94,16 @@ func (a *app) explainFailure(message string) string {
 }
 
 // failureAdvice offers only the commands that would do something.
-func (a *app) failureAdvice() string {
+func (a *app) failureAdvice() status.Step {
+	var first string
 	var commands []string
 	if CanRetry(a.policy(), a.record) {
-		commands = append(commands, "argosync resume "+a.Name.String()+" to try again")
+		first = "argosync resume " + a.Name.String()
+		commands = append(commands, first+" to try again")
 	}
 	if _, err := RollbackOf(a.policy(), a.Application, a.record); err == nil {
 		commands = append(commands, "argosync rollback "+a.Name.String())
+		first = cmp.Or(first, commands[0])
 	}
 	advice := "push a fix"
 	if a.record.Attempt.HasFailed() && !canRepeatSync(a.policy(), a.record) {
@@ -109,7 +112,7 @@ func (a *app) failureAdvice() string {
 	if len(commands) > 0 {
 		advice += ", or run: " + strings.Join(commands, ", or ")
 	}
-	return advice
+	return status.Step{Advice: advice, Command: first}
 }
 
 // CanRetry reports whether `argosync resume` has a failed sync or a failed check tried again.

@@ -71,10 +71,10 @@ func (a *app) withKept(why explanation) *explanation {
 		return why.noting(note)
 	case why.reason == status.RolledBack:
 		why.deletion = deletion
-		return why.noting(note + "; to prune it, " + a.howToRelease())
+		return why.noting(note + "; to prune it, " + a.howToRelease().String())
 	}
 	why.reason, why.message, why.deletion = status.Guarded, note, deletion
-	return why.advising("%s", a.howToRelease())
+	return why.withNext(a.howToRelease())
 }
 
 func (a *app) shownKept() (hashes []uint32) {
