@@ -48,6 +48,7 @@ func (c *controller) respond(ctx context.Context, query evidence.Query) (respons
 	}
 	if response.Err != nil {
 		response.FromArgoCD = errors.Is(response.Err, argocd.ErrRejected) || errors.Is(response.Err, argocd.ErrFailed)
+		response.OutOfReach = argocd.IsOutOfReach(response.Err)
 		response.Err = c.shownError(query.Application, response.Err)
 	}
 	return response

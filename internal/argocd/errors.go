@@ -31,9 +31,16 @@ var (
 	ErrFailed = errors.New("failed")
 	// ErrUnreachable means that no answer came from the server. A write may have landed all the same.
 	ErrUnreachable = errors.New("unreachable")
+	// ErrUnusable means that the address or the certificate in the settings cannot be used.
+	ErrUnusable = errors.New("unusable settings")
 	// ErrNeedsAPIServer is returned under core by calls that only Argo CD's API server can answer.
 	ErrNeedsAPIServer = errors.New("this needs the Argo CD API server, which core does not use")
 )
+
+// IsOutOfReach reports whether an error is about the way to Argo CD or the account, and not about what was asked.
+func IsOutOfReach(err error) bool {
+	return slices.ContainsFunc([]error{ErrUnreachable, ErrUnauthenticated, ErrDenied, ErrUnusable}, func(kind error) bool { return errors.Is(err, kind) })
+}
 
 // failure is an error of one of the kinds above, with a message for people.
 type failure struct {
@@ -106,7 +113,7 @@ func (c *connection) advice() advice {
 func (c Config) CheckAddress() error {
 	if _, err := (Route{Address: c.ServerAddr}).baseURL(); err != nil {
 		return advised{
-			errors.New("ARGOCD_SERVER is not a host and port"),
+			&failure{ErrUnusable, "ARGOCD_SERVER is not a host and port"},
 			"write one such as argocd.example.com:443; for http:// pass --argocd-plain-text, and for a path --argocd-root-path",
 		}
 	}

@@ -41,7 +41,7 @@ func direct(_ context.Context, config Config) (Route, error) {
 			return Route{}, fmt.Errorf("cannot read the system's certificates: %w", err)
 		}
 		if !settings.RootCAs.AppendCertsFromPEM(text) {
-			return Route{}, fmt.Errorf("%s holds no PEM certificate: if it comes from a Secret, decode it from base64 first", config.CertFile)
+			return Route{}, &failure{ErrUnusable, config.CertFile + " holds no PEM certificate: if it comes from a Secret, decode it from base64 first"}
 		}
 	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()

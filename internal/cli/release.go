@@ -100,13 +100,13 @@ func releaseLines(verb string, plan operate.ReleasePlan) []string {
 		heading += fmt.Sprintf(", through the waves of class %s", plan.Class.Name)
 	}
 	lines := []string{heading + ":"}
-	for _, shipment := range plan.Shipments {
-		line := "  " + shipment.Application
-		if shipment.Wave != "" {
-			line += " (" + shipment.Wave + ")"
+	for _, part := range plan.Parts {
+		line := "  " + part.Application
+		if part.Wave != "" {
+			line += " (" + part.Wave + ")"
 		}
-		if line += ": " + shipment.Summary; shipment.Objection != "" {
-			line += "; overrules: " + shipment.Objection
+		if line += ": " + part.Summary; part.Objection != "" {
+			line += "; overrules: " + part.Objection
 		}
 		lines = append(lines, line)
 	}

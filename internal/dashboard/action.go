@@ -39,7 +39,7 @@ func (r *request) buttons(scope operate.Scope, verbs ...operate.Verb) []button {
 		return nil
 	}
 	var buttons []button
-	for _, action := range operate.Offers(scope, verbs...) {
+	for _, action := range operate.ActionsFor(scope, verbs...) {
 		query := url.Values{}
 		for key, value := range map[string]string{"wave": action.Wave, "group": scope.Group, "freeze": map[bool]string{true: "through"}[action.ThroughFreeze]} {
 			if value != "" {

@@ -41,16 +41,11 @@ func (e *examination) checkAPI(ctx context.Context) []Result {
 	return e.unseen(results, "whether the agent can use Argo CD's API")
 }
 
-// showsAPIFailure goes by the words of package argocd's errors, since such a failure is a note under any reason.
-func showsAPIFailure(report status.Status) bool {
-	return slices.ContainsFunc([]string{
-		"the Argo CD API at ", "not as the API does", "that action in argocd-rbac-cm", "ARGOCD_SERVER is not a host", "holds no PEM certificate",
-	}, func(words string) bool { return strings.Contains(report.Message, words) })
+func showsAPIFailure(report status.Status) (bool, string) {
+	return report.Faults.API != "", report.Faults.API
 }
 
-func showsNoAccount(report status.Status) bool {
-	return strings.Contains(report.Message, "has no Argo CD account")
-}
+func showsNoAccount(report status.Status) (bool, string) { return report.Faults.NoAccount, "" }
 
 func (e *examination) askAPI(ctx context.Context) []Result {
 	if e.greetingErr != nil {

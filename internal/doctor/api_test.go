@@ -42,13 +42,13 @@ func TestAnAgentWithoutAnAccountIsAtFaultOnlyIfARuleNeedsOne(t *testing.T) {
 
 func TestWhatStatusesSayOfTheAPIFromOutside(t *testing.T) {
 	const unseen = "notChecked: only its Pod"
-	for message, want := range map[string][]string{
-		"the agent has no Argo CD account (set ARGOCD_SERVER and ARGOCD_AUTH_TOKEN)": {"warning: rollouts work", unseen},
-		"permission denied: grant the account that action in argocd-rbac-cm":         {"fault: permission denied", unseen},
-		"it would delete ConfigMap argocd/argocd-rbac-cm":                            {unseen},
+	for faults, want := range map[status.Faults][]string{
+		{NoAccount: true}:          {"warning: rollouts work", unseen},
+		{API: "permission denied"}: {"fault: permission denied", unseen},
+		{}:                         {unseen},
 	} {
 		web := targetWith("web", &policy.Policy{AgentStarts: true})
-		web.applications = []application{{Name: web.Name, report: status.Status{Explanation: status.Explanation{Message: message}}}}
+		web.applications = []application{{Name: web.Name, report: status.Status{Faults: faults, Explanation: status.Explanation{Message: "it would delete the Argo CD API at argocd"}}}}
 		e := &examination{own: []*target{web}, leases: leases{agents: []kube.Agent{shard("", "", true)}}}
 		expect(t, e.checkAPI(t.Context()), want...)
 	}

@@ -64,12 +64,8 @@ func (e *examination) checkEndpoints(ctx context.Context) []Result {
 	return e.unseen(results, "whether the agent gets an answer from "+problem.Count(len(uses), "endpoint"))
 }
 
-// showsEndpointFailure passes over a query that has no data, which is the rule's fault.
-func showsEndpointFailure(report status.Status) bool {
-	return report.Reason == status.CheckInconclusive && slices.ContainsFunc([]string{
-		`shows nothing: endpoint "`, "file is not valid", "Prometheus answers with status", "the endpoint answers with status",
-		"the endpoint redirects", "the endpoint's url",
-	}, func(words string) bool { return strings.Contains(report.Message, words) })
+func showsEndpointFailure(report status.Status) (bool, string) {
+	return report.Faults.Endpoint != "", report.Faults.Endpoint
 }
 
 // judgeAcknowledgedEndpoints goes by the names that the agent lists in each target's status.

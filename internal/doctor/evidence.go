@@ -9,31 +9,37 @@ import (
 
 // reported names the Applications whose status shows something, and quotes the first.
 // It passes over a target that no agent is known to run for, whose statuses may be of any age.
-func (e *examination) reported(shows func(status.Status) bool) (names, message string) {
+func (e *examination) reported(shows symptom) (names, message string) {
 	var found []string
 	for _, t := range e.own {
 		if len(e.leases.covering(t)) == 0 {
 			continue
 		}
 		for _, a := range t.applications {
-			if !shows(a.report) {
+			isShown, words := shows(a.report)
+			if !isShown {
 				continue
 			}
 			if found = append(found, a.From(e.Cluster.ArgoCDNamespace)); len(found) == 1 {
-				message = a.report.Message
+				message = words
 			}
 		}
 	}
 	return problem.Enumerate(found), message
 }
 
-func hasReason(reasons ...status.Reason) func(status.Status) bool {
-	return func(report status.Status) bool { return slices.Contains(reasons, report.Reason) }
+// A symptom reports whether a status shows something, and in which words.
+type symptom func(status.Status) (isShown bool, words string)
+
+func hasReason(reasons ...status.Reason) symptom {
+	return func(report status.Status) (bool, string) {
+		return slices.Contains(reasons, report.Reason), report.Message
+	}
 }
 
 // evidence turns what the agent's statuses say into a result, beside those of the check's own calls.
 // In the Pod those calls are the better witness, since a status lags behind a fix.
-func (e *examination) evidence(own []Result, shows func(status.Status) bool, fix string) []Result {
+func (e *examination) evidence(own []Result, shows symptom, fix string) []Result {
 	names, message := e.reported(shows)
 	explained := e.InPod && slices.ContainsFunc(own, func(r Result) bool { return r.Outcome == Fault })
 	if names == "" || explained {

@@ -20,7 +20,7 @@ func (f *File) Read(ctx context.Context, request check.Request) check.Reading {
 	name := request.Check.Endpoint
 	endpoints, err := f.load()
 	if err != nil {
-		return check.Inconclusivef("the agent's --endpoints file is not valid; its log says why")
+		return check.EndpointFailsf("the agent's --endpoints file is not valid; its log says why")
 	}
 	e, found := endpoints[name]
 	if !found {
@@ -32,7 +32,7 @@ func (f *File) Read(ctx context.Context, request check.Request) check.Reading {
 	}
 	reply, err := f.get(ctx, e, path)
 	if err != nil {
-		return check.Inconclusivef("endpoint %q: %s", name, err)
+		return check.EndpointFailsf("endpoint %q: %s", name, err)
 	}
 	if request.RunsJQ(reply) {
 		return judgeInJQProcess(ctx, request, reply)

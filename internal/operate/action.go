@@ -71,8 +71,8 @@ func Propose(scope Scope, action Action) (Proposal, error) {
 	return proposal, err
 }
 
-// Offers lists the actions that would help in the scope now, the most pressing first. With verbs, it asks only about those.
-func Offers(scope Scope, verbs ...Verb) []Action {
+// ActionsFor lists the actions that would help in the scope now, the most pressing first. With verbs, it asks only about those.
+func ActionsFor(scope Scope, verbs ...Verb) []Action {
 	var wanted []Action
 	var holds, isFrozen, isSettled bool
 	for _, member := range scope.members() {

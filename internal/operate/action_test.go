@@ -80,7 +80,7 @@ func TestOffers(t *testing.T) {
 		scope := gatedSet()
 		c.edit(&scope)
 		var verbs []Verb
-		for _, action := range Offers(scope) {
+		for _, action := range ActionsFor(scope) {
 			verbs = append(verbs, action.Verb)
 		}
 		if fmt.Sprint(verbs) != c.want {

@@ -62,7 +62,7 @@ func TestAnIDApprovesOneGroupAndNoNewerEdit(t *testing.T) {
 func TestAnIDReleasesNoNewerEdit(t *testing.T) {
 	holding := func(id string) []Scope {
 		scope := gatedSet()
-		scope.Members[0].Record.Offer = &record.Offer{Held: record.Shipment{IDs: []string{id}, Summary: "values (replicas)"}}
+		scope.Members[0].Record.Releasable = &record.Releasable{Held: record.ChangeSet{IDs: []string{id}, Summary: "values (replicas)"}}
 		return []Scope{scope}
 	}
 	shown, err := PlanReleases(holding("first"), ReleaseOptions{})
@@ -74,6 +74,6 @@ func TestAnIDReleasesNoNewerEdit(t *testing.T) {
 		t.Error(err)
 	}
 	if plans, err := PlanReleases(holding("second"), exactly); err == nil {
-		t.Errorf("the ID releases the newer edit: %+v", plans[0].Shipments)
+		t.Errorf("the ID releases the newer edit: %+v", plans[0].Parts)
 	}
 }

@@ -43,11 +43,11 @@ func proposeRelease(scope Scope, action Action) (Proposal, error) {
 	if action.ThroughFreeze {
 		proposal.Effect += " No freeze stops them."
 	}
-	for _, shipment := range plan.Shipments {
-		if shipment.Objection != "" {
-			shipment.Summary += "; overrules: " + shipment.Objection
+	for _, part := range plan.Parts {
+		if part.Objection != "" {
+			part.Summary += "; overrules: " + part.Objection
 		}
-		proposal.Changes = append(proposal.Changes, shipment.Impact)
+		proposal.Changes = append(proposal.Changes, part.Impact)
 	}
 	return proposal, nil
 }

@@ -37,16 +37,16 @@ type ReleasePlan struct {
 	Scope Scope
 	// Class is nil if no class has waves, or if every change is automatic and so keeps its own.
 	Class *rule.RolloutClass
-	// Shipments are in order of wave.
-	Shipments []Shipment
-	// Pause describes one that keeps a shipment from starting, with the command that ends it.
+	// Parts are in order of wave.
+	Parts []ReleasePart
+	// Pause describes one that keeps a part from starting, with the command that ends it.
 	Pause string
 
 	request record.ReleaseRequest
 }
 
-// Shipment is one Application's part of a release.
-type Shipment struct {
+// ReleasePart is one Application's part of a release.
+type ReleasePart struct {
 	Impact
 	Wave string
 	// Objection is that of a guard which the release overrules.
@@ -61,7 +61,7 @@ func PlanReleases(scopes []Scope, options ReleaseOptions) ([]ReleasePlan, error)
 		if err != nil {
 			return nil, fmt.Errorf("nothing was released: %w", err)
 		}
-		if len(plan.Shipments) > 0 {
+		if len(plan.Parts) > 0 {
 			plans = append(plans, plan)
 		}
 	}
@@ -86,13 +86,13 @@ func PlanReleases(scopes []Scope, options ReleaseOptions) ([]ReleasePlan, error)
 
 // ReleaseID names exactly what the plans ship and overrule. It may be shown, since no Helm value can be guessed from it without the target.
 func ReleaseID(plans []ReleasePlan) string {
-	offers := map[string]string{}
+	seen := map[string]string{}
 	for _, plan := range plans {
-		for _, shipment := range plan.Shipments {
-			offers[shipment.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Offers[shipment.Application], plan.request.Terms)
+		for _, part := range plan.Parts {
+			seen[part.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Seen[part.Application], plan.request.ReleaseOptions)
 		}
 	}
-	return document.Digest(offers)
+	return document.Digest(seen)
 }
 
 // whyReleaseCannotHelp is for a scope with nothing to release. It names the first Application that waits for another command, or is nil.
@@ -132,7 +132,7 @@ func (o ReleaseOptions) selects(scope Scope, m decide.Member) bool {
 }
 
 func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
-	plan := ReleasePlan{Scope: scope, request: record.ReleaseRequest{Offers: map[string]string{}}}
+	plan := ReleasePlan{Scope: scope, request: record.ReleaseRequest{Seen: map[string]string{}}}
 	isSelected := func(m decide.Member) bool { return options.selects(scope, m) }
 	if err := scope.checkReadable(); err != nil && (options.Selector == nil || slices.ContainsFunc(scope.members(), isSelected)) {
 		return plan, err
@@ -146,32 +146,32 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 		if member.Deleting || !isSelected(member) {
 			continue
 		}
-		name, offer := member.Name.Name, member.Record.Offer
-		if plan.request.Offers[name] = ""; offer == nil {
+		name, releasable := member.Name.Name, member.Record.Releasable
+		if plan.request.Seen[name] = ""; releasable == nil {
 			continue
 		}
-		changes := offer.Shipment(options.ThroughFreeze)
-		if len(changes.IDs) == 0 && (offer.Deletion == nil || options.Revision != "") {
+		changes := releasable.Covered(options.ThroughFreeze)
+		if len(changes.IDs) == 0 && (releasable.Deletion == nil || options.Revision != "") {
 			continue
 		}
-		shipment := Shipment{Impact: Impact{name, changes.Summary}, Objection: offer.Guarded}
-		if deletion := offer.Deletion; deletion != nil { // A guard holds either that or the changes.
-			shipment.Summary, shipment.Objection = strings.TrimSuffix(deletion.Summary+", "+changes.Summary, ", "), deletion.Objection
+		part := ReleasePart{Impact: Impact{name, changes.Summary}, Objection: releasable.Guarded}
+		if deletion := releasable.Deletion; deletion != nil { // A guard holds either that or the changes.
+			part.Summary, part.Objection = strings.TrimSuffix(deletion.Summary+", "+changes.Summary, ", "), deletion.Objection
 		}
-		if options.Revision != "" && !slices.ContainsFunc(offer.Revisions, func(revision string) bool { return change.IsRevision(options.Revision, revision) }) {
+		if options.Revision != "" && !slices.ContainsFunc(releasable.Revisions, func(revision string) bool { return change.IsRevision(options.Revision, revision) }) {
 			return plan, fmt.Errorf("%s would get %s, which is not at revision %s. If Argo CD has yet to see that, run: argocd app get %s --refresh",
-				name, shipment.Summary, options.Revision, member.Name)
+				name, part.Summary, options.Revision, member.Name)
 		}
 		if matched := selectors.Matching(member.Labels); len(matched) == 1 {
-			shipment.Wave = waves[matched[0]].Name
+			part.Wave = waves[matched[0]].Name
 		}
 		plan.Pause = cmp.Or(plan.Pause, scope.pauseOf(member))
-		plan.Shipments, plan.request.Offers[name], held = append(plan.Shipments, shipment), offer.Digest(), append(held, offer.Claims...)
+		plan.Parts, plan.request.Seen[name], held = append(plan.Parts, part), releasable.Digest(), append(held, releasable.Claims...)
 	}
-	position := func(s Shipment) int {
+	position := func(s ReleasePart) int {
 		return slices.IndexFunc(waves, func(w rule.Wave) bool { return w.Name == s.Wave })
 	}
-	slices.SortStableFunc(plan.Shipments, func(a, b Shipment) int { return position(a) - position(b) })
+	slices.SortStableFunc(plan.Parts, func(a, b ReleasePart) int { return position(a) - position(b) })
 	class, err := classForRelease(scope, options.Class, held)
 	if class != nil {
 		plan.request.Class = class.Name
@@ -179,7 +179,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 	if plan.request.ThroughFreeze = options.ThroughFreeze; len(held) > 0 {
 		plan.Class = class
 	}
-	if len(plan.Shipments) == 0 {
+	if len(plan.Parts) == 0 {
 		return plan, nil
 	}
 	return plan, err
@@ -231,9 +231,9 @@ func (s *Session) Release(ctx context.Context, plan ReleasePlan, reason string) 
 	}
 	request := plan.request
 	request.ID, request.Stamp = rand.Text(), stamp
-	changes := make([]Impact, len(plan.Shipments))
-	for i, shipment := range plan.Shipments {
-		changes[i] = shipment.Impact
+	changes := make([]Impact, len(plan.Parts))
+	for i, part := range plan.Parts {
+		changes[i] = part.Impact
 	}
 	entry := entryFor(record.Ship, request.Stamp, changes)
 	if request.ThroughFreeze {

@@ -229,7 +229,7 @@ func (w *watcher) standingByStatus(a *awaited, facts waitFacts) standing {
 func hasCommandWaiting(m decide.Member, commands record.Commands) bool {
 	request, isAsked := commands.Requests[m.Name.Name]
 	isNewRelease := func(release record.ReleaseRequest) bool {
-		_, covers := release.Offers[m.Name.Name]
+		_, covers := release.Seen[m.Name.Name]
 		return covers && release.ID != m.Record.ReleaseRequest
 	}
 	isApproved := func(pending record.PendingApproval) bool {

@@ -8,6 +8,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -48,16 +50,21 @@ func (a automation) approving(changes []change.Change) automation {
 	automatic := slices.DeleteFunc(slices.Clone(changes), a.isHeld)
 	next := *a.policy
 	next.Classes = slices.Clone(next.Classes)
-	for i := range next.Classes {
-		waves := slices.Clone(next.Classes[i].Waves)
-		for j, wave := range waves {
-			lacksOne := func(c change.Change) bool { return a.approvals.Of(wave.Name, c.Brings()) == nil || isTag(c) }
-			waves[j].Approval = wave.Approval && (len(automatic) == 0 || slices.ContainsFunc(automatic, lacksOne))
-		}
-		next.Classes[i].Waves = waves
+	for i, class := range next.Classes {
+		next.Classes[i] = approvedBy(a.approvals, class, automatic)
 	}
 	a.policy = &next
 	return a
+}
+
+// approvedBy returns a class whose waves ask for no approval where the rules have one for each of some changes.
+func approvedBy(approvals rule.Approvals, class rule.RolloutClass, changes []change.Change) rule.RolloutClass {
+	class.Waves = slices.Clone(class.Waves)
+	for i, wave := range class.Waves {
+		lacksOne := func(c change.Change) bool { return approvals.Of(wave.Name, c.Brings()) == nil || isTag(c) }
+		class.Waves[i].Approval = wave.Approval && (len(changes) == 0 || slices.ContainsFunc(changes, lacksOne))
+	}
+	return class
 }
 
 // isTag is true of an OCI artifact's revision that the agent will see as a digest.
@@ -66,20 +73,22 @@ func isTag(c change.Change) bool {
 }
 
 func (a automation) isHeld(c change.Change) bool {
-	return slices.ContainsFunc(c.Claims, func(claim change.Claim) bool {
-		return policy.NeedOf(a.policy.ClassFor(claim...), policy.NoWave) != policy.NeedsNobody
-	})
+	plan := pending.PlanOf(a.policy, policy.ModeOf(a.policy, false, false), change.Inputs{}, []change.Change{c})
+	return plan.Has((*pending.Item).NeedsPerson)
 }
 
 // undeployed lists what leads from an Application's last sync to what it desires.
 func (a automation) undeployed(application document.Document) []change.Change {
-	seen := observed.ApplicationOf(application)
-	deployed := lastDeployed(seen)
-	if !seen.Compared || deployed == nil {
+	return undeployedOf(observed.ApplicationOf(application), a.statusOf(application), a.imageKeys())
+}
+
+func undeployedOf(application *observed.Application, report status.Status, imageKeys []string) []change.Change {
+	deployed := lastDeployed(application)
+	if !application.Compared || deployed == nil {
 		return nil
 	}
-	return slices.DeleteFunc(change.Diff(seen.Desired.WithSources(deployed), seen.Desired, a.imageKeys()), func(c change.Change) bool {
-		return c.Cosmetic || rendersTheSame(c, seen.Desired, a.statusOf(application).Unchanged)
+	return slices.DeleteFunc(change.Diff(application.Desired.WithSources(deployed), application.Desired, imageKeys), func(c change.Change) bool {
+		return c.Cosmetic || rendersTheSame(c, application.Desired, report.Unchanged)
 	})
 }
 

@@ -61,7 +61,7 @@ func (a automation) statusOf(application document.Document) status.Status {
 	return report
 }
 
-func (a automation) pendingOf(application document.Document) []pending {
+func (a automation) pendingOf(application document.Document) []unshipped {
 	return pendingOf(observed.ApplicationOf(application), a.statusOf(application), a.imageKeys(), a.commits)
 }
 
@@ -90,8 +90,8 @@ func (a automation) outlook(application document.Document, claims []change.Claim
 
 // letThrough lists the pending changes that before keeps from an Application as it is now, and
 // that after ships to it as it is next.
-func letThrough(before, after automation, now, next document.Document) []pending {
-	return list.Where(before.pendingOf(now), func(c pending) bool {
+func letThrough(before, after automation, now, next document.Document) []unshipped {
+	return list.Where(before.pendingOf(now), func(c unshipped) bool {
 		return slices.ContainsFunc(c.claims, func(claim change.Claim) bool {
 			return !before.ships(now, claim) && after.outlook(next, before.under(after, claim)) != WaitsForPerson
 		})

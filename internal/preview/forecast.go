@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
-
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -73,8 +73,8 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 		case !deploysTheSame(now, next):
 			c.Effect, c.Outlook = Changed, after.approving(after.edited(now, next)).outlook(next, claimsOf(changesToExisting...))
 		default:
-			pending := before.undeployed(now)
-			c.Effect, c.Outlook = forecastPending(before.approving(pending), after.approving(pending), now, next)
+			undeployed := before.undeployed(now)
+			c.Effect, c.Outlook = forecastPending(before.approving(undeployed), after.approving(undeployed), now, next)
 		}
 		if c.Outlook == Syncs && after.policy != nil && len(after.policy.Guards) > 0 {
 			c.Outlook = UnlessGuarded
@@ -128,16 +128,19 @@ func startsSplitting(before, after automation, application document.Document) bo
 	if before.statusOf(application).Reason != status.MixedChange || before.policy == nil || after.policy == nil {
 		return false
 	}
-	splits := func(p *policy.Policy, claim change.Claim) bool {
-		class := p.ClassFor(claim...)
-		return class != nil && class.OnMixed == rule.MixedSplit
+	shippable := func(a automation) pending.Items {
+		plan, _ := a.subjectOf(application).planWith(nil)
+		items, _ := plan.Shippable()
+		return items
 	}
-	return slices.ContainsFunc(claimsOfAll(known(before.pendingOf(application))), func(claim change.Claim) bool {
-		return after.ships(application, claim) && splits(after.policy, claim) && !splits(before.policy, claim)
-	})
+	reaches := func(c *pending.Item) bool {
+		labels := application.TextMap("metadata", "labels")
+		return !slices.ContainsFunc(c.Classes, func(class *rule.RolloutClass) bool { return !classShips(class, labels) })
+	}
+	return len(shippable(before)) == 0 && shippable(after).Has(reaches)
 }
 
-func claimsOfAll(changes []pending) []change.Claim {
+func claimsOfAll(changes []unshipped) []change.Claim {
 	var claims []change.Claim
 	for _, c := range changes {
 		claims = append(claims, c.claims...)

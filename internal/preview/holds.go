@@ -50,7 +50,7 @@ func (h holds) need(claim change.Claim, wave string) policy.Need {
 }
 
 // keep reports whether any part of an Application's change needs a person.
-func (h holds) keep(application document.Document, c pending) bool {
+func (h holds) keep(application document.Document, c unshipped) bool {
 	for _, wave := range h.possibleWaves(application) {
 		if slices.ContainsFunc(c.claims, func(claim change.Claim) bool { return h.need(claim, wave) != policy.NeedsNobody }) {
 			return true
@@ -61,7 +61,7 @@ func (h holds) keep(application document.Document, c pending) bool {
 
 // areLoosenedBy reports whether the next policy lets a part of a change go that needs a person now.
 // moved is the Application with the labels that it is about to get.
-func (h holds) areLoosenedBy(after automation, application, moved document.Document, c pending) bool {
+func (h holds) areLoosenedBy(after automation, application, moved document.Document, c unshipped) bool {
 	next := after.policy
 	for _, wave := range h.possibleWaves(application) {
 		nextWave := positionOf(next, cmp.Or(waveOf(next.Waves(), moved), wave))

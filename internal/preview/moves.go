@@ -59,11 +59,11 @@ func moveOfEdit(now, next document.Document) diff.Move {
 	return move
 }
 
-// step is a Move as inputs: the sources of the spec, at the revisions before and after.
-type step struct{ before, after change.Inputs }
+// movedInputs are those of a Move: the sources of the spec, at the revisions before and after.
+type movedInputs struct{ before, after change.Inputs }
 
 // moveTo starts from the revisions that are deployed. revisionOf says where a source goes, if it moves.
-func moveTo(application document.Document, revisionOf func(position int) (revision string, moves bool)) (diff.Move, step) {
+func moveTo(application document.Document, revisionOf func(position int) (revision string, moves bool)) (diff.Move, movedInputs) {
 	move := diff.Move{Application: application}
 	before, seen := writtenInputs(application), observed.ApplicationOf(application)
 	deployed := lastDeployed(seen)
@@ -90,7 +90,7 @@ func moveTo(application document.Document, revisionOf func(position int) (revisi
 		before.Sources[i].Revision, after.Sources[i].Revision = from, to
 	}
 	move.From, move.To, move.Summary = before.Revisions(), after.Revisions(), summaryOf(change.Diff(before, after, nil))
-	return move, step{before, after}
+	return move, movedInputs{before, after}
 }
 
 // orHead spells out an empty targetRevision, which a request would take for no pin.

@@ -11,8 +11,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// pending is a change that an Application has not deployed.
-type pending struct {
+// unshipped is a change that an Application has not deployed.
+type unshipped struct {
 	claims  []change.Claim
 	summary string
 	// held is the agent's word, which also covers a change that was rolled back.
@@ -24,14 +24,14 @@ type pending struct {
 // pendingOf joins the agent's report with what the Application shows. Neither is enough: the agent may
 // be down or behind, and the Application does not record all that a sync depends on. Synced proves
 // little, since Argo CD compares no hooks and can report a commit that it never rendered.
-func pendingOf(application *observed.Application, report status.Status, imageKeys []string, commits inspection) []pending {
-	var changes []pending
+func pendingOf(application *observed.Application, report status.Status, imageKeys []string, commits inspection) []unshipped {
+	var changes []unshipped
 	for _, reported := range report.Pending {
 		claims := claimsOf(reported.Kinds...)
 		if reported.Commit != "" {
 			claims = commits.claimsOfCommit(kindsAt(application.Desired, reported.Commit), reported)
 		}
-		changes = append(changes, pending{claims: claims, summary: reported.Summary, held: reported.Held})
+		changes = append(changes, unshipped{claims: claims, summary: reported.Summary, held: reported.Held})
 	}
 	deployed := lastDeployed(application)
 	if application.Compared && deployed != nil {
@@ -41,7 +41,7 @@ func pendingOf(application *observed.Application, report status.Status, imageKey
 				c.Claims = commits.claimsOfCommit(c.Kinds(), status.PendingChange{})
 			}
 			if !rendersTheSame(c, application.Desired, report.Unchanged) && (c.Part != change.Commit || !isInspected) {
-				changes = append(changes, pending{claims: c.Claims, summary: c.Summary})
+				changes = append(changes, unshipped{claims: c.Claims, summary: c.Summary})
 			}
 		}
 	}
@@ -51,7 +51,7 @@ func pendingOf(application *observed.Application, report status.Status, imageKey
 		if commits.on && slices.Contains(kinds, rule.ChangeManifests) {
 			claims = append(claims, commits.claimsOfCommit(kindsAt(application.Desired, ""), status.PendingChange{})...)
 		}
-		changes = append(changes, pending{claims: claims, summary: summary, suspected: true})
+		changes = append(changes, unshipped{claims: claims, summary: summary, suspected: true})
 	}
 	switch {
 	case application.Synced && application.Compared:
@@ -126,14 +126,14 @@ func reclassified(claim change.Claim, before, after []string) []change.Claim {
 }
 
 // known leaves out the suspected changes, unless there are no others.
-func known(changes []pending) []pending {
-	if certain := list.Where(changes, func(c pending) bool { return !c.suspected }); len(certain) > 0 {
+func known(changes []unshipped) []unshipped {
+	if certain := list.Where(changes, func(c unshipped) bool { return !c.suspected }); len(certain) > 0 {
 		return certain
 	}
 	return changes
 }
 
-func describe(changes []pending) string {
+func describe(changes []unshipped) string {
 	var summaries []string
 	for _, c := range known(changes) {
 		if !slices.Contains(summaries, c.summary) {

@@ -4,33 +4,13 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
-	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
-
-// Fate is what becomes of a revision in one Application.
-type Fate string
-
-// The fates.
-const (
-	NoChange Fate = "NoChange"
-	// Automatic syncs once the earlier waves are through.
-	Automatic Fate = "Automatic"
-	// BehindPerson is Automatic once a person has let the change through an earlier wave.
-	BehindPerson  Fate = "BehindPerson"
-	NeedsApproval Fate = "NeedsApproval"
-	// PartlyHeld ships its automatic files, and holds the others.
-	PartlyHeld Fate = "PartlyHeld"
-	Held       Fate = "Held"
-	Unknown    Fate = "Unknown"
-)
-
-func (f Fate) needsPerson() bool { return f != NoChange && f != Automatic && f != Unknown }
 
 // Prospect is the part of a Review that is about one Application.
 type Prospect struct {
@@ -75,7 +55,7 @@ func (a automation) prospectOf(application document.Document, changes []change.C
 	}
 	switch {
 	case byAgent:
-		p.Fate, p.Because = a.approving(changes).fateOf(application, changes, rendered)
+		p.Fate, p.Because = a.subjectOf(application).FateOf(changes, rendered.Guarded != "")
 	case a.ships(application, nil):
 		p.Fate = Automatic
 	default:
@@ -103,91 +83,11 @@ func (a automation) claim(c change.Change) ClaimedChange {
 	if a.starter != policy.StarterAgent || a.policy == nil {
 		return claimed
 	}
-	for _, class := range a.classesOf(c) {
-		claimed.Classes = append(claimed.Classes, class.Name)
+	for _, claim := range c.Claims {
+		if class := a.policy.ClassFor(claim...); class != nil {
+			claimed.Classes = list.With(claimed.Classes, class.Name)
+		}
 	}
 	claimed.Held = a.isHeld(c)
 	return claimed
-}
-
-func (a automation) classesOf(changes ...change.Change) []*rule.RolloutClass {
-	var classes []*rule.RolloutClass
-	for _, c := range changes {
-		for _, claim := range c.Claims {
-			if class := a.policy.ClassFor(claim...); class != nil && !slices.Contains(classes, class) {
-				classes = append(classes, class)
-			}
-		}
-	}
-	return classes
-}
-
-// fateOf follows the agent's gates, as far as they depend on the rules and on what is held now.
-func (a automation) fateOf(application document.Document, changes []change.Change, rendered diff.Difference) (_ Fate, because string) {
-	automatic := slices.DeleteFunc(slices.Clone(changes), a.isHeld)
-	classes, position, report := a.classesOf(automatic...), a.positionOf(application), a.statusOf(application)
-	splits := !slices.ContainsFunc(classes, func(class *rule.RolloutClass) bool { return class.OnMixed != rule.MixedSplit }) &&
-		!slices.ContainsFunc(automatic, func(c change.Change) bool { return c.Tied })
-	isPartlyHeld, need := len(automatic) < len(changes), policy.NeedsNobody
-	for _, class := range classes {
-		need = max(need, policy.NeedOf(class, position))
-	}
-	isStopped := func(shown status.PendingChange) bool {
-		return slices.ContainsFunc(automatic, shown.Is) && (shown.Held || report.State == status.Failed || report.Reason == status.RolloutHalted)
-	}
-	switch heldNow := a.heldBeside(application, changes); {
-	case len(automatic) == 0:
-		return Held, "no automatic class covers it"
-	case a.policy.Observe:
-		return Held, "the agent only observes"
-	case position == policy.NoWave && len(a.policy.Waves()) > 0:
-		return Held, "it is not in exactly one wave"
-	case isPartlyHeld && !splits:
-		return Held, "it has automatic and held files, and is not split"
-	case heldNow != "" && !splits:
-		return Held, "it comes with " + heldNow + ", which is held"
-	case rendered.Guarded != "" && !isPartlyHeld:
-		return Held, "a guard objects"
-	case slices.ContainsFunc(report.Pending, isStopped):
-		return Held, "it is pending already, with the reason " + string(report.Reason)
-	case report.Reason == status.RolledBack && a.sharesWaves(classes, a.beside(application, changes)):
-		return Held, "a rollback has halted its class"
-	case need == policy.NeedsSync:
-		return Held, "the wave has max_update 0"
-	case report.Paused:
-		return Held, "it is paused"
-	case need == policy.NeedsApproval:
-		return NeedsApproval, ""
-	case isPartlyHeld:
-		return PartlyHeld, ""
-	case need == policy.NeedsEarlierWave:
-		return BehindPerson, ""
-	}
-	return Automatic, ""
-}
-
-// sharesWaves reports whether one of the classes has waves, and claims one of the changes too.
-func (a automation) sharesWaves(classes []*rule.RolloutClass, changes []change.Change) bool {
-	return slices.ContainsFunc(a.classesOf(changes...), func(class *rule.RolloutClass) bool { return len(class.Waves) > 0 && slices.Contains(classes, class) })
-}
-
-// beside lists what is pending already, and what the changes do not take the place of.
-func (a automation) beside(application document.Document, changes []change.Change) []change.Change {
-	return slices.DeleteFunc(a.undeployed(application), func(pending change.Change) bool {
-		return slices.ContainsFunc(changes, func(c change.Change) bool {
-			return c.Part == pending.Part && c.Moves()[0].Position == pending.Moves()[0].Position
-		})
-	})
-}
-
-// heldBeside describes those of them that are held, and hold others.
-func (a automation) heldBeside(application document.Document, changes []change.Change) string {
-	var summaries []string
-	for _, pending := range a.beside(application, changes) {
-		isAside := func(shown status.PendingChange) bool { return shown.Aside && shown.Is(pending) }
-		if a.isHeld(pending) && !slices.ContainsFunc(a.statusOf(application).Pending, isAside) {
-			summaries = append(summaries, pending.Summary)
-		}
-	}
-	return problem.Enumerate(summaries)
 }

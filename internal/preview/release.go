@@ -32,7 +32,7 @@ func Releases(live, next document.Document, current, expected []document.Documen
 	var releases []Release
 	for i, moved := range relabelled(current, expected) {
 		application := current[i]
-		released := list.Where(before.pendingOf(application), func(c pending) bool {
+		released := list.Where(before.pendingOf(application), func(c unshipped) bool {
 			switch {
 			case before.policy == nil:
 				return true // The agent holds all under a policy that it cannot read.

@@ -7,13 +7,16 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 func TestForecastSaysThatAReleasedChangeSyncs(t *testing.T) {
 	holding := classRule("c", "changes: [create, chart_version]")
-	mixed := status.Status{Reason: status.MixedChange, Pending: []status.PendingChange{{Kinds: []rule.Change{rule.ChangeChartVersion}}}}
+	mixed := status.Status{Reason: status.MixedChange, Pending: []status.PendingChange{
+		{Kinds: []rule.Change{rule.ChangeChartVersion}, Key: change.Key{Part: change.ChartVersion, Origin: "web", Revision: "1.1.0"}, Classes: []string{"c"}},
+	}}
 	for name, test := range map[string]struct {
 		application app
 		after, want string

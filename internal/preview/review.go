@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
@@ -64,14 +65,14 @@ func (r Reviewer) Review(ctx context.Context, review Review, revision Revision, 
 	slices.SortStableFunc(applications, func(x, y document.Document) int { return a.positionOf(x) - a.positionOf(y) })
 
 	var moves []diff.Move
-	var steps []step
+	var inputs []movedInputs
 	for _, application := range applications {
 		sources := writtenInputs(application).Sources
 		if slices.ContainsFunc(sources, func(s change.Source) bool { return revision.moves(s, origin) }) {
-			move, step := moveTo(application, func(i int) (string, bool) {
+			move, moved := moveTo(application, func(i int) (string, bool) {
 				return cmp.Or(review.Commit, revision.Name), revision.moves(sources[i], origin)
 			})
-			moves, steps = append(moves, move), append(steps, step)
+			moves, inputs = append(moves, move), append(inputs, moved)
 		}
 	}
 	if len(moves) == 0 {
@@ -88,7 +89,7 @@ func (r Reviewer) Review(ctx context.Context, review Review, revision Revision, 
 		}
 	}
 	for i, move := range moves {
-		changes, err := r.changesOf(ctx, a, move.Application, steps[i])
+		changes, err := r.changesOf(ctx, a, move.Application, inputs[i])
 		prospect := a.prospectOf(move.Application, changes, differences[move.Application.Name()])
 		if err != nil {
 			prospect = Prospect{Name: prospect.Name, Wave: prospect.Wave, Changes: []ClaimedChange{{Summary: move.Summary}}, Fate: Unknown, Because: "its class depends on the commit's files"}
@@ -108,7 +109,7 @@ func (r *Review) note(text string) {
 }
 
 // changesOf divides a commit by its files, where the agent would.
-func (r Reviewer) changesOf(ctx context.Context, a automation, application document.Document, s step) ([]change.Change, error) {
+func (r Reviewer) changesOf(ctx context.Context, a automation, application document.Document, s movedInputs) ([]change.Change, error) {
 	changes := change.Diff(s.before, s.after, a.imageKeys())
 	if a.policy == nil || !a.policy.Inspects() {
 		return changes, nil
@@ -129,7 +130,10 @@ func (r Reviewer) changesOf(ctx context.Context, a automation, application docum
 	var parts []change.Change
 	for _, c := range changes {
 		if i := slices.IndexFunc(verdicts, func(v change.Verdict) bool { return v.IsAbout(c) }); i >= 0 {
-			parts = append(parts, verdicts[i].Divide(c)...)
+			automatic, held := c.Cut(change.Point{Files: &verdicts[i]}, s.after)
+			for _, part := range list.Without([]*change.Change{automatic, held}, []*change.Change{nil}) {
+				parts = append(parts, *part)
+			}
 		} else {
 			parts = append(parts, c)
 		}

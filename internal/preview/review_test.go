@@ -87,6 +87,13 @@ func TestReviewKnowsWhatTheAgentHolds(t *testing.T) {
 	values, charts := classRule("values", "changes: [values]"), classRule("charts", "changes: [chart_version]")
 	rejected := status.PendingChange{Key: change.Key{Part: change.ChartVersion, Origin: "web", Revision: "1.1.0"}, Held: true}
 	aside := status.PendingChange{Key: change.Key{Part: change.Commit, Origin: "values", Revision: "bbb"}, Held: true, Aside: true}
+	undone := status.PendingChange{Key: aside.Key, Held: true, Disposition: "Rejected"}
+	splitting := classRule("charts", "changes: [chart_version], onMixed: split")
+	beside := func(held change.Part) app {
+		return inWave("dev", first).reporting(status.Status{Reason: status.ManualChange, Pending: []status.PendingChange{{Key: change.Key{Part: held}, Held: true}}})
+	}
+	otherPath := inWave("dev", first).Clone().List("status", "history")
+	document.Document(otherPath[0].(map[string]any)).Objects("sources")[1]["path"] = "old"
 	for name, c := range map[string]struct {
 		rules       []string
 		application app
@@ -100,8 +107,21 @@ func TestReviewKnowsWhatTheAgentHolds(t *testing.T) {
 			[]string{charts}, inWave("dev", newChart).reporting(status.Status{Reason: status.RolledBack, Pending: []status.PendingChange{rejected}}), "1.1.0", preview.Held,
 		},
 		"a chart beside values that were rolled back": {
-			[]string{classRule("all", "changes: [chart_version, values], onMixed: split, waves: [{name: dev}]")}, inWave("dev", newValues).reporting(status.Status{Reason: status.RolledBack}), "1.1.0", preview.Held,
+			[]string{classRule("all", "changes: [chart_version, values], onMixed: split, waves: [{name: dev}]")}, inWave("dev", newValues).reporting(status.Status{Reason: status.RolledBack, Pending: []status.PendingChange{undone}}), "1.1.0", preview.Held,
 		},
+		"a split beside a held path": {
+			[]string{splitting}, inWave("dev", first).with("status.history", otherPath).with("status.operationState", nil), "1.1.0", preview.Held,
+		},
+		"a split beside a held destination": {[]string{splitting}, beside(change.Whole), "1.1.0", preview.Held},
+		"a split beside held settings":      {[]string{splitting}, beside(change.FixedSettings), "1.1.0", preview.Held},
+		"a split beside held sync options":  {[]string{splitting}, beside(change.Options), "1.1.0", preview.Automatic},
+		"a chart beside held sync options":  {[]string{charts}, beside(change.Options), "1.1.0", preview.Held},
+		"a split beside held inline values": {[]string{splitting}, beside(change.Inline), "1.1.0", preview.Automatic},
+		"a guard of that split":             {[]string{splitting, ruleOf("ChangeGuard", "data", "maxDeletions: 0")}, beside(change.Inline), "1.1.0", preview.Held},
+		"a chart beside values that need an approval": {
+			[]string{charts, classRule("values", "changes: [values], waves: [{name: dev, approval: true}]")}, inWave("dev", newValues), "1.1.0", preview.NeedsApproval,
+		},
+		"no known baseline": {[]string{charts}, inWave("dev", first).reporting(status.Status{Reason: status.UnknownBaseline}), "1.1.0", preview.Held},
 		"a chart beside it": {
 			[]string{charts}, inWave("dev", newValues).reporting(status.Status{Pending: []status.PendingChange{aside}}), "1.1.0", preview.Automatic,
 		},

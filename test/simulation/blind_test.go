@@ -54,7 +54,7 @@ func TestBlindCommitThatCannotBeReadWaitsForAPersonAndBlocksNothing(t *testing.T
 			w.expectStarted("dev:2 prod:2")
 			w.expectLive("prod", content{2, 0, 1, 1, w.commits[1]})
 
-			w.release(record.Terms{Class: "all"})
+			w.release(record.ReleaseOptions{Class: "all"})
 			w.settle()
 			w.expectStarted("dev:2 prod:2")
 			w.expectLive("prod", w.renderOf(w.head))

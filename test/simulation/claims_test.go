@@ -103,7 +103,7 @@ func watchDeletions(w *world) *deletionWatch {
 
 // noteShown is for an offer that a person releases.
 func (d *deletionWatch) noteShown(name string) {
-	offer := d.w.records[name].Offer
+	offer := d.w.records[name].Releasable
 	if offer == nil {
 		return
 	}
@@ -118,7 +118,7 @@ func (d *deletionWatch) noteShown(name string) {
 // noteObjections ends a release in the face of an error once a guard has objected.
 func (d *deletionWatch) noteObjections() {
 	for name, stored := range d.w.records {
-		if offer := stored.Offer; offer != nil && offer.Guarded != "" && !offer.Unjudged {
+		if offer := stored.Releasable; offer != nil && offer.Guarded != "" && !offer.Unjudged {
 			delete(d.unjudged, fmt.Sprint(name, " chart ", chartOf(offer.Revisions[0])))
 		}
 	}

@@ -106,7 +106,7 @@ func (w *world) tell(name string, verb record.Verb) bool {
 }
 
 // release ships what is held in the named Applications, or in all. It returns those that operate has listed.
-func (w *world) release(terms record.Terms, names ...string) (released []string) {
+func (w *world) release(terms record.ReleaseOptions, names ...string) (released []string) {
 	verb, options := "release", operate.ReleaseOptions{Class: terms.Class, ThroughFreeze: terms.ThroughFreeze}
 	if len(names) > 0 {
 		named, err := labels.NewRequirement("name", selection.In, names)
@@ -124,7 +124,7 @@ func (w *world) release(terms record.Terms, names ...string) (released []string)
 		if err != nil {
 			return err
 		}
-		for _, shipment := range plans[0].Shipments {
+		for _, shipment := range plans[0].Parts {
 			released = append(released, shipment.Application)
 		}
 		return s.Release(ctx, plans[0], "")

@@ -14,11 +14,11 @@ func eventfulDay(w *world) string {
 		func() { w.push(unrelated) },
 		func() { w.push(newToken); w.bump("dev") },
 		func() { w.editByHand(w.app("prod")) },
-		func() { w.release(record.Terms{Class: "all"}); w.push(unrelated) },
+		func() { w.release(record.ReleaseOptions{Class: "all"}); w.push(unrelated) },
 		func() { w.tell("dev", record.RollBack) },
 		func() { w.push(unrelated) },
 		func() { w.push(newSetting) },
-		func() { w.release(record.Terms{Class: "all"}) },
+		func() { w.release(record.ReleaseOptions{Class: "all"}) },
 	} {
 		step()
 		w.settle()

@@ -223,7 +223,7 @@ func TestOneErrorOfAGuardIsNothingToRelease(t *testing.T) {
 	}
 	g.publish(nil)
 	for range roundsToSettle {
-		if g.round(true); g.records["dev"].Offer != nil {
+		if g.round(true); g.records["dev"].Releasable != nil {
 			break
 		}
 	}

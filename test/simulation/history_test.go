@@ -107,7 +107,7 @@ var historyStories = map[string]struct {
 	"a release": {fields: charts("hold", "", ""), tell: func(w *world) {
 		w.head.message++
 		w.settle()
-		w.release(record.Terms{Class: w.policy.Classes[0].Name})
+		w.release(record.ReleaseOptions{Class: w.policy.Classes[0].Name})
 		w.settle()
 	}, want: "values (message): Finished dev staging prod, Released [dev prod staging]"},
 	"a held change": {tell: func(w *world) {

@@ -20,7 +20,7 @@ func chartsWith(settings, dev, staging, prod string, fields ...string) string {
 	return strings.Join(append([]string{fmt.Sprintf(format, dev, staging, prod, settings)}, fields...), ", ")
 }
 
-var inCharts = record.Terms{Class: "charts"}
+var inCharts = record.ReleaseOptions{Class: "charts"}
 
 // holdValues commits a new setting, which every Application hears of.
 func (w *world) holdValues() {
@@ -153,7 +153,7 @@ func TestReleaseOfOneApplicationLeavesTheOthersHeld(t *testing.T) {
 func TestReleaseInAClassThatIsGoneShipsNothing(t *testing.T) {
 	w := deployedWorld(t, chartsWith("", "", "", ""), "dev", "prod")
 	w.holdValues()
-	w.release(record.Terms{Class: "renamed"})
+	w.release(record.ReleaseOptions{Class: "renamed"})
 	w.settle()
 	w.expectSettings(1, 1)
 }
@@ -191,7 +191,7 @@ func TestReleaseThroughAFreezeCoversOnlyItsChange(t *testing.T) {
 	w.release(inCharts)
 	w.settle()
 	w.expectStarted("")
-	w.release(record.Terms{Class: "charts", ThroughFreeze: true})
+	w.release(record.ReleaseOptions{Class: "charts", ThroughFreeze: true})
 	w.settle()
 	w.expectSettings(2, 2)
 	w.expectStarted("dev:2 prod:2")

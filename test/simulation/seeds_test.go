@@ -23,7 +23,6 @@ const (
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(800)
 	m.Run()
-	reportDifferences()
 }
 
 // simulator makes runs from seeds. Each step of a run has random numbers of its own,

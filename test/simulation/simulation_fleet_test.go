@@ -144,7 +144,7 @@ func (f *fleet) disturb(a *application) {
 // releaseAll notes what the person sees, which is what the agent has last been shown of each Application.
 func (f *fleet) releaseAll(throughFreeze bool) {
 	for _, a := range f.apps {
-		offer := f.records[a.Name.Name].Offer
+		offer := f.records[a.Name.Name].Releasable
 		if offer == nil {
 			continue
 		}
@@ -157,7 +157,7 @@ func (f *fleet) releaseAll(throughFreeze bool) {
 			}
 		}
 	}
-	f.release(record.Terms{Class: "charts", ThroughFreeze: throughFreeze})
+	f.release(record.ReleaseOptions{Class: "charts", ThroughFreeze: throughFreeze})
 }
 
 func (f *fleet) read(a *application) check.Outcome {

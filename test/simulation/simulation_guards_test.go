@@ -37,8 +37,8 @@ type guardRun struct {
 func (g guardRun) step(number int) {
 	g.burst(g.random, number, 20, func() { g.disturb(g.random) })
 	for _, stored := range g.records {
-		if stored.Offer != nil && stored.Offer.Deletion != nil {
-			g.reach(strings.Join(strings.Fields(stored.Offer.Deletion.Summary)[:2], " ") + " waits")
+		if stored.Releasable != nil && stored.Releasable.Deletion != nil {
+			g.reach(strings.Join(strings.Fields(stored.Releasable.Deletion.Summary)[:2], " ") + " waits")
 		}
 	}
 }
@@ -81,7 +81,7 @@ func (g *guardedWorld) disturb(r *rand.Rand) {
 	case 6:
 		g.head.image++
 	case 7, 8:
-		if stored := g.records[a.Name.Name]; stored.Offer != nil {
+		if stored := g.records[a.Name.Name]; stored.Releasable != nil {
 			g.releaseShown(a.Name.Name)
 		}
 	case 9, 10:

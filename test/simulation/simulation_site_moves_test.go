@@ -362,7 +362,7 @@ func (t *target) changeDestination(a *application) {
 func (t *target) giveApproval(*application) { t.approveAll() }
 
 func (t *target) giveRelease(a *application) {
-	if terms := (record.Terms{ThroughFreeze: oneIn(t.random, 4)}); oneIn(t.random, 4) {
+	if terms := (record.ReleaseOptions{ThroughFreeze: oneIn(t.random, 4)}); oneIn(t.random, 4) {
 		t.releaseShown(terms, a.Name.Name)
 	} else {
 		t.releaseShown(terms)

@@ -208,6 +208,6 @@ func (t *target) doWhatStatusesAsk() {
 		t.approveAll()
 	}
 	if needsRelease {
-		t.releaseShown(record.Terms{})
+		t.releaseShown(record.ReleaseOptions{})
 	}
 }

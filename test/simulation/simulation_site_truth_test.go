@@ -162,13 +162,13 @@ func (t *target) approveAll() {
 }
 
 // releaseShown notes what the person sees, which is what the agent has on offer.
-func (t *target) releaseShown(terms record.Terms, names ...string) {
+func (t *target) releaseShown(terms record.ReleaseOptions, names ...string) {
 	if t.policy == nil {
 		return
 	}
 	for _, name := range t.release(terms, names...) {
 		t.deletions.noteShown(name)
-		offer := t.records[name].Offer
+		offer := t.records[name].Releasable
 		t.urgent[t.app(name)] = t.urgent[t.app(name)] || terms.ThroughFreeze
 		for _, id := range offer.Held.IDs {
 			t.released[consent{name, id}] = true

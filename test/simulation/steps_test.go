@@ -161,7 +161,7 @@ func TestReleaseThroughAFreezeSurvivesAStep(t *testing.T) {
 	w.wait(time.Hour)
 	w.bump("dev")
 	w.settle()
-	w.release(record.Terms{Class: "charts", ThroughFreeze: true})
+	w.release(record.ReleaseOptions{Class: "charts", ThroughFreeze: true})
 	w.settle()
 	w.wait(time.Hour)
 	w.approve()

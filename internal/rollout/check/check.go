@@ -33,4 +33,6 @@ type Reading struct {
 	Outcome Outcome `json:"outcome"`
 	// Text is one short line for a status, such as "0.3 is above the max of 0.01".
 	Text string `json:"text"`
+	// OfEndpoint is true if it is inconclusive for the endpoint's fault, and not for the check's.
+	OfEndpoint bool `json:"ofEndpoint,omitempty"`
 }

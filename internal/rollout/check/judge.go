@@ -29,7 +29,7 @@ func (r Request) RunsJQ(reply Reply) bool {
 func (r Request) Judge(reply Reply) Reading {
 	switch {
 	case reply.Status/100 == 3:
-		return Inconclusivef("the endpoint redirects with status %d, and checks follow no redirect; use the final address", reply.Status)
+		return EndpointFailsf("the endpoint redirects with status %d, and checks follow no redirect; use the final address", reply.Status)
 	case len(reply.Body) > MaxReplyBytes:
 		return Inconclusivef("the reply is larger than %d MiB; ask for less", MaxReplyBytes>>20)
 	case r.Check.Prometheus != nil:
@@ -40,5 +40,10 @@ func (r Request) Judge(reply Reply) Reading {
 
 // Inconclusivef returns a reading that shows nothing, and says why.
 func Inconclusivef(format string, args ...any) Reading {
-	return Reading{Inconclusive, fmt.Sprintf(format, args...)}
+	return Reading{Outcome: Inconclusive, Text: fmt.Sprintf(format, args...)}
+}
+
+// EndpointFailsf is Inconclusivef where the endpoint gives no proper reply.
+func EndpointFailsf(format string, args ...any) Reading {
+	return Reading{Outcome: Inconclusive, Text: fmt.Sprintf(format, args...), OfEndpoint: true}
 }

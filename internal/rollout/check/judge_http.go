@@ -13,12 +13,12 @@ import (
 func judgeHTTP(check *rule.HTTPCheck, reply Reply) Reading {
 	if reply.Status != check.Expected() {
 		if cause := whyUnanswered(reply); cause != "" {
-			return Inconclusivef("the endpoint answers with status %d: %s", reply.Status, cause)
+			return EndpointFailsf("the endpoint answers with status %d: %s", reply.Status, cause)
 		}
-		return Reading{Bad, fmt.Sprintf("the status is %d, not %d", reply.Status, check.Expected())}
+		return Reading{Outcome: Bad, Text: fmt.Sprintf("the status is %d, not %d", reply.Status, check.Expected())}
 	}
 	if check.JQ == "" {
-		return Reading{Good, fmt.Sprintf("the status is %d", reply.Status)}
+		return Reading{Outcome: Good, Text: fmt.Sprintf("the status is %d", reply.Status)}
 	}
 	return judgeJQ(check, reply.Body)
 }
@@ -68,9 +68,9 @@ func judgeJQ(check *rule.HTTPCheck, text []byte) Reading {
 		switch result := result.(type) {
 		case bool:
 			if !result {
-				reading = Reading{Bad, "jq gives false"}
+				reading = Reading{Outcome: Bad, Text: "jq gives false"}
 			} else if reading.Outcome != Bad {
-				reading = Reading{Good, "jq gives true"}
+				reading = Reading{Outcome: Good, Text: "jq gives true"}
 			}
 		case error:
 			return Inconclusivef("jq fails on the reply; try the expression on it by hand")

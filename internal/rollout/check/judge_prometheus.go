@@ -43,9 +43,9 @@ func judgePrometheus(check *rule.PrometheusCheck, reply Reply) Reading {
 	case answer.ErrorType == "bad_data":
 		return Inconclusivef("Prometheus cannot parse the query; correct it")
 	case reply.Status != 200:
-		return Inconclusivef("Prometheus answers with status %d", reply.Status)
+		return EndpointFailsf("Prometheus answers with status %d", reply.Status)
 	case err != nil || answer.Status != "success":
-		return Inconclusivef("the reply is not a result from Prometheus; check the endpoint's url")
+		return EndpointFailsf("the reply is not a result from Prometheus; check the endpoint's url")
 	case answer.mayBePartial(reply):
 		return Inconclusivef("Prometheus warns about the result, which may be partial")
 	}
@@ -86,13 +86,13 @@ func judgeSamples(check *rule.PrometheusCheck, samples []sample) Reading {
 	}
 	switch {
 	case check.Max != nil && highest > *check.Max:
-		return Reading{Bad, fmt.Sprintf("%g is above the max of %g", highest, *check.Max)}
+		return Reading{Outcome: Bad, Text: fmt.Sprintf("%g is above the max of %g", highest, *check.Max)}
 	case check.Min != nil && lowest < *check.Min:
-		return Reading{Bad, fmt.Sprintf("%g is below the min of %g", lowest, *check.Min)}
+		return Reading{Outcome: Bad, Text: fmt.Sprintf("%g is below the min of %g", lowest, *check.Min)}
 	case !allFinite:
 		return Inconclusivef("the query gives NaN, Inf or another value that is not a number")
 	case lowest == highest:
-		return Reading{Good, fmt.Sprintf("%g is within the limits", lowest)}
+		return Reading{Outcome: Good, Text: fmt.Sprintf("%g is within the limits", lowest)}
 	}
-	return Reading{Good, fmt.Sprintf("%g to %g is within the limits", lowest, highest)}
+	return Reading{Outcome: Good, Text: fmt.Sprintf("%g to %g is within the limits", lowest, highest)}
 }

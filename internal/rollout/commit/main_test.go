@@ -137,5 +137,9 @@ func (h history) judge(p *policy.Policy, before, after change.Inputs) (change.Ve
 
 // shipped returns the inputs of the sync that deploys a verdict's automatic part.
 func shipped(v change.Verdict, before, after change.Inputs) change.Inputs {
-	return change.Pin(after, v.Divide(change.Diff(before, after, nil)[0])[1:])
+	automatic, held := change.Diff(before, after, nil)[0].Cut(change.Point{Files: &v}, after)
+	if automatic == nil || held == nil {
+		return after
+	}
+	return change.Pin(after, []change.Change{*held})
 }

@@ -123,7 +123,7 @@ func judgeDeletions(a *app, purpose guard.Purpose, inputs change.Inputs, summary
 	waits := func(why *explain.Why) (guard.Verdict, *state) { return guard.Verdict{}, new(blocked.with(why)) }
 	// A release of an operation that could not be judged ends with any objection that comes up later.
 	deletion := record.Deletion{ID: deployment.DeletionID(&r.Syncs, inputs, ""), Summary: summary}
-	isReleased := r.Guards.Released == deletion.ID
+	isReleased := r.Guards.Allowed == deletion.ID
 	switch {
 	case isReleased && (a.Mode.Offline || purpose == guard.Prune): // The person has seen the objects of a prune.
 		return released, nil
@@ -144,7 +144,7 @@ func judgeDeletions(a *app, purpose guard.Purpose, inputs change.Inputs, summary
 		deletion.Objection = "a guard cannot judge it: " + reply.Err.Error()
 		return guard.Verdict{}, holdDeletion(a, deletion, need)
 	case objection != "" && purpose != guard.Prune:
-		if deletion.ID, deletion.Objection = deployment.DeletionID(&r.Syncs, inputs, objection), objection; r.Guards.Released == deletion.ID {
+		if deletion.ID, deletion.Objection = deployment.DeletionID(&r.Syncs, inputs, objection), objection; r.Guards.Allowed == deletion.ID {
 			return released, nil
 		}
 		held := holdDeletion(a, deletion, need)
@@ -168,9 +168,9 @@ func defersPruning(a *app, verdict guard.Verdict) bool {
 	return a.Policy.Prune && (verdict.DefersPruning || len(a.record.Guards.Kept) > 0)
 }
 
-func howToRelease(a *app) status.Step {
+func howToRelease(a *app) status.NextStep {
 	if !a.Mode.AgentSyncs() {
-		return status.Step{Advice: "sync the Application in Argo CD to release it"}
+		return status.NextStep{Advice: "sync the Application in Argo CD to release it"}
 	}
 	return status.Run("argosync release %s", a.target.Ref.Name)
 }

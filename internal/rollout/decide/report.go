@@ -31,7 +31,7 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 		Group:       a.Group, LeftBehind: a.IsLeftBehind(),
 		Failure: standingFailure(a), Paused: a.Pause != nil, Overdue: overdue != "", Blocker: why.Blocker, Soak: why.Soak,
 		Pending: shownChanges(a, why.Reason), Unchanged: a.plan.UnchangedCommits(a.inspection.ShowsSecretsUnchanged(&a.plan, &a.facts)),
-		DriftUnchecked: a.drifted.Unchecked, Kept: shownKept(a.record.Guards.Kept), Health: a.HealthOfExisting,
+		DriftUnchecked: a.drifted.Unchecked, Kept: shownKept(a.record.Guards.Kept), Health: a.HealthOfExisting, Faults: faultsOf(a),
 	}
 	if !a.Unreadable {
 		shown.Drift = drift.Report(&a.record.Drift, a.mayRepair, a.Application)
@@ -102,13 +102,24 @@ func shownChanges(a *app, reason status.Reason) []status.PendingChange {
 		if c.IsInert() || c.IsUnjudged() && isLikelyInert(a) {
 			continue
 		}
-		isStopped := reason == status.Guarded || reason == status.UnreadableCommit && c.IsUnjudged()
-		shown = append(shown, status.PendingChange{
-			Kinds: c.Kinds(), Key: c.Key(), From: c.From(), Summary: c.Summary, Commit: a.plan.InspectedCommit(c), Files: c.Files,
-			Held: c.IsManual() || c.IsRolledBack() || isStopped, Aside: c.NeedsPerson() && !c.BlocksAutomatic(),
-		})
+		listed := a.plan.Show(c)
+		listed.Held = listed.Held || reason == status.Guarded || reason == status.UnreadableCommit && c.IsUnjudged()
+		shown = append(shown, listed)
 	}
 	return shown
+}
+
+func faultsOf(a *app) status.Faults {
+	faults := status.Faults{NoAccount: a.Mode.Offline}
+	if a.APIError != nil {
+		faults.API = a.APIError.Error()
+	}
+	for _, readings := range a.record.Readings {
+		if readings.Last.OfEndpoint {
+			faults.Endpoint = fmt.Sprintf("check %q shows nothing: %s", readings.Check, readings.Last.Text)
+		}
+	}
+	return faults
 }
 
 func shownKept(kept []manifest.Object) (hashes []uint32) {
@@ -120,17 +131,17 @@ func shownKept(kept []manifest.Object) (hashes []uint32) {
 
 // describeBypass is for a sync that has succeeded, and returns "" unless it has brought a held change.
 func describeBypass(attempt *record.Attempt, by string) string {
-	if attempt.Released == "" {
+	if attempt.Bypassed == "" {
 		return ""
 	}
-	return fmt.Sprintf("%s has released %s, which was held", cmp.Or(attempt.Tool, by, "a sync"), attempt.Released)
+	return fmt.Sprintf("%s has released %s, which was held", cmp.Or(attempt.Tool, by, "a sync"), attempt.Bypassed)
 }
 
 // bypassNote stays until the next sync. A person's sync of a held change is no news to them, and a tool's may be.
 func bypassNote(syncs *record.Syncs) string {
 	switch attempt := &syncs.Attempt; {
-	case attempt.Released != "" && attempt.Outcome == record.Running:
-		return fmt.Sprintf("it releases %s, which was held", attempt.Released)
+	case attempt.Bypassed != "" && attempt.Outcome == record.Running:
+		return fmt.Sprintf("it releases %s, which was held", attempt.Bypassed)
 	case attempt.Tool != "" && syncs.Deployment == attempt.Key:
 		return describeBypass(attempt, "")
 	}

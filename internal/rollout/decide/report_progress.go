@@ -55,8 +55,8 @@ func heldForPerson(a *app, shown status.Status) (held []history.Claimed, because
 			held = append(held, forHistory(c))
 		}
 	}
-	if offer := a.record.Offer; offer != nil && offer.Deletion != nil {
-		held, because = append(held, history.Claimed{Summary: offer.Deletion.Summary}), "Cause: "+offer.Deletion.Objection
+	if releasable := a.record.Releasable; releasable != nil && releasable.Deletion != nil {
+		held, because = append(held, history.Claimed{Summary: releasable.Deletion.Summary}), "Cause: "+releasable.Deletion.Objection
 	}
 	return held, because
 }
@@ -92,7 +92,7 @@ func lastSync(a *app) history.Sync {
 	if attempt.Purpose == "" {
 		sync.By = cmp.Or(attempt.Tool, personOf(attempt, a.Application))
 	}
-	if sync.By == "" && attempt.Released != "" {
+	if sync.By == "" && attempt.Bypassed != "" {
 		sync.By = "a client that gave no name"
 	}
 	return sync
@@ -117,8 +117,8 @@ func syncedChanges(a *app) []history.Claimed {
 	for _, c := range attempt.Changes {
 		changes = withChange(a, changes, c.Claim, history.Claimed{Key: c.Key, Summary: c.Summary, Approval: approvalFor(a, c)})
 	}
-	if attempt.Released != "" {
-		changes = append(changes, history.Claimed{Key: attempt.ReleasedKey, Summary: attempt.Released})
+	if attempt.Bypassed != "" {
+		changes = append(changes, history.Claimed{Key: attempt.BypassedKey, Summary: attempt.Bypassed})
 	}
 	return changes
 }

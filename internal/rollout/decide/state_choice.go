@@ -87,23 +87,17 @@ func haltBeforeMixing(s *survey, a *app) *explain.Why {
 
 // openChanges returns those that may ship now, because their classes have reached the Application, and why the first of the others waits.
 func openChanges(s *survey, a *app, changes pending.Items) (open pending.Items, first *explain.Why, needs evidence.Needs) {
-	for _, c := range changes {
-		var wait *explain.Why
+	open = changes.Open(func(c *pending.Item) (waits bool) {
 		for _, class := range c.Classes {
 			if closed := ask(changeGates, s, claimed{a, c, class}); closed != nil {
-				wait, needs = cmp.Or(wait, closed), append(needs, closed.Needs...)
+				if !waits && (first == nil || c.BringsAll()) {
+					first = closed
+				}
+				waits, needs = true, append(needs, closed.Needs...)
 			}
 		}
-		if wait == nil {
-			open = append(open, c)
-		} else if c.BringsAll() {
-			return nil, wait, needs
-		}
-		first = cmp.Or(first, wait)
-	}
-	if first != nil {
-		open = changes.Apart(open)
-	}
+		return waits
+	})
 	return open, first, needs
 }
 

@@ -87,7 +87,7 @@ func runningOrTerminating(a *app, current state) state {
 		current.name, current.termination = terminating, cause
 		if a.IsSyncing() || a.rollbackIsDue() { // The end of a repair or a prune does not show in the status.
 			why := *current.why
-			why.Reason, why.Message, why.Next, current.why = status.Terminating, cause.Message, status.Step{}, &why
+			why.Reason, why.Message, why.Next, current.why = status.Terminating, cause.Message, status.NextStep{}, &why
 		}
 	}
 	return current
@@ -144,7 +144,7 @@ func explainWaitForPerson(a *app) *explain.Why {
 	switch {
 	case a.Operation.Unconfirmed != "":
 		return explain.Because(status.AwaitingConfirmation, "the sync prunes %s only once a person confirms that", a.Operation.Unconfirmed).
-			WithNext(status.Step{Command: observed.ConfirmCommand(a.Name)})
+			WithNext(status.NextStep{Command: observed.ConfirmCommand(a.Name)})
 	case a.timing.Suspended:
 		return explain.Because(status.Suspended, "the sync waits for %s, which is Suspended", a.timing.Awaited.Object).Advising(observed.HowToEndSuspension)
 	}

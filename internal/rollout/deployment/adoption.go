@@ -29,7 +29,7 @@ func DistrustHistory(state State, f *evidence.Facts) (State, Event) {
 		state.Baseline, state.Previous, state.Attempt = nil, nil, record.Attempt{Key: state.Attempt.Key, Outcome: record.Closed}
 	}
 	if state.Attempt.Outcome != record.Running { // What history shows was not held by anyone.
-		state.Attempt.Released, state.Attempt.ReleasedKey = "", change.Key{}
+		state.Attempt.Bypassed, state.Attempt.BypassedKey = "", change.Key{}
 	}
 	if state.Attempt.Purpose == record.Rollback && f.Operation != nil {
 		return state, FoundRollback{state.Attempt.Inputs, f.Operation.StartedAt}

@@ -123,7 +123,7 @@ func (r *reading) describe() {
 	if attempt.Purpose != "" || !r.Mode.AgentSyncs() { // Only someone else's sync can bring what the agent holds.
 		held = record.Change{}
 	}
-	attempt.Released, attempt.ReleasedKey = held.Summary, held.Key
+	attempt.Bypassed, attempt.BypassedKey = held.Summary, held.Key
 	r.events = append(r.events, Described{attempt.Changes})
 }
 

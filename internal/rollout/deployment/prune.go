@@ -69,17 +69,17 @@ func DeletionID(s *State, inputs change.Inputs, objection string) string {
 
 // AllowDeletion lets go of an operation that a person has released. kept is the KeptDeletion, which may be the same.
 func AllowDeletion(state State, released, kept *record.Deletion) State {
-	state.Guards.Released = released.ID
+	state.Guards.Allowed = released.ID
 	if kept != nil && kept.ID == released.ID {
 		state.ToPrune, state.Guards.Kept, state.Guards.Objection = state.Guards.Kept, nil, ""
-		state.Guards.Released = DeletionID(&state, *state.Baseline, "")
+		state.Guards.Allowed = DeletionID(&state, *state.Baseline, "")
 	}
 	return state
 }
 
 // NoteObjection ends the release of a deletion, since a guard now objects to something that the person has not seen.
 func NoteObjection(state State) State {
-	state.Guards.Released = ""
+	state.Guards.Allowed = ""
 	return state
 }
 

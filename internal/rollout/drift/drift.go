@@ -73,7 +73,7 @@ func Find(state State, memory *Memory, f Facts) (_ State, found Finding, needs e
 	}
 	nothingPending, stage := f.Plan.HasSameInputs() && f.Content.Render == "", f.Inspection.Stage
 	if f.Compared && nothingPending {
-		state.Released = nil
+		state.Ahead = nil
 	}
 	if f.SyncsNamespaceAs(f.Syncs.Baseline.Settings) { // It is known only for as long as the spec shows it.
 		state.NamespaceMetadata = f.NamespaceMetadata
@@ -147,7 +147,7 @@ func byStatus(state *State, f Facts) []record.DriftedObject {
 }
 
 func leavesAlone(state *State, object manifest.Object, f Facts) bool {
-	return slices.ContainsFunc(state.Released, object.Is) || f.OtherOwner(object) != ""
+	return slices.ContainsFunc(state.Ahead, object.Is) || f.OtherOwner(object) != ""
 }
 
 // Corrects reports whether the policy has drift repaired.

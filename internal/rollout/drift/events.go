@@ -12,7 +12,7 @@ import (
 func Follow(state State, event deployment.Event, syncs *record.Syncs, f *evidence.Facts) (State, evidence.Need) {
 	switch e := event.(type) {
 	case deployment.Deployed:
-		state = State{Repairs: state.Repairs, ReleasedBy: state.ReleasedBy, NamespaceMetadata: state.NamespaceMetadata}
+		state = State{Repairs: state.Repairs, AheadBy: state.AheadBy, NamespaceMetadata: state.NamespaceMetadata}
 	case deployment.Resumed:
 		state.Repairs = nil
 	case deployment.Repaired:
@@ -24,17 +24,17 @@ func Follow(state State, event deployment.Event, syncs *record.Syncs, f *evidenc
 // ReadPartialSync exempts the objects that a person has synced ahead of the baseline, until the next deployment.
 func ReadPartialSync(state State, f *evidence.Facts) State {
 	op := f.Operation
-	if f.Policy.Drift == nil || op == nil || op.Key == state.ReleasedBy {
+	if f.Policy.Drift == nil || op == nil || op.Key == state.AheadBy {
 		return state
 	}
 	if isByPerson := op.Partial && !op.DryRun && !op.Automated; !isByPerson || op.Active() {
 		return state
 	}
-	state.ReleasedBy = op.Key
+	state.AheadBy = op.Key
 	for _, object := range op.Objects(func(result observed.Result) bool { return result.Applied || result.Pruned }) {
 		// Without this, the snapshot would take the person's sync for the repair before it.
 		state.Repairs = list.Where(state.Repairs, func(r record.Repairs) bool { return !r.Is(object) })
-		state.Released = list.With(state.Released, object)
+		state.Ahead = list.With(state.Ahead, object)
 	}
 	return state
 }

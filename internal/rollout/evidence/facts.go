@@ -49,6 +49,8 @@ type Facts struct {
 	// Cause says which object keeps it from being Healthy. CauseAwaited is true until Argo CD has first answered.
 	Cause        observed.Cause
 	CauseAwaited bool
+	// APIError is why the Argo CD API is out of reach, if something that the pass needs of the Application shows that.
+	APIError error
 
 	pass   *Pass
 	memory *object

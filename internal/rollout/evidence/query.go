@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -27,6 +28,8 @@ type Response struct {
 	Err error
 	// FromArgoCD is true if Argo CD itself has reported Err, and false if it could not be asked.
 	FromArgoCD bool
+	// OutOfReach is true if Err is about the way to Argo CD or the account, and not about what was asked.
+	OutOfReach bool
 
 	answer any
 }
@@ -37,9 +40,11 @@ type slot struct {
 	open bool
 	// failures counts the errors since the last answer.
 	failures int
-	subject  string
-	receipt  Receipt
-	answer   any
+	// outOfReach is that of the last response.
+	outOfReach bool
+	subject    string
+	receipt    Receipt
+	answer     any
 }
 
 const (
@@ -58,7 +63,7 @@ func (m *Memory) AddResponse(response Response) {
 	}
 	next := &slot{subject: response.subject, receipt: Receipt{Arrived: true, AskedAt: response.at}}
 	if response.Err != nil {
-		next.failures = o.slots[response.slot].failures + 1
+		next.failures, next.outOfReach = o.slots[response.slot].failures+1, response.OutOfReach
 		next.receipt.Err, next.receipt.FromArgoCD, next.receipt.Lasting = response.Err, response.FromArgoCD, next.failures >= lastingFailures
 	} else {
 		next.answer = response.answer
@@ -75,7 +80,7 @@ func (m *Memory) AddResponse(response Response) {
 
 // ask is the need that Topic.Ask returns. It drops a response on another subject, and sends the query or waits for its time.
 type ask struct {
-	of            *object
+	of            *Facts
 	slot, subject string
 	// drops is true if the response on the same subject has to go too.
 	drops bool
@@ -84,16 +89,20 @@ type ask struct {
 }
 
 func (a *ask) meet(p *Pass) {
-	if a.of.slots == nil {
-		a.of.slots = map[string]*slot{}
+	o := a.of.memory
+	if o.slots == nil {
+		o.slots = map[string]*slot{}
 	}
-	s := a.of.slots[a.slot]
+	s := o.slots[a.slot]
 	if s == nil {
 		s = &slot{}
-		a.of.slots[a.slot] = s
+		o.slots[a.slot] = s
 	}
 	if a.drops || s.subject != a.subject {
 		s.receipt, s.answer = Receipt{}, nil
+	}
+	if s.receipt.Err != nil && s.outOfReach {
+		a.of.APIError = cmp.Or(a.of.APIError, s.receipt.Err)
 	}
 	switch {
 	case s.open:

@@ -83,10 +83,10 @@ func (t Topic[Q, A]) Ask(f *Facts, subject string, every time.Duration, question
 		every = cmp.Or(t.retry, firstRetry<<min(s.failures-1, maxRetryDoublings))
 	}
 	isOpen := s != nil && s.open
-	if reply.Arrived && (isOpen || every == 0) {
+	if reply.IsAnswered() && (isOpen || every == 0) {
 		return reply, nil
 	}
-	need := &ask{of: f.memory, slot: t.Name + t.purpose, subject: subject}
+	need := &ask{of: f, slot: t.Name + t.purpose, subject: subject}
 	switch due := reply.AskedAt.Add(every); {
 	case isOpen:
 	case reply.Arrived && f.Now.Before(due):
@@ -99,12 +99,12 @@ func (t Topic[Q, A]) Ask(f *Facts, subject string, every time.Duration, question
 
 // AskAgain is the need to drop the reply, and to get a new one.
 func (t Topic[Q, A]) AskAgain(f *Facts, subject string, question func() Q) Need {
-	return &ask{of: f.memory, slot: t.Name + t.purpose, subject: subject, drops: true, query: t.queryOf(f, subject, question)}
+	return &ask{of: f, slot: t.Name + t.purpose, subject: subject, drops: true, query: t.queryOf(f, subject, question)}
 }
 
 // Drop is the need to drop the reply, so that the next pass asks again.
 func (t Topic[Q, A]) Drop(f *Facts) Need {
-	return &ask{of: f.memory, slot: t.Name + t.purpose, drops: true}
+	return &ask{of: f, slot: t.Name + t.purpose, drops: true}
 }
 
 // Forget is the need to free the topic's memory. A response that is on its way is lost.

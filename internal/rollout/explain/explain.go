@@ -20,7 +20,7 @@ type Why struct {
 	// Notes follow the message in the status.
 	Notes []string
 	// Next is what a person should do, where the message does not say.
-	Next    status.Step
+	Next    status.NextStep
 	Blocker *status.Blocker
 	Soak    *status.Soak
 	// Needs would bring the end of the wait nearer.
@@ -46,13 +46,13 @@ func (w Why) Noting(note string) *Why {
 }
 
 // WithNext returns a copy with what a person should do.
-func (w Why) WithNext(next status.Step) *Why {
+func (w Why) WithNext(next status.NextStep) *Why {
 	w.Next = next
 	return &w
 }
 
 // Advising is WithNext where that takes no command.
-func (w Why) Advising(advice string) *Why { return w.WithNext(status.Step{Advice: advice}) }
+func (w Why) Advising(advice string) *Why { return w.WithNext(status.NextStep{Advice: advice}) }
 
 // Retold returns a copy under another reason, with an opening before its message. The needs stay with the original.
 func (w Why) Retold(reason status.Reason, format string, args ...any) *Why {

@@ -13,7 +13,7 @@ import (
 func WithKeys(r record.Record) record.Record {
 	attempt := &r.Attempt
 	lacksKey := func(c record.Change) bool { return c.Key == change.Key{} && c.Summary != "" }
-	released := record.Change{Key: attempt.ReleasedKey, Summary: attempt.Released}
+	released := record.Change{Key: attempt.BypassedKey, Summary: attempt.Bypassed}
 	if !lacksKey(released) && !slices.ContainsFunc(attempt.Changes, lacksKey) {
 		return r
 	}
@@ -30,7 +30,7 @@ func WithKeys(r record.Record) record.Record {
 		}
 	}
 	if lacksKey(released) {
-		attempt.ReleasedKey = keyAmong(candidates, released.Summary)
+		attempt.BypassedKey = keyAmong(candidates, released.Summary)
 	}
 	return r
 }

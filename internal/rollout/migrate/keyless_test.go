@@ -20,7 +20,7 @@ func TestAnAttemptWithoutKeysFindsItsChangesAgain(t *testing.T) {
 	}
 	before, after := inputs("1.0.0", "a", "aaaaaaa"), inputs(long, "b", "bbbbbbb")
 	changes := change.Diff(before, after, rule.DefaultImageKeys)
-	attempt := record.Attempt{Inputs: after, Released: "values aaaaaaa -> bbbbbbb, values (a)", Changes: record.Changes{
+	attempt := record.Attempt{Inputs: after, Bypassed: "values aaaaaaa -> bbbbbbb, values (a)", Changes: record.Changes{
 		{Summary: "chart 1.0.0 -> 1.4.0-m"}, {Summary: "image aaaaaaa -> bbbbbbb"}, {Summary: "image aaaaaaa -> bbbbbbb in dev.yaml"},
 	}}
 	for name, stored := range map[string]record.Record{
@@ -33,8 +33,8 @@ func TestAnAttemptWithoutKeysFindsItsChangesAgain(t *testing.T) {
 				t.Errorf("%s: %s has the key %+v, want %+v", name, got.Changes[i].Summary, got.Changes[i].Key, c.Key())
 			}
 		}
-		if got.ReleasedKey != changes[2].Key() {
-			t.Errorf("%s: what was released has the key %+v", name, got.ReleasedKey)
+		if got.BypassedKey != changes[2].Key() {
+			t.Errorf("%s: what was released has the key %+v", name, got.BypassedKey)
 		}
 	}
 	if got := migrate.WithKeys(record.Record{Syncs: record.Syncs{Attempt: attempt}}).Attempt.Changes[2].Key; got.Part != change.Commit || got.Revision != "bbbbbbb" {

@@ -44,8 +44,8 @@ func (v *View) hasRecovered() bool {
 }
 
 // howToRecover names only the commands that would do something.
-func (v *View) howToRecover() status.Step {
-	var next status.Step
+func (v *View) howToRecover() status.NextStep {
+	var next status.NextStep
 	var commands []string
 	if CanRetry(v.Policy, v.Syncs, v.Results) {
 		next = status.Run("argosync resume %s", v.Name)

@@ -18,7 +18,7 @@ type Lack struct {
 	Needs status.Need
 	// Text follows the Application's name, as in "is syncing".
 	Text string
-	Next status.Step
+	Next status.NextStep
 }
 
 // Blocks completes the answer of one that waits.
@@ -34,9 +34,9 @@ func (v *View) WhyNotReady(counts func(*pending.Item) bool) *Lack {
 	case f.Unreadable:
 		return lacks(status.NeedsSync, "cannot be judged")
 	case f.IsSyncing() && f.Operation.Unconfirmed != "":
-		return &Lack{f, status.NeedsSync, "waits for a confirmation to prune " + f.Operation.Unconfirmed, status.Step{Command: observed.ConfirmCommand(f.Name)}}
+		return &Lack{f, status.NeedsSync, "waits for a confirmation to prune " + f.Operation.Unconfirmed, status.NextStep{Command: observed.ConfirmCommand(f.Name)}}
 	case f.IsSyncing() && v.Timing.Suspended:
-		return &Lack{f, status.NeedsResuming, fmt.Sprintf("waits for %s, which is Suspended", v.Timing.Awaited.Object), status.Step{Advice: observed.HowToEndSuspension}}
+		return &Lack{f, status.NeedsResuming, fmt.Sprintf("waits for %s, which is Suspended", v.Timing.Awaited.Object), status.NextStep{Advice: observed.HowToEndSuspension}}
 	case f.IsSyncing():
 		return lacks(status.NeedsSync, "is syncing")
 	case v.Results.Rollback != nil:
@@ -44,7 +44,7 @@ func (v *View) WhyNotReady(counts func(*pending.Item) bool) *Lack {
 	case f.Error != "":
 		return lacks(status.NeedsStatus, "cannot be compared: "+f.Error)
 	case v.Results.Unreachable != "":
-		return &Lack{f, status.NeedsStatus, "cannot be seen: " + v.DescribeSilence(), status.Step{Advice: HowToReach}}
+		return &Lack{f, status.NeedsStatus, "cannot be seen: " + v.DescribeSilence(), status.NextStep{Advice: HowToReach}}
 	case len(syncs.ToPrune) > 0:
 		return lacks(status.NeedsSync, "has objects to prune")
 	case !f.Compared || !f.Fresh || v.MayHideChange:
@@ -58,7 +58,7 @@ func (v *View) WhyNotReady(counts func(*pending.Item) bool) *Lack {
 	case syncs.Attempt.Unfinished() && syncs.Attempt.Purpose != "":
 		return lacks(status.NeedsSync, "has a sync that did not finish")
 	case f.Health == rule.Suspended:
-		return &Lack{f, status.NeedsResuming, f.Ailment(), status.Step{Advice: observed.HowToEndSuspension}}
+		return &Lack{f, status.NeedsResuming, f.Ailment(), status.NextStep{Advice: observed.HowToEndSuspension}}
 	case f.Health != rule.Healthy:
 		return lacks(status.NeedsHealth, f.Ailment())
 	}

@@ -24,9 +24,9 @@ func Follow(state State, event deployment.Event, f *evidence.Facts) State {
 	case deployment.Recreated:
 		// No consent covers its creation, and later waves must still wait for what a release has not shipped.
 		release := state.Release
-		state.PendingApprovals, state.Offer, state.Release = nil, nil, nil
+		state.PendingApprovals, state.Releasable, state.Release = nil, nil, nil
 		if release != nil && !release.Deployed {
-			state.Release = &record.Release{Stamp: release.Stamp, Terms: release.Terms, Void: true}
+			state.Release = &record.Release{Stamp: release.Stamp, ReleaseOptions: release.ReleaseOptions, Void: true}
 		}
 	}
 	return state

@@ -149,17 +149,6 @@ func (p *Plan) UnchangedCommits(secretsAreSame bool) []string {
 	return commits
 }
 
-// InspectedCommit returns the commit that a change is a part of, if its files are known, and otherwise "".
-func (p *Plan) InspectedCommit(c *Item) string {
-	switch {
-	case c.verdict == nil:
-		return ""
-	case c.ofWave && !p.Desired.Has(c.Change):
-		return c.Revision()
-	}
-	return p.Desired.Sources[c.verdict.Position].Revision
-}
-
 // RolledBack lists the rejected changes for people. The held files of a commit are rejected with its automatic ones,
 // and are left out, since they need never have shipped.
 func (p *Plan) RolledBack() Items {

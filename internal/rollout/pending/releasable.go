@@ -20,22 +20,22 @@ type Objections struct {
 // ListReleasable records what a person can release, since the status could be forged. While the pending changes
 // are not known the last list stays, and a release of that is held against them once they are.
 func ListReleasable(state State, plan *Plan, objections Objections, f Facts) (State, evidence.Needs) {
-	var listed record.Offer
+	var listed record.Releasable
 	var needs evidence.Needs
 	switch {
 	case !f.Compared || plan.Has((*Item).IsUnjudged):
-		listed = *cmp.Or(state.Offer, &listed)
+		listed = *cmp.Or(state.Releasable, &listed)
 	case f.Mode.AgentSyncs() && !f.Syncs.LacksBaseline():
 		listed, needs = releasableOf(plan, objections, f)
 	}
-	listed.Deletion, state.Offer = objections.Deletion, nil
+	listed.Deletion, state.Releasable = objections.Deletion, nil
 	if listed.Deletion != nil || len(listed.Revisions) > 0 {
-		state.Offer = new(listed)
+		state.Releasable = new(listed)
 	}
 	return state, needs
 }
 
-func releasableOf(plan *Plan, objections Objections, f Facts) (_ record.Offer, needs evidence.Needs) {
+func releasableOf(plan *Plan, objections Objections, f Facts) (_ record.Releasable, needs evidence.Needs) {
 	held := plan.Where(func(c *Item) bool { return c.Disposition() == Held || c.releasedIn != nil && c.IsAutomatic() })
 	var stopped Items
 	isStoppable := func(c *Item) bool { return c.MayShip() && c.releasedIn == nil }
@@ -45,10 +45,10 @@ func releasableOf(plan *Plan, objections Objections, f Facts) (_ record.Offer, n
 		stopped = plan.Where(func(c *Item) bool { return isStoppable(c) && (!c.ofWave || plan.Desired.Has(c.Change)) })
 	}
 	if len(held)+len(stopped) == 0 {
-		return record.Offer{}, needs
+		return record.Releasable{}, needs
 	}
-	listed := record.Offer{
-		Held: record.Shipment{IDs: held.IDs(), Summary: held.Summary()}, Automatic: record.Shipment{IDs: stopped.IDs(), Summary: stopped.Summary()},
+	listed := record.Releasable{
+		Held: record.ChangeSet{IDs: held.IDs(), Summary: held.Summary()}, Automatic: record.ChangeSet{IDs: stopped.IDs(), Summary: stopped.Summary()},
 		Guarded: objections.ToRollout, Unjudged: objections.Unjudged, Revisions: plan.InputsWith(slices.Concat(held, stopped)).Revisions(),
 	}
 	for _, c := range held {

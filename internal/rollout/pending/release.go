@@ -16,17 +16,17 @@ import (
 // It also returns the deletion that the person has let go, if any.
 func TakeRelease(state State, requests []record.ReleaseRequest, f *evidence.Facts) (State, *record.Deletion, evidence.Need) {
 	i := slices.IndexFunc(requests, func(request record.ReleaseRequest) bool {
-		_, isNamed := request.Offers[f.Name.Name]
+		_, isNamed := request.Seen[f.Name.Name]
 		return isNamed && request.ID != state.ReleaseRequest
 	})
 	if i < 0 {
 		return state, nil, nil
 	}
 	request := requests[i]
-	release := record.Release{Stamp: request.Stamp, Terms: request.Terms, Void: true}
+	release := record.Release{Stamp: request.Stamp, ReleaseOptions: request.ReleaseOptions, Void: true}
 	var deletion *record.Deletion
-	if seen := state.Offer; seen != nil && seen.Digest() == request.Offers[f.Name.Name] {
-		release.Shipment, release.Revisions = seen.Shipment(request.ThroughFreeze), seen.Revisions
+	if seen := state.Releasable; seen != nil && seen.Digest() == request.Seen[f.Name.Name] {
+		release.ChangeSet, release.Revisions = seen.Covered(request.ThroughFreeze), seen.Revisions
 		release.ThroughGuards, release.Void = seen.Guarded != "", len(release.IDs) == 0
 		release.Objection, release.Unjudged, deletion = seen.Guarded, seen.Unjudged, seen.Deletion
 	}

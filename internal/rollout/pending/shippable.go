@@ -21,7 +21,7 @@ func (p *Plan) Shippable() (Items, *Mixed) {
 	if len(held) == 0 || len(automatic) == 0 {
 		return automatic, nil
 	}
-	if apart := automatic.Apart(automatic); len(apart) > 0 && !held.BringAll() {
+	if apart := automatic.apart(automatic); len(apart) > 0 && !held.BringAll() {
 		return apart, nil
 	}
 	mixed := &Mixed{Automatic: automatic, Held: held}
@@ -31,9 +31,26 @@ func (p *Plan) Shippable() (Items, *Mixed) {
 	return nil, mixed
 }
 
-// Apart returns those of the chosen changes that may ship while something else stays pinned. That is none of them
+// Open returns those of the shippable changes that may go now, given which of them have to wait.
+// It asks about each in order, and stops at one that waits and would come along with any other.
+func (items Items) Open(waits func(*Item) bool) Items {
+	var open Items
+	for _, c := range items {
+		if !waits(c) {
+			open = append(open, c)
+		} else if c.BringsAll() {
+			return nil
+		}
+	}
+	if len(open) < len(items) {
+		return items.apart(open)
+	}
+	return open
+}
+
+// apart returns those of the chosen changes that may ship while something else stays pinned. That is none of them
 // if it would leave out one of the items that any sync brings along.
-func (items Items) Apart(chosen Items) Items {
+func (items Items) apart(chosen Items) Items {
 	apart := chosen.Where((*Item).splits)
 	if items.Has(func(c *Item) bool { return c.BringsAll() && !slices.Contains(apart, c) }) {
 		return nil

@@ -35,9 +35,9 @@ type Attempt struct {
 	Classes []string `json:"classes,omitempty"`
 	// Tool names who has started an automated sync that is not the agent's.
 	Tool string `json:"tool,omitempty"`
-	// Released sums up the held changes that someone else's sync brings, and ReleasedKey is their change.KeyOfAll.
-	Released    string     `json:"released,omitempty"`
-	ReleasedKey change.Key `json:"releasedKey,omitzero"`
+	// Bypassed sums up the held changes that someone else's sync brings, and BypassedKey is their change.KeyOfAll.
+	Bypassed    string     `json:"released,omitempty"`
+	BypassedKey change.Key `json:"releasedKey,omitzero"`
 	// DefersPruning is the intent's.
 	DefersPruning bool `json:"defersPruning,omitempty"`
 	// StartedAt is moved on by the time that it has waited for a person, or for a sync window.

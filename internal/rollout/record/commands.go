@@ -87,7 +87,7 @@ const (
 	RollBack Verb = "rollback"
 	// Skip lets rollouts go on without the Application, until it has caught up.
 	Skip Verb = "skip"
-	// Ship makes a Release of the Application's Offer.
+	// Ship makes a Release of the Application's Releasable.
 	Ship Verb = "release"
 )
 

@@ -36,10 +36,10 @@ type Drift struct {
 	// Error is why the last repair failed.
 	Error   string    `json:"error,omitempty"`
 	Repairs []Repairs `json:"repairs,omitempty"`
-	// Released are the objects that a person has synced ahead of the baseline.
-	Released []manifest.Object `json:"released,omitempty"`
-	// ReleasedBy is the last partial sync that Released accounts for.
-	ReleasedBy string `json:"releasedBy,omitempty"`
+	// Ahead are the objects that a person has synced ahead of the baseline.
+	Ahead []manifest.Object `json:"released,omitempty"`
+	// AheadBy is the last partial sync that Ahead accounts for.
+	AheadBy string `json:"releasedBy,omitempty"`
 	// RenderedAgain is the digest of the sources that a hard refresh has rendered since the deployment.
 	RenderedAgain string `json:"renderedAgain,omitempty"`
 	// Namespace is what the last repair has shown of the namespace that CreateNamespace made.

@@ -7,8 +7,8 @@ type Guards struct {
 	// Kept are live objects that the baseline does not render, and that only a person may have pruned. Objection says why.
 	Kept      []manifest.Object `json:"kept,omitempty"`
 	Objection string            `json:"objection,omitempty"`
-	// Released is the ID of the last Deletion that a person has let go.
-	Released string `json:"released,omitempty"`
+	// Allowed is the ID of the last Deletion that a person has let go.
+	Allowed string `json:"released,omitempty"`
 	// Fragile are the objects that a rollback to the sources with the digest FragileAt could delete without pruning.
 	Fragile   []manifest.Object `json:"fragile,omitempty"`
 	FragileAt string            `json:"fragileAt,omitempty"`

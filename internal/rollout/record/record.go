@@ -79,7 +79,7 @@ type Pending struct {
 
 	// PendingApprovals are the changes that a person can approve now.
 	PendingApprovals []PendingApproval `json:"offers,omitempty"`
-	Offer            *Offer            `json:"offer,omitempty"`
+	Releasable       *Releasable       `json:"offer,omitempty"`
 	Release          *Release          `json:"release,omitempty"`
 	// ReleaseRequest is the ID of the last one that was taken up.
 	ReleaseRequest string    `json:"releaseRequest,omitempty"`

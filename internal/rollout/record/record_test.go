@@ -15,7 +15,7 @@ import (
 // The fixtures fill every field of their version. Add files for a later version, and never edit these.
 func TestVersion1OpensWhole(t *testing.T) {
 	// Version 2 has no dry runs, and so drops what was noted about them.
-	opensWhole(t, "testdata/v1/record.json", record.Record.Encode, record.Version, "preflight", "intent live", "drift live", "drift probedAt")
+	opensWhole(t, "testdata/v1/record.json", record.Record.Encode, 1, "preflight", "intent live", "drift live", "drift probedAt")
 	opensWhole(t, "testdata/v1/commands.json", record.Commands.Encode, 1)
 }
 

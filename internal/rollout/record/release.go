@@ -10,14 +10,14 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
-// Offer is what a person can release now.
-type Offer struct {
+// Releasable is what a person can release now. A request has its Digest, so a new field voids the releases that are under way.
+type Releasable struct {
 	// Held are the changes that wait for a person.
-	Held Shipment `json:"held,omitzero"`
+	Held ChangeSet `json:"held,omitzero"`
 	// Claims are theirs.
 	Claims []change.Claim `json:"claims,omitempty"`
 	// Automatic are the others. They are listed only while a guard or a freeze may stop them.
-	Automatic Shipment `json:"automatic,omitzero"`
+	Automatic ChangeSet `json:"automatic,omitzero"`
 	// Guarded is what a guard has said against the next sync.
 	Guarded string `json:"guarded,omitempty"`
 	// Unjudged is true if that is only that it cannot judge the sync.
@@ -28,26 +28,26 @@ type Offer struct {
 	Deletion *Deletion `json:"deletion,omitempty"`
 }
 
-// Shipment is some changes.
-type Shipment struct {
+// ChangeSet is some changes.
+type ChangeSet struct {
 	IDs     []string `json:"ids"`
 	Summary string   `json:"summary"`
 }
 
-// Digest identifies the offer.
-func (o *Offer) Digest() string { return document.Digest(o) }
+// Digest identifies what a person sees of it.
+func (r *Releasable) Digest() string { return document.Digest(r) }
 
-// Shipment returns what a release of the offer covers.
-func (o *Offer) Shipment(throughFreeze bool) Shipment {
-	if o.Guarded == "" && !throughFreeze {
-		return o.Held
+// Covered returns what a release of it covers.
+func (r *Releasable) Covered(throughFreeze bool) ChangeSet {
+	if r.Guarded == "" && !throughFreeze {
+		return r.Held
 	}
-	summary := strings.Trim(o.Automatic.Summary+", "+o.Held.Summary, ", ")
-	return Shipment{slices.Concat(o.Automatic.IDs, o.Held.IDs), summary}
+	summary := strings.Trim(r.Automatic.Summary+", "+r.Held.Summary, ", ")
+	return ChangeSet{slices.Concat(r.Automatic.IDs, r.Held.IDs), summary}
 }
 
-// Terms are what a person has asked of a release.
-type Terms struct {
+// ReleaseOptions are what a person has asked of a release.
+type ReleaseOptions struct {
 	// Class is the one whose waves the held changes take. It is empty where no class has waves.
 	Class         string `json:"class,omitempty"`
 	ThroughFreeze bool   `json:"throughFreeze,omitempty"`
@@ -56,16 +56,16 @@ type Terms struct {
 // ReleaseRequest is a command that the agent makes a Release of, once.
 type ReleaseRequest struct {
 	Stamp
-	Terms
+	ReleaseOptions
 	ID string `json:"id"`
-	// Offers has the digest of what the person has seen of each Application, or "" if it had nothing on offer.
-	Offers map[string]string `json:"offers"`
+	// Seen has the digest of what the person has seen of each Application, or "" if it had nothing to release.
+	Seen map[string]string `json:"offers"`
 }
 
 // AddRelease replaces what earlier releases have said of the same Applications.
 func (c *Commands) AddRelease(request ReleaseRequest) {
 	c.keepReleases(func(application string) bool {
-		_, isReplaced := request.Offers[application]
+		_, isReplaced := request.Seen[application]
 		return !isReplaced
 	})
 	c.Releases = append(c.Releases, request)
@@ -74,8 +74,8 @@ func (c *Commands) AddRelease(request ReleaseRequest) {
 func (c *Commands) keepReleases(keeps func(application string) bool) {
 	var kept []ReleaseRequest
 	for _, request := range c.Releases {
-		request.Offers = maps.Clone(request.Offers)
-		if maps.DeleteFunc(request.Offers, func(name, _ string) bool { return !keeps(name) }); len(request.Offers) > 0 {
+		request.Seen = maps.Clone(request.Seen)
+		if maps.DeleteFunc(request.Seen, func(name, _ string) bool { return !keeps(name) }); len(request.Seen) > 0 {
 			kept = append(kept, request)
 		}
 	}
@@ -85,14 +85,14 @@ func (c *Commands) keepReleases(keeps func(application string) bool) {
 // Release is a person's approval of exact changes. It stays after their sync, so that a rollback of them halts later waves.
 type Release struct {
 	Stamp
-	Terms
-	Shipment
-	// Revisions are those of the Offer.
+	ReleaseOptions
+	ChangeSet
+	// Revisions are those of the Releasable.
 	Revisions []string `json:"revisions,omitempty"`
 	// ThroughGuards is true if the person has seen a guard's Objection. An earlier release of argosync did not store its text.
 	ThroughGuards bool   `json:"throughGuards,omitempty"`
 	Objection     string `json:"objection,omitempty"`
-	// Unjudged is that of the Offer.
+	// Unjudged is that of the Releasable.
 	Unjudged bool `json:"unjudged,omitempty"`
 	// SameAs is the digest of later inputs that render the same.
 	SameAs   string `json:"sameAs,omitempty"`

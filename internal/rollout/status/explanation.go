@@ -18,7 +18,7 @@ type Explanation struct {
 	HealthCause string `json:"healthCause,omitempty"`
 	// Notes are true of the Application whatever its reason.
 	Notes []string `json:"notes,omitempty"`
-	Next  Step     `json:"next,omitzero"`
+	Next  NextStep `json:"next,omitzero"`
 }
 
 // Rendered returns a copy with the Message that its other fields make.
@@ -32,8 +32,8 @@ func Join(parts ...string) string {
 	return strings.Join(slices.DeleteFunc(slices.Clone(parts), func(part string) bool { return part == "" }), "; ")
 }
 
-// Step is what a person can do about a status.
-type Step struct {
+// NextStep is what a person can do about a status.
+type NextStep struct {
 	// Advice is the whole step in words, any command included. It is empty if Command is all there is to say.
 	Advice string `json:"advice,omitempty"`
 	// Command can be pasted into a shell. Where Advice offers several, it is the first.
@@ -41,15 +41,15 @@ type Step struct {
 }
 
 // Run returns the step that is just a command.
-func Run(format string, args ...any) Step { return Step{Command: fmt.Sprintf(format, args...)} }
+func Run(format string, args ...any) NextStep { return NextStep{Command: fmt.Sprintf(format, args...)} }
 
 // After puts words such as "push a fix, or" before a step.
-func (s Step) After(words string) Step {
+func (s NextStep) After(words string) NextStep {
 	s.Advice = words + " " + s.String()
 	return s
 }
 
-func (s Step) String() string {
+func (s NextStep) String() string {
 	if s.Command == "" {
 		return s.Advice
 	}

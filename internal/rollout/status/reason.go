@@ -116,6 +116,11 @@ func (r Reason) MayBeRolledOut() bool { return r.IsRolledOut() || r == Paused }
 // IsAboutHealth reports whether the Detail that goes with the reason follows the health of the Application's objects.
 func (r Reason) IsAboutHealth() bool { return r.State() == Rolling || r == Unhealthy || r == Suspended }
 
+// HoldsEveryChange is true of the reasons under which no change ships, whatever it is, until a person acts.
+func (r Reason) HoldsEveryChange() bool {
+	return slices.Contains([]Reason{UnknownBaseline, NoWave, NoGroup, SeveralWaves, DependencyCycle, UnreadablePolicy, UnreadableRecord}, r)
+}
+
 func (r Reason) needsFix() bool {
 	return slices.Contains([]Reason{
 		RolloutHalted, ComparisonFailed, ClusterUnreachable, DependencyCycle, NoWave, NoGroup, SeveralWaves, CheckInconclusive,

@@ -64,8 +64,18 @@ type Status struct {
 	Health rule.Health `json:"health,omitempty"`
 	// Endpoints names those that the agent has, on a set and on a standalone Application with checks. Nil means that it has not said.
 	Endpoints []string `json:"endpoints,omitzero"`
+	// Faults are what the Application shows to be wrong with the agent's installation.
+	Faults Faults `json:"faults,omitzero"`
 	// Notices are about the whole target, for Argo CD's notifications controller.
 	Notices Notices `json:"notices,omitempty"`
+}
+
+// Faults are for `argosync doctor`, which cannot try the agent's own credentials and network from elsewhere.
+type Faults struct {
+	NoAccount bool `json:"noAccount,omitempty"`
+	// API is why the agent cannot use the Argo CD API, and Endpoint why it gets no proper reply from a check's endpoint.
+	API      string `json:"api,omitempty"`
+	Endpoint string `json:"endpoint,omitempty"`
 }
 
 // Soak is that of one wave.
@@ -85,6 +95,10 @@ type PendingChange struct {
 	// Commit is set for one that has been inspected, and Files has the first few that it changes.
 	Commit string   `json:"commit,omitempty"`
 	Files  []string `json:"files,omitempty"`
+	// Disposition is what becomes of it: Deferred, Held, Rejected or Unjudged. It is empty for one that is automatic.
+	Disposition string `json:"disposition,omitempty"`
+	// Classes are the automatic classes that claim it.
+	Classes []string `json:"classes,omitempty"`
 	// Held is true for a change that only a person's sync or resume releases.
 	Held bool `json:"held,omitempty"`
 	// Aside is true for a held change that keeps no other from being deployed.

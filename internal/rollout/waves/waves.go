@@ -71,7 +71,7 @@ func (m *Member) ShortName() string { return m.NameOf(m.facts()) }
 func (m *Member) IsRolledBack() bool { return m.Plan.Has((*pending.Item).IsRolledBack) }
 
 // HowToEndRollback names the whole target if a class has rolled it back, since that has taken more than this Application.
-func (m *Member) HowToEndRollback() status.Step {
+func (m *Member) HowToEndRollback() status.NextStep {
 	name := m.Name
 	if m.Pending.Rejected.By == observed.AgentName {
 		name = m.Target.Ref.Name
@@ -84,7 +84,7 @@ func (m *Member) isRollingBack() bool {
 	if attempt := &m.Syncs.Attempt; attempt.Purpose == record.Rollback && attempt.Outcome == record.Running {
 		return true
 	}
-	if isGuarded := m.Pending.Offer != nil && m.Pending.Offer.Deletion != nil; isGuarded || m.Results.Rollback == nil {
+	if isGuarded := m.Pending.Releasable != nil && m.Pending.Releasable.Deletion != nil; isGuarded || m.Results.Rollback == nil {
 		return false
 	}
 	isOutOfReach := m.Error != "" || m.Results.Unreachable != ""
