@@ -8,6 +8,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/migrate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -284,4 +285,27 @@ func TestApplicationThatIsMadeAgainIsDeployedAlthoughAnObjectWasSpared(t *testin
 	a.live.applies, a.live.secretDeleted = 1, true
 	w.settle()
 	w.expectStarted("dev:1")
+}
+
+func TestOptionsThatChangeDuringAPersonsSyncStayHeld(t *testing.T) {
+	w := deployedWorld(t, charts("split", "", ""), "dev")
+	a := w.app("dev")
+	w.syncByHand(a)
+	a.SyncOptions = []string{"ServerSideApply=true"}
+	a.settings = change.NewSettings(a.SyncOptions, nil, nil)
+	w.store(a)
+	w.settle()
+	w.expect("dev", status.ManualChange, "argosync release")
+}
+
+func TestARecordOfVersion1IsMigratedOnceItsPolicyCanBeRead(t *testing.T) {
+	w := deployedWorld(t, charts("split", "", ""), "dev")
+	w.asVersion1(func(*record.Record) {})
+	stored := w.records["dev"]
+	if stored = migrate.FromVersion1(stored, &w.app("dev").Application, nil); decoded[record.Record](t, stored.Encode()).Version != 1 {
+		t.Error("it is stored as migrated")
+	}
+	if stored = migrate.FromVersion1(stored, &w.app("dev").Application, w.policy); stored.Version != record.Version || stored.Deployment == "" {
+		t.Errorf("it is migrated to %s", stored.Encode())
+	}
 }

@@ -12,34 +12,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
-// Situations in which the agent is known to break a promise, or that it does not support. Each is left out until it is true here.
-const (
-	// Not generated yet: a class with onNewer: finish together with inspectCommits.
-	finishesInspectedCommits = false
-	// Not generated yet: a lasting requirement within a wave. A dependent that fails halts its requirement, or keeps the slot which that needs.
-	requiresWithinWave = false
-	// Not generated yet: under onNewer: finish, a skip of the last Application that counts in its wave. No revision is then ever taken.
-	skipsWholeWave = false
-	// Not generated yet: a skip behind a wave with checks. Nobody takes the readings that the skipped Application waits for.
-	skipsBehindChecks = false
-	// Not generated yet: a policy that leaves syncs to auto-sync before that is on. What is pending is then called UpToDate.
-	autoSyncComesLate = false
-	// Not generated yet: a wait for the agent where it knows no baseline of an Application that is Missing. No status says that only a sync by hand helps.
-	waitsWithoutBaseline = false
-	// Not generated yet: under onNewer: finish, ill health of an Application that has lost its record. Its wave then takes no fix.
-	finishesPastUnknownFailure = false
-	// Not generated yet: under onNewer: finish, a withdrawn chart that only a part of the first wave has. Later waves then take it.
-	withdrawsHalfFinishedChart = false
-	// Not generated yet: under onNewer: finish, a return to a chart that has failed. Its wave then takes no fix.
-	returnsToFailedChart = false
-	// Not generated yet: under onNewer: finish, a commit on top of one that a guard may hold. A release of the earlier one is then void.
-	defersCommitsPastGuard = false
-	// Not generated yet: new sync options while someone else's sync runs. The agent takes them for deployed, and ships them unasked.
-	changesOptionsDuringOthersSync = false
-	// Not generated yet: a record of version 1 under a policy or commands that cannot be read. It is stored as version 2, unmigrated.
-	damagesDuringUpgrade = false
-)
-
 // role is a target's place in a site.
 type role int
 
@@ -107,7 +79,7 @@ func joinFields(fields ...string) string {
 
 func drawConfig(r *rand.Rand, role role) config {
 	c := config{role: role, starter: agentStarts, guarded: oneIn(r, 3), ownRequirement: sometimes(r, 4, "web-dev")}
-	if oneIn(r, 4) && requiresWithinWave {
+	if oneIn(r, 4) {
 		c.ownRequirement = "web-prod1"
 	}
 	if oneIn(r, 5) {
@@ -177,7 +149,7 @@ func (c *config) drawClasses(r *rand.Rand) {
 	kind := r.IntN(10)
 	inspects := kind >= 7
 	finish := ""
-	if c.finishes = c.finishes && (!inspects || finishesInspectedCommits); c.finishes {
+	if c.finishes {
 		finish = "onNewer: finish"
 	}
 	switch kind {
@@ -203,11 +175,11 @@ func (c *config) drawClasses(r *rand.Rand) {
 		c.ships = automatic{image: true, tag: true}
 	case 8:
 		add("charts", "create, chart_version", finish)
-		add("images", "image", "inspectCommits: true")
+		add("images", "image", "inspectCommits: true", finish)
 		c.ships = automatic{image: true, tag: true}
 	default:
 		add("charts", "create, chart_version", finish)
-		add("tags", "", "paths: [web/image.yaml]")
+		add("tags", "", "paths: [web/image.yaml]", sometimes(r, 2, finish))
 		c.ships = automatic{tag: true}
 	}
 	if inspects {

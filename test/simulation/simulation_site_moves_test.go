@@ -183,12 +183,6 @@ func (c claimSet) unforced() claimSet {
 
 // withdrawChart goes back to what an Application runs.
 func (t *target) withdrawChart(a *application) {
-	if t.config.finishes && t.byName["web-dev2"] != nil && !withdrawsHalfFinishedChart {
-		return
-	}
-	if t.config.finishes && t.sick[a.deployed.chart] && !returnsToFailedChart {
-		return
-	}
 	if a.deployed.chart > 0 && a.deployed.chart < t.head.chart {
 		t.head.chart, t.mayLag = a.deployed.chart, true
 		clear(t.publishedAt)
@@ -200,11 +194,6 @@ func (t *target) republishChart(a *application) { t.republish(a) }
 
 // pushEdit makes a commit, and announces it.
 func (t *target) pushEdit(a *application, edit func(*values)) {
-	isPending := slices.ContainsFunc(t.apps, func(b *application) bool { return t.commits[b.deployed.commit] != t.commits[t.head.commit] })
-	mayBeGuarded := t.config.guarded && t.config.finishes && t.config.ships.settings
-	if isPending && mayBeGuarded && !defersCommitsPastGuard {
-		return
-	}
 	t.commitValues(edit)
 	t.announce(a)
 }
@@ -285,9 +274,6 @@ func (t *target) upgradeAgent(*application) {
 	if t.policy == nil || hasNewFeatures || t.mayLag || t.hasOtherSettings() {
 		return
 	}
-	if t.damage != nil && !damagesDuringUpgrade {
-		return
-	}
 	t.say(byPerson, t.ref().Name.Name, "has the records of version 1")
 	for name, r := range t.records {
 		old := record.Record{
@@ -322,10 +308,6 @@ func (t *target) setOptions(a *application, options []string, metadata document.
 }
 
 func (t *target) changeOptions(a *application) {
-	othersSync := slices.ContainsFunc(t.apps, func(b *application) bool { return b.Operation.Active() && b.Operation.Purpose == "" })
-	if othersSync && !changesOptionsDuringOthersSync {
-		return
-	}
 	options, metadata := slices.Clone(a.SyncOptions), a.NamespaceMetadata
 	if option := seeded.Pick(t.random, "", "", "ServerSideApply=true", change.CreateNamespace); option == "" {
 		metadata = document.Document{"labels": map[string]any{"team": fmt.Sprint(t.version)}}
@@ -386,13 +368,6 @@ func (t *target) giveResume(a *application) {
 }
 
 func (t *target) giveSkip(a *application) {
-	isLast := !slices.ContainsFunc(t.apps, func(b *application) bool { return b != a && b.wave == a.wave && !t.excused[b] })
-	if isLast && t.config.finishes && !skipsWholeWave {
-		return
-	}
-	if a.wave > 0 && t.config.checks && !skipsBehindChecks {
-		return
-	}
 	if t.tell(a.Name.Name, record.Skip) {
 		t.excused[a] = true
 	}
@@ -525,7 +500,6 @@ func (t *target) shareObject(a *application) {
 func (t *target) changeHealth(a *application) {
 	switch r := t.random; {
 	case a.live.isAbsent():
-	case t.config.finishes && t.forgotten[a] && !finishesPastUnknownFailure:
 	case a.health != rule.Healthy:
 		a.crashes = false
 		t.setHealth(a, rule.Progressing)
@@ -578,10 +552,6 @@ func (t *target) toggleOutage(a *application) {
 }
 
 func (t *target) toggleDamage(a *application) {
-	isUpgrading := slices.ContainsFunc(t.apps, func(b *application) bool { return t.records[b.Name.Name].Version == 1 })
-	if isUpgrading && !damagesDuringUpgrade {
-		return
-	}
 	name, damaged := t.ref().Name.Name, errors.New("it is damaged")
 	switch t.news++; {
 	case t.damage != nil:
@@ -606,9 +576,6 @@ func (t *target) restartAgent(*application) {
 }
 
 func (t *target) forget(a *application) {
-	if t.config.finishes && a.health != rule.Healthy && !finishesPastUnknownFailure {
-		return
-	}
 	t.loseRecord(a)
 	t.forgotten[a], t.mayLag = true, true
 	t.restartAgent(a)
@@ -666,7 +633,7 @@ func (t *target) changeStarter(a *application) {
 	}
 	t.config.starter, t.mayLag = seeded.Pick(t.random, agentStarts, agentStarts, autoSyncs, agentObserves), true
 	t.say(byPerson, t.ref().Name.Name, "applies %s", t.config.starter)
-	if t.applyPolicy(); oneIn(t.random, 2) || t.config.starter == autoSyncs && !autoSyncComesLate {
+	if t.applyPolicy(); oneIn(t.random, 2) {
 		t.followStarter()
 	}
 }

@@ -191,11 +191,13 @@ func (t *target) doWhatStatusesAsk() {
 			needsApproval = true
 		case reason == status.ManualChange: // Later waves wait for an image that is held with other inline values.
 			needsRelease = true
+		case t.offline && a.Health == rule.Missing && a.health == rule.Healthy: // Only an account could show that a held object is all that is missing.
+			needsRelease = true
 		case !t.isBehind(a):
 		case t.config.starter != agentStarts, strings.Contains(report.Message, "sync the Application in Argo CD"):
 			t.syncByHand(a)
-		case !waitsWithoutBaseline && a.health == rule.Missing && t.records[a.Name.Name].Baseline == nil && !t.records[a.Name.Name].New:
-			t.syncByHand(a)
+		case strings.HasPrefix(report.Next.Command, "argosync skip") && reason == status.RequirementNotMet:
+			t.giveSkip(a)
 		case a.ComparedLocally && strings.Contains(report.Message, "sync it again in Argo CD"):
 			t.syncByHand(a)
 		case reason == status.RolledBack, reason.State() == status.Failed:

@@ -194,3 +194,16 @@ func TestAGuardRendersPastACommentInTheInlineValues(t *testing.T) {
 		t.Errorf("no sync starts: %+v", w.status("dev"))
 	}
 }
+
+func TestAReleaseOfAMixedCommitNamesThatCommit(t *testing.T) {
+	for _, onMixed := range []string{"hold", "split"} {
+		w := newWorld(t, "classes: ["+class("images", "image", onMixed+", inspectCommits: true", "", "")+"]", "dev")
+		w.layout = chartInGit
+		w.deployAll()
+		w.pause("dev", 0)
+		w.pushAndWait(func(v *values) { newTag(v); newSetting(v) })
+		if got := w.records["dev"].Releasable.Revisions; got[1] != "2" {
+			t.Errorf("under %s, a release is said to ship %v", onMixed, got)
+		}
+	}
+}

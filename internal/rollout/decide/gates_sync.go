@@ -1,9 +1,12 @@
 package decide
 
 import (
+	"slices"
+
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -29,10 +32,22 @@ func requirementGate(s *survey, next *candidate) *explain.Why {
 			return explain.Because(status.RequirementNotMet, "requires %s, and no Application matches", r.Description).
 				Behind(observed.Name{}, status.NeedsSync).Advising("create it, or correct the requirement")
 		case r.Unmet != nil:
-			return r.Unmet.Blocks(explain.Because(status.RequirementNotMet, "requires %s, which %s", next.NameOf(r.Unmet.Of), r.Unmet.Text))
+			wait := r.Unmet.Blocks(explain.Because(status.RequirementNotMet, "requires %s, which %s", next.NameOf(r.Unmet.Of), r.Unmet.Text))
+			if mayHoldUp(next.app, r.Unmet) {
+				return wait.WithNext(status.Run("argosync skip %s", next.Name).After("if that waits for this one,"))
+			}
+			return wait
 		}
 	}
 	return nil
+}
+
+// mayHoldUp reports whether an Application that has failed may keep its own requirement from syncing, by its halt or by
+// its max_update slot. Neither rule gives way, so only a person can end that.
+func mayHoldUp(a *app, required *outcome.Lack) bool {
+	isPeer := !required.Of.Required && required.Of.Group == a.Group && slices.Equal(required.Of.Waves, a.Waves)
+	isInTheWay := !a.IsLeftBehind() && (a.IsOutOfService() || len(a.BlamedClasses()) > 0)
+	return isPeer && isInTheWay && required.Needs == status.NeedsSync && !required.Of.IsSyncing()
 }
 
 // guardGate is closed to a sync that a change guard objects to, or cannot judge.

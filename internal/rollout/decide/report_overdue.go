@@ -49,7 +49,8 @@ func (l *lasting) outlasts(limit time.Duration, what string, now time.Time, need
 func findOverdue(a *app, why *explain.Why) (note string, needs evidence.Needs) {
 	m, wait := a.memory, ""
 	advice, isMomentary := momentary[why.Reason]
-	if isMomentary {
+	// Without auto-sync, RollingSync starts the sync when its turn has come, which may take long.
+	if isMomentary && (why.Reason != status.AutoSyncPending || a.AutoSync) {
 		wait = string(why.Reason) + why.Message
 	}
 	if m.wait.outlasts(momentAtMost, wait, a.Now, &needs) {

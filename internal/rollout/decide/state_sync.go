@@ -97,14 +97,14 @@ func explainRest(a *app) *explain.Why {
 	switch applied := r.Attempt.Outcome == record.Applied; {
 	case applied && (!a.Fresh || a.Health == rule.Healthy):
 		return explain.Because(status.AwaitingHealth, "synced; waiting for Argo CD to report its health")
+	case r.LacksBaseline() && !applied:
+		return explain.Because(status.UnknownBaseline, unknownBaseline)
 	case r.Unhealthy != nil:
 		return explain.Because(status.AwaitingHealth, "%s", a.DescribeGrace())
 	case applied:
 		return explainHealthAfterSync(a)
 	case a.inspection.AwaitsFirstSnapshot(&r.Content, &r.Syncs):
 		return explain.Because(status.AwaitingHealth, "synced; taking a snapshot of what was deployed")
-	case r.LacksBaseline():
-		return explain.Because(status.UnknownBaseline, unknownBaseline)
 	}
 	for _, class := range r.Unchecked.Classes(a.Policy) {
 		if why := a.WhyUnchecked(class); why != nil {
@@ -113,6 +113,8 @@ func explainRest(a *app) *explain.Why {
 		}
 	}
 	switch {
+	case !a.Mode.AgentDecides() && !a.AutoSync && !a.Synced && a.plan.Has((*pending.Item).IsAutomatic):
+		return explain.Because(status.AutoSyncPending, "Argo CD has yet to start a sync of %s", a.plan.Automatic().Summary())
 	case a.plan.Has((*pending.Item).IsRejected):
 		return explainRolledBack(a)
 	case a.plan.Has((*pending.Item).NeedsPerson):

@@ -74,14 +74,21 @@ func (r *reading) attemptOfOperation(sameSpec bool) record.Attempt {
 		attempt.Inputs, attempt.DefersPruning, r.state.Intent = intent.Inputs, intent.DefersPruning, nil
 	case op.Active() || sameSpec:
 		attempt.Inputs = r.Wanted.WithSources(op.Sources)
+		attempt.Inputs.Settings.Options = r.optionsOfOperation()
 	default:
 		attempt.Inputs = r.lastPlace().WithSources(op.Sources)
-		attempt.Inputs.Settings.Namespace = op.Settings.Namespace
-		if op.Settings.SameOptions(r.Desired.Settings) { // A person may have picked other options than the spec's.
-			attempt.Inputs.Settings.Options = r.Desired.Settings.Options
-		}
+		attempt.Inputs.Settings.Namespace, attempt.Inputs.Settings.Options = op.Settings.Namespace, r.optionsOfOperation()
 	}
 	return attempt
+}
+
+// optionsOfOperation are the spec's sync options only if the operation has those. A person may have picked others,
+// and the spec may have changed since the request.
+func (r *reading) optionsOfOperation() []string {
+	if r.Operation.Settings.SameOptions(r.Desired.Settings) {
+		return r.Desired.Settings.Options
+	}
+	return r.lastPlace().Settings.Options
 }
 
 // lastPlace gives the destination, project and settings of a sync that nobody watched, since history has none of them.

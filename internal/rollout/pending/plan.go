@@ -24,8 +24,9 @@ type Plan struct {
 	// inspected is true if verdicts, which may be empty, are about the present baseline and desired inputs.
 	inspected bool
 	verdicts  []change.Verdict
-	// stuck has the Source.Key of each revision of its wave that no automatic sync can stop at.
-	stuck []string
+	// stuck has the Source.Key of each revision of its wave that no automatic sync can stop at, and
+	// judgingWave that of each which may have nothing for the Application.
+	stuck, judgingWave []string
 }
 
 // PlanOf classifies the changes that lead to some inputs by the policy alone. It is for changes that the agent has not seen.

@@ -49,12 +49,20 @@ func releasableOf(plan *Plan, objections Objections, f Facts) (_ record.Releasab
 	}
 	listed := record.Releasable{
 		Held: record.ChangeSet{IDs: held.IDs(), Summary: held.Summary()}, Automatic: record.ChangeSet{IDs: stopped.IDs(), Summary: stopped.Summary()},
-		Guarded: objections.ToRollout, Unjudged: objections.Unjudged, Revisions: plan.InputsWith(slices.Concat(held, stopped)).Revisions(),
+		Guarded: objections.ToRollout, Unjudged: objections.Unjudged, Revisions: plan.InputsWith(withWholeCommits(plan, slices.Concat(held, stopped))).Revisions(),
 	}
 	for _, c := range held {
 		listed.Claims = append(listed.Claims, c.Claims...)
 	}
 	return listed, needs
+}
+
+// withWholeCommits adds the automatic files of each commit whose held files are among the changes, since a release ships it whole.
+func withWholeCommits(plan *Plan, changes Items) Items {
+	return plan.Where(func(c *Item) bool {
+		isHeldPart := func(other *Item) bool { return other.verdict != nil && other.verdict == c.verdict && other.IsManual() }
+		return slices.Contains(changes, c) || changes.Has(isHeldPart)
+	})
 }
 
 // hasFreeze reports whether one is in force for any wave, and adds the need to wake when the next begins.

@@ -96,6 +96,9 @@ func (d *draft) commitsAfter(release *record.Release) []laterCommit {
 	var later []laterCommit
 	for _, c := range d.Plan.Where(func(c *Item) bool { return c.IsCommit() && !c.IsInert() }) {
 		at := change.Point{Revision: release.Revisions[c.position()]}
+		if at.Revision == c.Revision() { // Its wave has had it cut there already.
+			continue
+		}
 		if first, rest := c.Cut(at, d.Plan.Desired); first != nil && rest != nil && release.Covers(first.IDs) {
 			later = append(later, laterCommit{c, at, *first, *rest})
 		}

@@ -56,7 +56,7 @@ type Tracker struct {
 	record.Tracking
 	// IsTracked is false until the record has Tracking for the source.
 	IsTracked bool
-	// Awaits is true while the Application has a revision of the source to deploy by itself, or one that is held whole.
+	// Awaits is true while the Application has a revision of the source to deploy, or may have.
 	Awaits bool
 	// IsStuck is true if no automatic sync can stop at the revision that the wave is trying.
 	IsStuck bool
@@ -71,7 +71,7 @@ func TrackersOf(state *State, plan *Plan, f Facts) []Tracker {
 		t := Tracker{Source: s, baseline: f.Syncs.Baseline, IsStuck: slices.Contains(plan.stuck, s.Key)}
 		t.Tracking, t.IsTracked = state.Tracking[s.Key]
 		c := plan.pendingOf(s)
-		t.Awaits = c != nil && !c.IsInert() && !c.hasOnlyHeldFiles()
+		t.Awaits = c != nil && !c.IsInert() && !c.hasOnlyHeldFiles() || slices.Contains(plan.judgingWave, s.Key)
 		trackers = append(trackers, t)
 	}
 	return trackers

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -88,7 +89,10 @@ func (d *draft) cutAtWaves(isDue func(Source) bool) {
 	}
 	for _, t := range TrackersOf(&d.State, &d.Plan, d.Facts) {
 		switch c := d.Plan.pendingOf(t.Source); {
-		case !isDue(t.Source) || c == nil || !c.IsAutomatic() || c.releasedIn != nil:
+		case !isDue(t.Source) || c == nil || c.releasedIn != nil:
+		case !t.Awaits:
+			d.judgeSkippedCommit(c, t)
+		case !c.IsAutomatic():
 		case t.Apart:
 			d.note("on_newer cannot finish it, because the Applications follow different repositories, branches or versions")
 		default:
@@ -116,6 +120,30 @@ func (d *draft) cutAtWave(c *Item, t Tracker) {
 	}
 }
 
+// judgeSkippedCommit is for an Application that has nothing to deploy of the newest commit, and has never desired its wave's.
+// That commit may have had a change for it which a later one has taken back. If not, the Application is unaffected by it.
+func (d *draft) judgeSkippedCommit(c *Item, t Tracker) {
+	skipped := t.Trying.Name
+	if d.Required || t.Apart || skipped == "" || t.Runs(skipped) || t.IsAhead(t.Trying) {
+		return
+	}
+	isOpen := false
+	if t.Source.Inspected {
+		_, isOpen = d.inspectWaveRevision(c, t)
+	} else {
+		pair := d.pairOf("the commit of its wave "+t.Key, c.Change)
+		pair.After = pair.After.At(c.Change, skipped)
+		found := evidence.ByRenders(d.Facts.Facts, pair).OrByFiles(d.Facts.Facts, pair)
+		if d.Needs.Add(found.Needs...); found.IsSame() || found.Likeness == manifest.EqualButSecrets {
+			d.track(t.Key, withUnaffected(t.Tracking, skipped))
+		}
+		isOpen = found.Likeness == manifest.Unknown
+	}
+	if isOpen {
+		d.Plan.judgingWave = list.With(d.Plan.judgingWave, t.Key)
+	}
+}
+
 // pointOfWave returns where a sync of the wave's revision stops, if the Application has such a sync to make.
 func (d *draft) pointOfWave(c *Item, t Tracker) (at change.Point, isDue bool) {
 	if at.Revision = t.Trying.Name; at.Revision == "" || t.Runs(at.Revision) || t.IsAhead(t.Trying) {
@@ -124,12 +152,13 @@ func (d *draft) pointOfWave(c *Item, t Tracker) (at change.Point, isDue bool) {
 	if !t.Source.Inspected {
 		return at, true
 	}
-	at.Files = d.inspectWaveRevision(c, t)
+	at.Files, _ = d.inspectWaveRevision(c, t)
 	return at, at.Files != nil
 }
 
-// inspectWaveRevision returns the verdict on the way to the wave's revision, or nil if no sync is to stop there, or not yet.
-func (d *draft) inspectWaveRevision(c *Item, t Tracker) *change.Verdict {
+// inspectWaveRevision returns the verdict on the way to the wave's revision, or nil if no sync is to stop there.
+// isOpen is true while that is not known.
+func (d *draft) inspectWaveRevision(c *Item, t Tracker) (_ *change.Verdict, isOpen bool) {
 	inputs := d.Desired.At(c.Change, t.Trying.Name)
 	if t.Commits.Subject != subjectOfVerdicts(d.Facts, inputs) {
 		found, receipt := d.askVerdicts(evidence.Commits.For(t.Key), inputs)
@@ -138,7 +167,7 @@ func (d *draft) inspectWaveRevision(c *Item, t Tracker) *change.Verdict {
 			d.Plan.stuck = list.With(d.Plan.stuck, t.Key)
 		}
 		if !receipt.IsAnswered() {
-			return nil
+			return nil, !receipt.Lasting
 		}
 		t.Commits = found
 		d.track(t.Key, t.Tracking)
@@ -147,13 +176,13 @@ func (d *draft) inspectWaveRevision(c *Item, t Tracker) *change.Verdict {
 	switch {
 	case v == nil || v.Automatic.Count == 0:
 		d.track(t.Key, withUnaffected(t.Tracking, t.Trying.Name))
-		return nil
+		return nil, false
 	case v.Held.Count > 0 && v.Split == nil:
 		d.Plan.stuck = list.With(d.Plan.stuck, t.Key)
-		return nil
+		return nil, false
 	}
 	d.noteFiles(t, v)
-	return v
+	return v, false
 }
 
 // noteFiles remembers which automatic files a sync of the wave's revision has, if there is a verdict on it.

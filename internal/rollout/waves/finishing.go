@@ -135,7 +135,7 @@ func (f *finishing) handOn(line []*followers) {
 		}
 
 		wait := behind
-		if unfinished != nil && isSound && w.staysWith(revision.Trying.Name) {
+		if unfinished != nil && isSound && w.staysWith(revision) {
 			wait = unfinished.Retold(status.Finishing, "wave %s finishes %s first", w.name, change.Short(revision.Trying.Name))
 		} else if isKnown && given.Name != revision.Trying.Name {
 			revision.Trying = given
@@ -174,10 +174,13 @@ func passed(revision record.WaveRevision) record.WaveRevision {
 // newest returns the desired revision that was seen last. It is not known while a status may be from before a restart or a halt.
 func (f *finishing) newest(line []*followers) (newest record.Revision, isKnown bool) {
 	var seenAt evidence.PassNumber
-	var counted []follower
+	var counted, everyone []follower
 	desired := map[string]bool{}
 	for _, w := range line {
-		counted = append(counted, w.counted...)
+		counted, everyone = append(counted, w.counted...), append(everyone, w.everyone...)
+	}
+	if len(counted) == 0 {
+		counted = everyone
 	}
 	for _, m := range counted {
 		if !m.Compared {

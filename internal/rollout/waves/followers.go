@@ -112,12 +112,19 @@ func isNeeded(line []*followers, revision string) bool {
 	})
 }
 
-// staysWith is true once a member has begun a revision, unless one is stuck with it. A newer revision may cure that.
-func (w *followers) staysWith(revision string) bool {
+// staysWith is true once a member has begun the wave's revision, unless one cannot get through with it. A newer one may cure that.
+func (w *followers) staysWith(revision record.WaveRevision) bool {
 	isStuck := func(m follower) bool {
-		return m.source.IsStuck || slices.ContainsFunc(m.source.Classes, m.HasStuckCheck)
+		return m.Failure != nil || m.source.IsStuck || m.hasDropped(revision) || slices.ContainsFunc(m.source.Classes, m.HasStuckCheck)
 	}
-	return !slices.ContainsFunc(w.counted, isStuck) && slices.ContainsFunc(w.counted, func(m follower) bool { return m.hasBegun(revision) })
+	return !slices.ContainsFunc(w.counted, isStuck) && slices.ContainsFunc(w.counted, func(m follower) bool { return m.hasBegun(revision.Trying.Name) })
+}
+
+// hasDropped reports whether the Application is known to have no sync to make, and has not run its wave's revision.
+// That revision has then been taken back.
+func (m follower) hasDropped(revision record.WaveRevision) bool {
+	isCurrent := m.Compared && m.source.Number == revision.Number && m.ProvenAt() >= m.WaveMovedAt
+	return isCurrent && !m.Syncs.New && !m.source.Awaits && !m.source.Runs(revision.Trying.Name) && !m.source.IsAhead(revision.Trying)
 }
 
 func (m follower) hasBegun(revision string) bool {
@@ -137,6 +144,8 @@ func (m follower) whyBehind(revision record.WaveRevision) *explain.Why {
 		return explain.Because(status.EarlierWave, "%s has not deployed %s", m.ShortName(), change.Short(trying.Name)).Behind(m.Name, status.NeedsSync)
 	case m.ProvenAt() < m.WaveMovedAt: // It may not have heard of the revision.
 		return explain.Because(status.Refreshing, "waiting for Argo CD to refresh %s", m.ShortName()).Needing(evidence.Prove{Of: m.facts(), Since: m.WaveMovedAt})
+	default:
+		return explain.Because(status.EarlierWave, "%s no longer desires %s", m.ShortName(), change.Short(trying.Name))
 	}
 	return nil
 }

@@ -14,14 +14,16 @@ import (
 // Open says which classes the Applications of a target have something left of, to deploy or to check.
 type Open struct {
 	// left has, for each group and class, the Applications that are not through with it. Those of the latest wave come first.
-	left     map[rolloutKey][]*Member
+	left map[rolloutKey][]*Member
+	// behind has the latest wave of those that are left behind, which wait for earlier waves all the same.
+	behind   map[rolloutKey]int
 	classes  []*rule.RolloutClass
 	allKnown bool
 }
 
 // OpenOf is for a target whose members have all been updated. One that is left behind keeps no rollout open.
 func OpenOf(t *Target) *Open {
-	open := &Open{left: map[rolloutKey][]*Member{}, classes: t.Policy.AutomaticClasses(), allKnown: true}
+	open := &Open{left: map[rolloutKey][]*Member{}, behind: map[rolloutKey]int{}, classes: t.Policy.AutomaticClasses(), allKnown: true}
 	for _, m := range t.Members {
 		open.allKnown = open.allKnown && (m.Compared || m.Error != "")
 		classes := slices.Concat(m.Plan.Where((*pending.Item).MayShip).Classes(), m.Results.Unchecked.Classes(m.Policy))
@@ -31,6 +33,8 @@ func OpenOf(t *Target) *Open {
 		for _, class := range classes {
 			if key := (rolloutKey{m.Group, class}); !m.IsLeftBehindBy(class) {
 				open.left[key] = append(open.left[key], m)
+			} else {
+				open.behind[key] = max(open.behind[key], m.Wave())
 			}
 		}
 	}
@@ -56,7 +60,11 @@ func (o *Open) For(m *Member) outcome.Others {
 
 // awaits reports whether a later wave has something of the class left. Under a class that finishes, the wave itself counts too.
 func (o *Open) awaits(m *Member, class *rule.RolloutClass) bool {
-	left := o.left[rolloutKey{m.Group, class}]
+	key := rolloutKey{m.Group, class}
+	if m.IsPlaced() && o.behind[key] > m.Wave() {
+		return true
+	}
+	left := o.left[key]
 	if len(left) == 0 {
 		return false
 	}

@@ -10,8 +10,10 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 const finish = "onNewer: finish"
@@ -167,4 +169,67 @@ func TestReleaseThroughAFreezeSurvivesAStep(t *testing.T) {
 	w.approve()
 	w.settle()
 	w.expectCharts(3, 3)
+}
+
+func TestAWithdrawnRevisionPassesNoWaveThatOnlyAPartOfHasRun(t *testing.T) {
+	for kind, test := range map[string]struct{ publish, withdraw func(*world) }{
+		"chart_version": {(*world).publishChart, func(w *world) { w.head.chart = 1 }},
+		"values":        {(*world).holdValues, func(w *world) { w.commitValues(func(v *values) { v.setting-- }) }},
+	} {
+		w := deployedWorld(t, strings.Replace(chartsWith(finish, "", "", ""), "create, chart_version", kind, 1), "dev1", "dev2", "prod")
+		before := w.app("prod").live.content
+		w.pause("dev1", 0)
+		test.publish(w)
+		w.pause("dev2", 0)
+		test.withdraw(w)
+		w.pollAll()
+		w.settle()
+		w.head.chart += 2
+		w.push(func(v *values) { v.setting += 2 })
+		w.settle()
+		w.expectLive("prod", before)
+	}
+}
+
+func TestWavesTakeANewRevisionWhenEveryApplicationIsSkipped(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "", "", ""), "dev", "prod")
+	for _, name := range []string{"dev", "prod"} {
+		w.turn(name, rule.Degraded)
+		w.tell(name, record.Skip)
+	}
+	w.settle()
+	w.publishChart()
+	w.expectCharts(2, 2)
+}
+
+func TestAWaveTakesTheFixOfAFailureThatNoRevisionIsBlamedFor(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish+", degradedGrace: 0s", `maxFailures: "1"`, "", ""), "dev", "prod")
+	w.sick[2], w.broken[3] = true, true
+	w.publishChart()
+	w.publishChart()
+	w.head.chart = 2
+	w.pollAll()
+	w.settle()
+	w.head.chart = 4
+	w.pollAll()
+	w.settle()
+	w.expectCharts(4, 4)
+}
+
+func TestAReleaseOverrulesAGuardWhileANewerCommitIsDeferred(t *testing.T) {
+	w := newWorld(t, "classes: ["+class("all", "any", "split, "+finish, "", "")+"], prune: true, "+guardsData, "dev1", "dev2", "prod")
+	w.charts = map[int]claimSet{1: {"data": false}}
+	w.deployAll()
+	w.intercept = func(q question) reply {
+		if q.topic == aboutEffects && q.application == "dev1" {
+			return guardVerdict(guard.Verdict{Objection: "it would delete data"}, nil)
+		}
+		return nil
+	}
+	w.holdValues()
+	w.holdValues()
+	w.expect("dev1", status.Guarded, "it would delete data")
+	w.release(record.ReleaseOptions{}, "dev1")
+	w.settle()
+	w.expectSettings(2, 3, 2)
 }
