@@ -191,7 +191,8 @@ func (t *target) doWhatStatusesAsk() {
 			needsApproval = true
 		case reason == status.ManualChange: // Later waves wait for an image that is held with other inline values.
 			needsRelease = true
-		case t.offline && a.Health == rule.Missing && a.health == rule.Healthy: // Only an account could show that a held object is all that is missing.
+		case reason == status.AwaitingHealth && t.config.starter == agentStarts && t.offline && a.Health == rule.Missing:
+			// Only an account could show that a held object is all that is missing.
 			needsRelease = true
 		case !t.isBehind(a):
 		case t.config.starter != agentStarts, strings.Contains(report.Message, "sync the Application in Argo CD"):
