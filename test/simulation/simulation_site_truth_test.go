@@ -488,7 +488,7 @@ func (t *target) isTrue(a *application, report status.Status) bool {
 	switch report.Reason {
 	case status.UpToDate:
 		needsNoSync := a.Synced && (t.config.starter == autoSyncs || t.empty[a.compared.chart])
-		return a.deployed.chart == a.compared.chart || needsNoSync || t.forgotten[a] || a.ComparedLocally
+		return a.deployed.chart == a.compared.chart || t.empty[a.deployed.chart] || needsNoSync || t.forgotten[a] || a.ComparedLocally
 	case status.Paused:
 		return t.isPaused(a)
 	case status.SyncWindowClosed:
