@@ -258,7 +258,7 @@ func (w *world) answerTo(q evidence.Query) answers {
 		response.SeparatesPinnedRefs = w.separatesPinnedRefs
 		w.snapshots[a.Name.Name], response.Report = snapshot.Inspect(w.snapshots[a.Name.Name], evidence.Live.Question(q).Deployment, slices.Values(a.resources()))
 		if taken := w.snapshots[a.Name.Name]; w.tooLarge && taken != nil {
-			w.snapshots[a.Name.Name], response.Report.TooLarge = taken.WithoutManifests(), true
+			w.snapshots[a.Name.Name], response.TooLarge = taken.WithoutManifests(), true
 		}
 	}
 	return response

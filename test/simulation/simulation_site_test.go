@@ -37,7 +37,7 @@ func TestSitesKeepEveryPromiseWithAllFeaturesTogether(t *testing.T) {
 		}
 	}
 	for _, about := range topics {
-		s.reaches = append(s.reaches, "a query about "+string(about))
+		s.reaches = append(s.reaches, "a query about "+about)
 	}
 	s.reaches = append(s.reaches, siteSituations...)
 	s.check(t)

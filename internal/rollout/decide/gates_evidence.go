@@ -125,7 +125,7 @@ func treeGate(s *survey, next *candidate) *explain.Why {
 	var wait *explain.Why
 	for others := range awaitedBy(s, next) {
 		if oldest := others.OldestTree; oldest != nil && oldest.TreeReadAt().Before(since) {
-			wait = cmp.Or(wait, explain.Because(status.Refreshing, "checking that %s is still Healthy", next.NameOf(oldest.Facts.Facts)))
+			wait = cmp.Or(wait, explain.Because(status.Refreshing, "checking that %s is still Healthy", next.NameOf(oldest.Evidence())))
 			wait.Needs.Add(others.Demand(evidence.Demand{TreesSince: since}))
 		}
 	}

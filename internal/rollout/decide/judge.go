@@ -70,7 +70,7 @@ func (p *pass) judgeOutcomes() *waves.Open {
 		}
 		r, others := &a.record, open.For(&a.Member)
 		var needs evidence.Needs
-		r.Results, a.Failure, needs = outcome.Advance(r.Results, others, a.View.Facts)
+		r.Results, a.Failure, needs = outcome.Advance(r.Results, others, a.Facts)
 		p.evidence.Meet(needs...)
 		r.Straggling = waves.EndSkip(&a.Member, others)
 	}

@@ -68,7 +68,7 @@ func ReadOperation(state State, sameSpec bool, f Facts) (State, []Event) {
 // attemptOfOperation takes the inputs from the best source there is: the agent's intent, the spec, or the operation's result.
 func (r *reading) attemptOfOperation(sameSpec bool) record.Attempt {
 	op := r.Operation
-	attempt := record.Attempt{Key: op.Key, Purpose: op.Purpose, Tool: ToolOf(r.Facts.Facts, op.Automated, op.By)}
+	attempt := record.Attempt{Key: op.Key, Purpose: op.Purpose, Tool: ToolOf(r.Evidence(), op.Automated, op.By)}
 	switch intent := r.state.Intent; {
 	case r.Runs(intent):
 		attempt.Inputs, attempt.DefersPruning, r.state.Intent = intent.Inputs, intent.DefersPruning, nil

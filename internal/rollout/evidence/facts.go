@@ -59,6 +59,9 @@ type Facts struct {
 	setProvenAt PassNumber
 }
 
+// Evidence returns the facts themselves. It lets a type that embeds them, at any depth, hand them on.
+func (f *Facts) Evidence() *Facts { return f }
+
 // NameOf writes the name of any Application for a status of this one.
 func (f *Facts) NameOf(other *Facts) string { return other.Name.From(f.Target.Name.Namespace) }
 

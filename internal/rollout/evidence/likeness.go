@@ -37,7 +37,7 @@ func ByRenders(f *Facts, p Pair) Finding {
 		return Finding{Likeness: manifest.Unrendered, Err: errors.New("the Argo CD API cannot render inline settings that are pinned")}
 	}
 	before := p.Before.Digest()
-	reply, need := Renders.For(p.Purpose).Ask(f, before+p.After.Digest(), 0, func() RendersQuestion {
+	reply, need := Renders.For(p.Purpose).Ask(f, before+f.digestOf(p.After), 0, func() RendersQuestion {
 		question := RendersQuestion{Before: p.Before.Revisions(), After: p.After.Revisions(), beforeInputs: before}
 		if f.memory.rendered.inputs == before {
 			question.BeforeDigest = f.memory.rendered.digest
@@ -52,10 +52,18 @@ func (found Finding) OrByFiles(f *Facts, p Pair) Finding {
 	if found.Likeness == manifest.Unknown || found.IsSame() || found.IsChange() {
 		return found
 	}
-	reply, need := Files.For(p.Purpose).Ask(f, p.Before.Digest()+p.After.Digest(), 0, func() commit.Question {
+	reply, need := Files.For(p.Purpose).Ask(f, p.Before.Digest()+f.digestOf(p.After), 0, func() commit.Question {
 		return commit.Question{Before: p.Before, After: p.After, Tools: f.Tools, Policy: f.Policy}
 	})
 	return found.with(reply.Receipt, reply.Answer, need)
+}
+
+// digestOf spares working out that of the desired inputs again.
+func (f *Facts) digestOf(inputs change.Inputs) string {
+	if f.Compared && inputs.Equal(f.Desired) {
+		return f.memory.comparison.desired
+	}
+	return inputs.Digest()
 }
 
 // with takes in one reply. An answer replaces the likeness, and an error that has lasted leaves it as it is.

@@ -33,14 +33,14 @@ func (a *asker) respond(t *testing.T, requests evidence.Requests, err error) {
 
 func TestAnErrorIsNoAnswerAndIsRetriedEverLater(t *testing.T) {
 	a := asker{now: time.Unix(1000, 0)}
-	for i, seconds := range []time.Duration{1, 2, 4, 8, 16, 32, 32} {
+	for i, seconds := range []int{1, 2, 4, 8, 16, 32, 32} {
 		_, requests := a.pass("it", 0)
 		a.respond(t, requests, errors.New("no route"))
 		reply, requests := a.pass("it", 0)
 		if reply.Answer || reply.IsAnswered() || reply.IsSettled() != (i >= 4) {
 			t.Errorf("after %d errors, the reply is %+v", i+1, reply)
 		}
-		if wait := requests.Wake.Sub(a.now); wait != seconds*time.Second || len(requests.Queries) > 0 {
+		if wait := requests.Wake.Sub(a.now); wait != time.Duration(seconds)*time.Second || len(requests.Queries) > 0 {
 			t.Errorf("after %d errors, it waits for %s with %d queries", i+1, wait, len(requests.Queries))
 		}
 		a.now = requests.Wake

@@ -96,14 +96,14 @@ func (j *judging) read(readings record.Readings, class *rule.RolloutClass, spec 
 		return readings
 	}
 	healthySince, topic := j.Results.SoakStart(class.Name), evidence.Check.For(class.Name+" "+spec.Name)
-	reply, need := topic.Ask(j.Facts.Facts, document.Digest(readings.Spec, j.Syncs.Deployment, healthySince, readings.At), 0, func() check.Request {
+	reply, need := topic.Ask(j.Evidence(), document.Digest(readings.Spec, j.Syncs.Deployment, healthySince, readings.At), 0, func() check.Request {
 		return check.Request{Check: spec, Subject: check.Subject{Name: j.Name.Name, Namespace: j.Desired.Destination.Namespace, Cluster: j.ClusterName(), Labels: j.Labels}}
 	})
 	if j.needs.Add(need); !reply.Arrived {
 		return readings
 	}
 	readings.Last, readings.At = reply.Answer, reply.AskedAt
-	j.needs.Add(topic.Forget(j.Facts.Facts), evidence.WakeAt(readings.At.Add(spec.Every())))
+	j.needs.Add(topic.Forget(j.Evidence()), evidence.WakeAt(readings.At.Add(spec.Every())))
 	switch readings.Last.Outcome {
 	case check.Good:
 		readings.Good++
@@ -135,7 +135,7 @@ func (v *View) WhyUnchecked(class *rule.RolloutClass) *explain.Why {
 	var first *explain.Why
 	for _, name := range v.WaveOf(class).Checks {
 		spec := v.Policy.Check(name)
-		readings, subject := v.readingsOf(class, spec), fmt.Sprintf("check %q of %s", name, v.NameOf(v.Facts.Facts))
+		readings, subject := v.readingsOf(class, spec), fmt.Sprintf("check %q of %s", name, v.NameOf(v.Evidence()))
 		isDelayed := readings.At.IsZero() && spec.FirstAfter() > spec.Every()
 		switch {
 		case readings.Passed:

@@ -21,7 +21,7 @@ const recoveryLimit = 10 * time.Minute
 // deployed and others have not. Degraded blocks at once, and fails after the grace. A timeout fails without any.
 func (j *judging) followHealth(ongoing record.Changes) {
 	r, attempt := j.Results, &j.Syncs.Attempt
-	if !deployment.ShowsHealth(attempt, j.Facts.Facts) {
+	if !deployment.ShowsHealth(attempt, j.Evidence()) {
 		return
 	}
 	if j.IsWell() {

@@ -28,7 +28,7 @@ func (l *Lack) Blocks(wait *explain.Why) *explain.Why {
 
 // WhyNotReady returns nil for an Application that is deployed, Healthy and idle, with none of the changes pending that count.
 func (v *View) WhyNotReady(counts func(*pending.Item) bool) *Lack {
-	f, syncs := v.Facts.Facts, v.Syncs
+	f, syncs := v.Evidence(), v.Syncs
 	lacks := func(needs status.Need, text string) *Lack { return &Lack{Of: f, Needs: needs, Text: text} }
 	switch {
 	case f.Unreadable:

@@ -68,17 +68,17 @@ func (d *draft) autoSyncIsDue() bool { return d.Mode.TrustsSynced() && !d.Synced
 // editsFiles is true if the render is equal but for Secrets, and Git shows that the commit is not.
 func (d *draft) findLikeness(pair evidence.Pair, stored manifest.Likeness) (found evidence.Finding, editsFiles bool) {
 	if found.Likeness = stored; found.IsOpen() {
-		found = evidence.ByRenders(d.Facts.Facts, pair)
+		found = evidence.ByRenders(d.Evidence(), pair)
 	}
 	if found.Likeness == manifest.EqualButSecrets && d.hidesSecrets() {
 		found.Likeness = manifest.Blind
 	}
 	switch {
 	case found.Likeness != manifest.EqualButSecrets:
-		found = found.OrByFiles(d.Facts.Facts, pair)
+		found = found.OrByFiles(d.Evidence(), pair)
 	case slices.ContainsFunc(d.OutOfSync, manifest.Object.IsSecret):
 		// Git can show that the commit is not why the Secret differs. Otherwise the inspection finds out whether it is.
-		found = found.OrByFiles(d.Facts.Facts, pair)
+		found = found.OrByFiles(d.Evidence(), pair)
 		if editsFiles = found.Likeness == manifest.Edited; editsFiles {
 			found.Likeness = manifest.EqualButSecrets
 		}
@@ -145,7 +145,7 @@ func (d *draft) awaitJudgement(message string, hasFailed bool) {
 func (d *draft) compareWithFailed() (same *change.Inputs) {
 	attempt := &d.Syncs.Attempt
 	isFailedRollout := attempt.HasFailed() && attempt.Purpose == record.Rollout && len(attempt.Inputs.Sources) == len(d.Desired.Sources)
-	if !isFailedRollout || d.Required || d.Policy.Inspects() || len(SourcesOf(d.Facts.Facts)) > 0 {
+	if !isFailedRollout || d.Required || d.Policy.Inspects() || len(SourcesOf(d.Evidence())) > 0 {
 		return nil
 	}
 	for _, c := range d.Plan.Automatic().Where((*Item).IsCommit) {
@@ -154,7 +154,7 @@ func (d *draft) compareWithFailed() (same *change.Inputs) {
 			continue
 		}
 		pair := d.pairOf(fmt.Sprint("the failed commit of source ", c.position()), *later)
-		found := evidence.ByRenders(d.Facts.Facts, pair).OrByFiles(d.Facts.Facts, pair)
+		found := evidence.ByRenders(d.Evidence(), pair).OrByFiles(d.Evidence(), pair)
 		switch d.Needs.Add(found.Needs...); {
 		case found.Likeness == manifest.Unknown:
 			d.Plan = d.Plan.with(c, c.as(Unjudged))

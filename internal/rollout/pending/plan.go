@@ -112,7 +112,7 @@ func (p Plan) Cut(whole *Item, at change.Point, before, after Disposition, rejec
 		part.rejected = part.rejected || c.IsAmong(rejected)
 		return part.as(disposition)
 	}
-	up, on := whole.Change.Cut(at, p.Desired)
+	up, on := whole.Cut(at, p.Desired)
 	sides := Items{side(up, before), side(on, after)}
 	return p.with(whole, sides.Where(func(c *Item) bool { return c != nil })...), sides[0]
 }

@@ -72,9 +72,9 @@ func (d *draft) mayRejectFiles() bool {
 // compareWithRejected asks Git only for want of an account, since an edit of a file need not be a fix.
 func (d *draft) compareWithRejected(rejected change.Inputs) evidence.Finding {
 	pair := evidence.Pair{Purpose: "the rejected commit", Before: rejected, After: d.Plan.Desired}
-	found := evidence.ByRenders(d.Facts.Facts, pair)
+	found := evidence.ByRenders(d.Evidence(), pair)
 	if d.Mode.Offline {
-		found = found.OrByFiles(d.Facts.Facts, pair)
+		found = found.OrByFiles(d.Evidence(), pair)
 	}
 	d.Needs.Add(found.Needs...)
 	return found

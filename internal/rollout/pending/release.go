@@ -66,7 +66,7 @@ func (d *draft) followRelease() {
 	isWaiting := !release.Deployed && !release.Void && !isReplaced
 	if isWaiting && !d.Plan.Has((*Item).IsUnjudged) && !d.keepsRelease(release, missing) {
 		release.Void, changedAt = true, d.PassNumber()
-		d.Needs.Add(evidence.Outdate{Of: d.Facts.Facts}) // Later waves have to hear of the cause too.
+		d.Needs.Add(evidence.Outdate{Of: d.Evidence()}) // Later waves have to hear of the cause too.
 	}
 	switch mayBeHeld := func(c *Item) bool { return c.IsManual() && !c.IsInert() || c.IsUnjudged() }; {
 	case isReplaced || ReleaseClass(d.Policy, release) == nil || !d.Mode.AgentSyncs():
@@ -77,7 +77,7 @@ func (d *draft) followRelease() {
 	case d.ProvenAt() >= changedAt:
 		d.State.Release = release.Earlier
 	case !d.Required:
-		d.Needs.Add(evidence.Prove{Of: d.Facts.Facts, Since: changedAt})
+		d.Needs.Add(evidence.Prove{Of: d.Evidence(), Since: changedAt})
 	}
 	d.applyRelease()
 }
@@ -143,9 +143,9 @@ func (d *draft) compareWithRelease(later []change.Change) evidence.Finding {
 		return evidence.Finding{}
 	}
 	pair := d.pairOf("the released commit", later...)
-	found := evidence.ByRenders(d.Facts.Facts, pair)
+	found := evidence.ByRenders(d.Evidence(), pair)
 	if found.Likeness == manifest.Unrendered {
-		found = found.OrByFiles(d.Facts.Facts, pair)
+		found = found.OrByFiles(d.Evidence(), pair)
 	}
 	d.Needs.Add(found.Needs...)
 	return found

@@ -104,7 +104,7 @@ func (t *Tracker) SourceIn(inputs *change.Inputs) change.Source {
 // IsIn reports whether a sync of some inputs, which may be nil, deploys a revision, or all that is automatic of it.
 func (t *Tracker) IsIn(inputs *change.Inputs, revision string) bool {
 	source := t.SourceIn(inputs)
-	hasItsFiles := t.Tracking.Inspected == revision && t.Tracking.Files == source.Files
+	hasItsFiles := t.InspectedCommit == revision && t.AutomaticFiles == source.Files
 	return revision != "" && (source.Revision == revision || hasItsFiles)
 }
 

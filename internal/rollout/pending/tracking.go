@@ -66,7 +66,7 @@ func trackDeployment(state State, before *change.Inputs, attempt *record.Attempt
 func (d *draft) followWaves() {
 	var tracking map[string]record.Tracking
 	trying := ""
-	for _, s := range SourcesOf(d.Facts.Facts) {
+	for _, s := range SourcesOf(d.Evidence()) {
 		t, isTracked := d.State.Tracking[s.Key]
 		if !isTracked {
 			t.SyncedAt = d.Now
@@ -127,13 +127,13 @@ func (d *draft) judgeSkippedCommit(c *Item, t Tracker) {
 	if d.Required || t.Apart || skipped == "" || t.Runs(skipped) || t.IsAhead(t.Trying) {
 		return
 	}
-	isOpen := false
-	if t.Source.Inspected {
+	var isOpen bool
+	if t.Inspected {
 		_, isOpen = d.inspectWaveRevision(c, t)
 	} else {
 		pair := d.pairOf("the commit of its wave "+t.Key, c.Change)
 		pair.After = pair.After.At(c.Change, skipped)
-		found := evidence.ByRenders(d.Facts.Facts, pair).OrByFiles(d.Facts.Facts, pair)
+		found := evidence.ByRenders(d.Evidence(), pair).OrByFiles(d.Evidence(), pair)
 		if d.Needs.Add(found.Needs...); found.IsSame() || found.Likeness == manifest.EqualButSecrets {
 			d.track(t.Key, withUnaffected(t.Tracking, skipped))
 		}
@@ -149,7 +149,7 @@ func (d *draft) pointOfWave(c *Item, t Tracker) (at change.Point, isDue bool) {
 	if at.Revision = t.Trying.Name; at.Revision == "" || t.Runs(at.Revision) || t.IsAhead(t.Trying) {
 		return at, false
 	}
-	if !t.Source.Inspected {
+	if !t.Inspected {
 		return at, true
 	}
 	at.Files, _ = d.inspectWaveRevision(c, t)
@@ -187,8 +187,8 @@ func (d *draft) inspectWaveRevision(c *Item, t Tracker) (_ *change.Verdict, isOp
 
 // noteFiles remembers which automatic files a sync of the wave's revision has, if there is a verdict on it.
 func (d *draft) noteFiles(t Tracker, v *change.Verdict) {
-	if v != nil && (t.Tracking.Inspected != t.Trying.Name || t.Tracking.Files != v.ID) {
-		t.Tracking.Inspected, t.Tracking.Files = t.Trying.Name, v.ID
+	if v != nil && (t.InspectedCommit != t.Trying.Name || t.AutomaticFiles != v.ID) {
+		t.InspectedCommit, t.AutomaticFiles = t.Trying.Name, v.ID
 		d.track(t.Key, t.Tracking)
 	}
 }
@@ -218,8 +218,8 @@ func (d *draft) idsOfWave() []string {
 func (d *draft) filesOfWave() []string {
 	var ids []string
 	for _, t := range d.State.Tracking {
-		if t.Inspected != "" && t.Inspected == t.Trying.Name {
-			ids = append(ids, t.Files)
+		if t.InspectedCommit != "" && t.InspectedCommit == t.Trying.Name {
+			ids = append(ids, t.AutomaticFiles)
 		}
 	}
 	return ids

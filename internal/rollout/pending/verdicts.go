@@ -31,7 +31,7 @@ func (d *draft) askVerdicts(topic evidence.Topic[commit.Question, []change.Verdi
 		return record.Commits{}, evidence.Receipt{}
 	}
 	subject := subjectOfVerdicts(d.Facts, inputs)
-	reply, need := topic.Ask(d.Facts.Facts, subject, 0, func() commit.Question {
+	reply, need := topic.Ask(d.Evidence(), subject, 0, func() commit.Question {
 		return commit.Question{Before: *d.Syncs.Baseline, After: inputs, Tools: d.Tools, Policy: d.Policy, InLaterWave: d.isInLaterWave()}
 	})
 	d.Needs.Add(need)

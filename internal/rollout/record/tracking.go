@@ -31,8 +31,8 @@ type Tracking struct {
 
 	// Commits has the verdict on the way from the baseline to Trying, where a class inspects commits.
 	Commits Commits `json:"commits,omitzero"`
-	// Inspected is the last commit that such a verdict has found automatic files in, and Files is their ID. A split may
-	// deploy those files at an earlier commit, so the ID is what tells that a sync is of that commit.
-	Inspected string `json:"inspected,omitempty"`
-	Files     string `json:"files,omitempty"`
+	// InspectedCommit is the last that such a verdict has found automatic files in, and AutomaticFiles is their ID.
+	// A split may deploy those files at an earlier commit, so the ID is what tells that a sync is of that commit.
+	InspectedCommit string `json:"inspected,omitempty"`
+	AutomaticFiles  string `json:"files,omitempty"`
 }

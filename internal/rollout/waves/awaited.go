@@ -24,7 +24,7 @@ func (a *Awaited) Demand(demand evidence.Demand) evidence.Need {
 }
 
 // TreeReadAt is when the health that Missing hides was last asked for.
-func (m *Member) TreeReadAt() time.Time { return evidence.TreeReadAt(m.facts(), &m.Syncs.Attempt) }
+func (m *Member) TreeReadAt() time.Time { return evidence.TreeReadAt(m.Evidence(), &m.Syncs.Attempt) }
 
 func (a *Awaited) findOldest() {
 	positions := map[string]int{}
@@ -51,7 +51,7 @@ func (a *Awaited) needs() (needs evidence.Needs) {
 		return nil
 	}
 	for _, m := range a.Members {
-		f, attempt := m.facts(), &m.Syncs.Attempt
+		f, attempt := m.Evidence(), &m.Syncs.Attempt
 		if m.RenderedAt() < demand.RenderedSince {
 			needs.Add(evidence.Render{Of: f})
 		}
@@ -67,7 +67,7 @@ func (a *Awaited) needs() (needs evidence.Needs) {
 	}
 	for _, m := range a.clusters {
 		if demand.AskEvery > 0 {
-			needs.Add(evidence.AskCluster(m.facts(), &m.Syncs.Attempt, demand.AskEvery))
+			needs.Add(evidence.AskCluster(m.Evidence(), &m.Syncs.Attempt, demand.AskEvery))
 		}
 	}
 	return needs

@@ -31,9 +31,9 @@ func (a *Awaited) AwaitClusters(soak Soak, asker *evidence.Facts) *explain.Why {
 	var needs evidence.Needs
 	for _, m := range unheard {
 		if last := m.clusterReply(); last.Answer.Stale != "" && last.SeenAt.Equal(m.Now) {
-			needs.Add(evidence.Compare{Of: m.facts()}) // Argo CD updates its tree only when it compares.
+			needs.Add(evidence.Compare{Of: m.Evidence()}) // Argo CD updates its tree only when it compares.
 		}
-		needs.Add(evidence.AskCluster(m.facts(), &m.Syncs.Attempt, every))
+		needs.Add(evidence.AskCluster(m.Evidence(), &m.Syncs.Attempt, every))
 	}
 	return wait.Needing(needs...)
 }
@@ -51,13 +51,13 @@ func explainUnheard(m *Member, soak Soak, asker *evidence.Facts) (*explain.Why, 
 		return wait.Noting("it does, and Argo CD's view of it is behind"), staleInterval
 	case reply.Answer.Silence != "": // It is another target's, or its own record would say so.
 		return explain.Because(status.RequirementNotMet, "requires %s, whose cluster %s does not answer: %s",
-			asker.NameOf(m.facts()), m.ClusterName(), reply.Answer.Silence).Behind(m.Name, status.NeedsStatus), evidence.UnreachableInterval
+			asker.NameOf(m.Evidence()), m.ClusterName(), reply.Answer.Silence).Behind(m.Name, status.NeedsStatus), evidence.UnreachableInterval
 	}
 	return wait, time.Nanosecond
 }
 
 func (m *Member) clusterReply() evidence.Reply[evidence.ClusterAnswer] {
-	return evidence.ClusterReply(m.facts(), &m.Syncs.Attempt)
+	return evidence.ClusterReply(m.Evidence(), &m.Syncs.Attempt)
 }
 
 func (m *Member) hasClusterAnswered(since time.Time) bool {

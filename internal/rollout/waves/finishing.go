@@ -105,7 +105,7 @@ func (f *finishing) keepApart(line []*followers) {
 			f.store(w, record.WaveRevision{Number: stored.Number, Apart: true}, nil)
 			continue
 		}
-		f.needs.Add(evidence.Generate{Of: w.everyone[0].facts()})
+		f.needs.Add(evidence.Generate{Of: w.everyone[0].Evidence()})
 		for _, m := range w.everyone {
 			m.revisionUnsettled = true
 		}
@@ -194,7 +194,7 @@ func (f *finishing) newest(line []*followers) (newest record.Revision, isKnown b
 	isKnown = len(desired) > 0
 	for _, m := range counted {
 		if len(desired) > 1 && m.ProvenAt() < f.staleSince {
-			f.needs.Add(evidence.Prove{Of: m.facts(), Since: f.staleSince})
+			f.needs.Add(evidence.Prove{Of: m.Evidence(), Since: f.staleSince})
 			isKnown = false
 		}
 	}
@@ -233,7 +233,7 @@ func (f *finishing) whyUnfinished(w *followers, revision record.WaveRevision) *e
 	}
 	for _, class := range first.source.Classes {
 		wave := f.survey.RolloutOf(first.Member, class).Waves[first.Wave()]
-		if why := wave.AwaitClusters(wave.Soak, first.facts()); why != nil {
+		if why := wave.AwaitClusters(wave.Soak, first.Evidence()); why != nil {
 			return why
 		}
 	}

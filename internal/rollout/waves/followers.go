@@ -143,7 +143,7 @@ func (m follower) whyBehind(revision record.WaveRevision) *explain.Why {
 	case m.source.Awaits || m.source.Number != revision.Number:
 		return explain.Because(status.EarlierWave, "%s has not deployed %s", m.ShortName(), change.Short(trying.Name)).Behind(m.Name, status.NeedsSync)
 	case m.ProvenAt() < m.WaveMovedAt: // It may not have heard of the revision.
-		return explain.Because(status.Refreshing, "waiting for Argo CD to refresh %s", m.ShortName()).Needing(evidence.Prove{Of: m.facts(), Since: m.WaveMovedAt})
+		return explain.Because(status.Refreshing, "waiting for Argo CD to refresh %s", m.ShortName()).Needing(evidence.Prove{Of: m.Evidence(), Since: m.WaveMovedAt})
 	default:
 		return explain.Because(status.EarlierWave, "%s no longer desires %s", m.ShortName(), change.Short(trying.Name))
 	}

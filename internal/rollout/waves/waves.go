@@ -62,10 +62,9 @@ type Member struct {
 	revisionUnsettled bool
 }
 
-func (m *Member) facts() *evidence.Facts { return m.Facts.Facts }
 
 // ShortName is the Application's name for a status of its own target.
-func (m *Member) ShortName() string { return m.NameOf(m.facts()) }
+func (m *Member) ShortName() string { return m.NameOf(m.Evidence()) }
 
 // IsRolledBack reports whether it has a change pending that was rolled back.
 func (m *Member) IsRolledBack() bool { return m.Plan.Has((*pending.Item).IsRolledBack) }
