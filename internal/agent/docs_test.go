@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/programs"
-
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -40,8 +40,8 @@ func TestEveryReasonIsExplainedUnderItsState(t *testing.T) {
 func TestEveryMetricIsExplained(t *testing.T) {
 	m, target := newMetrics(), observed.Ref{}
 	m.report(target, []decide.Decision{{Application: &observed.Application{}}}, 0)
-	m.count(target, decide.Transition{Kind: decide.Started, Purpose: record.Rollout})
-	m.count(target, decide.Transition{Kind: decide.Terminated})
+	m.count(target, report.Transition{Kind: report.Started, Purpose: record.Rollout})
+	m.count(target, report.Transition{Kind: report.Terminated})
 	m.argoRequests.WithLabelValues("", "")
 	m.fetched(nil)
 	families, err := m.registry.Gather()

@@ -12,8 +12,8 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 )
 
 // events records Kubernetes Events on Applications, where Argo CD's UI shows them.
@@ -39,9 +39,9 @@ func (e *events) isFirstTermination(application *observed.Application) bool {
 }
 
 // announce logs, counts and records as Events the transitions that a write has made.
-func (c *controller) announce(target observed.Ref, application *observed.Application, transitions []decide.Transition) {
+func (c *controller) announce(target observed.Ref, application *observed.Application, transitions []report.Transition) {
 	for _, transition := range transitions {
-		if transition.Kind == decide.Terminated && !c.events.isFirstTermination(application) {
+		if transition.Kind == report.Terminated && !c.events.isFirstTermination(application) {
 			continue
 		}
 		c.metrics.count(target, transition)

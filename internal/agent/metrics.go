@@ -12,6 +12,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -123,11 +124,11 @@ func resultOf(err error) string {
 	return "ok"
 }
 
-func (m *metrics) count(ref observed.Ref, transition decide.Transition) {
+func (m *metrics) count(ref observed.Ref, transition report.Transition) {
 	switch cause := transition.Termination; transition.Kind {
-	case decide.Started:
+	case report.Started:
 		m.syncs.WithLabelValues(labelsOf(ref, string(transition.Purpose))...).Inc()
-	case decide.Terminated:
+	case report.Terminated:
 		labels := labelsOf(ref, cause.Rule, string(cause.Outcome), strings.TrimSpace(cause.Object.String()))
 		m.terminations.WithLabelValues(labels...).Inc()
 		m.terminatedSeconds.WithLabelValues(labels...).Add(cause.After.Seconds())

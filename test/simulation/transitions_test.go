@@ -9,6 +9,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -56,8 +57,8 @@ func TestEachTransitionComesOnce(t *testing.T) {
 
 func TestAFailedWriteHasNoTransitionOfItsOwn(t *testing.T) {
 	held := status.Status{Version: status.Version, State: status.Held, Reason: status.ManualChange}
-	d := decide.Decision{Application: &observed.Application{}, Action: decide.Start, Status: held, Transitions: decide.Transitions{
-		OnAction: []decide.Transition{{Kind: decide.Started}}, OnStatus: []decide.Transition{{Kind: decide.Held}},
+	d := decide.Decision{Application: &observed.Application{}, Action: decide.Start, Status: held, Transitions: report.Transitions{
+		OnAction: []report.Transition{{Kind: report.Started}}, OnStatus: []report.Transition{{Kind: report.Held}},
 	}}
 	d.WriteFailed(errors.New("forbidden"))
 	if d.Status.Reason != status.WriteFailed || d.Status.Message != "forbidden" || len(d.Transitions.OnAction)+len(d.Transitions.OnStatus) > 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -65,4 +66,24 @@ func (p *pass) keep(a *app, current state) {
 	var needs evidence.Needs
 	r.Pending, needs = pending.ListReleasable(r.Pending, &a.plan, objections, a.pendingFacts())
 	p.evidence.Meet(needs...)
+}
+
+// decisionOf is for an Application whose state has been acted on.
+func (p *pass) decisionOf(a *app, current state, action Action) Decision {
+	facts := &report.Facts{
+		Member: &a.Member, Record: &a.record, Inspection: a.inspection, Drifted: a.drifted, MayRepair: a.mayRepair,
+		Notes: a.notes, Bypass: a.bypass, Approvals: a.target.approvals,
+	}
+	shown, needs := report.StatusOf(facts, current.why, &a.memory.report)
+	p.evidence.Meet(needs...)
+	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown, Progress: report.ProgressOf(facts, shown)}
+	d.Transitions = report.Transitions{OnRecord: report.OfRecord(facts), OnStatus: report.OfStatus(a.Application, shown)}
+	switch action {
+	case Start:
+		d.Transitions.OnAction = report.OfStart(a.record.Intent)
+	case Terminate:
+		d.Transitions.OnAction = report.OfTermination(a.record.Timers.Termination)
+	case None, Restore:
+	}
+	return d
 }

@@ -6,7 +6,7 @@
 //  2. judge has package outcome judge each, and package waves sum up what they need to know of each other.
 //  3. stateOf works out one named state for an Application. It asks the gates, and changes nothing.
 //  4. act turns that state into at most one write.
-//  5. report gives the status, and the transitions that Events and metrics come from.
+//  5. decisionOf has package report give the status, and the transitions that Events and metrics come from.
 //
 // The package reads no clock and makes no call: what it must learn, it returns as evidence.Requests.
 package decide
@@ -18,6 +18,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
 )
@@ -52,8 +53,14 @@ type Decision struct {
 	Record      record.Record
 	Action      Action
 	Status      status.Status
-	Transitions Transitions
+	Transitions report.Transitions
 	Progress    history.Member
+}
+
+// WriteFailed corrects a Decision whose Action was refused.
+func (d *Decision) WriteFailed(err error) {
+	d.Status = report.WriteFailed(d.Status, err)
+	d.Transitions = report.Transitions{OnStatus: report.OfStatus(d.Application, d.Status)}
 }
 
 // Action is a write to an Application.
@@ -93,7 +100,7 @@ func Decide(input Input, memory *Memory) Output {
 	decisions := make([]Decision, len(p.own.apps))
 	for i, a := range p.own.apps {
 		current := stateOf(s, a)
-		decisions[i] = p.report(a, current, p.act(s, a, current))
+		decisions[i] = p.decisionOf(a, current, p.act(s, a, current))
 	}
 	p.evidence.Meet(s.Needs()...)
 	p.evidence.Meet(s.requirements.Needs()...)

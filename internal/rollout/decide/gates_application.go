@@ -114,12 +114,8 @@ func baselineGate(_ *survey, a *app) *explain.Why {
 // commitGate is closed until each pending commit is known to change something, or not to.
 func commitGate(_ *survey, a *app) *explain.Why {
 	isIdle := !a.record.Attempt.Unfinished() && !a.plan.Has((*pending.Item).IsAutomatic)
-	if !a.plan.Has((*pending.Item).IsUnjudged) || isIdle && isLikelyInert(a) {
+	if !a.plan.Has((*pending.Item).IsUnjudged) || isIdle && a.plan.IsLikelyInert(a.Application) {
 		return nil
 	}
 	return a.plan.Judging
 }
-
-// isLikelyInert is true of the unjudged commits of an Application that is Synced. Nearly all of those turn out to be inert,
-// so its status stays as it is meanwhile.
-func isLikelyInert(a *app) bool { return a.Synced && !a.plan.JudgingFailed }

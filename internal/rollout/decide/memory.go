@@ -7,7 +7,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 )
 
 // Memory is what the passes over one target know beyond the stored records. Losing it is safe.
@@ -25,14 +25,11 @@ type appMemory struct {
 
 	pending pending.Memory
 	drift   drift.Memory
+	report  report.Memory
 	// outdatedReports counts what makes a report on the live objects useless: repairs, and comparisons that have failed.
 	outdatedReports int
 	// dueSince is set by each pass in which a sync waits for treeGate, to when it began to.
 	dueSince time.Time
-	// task is what the application controller has to do, and wait is the status's reason and message if that should take a moment.
-	task, wait lasting
-	// shown is the last status from a real comparison.
-	shown *status.Status
 }
 
 func (m *Memory) of(application *observed.Application) *appMemory {

@@ -10,6 +10,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
 
@@ -92,7 +93,7 @@ func (p *pass) follow(a *app, events ...deployment.Event) {
 			over := a.pendingFacts()
 			over.Syncs = e.Before
 			shipped = pending.UpTo(e.Before.Attempt.Inputs, &r.Pending, &a.plan, over)
-			a.bypass = cmp.Or(describeBypass(&e.Before.Attempt, e.Stamp.By), a.bypass)
+			a.bypass = cmp.Or(report.DescribeBypass(&e.Before.Attempt, e.Stamp.By), a.bypass)
 		case deployment.Repaired:
 			a.memory.outdatedReports++
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
 // A Plan is an Application's pending changes, each with one disposition. It cannot be edited: its methods return new ones.
@@ -115,6 +116,12 @@ func (p Plan) Cut(whole *Item, at change.Point, before, after Disposition, rejec
 	up, on := whole.Cut(at, p.Desired)
 	sides := Items{side(up, before), side(on, after)}
 	return p.with(whole, sides.Where(func(c *Item) bool { return c != nil })...), sides[0]
+}
+
+// IsLikelyInert is true of the unjudged commits of an Application that is Synced. Nearly all of those turn out to be inert,
+// so its status stays as it is meanwhile.
+func (p *Plan) IsLikelyInert(application *observed.Application) bool {
+	return application.Synced && !p.JudgingFailed
 }
 
 // HasSameInputs reports whether the desired inputs should render what was deployed.

@@ -62,7 +62,6 @@ type Member struct {
 	revisionUnsettled bool
 }
 
-
 // ShortName is the Application's name for a status of its own target.
 func (m *Member) ShortName() string { return m.NameOf(m.Evidence()) }
 

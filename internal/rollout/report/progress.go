@@ -1,4 +1,4 @@
-package decide
+package report
 
 import (
 	"cmp"
@@ -13,19 +13,19 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// progressOf gives the facts that the history is kept by.
-func progressOf(a *app, shown status.Status) history.Member {
+// ProgressOf gives the facts that the history is kept by.
+func ProgressOf(a *Facts, shown status.Status) history.Member {
 	m := history.Member{State: history.State{Name: a.Name.Name, Group: shown.Group, Wave: shown.Wave, LeftBehind: shown.LeftBehind, Reason: shown.Reason}}
 	if a.Unreadable {
 		return m
 	}
-	r := &a.record
-	isRollingBack := a.rollbackIsDue() || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
+	r := a.Record
+	isRollingBack := a.Record.Rollback != nil || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
 	isCurrent := a.Compared && a.Fresh && !a.ComparedLocally
-	m.Known = isCurrent && !isRollingBack && !a.plan.Has((*pending.Item).IsUnjudged)
+	m.Known = isCurrent && !isRollingBack && !a.Plan.Has((*pending.Item).IsUnjudged)
 	m.Through = r.Attempt.Outcome == record.Closed && r.IsThrough()
 	m.Sync, m.Synced, m.Pending, m.Pause = lastSync(a), syncedChanges(a), changesToCome(a), a.Pause
-	m.Desired, m.Drift, m.Approvals = a.plan.Desired.Sources, shown.Drift, r.PendingApprovals
+	m.Desired, m.Drift, m.Approvals = a.Plan.Desired.Sources, shown.Drift, r.PendingApprovals
 	m.Held, m.HeldBecause = heldForPerson(a, shown)
 	if a.Failure != nil {
 		m.Failure = a.Failure.Message
@@ -45,17 +45,17 @@ func progressOf(a *app, shown status.Status) history.Member {
 }
 
 // heldForPerson leaves out what was rolled back, which has a notice of its own.
-func heldForPerson(a *app, shown status.Status) (held []history.Claimed, because string) {
+func heldForPerson(a *Facts, shown status.Status) (held []history.Claimed, because string) {
 	holdsAll := shown.Reason == status.Guarded || shown.Reason == status.WaveClosed
 	if holdsAll {
 		because = "Cause: " + shown.Message
 	}
-	for _, c := range a.plan.Items() {
+	for _, c := range a.Plan.Items() {
 		if c.Disposition() == pending.Held || holdsAll && c.IsAutomatic() {
 			held = append(held, forHistory(c))
 		}
 	}
-	if releasable := a.record.Releasable; releasable != nil && releasable.Deletion != nil {
+	if releasable := a.Record.Releasable; releasable != nil && releasable.Deletion != nil {
 		held, because = append(held, history.Claimed{Summary: releasable.Deletion.Summary}), "Cause: "+releasable.Deletion.Objection
 	}
 	return held, because
@@ -65,9 +65,9 @@ func forHistory(c *pending.Item) history.Claimed {
 	return history.Claimed{Key: c.Key(), Summary: c.Summary, From: c.From(), Files: c.Files, Deferred: c.IsDeferred(), Rejected: c.IsRolledBack()}
 }
 
-func changesToCome(a *app) []history.Claimed {
+func changesToCome(a *Facts) []history.Claimed {
 	var changes []history.Claimed
-	for _, c := range a.plan.Items() {
+	for _, c := range a.Plan.Items() {
 		if c.IsInert() || c.IsUnjudged() || c.IsManual() {
 			continue
 		}
@@ -78,15 +78,15 @@ func changesToCome(a *app) []history.Claimed {
 	return changes
 }
 
-func lastSync(a *app) history.Sync {
-	attempt := &a.record.Attempt
+func lastSync(a *Facts) history.Sync {
+	attempt := &a.Record.Attempt
 	sync := history.Sync{ID: attempt.Key, StartedAt: attempt.StartedAt, Awaited: attempt.Purpose != "" && attempt.Outcome != record.Closed}
 	switch {
 	case attempt.Purpose == record.Rollback:
 		sync.Phase = history.Reverting
 	case attempt.Outcome == record.Running:
 		sync.Phase = history.Running
-	case a.record.Deployment == attempt.Key:
+	case a.Record.Deployment == attempt.Key:
 		sync.Phase = history.Deployed
 	}
 	if attempt.Purpose == "" {
@@ -111,8 +111,8 @@ func personOf(attempt *record.Attempt, application *observed.Application) string
 	return ""
 }
 
-func syncedChanges(a *app) []history.Claimed {
-	attempt := &a.record.Attempt
+func syncedChanges(a *Facts) []history.Claimed {
+	attempt := &a.Record.Attempt
 	var changes []history.Claimed
 	for _, c := range attempt.Changes {
 		changes = withChange(a, changes, c.Claim, history.Claimed{Key: c.Key, Summary: c.Summary, Approval: approvalFor(a, c)})
@@ -124,13 +124,13 @@ func syncedChanges(a *app) []history.Claimed {
 }
 
 // approvalFor returns the rule that has let a change of the last sync into its wave, or nil.
-func approvalFor(a *app, c record.Change) *rule.Approval {
+func approvalFor(a *Facts, c record.Change) *rule.Approval {
 	if len(a.Policy.Approvals) == 0 || !a.WaveOf(a.Policy.ClassFor(c.Claim...)).Approval {
 		return nil
 	}
-	inputs := a.record.Attempt.Inputs
+	inputs := a.Record.Attempt.Inputs
 	for i, artifact := range inputs.Artifacts() {
-		if approval := a.target.approvals.Of(a.WaveName, artifact); approval != nil && c.Key.Brings(inputs.Sources[i].Name(), artifact.Revision) {
+		if approval := a.Approvals.Of(a.WaveName, artifact); approval != nil && c.Key.Brings(inputs.Sources[i].Name(), artifact.Revision) {
 			return approval
 		}
 	}
@@ -138,7 +138,7 @@ func approvalFor(a *app, c record.Change) *rule.Approval {
 }
 
 // withChange lists a change once for each automatic class that claims it.
-func withChange(a *app, changes []history.Claimed, claim change.Claim, c history.Claimed) []history.Claimed {
+func withChange(a *Facts, changes []history.Claimed, claim change.Claim, c history.Claimed) []history.Claimed {
 	class := a.Policy.ClassFor(claim...)
 	if class == nil || !class.IsAutomatic() || c.Key == (change.Key{}) {
 		return changes

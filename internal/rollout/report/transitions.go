@@ -1,4 +1,4 @@
-package decide
+package report
 
 import (
 	"cmp"
@@ -6,11 +6,12 @@ import (
 	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// Transitions are what happens to an Application by a Decision. Each has happened only once its write has succeeded.
+// Transitions are what happens to an Application by the decision of a pass. Each has happened only once its write has succeeded.
 type Transitions struct {
 	OnRecord, OnAction, OnStatus []Transition
 }
@@ -50,43 +51,41 @@ var startReasons = map[record.Purpose]string{
 	record.Rollout: "SyncStarted", record.Rollback: "RollbackStarted", record.Repair: "DriftRepairStarted", record.Prune: "PruneStarted",
 }
 
-func recordTransitions(a *app) []Transition {
-	if a.bypass == "" {
+// OfRecord returns the transitions that the storing of a record makes.
+func OfRecord(a *Facts) []Transition {
+	if a.Bypass == "" {
 		return nil
 	}
 	kind := Released
-	if a.record.Attempt.Tool != "" {
+	if a.Record.Attempt.Tool != "" {
 		kind = Bypassed
 	}
-	return []Transition{{Kind: kind, Reason: "HeldChangeReleased", Message: a.bypass}}
+	return []Transition{{Kind: kind, Reason: "HeldChangeReleased", Message: a.Bypass}}
 }
 
-func (d *Decision) actionTransitions() []Transition {
-	switch intent, cause := d.Record.Intent, d.Record.Timers.Termination; d.Action {
-	case Start:
-		message := cmp.Or(intent.Summary, "the baseline")
-		return []Transition{{Kind: Started, Reason: startReasons[intent.Purpose], Message: message, Purpose: intent.Purpose}}
-	case Terminate:
-		return []Transition{{Kind: Terminated, Reason: "SyncTerminated", Message: cause.Message, Termination: *cause}}
-	default:
-		return nil
-	}
+// OfStart returns those of requesting an operation.
+func OfStart(intent *record.Intent) []Transition {
+	return []Transition{{Kind: Started, Reason: startReasons[intent.Purpose], Message: cmp.Or(intent.Summary, "the baseline"), Purpose: intent.Purpose}}
 }
 
-// statusTransitions finds what a person may want to act on: a hold, a failure, and drift.
+// OfTermination returns those of ending one.
+func OfTermination(cause *record.Termination) []Transition {
+	return []Transition{{Kind: Terminated, Reason: "SyncTerminated", Message: cause.Message, Termination: *cause}}
+}
+
+// OfStatus finds what a person may want to act on: a hold, a failure, and drift.
 // It compares with the status that is written, so that a restart of the agent repeats nothing.
-func (d *Decision) statusTransitions() []Transition {
-	after := d.Status
+func OfStatus(application *observed.Application, after status.Status) []Transition {
 	mayConcernPeople := after.State == status.Failed || after.State == status.Held || len(after.Drift) > 0
-	if !mayConcernPeople || after.Encode() == d.Application.StatusText {
+	if !mayConcernPeople || after.Encode() == application.StatusText {
 		return nil
 	}
-	before, _ := status.Parse(d.Application.StatusText)
+	before, _ := status.Parse(application.StatusText)
 	var transitions []Transition
 	switch newReason := before.Reason != after.Reason; {
 	case after.State == status.Failed && newReason:
 		transitions = append(transitions, Transition{Kind: Failed, Reason: string(after.Reason), Message: after.Message})
-	case after.State == status.Held && (newReason || pendingText(before) != pendingText(after)):
+	case after.State == status.Held && (newReason || !slices.EqualFunc(before.Pending, after.Pending, isSameChange)):
 		message := strings.TrimPrefix(pendingText(after)+": "+after.Message, ": ")
 		transitions = append(transitions, Transition{Kind: Held, Reason: string(after.Reason), Message: message})
 	}
@@ -116,6 +115,8 @@ func driftTransitions(before, after []status.DriftedObject) []Transition {
 	}
 	return transitions
 }
+
+func isSameChange(a, b status.PendingChange) bool { return a.Key == b.Key }
 
 func pendingText(s status.Status) string {
 	var summaries []string

@@ -1,4 +1,8 @@
-package decide
+// Package report says what has come of a pass for one Application: its status, its facts for the history, and the
+// transitions that Events and metrics come from. It comes last and writes no part of the record, so it decides nothing.
+//
+// It is pure, and may import every other package in rollout but decide.
+package report
 
 import (
 	"cmp"
@@ -8,20 +12,45 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/content"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/drift"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// report puts together the Decision about an Application.
-func (p *pass) report(a *app, current state, action Action) Decision {
-	why := current.why
-	overdue, needs := findOverdue(a, why)
-	p.evidence.Meet(needs...)
+// Facts are all that the pass has learnt of the Application. The Member reads the same Record.
+type Facts struct {
+	*waves.Member
+	Record     *record.Record
+	Inspection content.Inspection
+	Drifted    drift.Finding
+	// MayRepair is true if nothing forbids a repair now.
+	MayRepair bool
+	// Notes are those of the steps.
+	Notes []string
+	// Bypass is the news that someone else's sync has deployed a held change, from DescribeBypass.
+	Bypass string
+	// Approvals are the rules of the whole target.
+	Approvals rule.Approvals
+}
+
+// Memory is what the package keeps of one Application between passes. The zero value is ready for use.
+type Memory struct {
+	// task is what the application controller has to do, and wait is the status's reason and message if that should take a moment.
+	task, wait lasting
+	// shown is the last status from a real comparison.
+	shown *status.Status
+}
+
+// StatusOf returns the status of an Application, given why it is in its state.
+func StatusOf(a *Facts, why *explain.Why, memory *Memory) (status.Status, evidence.Needs) {
+	overdue, needs := findOverdue(a.Evidence(), why, memory)
 	notes := notesOf(a, why, overdue)
 	shown := status.Status{
 		Version: status.Version, Policy: a.PolicyDigest, Wave: a.WaveName,
@@ -30,41 +59,39 @@ func (p *pass) report(a *app, current state, action Action) Decision {
 		Unfinished:  why.Reason.MayBeRolledOut() && !hasFinished(a),
 		Group:       a.Group, LeftBehind: a.IsLeftBehind(),
 		Failure: standingFailure(a), Paused: a.Pause != nil, Overdue: overdue != "", Blocker: why.Blocker, Soak: why.Soak,
-		Pending: shownChanges(a, why.Reason), Unchanged: a.plan.UnchangedCommits(a.inspection.ShowsSecretsUnchanged(&a.plan, &a.facts)),
-		DriftUnchecked: a.drifted.Unchecked, Kept: shownKept(a.record.Guards.Kept), Health: a.HealthOfExisting, Faults: faultsOf(a),
+		Pending: shownChanges(a, why.Reason), Unchanged: a.Plan.UnchangedCommits(a.Inspection.ShowsSecretsUnchanged(a.Plan, a.Evidence())),
+		DriftUnchecked: a.Drifted.Unchecked, Kept: shownKept(a.Record.Guards.Kept), Health: a.HealthOfExisting, Faults: faultsOf(a),
 	}
 	if !a.Unreadable {
-		shown.Drift = drift.Report(&a.record.Drift, a.mayRepair, a.Application)
+		shown.Drift = drift.Report(&a.Record.Drift, a.MayRepair, a.Application)
 	}
 	// For the moment that Argo CD compares with a repair's manifests, what was pending still is.
-	last, awaitsComparison := a.memory.shown, why.Reason == status.Refreshing && len(notes) == 0
+	last, awaitsComparison := memory.shown, why.Reason == status.Refreshing && len(notes) == 0
 	if !a.ComparedLocally {
-		a.memory.shown = &shown
+		memory.shown = &shown
 	} else if last != nil && last.Policy == shown.Policy && awaitsComparison {
-		shown = *last
+		return *last, needs
 	}
-	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown, Progress: progressOf(a, shown)}
-	d.Transitions = Transitions{OnRecord: recordTransitions(a), OnAction: d.actionTransitions(), OnStatus: d.statusTransitions()}
-	return d
+	return shown, needs
 }
 
-// WriteFailed corrects a Decision whose Action was refused.
-func (d *Decision) WriteFailed(err error) {
-	d.Status.State, d.Status.Reason = status.WriteFailed.State(), status.WriteFailed
-	d.Status.Explanation, d.Status.Unfinished = status.Explanation{Detail: observed.Brief(err.Error())}.Rendered(), false
-	d.Transitions = Transitions{OnStatus: d.statusTransitions()}
+// WriteFailed returns the status of an Application whose write was refused.
+func WriteFailed(shown status.Status, err error) status.Status {
+	shown.State, shown.Reason = status.WriteFailed.State(), status.WriteFailed
+	shown.Explanation, shown.Unfinished = status.Explanation{Detail: observed.Brief(err.Error())}.Rendered(), false
+	return shown
 }
 
 // hasFinished reports whether what is deployed is known, is through, and has not taken the place of a rolled back change.
-func hasFinished(a *app) bool {
-	isKnown := a.Compared && !a.record.LacksBaseline()
-	return isKnown && a.record.IsThrough() && !a.plan.Has((*pending.Item).IsRejected)
+func hasFinished(a *Facts) bool {
+	isKnown := a.Compared && !a.Record.LacksBaseline()
+	return isKnown && a.Record.IsThrough() && !a.Plan.Has((*pending.Item).IsRejected)
 }
 
 // shownCause describes ill health under any reason. While something else is pending it waits until the object at fault is
 // known: readers take the health itself from Argo CD, and a health that flips would otherwise cost a write each time.
-func shownCause(a *app, reason status.Reason) string {
-	if a.Health == rule.Healthy || a.record.New || reason.IsAboutHealth() {
+func shownCause(a *Facts, reason status.Reason) string {
+	if a.Health == rule.Healthy || a.Record.New || reason.IsAboutHealth() {
 		return ""
 	}
 	if isAtRest := reason.IsRolledOut() || reason == status.RolledBack; a.Cause.Object.Name == "" && !isAtRest {
@@ -73,14 +100,14 @@ func shownCause(a *app, reason status.Reason) string {
 	return a.Cause.String()
 }
 
-func notesOf(a *app, why *explain.Why, overdue string) []string {
-	notes := slices.Concat(a.notes, why.Notes, a.drifted.Notes)
+func notesOf(a *Facts, why *explain.Why, overdue string) []string {
+	notes := slices.Concat(a.Notes, why.Notes, a.Drifted.Notes)
 	if !a.Unreadable {
-		notes = append(notes, bypassNote(&a.record.Syncs), leftBehindNote(a), sharedObjectsNote(a.Application), overdue)
+		notes = append(notes, bypassNote(&a.Record.Syncs), leftBehindNote(a), sharedObjectsNote(a.Application), overdue)
 	}
 	// A failure and a pause are facts of their own, whichever of them gives the reason.
-	if a.record.Failure != "" && why.Reason.State() != status.Failed {
-		notes = append(notes, "its last failure stands: "+a.record.Failure)
+	if a.Record.Failure != "" && why.Reason.State() != status.Failed {
+		notes = append(notes, "its last failure stands: "+a.Record.Failure)
 	}
 	if a.Pause != nil && why.Reason != status.Paused {
 		notes = append(notes, "it is "+a.Pause.String())
@@ -89,32 +116,32 @@ func notesOf(a *app, why *explain.Why, overdue string) []string {
 }
 
 // standingFailure keeps the failure in sight after a class has rolled it back, until a fix or a resume.
-func standingFailure(a *app) string {
-	if r := &a.record; r.Failure == "" && r.Rejected.Failed && a.IsRolledBack() {
+func standingFailure(a *Facts) string {
+	if r := a.Record; r.Failure == "" && r.Rejected.Failed && a.IsRolledBack() {
 		return r.Rejected.Reason
 	}
-	return a.record.Failure
+	return a.Record.Failure
 }
 
-func shownChanges(a *app, reason status.Reason) []status.PendingChange {
+func shownChanges(a *Facts, reason status.Reason) []status.PendingChange {
 	var shown []status.PendingChange
-	for _, c := range a.plan.Items() {
-		if c.IsInert() || c.IsUnjudged() && isLikelyInert(a) {
+	for _, c := range a.Plan.Items() {
+		if c.IsInert() || c.IsUnjudged() && a.Plan.IsLikelyInert(a.Application) {
 			continue
 		}
-		listed := a.plan.Show(c)
+		listed := a.Plan.Show(c)
 		listed.Held = listed.Held || reason == status.Guarded || reason == status.UnreadableCommit && c.IsUnjudged()
 		shown = append(shown, listed)
 	}
 	return shown
 }
 
-func faultsOf(a *app) status.Faults {
+func faultsOf(a *Facts) status.Faults {
 	faults := status.Faults{NoAccount: a.Mode.Offline}
 	if a.APIError != nil {
 		faults.API = a.APIError.Error()
 	}
-	for _, readings := range a.record.Readings {
+	for _, readings := range a.Record.Readings {
 		if readings.Last.OfEndpoint {
 			faults.Endpoint = fmt.Sprintf("check %q shows nothing: %s", readings.Check, readings.Last.Text)
 		}
@@ -129,8 +156,8 @@ func shownKept(kept []manifest.Object) (hashes []uint32) {
 	return hashes
 }
 
-// describeBypass is for a sync that has succeeded, and returns "" unless it has brought a held change.
-func describeBypass(attempt *record.Attempt, by string) string {
+// DescribeBypass is for a sync that has succeeded, and returns "" unless it has brought a held change.
+func DescribeBypass(attempt *record.Attempt, by string) string {
 	if attempt.Bypassed == "" {
 		return ""
 	}
@@ -143,13 +170,13 @@ func bypassNote(syncs *record.Syncs) string {
 	case attempt.Bypassed != "" && attempt.Outcome == record.Running:
 		return fmt.Sprintf("it releases %s, which was held", attempt.Bypassed)
 	case attempt.Tool != "" && syncs.Deployment == attempt.Key:
-		return describeBypass(attempt, "")
+		return DescribeBypass(attempt, "")
 	}
 	return ""
 }
 
-func leftBehindNote(a *app) string {
-	switch skipped := a.record.Skipped; {
+func leftBehindNote(a *Facts) string {
+	switch skipped := a.Record.Skipped; {
 	case !a.IsLeftBehind():
 		return ""
 	case skipped != nil:
