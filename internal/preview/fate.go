@@ -92,6 +92,8 @@ func (s Subject) FateOf(changes []change.Change, isGuarded bool) (_ Fate, becaus
 	isPartlyHeld := len(automatic) < len(proposed)
 	shippable, _ := plan.Shippable()
 	switch isLeftOut := len(list.Without(automatic, shippable)) > 0; {
+	case isPartlyHeld && awaitsOnlyCreation(report):
+		return Unknown, "it ships with the first sync, unless the Application was deleted and is being made again"
 	case len(automatic) == 0:
 		return Held, "no automatic class covers it"
 	case s.Policy.Observe:
@@ -103,8 +105,11 @@ func (s Subject) FateOf(changes []change.Change, isGuarded bool) (_ Fate, becaus
 	case isGuarded && !isPartlyHeld:
 		return Held, "a guard objects"
 	}
-	if because := cmp.Or(s.whyStopped(&plan, automatic, report), s.whyGuarded(&plan, list.Without(shippable, proposed), shippable, report)); because != "" {
+	if because := cmp.Or(s.whyStopped(&plan, automatic, report), s.whyGuarded(&plan, shippable, report)); because != "" {
 		return Held, because
+	}
+	if fate, because := fateBeside(list.Without(shippable, proposed), changes, report); fate != "" {
+		return fate, because
 	}
 	switch need := s.needOf(automatic, shippable, place); {
 	case need == policy.NeedsSync:
@@ -119,6 +124,12 @@ func (s Subject) FateOf(changes []change.Change, isGuarded bool) (_ Fate, becaus
 		return BehindPerson, ""
 	}
 	return Automatic, ""
+}
+
+// awaitsOnlyCreation is true before an automatic first sync. That deploys all that is desired, unless the agent's record
+// has what an earlier Application of the name ran.
+func awaitsOnlyCreation(report status.Status) bool {
+	return len(report.Pending) == 1 && report.Pending[0].Key == change.CreateKey && !report.Pending[0].Held
 }
 
 func whyLeftOut(plan *pending.Plan, proposed pending.Items) string {
@@ -149,17 +160,31 @@ func (s Subject) whyStopped(plan *pending.Plan, automatic pending.Items, report 
 	return ""
 }
 
-// whyGuarded says why the guards hold a sync for what it has or pins beside the proposed changes, or returns "".
-func (s Subject) whyGuarded(plan *pending.Plan, beside, shippable pending.Items, report status.Status) string {
-	pinnedInline := list.Without(plan.Items(), shippable).Where(func(c *pending.Item) bool { return c.Part == change.Inline })
+// whyGuarded says why the guards cannot judge a sync of the shippable changes, and so hold it, or returns "".
+func (s Subject) whyGuarded(plan *pending.Plan, shippable pending.Items, report status.Status) string {
+	// The Argo CD API renders only the inline settings of the spec, and a split pins a value file as one of those.
+	pinnedInline := list.Without(plan.Items(), shippable).Where(func(c *pending.Item) bool { return c.Part == change.Inline || c.HasOverlay() })
 	switch {
 	case len(s.Policy.Guards) == 0:
-	case len(pinnedInline) > 0: // The Argo CD API renders only the inline settings of the spec.
+	case report.Faults.NoAccount:
+		return "a guard cannot judge it, because the agent has no Argo CD account"
+	case len(pinnedInline) > 0:
 		return "a guard cannot judge it without " + pinnedInline.Summary() + ", which is held"
-	case len(beside) > 0 && report.Reason == status.Guarded:
-		return "it comes with " + beside.Summary() + ", which a guard holds"
 	}
 	return ""
+}
+
+// fateBeside is for a sync that the agent holds for what it renders, and that would have the proposed changes beside
+// others. The cause may be a change that they replace. It returns "" where there is no such sync.
+func fateBeside(beside pending.Items, changes []change.Change, report status.Status) (_ Fate, because string) {
+	cause := map[status.Reason]string{status.Guarded: "a guard holds", status.WouldPruneEverything: "renders no objects"}[report.Reason]
+	switch {
+	case len(beside) == 0 || cause == "":
+		return "", ""
+	case slices.ContainsFunc(report.Pending, func(shown status.PendingChange) bool { return replaces(changes, shown.Key) }):
+		return Unknown, "it comes with " + beside.Summary() + ", and replaces a part of a sync that " + cause
+	}
+	return Held, "it comes with " + beside.Summary() + ", which " + cause
 }
 
 // needOf says what a person must do before some automatic changes ship. That is more than they need themselves where

@@ -127,10 +127,15 @@ func (r Reviewer) changesOf(ctx context.Context, a automation, application docum
 		before, after, err := r.Render(ctx, application, from, to)
 		return before.DiffersOnlyInImages(after), err
 	})
+	return PartsOf(changes, verdicts, s.after), err
+}
+
+// PartsOf replaces each commit that has a verdict with its automatic and its held part. after has the inputs with all the changes.
+func PartsOf(changes []change.Change, verdicts []change.Verdict, after change.Inputs) []change.Change {
 	var parts []change.Change
 	for _, c := range changes {
 		if i := slices.IndexFunc(verdicts, func(v change.Verdict) bool { return v.IsAbout(c) }); i >= 0 {
-			automatic, held := c.Cut(change.Point{Files: &verdicts[i]}, s.after)
+			automatic, held := c.Cut(change.Point{Files: &verdicts[i]}, after)
 			for _, part := range list.Without([]*change.Change{automatic, held}, []*change.Change{nil}) {
 				parts = append(parts, *part)
 			}
@@ -138,7 +143,7 @@ func (r Reviewer) changesOf(ctx context.Context, a automation, application docum
 			parts = append(parts, c)
 		}
 	}
-	return parts, err
+	return parts
 }
 
 func (r Reviewer) noteFreezes(review *Review, p *policy.Policy) {
