@@ -20,14 +20,14 @@ type Need string
 const (
 	// NeedsSync goes on when the blocker does, so its own status says whether that takes a person.
 	NeedsSync Need = "Sync"
-	// NeedsHealth and NeedsStatus may end at any time, whatever the blocker's status says.
+	// NeedsHealth and NeedsStatus may end at any time, even where the blocker is held. queuesBehind has the exceptions.
 	NeedsHealth Need = "Health"
 	NeedsStatus Need = "Status"
 	// NeedsResuming has an object that is Suspended.
 	NeedsResuming Need = "Resuming"
 )
 
-// FollowQueues gives each Application that waits for the sync of another the Standing that follows from the head of
+// FollowQueues gives each Application that cannot go on before another does the Standing that follows from the head of
 // that queue: it needs a person, or is frozen, if the head is. lookUp finds an Application that is not among the answers,
 // as Read gives it, and is asked once for each. For one that it cannot find, it returns the zero Answer.
 func FollowQueues(answers []Answer, lookUp func(observed.Name) Answer) {
@@ -37,7 +37,7 @@ func FollowQueues(answers []Answer, lookUp func(observed.Name) Answer) {
 	}
 	var follow func(a *Answer)
 	follow = func(a *Answer) {
-		if a.Standing != StandingUnderWay || !a.Blocker.isQueue() || followed[a] {
+		if a.Standing != StandingUnderWay || !a.hasBlocker() || followed[a] {
 			return
 		}
 		followed[a] = true // Statuses from different moments can form a circle.
@@ -48,6 +48,7 @@ func FollowQueues(answers []Answer, lookUp func(observed.Name) Answer) {
 		blocker := known[name]
 		follow(blocker)
 		switch {
+		case !a.queuesBehind(blocker):
 		case blocker.Standing == StandingFrozen:
 			a.Standing, a.Holder = StandingFrozen, cmp.Or(blocker.Holder, blocker)
 		case blocker.awaitsPerson():
@@ -67,4 +68,16 @@ func (a Answer) awaitsPerson() bool {
 	return a.Standing == StandingNeedsPerson || a.Standing == StandingRolledBack
 }
 
-func (b *Blocker) isQueue() bool { return b != nil && b.Needs == NeedsSync && b.Application != "" }
+func (a Answer) hasBlocker() bool { return a.Blocker != nil && a.Blocker.Application != "" }
+
+// queuesBehind reports whether the Application goes on only when its blocker does.
+func (a Answer) queuesBehind(blocker *Answer) bool {
+	switch a.Blocker.Needs {
+	case NeedsStatus: // Only a person's sync ends that.
+		return blocker.Reason == UnknownBaseline
+	case NeedsHealth: // It has failed, and its rollback or its fix is held.
+		return a.Reason == RolloutHalted && blocker.Standing == StandingNeedsPerson
+	default:
+		return a.Blocker.Needs == NeedsSync
+	}
+}

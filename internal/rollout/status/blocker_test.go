@@ -13,9 +13,13 @@ func TestOnlyAQueueThatEndsAtAPersonNeedsOne(t *testing.T) {
 	behind := func(blocker string, needs status.Need) status.Status {
 		return status.Status{Reason: status.RequirementNotMet, Blocker: &status.Blocker{Application: blocker, Needs: needs}}
 	}
+	haltedBy := func(blocker string) status.Status {
+		return status.Status{Reason: status.RolloutHalted, Blocker: &status.Blocker{Application: blocker, Needs: status.NeedsHealth}}
+	}
 	others := map[string]status.Status{
 		"syncing": {Reason: status.Syncing}, "approval": {Reason: status.AwaitingApproval}, "frozen": {Reason: status.Frozen},
 		"failed": {Reason: status.SyncFailed, Failure: "the hook"}, "undone": {Reason: status.RolledBack, Failure: "the hook"},
+		"local": {Reason: status.UnknownBaseline}, "guarded": {Reason: status.Guarded, Failure: "the hook"},
 	}
 	lookUp := func(name observed.Name) status.Answer {
 		if other, found := others[name.Name]; found && name.Namespace == "other" {
@@ -38,6 +42,10 @@ func TestOnlyAQueueThatEndsAtAPersonNeedsOne(t *testing.T) {
 		{"behind a failure", behind("other/failed", status.NeedsSync), "UnderWay"},
 		{"behind a rollback", behind("other/undone", status.NeedsSync), "NeedsPerson undone"},
 		{"behind a suspension", behind("other/syncing", status.NeedsResuming), "NeedsPerson"},
+		{"behind a status", behind("other/approval", status.NeedsStatus), "UnderWay"},
+		{"behind a status that only a sync brings", behind("other/local", status.NeedsStatus), "NeedsPerson local"},
+		{"halted by a failure", haltedBy("other/failed"), "UnderWay"},
+		{"halted by a failure whose rollback is held", haltedBy("other/guarded"), "NeedsPerson guarded"},
 		{"behind one that is gone", behind("other/gone", status.NeedsSync), "UnderWay"},
 		{"behind nothing", behind("", status.NeedsSync), "UnderWay"},
 		{"circle", behind("argocd/circle", status.NeedsSync), "UnderWay"},
