@@ -8,7 +8,6 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 	"k8s.io/client-go/util/workqueue"
-	"k8s.io/utils/keymutex"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
@@ -23,8 +22,6 @@ const (
 	holdAfterPanic    = time.Minute
 	// watchWait is how often a pass that is due looks whether every watch is open again.
 	watchWait = 250 * time.Millisecond
-	// renderLocks is enough for two Applications to share one only rarely.
-	renderLocks = 256
 )
 
 // heartbeat goes through the queue like a target, so that it stops when the workers do.
@@ -40,8 +37,6 @@ type controller struct {
 	watches *watches
 	rounds  *rounds
 	history *historian
-	// rendering lets one call at a time render an Application.
-	rendering keymutex.KeyMutex
 	// orphanedAt belongs to sweep.
 	orphanedAt map[string]time.Time
 	// heldUntil has a time.Time for the observed.Ref of each target whose pass has lately panicked.
@@ -68,7 +63,7 @@ type targetState struct {
 func newController(a *agent) *controller {
 	retries := workqueue.NewTypedItemExponentialFailureRateLimiter[observed.Ref](20*time.Millisecond, 10*time.Second)
 	return &controller{
-		agent: a, queue: workqueue.NewTypedRateLimitingQueue(retries), rendering: keymutex.NewHashed(renderLocks),
+		agent: a, queue: workqueue.NewTypedRateLimitingQueue(retries),
 		targets: map[observed.Ref]*targetState{}, dependents: map[observed.Ref]map[observed.Ref]bool{},
 	}
 }
@@ -81,7 +76,7 @@ func (c *controller) run(ctx context.Context) error {
 	if c.fleet, err = cache.Watch(ctx, c.Cluster, c.changed); err != nil {
 		return err
 	}
-	c.events, c.queries, c.watches = newEvents(ctx, c.Cluster), newQueryQueue(ctx, c.respond, c.pool, c.Log), newWatches(ctx, c.api, c.pool, c.Streams)
+	c.events, c.queries, c.watches = newEvents(ctx, c.Cluster), newQueryQueue(ctx, newResponder(c.agent, c.fleet).respond, c.pool, c.Log), newWatches(ctx, c.api, c.pool, c.Streams)
 	c.rounds = newRounds(ctx, c.watches.readVersions)
 	c.history = newHistorian(store.In(c.Cluster), c.Log, c.noteFailure, newOutbox(c.queue.Add))
 	c.Log.Info("Watching", "targets", len(c.fleet.Governed()))

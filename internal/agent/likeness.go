@@ -13,9 +13,9 @@ import (
 )
 
 // compareRenders takes one render if the question has the digest of the earlier and the later has it too, and three if they differ.
-func (c *controller) compareRenders(ctx context.Context, query evidence.Query, question evidence.RendersQuestion) (evidence.RendersAnswer, error) {
+func (r *responder) compareRenders(ctx context.Context, query evidence.Query, question evidence.RendersQuestion) (evidence.RendersAnswer, error) {
 	render := func(revisions []string) (manifest.Render, error) {
-		whole, err := c.render(ctx, query, revisions)
+		whole, err := r.render(ctx, query, revisions)
 		return whole.Synced(), err
 	}
 	after, err := render(question.After)
@@ -59,8 +59,8 @@ func withCommitsInCapitals(revisions []string) []string {
 	return respelt
 }
 
-func (c *controller) compareFiles(ctx context.Context, query evidence.Query, question commit.Question) (manifest.Likeness, error) {
-	switch edited, err := commit.Edited(c.named(question, query.Application), c.git.Reader(ctx)); {
+func (r *responder) compareFiles(ctx context.Context, query evidence.Query, question commit.Question) (manifest.Likeness, error) {
+	switch edited, err := commit.Edited(r.named(question, query.Application), r.git.Reader(ctx)); {
 	case err != nil:
 		return manifest.Unknown, err
 	case edited:

@@ -20,13 +20,13 @@ import (
 )
 
 // renderInputs renders what a sync would deploy. The API takes all but the revisions from the spec.
-func (c *controller) renderInputs(ctx context.Context, query evidence.Query, inputs, desired change.Inputs) (manifest.Render, error) {
+func (r *responder) renderInputs(ctx context.Context, query evidence.Query, inputs, desired change.Inputs) (manifest.Render, error) {
 	hasSpecsSettings := slices.EqualFunc(inputs.Sources, desired.Sources, func(a, b change.Source) bool {
 		return a.RepoURL == b.RepoURL && a.Chart == b.Chart && a.Path == b.Path && a.Inline == b.Inline && a.Other == b.Other
 	})
 	switch {
 	case hasSpecsSettings && inputs.SameInline(desired):
-		return c.render(ctx, query, inputs.Revisions())
+		return r.render(ctx, query, inputs.Revisions())
 	case !hasSpecsSettings:
 		return nil, errors.New("the Argo CD API cannot render inline settings that are pinned")
 	case len(inputs.Sources) > 1:
@@ -34,7 +34,7 @@ func (c *controller) renderInputs(ctx context.Context, query evidence.Query, inp
 	}
 
 	name := query.Application
-	files, err := c.filesToUpload(ctx, name, inputs.Sources[0])
+	files, err := r.filesToUpload(ctx, name, inputs.Sources[0])
 	if err != nil {
 		return nil, err
 	}
@@ -42,21 +42,21 @@ func (c *controller) renderInputs(ctx context.Context, query evidence.Query, inp
 	if err != nil {
 		return nil, err
 	}
-	objects, err := c.api.client().ManifestsOf(ctx, name.Namespace, name.Name, archive)
-	c.metrics.requested(query.Topic, err)
+	objects, err := r.api.client().ManifestsOf(ctx, name.Namespace, name.Name, archive)
+	r.metrics.requested(query.Topic, err)
 	return renderOf(objects), err
 }
 
 // filesToUpload returns the files that render in an upload as the source does in a sync, on this release of Argo CD.
-func (c *controller) filesToUpload(ctx context.Context, name observed.Name, source change.Source) ([]commit.Entry, error) {
-	instance := name.Instance(c.Cluster.ArgoCDNamespace)
-	files, err := commit.FilesOf(instance, source, c.git.Reader(ctx))
+func (r *responder) filesToUpload(ctx context.Context, name observed.Name, source change.Source) ([]commit.Entry, error) {
+	instance := name.Instance(r.Cluster.ArgoCDNamespace)
+	files, err := commit.FilesOf(instance, source, r.git.Reader(ctx))
 	if err != nil {
 		return nil, err
 	}
 	if slices.ContainsFunc(files, func(file commit.Entry) bool { return file.Type == commit.Link }) {
 		// Earlier releases unpack a link with an absolute target, and then refuse it for that.
-		takesLinks, err := c.api.client().IsAtLeast(ctx, 3, 3)
+		takesLinks, err := r.api.client().IsAtLeast(ctx, 3, 3)
 		if err == nil && !takesLinks {
 			files, err = commit.WithoutLinks(files)
 		}
@@ -67,7 +67,7 @@ func (c *controller) filesToUpload(ctx context.Context, name observed.Name, sour
 	if instance == name.Name {
 		return files, nil
 	}
-	if knowsNamespace, err := c.api.client().IsAtLeast(ctx, 3, 6); knowsNamespace || err != nil {
+	if knowsNamespace, err := r.api.client().IsAtLeast(ctx, 3, 6); knowsNamespace || err != nil {
 		return files, err
 	}
 	return underBothNames(files, source, instance, name.Name)

@@ -8,10 +8,10 @@ import (
 )
 
 // shownError makes the error of a query about an Application fit for its status. Argo CD's words may be Helm's, and quote a value.
-func (c *controller) shownError(application observed.Name, err error) error {
+func (r *responder) shownError(application observed.Name, err error) error {
 	message := err.Error()
 	if _, quotes := errors.AsType[problem.Quoting](err); quotes {
-		message = c.fleet.Filter(application).Error(err)
+		message = r.fleet.Filter(application).Error(err)
 	}
 	return errors.New(observed.Brief(message))
 }

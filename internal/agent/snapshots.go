@@ -17,22 +17,22 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 )
 
-func (c *controller) inspect(ctx context.Context, query evidence.Query, question evidence.LiveQuestion) (answer evidence.LiveAnswer, err error) {
-	if answer.Report, err = c.compareWithSnapshot(ctx, query.Application, question.Deployment); err == nil {
-		answer.SeparatesPinnedRefs, err = c.separatesPinnedRefs(ctx, answer.Report)
+func (r *responder) inspect(ctx context.Context, query evidence.Query, question evidence.LiveQuestion) (answer evidence.LiveAnswer, err error) {
+	if answer.Report, err = r.compareWithSnapshot(ctx, query.Application, question.Deployment); err == nil {
+		answer.SeparatesPinnedRefs, err = r.separatesPinnedRefs(ctx, answer.Report)
 	}
 	return answer, err
 }
 
 // compareWithSnapshot compares an Application's objects with its snapshot, and stores what the snapshot has gained.
-func (c *controller) compareWithSnapshot(ctx context.Context, name observed.Name, deployed snapshot.Deployment) (snapshot.Report, error) {
-	configMaps := store.In(c.Cluster)
+func (r *responder) compareWithSnapshot(ctx context.Context, name observed.Name, deployed snapshot.Deployment) (snapshot.Report, error) {
+	configMaps := store.In(r.Cluster)
 	stored, err := configMaps.LoadSnapshot(ctx, name)
 	if err != nil {
 		return snapshot.Report{}, err
 	}
-	resources, err := c.api.client().ManagedResources(ctx, name.Namespace, name.Name)
-	if c.metrics.requested(evidence.Live.Name, err); err != nil {
+	resources, err := r.api.client().ManagedResources(ctx, name.Namespace, name.Name)
+	if r.metrics.requested(evidence.Live.Name, err); err != nil {
 		return snapshot.Report{}, fmt.Errorf("Argo CD does not answer: %w", err) //nolint:staticcheck // It is a name.
 	}
 	next, report := snapshot.Inspect(stored.Snapshot, deployed, resources)
@@ -40,7 +40,7 @@ func (c *controller) compareWithSnapshot(ctx context.Context, name observed.Name
 		return snapshot.Report{}, errors.New("Argo CD lists other objects than the Application's status does") //nolint:staticcheck // It is a name.
 	}
 	if !reflect.DeepEqual(next, stored.Snapshot) {
-		record := c.fleet.Record(name)
+		record := r.fleet.Record(name)
 		if record == nil {
 			return snapshot.Report{}, errors.New("the Application has no record yet")
 		}
@@ -57,7 +57,7 @@ func (c *controller) compareWithSnapshot(ctx context.Context, name observed.Name
 }
 
 // separatesPinnedRefs fills in the LiveAnswer field of that name, if a repair of the report's drift could use the render.
-func (c *controller) separatesPinnedRefs(ctx context.Context, report snapshot.Report) (bool, error) {
+func (r *responder) separatesPinnedRefs(ctx context.Context, report snapshot.Report) (bool, error) {
 	has := func(match snapshot.Match) bool {
 		return slices.ContainsFunc(report.Drifted, func(d snapshot.Drifted) bool { return d.Render == match })
 	}
@@ -65,7 +65,7 @@ func (c *controller) separatesPinnedRefs(ctx context.Context, report snapshot.Re
 		return false, nil
 	}
 	// A release that is not known counts as old. That costs a hard refresh, and only for such a Secret would it cost the repair.
-	release, err := c.api.client().Version(ctx)
+	release, err := r.api.client().Version(ctx)
 	if err != nil && has(snapshot.SameAsFarAsSeen) {
 		return false, fmt.Errorf("Argo CD does not answer: %w", err) //nolint:staticcheck // It is a name.
 	}
@@ -74,11 +74,11 @@ func (c *controller) separatesPinnedRefs(ctx context.Context, report snapshot.Re
 }
 
 // manifestsFor reads what a repair from the snapshot applies.
-func (c *controller) manifestsFor(ctx context.Context, d decide.Decision) ([]string, error) {
+func (a *agent) manifestsFor(ctx context.Context, d decide.Decision) ([]string, error) {
 	if own := d.Record.Intent.Manifest; own != nil {
 		return []string{string(own.JSON())}, nil
 	}
-	stored, err := store.In(c.Cluster).LoadSnapshot(ctx, d.Application.Name)
+	stored, err := store.In(a.Cluster).LoadSnapshot(ctx, d.Application.Name)
 	if err != nil {
 		return nil, err
 	}
