@@ -78,7 +78,6 @@ func (t *target) checkDriftShows(a *application, row operate.Row) {
 	isIntact := !a.live.edited && !a.live.added && len(a.live.existing()) == 2 && a.live.objects() == a.ran.objects()
 	switch {
 	case t.policy.Drift == nil, a.Shared != nil: // The edit of a shared object may be the other Application's sync.
-	case a.live.objects() != a.ran.objects() && !seesDriftAfterPartialSync:
 	case isEdited && !isMarked && !row.DriftUnchecked:
 		t.violate("%s has been edited, and its row shows no drift:\n%s", row.Name, t.statuses())
 	case isIntact && isMarked && !row.DriftUnchecked && len(t.charts[a.deployed.chart]) == 0:

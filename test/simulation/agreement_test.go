@@ -12,20 +12,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-// Situations in which the agent is known to break a promise. Each is left out until it is true here.
-const (
-	// Not checked yet: under auto-sync, a sound chart after one that has failed a check. The failure can stay, as that of a commit.
-	fixesFailedCheckByAutoSync = false
-	// Not checked yet: a commit to a Secret alone that Argo CD keeps misreporting. It counts as unchanged until a later render.
-	seesMisreportedSecrets = false
-	// Not checked yet: a wave whose Applications are being deleted. The next wave goes on without it.
-	waitsForDeletedWave = false
-	// Not checked yet: an edit of an object that a person has synced alone to a held commit. It is neither drift nor unchecked.
-	seesDriftAfterPartialSync = false
-	// Not checked yet: before Argo CD 3.4, the loss of every object of one that was Missing already. It stays Healthy until the next read of its tree.
-	seesLossBehindMissing = false
-)
-
 // frontEnds are the functions behind wait, the dashboard, status and diff. A test may put a faulty one in the place of any.
 type frontEnds struct {
 	verdictOf func(operate.Scope, operate.Wait) operate.WaitReport

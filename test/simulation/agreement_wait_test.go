@@ -19,7 +19,7 @@ var waitSituations = []string{
 
 // checkWaits holds each verdict against the cluster, and against what happens once the site is left alone.
 func (s *agreementRun) checkWaits() {
-	if !s.catchUp() || slices.ContainsFunc(s.targets, (*target).hidesASecret) && !seesMisreportedSecrets {
+	if !s.catchUp() || slices.ContainsFunc(s.targets, (*target).hidesASecret) {
 		return
 	}
 	verdicts := map[*target]operate.WaitReport{}
@@ -48,7 +48,11 @@ func (s *agreementRun) checkWaits() {
 }
 
 // hidesASecret reports whether Argo CD calls an Application Synced that lacks the newest password.
+// hidesASecret is true where Argo CD has misreported a commit to a Secret, and the agent has no cause to ask again.
 func (t *target) hidesASecret() bool {
+	if t.policy != nil && !t.policy.Holds(rule.ChangeValues) {
+		return false
+	}
 	return slices.ContainsFunc(t.apps, func(a *application) bool {
 		return t.misreports != nil && a.Synced && a.live.password != t.commits[t.head.commit].password
 	})
@@ -84,9 +88,6 @@ func (t *target) hasArrived(a *application) bool {
 
 // isWell is also true of an Application that has no objects, and should have none.
 func (t *target) isWell(a *application) bool {
-	if a.live.isAbsent() && t.status(a.Name.Name).Health == rule.Healthy && !seesLossBehindMissing {
-		return true
-	}
 	return a.health == rule.Healthy || t.empty[t.head.chart] && a.live.isAbsent()
 }
 
@@ -98,11 +99,11 @@ func (t *target) runsEmptyChart(a *application) bool {
 // hasFailed reports whether the last sync, the health or a check is bad, or the Application was taken back from what it desires.
 func (t *target) hasFailed(a *application) bool {
 	_, isNoisy := t.noisy[a.live.chart]
-	if len(t.noisy) > 0 && t.config.starter != agentStarts && !fixesFailedCheckByAutoSync {
+	if len(t.noisy) > 0 && t.config.starter != agentStarts { // Auto-sync ships changes together, and a bad reading blames each until it is replaced.
 		isNoisy = isNoisy || t.status(a.Name.Name).Reason == status.CheckFailed
 	}
 	hasFailedSync := a.lastFull != "" && a.outcome != observed.Succeeded
-	isTakenBack := t.mayLag && a.deployed != t.head
+	isTakenBack := t.mayLag && (a.deployed != t.head || !t.ranWith[a].WithSources(nil).Equal(t.specOf(a)))
 	return hasFailedSync || a.health != rule.Healthy || isNoisy || isTakenBack
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/migrate"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -307,5 +308,26 @@ func TestARecordOfVersion1IsMigratedOnceItsPolicyCanBeRead(t *testing.T) {
 	}
 	if stored = migrate.FromVersion1(stored, &w.app("dev").Application, w.policy); stored.Version != record.Version || stored.Deployment == "" {
 		t.Errorf("it is migrated to %s", stored.Encode())
+	}
+}
+
+func TestAutomaticCommitToASecretDeploysAlthoughItsFirstComparisonWasNeverRendered(t *testing.T) {
+	w := deployedWorld(t, "classes: ["+class("all", "any", "hold", "", "")+"]", "dev")
+	w.settle()
+	w.misreports, w.app("dev").unwatched = func() bool { return true }, true
+	w.push(func(v *values) { v.password++ })
+	w.settle()
+	if live, want := w.app("dev").live.password, w.commits[w.head.commit].password; live != want {
+		t.Errorf("it runs password %d and not %d:\n%s", live, want, w.statuses())
+	}
+}
+
+func TestObjectThatAPersonHasSyncedAheadIsNotSaidToBeChecked(t *testing.T) {
+	w := deployedWorld(t, charts("hold", "", "")+corrects, "dev")
+	w.holdValues()
+	w.syncAs(w.app("dev"), "syncs only its ConfigMap", func(op *observed.Operation) { op.By, op.Partial = "bob", true })
+	w.settle()
+	if !w.status("dev").DriftUnchecked {
+		t.Errorf("its status claims to know all drift:\n%s", w.statuses())
 	}
 }

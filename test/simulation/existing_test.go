@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"cmp"
 	"testing"
 	"time"
 
@@ -158,5 +159,25 @@ func TestTreesWaitForASyncThatCannotBeRendered(t *testing.T) {
 	for range 20 {
 		w.round(true)
 		w.expect("prod", status.ComparisonFailed, "no such commit")
+	}
+}
+
+func TestHealthBehindMissingIsNotThatOfTheClusterBefore(t *testing.T) {
+	w := missingWorld(t, charts("split", "", "approval: true"))
+	w.restart() // So that the tree has only just been read.
+	for range 8 {
+		w.round(true)
+	}
+	a := w.app("prod")
+	a.destination.Name, a.destination.Server = "", "https://empty"
+	a.live, a.compared, a.comparison = cluster{content: a.live.content, writes: a.live.writes + 1}, release{}, nil
+	w.setHealth(a, rule.Missing)
+	w.poll("prod")
+	w.appEvents = w.appEvents[len(w.appEvents)-1:] // The agent sees only the finished comparison.
+	for range 8 {
+		w.round(true)
+	}
+	if health := cmp.Or(w.status("prod").Health, a.Health); health != rule.Missing {
+		t.Errorf("it is %s in a cluster that has none of its objects:\n%s", health, w.statuses())
 	}
 }

@@ -92,7 +92,8 @@ func Find(state State, memory *Memory, f Facts) (_ State, found Finding, needs e
 		state.Error, state.Namespace = "", ""
 	}
 	limit := limitOf(watchErr, f)
-	found.Unchecked = limit != "" || f.Error != "" || f.Syncs.Attempt.HasFailed() || content.LacksSnapshot(f.Content, f.Syncs, f.Policy)
+	isIncomparable := f.Syncs.Attempt.HasFailed() || len(state.Ahead) > 0 || content.LacksSnapshot(f.Content, f.Syncs, f.Policy)
+	found.Unchecked = limit != "" || f.Error != "" || isIncomparable
 	found.Notes = list.Without([]string{limit, explainNamespace(&state, f), state.Error}, []string{""})
 	state.Repairs = recentRepairs(&state, f.Now)
 	return state, found, needs

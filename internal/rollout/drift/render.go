@@ -36,10 +36,10 @@ func followHardRefreshes(state State, memory *Memory, f Facts) State {
 func sourcesDigest(f Facts) string { return change.Inputs{Sources: f.Desired.Sources}.Digest() }
 
 // confirmComparison has new inputs compared a second time, since a Secret's repair may have to rest on the comparison
-// before its edit. A restart of the agent does not refresh a whole fleet for that.
+// before its edit.
 func confirmComparison(f Facts) evidence.Need {
 	mayRepairSecret := Corrects(f.Facts) && f.Content.HasSecrets && f.Inspection.Stage != content.NotDue
-	if mayRepairSecret && f.DesiredSince().At > evidence.FirstPass && !f.ReportsTruly(f.Syncs.Baseline) {
+	if mayRepairSecret && f.NeedsSecondComparison(f.Syncs.Baseline) {
 		return evidence.Compare{Of: f.Facts}
 	}
 	return nil

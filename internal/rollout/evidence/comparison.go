@@ -69,6 +69,11 @@ func (f *Facts) ReportsTruly(baseline *change.Inputs) bool {
 	return f.memory.comparison.repeated || !slices.ContainsFunc(f.Desired.Sources, hasMoved)
 }
 
+// NeedsSecondComparison is true where that is not known, and the inputs are new. So a restart refreshes no whole fleet.
+func (f *Facts) NeedsSecondComparison(baseline *change.Inputs) bool {
+	return f.memory.comparison.since > FirstPass && !f.ReportsTruly(baseline)
+}
+
 // DesiredSince has the digest of the desired inputs of the last comparison, and when they were first seen.
 func (f *Facts) DesiredSince() Sighting {
 	return Sighting{f.memory.comparison.desired, f.memory.comparison.since}

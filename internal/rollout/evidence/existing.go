@@ -62,7 +62,7 @@ func (f *Facts) doubtMissing() string {
 // readTree applies the tree if there is one. An error stops only an Application that may be new: others can still take a fix.
 func (f *Facts) readTree(syncs *record.Syncs) (isRead bool, need Need, note string) {
 	isMissing := f.Health == rule.Missing
-	tree, need := Existing.Ask(f, syncs.Attempt.Key, idleCauseInterval, nil)
+	tree, need := Existing.Ask(f, f.treeSubject(&syncs.Attempt), idleCauseInterval, nil)
 	if tree.IsAnswered() {
 		if f.Application = f.WithExisting(tree.Answer); isMissing && !f.Absent {
 			f.HealthOfExisting = f.Health
@@ -93,13 +93,18 @@ func FindExistingAtFirstSight(f *Facts, earlier *record.Syncs) (need Need, note 
 	return need, note
 }
 
+// treeSubject changes with each sync, and with the destination, whose objects are others.
+func (f *Facts) treeSubject(attempt *record.Attempt) string {
+	return fmt.Sprint(attempt.Key, f.Desired.Destination)
+}
+
 // AskExisting is the need for a tree that is no older than every.
 func AskExisting(f *Facts, attempt *record.Attempt, every time.Duration) Need {
-	_, need := Existing.Ask(f, attempt.Key, every, nil)
+	_, need := Existing.Ask(f, f.treeSubject(attempt), every, nil)
 	return need
 }
 
 // TreeReadAt is when the health of the objects was asked for. It is for an Application that has HealthOfExisting.
 func TreeReadAt(f *Facts, attempt *record.Attempt) time.Time {
-	return Existing.Reply(f, attempt.Key).AskedAt
+	return Existing.Reply(f, f.treeSubject(attempt)).AskedAt
 }

@@ -43,6 +43,10 @@ func (d *draft) judgeCommits() {
 		if found.Likeness != manifest.Unknown {
 			compared[exact] = found.Likeness
 		}
+		if found.Likeness == manifest.EqualButSecrets && d.mayMissSecret(c) {
+			d.Needs.Add(evidence.Compare{Of: d.Evidence()})
+			found.Likeness = manifest.Unknown
+		}
 		d.mark(&judged, found, d.State.Inert[alone])
 		if judged.IsInert() || judged.IsUnjudged() && d.State.Inert[alone] {
 			inert[alone] = true
@@ -50,6 +54,12 @@ func (d *draft) judgeCommits() {
 		d.Plan = d.Plan.with(c, &judged)
 	}
 	d.State.Compared, d.State.Inert = compared, inert
+}
+
+// mayMissSecret is true until Argo CD has compared a second time with a commit that would deploy by itself. Only its
+// comparison shows a changed Secret, and the first may be of the commit before.
+func (d *draft) mayMissSecret(c *Item) bool {
+	return d.mayJudge() && !c.IsManual() && d.NeedsSecondComparison(d.Syncs.Baseline)
 }
 
 // pairOf asks about the desired inputs without some changes, and with them.
