@@ -151,6 +151,8 @@ func (w *watcher) standingWithRevision(a *awaited, facts waitFacts) standing {
 	case isLive && a.answer.Reported && !isPending && a.isThrough() && !w.isPartlyLive(a.Member, current) && !awaitsRollback(a.Member, facts.Commands):
 		w.finished[name] = true
 		return done
+	case isDesired && current.Reason == status.Guarded && slices.ContainsFunc(current.Pending, w.isOnItsWay): // The guard holds an older one.
+		return moving
 	case isDesired && (isPending || isLive || followsRejected || w.isIn(&a.Record.Attempt.Inputs)) && a.standing != done, current.Reason == status.ComparisonFailed:
 		return a.standing
 	case isDesired:
@@ -193,6 +195,8 @@ func (w Wait) chart() string {
 func (w Wait) isBroughtBy(c status.PendingChange) bool {
 	return w.isRevision(c.Commit) || c.Key.Brings(w.chart(), w.Revision) || slices.Contains(c.Kinds, rule.ChangeCreate)
 }
+
+func (w Wait) isOnItsWay(c status.PendingChange) bool { return w.isBroughtBy(c) && !c.Held }
 
 // isPartlyLive is true after a split of the commit, whose held files a later commit has taken over,
 // and where a person has synced single objects to something that the revision does not render.

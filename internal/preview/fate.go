@@ -162,8 +162,11 @@ func (s Subject) whyStopped(plan *pending.Plan, automatic pending.Items, report 
 
 // whyGuarded says why the guards cannot judge a sync of the shippable changes, and so hold it, or returns "".
 func (s Subject) whyGuarded(plan *pending.Plan, shippable pending.Items, report status.Status) string {
-	// The Argo CD API renders only the inline settings of the spec, and a split pins a value file as one of those.
-	pinnedInline := list.Without(plan.Items(), shippable).Where(func(c *pending.Item) bool { return c.Part == change.Inline || c.HasOverlay() })
+	// The Argo CD API renders only the inline settings of the spec. A split of files can be uploaded, but only for one source.
+	hasSeveralSources := len(s.Application.Desired.Sources) > 1
+	pinnedInline := list.Without(plan.Items(), shippable).Where(func(c *pending.Item) bool {
+		return c.Part == change.Inline || c.HasOverlay() && hasSeveralSources
+	})
 	switch {
 	case len(s.Policy.Guards) == 0:
 	case report.Faults.NoAccount:

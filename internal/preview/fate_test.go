@@ -28,6 +28,9 @@ func TestAFateIsWhatTheAgentWillDo(t *testing.T) {
 	charts, images := classRule("charts", "changes: [create, chart_version]"), classRule("images", "changes: [image], inspectCommits: true, onMixed: split")
 	gatedCharts := classRule("charts", "changes: [create, chart_version], waves: [{name: dev, approval: true}]")
 	deployed := inWave("dev", first)
+	source := []any{map[string]any{"repoURL": "https://git.example.com/values", "path": "chart"}}
+	oneSource := inWave("dev", first).with("spec.sources", source).with("status.sync.comparedTo.sources", source).
+		with("status.sync.revisions", []any{first.commit}).with("status.history", []any{map[string]any{"revisions": []any{first.commit}, "sources": source}})
 	noAccount := inWave("dev", first).reporting(status.Status{Reason: status.UpToDate, Faults: status.Faults{NoAccount: true}})
 	empty := inWave("dev", newChart).reporting(status.Status{Reason: status.WouldPruneEverything, Pending: []status.PendingChange{{Key: chart[0].Key(), Classes: []string{"all"}}}})
 	guarded := inWave("dev", newBoth).reporting(status.Status{Reason: status.Guarded, Pending: []status.PendingChange{
@@ -46,17 +49,18 @@ func TestAFateIsWhatTheAgentWillDo(t *testing.T) {
 		changes     []change.Change
 		want        preview.Fate
 	}{
-		"no account":                                 {[]string{charts}, noAccount, chart, preview.Automatic},
-		"a guard with no account":                    {[]string{charts, guard}, noAccount, chart, preview.Held},
-		"a pinned file":                              {[]string{images}, deployed, byOverlay, preview.PartlyHeld},
-		"a guard of a pinned file":                   {[]string{images, guard}, deployed, byOverlay, preview.Held},
-		"a guard of a split at an earlier commit":    {[]string{images, guard}, deployed, byCommit, preview.PartlyHeld},
-		"values beside a chart that renders nothing": {[]string{classRule("all", "changes: [chart_version, values]")}, empty, values, preview.Held},
-		"a chart in the place of a guarded one":      {[]string{classRule("all", "changes: [chart_version, values]"), guard}, guarded, newerChart, preview.Unknown},
-		"values before the first sync":               {[]string{charts}, uncreated(status.RequirementNotMet, byCharts), values, preview.Unknown},
-		"values after a first sync that has failed":  {[]string{charts}, uncreated(status.SyncFailed, byCharts), values, preview.Unknown},
-		"a chart before a first approval":            {[]string{gatedCharts}, uncreated(status.AwaitingApproval, byCharts), chart, preview.NeedsApproval},
-		"values before a first sync that is held":    {[]string{images}, uncreated(status.ManualChange, status.PendingChange{Held: true}), values, preview.Held},
+		"no account":                                  {[]string{charts}, noAccount, chart, preview.Automatic},
+		"a guard with no account":                     {[]string{charts, guard}, noAccount, chart, preview.Held},
+		"a pinned file":                               {[]string{images}, deployed, byOverlay, preview.PartlyHeld},
+		"a guard of a pinned file":                    {[]string{images, guard}, deployed, byOverlay, preview.Held},
+		"a guard of a pinned file of the only source": {[]string{images, guard}, oneSource, byOverlay, preview.PartlyHeld},
+		"a guard of a split at an earlier commit":     {[]string{images, guard}, deployed, byCommit, preview.PartlyHeld},
+		"values beside a chart that renders nothing":  {[]string{classRule("all", "changes: [chart_version, values]")}, empty, values, preview.Held},
+		"a chart in the place of a guarded one":       {[]string{classRule("all", "changes: [chart_version, values]"), guard}, guarded, newerChart, preview.Unknown},
+		"values before the first sync":                {[]string{charts}, uncreated(status.RequirementNotMet, byCharts), values, preview.Unknown},
+		"values after a first sync that has failed":   {[]string{charts}, uncreated(status.SyncFailed, byCharts), values, preview.Unknown},
+		"a chart before a first approval":             {[]string{gatedCharts}, uncreated(status.AwaitingApproval, byCharts), chart, preview.NeedsApproval},
+		"values before a first sync that is held":     {[]string{images}, uncreated(status.ManualChange, status.PendingChange{Held: true}), values, preview.Held},
 	} {
 		rules, err := policy.Decode(policy.TextOf(compiled(t, plainSet, c.rules...).Document))
 		if err != nil {

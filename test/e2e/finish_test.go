@@ -43,3 +43,22 @@ func TestLaterWaveTakesThePassedRevisionPinned(t *testing.T) {
 		})
 	}
 }
+
+func TestLaterWaveTakesThePassedBumpWhileValuesStayHeld(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	s.useUmbrella("")
+	s.deploy()
+	s.Rules = []string{strings.NewReplacer("onMixed:", "onNewer: finish, onMixed:", "{env: dev}", "{env: dev}, soak: 30s").Replace(s.Rules[0])}
+	s.apply()
+
+	s.commit("web/values.yaml", "app: {message: held}")
+	s.bump("1.1.0")
+	s.notify("dev")
+	s.awaitRuns("1.1.0", "first", "dev")
+	s.bump("1.2.0")
+	s.notify("dev")
+	s.await("dev", status.Finishing, "wave dev finishes")
+	s.awaitRuns("1.1.0", "first", "prod")
+	s.awaitRuns("1.2.0", "first", s.Envs...)
+	s.awaitAll(status.ManualChange, "web/values.yaml")
+}

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
@@ -37,6 +38,19 @@ func TestWaveFinishesItsRevisionAndHandsItOn(t *testing.T) {
 	if w.settle(); len(w.last.Refreshes)+len(w.last.Queries) > 0 || !w.last.Wake.IsZero() {
 		t.Errorf("at rest it asks for %+v %+v %s", w.last.Refreshes, w.last.Queries, w.last.Wake)
 	}
+}
+
+func TestPassedRevisionWaitsForAnEarlierWaveThatHasStoppedBeingHealthyWithIt(t *testing.T) {
+	w := deployedWorld(t, chartsWith(finish, "", "", "approval: true"), "dev", "staging", "prod")
+	w.publishChart()
+	w.app("dev").crashes = true
+	w.turn("dev", rule.Progressing)
+	w.approve()
+	w.settle()
+	w.expect("prod", status.EarlierWave, "waits for wave dev: dev is Progressing")
+	w.expectCharts(2, 2, 1)
+	w.turn("dev", rule.Healthy)
+	w.expectCharts(2, 2, 2)
 }
 
 func TestFixDoesNotWaitForARevisionThatHasFailed(t *testing.T) {
@@ -214,6 +228,30 @@ func TestAWaveTakesTheFixOfAFailureThatNoRevisionIsBlamedFor(t *testing.T) {
 	w.pollAll()
 	w.settle()
 	w.expectCharts(4, 4)
+}
+
+func TestFixOfAGuardedRevisionIsNotSaidToNeedAPerson(t *testing.T) {
+	w := newWorld(t, chartsWith(finish, "soak: 10m", "", "", "prune: true", guardsData), "dev", "staging")
+	w.charts = map[int]claimSet{1: {"data": false}, 2: {"data": false}, 3: {"data": false}}
+	w.deployAll()
+	w.wait(10 * time.Minute)
+	w.intercept = func(q question) reply {
+		if q.topic == aboutEffects && q.application == "staging" && w.app("dev").live.chart == 2 {
+			return guardVerdict(guard.Verdict{Objection: "it would delete data"}, nil)
+		}
+		return nil
+	}
+	w.publishChart()
+	w.wait(10 * time.Minute)
+	w.publishChart()
+	w.expect("staging", status.Guarded, "it would delete data")
+
+	view, _ := backend{w}.View(w.ref())
+	if verdict := realFrontEnds.verdictOf(operate.ScopeOf(view.Target, w.site, w.now), operate.Wait{Revision: w.inputsOf(w.head).Sources[0].Revision}); verdict.Outcome != operate.UnderWay {
+		t.Errorf("wait says %s: %s", verdict.Outcome, verdict.Message)
+	}
+	w.wait(10 * time.Minute)
+	w.expectCharts(3, 3)
 }
 
 func TestAReleaseOverrulesAGuardWhileANewerCommitIsDeferred(t *testing.T) {

@@ -48,12 +48,13 @@ func haltOf(w *waves.Wave, c claimed, isOwnWave bool) *explain.Why {
 	return nil
 }
 
-// revisionGate is closed while the revision that an Application's record has for its wave may not be the wave's own.
+// revisionGate is closed while the revision that an Application's record has for its wave may not be the wave's own,
+// and while an earlier wave that still runs it has stopped being Healthy.
 func revisionGate(_ *survey, c claimed) *explain.Why {
 	if !c.change.IsOfWave() {
 		return nil
 	}
-	return c.WhyRevisionIsUnsettled()
+	return c.WhyRevisionWaits()
 }
 
 // earlierWaveGate is closed until every Application of the earlier waves has deployed the class's changes, and is Healthy.

@@ -130,7 +130,9 @@ func shownChanges(a *Facts, reason status.Reason) []status.PendingChange {
 			continue
 		}
 		listed := a.Plan.Show(c)
-		listed.Held = listed.Held || reason == status.Guarded || reason == status.UnreadableCommit && c.IsUnjudged()
+		// A newer revision takes the place of a guarded one, unless the wave finishes that first.
+		isGuarded := reason == status.Guarded && (!c.IsDeferred() || a.WhyDeferred().Reason == status.Finishing)
+		listed.Held = listed.Held || isGuarded || reason == status.UnreadableCommit && c.IsUnjudged()
 		shown = append(shown, listed)
 	}
 	return shown

@@ -59,18 +59,19 @@ func (s *Survey) Finish(open *Open, staleSince evidence.PassNumber) ([]Move, evi
 
 // WhyDeferred says why a member takes no newer revision yet.
 func (m *Member) WhyDeferred() *explain.Why {
-	if m.revisionWait == nil {
+	if m.revisionWait == nil || m.revisionUnsettled {
 		return explainUnsettled()
 	}
-	return cmp.Or(m.WhyRevisionIsUnsettled(), m.revisionWait)
+	return m.revisionWait
 }
 
-// WhyRevisionIsUnsettled returns nil if the revision that the member's record has for its wave is the wave's own.
-func (m *Member) WhyRevisionIsUnsettled() *explain.Why {
+// WhyRevisionWaits returns nil if the revision that the member's record has for its wave is the wave's own, and the
+// earlier waves are still well with it.
+func (m *Member) WhyRevisionWaits() *explain.Why {
 	if m.revisionUnsettled {
 		return explainUnsettled()
 	}
-	return nil
+	return m.revisionAilment
 }
 
 func explainUnsettled() *explain.Why {
@@ -141,6 +142,7 @@ func (f *finishing) handOn(line []*followers) {
 			revision.Trying = given
 		}
 		f.store(w, revision, wait)
+		w.awaitRecovery(line[:i], revision.Trying.Name)
 
 		if unfinished != nil {
 			behind = unfinished.Retold(status.EarlierWave, "waits for wave %s", w.name)

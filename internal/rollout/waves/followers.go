@@ -1,6 +1,7 @@
 package waves
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -100,6 +101,24 @@ func (w *followers) hasFailedWith(revision string, s *Survey) bool {
 			return halt != nil && halt.Reason == status.RolloutHalted
 		})
 	})
+}
+
+// awaitRecovery has the wave wait while an Application of an earlier one runs its revision, and has stopped being Healthy.
+// One whose last sync has yet to turn Healthy does not count: that sync brought something newer.
+func (w *followers) awaitRecovery(earlier []*followers, revision string) {
+	for _, before := range earlier {
+		for _, m := range before.counted {
+			if m.Health == rule.Healthy || m.Syncs.Attempt.Unfinished() || m.Syncs.Attempt.Outcome == record.Applied || !m.source.Runs(revision) {
+				continue
+			}
+			lack := m.WhyNotReady(func(*pending.Item) bool { return false })
+			why := lack.Blocks(explain.Because(status.EarlierWave, "waits for wave %s: %s %s", before.name, m.ShortName(), lack.Text))
+			for _, waiting := range w.everyone {
+				waiting.revisionAilment = cmp.Or(waiting.revisionAilment, why)
+			}
+			return
+		}
+	}
 }
 
 // isNeeded is false for a revision that the first of the waves is through with, and that all of them have.

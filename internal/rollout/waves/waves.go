@@ -58,6 +58,8 @@ type Member struct {
 	leftBehindBy []*rule.RolloutClass
 	// revisionWait says why it takes no newer revision yet.
 	revisionWait *explain.Why
+	// revisionAilment names an Application of an earlier wave that has stopped being Healthy with its wave's revision.
+	revisionAilment *explain.Why
 	// revisionUnsettled is true if the revision in its record may not be its wave's.
 	revisionUnsettled bool
 }
