@@ -164,3 +164,45 @@ func TestProdAdvancesUnderASteadyStreamOfInspectedCommits(t *testing.T) {
 		}
 	})
 }
+
+func TestHistoryHasWhatShipsBesideACommitThatCannotBeSplit(t *testing.T) {
+	w := finishingImages(t, valueFiles, "")
+	c := keepHistory(w)
+	w.pushAndWait(newTag)
+	w.pushAndWait(func(v *values) { newTag(v); newSetting(v) })
+	w.wait(10 * time.Minute)
+	w.wait(10 * time.Minute)
+	w.expectTags(1, 1, 1)
+	if want := "image 1 -> 2 in web/image.yaml: Finished dev staging prod\n"; !strings.HasPrefix(c.String(), want) {
+		t.Errorf("the history is:\n%s", c)
+	}
+
+	w.release(record.ReleaseOptions{Class: "images"})
+	for range 3 {
+		w.wait(10 * time.Minute)
+	}
+	w.expectSettings(2, 2, 2)
+	if strings.Contains(c.String(), "Superseded") {
+		t.Errorf("every commit has shipped, and the history is:\n%s", c)
+	}
+}
+
+func TestCommitThatEveryWaveHasLeftBehindDoesNotComeBackWithTheNext(t *testing.T) {
+	for name, w := range map[string]*world{
+		"inspected": finishingImages(t, chartInGit, ""),
+		"whole":     deployedWorld(t, "classes: ["+class("all", "any", "split, "+finish, "soak: 10m", "")+"]", "dev", "staging", "prod"),
+	} {
+		t.Run(name, func(t *testing.T) {
+			w.t = t
+			w.wait(10 * time.Minute)
+			w.pushAndWait(newTag)
+			w.pushAndWait(func(v *values) { v.tag-- })
+			for range 3 {
+				w.wait(10 * time.Minute)
+			}
+			w.expectTags(0, 0, 0)
+			w.pushAndWait(func(v *values) { v.tag = 5 })
+			w.expectTags(5, 0, 0)
+		})
+	}
+}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -183,6 +184,10 @@ func (f *follower) followRejected(c Claimed) {
 func (f *follower) followEarlier(r *Rollout) {
 	mayStillCome := func(c Claimed) bool { return c.Deferred && f.seriesFor(c) == f.seriesOf(r) }
 	switch s := f.stageIn(r); {
+	case s == waiting && f.syncsUnderAnotherClass(r):
+		if f.Sync.Phase == Deployed {
+			f.enter(r, applied)
+		}
 	case s == waiting && slices.ContainsFunc(f.Pending, mayStillCome) && !f.isOutrun(r):
 		f.enter(r, waiting)
 	case s == applied && f.Failure != "", s == failing && f.Failure != "":
@@ -192,6 +197,14 @@ func (f *follower) followEarlier(r *Rollout) {
 	case s != applied:
 		f.enter(r, dropped)
 	}
+}
+
+// syncsUnderAnotherClass is true where all of a rollout's commit has gone out in the sync of another, as after a release.
+func (f *follower) syncsUnderAnotherClass(r *Rollout) bool {
+	if r.Key.Part != change.Commit || f.Failure != "" || len(f.Held) > 0 {
+		return false
+	}
+	return slices.ContainsFunc(f.Synced, func(c Claimed) bool { return c.Key == r.Key })
 }
 
 // isOutrun is true of a rollout that no later wave will take. One newer rollout that has come as far may still soak, but not two.

@@ -72,7 +72,10 @@ func changesToCome(a *Facts) []history.Claimed {
 			continue
 		}
 		for _, entry := range (pending.Items{c}).Recorded() {
-			changes = withChange(a, changes, entry.Claim, forHistory(c))
+			claimed := forHistory(c)
+			// A commit that waits with held files does not keep its wave from an earlier one.
+			claimed.Deferred = claimed.Deferred || c.Tied && slices.ContainsFunc(c.Classes, (*rule.RolloutClass).Finishes)
+			changes = withChange(a, changes, entry.Claim, claimed)
 		}
 	}
 	return changes

@@ -127,7 +127,11 @@ func (f *finishing) handOn(line []*followers) {
 		isSound := !slices.Contains(failed, revision.Trying.Name)
 
 		var unfinished *explain.Why
-		if isOpen := revision.Trying.Name != "" && revision.Trying.Name != revision.Passed.Name; isOpen && isNeeded(line[i:], revision.Trying.Name) {
+		switch {
+		case revision.Trying.Name == "" || revision.Trying.Name == revision.Passed.Name:
+		case !isNeeded(line[i:], revision.Trying.Name):
+			revision.Passed = record.Revision{} // All have something newer, so it must not be handed on any more.
+		default:
 			if unfinished = f.whyUnfinished(w, revision); unfinished != nil {
 				f.needs.Add(unfinished.Needs...)
 			} else if isSound {
