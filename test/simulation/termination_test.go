@@ -5,10 +5,12 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -150,5 +152,29 @@ func TestAutoSyncAheadOfTheStatusIsNotSuperseded(t *testing.T) {
 	// No auto-sync has followed, as on Argo CD 2.14 with several sources, so the result has to go too.
 	if a.outcome != observed.Terminating || a.Operation != nil {
 		t.Errorf("with a newer chart, the sync has ended as %s, and left %+v", a.outcome, a.Operation)
+	}
+}
+
+func TestGatesGetTheirAnswersWhileTheSyncToSupersedeRuns(t *testing.T) {
+	always := document.Document{"spec": map[string]any{"syncWindows": []any{
+		map[string]any{"kind": "deny", "schedule": "* * * * *", "duration": "1h", "applications": []any{"*"}},
+	}}}
+	for name, c := range map[string]struct {
+		fields  string
+		windows window.Windows
+	}{
+		"a window of another project": {"prune: true", window.Of(always)},
+		"a guard":                     {guardsData, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := deployedWorld(t, anyChange("any")+", terminations: [{name: newer, supersede: true}], "+c.fields, "dev")
+			w.bump("dev")
+			w.hang()
+			w.otherWindows = c.windows
+			w.bump("dev")
+			w.hang()
+			w.hang()
+			w.expectStarted("dev:2 dev:3")
+		})
 	}
 }

@@ -27,7 +27,10 @@ func syncingState(s *survey, a *app) state {
 		current.why.Notes = chosen.wait.Notes
 	}
 	i := slices.IndexFunc(a.Policy.Terminations, func(t rule.TerminationRule) bool { return t.Supersede })
-	if i < 0 || chosen.next == nil || !supersedes(chosen.next) {
+	switch {
+	case i >= 0 && chosen.wait != nil: // A gate may open once it has what it asks for.
+		return current.needing(chosen.wait.Needs...)
+	case i < 0 || chosen.next == nil || !supersedes(chosen.next):
 		return current
 	}
 	if found := compareWithRunning(chosen.next); !found.IsChange() {
