@@ -206,3 +206,38 @@ func TestCommitThatEveryWaveHasLeftBehindDoesNotComeBackWithTheNext(t *testing.T
 		})
 	}
 }
+
+func TestReleaseOfHeldFilesShipsNoFilesThatWereRolledBack(t *testing.T) {
+	for name, isReleasedFirst := range map[string]bool{"released after the rollback": false, "released before it": true} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "classes: ["+class("images", "image", "split, inspectCommits: true", "", "")+"]", "dev")
+			w.layout = chartInGit
+			w.deployAll()
+			w.pushAndWait(newTag)
+			w.pushAndWait(newSetting)
+			w.pause("dev", 0)
+			if isReleasedFirst {
+				w.release(record.ReleaseOptions{Class: "images"})
+				w.settle()
+			}
+			w.tell("dev", record.RollBack)
+			w.settle()
+			w.commands.Pauses = nil
+			w.settle()
+			if released := w.release(record.ReleaseOptions{Class: "images"}); len(released) > 0 {
+				t.Errorf("it releases %v", released)
+			}
+			w.settle()
+			w.expectTags(0)
+			w.expect("dev", status.RolledBack, "argosync resume")
+		})
+	}
+}
+
+func TestReleaseNamesTheAutomaticFilesThatGoWithIt(t *testing.T) {
+	w := finishingImages(t, chartInGit, "")
+	w.pushAndWait(func(v *values) { newTag(v); newSetting(v) })
+	if listed := w.records["prod"].Releasable.Covered(false).Summary; !strings.Contains(listed, "image.yaml") || !strings.Contains(listed, "settings.yaml") {
+		t.Errorf("a release lists %q", listed)
+	}
+}

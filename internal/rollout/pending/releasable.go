@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
@@ -26,7 +27,7 @@ func ListReleasable(state State, plan *Plan, objections Objections, f Facts) (St
 	case !f.Compared || plan.Has((*Item).IsUnjudged):
 		listed = *cmp.Or(state.Releasable, &listed)
 	case f.Mode.AgentSyncs() && !f.Syncs.LacksBaseline():
-		listed, needs = releasableOf(plan, objections, f)
+		listed, needs = releasableOf(plan, state.Rejected.IDs, objections, f)
 	}
 	listed.Deletion, state.Releasable = objections.Deletion, nil
 	if listed.Deletion != nil || len(listed.Revisions) > 0 {
@@ -35,8 +36,9 @@ func ListReleasable(state State, plan *Plan, objections Objections, f Facts) (St
 	return state, needs
 }
 
-func releasableOf(plan *Plan, objections Objections, f Facts) (_ record.Releasable, needs evidence.Needs) {
+func releasableOf(plan *Plan, rejected []string, objections Objections, f Facts) (_ record.Releasable, needs evidence.Needs) {
 	held := plan.Where(func(c *Item) bool { return c.Disposition() == Held || c.releasedIn != nil && c.IsAutomatic() })
+	held = held.Where(func(c *Item) bool { return !c.hasFilesAmong(rejected) })
 	var stopped Items
 	isStoppable := func(c *Item) bool { return c.MayShip() && c.releasedIn == nil }
 	if objections.ToRollout != "" { // The guards have judged the wave's revision, and nothing newer.
@@ -48,8 +50,9 @@ func releasableOf(plan *Plan, objections Objections, f Facts) (_ record.Releasab
 		return record.Releasable{}, needs
 	}
 	listed := record.Releasable{
-		Held: record.ChangeSet{IDs: held.IDs(), Summary: held.Summary()}, Automatic: record.ChangeSet{IDs: stopped.IDs(), Summary: stopped.Summary()},
-		Guarded: objections.ToRollout, Unjudged: objections.Unjudged, Revisions: plan.InputsWith(withWholeCommits(plan, slices.Concat(held, stopped))).Revisions(),
+		Held:      record.ChangeSet{IDs: held.IDs(), Summary: list.Without(withWholeCommits(plan, held), stopped).Summary()},
+		Automatic: record.ChangeSet{IDs: stopped.IDs(), Summary: stopped.Summary()},
+		Guarded:   objections.ToRollout, Unjudged: objections.Unjudged, Revisions: plan.InputsWith(withWholeCommits(plan, slices.Concat(held, stopped))).Revisions(),
 	}
 	for _, c := range held {
 		listed.Claims = append(listed.Claims, c.Claims...)

@@ -158,9 +158,17 @@ func (d *draft) applyRelease() {
 	}
 	items := make(Items, len(d.Plan.items))
 	for i, c := range d.Plan.items {
-		items[i] = c.under(d.State.Release, class)
+		if items[i] = c; !c.hasFilesAmong(d.State.Rejected.IDs) {
+			items[i] = c.under(d.State.Release, class)
+		}
 	}
 	d.Plan.items = items
+}
+
+// hasFilesAmong reports whether the change is of an inspected commit whose automatic files have one of the IDs.
+// A release ships a commit whole, so it covers none whose automatic files were rolled back.
+func (c *Item) hasFilesAmong(ids []string) bool {
+	return c.verdict != nil && slices.Contains(ids, c.verdict.ID)
 }
 
 // under returns the change as a release in a class, which may be nil, leaves it. One that it covers is automatic.
