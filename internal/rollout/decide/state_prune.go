@@ -2,6 +2,7 @@ package decide
 
 import (
 	"cmp"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
@@ -16,7 +17,7 @@ func pruneState(s *survey, a *app) state {
 	r := &a.record
 	objects := a.NameObjects(r.ToPrune)
 	if a.Operation.Active() {
-		return running.with(cmp.Or(explainWaitForPerson(a), explain.Because(status.Syncing, "pruning %s: %s", objects, a.Operation.Message)))
+		return running.with(cmp.Or(explainWaitForPerson(a), explain.Because(status.Syncing, "pruning %s", strings.TrimSuffix(objects+": "+a.Operation.Message, ": "))))
 	}
 	if closed := closedWindow(s.windows, &a.facts, automaticSync); closed != nil {
 		return blocked.with(closed)
