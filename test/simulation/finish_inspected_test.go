@@ -241,3 +241,31 @@ func TestReleaseNamesTheAutomaticFilesThatGoWithIt(t *testing.T) {
 		t.Errorf("a release lists %q", listed)
 	}
 }
+
+func TestApplicationThatHasSeenARevertNeverTakesWhatItReverts(t *testing.T) {
+	for _, inspects := range []string{"image], inspectCommits: true, onMixed: split", "any], onMixed: split"} {
+		for _, minutes := range []time.Duration{0, 6, 12} { // The next commit comes before staging has passed the first, and after.
+			fields := strings.Replace(chartsWith(finish, "soak: 10m", "soak: 10m", ""), "create, chart_version], onMixed: split", inspects, 1)
+			w := newWorld(t, fields, "dev", "staging", "prod")
+			w.layout = chartInGit
+			w.deployAll()
+			w.wait(10 * time.Minute)
+			w.pushAndWait(newTag)
+			w.wait(10 * time.Minute)
+			w.wait(4 * time.Minute)
+			w.pushAndWait(func(v *values) { v.tag-- })
+			w.expectTags(0, 1, 0)
+			w.onApply = func(a *application, _ observed.Operation, applied content) {
+				if a.Name.Name == "prod" && applied.tag == 1 {
+					t.Errorf("with [%s and %d minutes, prod takes what was reverted", inspects, minutes)
+				}
+			}
+			w.wait(minutes * time.Minute)
+			w.pushAndWait(func(v *values) { v.tag = 5 })
+			for range 4 {
+				w.wait(10 * time.Minute)
+			}
+			w.expectTags(5, 5, 5)
+		}
+	}
+}

@@ -60,6 +60,8 @@ type Tracker struct {
 	Awaits bool
 	// IsStuck is true if no automatic sync can stop at the revision that the wave is trying.
 	IsStuck bool
+	// IsJudging is true while it is not known whether that revision has anything for the Application.
+	IsJudging bool
 
 	baseline *change.Inputs
 }
@@ -71,7 +73,8 @@ func TrackersOf(state *State, plan *Plan, f Facts) []Tracker {
 		t := Tracker{Source: s, baseline: f.Syncs.Baseline, IsStuck: slices.Contains(plan.stuck, s.Key)}
 		t.Tracking, t.IsTracked = state.Tracking[s.Key]
 		c := plan.pendingOf(s)
-		t.Awaits = c != nil && !c.IsInert() && !c.hasOnlyHeldFiles() || slices.Contains(plan.judgingWave, s.Key)
+		t.IsJudging = slices.Contains(plan.judgingWave, s.Key)
+		t.Awaits = c != nil && !c.IsInert() && !c.hasOnlyHeldFiles() || t.IsJudging
 		trackers = append(trackers, t)
 	}
 	return trackers
@@ -116,4 +119,10 @@ func (t *Tracker) Runs(revision string) bool {
 // IsAhead reports whether the Application may run something newer than a revision, as after a person's sync.
 func (t *Tracker) IsAhead(revision record.Revision) bool {
 	return revision.Name != t.Revision && t.SyncedAt.After(revision.NewestAt)
+}
+
+// HasOutlived reports whether the Application has had nothing to deploy of something newer than a revision. Whatever
+// that revision has for it was taken back, so it never deploys that.
+func (t *Tracker) HasOutlived(revision record.Revision) bool {
+	return revision.Name != t.Revision && t.Settled.NewestAt.After(revision.NewestAt)
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -71,15 +72,31 @@ func (d *draft) followWaves() {
 		if !isTracked {
 			t.SyncedAt = d.Now
 		}
-		if c := d.Plan.pendingOf(s); c != nil && (c.IsInert() || c.hasOnlyHeldFiles()) {
-			t = withUnaffected(t, c.Revision())
-		}
+		t = withDesired(t, s, d.Plan.pendingOf(s), d.Now)
 		if tracking == nil {
 			tracking = map[string]record.Tracking{}
 		}
 		tracking[s.Key], trying = t, trying+t.Trying.Name
 	}
 	d.State.Tracking, d.Memory.trying = tracking, d.Memory.trying.See(trying, d.PassNumber())
+}
+
+// withDesired takes note of the revision that is desired of a source. c is its pending change, or nil.
+func withDesired(t record.Tracking, s Source, c *Item, now time.Time) record.Tracking {
+	switch {
+	case c == nil:
+	case c.IsInert() || c.hasOnlyHeldFiles():
+		t = withUnaffected(t, c.Revision())
+	case c.IsUnjudged():
+		return t
+	default:
+		t.Settled.Name = ""
+		return t
+	}
+	if t.Settled.Name != s.Revision {
+		t.Settled = record.Revision{Name: s.Revision, NewestAt: now}
+	}
+	return t
 }
 
 // cutAtWaves cuts the automatic change of some sources at the revision that the wave is trying.
@@ -95,6 +112,9 @@ func (d *draft) cutAtWaves(isDue func(Source) bool) {
 		case !c.IsAutomatic():
 		case t.Apart:
 			d.note("on_newer cannot finish it, because the Applications follow different repositories, branches or versions")
+		case t.HasOutlived(t.Trying):
+			d.judgeSkippedCommit(c, t)
+			fallthrough
 		default:
 			d.cutAtWave(c, t)
 		}
@@ -120,11 +140,11 @@ func (d *draft) cutAtWave(c *Item, t Tracker) {
 	}
 }
 
-// judgeSkippedCommit is for an Application that has nothing to deploy of the newest commit, and has never desired its wave's.
+// judgeSkippedCommit is for an Application that has had nothing to deploy of a newer commit, and has never desired its wave's.
 // That commit may have had a change for it which a later one has taken back. If not, the Application is unaffected by it.
 func (d *draft) judgeSkippedCommit(c *Item, t Tracker) {
 	skipped := t.Trying.Name
-	if d.Required || t.Apart || skipped == "" || t.Runs(skipped) || t.IsAhead(t.Trying) {
+	if d.Required || t.Apart || skipped == "" || c.Part != change.Commit || t.Runs(skipped) || t.IsAhead(t.Trying) {
 		return
 	}
 	var isOpen bool
@@ -146,7 +166,7 @@ func (d *draft) judgeSkippedCommit(c *Item, t Tracker) {
 
 // pointOfWave returns where a sync of the wave's revision stops, if the Application has such a sync to make.
 func (d *draft) pointOfWave(c *Item, t Tracker) (at change.Point, isDue bool) {
-	if at.Revision = t.Trying.Name; at.Revision == "" || t.Runs(at.Revision) || t.IsAhead(t.Trying) {
+	if at.Revision = t.Trying.Name; at.Revision == "" || t.Runs(at.Revision) || t.IsAhead(t.Trying) || t.HasOutlived(t.Trying) {
 		return at, false
 	}
 	if !t.Inspected {

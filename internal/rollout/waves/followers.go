@@ -142,8 +142,13 @@ func (w *followers) staysWith(revision record.WaveRevision) bool {
 // hasDropped reports whether the Application is known to have no sync to make, and has not run its wave's revision.
 // That revision has then been taken back.
 func (m follower) hasDropped(revision record.WaveRevision) bool {
-	isCurrent := m.Compared && m.source.Number == revision.Number && m.ProvenAt() >= m.WaveMovedAt
-	return isCurrent && !m.Syncs.New && !m.source.Awaits && !m.source.Runs(revision.Trying.Name) && !m.source.IsAhead(revision.Trying)
+	if !m.Compared || m.source.Number != revision.Number || m.Syncs.New || m.source.Runs(revision.Trying.Name) || m.source.IsAhead(revision.Trying) {
+		return false
+	}
+	if m.source.HasOutlived(revision.Trying) {
+		return !m.source.IsJudging
+	}
+	return m.ProvenAt() >= m.WaveMovedAt && !m.source.Awaits
 }
 
 func (m follower) hasBegun(revision string) bool {
