@@ -99,6 +99,24 @@ func TestWaitTakesNoFailedQuestionForAnAnswer(t *testing.T) {
 	}
 }
 
+// Under a class that finishes, the rollout stays open while a later wave has yet to take a newer revision.
+func TestWaitEndsForARevisionThatWasRolledBackAndReplaced(t *testing.T) {
+	newer := change.Source{RepoURL: "https://charts", Chart: "web", TargetRevision: "1.2.0", Revision: "1.2.0"}
+	ours, older := newer, newer
+	ours.Revision, older.Revision = "1.1.0", "1.0.0"
+	key := change.Diff(change.Inputs{Sources: []change.Source{older}}, change.Inputs{Sources: []change.Source{ours}}, nil)[0].Key()
+	pending := []history.Claimed{{Key: key, Class: "charts"}}
+	h := &history.History{}
+	history.Advance(h, history.Facts{Members: []history.Member{{State: history.State{Name: "dev", Known: true}, Pending: pending}}}, time.Now())
+	h.Rollouts[0].Outcome = history.RolledBack
+
+	facts := waitFacts{agentRuns: true, history: h}
+	facts.Scope = scopeOf(policy.Policy{AgentStarts: true}, settledAt("dev", newer))
+	if report := newWatcher(Wait{Revision: "1.1.0", Timeout: time.Hour}).look(facts); report.Outcome != Superseded {
+		t.Errorf("got %s: %s", report.Outcome, report.Message)
+	}
+}
+
 func TestWaitFailsForACommitOnTopOfOneThatWasRolledBack(t *testing.T) {
 	dev := settledAt("dev", change.Source{RepoURL: "https://git/web", Path: ".", TargetRevision: "main", Revision: "good"})
 	dev.Desired.Sources[0].Revision, dev.Record.Rejected.Revisions = awaitedCommit, []string{awaitedCommit}

@@ -233,6 +233,9 @@ func (w *watcher) standingWithAnother(a *awaited, current status.Status, h *hist
 		if slices.ContainsFunc(a.answer.Pending, w.isBroughtBy) || w.isIn(&a.Record.Attempt.Inputs) {
 			return a.standing
 		}
+		if rollout.Outcome == history.RolledBack {
+			return overtaken
+		}
 		return behind
 	case rollout != nil && mayReturn && rollout.Outcome != history.Superseded:
 		return outdone

@@ -7,6 +7,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -177,4 +178,18 @@ func TestGatesGetTheirAnswersWhileTheSyncToSupersedeRuns(t *testing.T) {
 			w.expectStarted("dev:2 dev:3")
 		})
 	}
+}
+
+func TestGuardedFixOfAHungSyncCanBeReleased(t *testing.T) {
+	w := deployedWorld(t, anyChange("any")+", terminations: [{name: newer, supersede: true}], "+guardsData, "dev")
+	w.bump("dev")
+	w.hang()
+	w.alwaysAnswer(aboutEffects, guardVerdict(guard.Verdict{Objection: "it would delete data"}, nil))
+	w.bump("dev")
+	w.hang()
+	w.expect("dev", status.Syncing, "it would delete data")
+	w.release(record.ReleaseOptions{}, "dev")
+	w.hang()
+	w.hang()
+	w.expectStarted("dev:2 dev:3")
 }

@@ -9,7 +9,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // act does what a state asks for, and returns the one write that comes of it.
@@ -60,8 +59,8 @@ func (p *pass) keep(a *app, current state) {
 		a.memory.dueSince = time.Time{}
 	}
 	objections := pending.Objections{Deletion: found.deletion}
-	if current.why.Reason == status.Guarded && found.deletion == nil {
-		objections.ToRollout, objections.Unjudged = current.why.Message, found.unjudged
+	if found.deletion == nil {
+		objections.ToRollout, objections.Unjudged = found.rolloutHold, found.unjudged
 	}
 	var needs evidence.Needs
 	r.Pending, needs = pending.ListReleasable(r.Pending, &a.plan, objections, a.pendingFacts())

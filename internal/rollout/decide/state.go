@@ -49,6 +49,8 @@ type state struct {
 type findings struct {
 	// deletion is a rollback, an undo or a prune that a guard holds.
 	deletion *record.Deletion
+	// rolloutHold is what the guards have against the next rollout.
+	rolloutHold string
 	// objectsToRollout and objectsToDeletion are true if a guard has an objection that nobody has overruled.
 	objectsToRollout, objectsToDeletion bool
 	// unjudged is true if the guards cannot judge the next rollout.

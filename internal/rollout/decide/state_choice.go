@@ -20,6 +20,15 @@ type choice struct {
 	guards rolloutVerdict
 }
 
+// findings are for a choice that waits.
+func (c choice) findings() findings {
+	found := findings{objectsToRollout: c.guards.objects, unjudged: c.guards.unjudged}
+	if c.wait.Reason == status.Guarded {
+		found.rolloutHold = c.wait.Message
+	}
+	return found
+}
+
 // choose takes the automatic changes through the gates, stage by stage.
 func choose(s *survey, a *app) choice {
 	if wait := ask(applicationGates, s, a); wait != nil {

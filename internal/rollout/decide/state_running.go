@@ -28,6 +28,9 @@ func syncingState(s *survey, a *app) state {
 	}
 	i := slices.IndexFunc(a.Policy.Terminations, func(t rule.TerminationRule) bool { return t.Supersede })
 	switch {
+	case i >= 0 && chosen.wait != nil && chosen.wait.Reason == status.Guarded && a.plan.Automatic().Has(a.IsUntried):
+		current.why, current.found = current.why.Noting("a newer change would end it, but "+chosen.wait.Message).WithNext(chosen.wait.Next), chosen.findings()
+		return current.needing(chosen.wait.Needs...)
 	case i >= 0 && chosen.wait != nil: // A gate may open once it has what it asks for.
 		return current.needing(chosen.wait.Needs...)
 	case i < 0 || chosen.next == nil || !supersedes(chosen.next):

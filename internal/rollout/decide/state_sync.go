@@ -19,7 +19,7 @@ func rolloutState(s *survey, a *app) state {
 	switch {
 	case chosen.wait != nil:
 		current = blocked.with(chosen.wait)
-		current.found = findings{objectsToRollout: chosen.guards.objects, unjudged: chosen.guards.unjudged}
+		current.found = chosen.findings()
 	case chosen.next != nil:
 		current = startState(s, chosen.next)
 	case onlyAwaitsItsWave(a):
