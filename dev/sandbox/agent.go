@@ -28,6 +28,8 @@ func (s *Sandbox) InstallAgentRoles(ctx context.Context) error { return s.Apply(
 
 // AgentToken issues a token of the agent's read-only Argo CD account. A lifetime of zero has no end.
 func (s *Sandbox) AgentToken(ctx context.Context, lifetime time.Duration) (string, error) {
+	s.issuing.Lock()
+	defer s.issuing.Unlock()
 	var issued struct {
 		Token string `json:"token"`
 	}

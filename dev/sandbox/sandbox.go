@@ -79,6 +79,9 @@ type Sandbox struct {
 	kube    *kubernetes.Clientset
 	dynamic *dynamic.DynamicClient
 
+	// issuing is held while a token is made. Argo CD rewrites an account's whole list of them, so two at once can lose one.
+	issuing sync.Mutex
+
 	mu        sync.Mutex
 	stopped   bool
 	processes map[Component]*process
