@@ -269,3 +269,35 @@ func TestApplicationThatHasSeenARevertNeverTakesWhatItReverts(t *testing.T) {
 		}
 	}
 }
+
+func TestFixDoesNotBringBackWhatWasRolledBackByWayOfTheCommitBefore(t *testing.T) {
+	for _, inspects := range []string{"image], inspectCommits: true, onMixed: split", "any], onMixed: split"} {
+		fields := strings.Replace(chartsWith(finish, "soak: 10m", "soak: 10m", ""), "create, chart_version], onMixed: split", inspects, 1)
+		for _, between := range []func(*values){unrelated, newSetting} {
+			w := newWorld(t, fields, "dev", "staging", "prod")
+			w.layout = chartInGit
+			w.deployAll()
+			w.wait(10 * time.Minute)
+			w.pushAndWait(newTag)
+			w.wait(10 * time.Minute)
+			w.tell("staging", record.RollBack)
+			w.settle()
+			w.pushAndWait(between)
+			if !w.policy.Inspects() && w.status("staging").Reason != status.RolledBack {
+				continue // A commit that renders differently may be the fix.
+			}
+			w.onApply = func(a *application, _ observed.Operation, applied content) {
+				if a.Name.Name != "dev" && applied.tag == 1 {
+					t.Errorf("with [%s, %s takes what was rolled back", inspects, a.Name.Name)
+				}
+			}
+			w.release(record.ReleaseOptions{Class: "charts"})
+			w.settle()
+			w.pushAndWait(newTag)
+			for range 5 {
+				w.wait(10 * time.Minute)
+			}
+			w.expectTags(2, 2, 2)
+		}
+	}
+}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
@@ -29,7 +30,9 @@ func syncingState(s *survey, a *app) state {
 	i := slices.IndexFunc(a.Policy.Terminations, func(t rule.TerminationRule) bool { return t.Supersede })
 	switch {
 	case i >= 0 && chosen.wait != nil && chosen.wait.Reason == status.Guarded && a.plan.Automatic().Has(a.IsUntried):
-		current.why, current.found = current.why.Noting("a newer change would end it, but "+chosen.wait.Message).WithNext(chosen.wait.Next), chosen.findings()
+		held := *current.why
+		held.Message = strings.TrimPrefix(held.Message+"; a newer change would end the sync, but "+chosen.wait.Message, "; ")
+		current.why, current.found = held.WithNext(chosen.wait.Next), chosen.findings()
 		return current.needing(chosen.wait.Needs...)
 	case i >= 0 && chosen.wait != nil: // A gate may open once it has what it asks for.
 		return current.needing(chosen.wait.Needs...)

@@ -121,8 +121,8 @@ func (t *Tracker) IsAhead(revision record.Revision) bool {
 	return revision.Name != t.Revision && t.SyncedAt.After(revision.NewestAt)
 }
 
-// HasOutlived reports whether the Application has had nothing to deploy of something newer than a revision. Whatever
-// that revision has for it was taken back, so it never deploys that.
+// HasOutlived reports whether a revision is no longer desired, and the Application has Settled on it or on a newer one.
+// Whatever that revision has for it was reverted or rolled back, so it never deploys that.
 func (t *Tracker) HasOutlived(revision record.Revision) bool {
-	return revision.Name != t.Revision && t.Settled.NewestAt.After(revision.NewestAt)
+	return revision.Name != t.Revision && (t.Settled.Name == revision.Name || t.Settled.NewestAt.After(revision.NewestAt))
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"maps"
 	"slices"
-	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -72,7 +71,7 @@ func (d *draft) followWaves() {
 		if !isTracked {
 			t.SyncedAt = d.Now
 		}
-		t = withDesired(t, s, d.Plan.pendingOf(s), d.Now)
+		t = d.withDesired(t, s)
 		if tracking == nil {
 			tracking = map[string]record.Tracking{}
 		}
@@ -81,20 +80,21 @@ func (d *draft) followWaves() {
 	d.State.Tracking, d.Memory.trying = tracking, d.Memory.trying.See(trying, d.PassNumber())
 }
 
-// withDesired takes note of the revision that is desired of a source. c is its pending change, or nil.
-func withDesired(t record.Tracking, s Source, c *Item, now time.Time) record.Tracking {
-	switch {
+// withDesired takes note of the revision that is desired of a source.
+func (d *draft) withDesired(t record.Tracking, s Source) record.Tracking {
+	switch c := d.Plan.pendingOf(s); {
 	case c == nil:
 	case c.IsInert() || c.hasOnlyHeldFiles():
 		t = withUnaffected(t, c.Revision())
-	case c.IsUnjudged():
+	case c.IsUnjudged() || d.awaitsRejectedComparison() && !s.Inspected:
 		return t
+	case c.IsRejected() || c.hasFilesAmong(d.State.Rejected.IDs):
 	default:
-		t.Settled.Name = ""
+		t.Unsettled = true
 		return t
 	}
-	if t.Settled.Name != s.Revision {
-		t.Settled = record.Revision{Name: s.Revision, NewestAt: now}
+	if t.Unsettled || t.Settled.Name != s.Revision {
+		t.Settled, t.Unsettled = record.Revision{Name: s.Revision, NewestAt: d.Now}, false
 	}
 	return t
 }

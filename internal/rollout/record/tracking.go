@@ -28,8 +28,10 @@ type Tracking struct {
 	SyncedAt time.Time `json:"syncedAt"`
 	// Unaffected has the last few commits that have nothing to deploy over its baseline, abbreviated.
 	Unaffected []string `json:"unaffected,omitempty"`
-	// Settled is the last desired revision that it had nothing to deploy of. Its name is empty once something else is pending.
-	Settled Revision `json:"settled,omitzero"`
+	// Settled is the last desired revision that it had nothing to deploy of, or only what was rolled back.
+	// Unsettled is true once it has had something to deploy since.
+	Settled   Revision `json:"settled,omitzero"`
+	Unsettled bool     `json:"unsettled,omitempty"`
 
 	// Commits has the verdict on the way from the baseline to Trying, where a class inspects commits.
 	Commits Commits `json:"commits,omitzero"`
