@@ -301,3 +301,23 @@ func TestFixDoesNotBringBackWhatWasRolledBackByWayOfTheCommitBefore(t *testing.T
 		}
 	}
 }
+
+func TestFixDoesNotRetryWhatHasFailedByWayOfTheCommitBefore(t *testing.T) {
+	w := finishingImages(t, chartInGit, "")
+	w.pushAndWait(newTag)
+	w.broken[1] = true
+	w.wait(10 * time.Minute)
+	w.expect("staging", status.SyncFailed, "")
+	w.broken[1] = false
+	w.pushAndWait(newSetting)
+	w.onApply = func(a *application, _ observed.Operation, applied content) {
+		if a.Name.Name != "dev" && applied.tag == 1 {
+			t.Errorf("%s takes what has failed", a.Name.Name)
+		}
+	}
+	w.pushAndWait(newTag)
+	for range 5 {
+		w.wait(10 * time.Minute)
+	}
+	w.expectTags(2, 2, 2)
+}

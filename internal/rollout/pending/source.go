@@ -122,7 +122,7 @@ func (t *Tracker) IsAhead(revision record.Revision) bool {
 }
 
 // HasOutlived reports whether a revision is no longer desired, and the Application has Settled on it or on a newer one.
-// Whatever that revision has for it was reverted or rolled back, so it never deploys that.
+// Whatever that revision has for it was reverted, has failed or was rolled back, so it never deploys that.
 func (t *Tracker) HasOutlived(revision record.Revision) bool {
 	return revision.Name != t.Revision && (t.Settled.Name == revision.Name || t.Settled.NewestAt.After(revision.NewestAt))
 }

@@ -88,7 +88,7 @@ func (d *draft) withDesired(t record.Tracking, s Source) record.Tracking {
 		t = withUnaffected(t, c.Revision())
 	case c.IsUnjudged() || d.awaitsRejectedComparison() && !s.Inspected:
 		return t
-	case c.IsRejected() || c.hasFilesAmong(d.State.Rejected.IDs):
+	case c.IsRejected() || c.hasFilesAmong(d.State.Rejected.IDs) || c.hasFilesAmong(d.filesThatFailed()):
 	default:
 		t.Unsettled = true
 		return t
@@ -97,6 +97,16 @@ func (d *draft) withDesired(t record.Tracking, s Source) record.Tracking {
 		t.Settled, t.Unsettled = record.Revision{Name: s.Revision, NewestAt: d.Now}, false
 	}
 	return t
+}
+
+// filesThatFailed has the ID of the automatic files of each source of the last sync, if that has failed.
+func (d *draft) filesThatFailed() (ids []string) {
+	for _, source := range d.Syncs.Attempt.Inputs.Sources {
+		if d.Syncs.Attempt.HasFailed() && source.Files != "" {
+			ids = append(ids, source.Files)
+		}
+	}
+	return ids
 }
 
 // cutAtWaves cuts the automatic change of some sources at the revision that the wave is trying.

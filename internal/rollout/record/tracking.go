@@ -28,7 +28,7 @@ type Tracking struct {
 	SyncedAt time.Time `json:"syncedAt"`
 	// Unaffected has the last few commits that have nothing to deploy over its baseline, abbreviated.
 	Unaffected []string `json:"unaffected,omitempty"`
-	// Settled is the last desired revision that it had nothing to deploy of, or only what was rolled back.
+	// Settled is the last desired revision that it had nothing to deploy of, or only what has failed or was rolled back.
 	// Unsettled is true once it has had something to deploy since.
 	Settled   Revision `json:"settled,omitzero"`
 	Unsettled bool     `json:"unsettled,omitempty"`
