@@ -244,7 +244,7 @@ func TestReleaseNamesTheAutomaticFilesThatGoWithIt(t *testing.T) {
 
 func TestApplicationThatHasSeenARevertNeverTakesWhatItReverts(t *testing.T) {
 	for _, inspects := range []string{"image], inspectCommits: true, onMixed: split", "any], onMixed: split"} {
-		for _, minutes := range []time.Duration{0, 6, 12} { // The next commit comes before staging has passed the first, and after.
+		for _, minutes := range []int{0, 6, 12} { // The next commit comes before staging has passed the first, and after.
 			fields := strings.Replace(chartsWith(finish, "soak: 10m", "soak: 10m", ""), "create, chart_version], onMixed: split", inspects, 1)
 			w := newWorld(t, fields, "dev", "staging", "prod")
 			w.layout = chartInGit
@@ -260,7 +260,7 @@ func TestApplicationThatHasSeenARevertNeverTakesWhatItReverts(t *testing.T) {
 					t.Errorf("with [%s and %d minutes, prod takes what was reverted", inspects, minutes)
 				}
 			}
-			w.wait(minutes * time.Minute)
+			w.wait(time.Duration(minutes) * time.Minute)
 			w.pushAndWait(func(v *values) { v.tag = 5 })
 			for range 4 {
 				w.wait(10 * time.Minute)

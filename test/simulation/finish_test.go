@@ -237,7 +237,7 @@ func TestFixOfAGuardedRevisionIsNotSaidToNeedAPerson(t *testing.T) {
 	w.wait(10 * time.Minute)
 	w.intercept = func(q question) reply {
 		if q.topic == aboutEffects && q.application == "staging" && w.app("dev").live.chart == 2 {
-			return guardVerdict(guard.Verdict{Objection: "it would delete data"}, nil)
+			return guardVerdict(guard.Verdict{Objection: "it would delete data"})
 		}
 		return nil
 	}
@@ -260,7 +260,7 @@ func TestAReleaseOverrulesAGuardWhileANewerCommitIsDeferred(t *testing.T) {
 	w.deployAll()
 	w.intercept = func(q question) reply {
 		if q.topic == aboutEffects && q.application == "dev1" {
-			return guardVerdict(guard.Verdict{Objection: "it would delete data"}, nil)
+			return guardVerdict(guard.Verdict{Objection: "it would delete data"})
 		}
 		return nil
 	}

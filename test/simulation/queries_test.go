@@ -128,8 +128,8 @@ func commitVerdict(verdict change.Verdict) reply {
 	return func(r *answers) { r.Verdicts = []change.Verdict{verdict} }
 }
 
-func guardVerdict(verdict guard.Verdict, err error) reply {
-	return func(r *answers) { r.Guards, r.Err = verdict, err }
+func guardVerdict(verdict guard.Verdict) reply {
+	return func(r *answers) { r.Guards, r.Err = verdict, nil }
 }
 
 // inbox has the queries that wait for an answer.

@@ -206,7 +206,7 @@ func TestGuardYieldsOnlyToAReleaseThatHasSeenItsObjection(t *testing.T) {
 		if q.topic != aboutEffects {
 			return nil
 		}
-		return guardVerdict(guard.Verdict{Objection: "it would delete the data"}, nil)
+		return guardVerdict(guard.Verdict{Objection: "it would delete the data"})
 	}
 	w.holdValues()
 	w.release(inCharts)

@@ -184,7 +184,7 @@ func TestGuardedFixOfAHungSyncCanBeReleased(t *testing.T) {
 	w := deployedWorld(t, anyChange("any")+", terminations: [{name: newer, supersede: true}], "+guardsData, "dev")
 	w.bump("dev")
 	w.hang()
-	w.alwaysAnswer(aboutEffects, guardVerdict(guard.Verdict{Objection: "it would delete data"}, nil))
+	w.alwaysAnswer(aboutEffects, guardVerdict(guard.Verdict{Objection: "it would delete data"}))
 	w.bump("dev")
 	w.hang()
 	w.expect("dev", status.Syncing, "it would delete data")
