@@ -29,14 +29,11 @@ func syncingState(s *survey, a *app) state {
 	}
 	i := slices.IndexFunc(a.Policy.Terminations, func(t rule.TerminationRule) bool { return t.Supersede })
 	switch {
-	case i >= 0 && chosen.wait != nil && chosen.wait.Reason == status.Guarded && a.plan.Automatic().Has(a.IsUntried):
-		held := *current.why
-		held.Message = strings.TrimPrefix(held.Message+"; a newer change would end the sync, but "+chosen.wait.Message, "; ")
-		current.why, current.found = held.WithNext(chosen.wait.Next), chosen.findings()
-		return current.needing(chosen.wait.Needs...)
-	case i >= 0 && chosen.wait != nil: // A gate may open once it has what it asks for.
-		return current.needing(chosen.wait.Needs...)
-	case i < 0 || chosen.next == nil || !supersedes(chosen.next):
+	case i < 0:
+		return current
+	case chosen.wait != nil: // A gate may open once it has what it asks for.
+		return withHeldFix(a, current, chosen).needing(chosen.wait.Needs...)
+	case chosen.next == nil || !supersedes(chosen.next):
 		return current
 	}
 	if found := compareWithRunning(chosen.next); !found.IsChange() {
@@ -55,6 +52,17 @@ func syncingState(s *survey, a *app) state {
 		Outcome: record.Interrupted, Rule: name, After: after,
 		Message: fmt.Sprintf("rule %q ended the sync after %s, in favour of %s", name, after, chosen.next.summary),
 	}
+	return current
+}
+
+// withHeldFix names a newer change that a guard keeps from ending the sync, so that a person can release it.
+func withHeldFix(a *app, current state, chosen choice) state {
+	if chosen.wait.Reason != status.Guarded || !a.plan.Automatic().Has(a.IsUntried) {
+		return current
+	}
+	held := *current.why
+	held.Message = strings.TrimPrefix(held.Message+"; a newer change would end the sync, but "+chosen.wait.Message, "; ")
+	current.why, current.found = held.WithNext(chosen.wait.Next), chosen.findings()
 	return current
 }
 

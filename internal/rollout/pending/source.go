@@ -121,6 +121,11 @@ func (t *Tracker) IsAhead(revision record.Revision) bool {
 	return revision.Name != t.Revision && t.SyncedAt.After(revision.NewestAt)
 }
 
+// HasReached reports whether the Application Runs a revision, or IsAhead of it.
+func (t *Tracker) HasReached(revision record.Revision) bool {
+	return t.Runs(revision.Name) || t.IsAhead(revision)
+}
+
 // HasOutlived reports whether a revision is no longer desired, and the Application has Settled on it or on a newer one.
 // Whatever that revision has for it was reverted, has failed or was rolled back, so it never deploys that.
 func (t *Tracker) HasOutlived(revision record.Revision) bool {

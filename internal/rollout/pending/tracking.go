@@ -154,7 +154,7 @@ func (d *draft) cutAtWave(c *Item, t Tracker) {
 // That commit may have had a change for it which a later one has taken back. If not, the Application is unaffected by it.
 func (d *draft) judgeSkippedCommit(c *Item, t Tracker) {
 	skipped := t.Trying.Name
-	if d.Required || t.Apart || skipped == "" || c.Part != change.Commit || t.Runs(skipped) || t.IsAhead(t.Trying) {
+	if d.Required || t.Apart || skipped == "" || c.Part != change.Commit || t.HasReached(t.Trying) {
 		return
 	}
 	var isOpen bool
@@ -176,7 +176,7 @@ func (d *draft) judgeSkippedCommit(c *Item, t Tracker) {
 
 // pointOfWave returns where a sync of the wave's revision stops, if the Application has such a sync to make.
 func (d *draft) pointOfWave(c *Item, t Tracker) (at change.Point, isDue bool) {
-	if at.Revision = t.Trying.Name; at.Revision == "" || t.Runs(at.Revision) || t.IsAhead(t.Trying) || t.HasOutlived(t.Trying) {
+	if at.Revision = t.Trying.Name; at.Revision == "" || t.HasReached(t.Trying) || t.HasOutlived(t.Trying) {
 		return at, false
 	}
 	if !t.Inspected {

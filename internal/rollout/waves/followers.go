@@ -142,7 +142,7 @@ func (w *followers) staysWith(revision record.WaveRevision) bool {
 // hasDropped reports whether the Application is known to have no sync to make, and has not run its wave's revision.
 // That revision has then been taken back.
 func (m follower) hasDropped(revision record.WaveRevision) bool {
-	if !m.Compared || m.source.Number != revision.Number || m.Syncs.New || m.source.Runs(revision.Trying.Name) || m.source.IsAhead(revision.Trying) {
+	if !m.Compared || m.source.Number != revision.Number || m.Syncs.New || m.source.HasReached(revision.Trying) {
 		return false
 	}
 	if m.source.HasOutlived(revision.Trying) {
@@ -163,7 +163,7 @@ func (m follower) whyBehind(revision record.WaveRevision) *explain.Why {
 		return lack.Blocks(explain.Because(status.EarlierWave, "%s %s", m.ShortName(), lack.Text))
 	}
 	switch trying := revision.Trying; {
-	case m.source.Runs(trying.Name) || m.source.IsAhead(trying):
+	case m.source.HasReached(trying):
 	case m.source.Awaits || m.source.Number != revision.Number:
 		return explain.Because(status.EarlierWave, "%s has not deployed %s", m.ShortName(), change.Short(trying.Name)).Behind(m.Name, status.NeedsSync)
 	case m.ProvenAt() < m.WaveMovedAt: // It may not have heard of the revision.
