@@ -1,6 +1,6 @@
 // Package agent is the Kubernetes controller that carries out what package decide works out.
 // It holds no rollout logic: it watches, writes, and reports. Start at reconcile.
-// A record is stored before the action that depends on it, and an action has the judged resourceVersion as its precondition.
+// A ledger and a record are stored before the action that depends on it, and an action has the judged resourceVersion as its precondition.
 //
 // It may import agent/cache, agent/store, argocd, endpoint, git, kube, rollout and what rollout may.
 package agent

@@ -36,11 +36,12 @@ type controller struct {
 	queries *queryQueue
 	watches *watches
 	rounds  *rounds
-	history *historian
 	// orphanedAt belongs to sweep.
 	orphanedAt map[string]time.Time
 	// heldUntil has a time.Time for the observed.Ref of each target whose pass has lately panicked.
 	heldUntil sync.Map
+	// foreign has the ID of each claim of another agent's that has been reported, by the observed.Ref of its target.
+	foreign sync.Map
 
 	mu      sync.Mutex
 	targets map[observed.Ref]*targetState
@@ -51,8 +52,7 @@ type controller struct {
 // targetState is what the controller keeps for one target. Its inbox is under the controller's lock,
 // and the rest belongs to the worker that has the target.
 type targetState struct {
-	memory  decide.Memory
-	history historyMark
+	memory decide.Memory
 	// outdated says since when each status has been out of date.
 	outdated  map[observed.Name]time.Time
 	consulted []observed.Ref
@@ -78,13 +78,11 @@ func (c *controller) run(ctx context.Context) error {
 	}
 	c.events, c.queries, c.watches = newEvents(ctx, c.Cluster), newQueryQueue(ctx, newResponder(c.agent, c.fleet).respond, c.pool, c.Log), newWatches(ctx, c.api, c.pool, c.Streams)
 	c.rounds = newRounds(ctx, c.watches.readVersions)
-	c.history = newHistorian(store.In(c.Cluster), c.Log, c.noteFailure, newOutbox(c.queue.Add))
 	c.Log.Info("Watching", "targets", len(c.fleet.Governed()))
 
 	var running sync.WaitGroup
 	running.Go(func() { wait.Until(func() { c.queue.Add(heartbeat) }, heartbeatInterval, ctx.Done()) })
 	running.Go(func() { wait.UntilWithContext(ctx, c.sweep, sweepInterval) })
-	running.Go(func() { c.history.run(ctx) })
 	running.Go(func() { c.sweepHistories(ctx) })
 	running.Go(func() { c.watchEndpoints(ctx) })
 	for range workers {

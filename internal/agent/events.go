@@ -11,7 +11,6 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 )
@@ -50,9 +49,12 @@ func (c *controller) announce(target observed.Ref, application *observed.Applica
 		if transition.Kind.IsTrouble() {
 			severity = corev1.EventTypeWarning
 		}
-		c.events.Event(&corev1.ObjectReference{
-			APIVersion: kube.Applications.GroupVersion().String(), Kind: document.KindApplication,
-			Namespace: application.Name.Namespace, Name: application.Name.Name, UID: types.UID(application.UID),
-		}, severity, transition.Reason, transition.Message)
+		c.events.Event(referenceTo(observed.Ref{Name: application.Name}, &application.Meta), severity, transition.Reason, transition.Message)
+	}
+}
+
+func referenceTo(ref observed.Ref, meta *observed.Meta) *corev1.ObjectReference {
+	return &corev1.ObjectReference{
+		APIVersion: kube.Applications.GroupVersion().String(), Kind: ref.Kind(), Namespace: ref.Name.Namespace, Name: ref.Name.Name, UID: types.UID(meta.UID),
 	}
 }

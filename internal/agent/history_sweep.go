@@ -22,13 +22,13 @@ func (c *controller) sweepHistories(ctx context.Context) {
 		return watched && (meta == nil || meta.Policy == "")
 	}
 	var goneAt map[observed.Ref]time.Time
-	wait.UntilWithContext(ctx, func(ctx context.Context) { goneAt = c.history.sweep(ctx, isGone, goneAt, time.Now()) }, historySweepInterval)
+	wait.UntilWithContext(ctx, func(ctx context.Context) { goneAt = c.sweepGoneHistories(ctx, isGone, goneAt, time.Now()) }, historySweepInterval)
 }
 
-// sweep deletes the histories whose targets have been gone for keptForReturn. goneAt says since when, and it returns that for the next sweep.
-func (h *historian) sweep(ctx context.Context, isGone func(observed.Ref) bool, goneAt map[observed.Ref]time.Time, now time.Time) map[observed.Ref]time.Time {
+// sweepGoneHistories deletes the histories whose targets have been gone for keptForReturn. goneAt says since when, and it returns that for the next sweep.
+func (c *controller) sweepGoneHistories(ctx context.Context, isGone func(observed.Ref) bool, goneAt map[observed.Ref]time.Time, now time.Time) map[observed.Ref]time.Time {
 	stillGone := map[observed.Ref]time.Time{}
-	err := h.store.EachHistory(ctx, func(stored store.StoredHistory) {
+	err := store.In(c.Cluster).EachHistory(ctx, func(stored store.StoredHistory) {
 		if !isGone(stored.Target) {
 			return
 		}
@@ -39,12 +39,12 @@ func (h *historian) sweep(ctx context.Context, isGone func(observed.Ref) bool, g
 		if stillGone[stored.Target] = since; now.Sub(since) < keptForReturn {
 			return
 		}
-		if err := h.store.Delete(ctx, &stored.Entry); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
-			h.log.Warn("Cannot delete an unused history", "configMap", stored.Entry.Name, "error", err)
+		if err := store.In(c.Cluster).Delete(ctx, &stored.Entry); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
+			c.Log.Warn("Cannot delete an unused history", "configMap", stored.Entry.Name, "error", err)
 		}
 	})
 	if err != nil && ctx.Err() == nil {
-		h.log.Warn("Cannot look for unused histories", "error", err)
+		c.Log.Warn("Cannot look for unused histories", "error", err)
 		return goneAt
 	}
 	return stillGone

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync/atomic"
@@ -15,6 +16,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
@@ -39,13 +41,21 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref, hold error
 	if !found || target.Ref != ref || target.Meta.Policy == "" {
 		return true // It has just changed, and is queued again.
 	}
+	if isOwn, claim := c.isClaimed(target); !isOwn {
+		return c.writeAll(ctx, ref, claim)
+	}
 	if hold != nil {
 		target.Policy, target.PolicyError = nil, hold
+	}
+	var archive *history.History
+	if target.StoredLedger == nil && target.Policy != nil {
+		archive, target.LedgerError = c.loadArchive(ctx, ref)
 	}
 
 	t, began := c.track(ref), time.Now()
 	out := decide.Decide(decide.Input{
 		Target: target.Target, Fleet: c.fleet, Windows: target.Windows, PauseAll: target.PauseAll,
+		JournalOfAll: target.JournalOfAll, Subscriptions: target.Subscriptions, Archive: archive,
 		Offline: c.api.offline(), Now: began.UTC(),
 	}, &t.memory)
 	took := time.Since(began)
@@ -59,7 +69,15 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref, hold error
 		c.queue.AddAfter(ref, time.Until(out.Wake))
 	}
 
-	// What moves a rollout on goes first. Statuses go last, since they would spoil the others' preconditions.
+	// The ledger goes first, and then what moves a rollout on. Statuses go last, since they would spoil the others' preconditions.
+	if out.Ledger != nil {
+		var err error
+		if !c.writeAll(ctx, ref, []write{func(ctx context.Context) error { err = c.saveLedger(ctx, &target, out.Ledger); return err }}) {
+			c.ask(ref, t, out.Queries) // The memory has them as asked.
+			c.holdForLedger(ctx, target, t, out.Decisions, cmp.Or(err, errPanicked), took)
+			return false
+		}
+	}
 	var actions, records []write
 	for i, d := range out.Decisions {
 		if d.Action != decide.None {
@@ -75,16 +93,33 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref, hold error
 		}
 	}
 	acted := c.writeAll(ctx, ref, actions)
-	c.history.observe(target, out.Decisions, &t.history, began)
 	c.metrics.report(ref, out.Decisions, took)
 	refreshed := c.refreshAll(ctx, ref, t, out.Refreshes)
 	saved := c.writeAll(ctx, ref, records)
-	for _, query := range out.Queries { // A snapshot is stored under its record.
+	c.ask(ref, t, out.Queries) // A snapshot is stored under its record.
+	reported := c.writeAll(ctx, ref, c.statusWrites(target, t, out.Decisions))
+	isLoaded := target.StoredLedger != nil || target.LedgerError == nil
+	return c.writeAll(ctx, ref, c.archiveWrites(target)) && reported && acted && refreshed && saved && isLoaded
+}
+
+func (c *controller) ask(ref observed.Ref, t *targetState, queries []evidence.Query) {
+	for _, query := range queries {
 		c.queries.add(ref, query, func(response evidence.Response) {
 			c.deliver(ref, t, response.Urgent || response.Topic == evidence.Health.Name || response.Topic == evidence.Existing.Name, func(m *decide.Memory) { m.AddResponse(response) })
 		})
 	}
-	return c.writeAll(ctx, ref, c.statusWrites(target, t, out.Decisions)) && acted && refreshed && saved
+}
+
+// holdForLedger ends a pass whose ledger could not be stored. It only says so in each status, unless another write was faster.
+func (c *controller) holdForLedger(ctx context.Context, target cache.View, t *targetState, decisions []decide.Decision, cause error, took time.Duration) {
+	if lostRace(cause) {
+		return
+	}
+	for i := range decisions {
+		decisions[i].WriteFailed(cause)
+	}
+	c.metrics.report(target.Ref, decisions, took)
+	c.writeAll(ctx, target.Ref, c.statusWrites(target, t, decisions))
 }
 
 func (c *controller) writeAll(ctx context.Context, target observed.Ref, writes []write) bool {

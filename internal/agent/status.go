@@ -30,19 +30,18 @@ const (
 func (c *controller) statusWrites(target cache.View, t *targetState, decisions []decide.Decision) []write {
 	var writes []write
 	if target.Set != nil {
-		acknowledgement := status.Status{Version: status.Version, Policy: target.PolicyDigest, Endpoints: c.endpointNames()}
+		acknowledgement := status.Status{Version: status.Version, Policy: target.PolicyDigest, Endpoints: c.endpointNames(), Claim: target.Claim(target.Ledger)}
 		if target.PolicyError != nil {
 			acknowledgement.Reason = status.UnreadablePolicy
 		}
 		if text := acknowledgement.Encode(); target.Set.StatusText != text {
 			writes = append(writes, func(ctx context.Context) error { return c.setStatus(ctx, target.Ref, text) })
 		}
-	} else if target.Policy != nil && len(target.Policy.Checks) > 0 {
-		for i := range decisions { // A standalone Application's status is its acknowledgement too.
-			decisions[i].Status.Endpoints = c.endpointNames()
+	} else if len(decisions) > 0 { // A standalone Application's status is its acknowledgement too.
+		if decisions[0].Status.Claim = target.Claim(target.Ledger); target.Policy != nil && len(target.Policy.Checks) > 0 {
+			decisions[0].Status.Endpoints = c.endpointNames()
 		}
 	}
-
 	c.addNotices(target, decisions, time.Now())
 	due, wait := t.dueStatuses(decisions, time.Now())
 	for _, d := range due {

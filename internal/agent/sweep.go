@@ -13,11 +13,11 @@ import (
 const (
 	// sweepInterval is also how long a record outlives its use, since another shard may have just written it.
 	sweepInterval = 5 * time.Minute
-	// keptForReturn is how long a record outlives an Application that its set may make again.
+	// keptForReturn is how long what is stored outlives an Application or a target that may come back.
 	keptForReturn = 24 * time.Hour
 )
 
-// sweep deletes the records that no Application needs any more. Their snapshots go with them.
+// sweep deletes the records and the ledgers that nothing needs any more. A snapshot goes with its record.
 func (c *controller) sweep(ctx context.Context) {
 	orphanedAt := map[string]time.Time{}
 	for _, orphan := range c.fleet.Orphans() {
@@ -27,15 +27,15 @@ func (c *controller) sweep(ctx context.Context) {
 		}
 		orphanedAt[orphan.Name] = since
 		kept := sweepInterval
-		if orphan.SetRemains {
+		if orphan.MayReturn {
 			kept = keptForReturn
 		}
-		watched := len(c.Cluster.Watched) == 0 || slices.Contains(c.Cluster.Watched, orphan.Application.Namespace)
+		watched := len(c.Cluster.Watched) == 0 || slices.Contains(c.Cluster.Watched, orphan.Namespace)
 		if !watched || time.Since(since) < kept {
 			continue
 		}
 		if err := store.In(c.Cluster).Delete(ctx, orphan.Entry); err != nil && !apierrors.IsNotFound(err) && ctx.Err() == nil {
-			c.Log.Warn("Cannot delete an unused record", "configMap", orphan.Name, "error", err)
+			c.Log.Warn("Cannot delete an unused record or ledger", "configMap", orphan.Name, "error", err)
 		}
 	}
 	c.orphanedAt = orphanedAt

@@ -19,8 +19,8 @@ import (
 func clusterCommands() []*cobra.Command {
 	return []*cobra.Command{
 		newAgentCommand(), newStatusCommand(), newDiffCommand(), newApproveCommand(),
-		newPauseCommand(), newResumeCommand(), newRollbackCommand(),
-		newReleaseCommand(), newSkipCommand(), newHistoryCommand(), newWaitCommand(), newDashboardCommand(), newDoctorCommand(),
+		newPauseCommand(), newResumeCommand(), newRetryCommand(), newRollbackCommand(),
+		newReleaseCommand(), newSkipCommand(), newUnskipCommand(), newHistoryCommand(), newWaitCommand(), newDashboardCommand(), newDoctorCommand(),
 	}
 }
 

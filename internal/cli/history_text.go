@@ -6,6 +6,8 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -57,6 +59,9 @@ func rolloutLines(r operate.RolloutReport, home string) []string {
 	for _, e := range r.Timeline() {
 		lines = append(lines, momentLine(e))
 	}
+	for _, part := range r.Parts {
+		lines = append(lines, partLine(part))
+	}
 	if r.Omitted > 0 {
 		lines = append(lines, fmt.Sprintf("  Entries that were not kept: %d", r.Omitted))
 	}
@@ -64,4 +69,19 @@ func rolloutLines(r operate.RolloutReport, home string) []string {
 		lines = append(lines, "  Left behind: "+problem.Enumerate(r.LeftBehind))
 	}
 	return lines
+}
+
+// partLine reads like "web-prod on prod-eu: Deployed, synced at ..., commit 5d6e7f8, approved by ann".
+func partLine(part history.Part) string {
+	line := "  " + strings.TrimSuffix(part.Application+" on "+part.Cluster, " on ") + ": " + string(part.Result)
+	if !part.DeployedAt.IsZero() {
+		line += ", synced at " + record.FormatTime(part.DeployedAt)
+	}
+	for commit := range strings.FieldsSeq(part.Commit) {
+		line += ", commit " + change.Short(commit)
+	}
+	for _, e := range part.AllowedBy {
+		line += fmt.Sprintf(", %s by %s", strings.ToLower(string(e.Kind)), e.By)
+	}
+	return line
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -11,17 +12,22 @@ import (
 func newResumeCommand() *cobra.Command {
 	var cluster clusterFlags
 	var reason reasonFlag
-	var all bool
+	var all, takesOver bool
 	command := &cobra.Command{
 		Use:   "resume (SET | APP | --all)",
 		Short: "End a pause, or let a failed or rolled-back change be tried again",
-		Long: `Ends the pause on what is named. If there is none, it lets a failed sync be tried again and lifts
-a rollback's hold. It never does both at once, so ending a pause redeploys nothing that was rejected.
+		Long: `Ends the hold after the agent has lost what it had stored, or else the pause on what is named. With neither, it does
+what retry and unskip do. It does only one of the three at once, so ending a pause redeploys nothing that was rejected.
 With --all it only ends the pause that 'pause --all' began.`,
 		Example: `  argosync resume web-prod
   argosync resume --all`,
 		Args: oneOrAll(&all),
 		RunE: func(command *cobra.Command, args []string) error {
+			if takesOver && all {
+				return exitError{errors.New("--take-over is for one target: name it in place of --all"), exitUsage}
+			} else if takesOver {
+				return takeOver(command, &cluster, args[0], reason.String())
+			}
 			if all {
 				return resumeAll(command, &cluster, reason.String())
 			}
@@ -32,7 +38,21 @@ With --all it only ends the pause that 'pause --all' began.`,
 	cluster.addKindTo(command)
 	reason.addTo(command)
 	command.Flags().BoolVar(&all, "all", false, "end the pause on everything")
+	command.Flags().BoolVar(&takesOver, "take-over", false, "let the agent in this namespace take the target from the agent in another")
 	return command
+}
+
+func takeOver(command *cobra.Command, cluster *clusterFlags, name, reason string) error {
+	s, scope, err := cluster.openAt(command.Context(), name)
+	if err != nil {
+		return err
+	}
+	from, err := s.TakeOver(command.Context(), scope, reason)
+	if err != nil {
+		return err
+	}
+	return cluster.confirm(command, s, &scope, fmt.Sprintf("The agent in namespace %s takes %s over from the one in %s.", cluster.Namespace, scope.Ref, from),
+		"Unless you have copied that one's ConfigMaps, it holds the target until you resume it.")
 }
 
 func resumeAll(command *cobra.Command, cluster *clusterFlags, reason string) error {
@@ -63,25 +83,20 @@ func resume(command *cobra.Command, cluster *clusterFlags, name, reason string) 
 }
 
 func resumedLines(scope operate.Scope, resumed operate.Resumed) []string {
-	var lines []string
+	retried := retriedLines(scope, resumed.Retried, "Resumed")
 	switch {
+	case resumed.EndedLoss != "":
+		return []string{fmt.Sprintf("Ended the hold on %s. The agent goes on with what it knows, although %s.", scope.Named, resumed.EndedLoss)}
 	case resumed.EndedPause:
-		lines = append(lines, fmt.Sprintf("Ended the pause on %s.", scope.Named))
+		lines := []string{fmt.Sprintf("Ended the pause on %s.", scope.Named)}
 		if retriable := len(resumed.Stopped) - len(resumed.StillFailed); retriable > 0 {
-			lines = append(lines, fmt.Sprintf("%s failed or rolled back. Resume once more to try again.", countOf(retriable, "Application")))
+			lines = append(lines, fmt.Sprintf("%s failed, rolled back or skipped. To try a change again, run 'argosync retry %s'.", countOf(retriable, "Application"), scope.Named.Name))
 		}
-	case len(resumed.Stopped) == 0:
-		lines = append(lines, fmt.Sprintf("%s has no pause of its own, no failure and no rollback.", scope.Named))
-	default:
-		for _, name := range resumed.Stopped {
-			if why, stays := resumed.StillFailed[name]; stays {
-				lines = append(lines, fmt.Sprintf("%s stays Failed, since there is no sync that the agent may try again: %s", name.Name, why))
-			} else {
-				lines = append(lines, fmt.Sprintf("Resumed %s.", name.Name))
-			}
-		}
+		return lines
+	case len(retried) == 0:
+		return []string{fmt.Sprintf("%s has no pause of its own, no failure and no rollback.", scope.Named)}
 	}
-	return lines
+	return retried
 }
 
 func stillPausedLines(scope operate.Scope, resumed operate.Resumed) []string {
@@ -89,7 +104,9 @@ func stillPausedLines(scope operate.Scope, resumed operate.Resumed) []string {
 	if resumed.AllPaused {
 		lines = append(lines, "Everything is still paused: run 'argosync resume --all'.")
 	}
-	if resumed.SetPaused {
+	if resumed.SetPaused && resumed.EndedLoss != "" {
+		lines = append(lines, fmt.Sprintf("It is still paused: run 'argosync resume %s' once more.", scope.Ref.Name))
+	} else if resumed.SetPaused {
 		lines = append(lines, fmt.Sprintf("Its set is still paused: run 'argosync resume %s'.", scope.Ref.Name))
 	}
 	for _, name := range resumed.Paused {

@@ -42,7 +42,7 @@ type timeline struct {
 }
 
 var outcomeTones = map[history.Outcome]string{
-	history.UnderWay: "rolling", history.Finished: "settled", history.Failed: "failed", history.RolledBack: "held", history.Superseded: "unknown",
+	history.UnderWay: "rolling", history.Finished: "settled", history.Failed: "failed", history.RollingBack: "rolling", history.RolledBack: "held", history.Superseded: "unknown",
 }
 
 // fleetHistory decodes every history once for each change of one, and not for each request.
@@ -56,7 +56,7 @@ func (d *Dashboard) history(r *request) response {
 	d.fleetHistory.mu.Lock()
 	defer d.fleetHistory.mu.Unlock()
 	if generation := d.session.HistoryGeneration(); d.fleetHistory.report == nil || generation != d.fleetHistory.generation {
-		report, _ := d.session.History(r.Context(), nil, searchedRollouts) // It answers from memory.
+		report, _ := d.session.History(r.Context(), nil, operate.HistoryQuery{Limit: searchedRollouts}) // It answers from memory.
 		d.fleetHistory.report, d.fleetHistory.generation = &report, generation
 	}
 	page, report := historyPage{Search: r.query.Get("q")}, *d.fleetHistory.report
@@ -73,7 +73,7 @@ func (d *Dashboard) history(r *request) response {
 }
 
 func (d *Dashboard) timelines(r *request, scope *operate.Scope) timelines {
-	report, err := d.session.History(r.Context(), scope, 0)
+	report, err := d.session.History(r.Context(), scope, operate.HistoryQuery{})
 	if err != nil {
 		report.Unreadable = append(report.Unreadable, err.Error())
 	}

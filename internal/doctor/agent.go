@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -14,6 +15,8 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // leases are the agents that the caller may see.
@@ -74,7 +77,7 @@ func (e *examination) checkAgent(ctx context.Context) []Result {
 	if e.fleetErr != nil {
 		return append(results, withoutFleet("whether each target has an agent"))
 	}
-	return slices.Concat(results, e.judgeCoverage(), e.judgeAcknowledgements())
+	return slices.Concat(results, e.judgeCoverage(), e.judgeClaims(), e.judgeAcknowledgements())
 }
 
 func (e *examination) judgeLeaders() []Result {
@@ -200,4 +203,20 @@ func (e *examination) judgeAcknowledgements() []Result {
 	}
 	return []Result{Warning.saying("the agent has not acknowledged the policy of %s", namesOf(unread)).
 		fixedBy("that takes a moment after an apply or a start; if it lasts, find why with: " + e.kubectl("logs %s", e.deployment()))}
+}
+
+// judgeClaims finds the targets that an agent here covers, and leaves to one in another namespace.
+func (e *examination) judgeClaims() (results []Result) {
+	byNamespace := map[string][]string{}
+	for _, t := range e.fleet.governed {
+		if claim := status.ClaimOn(&t.Meta); claim.IsForeignTo(e.Cluster.Namespace) && len(e.leases.covering(t)) > 0 {
+			byNamespace[claim.Namespace] = append(byNamespace[claim.Namespace], t.name)
+		}
+	}
+	for _, other := range slices.Sorted(maps.Keys(byNamespace)) {
+		names := byNamespace[other]
+		results = append(results, Fault.saying("the agent in namespace %s governs %s, so the one in namespace %s leaves that alone", other, problem.Enumerate(names), e.Cluster.Namespace).
+			fixedBy(fmt.Sprintf("remove one agent, or part them with --selector or --watch-namespace. To hand a target over, run: argosync resume %s --take-over -n %s", names[0], e.Cluster.Namespace)))
+	}
+	return results
 }

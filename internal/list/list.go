@@ -39,3 +39,8 @@ func With[S ~[]T, T comparable](items S, item T) S {
 
 // Last returns the last few items.
 func Last[S ~[]T, T any](items S, most int) S { return items[max(0, len(items)-most):] }
+
+// Overlap reports whether two lists have an item in common.
+func Overlap[S ~[]T, T comparable](some, others S) bool {
+	return slices.ContainsFunc(some, func(item T) bool { return slices.Contains(others, item) })
+}

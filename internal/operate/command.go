@@ -11,9 +11,11 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // ErrOutcomeUnknown means that a command was sent, and the cluster has not said since whether it has it.
@@ -42,6 +44,9 @@ func (s *Session) stamp(ctx context.Context, reason string) (record.Stamp, error
 // A write whose answer is lost may have arrived, or may still. So the command is then looked for in the journal, and written
 // again if it is not there. Both writes have the same precondition, so at most one of them counts.
 func (s *Session) command(ctx context.Context, target observed.Ref, entry record.Command, edit func(*record.Commands)) error {
+	if err := s.checkClaim(target, entry.Verb); err != nil {
+		return err
+	}
 	entry.ID = rand.Text()
 	wasSent, err := s.storeUnlessPresent(ctx, requestTimeout, target, entry, edit)
 	switch {
@@ -60,12 +65,25 @@ func (s *Session) command(ctx context.Context, target observed.Ref, entry record
 	return fmt.Errorf("%w: %w. Look at 'argosync status' and 'argosync history' before you give it again", ErrOutcomeUnknown, err)
 }
 
+// checkClaim refuses a command that would be stored where the target's agent does not look.
+func (s *Session) checkClaim(target observed.Ref, verb record.Verb) error {
+	meta := s.backend.Meta(target)
+	if meta == nil || s.cluster == nil || verb == record.HandOver {
+		return nil
+	}
+	if claim := status.ClaimOn(meta); claim.IsForeignTo(s.cluster.Namespace) {
+		return fmt.Errorf("nothing was changed, because the agent in namespace %[1]s governs %[2]s: pass -n %[1]s. To hand it to the agent in namespace %[3]s, run: argosync resume %[4]s --take-over -n %[3]s",
+			claim.Namespace, target, s.cluster.Namespace, target.Name)
+	}
+	return nil
+}
+
 // isRefusal is true of an answer which proves that a write had no effect.
 func isRefusal(err error) bool {
 	return apierrors.IsUnauthorized(err) || apierrors.IsNotFound(err) || apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsRequestEntityTooLargeError(err)
 }
 
-// storeUnlessPresent makes the edit, and drops the commands for Applications that no longer exist.
+// storeUnlessPresent makes the edit, and drops the commands for Applications and entries of the ledger that no longer exist.
 // The entry goes into the journal, unless the edit changes nothing. wasSent is true if it got as far as a write.
 func (s *Session) storeUnlessPresent(ctx context.Context, timeout time.Duration, target observed.Ref, entry record.Command, edit func(*record.Commands)) (wasSent bool, _ error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
@@ -80,15 +98,19 @@ func (s *Session) storeUnlessPresent(ctx context.Context, timeout time.Duration,
 			return
 		}
 		wasSent = true
-		if meta := s.backend.Meta(target); meta != nil {
-			*commands = commands.For(meta.UID)
+		if view, found := s.backend.View(target); found && target != store.Everything {
+			*commands = commands.For(view.Meta.UID, view.EarlierUIDs...)
+			if view.Ledger != nil {
+				standing := view.Ledger.IDs()
+				commands.Ended = list.Where(commands.Ended, func(id string) bool { return slices.Contains(standing, id) })
+			}
 		}
 		if target != store.Everything {
 			commands.Keep(exists)
 		}
 		before := commands.Encode()
 		if edit(commands); commands.Encode() != before {
-			commands.Journal = commands.Journal.With(entry)
+			commands.Journal, commands.Count = commands.Journal.With(entry), commands.Count+1
 		}
 	})
 	if isPresent {
@@ -110,24 +132,65 @@ func sleep(ctx context.Context, duration time.Duration) bool {
 // maxRepeatedBytes keeps a reason that each request repeats from filling the ConfigMap.
 const maxRepeatedBytes = 64 << 10
 
-// request stores a command that the agent carries out once for each Application.
-func (s *Session) request(ctx context.Context, target observed.Ref, verb record.Verb, members []decide.Member, reason string) error {
-	if len(members) == 0 {
+// order is a command that the agent carries out once.
+type order struct {
+	verb record.Verb
+	// members each get a request, and ended has the IDs of what ends in the ledger.
+	members []decide.Member
+	ended   []string
+	wish    record.Wish
+	// wave is for the journal.
+	wave string
+}
+
+// give stores an order behind those that the agent has yet to take up.
+func (s *Session) give(ctx context.Context, target observed.Ref, o order, reason string) error {
+	if len(o.members)+len(o.ended) == 0 {
 		return nil
+	}
+	view, _ := s.backend.View(target)
+	for _, member := range o.members {
+		if len(queuedFor(member, view.Commands)) >= record.MaxQueued {
+			return fmt.Errorf("nothing was changed, because %d commands for %s wait for the agent already. Check that it runs with 'argosync doctor'", record.MaxQueued, member.Name.Name)
+		}
 	}
 	stamp, err := s.stamp(ctx, reason)
 	if err != nil {
 		return err
 	}
-	entry := record.Command{Stamp: stamp, Verb: verb, Applications: namesOf(members)}
-	if len(reason)*len(members) > maxRepeatedBytes { // The journal has it all the same.
+	entry := record.Command{Stamp: stamp, Verb: o.verb, Wave: o.wave}
+	if len(o.ended) == 0 || len(o.members) > 0 {
+		entry.Applications = namesOf(o.members)
+	}
+	if len(reason)*len(o.members) > maxRepeatedBytes { // The journal has it all the same.
 		stamp.Reason = ""
 	}
 	return s.command(ctx, target, entry, func(commands *record.Commands) {
-		for _, member := range members {
-			commands.Requests[member.Name.Name] = record.Request{Stamp: stamp, ID: rand.Text(), Verb: verb, Attempt: member.Record.Attempt.Key}
+		for _, id := range o.ended {
+			commands.Ended = list.With(commands.Ended, id)
+		}
+		for _, member := range o.members {
+			commands.Requests[member.Name.Name] = record.Request{
+				Stamp: stamp, ID: rand.Text(), Verb: o.verb, Attempt: member.Record.Attempt.Key, Wish: o.wish, Earlier: queuedFor(member, *commands),
+			}
 		}
 	})
+}
+
+// queuedFor lists the requests to an Application that the agent has yet to take up.
+func queuedFor(member decide.Member, commands record.Commands) []record.Request {
+	if latest, found := commands.Requests[member.Name.Name]; found {
+		return latest.After(member.Record.Request)
+	}
+	return nil
+}
+
+// isQueued reports whether one of those has a verb, and no later one has any of the verbs that end it.
+func isQueued(member decide.Member, commands record.Commands, verb record.Verb, endedBy ...record.Verb) (stands bool) {
+	for _, request := range queuedFor(member, commands) {
+		stands = request.Verb == verb || stands && !slices.Contains(endedBy, request.Verb)
+	}
+	return stands
 }
 
 func namesOf(members []decide.Member) []string {

@@ -35,7 +35,7 @@ func (s *Session) Generation() uint64 { return s.fleetChanges.Load() }
 
 // HistoryGeneration changes with what History reports of the whole fleet, once histories are followed.
 func (s *Session) HistoryGeneration() string {
-	generation := fmt.Sprint(s.historyChanges.Load())
+	generation := fmt.Sprint(s.historyChanges.Load(), s.fleet.LedgerChanges())
 	if journal := s.fleet.JournalOfAll(); len(journal) > 0 {
 		generation += journal[len(journal)-1].ID
 	}

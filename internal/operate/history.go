@@ -4,9 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
@@ -37,6 +40,8 @@ type RolloutReport struct {
 	Applications int `json:"applications"`
 	// LeftBehind are those that it has gone on without, and that have not caught up.
 	LeftBehind []string `json:"leftBehind,omitempty"`
+	// Parts says when each Application got the change, if the query asks for that.
+	Parts []history.Part `json:"parts,omitempty"`
 }
 
 // CommandReport is one command. It has no Target if it was for everything.
@@ -45,35 +50,31 @@ type CommandReport struct {
 	history.Entry
 }
 
-// History reports the latest rollouts of a scope or, with none, of every target. A limit of 0 means all.
-func (s *Session) History(ctx context.Context, scope *Scope, limit int) (HistoryReport, error) {
+// HistoryQuery narrows a report. Its zero fields leave nothing out.
+type HistoryQuery struct {
+	Limit int
+	// Cluster is the name or the URL of a destination.
+	Cluster string
+	// Since leaves out the rollouts that had ended by then, and earlier commands.
+	Since time.Time
+	// WithParts fills in the Parts of each rollout.
+	WithParts bool
+}
+
+// History reports the latest rollouts of a scope or, with none, of every target.
+func (s *Session) History(ctx context.Context, scope *Scope, query HistoryQuery) (HistoryReport, error) {
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	report := HistoryReport{Version: 1, Rollouts: []RolloutReport{}}
 	if scope == nil {
-		for _, entry := range slices.Backward(history.LogOf(s.fleet.JournalOfAll()).Entries) {
-			report.Commands = append(report.Commands, CommandReport{Entry: entry})
-		}
-		report.keep(limit)
-		err := s.histories.EachHistory(ctx, func(stored store.StoredHistory) {
-			if watched := s.cluster.Watched; len(watched) > 0 && !slices.Contains(watched, stored.Target.Name.Namespace) {
-				return
-			}
-			if h, err := stored.Decode(); err != nil {
-				report.Unreadable = append(report.Unreadable, fmt.Sprintf("%s: %v", stored.Target, err))
-			} else {
-				report.add(stored.Target, h, "")
-				report.keep(limit)
-			}
-		})
+		err := s.reportAll(ctx, &report, query)
 		return report, err
 	}
-
 	stored, err := s.histories.LoadHistory(ctx, scope.Ref)
 	if err != nil {
 		return report, err
 	}
-	h, err := stored.Decode()
+	h, err := joined(stored, scope.StoredLedger)
 	if err != nil {
 		return report, fmt.Errorf("the history of %s: %w", scope.Ref, err)
 	}
@@ -81,23 +82,89 @@ func (s *Session) History(ctx context.Context, scope *Scope, limit int) (History
 	if !scope.isWholeTarget() {
 		application = scope.Named.Name.Name
 	}
-	report.add(scope.Ref, h, application)
-	report.keep(limit)
+	report.add(scope.Ref, h, application, query)
 	return report, nil
 }
 
-// add takes only what concerns the Application, if one is named.
-func (r *HistoryReport) add(ref observed.Ref, h *history.History, application string) {
-	target, rollouts := TargetName{ref.Kind(), ref.Name.Namespace, ref.Name.Name}, h.Rollouts
-	if application != "" {
-		rollouts = h.RolloutsOf(application)
+// joined puts an archive and a ledger together. Either may be missing.
+func joined(stored store.StoredHistory, entry *store.Entry) (*history.History, error) {
+	archive, err := stored.Decode()
+	if err != nil || entry == nil {
+		return archive, err
 	}
-	for _, rollout := range rollouts {
+	l, err := entry.Ledger()
+	if err != nil {
+		return nil, err
+	}
+	return history.Join(archive, l.History, l.History.Rollouts), nil
+}
+
+func (s *Session) reportAll(ctx context.Context, report *HistoryReport, query HistoryQuery) error {
+	report.addCommands(TargetName{}, history.LogOf(s.fleet.JournalOfAll()), nil, query)
+	report.keep(query.Limit)
+	ledgers := map[observed.Ref]*store.Entry{}
+	for _, entry := range s.fleet.Ledgers() {
+		ledgers[entry.Target] = entry
+	}
+	add := func(stored store.StoredHistory) {
+		entry := ledgers[stored.Target]
+		delete(ledgers, stored.Target)
+		if watched := s.cluster.Watched; len(watched) > 0 && !slices.Contains(watched, stored.Target.Name.Namespace) {
+			return
+		}
+		if h, err := joined(stored, entry); err != nil {
+			report.Unreadable = append(report.Unreadable, fmt.Sprintf("%s: %v", stored.Target, err))
+		} else {
+			report.add(stored.Target, h, "", query)
+		}
+	}
+	err := s.histories.EachHistory(ctx, add)
+	for _, target := range slices.SortedFunc(maps.Keys(ledgers), observed.Ref.Compare) {
+		add(store.StoredHistory{Target: target})
+	}
+	return err
+}
+
+// add takes only what concerns the Application, if one is named, and then keeps to the limit.
+func (r *HistoryReport) add(ref observed.Ref, h *history.History, application string, query HistoryQuery) {
+	target := TargetName{ref.Kind(), ref.Name.Namespace, ref.Name.Name}
+	isWanted := func(name, cluster string) bool {
+		return (application == "" || name == application) && (query.Cluster == "" || cluster == query.Cluster)
+	}
+	isNarrow := application != "" || query.Cluster != ""
+	for _, rollout := range h.Rollouts {
+		if !rollout.IsOpen() && rollout.EndedAt.Before(query.Since) {
+			continue
+		}
 		count, behind := h.Members(rollout)
-		r.Rollouts = append(r.Rollouts, RolloutReport{target, rollout.Account, count, behind})
+		report := RolloutReport{Target: target, Account: rollout.Account, Applications: count, LeftBehind: behind}
+		if isNarrow || query.WithParts {
+			report.Parts = list.Where(h.Parts(rollout), func(p history.Part) bool { return isWanted(p.Application, p.Cluster) })
+		}
+		if !isNarrow || len(report.Parts) > 0 {
+			r.Rollouts = append(r.Rollouts, report)
+		}
 	}
-	for _, entry := range slices.Backward(h.Commands.Entries) {
-		if application == "" || len(entry.Applications) == 0 || entry.More > 0 || slices.Contains(entry.Applications, application) {
+	var names []string
+	for _, a := range h.Applications {
+		if isNarrow && isWanted(a.Name, a.Cluster) {
+			names = append(names, a.Name)
+		}
+	}
+	if application != "" && query.Cluster == "" {
+		names = []string{application}
+	}
+	if !isNarrow || len(names) > 0 {
+		r.addCommands(target, h.Commands, names, query)
+	}
+	r.keep(query.Limit)
+}
+
+// addCommands takes those that may concern one of the Applications, or all if none is named.
+func (r *HistoryReport) addCommands(target TargetName, log history.Log, applications []string, query HistoryQuery) {
+	for _, entry := range slices.Backward(log.Entries) {
+		concerns := len(applications) == 0 || slices.ContainsFunc(applications, entry.Covers)
+		if concerns && !entry.At.Before(query.Since) {
 			r.Commands = append(r.Commands, CommandReport{target, entry})
 		}
 	}

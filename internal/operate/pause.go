@@ -52,3 +52,14 @@ func (s Scope) SyncsDespitePause() bool {
 	automatic := s.Set != nil && s.Set.Automatic || len(s.Members) > 0 && s.Members[0].AutoSync
 	return automatic && s.Policy != nil && !s.Policy.AgentSyncs()
 }
+
+// ownPause returns the pause on exactly what the scope names.
+func (s Scope) ownPause() (pause *record.Pause, isInForce bool) {
+	pause = s.Commands.Pause
+	if own, found := s.Commands.Pauses[s.Named.Name.Name]; !s.isWholeTarget() {
+		if pause = nil; found {
+			pause = &own
+		}
+	}
+	return pause, pause.InForce(s.Now)
+}

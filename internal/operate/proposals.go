@@ -56,7 +56,7 @@ func proposePause(scope Scope, _ Action) (Proposal, error) {
 	if scope.Group != "" {
 		return Proposal{}, errors.New("a pause is for a whole set or one Application, and not for a group")
 	}
-	if planResume(scope).EndedPause {
+	if _, isPaused := scope.ownPause(); isPaused {
 		return Proposal{}, fmt.Errorf("%s is paused already", scope.Named.Name.Name)
 	}
 	proposal := Proposal{
@@ -73,26 +73,36 @@ func proposePause(scope Scope, _ Action) (Proposal, error) {
 }
 
 func proposeResume(scope Scope, _ Action) (Proposal, error) {
-	plan := planResume(scope)
+	plan, o := planResume(scope)
 	proposal := Proposal{carryOut: func(ctx context.Context, s *Session, reason string) error {
 		_, err := s.Resume(ctx, scope, reason)
 		return err
 	}}
+	if plan.EndedLoss != "" {
+		proposal.Effect = fmt.Sprintf("The agent goes on with what it knows now, although %s. What has failed, was rolled back or was paused may be forgotten.", plan.EndedLoss) + plan.otherPauses()
+		proposal.Token = document.Digest(o.ended)
+		return proposal, nil
+	}
 	if plan.EndedPause {
 		proposal.Effect = "This pause ends. What has failed or was rolled back stays so." + plan.otherPauses()
 		proposal.Token = document.Digest(scope.Commands.Pause, scope.Commands.Pauses[scope.Named.Name.Name])
 		return proposal, nil
 	}
-	if scope.Policy == nil || scope.Group != "" {
+	if scope.Policy == nil || scope.Group != "" || scope.isHeldForLoss() {
 		return proposal, fmt.Errorf("%s has no pause of its own", scope.Named.Name.Name)
 	}
 	proposal.Effect = "The agent takes up again what it has stopped in these Applications." + plan.otherPauses()
-	stopped := stoppedIn(scope)
-	_, proposal.Token = pendingIn(scope, stopped)
-	for _, member := range stopped {
+	_, proposal.Token = pendingIn(scope, o.members)
+	proposal.Token += document.Digest(o.ended)
+	for _, member := range o.members {
 		_, staysFailed := plan.StillFailed[member.Name]
 		if effect := resumeOf(member, scope.PolicyDigest, staysFailed); effect != "" {
 			proposal.Changes = append(proposal.Changes, Impact{member.Name.Name, effect})
+		}
+	}
+	if len(proposal.Changes) == 0 && len(plan.StillFailed) == 0 {
+		for _, verdict := range plan.Ended {
+			proposal.Changes = append(proposal.Changes, Impact{scope.Ref.Name.Name, "tries again, although " + verdict})
 		}
 	}
 	if len(proposal.Changes) == 0 {
@@ -143,7 +153,7 @@ func proposeSkip(scope Scope, _ Action) (Proposal, error) {
 		return Proposal{}, err
 	}
 	proposal := Proposal{
-		Effect:   "The set's rollouts go on without this Application, until it has caught up or someone resumes it.",
+		Effect:   "The set's rollouts go on without this Application, until it has caught up or someone unskips it.",
 		carryOut: func(ctx context.Context, s *Session, reason string) error { return s.Skip(ctx, scope, reason) },
 	}
 	proposal.Changes, proposal.Token = pendingIn(scope, []decide.Member{member})
@@ -154,18 +164,16 @@ func proposeRollback(scope Scope, _ Action) (Proposal, error) {
 	if len(scope.members()) == 0 {
 		return Proposal{}, fmt.Errorf("%s has no Application", scope.Named.Name.Name)
 	}
-	members, changes, err := planRollback(scope)
-	if err == nil && slices.ContainsFunc(members, func(m decide.Member) bool { return m.Record.Rollback != nil }) {
-		err = fmt.Errorf("the last change of %s is rolled back already", scope.Named.Name.Name)
+	plan, err := PlanRollback(scope, "")
+	proposal := Proposal{
+		Effect:  "These Applications go back to their last good deployments. The change is then held until someone retries it.",
+		Changes: plan.Changes, Token: document.Digest(attemptsOf(plan.order.members)),
+		carryOut: func(ctx context.Context, s *Session, reason string) error { return s.RollBack(ctx, plan, reason) },
 	}
-	return Proposal{
-		Effect:  "These Applications go back to what they ran before. The change is then held until someone resumes, or a newer one comes.",
-		Changes: changes, Token: document.Digest(attemptsOf(members)),
-		carryOut: func(ctx context.Context, s *Session, reason string) error {
-			_, err := s.RollBack(ctx, scope, reason)
-			return err
-		},
-	}, err
+	if len(plan.Staying) > 0 {
+		proposal.Effect += fmt.Sprintf(" %s stays, because %s.", plan.Staying[0].Application, plan.Staying[0].Summary)
+	}
+	return proposal, err
 }
 
 // pendingIn lists what the Applications would deploy, with a token for that and for their last syncs.

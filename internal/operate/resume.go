@@ -2,38 +2,39 @@ package operate
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // Resumed says what Resume has done, and which pauses it has left.
 type Resumed struct {
+	// EndedLoss says what was lost, if the resume has ended the hold for that.
+	EndedLoss  string
 	EndedPause bool
-	// Stopped are the Applications that have failed, or were rolled back or skipped. They are tried again unless a pause was ended.
-	Stopped []observed.Name
-	// StillFailed has those of them that no resume helps, with the status that says what does.
-	StillFailed map[observed.Name]string
-
+	// Retried is what is stopped. That is tried again unless a hold or a pause was ended.
+	Retried
 	// AllPaused and SetPaused are the pauses above the scope, and Paused has the Applications below it with one of their own.
 	AllPaused, SetPaused bool
 	Paused               []observed.Name
 }
 
-// Resume ends the scope's own pause. If there is none, it lets a failed sync be tried again and lifts a rollback's hold.
-// It never does both, so that ending a pause redeploys nothing that was rejected.
+// Resume ends the hold after a loss of the agent's memory, or else the scope's own pause. With neither, it is Retry and Unskip.
+// It does only one of the three, so that ending a pause redeploys nothing that was rejected.
 func (s *Session) Resume(ctx context.Context, scope Scope, reason string) (Resumed, error) {
-	resumed := planResume(scope)
+	resumed, o := planResume(scope)
+	if loss := scope.ledger().Loss; resumed.EndedLoss == "" && scope.isHeldForLoss() {
+		return resumed, fmt.Errorf("nothing was changed, because %s is held as a whole: %s. Run 'argosync resume %s' first", scope.Ref, loss.What, scope.Ref.Name)
+	}
 	if !resumed.EndedPause {
 		if err := scope.checkStored(); err != nil {
 			return resumed, err
 		}
-		return resumed, s.request(ctx, scope.Ref, record.Resume, stoppedIn(scope), reason)
+		return resumed, s.give(ctx, scope.Ref, o, reason)
 	}
 	stamp, err := s.stamp(ctx, reason)
 	if err != nil {
@@ -48,31 +49,50 @@ func (s *Session) Resume(ctx context.Context, scope Scope, reason string) (Resum
 	})
 }
 
-func planResume(scope Scope) Resumed {
+// isHeldForLoss is true from a loss of the agent's memory until a person has resumed.
+func (s Scope) isHeldForLoss() bool {
+	loss := s.ledger().Loss
+	return loss != nil && !slices.Contains(s.Commands.Ended, loss.ID())
+}
+
+func planResume(scope Scope) (Resumed, order) {
 	now := scope.Now
-	resumed := Resumed{AllPaused: scope.PauseAll.InForce(now), StillFailed: map[observed.Name]string{}}
+	retried, o := planRetry(scope, record.Resume)
+	resumed := Resumed{AllPaused: scope.PauseAll.InForce(now), Retried: retried}
 	var paused []observed.Name
 	for _, member := range scope.members() {
-		if isStopped(member, scope.PolicyDigest) {
-			resumed.Stopped = append(resumed.Stopped, member.Name)
-		}
-		if current, _ := status.Current(member.Application, scope.PolicyDigest); current.State == status.Failed && !outcome.CanRetry(scope.Policy, &member.Record.Syncs, &member.Record.Results) {
-			resumed.StillFailed[member.Name] = current.Message
-		}
 		if pause, found := scope.Commands.Pauses[member.Name.Name]; found && pause.InForce(now) {
 			paused = append(paused, member.Name)
 		}
 	}
-	if targetPaused := scope.Commands.Pause.InForce(now); scope.isWholeTarget() {
-		resumed.EndedPause, resumed.Paused = targetPaused, paused
-	} else {
+	switch targetPaused, loss := scope.Commands.Pause.InForce(now), scope.ledger().Loss; {
+	case !scope.isWholeTarget():
 		resumed.EndedPause, resumed.SetPaused = len(paused) > 0, targetPaused
+	case scope.isHeldForLoss():
+		resumed.EndedLoss, resumed.SetPaused, resumed.Paused = loss.What, targetPaused, paused
+		o = order{verb: record.EndLoss, ended: []string{loss.ID()}}
+	default:
+		resumed.EndedPause, resumed.Paused = targetPaused, paused
 	}
-	return resumed
+	return resumed, o
 }
 
-func stoppedIn(scope Scope) []decide.Member {
-	return slices.DeleteFunc(slices.Clone(scope.members()), func(m decide.Member) bool { return !isStopped(m, scope.PolicyDigest) })
+// TakeOver lets this namespace's agent take the target from the one that has claimed it, and returns the namespace of that.
+func (s *Session) TakeOver(ctx context.Context, scope Scope, reason string) (from string, _ error) {
+	claim := status.ClaimOn(scope.Meta)
+	if !scope.isWholeTarget() {
+		return "", fmt.Errorf("an agent takes a whole set: run 'argosync resume %s --take-over'", scope.Ref.Name)
+	} else if !claim.IsForeignTo(s.cluster.Namespace) {
+		return "", fmt.Errorf("no agent outside namespace %s governs %s, so nothing was changed", s.cluster.Namespace, scope.Ref)
+	}
+	stamp, err := s.stamp(ctx, reason)
+	if err != nil {
+		return "", err
+	}
+	entry := record.Command{Stamp: stamp, Verb: record.HandOver, Summary: "from namespace " + claim.Namespace}
+	return claim.Namespace, s.command(ctx, scope.Ref, entry, func(commands *record.Commands) {
+		commands.TakeOver = &record.TakeOver{Stamp: stamp, Claim: claim.ID()}
+	})
 }
 
 // ResumeAll ends the pause that PauseAll began, and no other.
@@ -87,14 +107,4 @@ func (s *Session) ResumeAll(ctx context.Context, reason string) (wasPaused bool,
 		}
 	})
 	return wasPaused, err
-}
-
-// isStopped takes an unhealthy deployment and contested drift from the status, which at worst makes a request that does nothing.
-func isStopped(member decide.Member, policyDigest string) bool {
-	current, _ := status.Current(member.Application, policyDigest)
-	r := member.Record
-	failed := r.Attempt.HasFailed() || current.State == status.Failed
-	rolledBack := len(r.Rejected.IDs) > 0 || r.Rollback != nil
-	backsOff := len(current.Drift) > 0 && len(r.Drift.Repairs) > 0
-	return failed || rolledBack || backsOff || r.Skipped != nil
 }

@@ -1,74 +1,155 @@
 package operate
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // rollbackPatience is how long the agent gets to take a request up.
 const rollbackPatience = 5 * time.Second
 
-// RollBack has the agent deploy what ran before the scope's most recent change, and hold that change.
-func (s *Session) RollBack(ctx context.Context, scope Scope, reason string) ([]Impact, error) {
-	members, changes, err := planRollback(scope)
-	if err != nil {
-		return nil, err
-	}
-	if err := s.request(ctx, scope.Ref, record.RollBack, members, reason); err != nil {
-		return nil, err
-	}
-	return changes, s.awaitRollbacks(ctx, scope.Ref, members)
+// RollbackPlan is what a rollback would do.
+type RollbackPlan struct {
+	Changes []Impact
+	// Staying are the Applications that have the change and cannot go back, each with the reason.
+	Staying []Impact
+	target  observed.Ref
+	order   order
 }
 
-// planRollback picks the Applications that have taken the most recent change, and refuses if it cannot tell which those are.
-// A rollback is itself the most recent sync, so a second one finds nothing older to undo by mistake.
-func planRollback(scope Scope) ([]decide.Member, []Impact, error) {
-	if err := scope.checkReadable(); err != nil {
-		return nil, nil, err
+// RollBack has the agent deploy what the plan lists, and hold the changes that it takes back.
+func (s *Session) RollBack(ctx context.Context, plan RollbackPlan, reason string) error {
+	if err := s.give(ctx, plan.target, plan.order, reason); err != nil {
+		return err
 	}
-	if scope.Policy == nil || !scope.Policy.AgentSyncs() {
-		return nil, nil, fmt.Errorf("%w of %s, so it cannot keep a change from coming back. Revert it in Git, or set enforcement = \"agent\"", deployment.ErrOthersSync, scope.Ref)
-	}
-	var all []*lastChange
-	for _, member := range scope.members() {
-		all = append(all, lastChangeOf(scope.Policy, member))
-	}
-	latest := latestOf(all)
-	var others string
-	if len(all) > 1 {
-		others = ". To roll back another Application of the set, run 'argosync rollback APP'"
-	}
-	switch {
-	case latest != nil && latest.isUndone:
-		return nil, nil, fmt.Errorf("the last change of %s is rolled back already, and a second rollback reaches no earlier deployment. To go further back, revert in Git%s", latest.Name.Name, others)
-	case latest == nil:
-		return nil, nil, fmt.Errorf("the agent knows no earlier deployment of %s, which has no Application", scope.Named)
-	case errors.Is(latest.err, deployment.ErrNothingEarlier):
-		return nil, nil, fmt.Errorf("the agent knows no earlier deployment of %s. Revert the change in Git, or roll back from the history in Argo CD%s", latest.Name.Name, others)
-	}
+	return s.awaitRollbacks(ctx, plan.target, plan.order.members)
+}
 
-	var members []decide.Member
-	var changes []Impact
-	for _, own := range all {
-		took, isKnown := own.took(latest)
-		switch {
-		case !isKnown || took && own.isUndone:
-			return nil, nil, fmt.Errorf("nothing was rolled back, because it is not clear whether %s (%s) should go back together with %s (%s). Name each Application, as in 'argosync rollback %s'",
-				own.Name.Name, own.undoing(), latest.Name.Name, latest.undoing(), latest.Name)
-		case took && own.err != nil:
-			return nil, nil, fmt.Errorf("%s: %w, which a sync cannot undo. Revert that in its spec", own.Name, own.err)
-		case took:
-			members, changes = append(members, own.Member), append(changes, Impact{own.Name.Name, own.undoing()})
+// PlanRollback takes an Application back to its last good deployment, or to the last with a revision if to is not empty.
+// Of a set, it takes the Applications that the ledger says took the most recent change, or with to all of that change's group.
+func PlanRollback(scope Scope, to string) (RollbackPlan, error) {
+	plan := RollbackPlan{target: scope.Ref, order: order{verb: record.RollBack, wish: record.Wish{To: to}}}
+	switch err := scope.checkReadable(); {
+	case err != nil:
+		return plan, err
+	case scope.Policy == nil || !scope.Policy.AgentSyncs():
+		return plan, fmt.Errorf("%w of %s, so it cannot keep a change from coming back. Revert it in Git, or set enforcement = \"agent\"", outcome.ErrOthersSync, scope.Ref)
+	case scope.isHeldForLoss():
+		return plan, fmt.Errorf("nothing was rolled back, because %s is held: %s. Pause it if nothing else should start, and run 'argosync resume %s' first", scope.Ref, scope.ledger().Loss.What, scope.Ref.Name)
+	}
+	members := list.Where(scope.members(), func(m decide.Member) bool { return !m.Deleting })
+	if scope.Named.IsSet {
+		var err error
+		if members, err = plan.narrow(scope, members); err != nil {
+			return plan, err
 		}
 	}
-	return members, changes, nil
+	for _, m := range members {
+		if err := plan.add(scope, m); err != nil {
+			return plan, err
+		}
+	}
+	if len(plan.Changes) == 0 {
+		return plan, plan.refusal(scope)
+	}
+	return plan, nil
+}
+
+// narrow returns the members of a set that the rollback is about.
+func (p *RollbackPlan) narrow(scope Scope, members []decide.Member) ([]decide.Member, error) {
+	isMember := map[string]bool{}
+	for _, m := range members {
+		isMember[m.Name.Name] = true
+	}
+	last, took := scope.ledger().History.LastChange(func(name string) bool { return isMember[name] })
+	switch {
+	case last == nil && p.order.wish.To != "":
+		return members, nil
+	case last == nil || last.Key == change.Key{}:
+		return nil, fmt.Errorf("the ledger of %s has no change to roll back. To take one Application back to its last good deployment, run 'argosync rollback APP'", scope.Ref)
+	}
+	members = list.Where(members, func(m decide.Member) bool { return groupOf(scope, m) == last.Group })
+	if p.order.wish.To != "" {
+		return members, nil
+	}
+	p.order.wish.Change = last.Key
+	slices.Sort(took)
+	return list.Where(members, func(m decide.Member) bool {
+		_, hasTaken := slices.BinarySearch(took, m.Name.Name)
+		wasCreated := slices.ContainsFunc(m.Record.Attempt.Changes, func(c record.Change) bool { return c.Key == change.CreateKey })
+		if !hasTaken && wasCreated && m.Record.Baseline != nil && slices.Contains(m.Record.Baseline.Marks(), last.Key.Mark()) {
+			p.Staying = append(p.Staying, Impact{m.Name.Name, "its first deployment had the change"})
+		}
+		return hasTaken
+	}), nil
+}
+
+func groupOf(scope Scope, m decide.Member) string {
+	group, _ := scope.Policy.GroupOf(m.Labels)
+	return group
+}
+
+// add lists an Application among those that go back or those that stay, unless it is where it should be already.
+func (p *RollbackPlan) add(scope Scope, m decide.Member) error {
+	wish, r := p.order.wish, &m.Record
+	if tried := r.Tried(); wish.To != "" && tried != nil && tried.HasRevision(wish.To) || wish.To == "" && r.Rollback != nil {
+		return nil
+	}
+	past := outcome.Past{Application: m.Application, Syncs: &r.Syncs, Results: &r.Results, Stops: scope.ledger().VerdictsOf(groupOf(scope, m))}
+	switch rollback, err := outcome.RollbackOf(scope.Policy, past, wish); {
+	case errors.Is(err, outcome.ErrRolledBack):
+	case errors.Is(err, outcome.ErrNothingGood):
+		p.Staying = append(p.Staying, Impact{m.Name.Name, whyNothingGood(past, wish.To)})
+	case err != nil:
+		return fmt.Errorf("%s: %w, which a sync cannot undo. Revert that in its spec", m.Name, err)
+	default:
+		var summaries []string
+		for _, c := range change.Diff(rollback.From, rollback.To, scope.Policy.ImageKeys()) {
+			summaries = append(summaries, c.Summary)
+		}
+		p.Changes, p.order.members = append(p.Changes, Impact{m.Name.Name, strings.Join(summaries, ", ")}), append(p.order.members, m)
+	}
+	return nil
+}
+
+// whyNothingGood lists what could be given in place of a revision that is not good.
+func whyNothingGood(past outcome.Past, to string) string {
+	if to == "" {
+		return "the agent knows no earlier deployment of it that turned Healthy, passed its checks and has not failed or been rolled back"
+	}
+	var revisions []string
+	for good := range past.Good() {
+		for _, revision := range good.Revisions() {
+			if !past.Syncs.Tried().HasRevision(revision) {
+				revisions = list.With(revisions, change.Short(revision))
+			}
+		}
+	}
+	return fmt.Sprintf("the agent knows no good deployment of it at %s (earlier good revisions: %s)", to, cmp.Or(problem.Enumerate(revisions), "none"))
+}
+
+// refusal is for a plan that rolls nothing back.
+func (p *RollbackPlan) refusal(scope Scope) error {
+	switch to := p.order.wish.To; {
+	case len(p.Staying) > 0:
+		return fmt.Errorf("nothing was rolled back. %s stays, because %s. Revert the change in Git, or roll back from the history in Argo CD", p.Staying[0].Application, p.Staying[0].Summary)
+	case to != "":
+		return fmt.Errorf("nothing was rolled back, because %s runs %s already", scope.Named.Name.Name, to)
+	}
+	return fmt.Errorf("the last change of %s is rolled back already, or was withdrawn. To go further back, pass --to with a revision", scope.Named.Name.Name)
 }
 
 // awaitRollbacks gives the agent a moment to take the requests up, since one lapses if another sync gets in first.

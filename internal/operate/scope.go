@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
-
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // Scope is what a command is about: a whole target, or one Application of a set.
@@ -94,7 +94,7 @@ func (s Scope) ComparisonError() string {
 	return ""
 }
 
-// checkReadable fails if the policy, the commands or a record cannot be read, since that would pass for having none.
+// checkReadable fails if the policy, the commands, the ledger or a record cannot be read, since that would pass for having none.
 func (s Scope) checkReadable() error {
 	if s.PolicyError != nil {
 		return fmt.Errorf("%s: %w. Upgrade argosync", s.Ref, s.PolicyError)
@@ -104,7 +104,7 @@ func (s Scope) checkReadable() error {
 
 // checkStored is checkReadable for what can do without the policy.
 func (s Scope) checkStored() error {
-	err := s.CommandsError
+	err := cmp.Or(s.CommandsError, s.LedgerError)
 	for _, member := range s.members() {
 		err = cmp.Or(err, member.RecordError)
 	}
@@ -163,4 +163,12 @@ func (s *Session) suggest(text string) string {
 		return fmt.Sprintf("Did you mean %q?", closest)
 	}
 	return "Run 'argosync status' for a list, and write namespace/name for one outside " + home
+}
+
+// ledger returns the target's, which is empty if it has none of its own.
+func (s Scope) ledger() *ledger.Ledger {
+	if l := s.Ledger; l != nil && (l.UID == s.Meta.UID || slices.Contains(s.EarlierUIDs, l.UID)) {
+		return l
+	}
+	return ledger.Empty()
 }

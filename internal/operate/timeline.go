@@ -20,7 +20,7 @@ type Moment struct {
 func (r RolloutReport) Timeline() []Moment {
 	events, results := []Moment{{r.StartedAt, "Started", r.about()}}, []Moment{}
 	for _, entry := range r.Entries {
-		if e := MomentOf(entry); entry.By == "" || entry.Kind == history.Rollback {
+		if e := MomentOf(entry); entry.By == "" || entry.Kind == history.RollbackRequest || entry.Kind == history.Rollback {
 			results = append(results, e)
 		} else {
 			events = append(events, e)
@@ -81,4 +81,14 @@ func (r RolloutReport) about() string {
 		about = append(about, "class "+strings.TrimSuffix(r.Class, ":"))
 	}
 	return strings.Join(about, ", ")
+}
+
+// RollbackOf returns who has had an Application roll the change back, and why. It is zero if it has not.
+func (r RolloutReport) RollbackOf(part history.Part) record.Stamp {
+	for _, e := range slices.Backward(r.Entries) {
+		if part.Result == history.WasRolledBack && e.Kind == history.Rollback && e.Covers(part.Application) {
+			return e.Stamp
+		}
+	}
+	return record.Stamp{}
 }

@@ -147,6 +147,6 @@ func (s *Session) readWaitFacts(ctx context.Context, facts *waitFacts, wait Wait
 	if err != nil {
 		return err
 	}
-	facts.history, _ = stored.Decode() // Without one, only what this wait has seen counts.
+	facts.history, _ = joined(stored, facts.StoredLedger) // Without one, only what this wait has seen counts.
 	return nil
 }

@@ -174,8 +174,7 @@ func (w Wait) isInBaseline(m decide.Member) bool {
 }
 
 func awaitsRollback(m decide.Member, commands record.Commands) bool {
-	request := commands.Requests[m.Name.Name]
-	return request.Verb == record.RollBack && request.ID != m.Record.Request
+	return isQueued(m, commands, record.RollBack, record.Retry, record.Resume)
 }
 
 // isWritten is true where the spec itself names the revision, so that Argo CD has nothing to find.
@@ -233,7 +232,7 @@ func (w *watcher) standingWithAnother(a *awaited, current status.Status, h *hist
 		if slices.ContainsFunc(a.answer.Pending, w.isBroughtBy) || w.isIn(&a.Record.Attempt.Inputs) {
 			return a.standing
 		}
-		if rollout.Outcome == history.RolledBack {
+		if rollout.Outcome == history.RolledBack || rollout.Outcome == history.RollingBack {
 			return overtaken
 		}
 		return behind
@@ -255,7 +254,7 @@ func (w Wait) rolloutOf(a *awaited, h *history.History) *history.Rollout {
 		chart = w.chart()
 	}
 	for _, r := range slices.Backward(h.RolloutsOf(a.answer.Name)) {
-		if r.Brings(chart, w.Revision) {
+		if r.Key.Brings(chart, w.Revision) {
 			return r
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -28,6 +29,9 @@ const (
 	chaosTimeout = 40 * time.Second
 )
 
+// residents are the Applications that never leave, one in each wave.
+var residents = []string{"dev", "staging", "prod1"}
+
 // chaos is a fleet with held values, and what has been done to it.
 type chaos struct {
 	*stack
@@ -35,9 +39,12 @@ type chaos struct {
 	// sound and hung list the charts that were published, by whether their hook ends.
 	sound, hung []string
 	commits     int
+	// departed lists the Applications that the set no longer generates.
+	departed []string
 }
 
 // Each round bumps the chart, and does every kind of harm in a random order while that rolls out.
+// That includes a cluster that joins, in each wave in turn, and leaves in the next round.
 func TestChaos(t *testing.T) {
 	t.Parallel()
 	for seed := range strings.FieldsSeq(cmp.Or(os.Getenv(chaosSeeds), "1")) {
@@ -62,10 +69,16 @@ func (c *chaos) run() {
 	c.apply()
 
 	hungRound := c.random.IntN(chaosRounds - 1)
+	firstWave, guest := c.random.IntN(len(waveNames)), "prod2"
 	for round := range chaosRounds {
 		version := fmt.Sprintf("1.%d.0", round+1)
 		c.bump(version, round == hungRound)
-		harms := []func(){c.commitValues, c.commitElsewhere, c.editByHand, c.killAgent, c.killAgent, c.interruptAPI}
+		leaver := guest
+		guest = fmt.Sprint(waveNames[(firstWave+round)%len(waveNames)], round+3)
+		harms := []func(){
+			c.commitValues, c.commitElsewhere, c.editByHand, c.killAgent, c.killAgent, c.interruptAPI,
+			func() { c.join(guest) }, func() { c.dismiss(leaver) },
+		}
 		c.random.Shuffle(len(harms), func(i, j int) { harms[i], harms[j] = harms[j], harms[i] })
 		for _, harm := range harms {
 			time.Sleep(time.Duration(c.random.IntN(2000)) * time.Millisecond) // The point is that this waits for nothing.
@@ -74,6 +87,7 @@ func (c *chaos) run() {
 		if round == hungRound {
 			c.await("dev", status.TimedOut, version, "-dev-hook")
 			c.await("prod1", status.RolloutHalted)
+			c.awaitWhile(c.heldValuesStayOut, func() error { return c.runs(guest, fmt.Sprintf("1.%d.0", round), "first") })
 		} else {
 			c.awaitChart(version)
 		}
@@ -93,9 +107,16 @@ func (c *chaos) bump(version string, hangs bool) {
 	c.notifyAny()
 }
 
+func (c *chaos) anyResident() string { return residents[c.random.IntN(len(residents))] }
+
+func (c *chaos) dismiss(env string) {
+	c.departed = append(c.departed, env)
+	c.leave(env)
+}
+
 // notifyAny has one Application look at the repositories, until Argo CD has done so.
 func (c *chaos) notifyAny() {
-	env := c.Envs[c.random.IntN(len(c.Envs))]
+	env := c.anyResident()
 	for range 2 { // A refresh that is under way can swallow one request.
 		c.edit(sandbox.Applications, c.Namespace, c.Name+"-"+env, fmt.Sprintf(`{"metadata":{"annotations":{%q:"normal"}}}`, document.RefreshAnnotation))
 		sandboxtest.Eventually(c.t, func() error {
@@ -120,7 +141,7 @@ func (c *chaos) commitElsewhere() {
 }
 
 func (c *chaos) editByHand() {
-	c.edit(configMaps, c.Name, c.Name+"-"+c.Envs[c.random.IntN(len(c.Envs))], `{"data":{"image":"by hand"}}`)
+	c.edit(configMaps, c.Name, c.Name+"-"+c.anyResident(), `{"data":{"image":"by hand"}}`)
 }
 
 func (c *chaos) killAgent() {
@@ -139,21 +160,49 @@ func (c *chaos) interruptAPI() {
 // awaitChart also fails as soon as held values are live.
 func (c *chaos) awaitChart(version string) {
 	for _, env := range c.Envs {
-		sandboxtest.Eventually(c.t, func() error {
-			if message := c.field(configMaps, c.Name+"-"+env, "data", "message"); message != "first" {
-				c.t.Fatalf("%s runs the held values %q", env, message)
+		c.awaitWhile(c.heldValuesStayOut, func() error { return errors.Join(c.runs(env, version, "first"), c.is(env, status.ManualChange)) })
+	}
+}
+
+func (c *chaos) heldValuesStayOut() error {
+	for _, live := range c.timeline.everLive() {
+		if live.message != "first" {
+			return fmt.Errorf("%s has run the held values %q", live.env, live.message)
+		}
+	}
+	return nil
+}
+
+// expectLiveInWaveOrder checks that no Application, however short its stay, ran a chart before the residents of the earlier waves did.
+func (c *chaos) expectLiveInWaveOrder() {
+	contents := c.timeline.everLive()
+	for i, live := range contents {
+		for _, resident := range residents {
+			if isInEarlierWave(resident, live.env) && !slices.Contains(contents[:i], content{resident, live.version, live.message}) {
+				c.t.Errorf("%s ran %s before %s did", live.env, live.version, resident)
 			}
-			return errors.Join(c.runs(env, version, "first"), c.is(env, status.ManualChange))
-		})
+		}
 	}
 }
 
 func (c *chaos) check() {
+	must(c.t, c.heldValuesStayOut())
+	c.expectLiveInWaveOrder()
 	for _, version := range c.sound {
-		c.expectWaves(version)
+		c.expectWavesAmong(residents, version)
 	}
 	for _, version := range c.hung {
-		c.expectOrder("dev", "rollout", `"`+version+`"`)
+		c.expectWavesAmong([]string{"dev"}, version)
+		for _, op := range c.timeline.matching(`"` + version + `"`) {
+			if waveOf(op.env) != "dev" {
+				c.t.Errorf("%s was synced to %s, which hangs", op.env, version)
+			}
+		}
+	}
+	for _, env := range c.departed {
+		if application := c.Application(c.t, c.app(env)); application != nil && application.GetDeletionTimestamp() == nil {
+			c.t.Errorf("%s has not left", env)
+		}
 	}
 	for _, env := range c.Envs {
 		sandboxtest.Eventually(c.t, func() error { return containsAll(c.field(configMaps, c.Name+"-"+env, "data", "image"), "app:1") })

@@ -60,7 +60,7 @@ func (s *stack) deployWithAutoscalers() {
 }
 
 func withGrace(class, grace string) string {
-	return strings.Replace(class, "onMixed:", "degradedGrace: "+grace+", onMixed:", 1)
+	return withSetting(class, "degradedGrace: "+grace)
 }
 
 // One story has the cases of a late Degraded, of a renamed class, and of a pause and a resume that must hide nothing.

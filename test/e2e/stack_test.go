@@ -36,6 +36,8 @@ type stack struct {
 	Envs []string
 	// Standalone makes the only entry of Envs an Application without a set.
 	Standalone bool
+	// MovedTo is the destination namespace, if that is not Name.
+	MovedTo string
 	// Sources is YAML for the spec, and defaults to the chart at Version with Values inline.
 	Sources, Version, Values string
 	// Destination, SyncPolicy, Labels and Annotations are YAML in flow style, without the braces.
@@ -85,7 +87,7 @@ func (s *stack) ownAgent(flags ...string) *sandbox.Agent {
 var manifestTemplate = template.Must(template.New("").Delims("<", ">").Funcs(template.FuncMap{"wave": waveOf}).Parse(`
 <define "spec">{
   project: <.Project>,
-  destination: {<.Destination>, namespace: <.Name>},
+  destination: {<.Destination>, namespace: <or .MovedTo .Name>},
   syncPolicy: {<.SyncPolicy>},
   <if .Sources><.Sources><else>source: {repoURL: "<.ChartURL>", chart: <.Name>, targetRevision: "<.Version>", helm: {valuesObject: {<.Values>}}}<end>
 }<end>

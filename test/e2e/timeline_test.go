@@ -13,6 +13,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/dynamic"
 	"k8s.io/client-go/tools/cache"
 	toolswatch "k8s.io/client-go/tools/watch"
 
@@ -23,7 +24,7 @@ import (
 
 var background = context.Background()
 
-// timeline records what happens to a stack's Applications, in the order that Kubernetes stored it.
+// timeline records what happens to a stack's Applications and their live ConfigMaps, each in the order that Kubernetes stored it.
 // It reads Argo CD's fields itself, so that it does not share the agent's mistakes.
 type timeline struct {
 	mu         sync.Mutex
@@ -32,7 +33,12 @@ type timeline struct {
 	lines      []string
 	latest     map[string]document.Document
 	current    map[string]*operation
+	contents   []content
+	live       map[string]content
 }
+
+// content is the chart version and the message in an Application's live ConfigMap.
+type content struct{ env, version, message string }
 
 // operation is one sync, by anyone.
 type operation struct {
@@ -49,14 +55,19 @@ type operation struct {
 
 func watchTimeline(t *testing.T, w *world, name string) *timeline {
 	t.Helper()
-	line := &timeline{began: time.Now(), latest: map[string]document.Document{}, current: map[string]*operation{}}
-	applications := w.Dynamic().Resource(sandbox.Applications)
-	list, err := applications.List(t.Context(), metav1.ListOptions{Limit: 1})
+	line := &timeline{began: time.Now(), latest: map[string]document.Document{}, current: map[string]*operation{}, live: map[string]content{}}
+	watchStack(t, w.Dynamic().Resource(sandbox.Applications), name, line.note)
+	watchStack(t, w.Dynamic().Resource(configMaps).Namespace(name), name, line.noteContent)
+	return line
+}
+
+// watchStack passes note each later version of the objects called <name>-<env>, until the test ends.
+func watchStack(t *testing.T, client dynamic.ResourceInterface, name string, note func(env string, object document.Document)) {
+	t.Helper()
+	list, err := client.List(t.Context(), metav1.ListOptions{Limit: 1})
 	must(t, err)
 	watcher, err := toolswatch.NewRetryWatcher(list.GetResourceVersion(), &cache.ListWatch{
-		WatchFunc: func(options metav1.ListOptions) (watch.Interface, error) {
-			return applications.Watch(background, options)
-		},
+		WatchFunc: func(options metav1.ListOptions) (watch.Interface, error) { return client.Watch(background, options) },
 	})
 	must(t, err)
 	t.Cleanup(watcher.Stop)
@@ -64,12 +75,29 @@ func watchTimeline(t *testing.T, w *world, name string) *timeline {
 		for event := range watcher.ResultChan() {
 			if object, ok := event.Object.(*unstructured.Unstructured); ok {
 				if env, ours := strings.CutPrefix(object.GetName(), name+"-"); ours {
-					line.note(env, object.Object)
+					note(env, object.Object)
 				}
 			}
 		}
 	}()
-	return line
+}
+
+func (l *timeline) noteContent(env string, configMap document.Document) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	now := content{env, configMap.Text("data", "chartVersion"), configMap.Text("data", "message")}
+	if now.version == "" || now == l.live[env] {
+		return
+	}
+	l.contents, l.live[env] = append(l.contents, now), now
+	l.lines = append(l.lines, fmt.Sprintf("%5.1fs %-8s runs %s %s", time.Since(l.began).Seconds(), env, now.version, now.message))
+}
+
+// everLive lists what has been live, if only for a moment, oldest first.
+func (l *timeline) everLive() []content {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.contents)
 }
 
 func (l *timeline) note(env string, application document.Document) {
@@ -151,22 +179,37 @@ func (s *stack) expectOrder(want string, parts ...string) {
 // expectWaves checks that each Application got the revision in one sync, when every earlier wave had it and was Healthy.
 func (s *stack) expectWaves(revision string) {
 	s.t.Helper()
-	names, synced := []string{"dev", "staging", "prod"}, map[string]int{}
+	s.expectWavesAmong(s.Envs, revision)
+}
+
+// expectWavesAmong is expectWaves for some of the Applications.
+func (s *stack) expectWavesAmong(envs []string, revision string) {
+	s.t.Helper()
+	synced := map[string]int{}
 	for _, op := range s.timeline.matching("rollout", `"`+revision+`"`) {
+		if !slices.Contains(envs, op.env) {
+			continue
+		}
 		synced[op.env]++
-		for _, env := range s.Envs {
+		for _, env := range envs {
 			earlier := op.before[env]
 			history := earlier.Objects("status", "history")
 			passed := len(history) > 0 && strings.Contains(string(history[len(history)-1].JSON()), `"`+revision+`"`) &&
 				earlier.Text("status", "health", "status") == "Healthy" && (earlier.Object("operation") == nil || strings.HasPrefix(purposeOf(earlier.Object("operation")), "drift"))
-			if slices.Index(names, waveOf(env)) < slices.Index(names, waveOf(op.env)) && !passed {
+			if isInEarlierWave(env, op.env) && !passed {
 				s.t.Errorf("%s took %s while %s was %s", op.env, revision, env, describe(earlier))
 			}
 		}
 	}
-	for _, env := range s.Envs {
+	for _, env := range envs {
 		if synced[env] != 1 {
 			s.t.Errorf("%s was synced to %s %d times", env, revision, synced[env])
 		}
 	}
+}
+
+var waveNames = []string{"dev", "staging", "prod"}
+
+func isInEarlierWave(env, than string) bool {
+	return slices.Index(waveNames, waveOf(env)) < slices.Index(waveNames, waveOf(than))
 }

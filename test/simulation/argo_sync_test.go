@@ -48,6 +48,9 @@ func (c *argo) request(a *application, op observed.Operation) {
 }
 
 func (c *argo) submit(a *application, op observed.Operation, request syncRequest) {
+	if c.onSubmit != nil {
+		c.onSubmit(a, op)
+	}
 	op.Phase = observed.Requested
 	if a.Operation, a.sync = &op, request; op.Full() {
 		a.lastFull, a.outcome = op.Key, op.Phase
@@ -57,7 +60,7 @@ func (c *argo) submit(a *application, op observed.Operation, request syncRequest
 
 // newest is an operation to the head of the repositories, with the spec's inline values.
 func (c *argo) newest(a *application) observed.Operation {
-	return observed.Operation{Key: document.Digest(c.version), Sources: c.inputsFor(a, a.spec.at(c.head)).Sources}
+	return observed.Operation{Key: document.Digest(c.version), Sources: c.inputsFor(a, c.resolve(a, c.head)).Sources}
 }
 
 // syncByHand deploys the newest of everything, as the button does.
@@ -149,7 +152,7 @@ func (c *argo) stepOperation(a *application) {
 			return
 		}
 		c.reportStall(a, &op)
-	case c.broken[target.chart] || a.refusesChart == target.chart && !op.Local:
+	case c.broken[target.chart] || a.refusesChart == target.chart && !op.Local, c.hasFlaw(a, c.renderOf(target), failsToSync):
 		c.fail(a, &op, "the hook failed")
 	default:
 		c.applyAll(a, &op, target)

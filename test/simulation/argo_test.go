@@ -31,12 +31,17 @@ type argo struct {
 	layout  layout
 	// hasWholeVersions calls chart 2 "2.0.0", as an approval rule needs it.
 	hasWholeVersions bool
+	// pinsChart writes the chart's version into the set's template, so that it reaches an Application as late as inline values do.
+	pinsChart bool
 	// padding follows the inline values, and changes nothing but their text.
 	padding string
 	// builds counts how often each chart has been published again.
 	builds map[int]int
 	// broken has the charts whose syncs fail, and sick those that turn Degraded.
 	broken, sick map[int]bool
+	// flaws has what is wrong with any part of the content, and highest the greatest number that each kind of part has had.
+	flaws   map[part]flaw
+	highest map[partKind]int
 	// stalls has the charts whose syncs wait for something, and empty those that render nothing.
 	stalls map[int]stall
 	empty  map[int]bool
@@ -51,6 +56,8 @@ type argo struct {
 	saysMissing bool
 	// misreports says whether a comparison that finds a new commit renders the one before it.
 	misreports func() bool
+	// onSubmit sees each operation as it is requested.
+	onSubmit func(*application, observed.Operation)
 	// onApply sees the content of each sync just before it is live.
 	onApply func(*application, observed.Operation, content)
 	// onDelete sees each object that a sync prunes or replaces.
@@ -59,8 +66,9 @@ type argo struct {
 	version int
 	set     observed.Set
 	setPass *setPass
-	apps    []*application
-	byName  map[string]*application
+	// apps are the Applications that exist. known and byName also have those that are gone.
+	apps, known []*application
+	byName      map[string]*application
 	// The watches of sets and of Applications each keep their order, and run behind independently.
 	setEvents []observed.Set
 	appEvents []observed.Application
@@ -69,6 +77,8 @@ type argo struct {
 type setPass struct {
 	template release
 	left     []*application
+	// refuses is true if one of the specs is invalid.
+	refuses bool
 }
 
 // application has the object that Kubernetes stores, and the truth behind it.
@@ -78,6 +88,8 @@ type application struct {
 	spec        release
 	settings    change.Settings
 	destination change.Destination
+	// gone is true while no Application has its name, and invalid while the set generates a spec for it that Argo CD refuses.
+	gone, invalid bool
 	// chartRange is the range of versions that it follows, if that is not the one of the others.
 	chartRange string
 	// compared is what the status is about.
@@ -147,6 +159,7 @@ func newArgo() *argo {
 		transcript: &transcript{}, now: beginning, head: release{chart: 1, commit: 1, image: 1, message: 1},
 		commits: []values{{}, {setting: 1, password: 1, hook: 1}}, builds: map[int]int{},
 		stalls: map[int]stall{}, empty: map[int]bool{}, claims: map[string]claimSet{},
+		flaws: map[part]flaw{}, highest: map[partKind]int{},
 		broken: map[int]bool{}, sick: map[int]bool{}, byName: map[string]*application{},
 		set: observed.Set{Meta: observed.Meta{Name: observed.Name{Namespace: "argocd", Name: "web"}, UID: "web"}},
 	}
@@ -156,7 +169,7 @@ func (c *argo) add(name string, labels map[string]string) *application {
 	a := &application{spec: c.head, health: rule.Missing, renders: map[release]content{}, provenCharts: map[int]bool{}, provenImages: map[int]bool{}}
 	a.Meta = observed.Meta{Name: observed.Name{Namespace: "argocd", Name: name}, UID: name, Labels: maps.Clone(labels)}
 	a.MultiSource, a.SetUID = true, c.set.UID
-	c.apps, c.byName[name] = append(c.apps, a), a
+	c.apps, c.known, c.byName[name] = append(c.apps, a), append(c.known, a), a
 	c.claims[name] = claimSet{}
 	c.store(a)
 	return a
@@ -179,7 +192,7 @@ func (c *argo) commitValues(edit func(*values)) {
 // hardRefresh drops the render of the target, and leaves those of other revisions.
 func (c *argo) hardRefresh(a *application) {
 	a.Refreshing, a.HardRefresh, a.comparison = true, strconv.Itoa(c.version+1), nil
-	delete(a.renders, a.spec.at(c.head))
+	delete(a.renders, c.resolve(a, c.head))
 	c.store(a)
 }
 
@@ -227,10 +240,10 @@ func (c *argo) stamp() time.Time { return c.now.Add(c.skew).Truncate(time.Second
 
 func (c *argo) store(a *application) {
 	c.version++
-	target := a.spec.at(a.compared)
+	target := c.resolve(a, a.compared)
 	a.ResourceVersion, a.Desired, a.Compared = strconv.Itoa(c.version), c.inputsFor(a, target), target == a.compared && !a.ComparedLocally && a.Error == ""
 	a.SpecCompared, a.Desired.Settings, a.Desired.Destination = target == a.compared, a.settings, a.destination
-	a.Fingerprint = fmt.Sprint(a.spec.image, a.spec.message, a.settings, a.destination, a.AutoSync, a.DependsOn, a.Labels["env"], a.chartRange, c.padding)
+	a.Fingerprint = fmt.Sprint(a.spec.image, a.spec.message, a.settings, a.destination, a.AutoSync, a.DependsOn, a.Labels["env"], c.chartRangeOf(a), c.padding)
 	c.appEvents = append(c.appEvents, a.Application)
 }
 
@@ -247,15 +260,19 @@ func (c *argo) stepSet(pick func(int) int) {
 		c.set.Refreshing = false
 		c.storeSet()
 	case c.setPass == nil:
-		c.setPass = &setPass{c.head, slices.Clone(c.apps)}
+		c.setPass = &setPass{c.head, slices.DeleteFunc(slices.Clone(c.apps), isInvalid), slices.ContainsFunc(c.apps, isInvalid)}
+		if c.setPass.refuses {
+			c.reportInvalidSpec(true)
+		}
 	case len(c.setPass.left) > 0:
 		i := pick(len(c.setPass.left))
-		if a, template := c.setPass.left[i], c.setPass.template; a.spec.image != template.image || a.spec.message != template.message {
+		if a, template := c.setPass.left[i], c.setPass.template; c.lacksTemplate(a, template) {
 			a.spec = template
 			c.store(a)
 		}
 		c.setPass.left = slices.Delete(c.setPass.left, i, i+1)
 	default:
+		c.reportInvalidSpec(c.setPass.refuses)
 		if c.setPass = nil; c.set.Refreshing {
 			c.set.Refreshing = false
 			c.storeSet()
@@ -295,9 +312,9 @@ func (c *argo) stepComparison(a *application, poll bool) {
 		c.store(a)
 		return
 	}
-	target := a.spec.at(a.compared)
-	if poll || a.Refreshing || target.chart == 0 {
-		target.chart, target.commit = c.head.chart, c.head.commit
+	target := c.resolve(a, a.compared)
+	if poll || a.Refreshing || a.compared.chart == 0 {
+		target = c.resolve(a, c.head)
 	}
 	rendered := target
 	if c.misreports != nil && target.commit > a.compared.commit && a.compared.commit > 0 && c.misreports() {
@@ -369,7 +386,7 @@ func hashesOf(objects ...manifest.Object) (hashes []uint32) {
 
 func (c *argo) stepHealth(a *application) {
 	if a.health == rule.Progressing && !a.crashes {
-		if a.health = rule.Healthy; c.sick[a.live.chart] {
+		if a.health = rule.Healthy; c.sick[a.live.chart] || c.hasFlaw(a, a.live.content, turnsDegraded) {
 			a.health = rule.Degraded
 		}
 		c.say(byCluster, a.Name.Name, "turns %s", a.health)

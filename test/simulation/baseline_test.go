@@ -149,7 +149,7 @@ func TestRenderChange(t *testing.T) {
 		w.expectLive("dev", w.renderOf(w.head))
 		w.expectLive("prod", w.renderOf(w.head))
 		w.expect("prod", status.UpToDate, "")
-		if to, _ := w.records["prod"].RollbackTo(); to != nil {
+		if to := w.rollBack("prod"); to != nil {
 			t.Errorf("a rollback would go to %v", to)
 		}
 	})
@@ -236,6 +236,7 @@ func TestApplicationOfAnotherSetWithTheSameNameIsNew(t *testing.T) {
 		w.push(newSetting)
 		w.settle()
 		w.set.UID = setUID
+		w.storeSet()
 		w.recreate(w.app("dev"))
 		w.settle()
 		if got := w.app("dev").live; got.applies != 1 || got.setting != setting {
@@ -303,10 +304,10 @@ func TestARecordOfVersion1IsMigratedOnceItsPolicyCanBeRead(t *testing.T) {
 	w := deployedWorld(t, charts("split", "", ""), "dev")
 	w.asVersion1(func(*record.Record) {})
 	stored := w.records["dev"]
-	if stored = migrate.FromVersion1(stored, &w.app("dev").Application, nil); decoded[record.Record](t, stored.Encode()).Version != 1 {
+	if stored = migrate.Record(stored, &w.app("dev").Application, nil); decoded[record.Record](t, stored.Encode()).Version != 1 {
 		t.Error("it is stored as migrated")
 	}
-	if stored = migrate.FromVersion1(stored, &w.app("dev").Application, w.policy); stored.Version != record.Version || stored.Deployment == "" {
+	if stored = migrate.Record(stored, &w.app("dev").Application, w.policy); stored.Version != record.Version || stored.Deployment == "" {
 		t.Errorf("it is migrated to %s", stored.Encode())
 	}
 }

@@ -26,7 +26,7 @@ func (backend) UserName(context.Context) (string, error) { return "ann", nil }
 func (b backend) Now() time.Time { return b.now }
 
 func (b backend) Meta(ref observed.Ref) *observed.Meta {
-	if a := b.byName[ref.Name.Name]; a != nil && !ref.IsSet {
+	if a := b.byName[ref.Name.Name]; a != nil && !a.gone && !ref.IsSet {
 		return &a.Meta
 	} else if ref == b.ref() {
 		return &b.set.Meta
@@ -34,8 +34,11 @@ func (b backend) Meta(ref observed.Ref) *observed.Meta {
 	return nil
 }
 
-func (b backend) View(observed.Ref) (cache.View, bool) {
-	target := b.target(b.set, func(a *application) (observed.Application, bool) { return a.Application, true })
+func (b backend) View(ref observed.Ref) (cache.View, bool) {
+	if ref == store.Everything {
+		return cache.View{}, false
+	}
+	target := b.target(b.set, func(a *application) (observed.Application, bool) { return a.Application, !a.gone })
 	return cache.View{Target: target, Meta: b.Meta(target.Ref), Windows: b.projects(), PauseAll: b.commandsToAll.Pause}, true
 }
 
@@ -90,12 +93,15 @@ func (w *world) approve() map[string]string {
 	return summaries
 }
 
-// tell gives a rollback, a resume or a skip.
+// tell gives a rollback, a resume, a skip or an unskip.
 func (w *world) tell(name string, verb record.Verb) bool {
+	if verb == record.RollBack {
+		return len(w.rollBack(name)) > 0
+	}
 	return w.command(string(verb), name, func(ctx context.Context, s *operate.Session, scope operate.Scope) (err error) {
 		switch verb {
-		case record.RollBack:
-			_, err = s.RollBack(ctx, scope, "")
+		case record.Unskip:
+			err = s.Unskip(ctx, scope, "")
 		case record.Resume:
 			_, err = s.Resume(ctx, scope, "")
 		default:

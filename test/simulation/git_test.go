@@ -48,7 +48,7 @@ func (c *argo) inputsOf(r release) change.Inputs {
 // inputsFor writes a release as one Application has it.
 func (c *argo) inputsFor(a *application, r release) change.Inputs {
 	inputs := c.inputsOf(r)
-	inputs.Sources[0].TargetRevision = cmp.Or(a.chartRange, inputs.Sources[0].TargetRevision)
+	inputs.Sources[0].TargetRevision = cmp.Or(c.chartRangeOf(a), inputs.Sources[0].TargetRevision)
 	return inputs
 }
 

@@ -6,35 +6,19 @@ import (
 	"testing"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-// chronicle keeps the history of a world, and checks that no facts change it twice.
-type chronicle struct{ *history.History }
+// chronicle reads the history in a world's ledger.
+type chronicle struct{ *world }
 
-func keepHistory(w *world) *chronicle {
-	c := &chronicle{&history.History{}}
-	w.afterDecide = func(input decide.Input, out decide.Output) {
-		facts := history.Facts{Policy: input.Target.Policy, Journal: input.Target.Commands.Journal}
-		for _, d := range out.Decisions {
-			facts.Members = append(facts.Members, d.Progress)
-		}
-		if history.Advance(c.History, facts, input.Now) {
-			if before := c.String(); history.Advance(c.History, facts, input.Now) {
-				w.t.Fatalf("the same facts change\n%s\nto\n%s\n%+v", before, c, facts.Members)
-			}
-		}
-	}
-	return c
-}
+func keepHistory(w *world) *chronicle { return &chronicle{w} }
 
 // String marks a rollout or a wave that has not ended with dots.
 func (c *chronicle) String() string {
 	open := map[bool]string{true: "..."}
 	var lines []string
-	for _, r := range c.Rollouts {
+	for _, r := range c.ledger.History.Rollouts {
 		line := fmt.Sprintf("%s: %s%s", strings.Join(r.Changes, ", "), r.Outcome, open[r.EndedAt.IsZero()])
 		for _, wave := range r.Waves {
 			line += " " + wave.Name + open[wave.EndedAt.IsZero()]

@@ -207,6 +207,10 @@ func (w *world) versions(name observed.Name) map[manifest.Object]string {
 
 func (w *world) answerTo(q evidence.Query) answers {
 	response, a := answers{}, w.app(q.Application.Name)
+	if a.gone {
+		refusal("permission denied")(&response)
+		return response
+	}
 	if w.intercept != nil {
 		if with := w.intercept(questionOf(q)); with != nil {
 			with(&response)

@@ -271,7 +271,7 @@ func (t *target) renameClasses(*application) {
 // upgradeAgent leaves the records as version 1 would have written them. That knew of no releases, guards, overlays or steps.
 func (t *target) upgradeAgent(*application) {
 	hasNewFeatures := t.config.guarded || t.config.finishes || t.layout != plainRef || len(t.commands.Releases) > 0
-	if t.policy == nil || hasNewFeatures || t.mayLag || t.hasOtherSettings() {
+	if t.policy == nil || t.ledger == nil || hasNewFeatures || t.mayLag || t.hasOtherSettings() {
 		return
 	}
 	t.say(byPerson, t.ref().Name.Name, "has the records of version 1")
@@ -279,9 +279,12 @@ func (t *target) upgradeAgent(*application) {
 		old := record.Record{
 			Version: 1,
 			Request: r.Request,
-			Syncs:   record.Syncs{UID: r.UID, Baseline: r.Baseline, Previous: r.Previous, New: r.New, History: r.History, Intent: r.Intent, Attempt: r.Attempt, Timers: r.Timers},
+			Syncs:   record.Syncs{UID: r.UID, Baseline: r.Baseline, New: r.New, History: r.History, Intent: r.Intent, Attempt: r.Attempt, Timers: r.Timers},
 			Pending: record.Pending{PendingApprovals: r.PendingApprovals},
 			Results: record.Results{HealthySince: r.HealthySince},
+		}
+		if n := len(r.Earlier); n > 0 {
+			old.Previous = &r.Earlier[n-1].Inputs
 		}
 		if a := t.app(name); a.Compared && a.Synced && !a.Operation.Active() && r.Baseline != nil && !r.Attempt.Unfinished() {
 			old.Baseline = new(a.Desired) // It moved the baseline on the word of Synced.
@@ -293,6 +296,12 @@ func (t *target) upgradeAgent(*application) {
 		t.records[name] = decoded[record.Record](t.t, string(text))
 	}
 	clear(t.snapshots)
+	if t.standalone || len(t.ledger.Verdicts)+len(t.ledger.Vacancies) > 0 || t.ledger.Loss != nil {
+		t.restartAgent(nil)
+		return
+	}
+	t.ledger, t.set.StatusText = nil, "" // It had no ledger, and made no claim.
+	t.storeSet()
 	t.restartAgent(nil)
 }
 

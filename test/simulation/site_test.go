@@ -122,8 +122,9 @@ func (s *site) run(seconds int) {
 
 // runArgoCD gives each of Argo CD's controllers one turn.
 func (c *argo) runArgoCD() {
-	isBehind := func(a *application) bool { return a.spec.at(c.head) != c.head }
-	if c.setPass != nil || c.set.Refreshing || slices.ContainsFunc(c.apps, isBehind) {
+	isBehind := func(a *application) bool { return !a.invalid && c.lacksTemplate(a, c.head) }
+	hasWrongError := slices.ContainsFunc(c.apps, isInvalid) != (c.set.Error == invalidSpec)
+	if c.setPass != nil || c.set.Refreshing || hasWrongError && !c.hasOtherError() || slices.ContainsFunc(c.apps, isBehind) {
 		for c.stepSet(func(int) int { return 0 }); c.setPass != nil; {
 			c.stepSet(func(int) int { return 0 })
 		}

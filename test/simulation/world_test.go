@@ -18,6 +18,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/check"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/migrate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -37,6 +38,9 @@ type world struct {
 	// commandsToAll are shared by the worlds of a site.
 	commandsToAll *record.Commands
 	records       map[string]record.Record
+	// ledger has been through its stored form. It is nil while there is none, and ledgerRefuses fails each write of it.
+	ledger        *ledger.Ledger
+	ledgerRefuses bool
 	// stored spares decoding a record that has not changed, as the agent's cache does.
 	stored map[string]storedRecord
 	// starter is the part of the policy that says who starts the syncs.
@@ -178,7 +182,9 @@ func (w *world) deliver(sets, apps int) {
 	}
 	for ; apps > 0 && len(w.appEvents) > 0; apps, w.appEvents = apps-1, w.appEvents[1:] {
 		if event := w.appEvents[0]; isNewer(event.Meta, w.seenApps[event.Name.Name].Meta) {
-			w.seenApps[event.Name.Name] = event
+			if w.seenApps[event.Name.Name] = event; isRemoval(event) {
+				delete(w.seenApps, event.Name.Name)
+			}
 			w.news++
 		}
 	}
@@ -193,23 +199,23 @@ func (w *world) ref() observed.Ref {
 
 // target puts the records and the commands beside one view of the set and its Applications.
 func (w *world) target(set observed.Set, view func(*application) (observed.Application, bool)) decide.Target {
-	target := decide.Target{Ref: w.ref(), Policy: w.policy, PolicyDigest: w.digest, Commands: w.commands}
+	target := decide.Target{Ref: w.ref(), Policy: w.policy, PolicyDigest: w.digest, Ledger: w.ledger}
 	if !w.standalone {
 		target.Set = &set
 	}
-	for _, a := range w.apps {
+	for _, a := range w.known {
 		if seen, found := view(a); found {
-			target.Members = append(target.Members, decide.Member{Application: &seen, Record: migrate.FromVersion1(w.records[a.Name.Name], &seen, w.policy)})
+			target.Members = append(target.Members, decide.Member{Application: &seen, Record: migrate.Record(w.records[a.Name.Name], &seen, w.policy)})
 		}
 	}
-	return target
+	return target.WithCommands(w.commands)
 }
 
 // seenTarget is what the agent's caches have.
 func (w *world) seenTarget() decide.Target {
 	return w.target(w.seenSet, func(a *application) (observed.Application, bool) {
 		seen, found := w.seenApps[a.Name.Name]
-		return seen, found
+		return seen, found && (w.standalone || seen.SetUID == w.seenSet.UID)
 	})
 }
 
@@ -218,7 +224,7 @@ func (w *world) projects() map[string]window.Windows {
 }
 
 func (w *world) input() decide.Input {
-	return decide.Input{Target: w.seenTarget(), Fleet: w.site, Windows: w.projects(), PauseAll: w.commandsToAll.Pause, Offline: w.offline, Now: w.now}
+	return decide.Input{Target: w.seenTarget(), Fleet: w.site, Windows: w.projects(), PauseAll: w.commandsToAll.Pause, JournalOfAll: w.commandsToAll.Journal, Offline: w.offline, Now: w.now}
 }
 
 // pass decides and writes, in the agent's order. When dies returns true, the agent is killed before its next write.
@@ -234,6 +240,14 @@ func (w *world) pass(dies func() bool) {
 		w.afterDecide(input, w.last)
 	}
 	w.queries = append(w.queries, w.last.Queries...)
+	if w.last.Ledger != nil && dies() {
+		w.restart()
+		return
+	}
+	if !w.saveLedger() {
+		w.writeStatuses(input.Target)
+		return
+	}
 	for i, d := range w.last.Decisions {
 		if dies() {
 			w.restart()
@@ -264,7 +278,26 @@ func (w *world) pass(dies func() bool) {
 		}
 		w.news++
 	}
-	w.writeStatuses()
+	w.writeStatuses(input.Target)
+}
+
+// saveLedger reports whether the pass may go on.
+func (w *world) saveLedger() bool {
+	if w.last.Ledger == nil {
+		return true
+	}
+	if w.news++; w.ledgerRefuses {
+		for i := range w.last.Decisions {
+			w.last.Decisions[i].WriteFailed(errors.New("the ledger is immutable"))
+		}
+		return false
+	}
+	// The stored form is gzipped too, which would take most of a simulation's time.
+	text, err := json.Marshal(w.last.Ledger)
+	if w.ledger = ledger.Empty(); errors.Join(err, json.Unmarshal(text, w.ledger)) != nil {
+		w.t.Fatalf("the ledger cannot be stored: %s", text)
+	}
+	return true
 }
 
 func (w *world) saveRecord(d decide.Decision) {
@@ -291,14 +324,23 @@ func decoded[T record.Record | record.Commands](t testing.TB, text string) T {
 }
 
 // writeStatuses has no precondition. As after each write, the agent's cache takes the Application from the answer.
-func (w *world) writeStatuses() {
+func (w *world) writeStatuses(seen decide.Target) {
+	claim := seen.Claim(w.ledger)
+	if text := (status.Status{Version: status.Version, Claim: claim}).Encode(); !w.standalone && text != seen.Set.StatusText && seen.Set.UID == w.set.UID {
+		w.set.StatusText = text
+		w.storeSet()
+		w.seenSet = w.set
+	}
 	if w.delaysStatuses {
 		w.news++
 		return
 	}
+	if w.standalone && len(w.last.Decisions) > 0 {
+		w.last.Decisions[0].Status.Claim = claim
+	}
 	for _, d := range w.last.Decisions {
 		a, text := w.app(d.Application.Name.Name), d.Status.Encode()
-		if text == d.Application.StatusText {
+		if text == d.Application.StatusText || a.gone {
 			continue
 		}
 		w.sayStatus(a, d.Status)

@@ -75,6 +75,9 @@ func (f *Fleet) leaveSet(application *observed.Application) {
 
 func (f *Fleet) putEntry(entry *store.Entry, written bool) {
 	f.mu.Lock()
+	if held := f.entries[entry.Name].value; held != nil && held.ResourceVersion == entry.ResourceVersion {
+		entry = held // It has been decoded already.
+	}
 	f.entries.put(entry.Name, entry, entry.ResourceVersion, written)
 	f.mu.Unlock()
 	if !written {
@@ -94,6 +97,9 @@ func (f *Fleet) announce(entry *store.Entry) {
 	application := f.applications[entry.Application].value
 	f.mu.RUnlock()
 	switch {
+	case entry.Ledger != nil:
+		f.ledgerChanges.Add(1)
+		f.changed(entry.Target)
 	case application != nil:
 		f.changed(observed.Ref{Name: application.Name}, application.Owner())
 	case entry.Application.Name == "": // Commands are rare.

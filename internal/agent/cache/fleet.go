@@ -1,5 +1,5 @@
 // Package cache keeps a current, slim copy of everything that decisions rest on: Applications, sets,
-// sync windows, records and commands. The agent and package operate read the cluster through it.
+// sync windows, records, ledgers and commands. The agent and package operate read the cluster through it.
 // A reader never sees an object from before a write that was reported to Wrote or Saved.
 //
 // It may import agent/store, kube, rollout and what rollout may.
@@ -11,6 +11,7 @@ import (
 	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -38,6 +39,8 @@ type Fleet struct {
 	// windows and subscriptions are by project. They are replaced, never edited.
 	windows       map[string]window.Windows
 	subscriptions map[string][]observed.Subscription
+
+	ledgerChanges atomic.Uint64
 }
 
 func newFleet(changed func(refs ...observed.Ref)) *Fleet {
@@ -101,22 +104,11 @@ type View struct {
 	Stored   map[observed.Name]*store.Entry
 	Windows  map[string]window.Windows
 	PauseAll *record.Pause
-	// JournalOfAll has the commands to every target.
-	JournalOfAll record.Journal
-
-	subscriptions map[string][]observed.Subscription
-}
-
-// SubscriptionsOf returns those that an Application and its project have to notices. The caller must not edit the list.
-func (v View) SubscriptionsOf(application *observed.Application) []observed.Subscription {
-	ofProject := v.subscriptions[application.Desired.Project]
-	switch {
-	case len(ofProject) == 0:
-		return application.Subscriptions
-	case len(application.Subscriptions) == 0:
-		return ofProject
-	}
-	return slices.Concat(application.Subscriptions, ofProject)
+	// StoredLedger is nil if there is none.
+	StoredLedger *store.Entry
+	// JournalOfAll has the commands to every target, and Subscriptions those of each project.
+	JournalOfAll  record.Journal
+	Subscriptions map[string][]observed.Subscription
 }
 
 // TargetOf implements decide.Fleet.
@@ -128,16 +120,22 @@ func (f *Fleet) TargetOf(ref observed.Ref) (decide.Target, bool) {
 // View returns the set that ref names, or the target that the Application belongs to.
 func (f *Fleet) View(ref observed.Ref) (View, bool) {
 	s, found := f.view(ref)
-	if found && s.Meta.Policy != "" { // A large policy takes a while, so it is decoded outside the lock.
+	if found && s.Meta.Policy != "" { // A large policy or ledger takes a while, so it is decoded outside the lock.
+		if s.StoredLedger != nil {
+			s.Ledger, s.LedgerError = s.StoredLedger.Ledger()
+		}
 		s.PolicyDigest = policy.Digest(s.Meta.Policy)
 		if s.Policy, s.PolicyError = policy.Decode(s.Meta.Policy); s.Set != nil && s.Meta.TooLarge {
 			s.Policy, s.PolicyError = nil, errLargeSet
 		}
 		for i, member := range s.Members {
 			if member.RecordError == nil {
-				s.Members[i].Record = migrate.FromVersion1(member.Record, member.Application, s.Policy)
+				s.Members[i].Record = migrate.Record(member.Record, member.Application, s.Policy)
 			}
 		}
+	}
+	if found {
+		s.Target = s.WithCommands(s.Commands)
 	}
 	return s, found
 }
@@ -157,12 +155,13 @@ func (f *Fleet) view(ref observed.Ref) (View, bool) {
 	if meta == nil {
 		return View{}, false
 	}
-	s := View{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows, subscriptions: f.subscriptions}
+	s := View{Target: decide.Target{Ref: ref}, Meta: meta, Stored: map[observed.Name]*store.Entry{}, Windows: f.windows, Subscriptions: f.subscriptions}
+	s.StoredLedger = f.entries[store.LedgerName(ref)].value
 	if all := f.entries[store.CommandsName(store.Everything)].value; all != nil {
 		s.PauseAll, s.JournalOfAll, s.CommandsError = all.Commands.Pause, all.Commands.Journal, all.Err
 	}
 	if own := f.entries[store.CommandsName(ref)].value; own != nil && s.CommandsError == nil {
-		s.Commands, s.CommandsError = own.Commands.For(meta.UID), own.Err
+		s.Commands, s.CommandsError = own.Commands, own.Err
 	}
 
 	names := []observed.Name{ref.Name}
@@ -216,32 +215,44 @@ func (f *Fleet) Record(application observed.Name) *store.Entry {
 	return f.entries[store.RecordName(application)].value
 }
 
-// Orphan is a record whose Application is gone or no longer has a policy.
+// Ledgers lists the entry of each, those of targets that are gone included.
+func (f *Fleet) Ledgers() []*store.Entry {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	var entries []*store.Entry
+	for _, entry := range f.entries {
+		if entry.value.Ledger != nil {
+			entries = append(entries, entry.value)
+		}
+	}
+	return entries
+}
+
+// LedgerChanges counts the changes to any ledger.
+func (f *Fleet) LedgerChanges() uint64 { return f.ledgerChanges.Load() }
+
+// Orphan is a record or a ledger whose Application or target is gone, or no longer has a policy.
 type Orphan struct {
 	*store.Entry
-	// SetRemains is true if the set that generated the Application is still governed, and so may make it again.
-	SetRemains bool
+	Namespace string
+	// MayReturn is false only for the record of a standalone Application that is gone. A set may generate its own again,
+	// or be restored from a backup.
+	MayReturn bool
 }
 
 // Orphans lists them.
 func (f *Fleet) Orphans() []Orphan {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	governed := map[string]bool{}
-	for _, set := range f.sets {
-		governed[set.value.UID] = set.value.Policy != ""
-	}
+	isGoverned := func(target observed.Ref) bool { return f.meta(target) != nil && f.meta(target).Policy != "" }
 	var orphans []Orphan
-	for _, entry := range f.entries {
-		if entry.value.Application.Name == "" {
-			continue
-		}
-		var owner *observed.Meta
-		if application := f.applications[entry.value.Application].value; application != nil {
-			owner = f.meta(application.Owner())
-		}
-		if owner == nil || owner.Policy == "" {
-			orphans = append(orphans, Orphan{entry.value, governed[entry.value.Record.SetUID]})
+	for _, row := range f.entries {
+		entry := row.value
+		switch application := f.applications[entry.Application].value; {
+		case entry.Ledger != nil && !isGoverned(entry.Target):
+			orphans = append(orphans, Orphan{entry, entry.Target.Name.Namespace, true})
+		case entry.Application.Name != "" && (application == nil || !isGoverned(application.Owner())):
+			orphans = append(orphans, Orphan{entry, entry.Application.Namespace, application != nil || entry.Record.SetUID != ""})
 		}
 	}
 	return orphans

@@ -4,13 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/fields"
 
-	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -27,7 +25,8 @@ const (
 // HistoryName returns the name of the ConfigMap with a target's history.
 func HistoryName(target observed.Ref) string { return nameFor(holdsHistory, target) }
 
-// StoredHistory is a target's history, as it was read. Entry has the ConfigMap's name and resourceVersion.
+// StoredHistory is the archive of the rollouts that a target's ledger no longer needs, as it was read.
+// Entry has the ConfigMap's name and resourceVersion.
 type StoredHistory struct {
 	Target observed.Ref
 	Entry  Entry
@@ -36,9 +35,8 @@ type StoredHistory struct {
 
 // HistoryOf reads a ConfigMap that has HistorySelector.
 func HistoryOf(configMap *corev1.ConfigMap) StoredHistory {
-	kind, name, _ := strings.Cut(configMap.Annotations[subjectAnnotation], " ")
 	return StoredHistory{
-		Target: observed.Ref{Name: observed.ParseName(name, ""), IsSet: kind == document.KindApplicationSet},
+		Target: targetOf(configMap),
 		Entry:  Entry{Name: configMap.Name, ResourceVersion: configMap.ResourceVersion},
 		data:   configMap.BinaryData[holdsHistory],
 	}
@@ -54,7 +52,7 @@ func (s StoredHistory) Decode() (*history.History, error) {
 	case errors.Is(err, record.ErrNewer):
 		return nil, fmt.Errorf("ConfigMap %s cannot be read: %w; upgrade argosync", s.Entry.Name, err)
 	case err != nil:
-		return nil, fmt.Errorf("ConfigMap %s cannot be read: %w; the agent starts it again with the next rollout", s.Entry.Name, err)
+		return nil, fmt.Errorf("ConfigMap %s cannot be read: %w; the agent starts it again with the next rollout that it moves there", s.Entry.Name, err)
 	}
 	return h, nil
 }

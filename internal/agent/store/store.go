@@ -1,6 +1,6 @@
-// Package store keeps the agent's records and people's commands in ConfigMaps of the agent's namespace,
+// Package store keeps the agent's records and ledgers, and people's commands, in ConfigMaps of the agent's namespace,
 // where Kubernetes RBAC decides who may write them. Each Application has a record and a snapshot of its own,
-// so no object grows with the fleet. No write replaces an entry that has changed since it was read.
+// and each target a ledger, so no object grows with the fleet. No write replaces an entry that has changed since it was read.
 //
 // It may import kube, rollout and what rollout may.
 package store
@@ -20,6 +20,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/migrate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -35,6 +36,7 @@ const (
 	// These are both the label's values and the keys of the data.
 	holdsRecord   = "record"
 	holdsCommands = "commands"
+	holdsLedger   = "ledger"
 )
 
 // Everything stands for all targets where commands are concerned.
@@ -65,6 +67,9 @@ type Entry struct {
 	ResourceVersion string
 	// Application is set if the entry is a record.
 	Application observed.Name
+	// Target and Ledger are set if it is a ledger, which is decoded when it is first asked for.
+	Target observed.Ref
+	Ledger func() (*ledger.Ledger, error)
 	// Digest identifies the stored text.
 	Digest   string
 	Record   record.Record
@@ -76,6 +81,10 @@ type Entry struct {
 // EntryOf decodes a ConfigMap.
 func EntryOf(configMap *corev1.ConfigMap) *Entry {
 	e := &Entry{Name: configMap.Name, UID: configMap.UID, ResourceVersion: configMap.ResourceVersion}
+	if strings.HasPrefix(e.Name, holdsLedger) {
+		e.Target, e.Ledger = targetOf(configMap), ledgerOf(configMap)
+		return e
+	}
 	var err error
 	if strings.HasPrefix(e.Name, holdsRecord) {
 		e.Application, e.Digest = observed.ParseName(configMap.Annotations[subjectAnnotation], ""), document.Digest(configMap.Data[holdsRecord])
@@ -86,12 +95,22 @@ func EntryOf(configMap *corev1.ConfigMap) *Entry {
 	} else if e.Commands, err = record.Decode[record.Commands](configMap.Data[holdsCommands]); err == nil {
 		return e
 	}
-	fix := "delete it, and give any pause again"
+	e.Err = unreadable(configMap.Namespace, e.Name, err)
+	return e
+}
+
+func unreadable(namespace, name string, err error) error {
+	fix := "restore it from a backup, or delete it and run 'argosync resume'"
 	if errors.Is(err, record.ErrNewer) {
 		fix = "upgrade argosync"
 	}
-	e.Err = fmt.Errorf("ConfigMap %s/%s cannot be read: %w; %s", configMap.Namespace, e.Name, err, fix)
-	return e
+	return fmt.Errorf("ConfigMap %s/%s cannot be read: %w; %s", namespace, name, err, fix)
+}
+
+// targetOf is for a ConfigMap whose subject is one.
+func targetOf(configMap *corev1.ConfigMap) observed.Ref {
+	kind, name, _ := strings.Cut(configMap.Annotations[subjectAnnotation], " ")
+	return observed.Ref{Name: observed.ParseName(name, ""), IsSet: kind == document.KindApplicationSet}
 }
 
 // Store writes entries.

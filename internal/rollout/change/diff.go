@@ -55,6 +55,8 @@ type Change struct {
 	origin, edit string
 	// aliases are further IDs by which a rejection knows the change again.
 	aliases []string
+	// values stands for what a change of Inline sets, whatever else the source has.
+	values string
 	// respelled are the IDs that the change has with its repository's URL in the normal spelling.
 	respelled []string
 	// options are the sync options from before a change of Options.

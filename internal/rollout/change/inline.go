@@ -31,6 +31,7 @@ func inlineChange(p Move, after Source, imageKeys []string) Change {
 	c := Change{Part: Inline, IDs: []string{after.inlineID()}, moves: []Move{p}, origin: after.Name(), Obstacle: overlayObstacle(p.Before, after)}
 	var summaries []string
 	var edits [][3]string
+	values := []any{after.Name()}
 	keys := map[rule.Change][]string{}
 	for _, s := range settingsBetween(p.Before, after) {
 		image := ""
@@ -42,9 +43,11 @@ func inlineChange(p Move, after Source, imageKeys []string) Change {
 			c.claimSetting(s)
 			keys[s.kind] = append(keys[s.kind], shortened(s.key, longestKey))
 		}
-		edits = append(edits, [3]string{string(s.kind), s.key, image})
+		edits, values = append(edits, [3]string{string(s.kind), s.key, image}), append(values, s.key, s.to)
 	}
-	c.edit = document.Digest(slices.Compact(edits))
+	if c.edit = document.Digest(slices.Compact(edits)); len(edits) > 0 {
+		c.values = document.Digest(values)
+	}
 	for _, kind := range slices.Sorted(maps.Keys(keys)) {
 		summaries = append(summaries, fmt.Sprintf("%s (%s)", kind, problem.Enumerate(keys[kind])))
 	}

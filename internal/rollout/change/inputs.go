@@ -5,6 +5,7 @@
 package change
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,6 +29,9 @@ type Destination struct {
 	Name      string `json:"name,omitempty"`
 	Namespace string `json:"namespace,omitempty"`
 }
+
+// Cluster is the name or the URL.
+func (d Destination) Cluster() string { return cmp.Or(d.Name, d.Server) }
 
 // Equal reports whether both ask for the same sync, by whichever branch or range they found their revisions.
 func (in Inputs) Equal(other Inputs) bool {
@@ -67,6 +71,11 @@ func (in Inputs) Revisions() []string {
 		revisions[i] = source.Revision
 	}
 	return revisions
+}
+
+// HasRevision reports whether a source is at a chart version or a commit, as a person has written it.
+func (in Inputs) HasRevision(written string) bool {
+	return slices.ContainsFunc(in.Sources, func(s Source) bool { return IsRevision(written, s.Revision) })
 }
 
 // IsResolved is false for a sync of local manifests, and until Argo CD has resolved each revision.

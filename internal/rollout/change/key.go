@@ -76,3 +76,8 @@ func (s Source) Name() string {
 	}
 	return path.Base(address)
 }
+
+// IsOfPlace reports whether the change is to the destination, the project or the sync settings.
+func (k Key) IsOfPlace() bool {
+	return k.Part == Options || k.Part == FixedSettings || k.Part == Whole && (k.Edit == "destination" || k.Edit == "project")
+}

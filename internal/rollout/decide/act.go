@@ -6,6 +6,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
@@ -68,14 +69,14 @@ func (p *pass) keep(a *app, current state) {
 }
 
 // decisionOf is for an Application whose state has been acted on.
-func (p *pass) decisionOf(a *app, current state, action Action) Decision {
+func (p *pass) decisionOf(a *app, current state, action Action) (Decision, history.Member) {
 	facts := &report.Facts{
 		Member: &a.Member, Record: &a.record, Inspection: a.inspection, Drifted: a.drifted, MayRepair: a.mayRepair,
 		Notes: a.notes, Bypass: a.bypass, Approvals: a.target.approvals,
 	}
 	shown, needs := report.StatusOf(facts, current.why, &a.memory.report)
 	p.evidence.Meet(needs...)
-	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown, Progress: report.ProgressOf(facts, shown)}
+	d := Decision{Application: a.Application, Record: a.record, Action: action, Status: shown}
 	d.Transitions = report.Transitions{OnRecord: report.OfRecord(facts), OnStatus: report.OfStatus(a.Application, shown)}
 	switch action {
 	case Start:
@@ -84,5 +85,7 @@ func (p *pass) decisionOf(a *app, current state, action Action) Decision {
 		d.Transitions.OnAction = report.OfTermination(a.record.Timers.Termination)
 	case None, Restore:
 	}
-	return d
+	progress := report.ProgressOf(facts, shown)
+	progress.Subscriptions = a.SubscriptionsWith(p.Subscriptions)
+	return d, progress
 }

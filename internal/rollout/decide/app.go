@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/starting"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
@@ -33,6 +34,8 @@ type app struct {
 	timing     deployment.Timing
 	drifted    drift.Finding
 
+	// start is zero unless the Application is New.
+	start starting.Point
 	// whyUnreadable is set if the facts say that it is.
 	whyUnreadable *explain.Why
 	// awaitsSynced is true while a first baseline waits for another comparison.
@@ -61,12 +64,12 @@ func newApp(member Member, t *target, place policy.Place, mode policy.Mode) *app
 	return a
 }
 
-// whyUnreadable holds an Application whose rules, commands or record are not fully understood.
+// whyUnreadable holds an Application whose rules, commands, ledger or record are not fully understood.
 func whyUnreadable(t *Target, member Member) *explain.Why {
 	if t.PolicyError != nil {
 		return explain.Because(status.UnreadablePolicy, "%v; upgrade the agent, or apply the rules again", t.PolicyError)
 	}
-	if err := cmp.Or(t.CommandsError, member.RecordError); err != nil {
+	if err := cmp.Or(t.CommandsError, t.LedgerError, member.RecordError); err != nil {
 		return explain.Because(status.UnreadableRecord, "%v", err)
 	}
 	return nil
@@ -86,7 +89,13 @@ func (a *app) rollbackIsDue() bool { return a.record.Rollback != nil }
 
 func (a *app) pendingFacts() pending.Facts {
 	r := &a.record
-	return pending.Facts{Facts: &a.facts, Syncs: &r.Syncs, Content: &r.Content, Rollback: r.Rollback, RollsBackItself: r.RollsBackItself, Memory: &a.memory.pending}
+	facts := pending.Facts{
+		Facts: &a.facts, Syncs: &r.Syncs, Content: &r.Content, Rollback: r.Rollback, RollsBackItself: r.RollsBackItself, Start: r.Start, Memory: &a.memory.pending,
+	}
+	if n := len(r.Earlier); n > 1 {
+		facts.RevertsReach = r.Earlier[n-2].ReplacedAt
+	}
+	return facts
 }
 
 func (a *app) deploymentFacts() deployment.Facts {

@@ -15,9 +15,11 @@ import (
 // takeCommands carries what people have asked of the Application into its record, each command once.
 func (p *pass) takeCommands(a *app) {
 	r, commands := &a.record, &a.target.given.Commands
-	if request, found := commands.Requests[a.Name.Name]; found && request.ID != r.Request {
-		if r.Request = request.ID; request.Attempt == r.Attempt.Key {
-			p.takeRequest(a, request)
+	if latest, found := commands.Requests[a.Name.Name]; found {
+		for _, request := range latest.After(r.Request) {
+			if r.Request = request.ID; request.Attempt == r.Attempt.Key || request.Verb == record.Unskip {
+				p.takeRequest(a, request)
+			}
 		}
 	}
 	state, deletion, need := pending.TakeRelease(r.Pending, commands.Releases, &a.facts)
@@ -30,12 +32,15 @@ func (p *pass) takeCommands(a *app) {
 func (p *pass) takeRequest(a *app, request record.Request) {
 	switch r := &a.record; request.Verb {
 	case record.Resume:
-		var resumed deployment.Event
-		r.Syncs, resumed = deployment.Resume(r.Syncs, a.Policy)
-		p.follow(a, resumed)
+		r.Straggling = waves.Unskip(r.Straggling)
+		p.retry(a)
+	case record.Retry:
+		p.retry(a)
+	case record.Unskip:
+		r.Straggling = waves.Unskip(r.Straggling)
 	case record.RollBack:
 		// One across a spec that has moved since the request is taken too: the status then says what to do.
-		if rollback, err := deployment.RollbackOf(a.Policy, a.Application, r.Syncs); err == nil || errors.Is(err, deployment.ErrSpecMoved) {
+		if rollback, err := outcome.RollbackOf(a.Policy, a.Past(), request.Wish); err == nil || errors.Is(err, outcome.ErrSpecMoved) {
 			r.Pending = pending.RejectForRollback(r.Pending, change.Diff(rollback.To, rollback.From, nil), rollback.From, request.Stamp)
 			r.Results = outcome.PlanRollback(r.Results, rollback.To)
 		}
@@ -44,10 +49,21 @@ func (p *pass) takeRequest(a *app, request record.Request) {
 	}
 }
 
-// findPause prefers the Application's own pause to that of every target, and that to its target's.
+func (p *pass) retry(a *app) {
+	var retried deployment.Event
+	a.record.Syncs, retried = deployment.Retry(a.record.Syncs, a.Policy)
+	if p.follow(a, retried); !a.Required {
+		p.book.Retry(a.Name.Name)
+		a.facts.Stops = p.book.VerdictsOf(a.Group)
+	}
+}
+
+// findPause prefers the agent's own pause after a loss, then the Application's, then that of every target, and then its target's.
 func (p *pass) findPause(a *app) {
 	commands := &a.target.given.Commands
 	switch own, found := commands.Pauses[a.Name.Name]; {
+	case a.Ledger.Loss != nil:
+		a.Pause = &record.Pause{Stamp: record.Stamp{By: record.AgentName, At: a.Ledger.Loss.At, Reason: a.Ledger.Loss.What}}
 	case found && own.InForce(p.Now):
 		a.Pause, a.resumeArgument = new(own), a.Name.String()
 	case p.PauseAll.InForce(p.Now):

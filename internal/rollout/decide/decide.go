@@ -2,11 +2,13 @@
 //
 // It is the pipeline of the other packages in rollout, each of which writes its own part of the record. Decide runs one pass:
 //
-//  1. update takes each Application through the steps that need no other: evidence, deployment, pending, content and drift.
-//  2. judge has package outcome judge each, and package waves sum up what they need to know of each other.
-//  3. stateOf works out one named state for an Application. It asks the gates, and changes nothing.
-//  4. act turns that state into at most one write.
-//  5. decisionOf has package report give the status, and the transitions that Events and metrics come from.
+//  1. openBook has package bookkeeping take in who has left, what people have ended, and whether anything is lost.
+//  2. update takes each Application through the steps that need no other: evidence, deployment, pending, content and drift.
+//  3. judge has package outcome judge each, and package waves sum up what they need to know of each other.
+//  4. stateOf works out one named state for an Application. It asks the gates, and changes nothing.
+//  5. act turns that state into at most one write.
+//  6. decisionOf has package report give the status, and the transitions that Events and metrics come from.
+//  7. closeBook enters the verdicts, the passes and the history in the next ledger.
 //
 // The package reads no clock and makes no call: what it must learn, it returns as evidence.Requests.
 package decide
@@ -14,8 +16,10 @@ package decide
 import (
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/bookkeeping"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
@@ -32,6 +36,11 @@ type Input struct {
 	Windows map[string]window.Windows
 	// PauseAll is the pause that covers every target, if any.
 	PauseAll *record.Pause
+	// JournalOfAll has the commands to every target, and Subscriptions those of each project to notices. Both are for the history.
+	JournalOfAll  record.Journal
+	Subscriptions map[string][]observed.Subscription
+	// Archive is the target's stored history, which may be nil. It is read only for a target that has no ledger.
+	Archive *history.History
 	// Offline is true if the agent has no Argo CD account.
 	Offline bool
 	Now     time.Time
@@ -41,6 +50,8 @@ type Input struct {
 type Output struct {
 	// Decisions has one entry for each Application that is not being deleted.
 	Decisions []Decision
+	// Ledger is nil if it has not changed. The caller stores it before any record or action, and does neither if it cannot.
+	Ledger *ledger.Ledger
 	evidence.Requests
 	// Consulted lists what the pass looked up in the Fleet, whether it exists or not.
 	Consulted []observed.Ref
@@ -54,7 +65,6 @@ type Decision struct {
 	Action      Action
 	Status      status.Status
 	Transitions report.Transitions
-	Progress    history.Member
 }
 
 // WriteFailed corrects a Decision whose Action was refused.
@@ -84,6 +94,7 @@ type pass struct {
 	evidence *evidence.Pass
 	targets  *targets
 	own      *target
+	book     *bookkeeping.Book
 }
 
 // Decide runs one pass. Give it the same Memory for each pass over one target.
@@ -91,19 +102,21 @@ func Decide(input Input, memory *Memory) Output {
 	p := &pass{Input: &input, memory: memory, targets: targetsOf(input.Target, input.Fleet, input.Offline)}
 	p.own = p.targets.own
 	p.evidence = memory.Begin(input.Now, p.own.Policy.Observe || input.Target.PolicyError != nil)
+	p.openBook()
 	for _, a := range p.own.apps {
 		p.update(a)
 	}
 	s := p.judge()
 
 	// One by one, since a sync that starts may take the last slot of its wave.
-	decisions := make([]Decision, len(p.own.apps))
+	decisions, progress := make([]Decision, len(p.own.apps)), make([]history.Member, len(p.own.apps))
 	for i, a := range p.own.apps {
 		current := stateOf(s, a)
-		decisions[i] = p.decisionOf(a, current, p.act(s, a, current))
+		decisions[i], progress[i] = p.decisionOf(a, current, p.act(s, a, current))
 	}
+	next := p.closeBook(s, progress)
 	p.evidence.Meet(s.Needs()...)
 	p.evidence.Meet(s.requirements.Needs()...)
 	memory.forgetUnseen()
-	return Output{Decisions: decisions, Requests: p.evidence.End(), Consulted: p.targets.consulted}
+	return Output{Decisions: decisions, Ledger: next, Requests: p.evidence.End(), Consulted: p.targets.consulted}
 }

@@ -19,18 +19,18 @@ var (
 	// applicationGates are asked once, whatever is pending, and under auto-sync too.
 	// A pause comes after all that needs a fix, so that it hides none.
 	applicationGates = []gate[*app]{
-		failureGate, errorGate, clusterGate, cycleGate, placementGate, pauseGate, comparisonGate, takeoverGate, baselineGate, commitGate,
+		failureGate, errorGate, clusterGate, cycleGate, placementGate, pauseGate, comparisonGate, takeoverGate, baselineGate, commitGate, startGate,
 	}
 	// changeGates are asked for each automatic change, and each class that claims it. Other changes may go on without it.
 	changeGates = []gate[claimed]{
-		haltGate, revisionGate, earlierWaveGate, evidenceGate, rerenderGate, soakGate, checkGate, freezeGate, approvalGate,
+		haltGate, verdictGate, revisionGate, earlierWaveGate, evidenceGate, proofGate, rerenderGate, soakGate, checkGate, freezeGate, approvalGate,
 	}
 	// syncGates are asked about the sync of the changes that have come through, even while another sync runs that it may supersede.
 	syncGates = []gate[*candidate]{repeatGate, requirementGate, guardGate, windowGate, maxUpdateGate}
 	// contentGates are asked about what that sync deploys, once no other runs.
 	contentGates = []gate[*candidate]{renderCheckGate}
-	// startGates are asked last, since their evidence is good only for a moment.
-	startGates = []gate[*candidate]{answerGate, treeGate}
+	// lastGates are asked last, since their evidence is good only for a moment.
+	lastGates = []gate[*candidate]{answerGate, treeGate}
 )
 
 // claimed is one change of an Application's under one of its classes.

@@ -72,10 +72,14 @@ func placementGate(_ *survey, a *app) *explain.Why {
 	return explain.Because(status.SeveralWaves, "its labels match waves %s; narrow their selectors", problem.Enumerate(names))
 }
 
-// pauseGate is closed by `argosync pause`.
+// pauseGate is closed by `argosync pause`, and by a loss of the agent's memory.
 func pauseGate(_ *survey, a *app) *explain.Why {
 	if a.Pause == nil {
 		return nil
+	}
+	if a.Pause.IsAgents() {
+		return explain.Because(status.MemoryLost, "%s, so the agent may not know what is held, failed or paused", a.Pause.Reason).
+			WithNext(status.Run("argosync resume %s", a.target.Ref.Name).After("check what is pending, and then"))
 	}
 	return explain.Because(status.Paused, "%s", a.Pause).WithNext(status.Run("argosync resume %s", a.resumeArgument))
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
@@ -18,7 +19,7 @@ import (
 // haltGate stops a class once it has failed or been rolled back, in the same wave or an earlier one.
 // It also waits for an Application that is Degraded, and has not failed yet.
 func haltGate(s *survey, c claimed) *explain.Why {
-	if !c.class.HasWaves() {
+	if !c.class.HasWaves() || c.change.IsProven() {
 		return nil
 	}
 	for i, w := range s.RolloutOf(&c.Member, c.class).Waves[:c.Wave()+1] {
@@ -59,7 +60,7 @@ func revisionGate(_ *survey, c claimed) *explain.Why {
 
 // earlierWaveGate is closed until every Application of the earlier waves has deployed the class's changes, and is Healthy.
 func earlierWaveGate(s *survey, c claimed) *explain.Why {
-	if !c.class.HasWaves() || c.Wave() == 0 {
+	if !c.class.HasWaves() || c.Wave() == 0 || c.change.IsProven() {
 		return nil
 	}
 	if misplaced := s.Misplaced; misplaced != nil {
@@ -71,13 +72,7 @@ func earlierWaveGate(s *survey, c claimed) *explain.Why {
 			Behind(misplaced.Name, status.NeedsSync).Advising("correct its labels, or the selectors")
 	}
 	for i, w := range c.wavesBefore(s) {
-		lagging := w.Lagging
-		if c.change.BringsAll() { // It brings all inputs at once, so it waits for the rollouts of every class.
-			lagging = w.LaggingAny
-		} else if c.change.IsCommit() {
-			lagging = cmp.Or(lagging, w.Undecided)
-		}
-		if lagging != nil {
+		if lagging := w.LaggingFor(c.change); lagging != nil {
 			return lagging.Blocks(explain.Because(status.EarlierWave, "waits for wave %s: %s %s", c.class.Waves[i].Name, c.NameOf(lagging.Of), lagging.Text))
 		}
 	}
@@ -131,7 +126,7 @@ func approvalGate(s *survey, c claimed) *explain.Why {
 		return nil
 	}
 	brought, rules := c.change.Brings(), c.target.approvals
-	if rules.Of(c.WaveName, brought) != nil {
+	if pending.RuleFor(c.change, &c.plan, rules, &c.facts) != nil {
 		return nil
 	}
 	approve := status.Run("argosync approve %s --wave %s", c.target.Ref.Name, c.WaveName)

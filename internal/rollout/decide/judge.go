@@ -4,8 +4,11 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/drift"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/starting"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/window"
 )
@@ -35,6 +38,7 @@ func (p *pass) judge() *survey {
 	}
 	p.evidence.NoticeChanges(p.Target.PolicyDigest, facts)
 
+	p.findStarts()
 	s := &survey{
 		Survey: waves.SurveyOf(own), requirements: waves.RequirementsOf(own, p.targets),
 		windows: p.Windows, fleet: p.Fleet, approved: map[string]bool{},
@@ -81,4 +85,21 @@ func (p *pass) judgeOutcomes() *waves.Open {
 		}
 	}
 	return open
+}
+
+// findStarts works out what each new Application deploys first.
+func (p *pass) findStarts() {
+	finder := starting.For(&p.own.Target, p.Target.SetError())
+	for _, a := range p.own.apps {
+		if a.Unreadable || !a.record.New || !a.Compared || !a.IsPlaced() || !a.Mode.AgentDecides() || a.IsSyncing() {
+			continue
+		}
+		if a.start = finder.Find(&a.Member); a.start.Wait != nil {
+			continue
+		}
+		result, isSettled := a.start.Begin(a.record.Pending, a.plan, a.pendingFacts())
+		if p.take(a, result); !isSettled {
+			a.start.Wait = explain.Because(status.Refreshing, "working out what it starts on")
+		}
+	}
 }

@@ -3,6 +3,7 @@ package decide
 import (
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/bookkeeping"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/drift"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -14,6 +15,7 @@ import (
 // The zero value is ready for use. It is not safe for concurrent use.
 type Memory struct {
 	evidence.Memory
+	book bookkeeping.Memory
 	apps map[observed.Name]*appMemory
 }
 

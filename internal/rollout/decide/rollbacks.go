@@ -78,6 +78,10 @@ func planUndo(a *app, class *rule.RolloutClass, cause *app, failed []change.Chan
 	if a.Unreadable || !resemble(undo.Changes, failed) || a.HasUndone(undo.Changes) {
 		return false
 	}
+	undo, isPossible := a.ToLastGood(undo)
+	if !isPossible {
+		return false
+	}
 	if a.Failure != nil {
 		cause = a
 	}

@@ -86,7 +86,7 @@ func haltBeforeMixing(s *survey, a *app) *explain.Why {
 	}
 	for _, c := range a.plan.Automatic() {
 		for _, class := range c.Classes {
-			if halt := haltGate(s, claimed{a, c, class}); halt != nil && halt.Reason == status.RolloutHalted {
+			if halt := cmp.Or(haltGate(s, claimed{a, c, class}), verdictGate(s, claimed{a, c, class})); halt != nil && halt.Reason == status.RolloutHalted {
 				return halt
 			}
 		}

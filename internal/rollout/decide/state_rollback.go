@@ -3,9 +3,9 @@ package decide
 import (
 	"cmp"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -24,7 +24,7 @@ func rollbackState(s *survey, a *app) state {
 	}
 	to := *r.Rollback
 	if !a.CanDeploy(to) {
-		return blocked.with(explain.Because(status.RolledBack, "%v; revert that in the spec, or resume", deployment.ErrSpecMoved))
+		return blocked.with(explain.Because(status.RolledBack, "%v; revert that in the spec, or retry", outcome.ErrSpecMoved))
 	}
 	if wait := cmp.Or(awaitTurnToRollBack(s, a), closedWindow(s.windows, &a.facts, manualSync)); wait != nil {
 		return blocked.with(wait)
@@ -40,6 +40,9 @@ func rollbackState(s *survey, a *app) state {
 
 // awaitTurnToRollBack is for a class's rollback, which a pause stops, and which takes the last wave first.
 func awaitTurnToRollBack(s *survey, a *app) *explain.Why {
+	if a.Ledger.Loss != nil { // The request may be an outdated copy too.
+		return pauseGate(s, a).Noting("a rollback is due")
+	}
 	if !a.record.RollsBackItself || !a.IsPlaced() {
 		return nil
 	}

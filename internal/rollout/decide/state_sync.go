@@ -53,7 +53,7 @@ func startState(s *survey, next *candidate) state {
 		}
 		return current
 	}
-	if wait := ask(startGates, s, next); wait != nil {
+	if wait := ask(lastGates, s, next); wait != nil {
 		current := blocked.with(wait)
 		current.found.awaitsTrees = treeGate(s, next) != nil
 		return current
@@ -143,7 +143,7 @@ func onlyAwaitsItsWave(a *app) bool {
 func explainDeferred(s *survey, a *app) *explain.Why {
 	for _, c := range a.plan.Where((*pending.Item).IsDeferred) {
 		for _, class := range c.Classes {
-			if halt := haltGate(s, claimed{a, c, class}); halt != nil {
+			if halt := cmp.Or(haltGate(s, claimed{a, c, class}), verdictGate(s, claimed{a, c, class})); halt != nil {
 				return halt
 			}
 		}

@@ -5,10 +5,13 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/graph"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/bookkeeping"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/drift"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -26,6 +29,47 @@ type Target struct {
 	Members       []Member
 	Commands      record.Commands
 	CommandsError error
+	// Ledger is nil if there is none, or if LedgerError says why it cannot be read.
+	Ledger      *ledger.Ledger
+	LedgerError error
+	// EarlierUIDs are those that the target had before a restore.
+	EarlierUIDs []string
+}
+
+// Head returns what the set or the standalone Application has in common with the other kind.
+func (t *Target) Head() *observed.Meta {
+	if t.Set != nil {
+		return &t.Set.Meta
+	}
+	return &t.Members[0].Meta
+}
+
+// WithCommands returns a target that has its members and its ledger with the commands that are stored under its name, if they are its own.
+func (t Target) WithCommands(stored record.Commands) Target {
+	applications := make([]*observed.Application, len(t.Members))
+	for i, m := range t.Members {
+		applications[i] = m.Application
+	}
+	t.EarlierUIDs = ledger.EarlierUIDs(t.Ledger, stored.UID, t.Head(), applications)
+	t.Commands = stored.For(t.Head().UID, t.EarlierUIDs...)
+	return t
+}
+
+// Claim returns the claim on the target, with the edition of a ledger that has been stored if that is the target's. It may be nil.
+func (t *Target) Claim(stored *ledger.Ledger) status.Claim {
+	claim := status.ClaimOn(t.Head())
+	if stored != nil && stored.UID == t.Head().UID {
+		claim.Edition = max(claim.Edition, stored.Edition)
+	}
+	return claim
+}
+
+// SetError says why the set may not have kept its Applications current. It is empty for a standalone Application.
+func (t *Target) SetError() string {
+	if t.Set == nil {
+		return ""
+	}
+	return t.Set.Error
 }
 
 // Member is an Application with what the agent has stored about it.
@@ -103,6 +147,7 @@ func (t *target) appOf(m *waves.Member) *app { return t.apps[m.Position] }
 func (all *targets) add(found Target) *target {
 	if all.others[found.Ref] == nil {
 		t := newTarget(found, all.offline)
+		t.read(bookkeeping.Shut(found.Ledger).Ledger)
 		for _, a := range t.apps {
 			a.Required = true
 		}
@@ -123,6 +168,17 @@ func newTarget(given Target, offline bool) *target {
 	}
 	t.approvals = rule.ApprovalsOf(t.Policy.Approvals, t.desiredIn)
 	return t
+}
+
+// read has the Applications judged by a ledger.
+func (t *target) read(l *ledger.Ledger) {
+	stops := map[string]ledger.Verdicts{}
+	for _, a := range t.apps {
+		if _, isListed := stops[a.Group]; !isListed {
+			stops[a.Group] = l.VerdictsOf(a.Group)
+		}
+		a.facts.Ledger, a.facts.Stops = l, stops[a.Group]
+	}
 }
 
 // policyOf adds the classes of releases, if the target has ever had one. For a target that argosync does not govern,

@@ -11,7 +11,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
 
 // update takes an Application of any target through the steps that need no other Application, once in a pass.
@@ -65,6 +64,7 @@ func (p *pass) readSyncs(a *app, isFirstRecord bool) {
 	r.Pending, a.plan = pending.Begin(r.Pending, a.pendingFacts())
 	var events []deployment.Event
 	facts, baseline := a.deploymentFacts(), r.Baseline
+	facts.IsFirstSight = isFirstRecord && baseline == nil
 	for _, entry := range a.History {
 		r.Syncs, events = deployment.ReadHistory(r.Syncs, entry, facts)
 		p.follow(a, events...)
@@ -74,7 +74,7 @@ func (p *pass) readSyncs(a *app, isFirstRecord bool) {
 	r.Drift = drift.ReadPartialSync(r.Drift, &a.facts)
 	if isFirstRecord {
 		var found deployment.Event
-		r.Syncs, found = deployment.DistrustHistory(r.Syncs, &a.facts)
+		r.Syncs, found = deployment.DistrustHistory(r.Syncs, !facts.IsFirstSight, &a.facts)
 		p.follow(a, found)
 		a.bypass = "" // What history shows was not held by anyone.
 	}
@@ -101,7 +101,6 @@ func (p *pass) follow(a *app, events ...deployment.Event) {
 		r.Pending = pending.Follow(r.Pending, event, &a.facts)
 		r.Results = outcome.Follow(r.Results, event, shipped, a.Policy)
 		r.Content = content.Follow(r.Content, event, &a.facts)
-		r.Straggling = waves.Follow(r.Straggling, event)
 		r.Drift, need = drift.Follow(r.Drift, event, &r.Syncs, &a.facts)
 		p.evidence.Meet(need)
 	}

@@ -49,7 +49,7 @@ func ReadHistory(state State, entry observed.HistoryEntry, f Facts) (State, []Ev
 func ReadOperation(state State, sameSpec bool, f Facts) (State, []Event) {
 	state.SetUID = f.SetUID // A set can adopt an Application.
 	op := f.Operation
-	isFull := op.Full() && (op.Purpose != "" || op.Phase != observed.Requested)
+	isFull := op.Full() && op.Key != state.Outdated && (op.Purpose != "" || op.Phase != observed.Requested)
 	if state.Attempt.Outcome != record.Running && (!isFull || op.Key == state.Attempt.Key) {
 		return readRepairOrPrune(state, f.Facts)
 	}
@@ -166,28 +166,13 @@ func (r *reading) deploy(automated bool, stamp record.Stamp) {
 	if len(r.Verdicts) > 0 && inputs.Equal(r.Desired) { // A person's sync does not say which files it has brought.
 		inputs = inputs.WithFiles(r.Verdicts)
 	}
-	r.events = append(r.events, Deployed{new(*s), inputs, automated, stamp})
-	s.Previous, s.Baseline = previousOf(s, inputs), &inputs
+	r.events = append(r.events, Deployed{new(*s), inputs, automated, stamp, r.IsFirstSight})
+	s.Baseline, s.Wave = &inputs, r.WaveName
 	if !inputs.IsResolved() {
 		s.Baseline = nil
 	}
 	s.Attempt = s.Attempt.After(record.SyncSucceeded)
 	s.New, s.Deployment, s.RendersNothing = false, s.Attempt.Key, ""
-}
-
-// previousOf returns what a rollback goes back to, once the state's attempt has deployed some inputs.
-func previousOf(s *State, deployed change.Inputs) *change.Inputs {
-	switch {
-	case s.Baseline == nil:
-		return s.Previous
-	case !s.Baseline.Equal(deployed) && s.Attempt.Purpose == record.Rollback:
-		return nil // A second rollback must not roll forward.
-	case !s.Baseline.Equal(deployed):
-		return s.Baseline
-	case s.Baseline.Render != deployed.Render:
-		return nil // No sync can bring back the render before, and the inputs before that were not the last change.
-	}
-	return s.Previous
 }
 
 // readRepairOrPrune takes the result of a partial sync of the agent's that has ended.

@@ -65,8 +65,8 @@ func ReplaceFailed(state State, inputs change.Inputs) State {
 	return state
 }
 
-// Resume lets a failed sync or prune be tried again. One that cannot be stays as it is.
-func Resume(state State, p *policy.Policy) (State, Event) {
+// Retry lets a failed sync or prune be tried again. One that cannot be stays as it is.
+func Retry(state State, p *policy.Policy) (State, Event) {
 	switch state.RendersNothing = ""; {
 	case !CanRepeat(p, &state):
 	case len(state.ToPrune) > 0:
@@ -74,10 +74,10 @@ func Resume(state State, p *policy.Policy) (State, Event) {
 	default:
 		state.Attempt = state.Attempt.After(record.Retried)
 	}
-	return state, Resumed{}
+	return state, Retried{}
 }
 
-// CanRepeat reports whether a resume has a failed sync tried again, under a policy that may be nil. It is false for a
+// CanRepeat reports whether a retry has a failed sync tried again, under a policy that may be nil. It is false for a
 // person's sync, which may have had held changes, and for one that would deploy what is deployed already.
 func CanRepeat(p *policy.Policy, s *State) bool {
 	switch {

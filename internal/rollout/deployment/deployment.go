@@ -24,6 +24,8 @@ type Facts struct {
 	// Wanted are the desired inputs with their render and their inspected files, and Verdicts are those on their commits.
 	Wanted   change.Inputs
 	Verdicts []change.Verdict
+	// IsFirstSight is true while a new record is filled from what Argo CD remembers.
+	IsFirstSight bool
 	// Describe says what a sync of some inputs changes over the state's baseline, and sums up which of that was held.
 	Describe func(state *State, inputs change.Inputs) (changes record.Changes, held record.Change)
 }
@@ -46,6 +48,8 @@ type Deployed struct {
 	// Automated is false for a person's sync.
 	Automated bool
 	Stamp     record.Stamp
+	// Unwatched is true if the sync was there before the record, so that nothing is known of how the one before it turned out.
+	Unwatched bool
 }
 
 // Repaired is the end of a repair, which is the Application's last operation.
@@ -60,8 +64,8 @@ type FoundRollback struct {
 	At time.Time
 }
 
-// Resumed is a person's `argosync resume`.
-type Resumed struct{}
+// Retried is a person's `argosync retry`.
+type Retried struct{}
 
 func (Began) isEvent()         {}
 func (Described) isEvent()     {}
@@ -69,4 +73,4 @@ func (Deployed) isEvent()      {}
 func (Repaired) isEvent()      {}
 func (Recreated) isEvent()     {}
 func (FoundRollback) isEvent() {}
-func (Resumed) isEvent()       {}
+func (Retried) isEvent()       {}

@@ -3,6 +3,7 @@ package deployment
 import (
 	"encoding/json"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -13,6 +14,9 @@ import (
 func Start(state State, intent record.Intent, application *observed.Application) State {
 	intent.Precondition = application.ResourceVersion
 	intent.ID = document.Digest(application.UID, application.ResourceVersion, intent.Purpose, intent.Inputs.Digest())
+	if earlier := state.Intent; earlier != nil && earlier.Precondition == intent.Precondition {
+		intent.Replaces = list.Without(list.With(earlier.Replaces, earlier.ID), []string{intent.ID})
+	}
 	state.Intent = &intent
 	return state
 }

@@ -13,7 +13,7 @@ func Follow(state State, event deployment.Event, syncs *record.Syncs, f *evidenc
 	switch e := event.(type) {
 	case deployment.Deployed:
 		state = State{Repairs: state.Repairs, AheadBy: state.AheadBy, NamespaceMetadata: state.NamespaceMetadata}
-	case deployment.Resumed:
+	case deployment.Retried:
 		state.Repairs = nil
 	case deployment.Repaired:
 		return countRepair(state, e.Intent, syncs.Baseline, f), evidence.ForgetRefresh{Of: f}

@@ -7,7 +7,7 @@
 // Other packages read the Facts, and return each thing that they lack as a Need. The Pass collects the needs, and
 // turns them into the refreshes, queries, watches and polls that the agent carries out.
 //
-// It is pure, and has no part of the record. It may import observed, record and the packages whose types its topics have.
+// It is pure, and has no part of the record. It may import ledger, observed, record and the packages whose types its topics have.
 package evidence
 
 import (
@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -30,6 +31,9 @@ type Facts struct {
 	PolicyDigest string
 	Mode         policy.Mode
 	policy.Place
+	// Ledger is that of the target, and is never nil. Stops are its verdicts in the Application's group.
+	Ledger *ledger.Ledger
+	Stops  ledger.Verdicts
 	// Unreadable is true if its rules, commands or record are not fully understood. No step then runs for it.
 	Unreadable bool
 	// Required is true if the Application belongs to another target than the pass, which only reads it.

@@ -65,7 +65,8 @@ func Advance(h *History, facts Facts, now time.Time) bool {
 	a.announce()
 	if a.changed {
 		h.UpdatedAt = now.UTC()
-		h.trim(a.membersByPosition())
+		members := a.membersByPosition()
+		h.trim(func(position int) bool { return members[position] != nil })
 	}
 	return a.changed
 }
@@ -90,7 +91,7 @@ func (a *advance) index() {
 	for _, r := range a.Rollouts {
 		id := a.seriesOf(r)
 		a.series[id] = append(a.series[id], r)
-		if r.isOpen() {
+		if r.IsOpen() {
 			a.open = append(a.open, r)
 		}
 	}
@@ -98,7 +99,7 @@ func (a *advance) index() {
 
 // seriesOf has the name that the rollout's class has now.
 func (a *advance) seriesOf(r *Rollout) seriesID {
-	id := newSeriesID(r.Group, r.Class, r.part(), r.Claim)
+	id := newSeriesID(r.Group, r.Class, r.Key.Part, r.Claim)
 	if r.Class != "" && !strings.HasPrefix(r.Class, releasePrefix) && a.facts.Policy != nil {
 		if class := a.facts.Policy.ClassFor(r.Claim...); class != nil {
 			id.class = class.Name
@@ -134,7 +135,11 @@ func (a *advance) conclude(r *Rollout, members []*Member) {
 	busyWaves := map[string]bool{}
 	for position, s := range r.Stages {
 		switch {
+		case s == rollingBack && members[position] == nil:
+			a.move(r, position, abandoned)
 		case !s.isActive():
+		case members[position] == nil && s == failing:
+			a.move(r, position, abandoned)
 		case members[position] == nil:
 			a.move(r, position, deleted)
 		default:

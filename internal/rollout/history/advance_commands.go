@@ -9,7 +9,8 @@ import (
 
 var kindOfVerb = map[record.Verb]Kind{
 	record.Approve: Approval, record.BeginPause: Pause, record.EndPause: Resume, record.Resume: Retry,
-	record.Ship: Release, record.Skip: Skip, record.RollBack: Rollback,
+	record.Retry: Retry, record.Ship: Release, record.Skip: Skip, record.Unskip: Unskip, record.RollBack: RollbackRequest,
+	record.EndLoss: Recovery, record.HandOver: TakeOver,
 }
 
 // LogOf turns a journal into entries.
@@ -39,7 +40,7 @@ func (a *advance) readJournals() {
 	// A command to all changes only the histories of targets that are rolling out.
 	for _, command := range a.facts.JournalOfAll.After(a.LastCommandToAll) {
 		for _, r := range a.open {
-			if r.Class != "" && !command.At.Before(r.StartedAt) && (r.isOpen() || !command.At.After(r.EndedAt)) {
+			if r.Class != "" && !command.At.Before(r.StartedAt) && (r.IsOpen() || !command.At.After(r.EndedAt)) {
 				r.add(entryOf(command))
 				a.LastCommandToAll, a.changed = command.ID, true
 			}
@@ -52,14 +53,14 @@ func (a *advance) file(command Entry, keys []change.Key) (filed bool) {
 	for _, r := range a.open {
 		known := r.find(command)
 		switch {
-		case len(keys) > 0 && !slices.ContainsFunc(keys, r.mayBeOf):
+		case len(keys) > 0 && !slices.Contains(keys, r.Key):
 			continue
-		case known != nil && command.Kind == Rollback:
+		case known != nil && command.Kind == RollbackRequest:
 		case known != nil:
 			known.Summary = shortened(command.Summary)
 			known.name(command.Applications)
-		// The stages say which rollout a rollback has undone.
-		case command.Kind == Rollback || r.ID >= a.firstNewID || !a.concerns(command, r):
+		// The stages say which rollout a rollback is to undo.
+		case command.Kind == RollbackRequest || r.ID >= a.firstNewID || !a.concerns(command, r):
 			continue
 		default:
 			r.add(command)

@@ -8,7 +8,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
-// lateness is how long Argo CD may take to find a change for the last Application. Until then a rollout only looks ended.
+// lateness is how long a set may take to write an edit into its last Application. Later, the same key is another edit.
 const lateness = 5 * time.Minute
 
 func (f *follower) seriesFor(c Claimed) seriesID {
@@ -18,7 +18,7 @@ func (f *follower) seriesFor(c Claimed) seriesID {
 // latest returns the newest rollout of the change in which the Application has one of the stages, or any if none is given.
 func (f *follower) latest(c Claimed, among ...stage) *Rollout {
 	for _, r := range slices.Backward(f.series[f.seriesFor(c)]) {
-		if r.isOf(c, f.stageIn(r)) && (len(among) == 0 || slices.Contains(among, f.stageIn(r))) {
+		if r.Key == c.Key && (len(among) == 0 || slices.Contains(among, f.stageIn(r))) {
 			return r
 		}
 	}
@@ -47,16 +47,16 @@ func (f *follower) mayJoin(r *Rollout, c Claimed) bool {
 	series := f.series[f.seriesOf(r)]
 	isNewest := series[len(series)-1] == r
 	switch s := f.stageIn(r); {
-	case r.isOpen() && c.Key == change.CreateKey: // It was deleted, and is made again.
+	case r.IsOpen() && c.Key == change.CreateKey: // It was deleted, and is made again.
 		return true
 	case s == done, s == applied, s == failing && f.Sync.Phase == Deployed && slices.Contains(f.accounted, r):
 		return false // It has had that change, so this is another with the same key.
-	case r.isOpen(), s == leftBehind:
+	case r.IsOpen(), s == leftBehind:
 		return true
 	case s == rolledBack:
 		return isNewest
 	}
-	return isNewest && f.now.Sub(r.EndedAt) <= lateness
+	return isNewest && (c.Key.Revision != "" || f.now.Sub(r.EndedAt) <= lateness)
 }
 
 // introduce adds what an Application brings to a rollout: its summary, and the commands from before the start.

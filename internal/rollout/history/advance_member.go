@@ -26,6 +26,7 @@ func (a *advance) follow(m *Member) {
 		f.position = position
 	}
 	f.followSync()
+	f.followUndoing()
 	if !m.Known {
 		return
 	}
@@ -42,7 +43,7 @@ func (a *advance) follow(m *Member) {
 func (f *follower) stageIn(r *Rollout) stage { return r.Stages.at(f.position) }
 
 func (f *follower) followSync() {
-	if f.Sync.Phase == Reverting {
+	if f.Sync.Phase == Reverting || f.Sync.Phase == Reverted {
 		f.followRollback()
 		return
 	}
@@ -50,20 +51,22 @@ func (f *follower) followSync() {
 		f.beginSync()
 	}
 	for _, c := range f.Synced {
-		r := f.latest(c, syncing, applied, failing, done, leftBehind, rolledBack)
+		r := f.latest(c, syncing, applied, failing, done, leftBehind, rollingBack, rolledBack)
 		if r == nil || f.stageIn(r) == rolledBack && f.Rejection != nil || f.Applications[f.position].Sync != checksum(f.Sync.ID) {
 			continue
 		}
 		if f.Sync.Phase == Stopped && f.Failure == "" && !f.undoes(c) {
 			continue // What is pending says whether it will be tried again.
 		}
-		f.accounted = append(f.accounted, r)
+		if f.accounted = append(f.accounted, r); f.Sync.Phase == Deployed {
+			f.noteSync(r, cmp.Or(f.Sync.FinishedAt, f.now), true)
+		}
 		switch {
 		case f.undoes(c):
-			if f.Failure != "" && f.stageIn(r) != rolledBack { // A class plans its rollback in the pass that finds the failure.
+			if f.Failure != "" && f.stageIn(r) != rollingBack { // A class plans its rollback in the pass that finds the failure.
 				f.enter(r, failing)
 			}
-			f.enter(r, rolledBack)
+			f.enter(r, rollingBack)
 		case f.Sync.Phase == Running:
 		case f.Failure != "":
 			f.enter(r, failing)
@@ -104,6 +107,7 @@ func (f *follower) beginSync() {
 		if started.Before(r.StartedAt) && r.ID >= f.firstNewID {
 			r.StartedAt = started
 		}
+		f.noteSync(r, started, false)
 		hasStarted := slices.ContainsFunc(r.Waves, func(w Wave) bool { return w.Name == f.Wave })
 		if c.InWaves && f.Wave != "" && !hasStarted && f.stageIn(r) == syncing {
 			r.Waves = append(r.Waves, Wave{Name: f.Wave, StartedAt: started})
@@ -133,24 +137,9 @@ func (f *follower) noteApproval(r *Rollout, c Claimed, at time.Time) {
 // overtake takes the Application out of the rollouts that come before the one which it now syncs.
 func (f *follower) overtake(newer *Rollout) {
 	for _, r := range f.series[f.seriesOf(newer)] {
-		isStillWanted := func(c Claimed) bool { return r.isOf(c, f.stageIn(r)) && !newer.isOf(c, f.stageIn(newer)) }
+		isStillWanted := func(c Claimed) bool { return r.Key == c.Key && newer.Key != c.Key }
 		if r.ID < newer.ID && f.stageIn(r).isActive() && !slices.ContainsFunc(f.Synced, isStillWanted) {
 			f.enter(r, dropped)
-		}
-	}
-}
-
-// followRollback adds the failure of a rollback to the rollout that it was to undo.
-func (f *follower) followRollback() {
-	id := f.Sync.ID + " failed"
-	if f.Failure == "" || f.position < 0 || !f.isNews(id) {
-		return
-	}
-	for _, r := range slices.Backward(f.Rollouts) {
-		if f.stageIn(r) == rolledBack {
-			f.note(r, Failure, record.Stamp{At: f.now, Reason: f.Failure})
-			f.Applications[f.position].Sync = checksum(id)
-			return
 		}
 	}
 }
@@ -173,10 +162,14 @@ func (f *follower) followPending(c Claimed) {
 func (f *follower) followRejected(c Claimed) {
 	for _, r := range slices.Backward(f.series[f.seriesFor(c)]) {
 		wentBack := f.Sync.Phase == Deployed && slices.Contains(f.accounted, r)
-		if r.isOf(c, f.stageIn(r)) && f.stageIn(r) != absent && !wentBack {
-			f.enter(r, rolledBack)
-			return
+		if r.Key != c.Key || f.stageIn(r) == absent || wentBack {
+			continue
 		}
+		if r.Syncs.has(f.position) || f.stageIn(r) != waiting { // Otherwise it never had the change to roll back.
+			f.enter(r, rolledBack)
+		}
+		f.accounted = append(f.accounted, r)
+		return
 	}
 }
 
@@ -186,6 +179,7 @@ func (f *follower) followEarlier(r *Rollout) {
 	switch s := f.stageIn(r); {
 	case s == waiting && f.syncsUnderAnotherClass(r):
 		if f.Sync.Phase == Deployed {
+			f.noteSync(r, cmp.Or(f.Sync.FinishedAt, f.now), true)
 			f.enter(r, applied)
 		}
 	case s == waiting && slices.ContainsFunc(f.Pending, mayStillCome) && !f.isOutrun(r):
@@ -194,6 +188,9 @@ func (f *follower) followEarlier(r *Rollout) {
 		f.enter(r, failing)
 	case s == applied && f.Through:
 		f.enter(r, done)
+	case s == rollingBack && f.Sync.Phase == Reverting:
+	case s == rollingBack && r.Syncs.isDeployed(f.position) && len(f.Undoing) == 0 && f.Rejection == nil: // A person has called it off.
+		f.enter(r, applied)
 	case s != applied:
 		f.enter(r, dropped)
 	}
@@ -225,7 +222,8 @@ func (f *follower) enter(r *Rollout, to stage) {
 		f.note(r, Failure, record.Stamp{At: f.now, Reason: f.Failure})
 	}
 	switch {
-	case to.isActive() && (f.LeftBehind || from == leftBehind && !r.isOpen()):
+	case to == rollingBack:
+	case to.isActive() && (f.LeftBehind || from == leftBehind && !r.IsOpen()):
 		to = leftBehind
 	case to == dropped && from == failing:
 		to = abandoned
@@ -235,7 +233,7 @@ func (f *follower) enter(r *Rollout, to stage) {
 	}
 	if f.position < 0 {
 		f.position, f.positions[f.Name] = len(f.Applications), len(f.Applications)
-		f.Applications = append(f.Applications, Application{Name: f.Name})
+		f.Applications = append(f.Applications, Application{Name: f.Name, Cluster: f.Cluster})
 	}
 	f.move(r, f.position, to)
 	switch {
@@ -243,10 +241,10 @@ func (f *follower) enter(r *Rollout, to stage) {
 		f.note(r, LeftBehind, record.Stamp{At: f.now, Reason: f.Failure})
 	case to == done && from == leftBehind:
 		f.note(r, CaughtUp, record.Stamp{At: f.now})
-	case to == rolledBack && from != waiting:
-		stamp := *cmp.Or(f.Rejection, &record.Stamp{})
-		stamp.At = cmp.Or(stamp.At, f.now)
-		f.note(r, Rollback, stamp)
+	case to == rollingBack:
+		f.note(r, RollbackRequest, f.rejection())
+	case to == rolledBack:
+		f.noteRollback(r)
 	}
 }
 

@@ -26,7 +26,7 @@ type Member struct {
 	State
 	// Synced are the changes of its last full sync, and Pending those that it has yet to deploy, but for held ones.
 	Synced, Pending []Claimed
-	// Undoing has the changes that it is about to roll back.
+	// Undoing has the changes that it is about to roll back, or is rolling back.
 	Undoing []change.Key
 	// These say who is behind a rolled-back change, a released one, and a pause. They are read only when a stage changes.
 	Rejection, Release *record.Stamp
@@ -47,6 +47,8 @@ type Member struct {
 // State is the part of a Member that can be compared.
 type State struct {
 	Name, Group, Wave string
+	// Cluster is the name or the address of its destination.
+	Cluster string
 	// Known is true if Pending is complete and current.
 	Known bool
 	// Through is true if what it has deployed is Healthy, and has passed its checks.
@@ -62,6 +64,10 @@ type Sync struct {
 	ID        string
 	Phase     Phase
 	StartedAt time.Time
+	// FinishedAt is zero unless it has succeeded, and Argo CD still says when.
+	FinishedAt time.Time
+	// Cluster is the one that it went to, and Commit has those of its Git sources.
+	Cluster, Commit string
 	// By names the person or the tool that has started it. It is empty for the agent and for auto-sync.
 	By string
 	// Awaited is true while the agent follows a sync of its own.
@@ -77,8 +83,9 @@ const (
 	Stopped Phase = iota
 	Running
 	Deployed
-	// Reverting is a rollback, whether it runs or has ended.
+	// Reverting is a rollback that runs or has failed, and Reverted one that has succeeded.
 	Reverting
+	Reverted
 )
 
 // Claimed is one change under one class.

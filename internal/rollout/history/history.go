@@ -1,21 +1,26 @@
-// Package history is the record of one target's rollouts: what changed, when each wave ran, and who did what.
-// Advance compares it with the present facts, so a restart neither loses nor repeats an entry. Nothing is decided by it.
-// It also makes the notices that tell people of a rollout's events, of held changes and of drift.
+// Package history is the part of a target's ledger that tells what has happened: each change's way through the waves,
+// when each Application got it, and who did what. Advance compares it with the present facts, so a restart neither
+// loses nor repeats an entry. It also makes the notices that tell people of a rollout's events, of held changes and of drift.
+//
+// Rollouts that the ledger no longer needs move to an archive of the same form. What people read is the two joined.
 // Every release opens what an earlier one has stored, so a JSON name never changes.
 //
 // It is pure, and may import record, status, observed, change, policy, rule, manifest and problem.
 package history
 
 import (
+	"maps"
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
 // History is that of one target.
 type History struct {
-	Version int `json:"version"`
+	// Version is that of an archive.
+	Version int `json:"version,omitempty"`
 	// Since is when the record began. A sync that had ended by then is no rollout.
 	Since     time.Time `json:"since"`
 	UpdatedAt time.Time `json:"updatedAt"`
@@ -41,6 +46,8 @@ type History struct {
 // Application is one that has taken part in a rollout.
 type Application struct {
 	Name string `json:"name"`
+	// Cluster is the one that it last synced to, or else its destination.
+	Cluster string `json:"cluster,omitempty"`
 	// Sync is a checksum of the ID of its last sync that is accounted for.
 	Sync uint32 `json:"sync,omitempty"`
 }
@@ -50,22 +57,24 @@ type Outcome string
 
 // The outcomes. A rollout that has failed or was rolled back is under way again if someone resumes it.
 const (
-	UnderWay   Outcome = "UnderWay"
-	Finished   Outcome = "Finished"
-	Failed     Outcome = "Failed"
-	RolledBack Outcome = "RolledBack"
-	Superseded Outcome = "Superseded"
+	UnderWay Outcome = "UnderWay"
+	Finished Outcome = "Finished"
+	Failed   Outcome = "Failed"
+	// RollingBack lasts until every Application that is to roll the change back has done so.
+	RollingBack Outcome = "RollingBack"
+	RolledBack  Outcome = "RolledBack"
+	Superseded  Outcome = "Superseded"
 )
 
 // Rollout is one change on its way through one group, under one class.
 type Rollout struct {
 	Account
-	// KeyText stood for the Key in an earlier release, and is only kept. keyless is set for such a rollout.
+	// KeyText stood for the Key in an earlier release, and is only kept.
 	KeyText string `json:"key,omitempty"`
-	keyless *change.Keyless
 	// Claim finds the class again if that is renamed.
 	Claim  change.Claim `json:"claim,omitempty"`
 	Stages stages       `json:"stages"`
+	Syncs  syncs        `json:"syncs,omitzero"`
 	// Told has the events that have had a notice. EndUntold is true while the one about its end has to wait.
 	Told      []string `json:"told,omitempty"`
 	EndUntold bool     `json:"endUntold,omitempty"`
@@ -78,7 +87,7 @@ type Account struct {
 	Group string `json:"group,omitempty"`
 	// Class is empty for a held change that a person or a tool has synced.
 	Class string `json:"class,omitempty"`
-	// Key is zero for a rollout that an earlier release has begun.
+	// Key is zero for a rollout of an earlier release whose change could not be found again.
 	Key change.Key `json:"change,omitzero"`
 	// Changes has the first few summaries. They differ where Applications come from different revisions.
 	Changes []string `json:"changes"`
@@ -100,49 +109,66 @@ type Wave struct {
 	EndedAt   time.Time `json:"endedAt,omitzero"`
 }
 
-func (r *Rollout) isOpen() bool { return r.EndedAt.IsZero() }
+// IsOpen is true while the rollout waits for any Application.
+func (r *Rollout) IsOpen() bool { return r.EndedAt.IsZero() }
 
-func (r *Rollout) part() change.Part {
-	if r.keyless != nil {
-		return r.keyless.Part
+// Clone returns a copy that shares nothing which Advance edits.
+func (h *History) Clone() *History {
+	clone := *h
+	clone.Applications, clone.Notices, clone.Commands = slices.Clone(h.Applications), slices.Clone(h.Notices), h.Commands.clone()
+	clone.HeldTold, clone.DriftTold, clone.Rollouts = maps.Clone(h.HeldTold), maps.Clone(h.DriftTold), nil
+	for _, r := range h.Rollouts {
+		copied := *r
+		copied.Changes, copied.Waves, copied.Log = slices.Clone(r.Changes), slices.Clone(r.Waves), r.clone()
+		copied.Stages, copied.Syncs, copied.Told = slices.Clone(r.Stages), r.Syncs.clone(), slices.Clone(r.Told)
+		clone.Rollouts = append(clone.Rollouts, &copied)
 	}
-	return r.Key.Part
+	return &clone
 }
 
-// isOf reports whether this is a rollout of a change that an Application has. s is that Application's stage in it.
-func (r *Rollout) isOf(c Claimed, s stage) bool {
-	if r.keyless != nil {
-		return r.isKeylessOf(c, s)
+// Recent lists the rollouts of a group that have one subject, newest first.
+func (h *History) Recent(group string, subject change.Key) (found []*Rollout) {
+	for _, r := range slices.Backward(h.Rollouts) {
+		if r.Group == group && r.Key.Subject() == subject {
+			found = append(found, r)
+		}
 	}
-	return r.Key == c.Key
+	return found
 }
 
-// mayBeOf is for where only the key of a change is known.
-func (r *Rollout) mayBeOf(key change.Key) bool {
-	if r.keyless != nil {
-		return r.keyless.MayBe(key)
+// OpenWith returns the keys of the open rollouts that each Application has yet to take, or has taken.
+func (h *History) OpenWith() map[string][]change.Key {
+	keys := map[string][]change.Key{}
+	for _, r := range list.Where(h.Rollouts, (*Rollout).IsOpen) {
+		for position, s := range r.Stages {
+			if name := h.Applications[position].Name; s.isActive() || s == done {
+				keys[name] = append(keys[name], r.Key)
+			}
+		}
 	}
-	return r.Key == key
-}
-
-// Brings reports whether the rollout is to a chart version or a commit, as a person has written it.
-// If origin is not empty, it must also be known to be of the chart or repository with that name.
-func (r *Rollout) Brings(origin, revision string) bool {
-	if r.keyless != nil {
-		return origin == "" && r.keyless.MayBring(revision)
-	}
-	return r.Key.Brings(origin, revision)
+	return keys
 }
 
 // RolloutsOf returns those that an Application has taken part in.
 func (h *History) RolloutsOf(application string) []*Rollout {
-	position := slices.IndexFunc(h.Applications, func(a Application) bool { return a.Name == application })
-	return slices.DeleteFunc(slices.Clone(h.Rollouts), func(r *Rollout) bool { return position < 0 || r.Stages.at(position) == absent })
+	positions := h.positionsOf(application)
+	return list.Where(h.Rollouts, func(r *Rollout) bool {
+		return slices.ContainsFunc(positions, func(position int) bool { return r.Stages.at(position) != absent })
+	})
 }
 
 // HasTaken reports whether an Application has deployed a rollout's change, and was Healthy and checked with it.
 func (h *History) HasTaken(r *Rollout, application string) bool {
-	return r.Stages.at(slices.IndexFunc(h.Applications, func(a Application) bool { return a.Name == application })) == done
+	return slices.ContainsFunc(h.positionsOf(application), func(position int) bool { return r.Stages.at(position) == done })
+}
+
+func (h *History) positionsOf(application string) (positions []int) {
+	for position := range h.Applications {
+		if h.Applications[position].Name == application {
+			positions = append(positions, position)
+		}
+	}
+	return positions
 }
 
 // Members counts a rollout's Applications, and names those that it has gone on without and that have not caught up.

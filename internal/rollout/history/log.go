@@ -20,6 +20,12 @@ const (
 	Retry   Kind = "Retried"
 	Release Kind = "Released"
 	Skip    Kind = "Skipped"
+	Unskip  Kind = "Unskipped"
+	// Recovery is the resume that ends the hold after a loss of the agent's memory.
+	Recovery Kind = "Recovered"
+	TakeOver Kind = "TakenOver"
+	// RollbackRequest is a person's or a class's wish. Only Rollback says that it has come true.
+	RollbackRequest Kind = "RollbackRequested"
 	// OutsideSync is a sync that a person or a tool has started.
 	OutsideSync Kind = "Synced"
 	Failure     Kind = "Failed"
@@ -40,6 +46,11 @@ type Entry struct {
 	// Wave is that of an approval, and Until the end of a pause.
 	Wave  string    `json:"wave,omitempty"`
 	Until time.Time `json:"until,omitzero"`
+}
+
+// Covers reports whether the entry may be about an Application.
+func (e *Entry) Covers(application string) bool {
+	return len(e.Applications) == 0 || e.More > 0 || slices.Contains(e.Applications, application)
 }
 
 // Log is a bounded list of entries, oldest first.
@@ -69,17 +80,24 @@ func (l *Log) add(e Entry) {
 	}
 	e.Applications = nil
 	e.name(names)
+	l.insert(e)
+}
+
+func (l *Log) insert(e Entry) {
 	l.Entries = append(l.Entries, e)
 	slices.SortStableFunc(l.Entries, func(a, b Entry) int { return cmp.Or(a.At.Compare(b.At), a.rank()-b.rank()) })
 	l.keep(maxEntries)
 }
 
-// rank puts a rollback after the failure that has caused it in the same second.
-func (e *Entry) rank() int {
-	if e.Kind == Rollback {
-		return 1
+// rank puts a rollback after the failure and the request that have caused it in the same second.
+func (e *Entry) rank() int { return slices.Index([]Kind{RollbackRequest, Rollback}, e.Kind) }
+
+func (l Log) clone() Log {
+	l.Entries = slices.Clone(l.Entries)
+	for i := range l.Entries {
+		l.Entries[i].Applications = slices.Clip(l.Entries[i].Applications)
 	}
-	return 0
+	return l
 }
 
 func (e *Entry) name(applications []string) {

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -15,9 +14,9 @@ import (
 // maxMarks bounds what is remembered of held changes, and of drift. Beyond it, no more are announced.
 const maxMarks = 500
 
-// heldMarks identify a held change in two ways, and it is news only if both are. Applications that come from
+// HeldMarks identify a held change in two ways, and it is news only if both are. Applications that come from
 // different commits share the first. A commit on top of a held one, which may be unrelated, shares the second.
-func heldMarks(group string, c Claimed) (to, from string) {
+func HeldMarks(group string, c Claimed) (to, from string) {
 	to = document.Digest(group, c.Key)
 	switch {
 	case c.Key == change.Key{}: // A deletion is news if it reads differently.
@@ -35,7 +34,7 @@ func (a *advance) announceHeld() {
 	for i := range a.facts.Members {
 		m := &a.facts.Members[i]
 		for _, c := range m.Held {
-			to, from := heldMarks(m.Group, c)
+			to, from := HeldMarks(m.Group, c)
 			if !m.Known || marks[from] != "" || len(marks) >= maxMarks {
 				continue
 			}
@@ -66,10 +65,9 @@ func (a *advance) standingHeldMarks() map[string]string {
 	}
 	unknown := map[string]bool{}
 	keep := func(m *Member, c Claimed) {
-		to, from := heldMarks(m.Group, c)
-		keylessHolder := a.HeldTold[keylessMark(m.Group, c)]
+		to, from := HeldMarks(m.Group, c)
 		for _, mark := range []string{to, from} {
-			if holder := cmp.Or(a.HeldTold[mark], keylessHolder); holder == m.Name || holder != "" && marks[mark] == "" {
+			if holder := a.HeldTold[mark]; holder == m.Name || holder != "" && marks[mark] == "" {
 				marks[mark] = m.Name
 			}
 		}

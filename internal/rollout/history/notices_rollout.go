@@ -31,13 +31,15 @@ func (a *advance) announceRollout(r *Rollout, members []*Member) {
 		slices.SortFunc(inStage, func(x, y *Member) int { return strings.Compare(x.Name, y.Name) })
 	}
 	n.announceApprovals()
-	if r.Outcome == Failed || r.Outcome == RolledBack {
+	if r.Outcome == Failed || r.Outcome == RollingBack || r.Outcome == RolledBack {
 		n.announceFailure()
 	}
 	untold := false
 	switch {
+	case r.Outcome == RollingBack:
+		n.announceFailedRollback()
 	case r.Outcome == RolledBack:
-		untold = !n.announceRollback()
+		n.announceRollback()
 	case r.Outcome == Finished && r.Class != "": // Argo CD's own triggers tell of a person's sync.
 		untold = !n.announceEnd()
 	}
@@ -76,7 +78,7 @@ func (n announcement) tell(event status.Event, carrier, happened, more, command 
 func (n announcement) announceApprovals() {
 	for _, m := range n.members[waiting] {
 		awaitsIt := func(c Claimed) bool {
-			return c.NeedsApproval && c.Class == n.seriesOf(n.rollout).class && n.rollout.isOf(c, waiting)
+			return c.NeedsApproval && c.Class == n.seriesOf(n.rollout).class && n.rollout.Key == c.Key
 		}
 		if m.Reason == status.AwaitingApproval && slices.ContainsFunc(m.Pending, awaitsIt) && n.once(status.EventAwaitingApproval, m.Wave) {
 			n.tell(status.EventAwaitingApproval, m.Name, "waits for approval in wave "+m.Wave, "", n.approveCommand(m))
@@ -117,28 +119,26 @@ func (n announcement) announceFailure() {
 		return
 	}
 	command := "rollback "
-	if n.rollout.Outcome == RolledBack || n.rollout.Group != "" { // A set's last change may be another group's.
+	if n.rollout.Outcome != Failed || n.rollout.Group != "" { // A set's last change may be another group's.
 		command = "status "
 	}
 	n.tell(status.EventFailed, failure.Applications[0], "has failed in "+failure.Applications[0], "Cause: "+failure.Reason, command+n.facts.Target)
 }
 
-// announceRollback waits until every Application is back, and reports whether that wait is over.
-func (n announcement) announceRollback() bool {
-	back := n.members[rolledBack]
-	if i := slices.IndexFunc(back, func(m *Member) bool { return m.Sync.Phase == Reverting && m.Failure != "" }); i >= 0 && n.once(status.EventFailed, "rollback "+n.attemptOf(Rollback)) {
+func (n announcement) announceFailedRollback() {
+	back := n.members[rollingBack]
+	i := slices.IndexFunc(back, func(m *Member) bool { return m.Sync.Phase == Reverting && m.Failure != "" })
+	if i >= 0 && n.once(status.EventFailed, "rollback "+n.attemptOf(RollbackRequest)) {
 		n.tell(status.EventFailed, back[i].Name, "cannot be rolled back in "+back[i].Name, "Cause: "+back[i].Failure, "status "+n.facts.Target)
 	}
-	if slices.ContainsFunc(back, func(m *Member) bool {
-		return !m.Known || len(m.Undoing) > 0 || m.Sync.Phase == Reverting && m.Failure != ""
-	}) {
-		return false
-	}
+}
+
+func (n announcement) announceRollback() {
+	back := n.members[rolledBack]
 	if rollback, found := n.lastEntry(Rollback); found && len(back) > 0 && n.once(status.EventRolledBack, n.attemptOf(Rollback)) {
 		how := "Rolled back " + rollback.Explained()
-		n.tell(status.EventRolledBack, back[0].Name, "was rolled back", sentences(how, "Push a fix, or try the change again"), "resume "+n.facts.Target)
+		n.tell(status.EventRolledBack, back[0].Name, "was rolled back", sentences(how, "Push a fix, or try the change again"), "retry "+n.facts.Target)
 	}
-	return true
 }
 
 // announceEnd waits until no other Application is about to find the change, and reports whether that wait is over.

@@ -15,7 +15,9 @@ const (
 
 	done       stage = 'd'
 	leftBehind stage = 'b'
-	rolledBack stage = 'r'
+	// rollingBack is to roll the change back, and has not yet.
+	rollingBack stage = 'R'
+	rolledBack  stage = 'r'
 	// dropped no longer wants the change, and abandoned had failed with it by then.
 	dropped   stage = 'x'
 	abandoned stage = 'F'
@@ -23,7 +25,9 @@ const (
 )
 
 // isActive is true while the rollout waits for the Application.
-func (s stage) isActive() bool { return s == waiting || s == syncing || s == applied || s == failing }
+func (s stage) isActive() bool {
+	return slices.Contains([]stage{waiting, syncing, applied, failing, rollingBack}, s)
+}
 
 // stages has a letter for each of History.Applications, up to the last that takes part.
 type stages []stage
@@ -48,6 +52,8 @@ func (s stages) has(wanted ...stage) bool {
 
 func (s stages) outcome() Outcome {
 	switch {
+	case s.has(rollingBack):
+		return RollingBack
 	case s.has(rolledBack):
 		return RolledBack
 	case s.has(failing, abandoned):

@@ -37,7 +37,7 @@ func WithKeys(r record.Record) record.Record {
 
 // keyAmong prefers a change that reads the same. An inspected commit does not, since its summary has its files.
 func keyAmong(candidates []change.Change, summary string) change.Key {
-	stored := change.ReadKeyless(summary)
+	stored := readKeyless(summary)
 	i := slices.IndexFunc(candidates, func(c change.Change) bool { return c.Summary == summary })
 	if i < 0 {
 		i = slices.IndexFunc(candidates, func(c change.Change) bool { return stored.MayBe(c.Key()) })

@@ -1,4 +1,4 @@
-// Package migrate brings a record that an earlier release has stored up to date, as it is read. It is the only package
+// Package migrate brings what an earlier release has stored up to date, as it is read. It is the only package
 // that writes more than one part of a record, and no other knows of earlier versions.
 //
 // It is pure, and may import pending, outcome and what those do.
@@ -16,15 +16,33 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-// FromVersion1 returns the record of an Application in the present version. Version 1 lacks facts that only the Application and
+// Record returns the record of an Application in the present version. Version 1 lacks facts that only the Application and
 // its policy can give, so without a policy it stays as it is. A migration starts no sync: the snapshot is read from the cluster.
-func FromVersion1(r record.Record, application *observed.Application, p *policy.Policy) record.Record {
-	if p == nil || r.Version != 1 && len(r.Attempt.Classes) == 0 {
-		return r
+func Record(r record.Record, application *observed.Application, p *policy.Policy) record.Record {
+	if p != nil && (r.Version == 1 || len(r.Attempt.Classes) > 0) {
+		r = fromVersion1(r, application, p)
 	}
+	if r.Version == 2 {
+		r = fromVersion2(r)
+	}
+	return r
+}
+
+// fromVersion2 takes the previous deployment for a good one, since nothing says how it turned out, and so a baseline that a
+// later sync has failed to replace. The ledger's verdicts on what the history has as failed still count against them.
+func fromVersion2(r record.Record) record.Record {
+	if r.Previous != nil {
+		r.Earlier = []record.Deployment{{Inputs: *r.Previous}}
+	}
+	isJudged := r.Attempt.Outcome != record.Applied && r.Unhealthy == nil && len(r.Unchecked) == 0
+	r.Version, r.Previous, r.IsGood = record.Version, nil, r.Baseline != nil && isJudged
+	return r
+}
+
+func fromVersion1(r record.Record, application *observed.Application, p *policy.Policy) record.Record {
 	v := version1{r, application, p}
 	if v.Version == 1 {
-		v.Version, v.SetUID = record.Version, application.SetUID
+		v.Version, v.SetUID = 2, application.SetUID
 		v.addSettings()
 		v.addDeployment()
 	}

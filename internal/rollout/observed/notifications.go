@@ -133,3 +133,15 @@ func deliveriesOf(application document.Document) []Delivery {
 	}
 	return found
 }
+
+// SubscriptionsWith returns those of the Application and of its project, given those of each project. The caller must not edit the list.
+func (a *Application) SubscriptionsWith(ofProjects map[string][]Subscription) []Subscription {
+	ofProject := ofProjects[a.Desired.Project]
+	switch {
+	case len(ofProject) == 0:
+		return a.Subscriptions
+	case len(a.Subscriptions) == 0:
+		return ofProject
+	}
+	return slices.Concat(a.Subscriptions, ofProject)
+}

@@ -15,7 +15,7 @@ import (
 )
 
 // AgentName is the initiator of the agent's operations, and the name of the info entry that describes them.
-const AgentName = "argosync"
+const AgentName = record.AgentName
 
 // AgentInfo is the name of the info entry that says which agent has requested a repair or a prune.
 const AgentInfo = "Agent"
@@ -250,4 +250,9 @@ func historyOf(status document.Document) []HistoryEntry {
 		})
 	}
 	return history
+}
+
+// IsOlderThan reports whether the operation had ended before another sync began.
+func (o *Operation) IsOlderThan(attempt *record.Attempt) bool {
+	return !o.Active() && o.Key != attempt.Key && o.StartedAt.Before(attempt.StartedAt)
 }

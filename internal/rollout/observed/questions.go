@@ -38,9 +38,7 @@ func (a *Application) CanDeploy(inputs change.Inputs) bool {
 }
 
 // ClusterName is the name or the URL of the destination.
-func (a *Application) ClusterName() string {
-	return cmp.Or(a.Desired.Destination.Name, a.Desired.Destination.Server)
-}
+func (a *Application) ClusterName() string { return a.Desired.Destination.Cluster() }
 
 // IsInCluster reports whether the Application deploys to the cluster that Argo CD runs in.
 func (a *Application) IsInCluster() bool {
@@ -77,4 +75,12 @@ func (a *Application) ExplainFailure(message string) string {
 		return message + "; " + hint
 	}
 	return cmp.Or(message, "Argo CD gives no cause")
+}
+
+// WasSyncedByAgent reports whether the last operation, or else the last entry of the history, is one of an agent's.
+func (a *Application) WasSyncedByAgent() bool {
+	if a.Operation != nil {
+		return a.Operation.Purpose != ""
+	}
+	return len(a.History) > 0 && a.History[len(a.History)-1].By == AgentName
 }

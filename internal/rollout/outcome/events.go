@@ -20,9 +20,10 @@ func Follow(state State, event deployment.Event, shipped pending.Items, p *polic
 	case deployment.Deployed:
 		attempt := &e.Before.Attempt
 		state.Soaks, state.HealthySince, state.SoakBreak = otherSoaks(&state, e.Before, shipped, p), time.Time{}, ""
+		state = afterDeployment(state, e)
 		state.Undoable = undoableAfter(state.Undoable, e.Before, shipped, p)
 		state = JoinRollouts(restartChecks(state, attempt, p), attempt.Changes, e.Stamp.At, p)
-	case deployment.Resumed:
+	case deployment.Retried:
 		state.Rollback = nil
 		state.Readings = list.Where(state.Readings, func(readings record.Readings) bool { return !readings.HasFailed() })
 	case deployment.Recreated:

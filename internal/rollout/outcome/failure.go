@@ -48,10 +48,10 @@ func (v *View) howToRecover() status.NextStep {
 	var next status.NextStep
 	var commands []string
 	if CanRetry(v.Policy, v.Syncs, v.Results) {
-		next = status.Run("argosync resume %s", v.Name)
-		commands = append(commands, next.Command+" to try again")
+		next = status.Run("argosync retry %s", v.Name)
+		commands = append(commands, next.Command)
 	}
-	if _, err := deployment.RollbackOf(v.Policy, v.Application, *v.Syncs); err == nil {
+	if _, err := RollbackOf(v.Policy, v.Past(), record.Wish{}); err == nil {
 		rollback := status.Run("argosync rollback %s", v.Name)
 		next, commands = cmp.Or(next, rollback), append(commands, rollback.Command)
 	}
@@ -65,15 +65,23 @@ func (v *View) howToRecover() status.NextStep {
 	return next
 }
 
-// CanRetry reports whether `argosync resume` has a failed sync or a failed check tried again.
+// CanRetry reports whether `argosync retry` has a failed sync or a failed check tried again.
 func CanRetry(p *policy.Policy, syncs *record.Syncs, state *State) bool {
 	return deployment.CanRepeat(p, syncs) || slices.ContainsFunc(state.Readings, record.Readings.HasFailed)
 }
 
 // BlamedClasses are those whose changes have failed here, or have left the Application Degraded.
 func (v *View) BlamedClasses() []*rule.RolloutClass {
-	var changes record.Changes
-	if unhealthy := v.Results.Unhealthy; unhealthy.Blocks() {
+	changes := v.FailedChanges()
+	if unhealthy := v.Results.Unhealthy; unhealthy.Blocks() && !unhealthy.Failed {
+		changes = slices.Concat(unhealthy.Changes, changes)
+	}
+	return changes.Classes(v.Policy)
+}
+
+// FailedChanges are those that have failed here.
+func (v *View) FailedChanges() (changes record.Changes) {
+	if unhealthy := v.Results.Unhealthy; unhealthy != nil && unhealthy.Failed {
 		changes = unhealthy.Changes
 	}
 	if attempt := &v.Syncs.Attempt; attempt.HasFailed() {
@@ -82,7 +90,7 @@ func (v *View) BlamedClasses() []*rule.RolloutClass {
 	for _, failed := range v.failedChecks() {
 		changes = slices.Concat(changes, failed.Failed)
 	}
-	return changes.Classes(v.Policy)
+	return changes
 }
 
 // IsUntried reports whether the last sync lacked a change.

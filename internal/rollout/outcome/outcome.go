@@ -68,6 +68,7 @@ func Advance(state State, others Others, f Facts) (_ State, failure *explain.Why
 	} else if j.hasRecovered() {
 		state.Failure = ""
 	}
+	j.followGoodness(failure != nil)
 	return state, failure, j.needs
 }
 

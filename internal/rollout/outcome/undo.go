@@ -70,7 +70,21 @@ type Undo struct {
 	To      change.Inputs
 }
 
-// UndoOf returns the class's changes that the agent has last synced in a rollout, which may be none.
+// ToLastGood has an undo go back to what the last good deployment had in the place of its changes. isPossible is false if there is none.
+func (v *View) ToLastGood(undo Undo) (_ Undo, isPossible bool) {
+	isUndone := func(c change.Change) bool {
+		return slices.ContainsFunc(undo.Changes, func(undone change.Change) bool { return undone.Key().Subject() == c.Key().Subject() })
+	}
+	for good := range v.Past().Good() {
+		if !slices.ContainsFunc(undo.Changes, good.Has) {
+			undo.To = change.Pin(undo.To, list.Where(change.Diff(good, undo.To, nil), isUndone))
+			return undo, true
+		}
+	}
+	return undo, false
+}
+
+// UndoOf returns the class's changes that the agent has last synced in a rollout, which may be none, and what was there before.
 // attempted are those of the last sync over the baseline.
 func (v *View) UndoOf(class *rule.RolloutClass, attempted pending.Items) (undo Undo) {
 	r, syncs := v.Results, v.Syncs

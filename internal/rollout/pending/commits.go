@@ -164,11 +164,9 @@ func (d *draft) compareWithFailed() (same *change.Inputs) {
 			continue
 		}
 		pair := d.pairOf(fmt.Sprint("the failed commit of source ", c.position()), *later)
-		found := evidence.ByRenders(d.Evidence(), pair).OrByFiles(d.Evidence(), pair)
-		switch d.Needs.Add(found.Needs...); {
+		switch found := d.compare(pair); {
 		case found.Likeness == manifest.Unknown:
-			d.Plan = d.Plan.with(c, c.as(Unjudged))
-			d.awaitJudgement(found.Explain("whether the new commit changes what has failed"), found.Err != nil)
+			d.awaitComparison(c, found, "whether the new commit changes what has failed")
 		case found.IsSame():
 			same = new(cmp.Or(same, &attempt.Inputs).At(c.Change, c.Revision()))
 		}

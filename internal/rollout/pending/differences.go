@@ -27,6 +27,9 @@ func (d *lastDiff) between(from, to change.Inputs, imageKeys []string) lastDiff 
 // differencesUpTo lists what leads from the baseline to some inputs.
 func (f Facts) differencesUpTo(inputs change.Inputs) []change.Change {
 	baseline := f.Syncs.Baseline
+	if f.isStart(inputs) {
+		return []change.Change{change.Create(inputs)}
+	}
 	var changes []change.Change
 	if f.Syncs.New {
 		changes = append(changes, change.Create(*cmp.Or(baseline, &inputs)))
@@ -46,7 +49,7 @@ func UpTo(inputs change.Inputs, state *State, plan *Plan, f Facts) Items {
 	changes := f.differencesUpTo(inputs)
 	items, class := make(Items, len(changes)), ReleaseClass(f.Policy, state.Release)
 	for i, c := range changes {
-		items[i] = plan.classify(asInspected(c, inputs, state, plan)).under(state.Release, class)
+		items[i] = plan.classify(asInspected(c, inputs, state, plan)).withSameCommit(state).under(state.Release, class)
 	}
 	return items
 }

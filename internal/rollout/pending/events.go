@@ -19,7 +19,7 @@ func Follow(state State, event deployment.Event, f *evidence.Facts) State {
 		return trackDeployment(state, e.Before.Baseline, &e.Before.Attempt, f)
 	case deployment.FoundRollback:
 		return Reject(state, change.Diff(e.To, f.Desired, nil), record.Stamp{At: e.At})
-	case deployment.Resumed:
+	case deployment.Retried:
 		state.Rejected = record.Rejection{}
 	case deployment.Recreated:
 		// No consent covers its creation, and later waves must still wait for what a release has not shipped.

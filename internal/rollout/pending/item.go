@@ -1,10 +1,12 @@
 package pending
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -52,6 +54,12 @@ type Item struct {
 	rejected bool
 	// ofWave is true for the revision that the Application's wave is trying.
 	ofWave bool
+	// proven is true for the first deployment of what the Application's wave runs, or may take.
+	proven bool
+	// same ties a commit to the first one with its content. It is zero for any other change.
+	same record.SameCommit
+	// stops are the ledger's verdicts that keep it from the Application.
+	stops []Stop
 	// released is true if the record's Release covers it. If that is what makes it automatic, releasedIn is the class that it takes.
 	released   bool
 	releasedIn *rule.RolloutClass
@@ -134,6 +142,27 @@ func (c *Item) IsUndecided() bool {
 // IsOfWave reports whether the change is to the revision that its wave is trying. The earlier waves have passed that already.
 func (c *Item) IsOfWave() bool { return c.ofWave }
 
+// IsProven reports whether the change is a first deployment that waits for no other wave, and that no halt concerns.
+func (c *Item) IsProven() bool { return c.proven }
+
+// Stops lists the verdicts against the change.
+func (c *Item) Stops() []Stop { return c.stops }
+
+// RolloutKey is the Key, but for a commit that deploys the same as an earlier one: it has that one's.
+func (c *Item) RolloutKey() change.Key {
+	key := c.Key()
+	key.Revision = cmp.Or(c.same.First, key.Revision)
+	return key
+}
+
+// consentIDs are those that an approval is bound to.
+func (c *Item) consentIDs() []string {
+	if len(c.same.IDs) > 0 {
+		return c.same.IDs
+	}
+	return c.IDs
+}
+
 // IsReleased reports whether the record's Release covers the change.
 func (c *Item) IsReleased() bool { return c.released }
 
@@ -147,3 +176,11 @@ func (c *Item) isUnread() bool {
 
 // position is that of the first source that a chart, a commit or inline settings belong to.
 func (c *Item) position() int { return c.Moves()[0].Position }
+
+// AllClaims adds that of a release to the change's own.
+func (c *Item) AllClaims() []change.Claim {
+	if c.releasedIn == nil {
+		return c.Claims
+	}
+	return append(slices.Clip(c.Claims), c.releasedIn.Changes)
+}

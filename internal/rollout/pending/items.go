@@ -42,11 +42,11 @@ func (items Items) IDs() []string {
 	return ids
 }
 
-// Keys names them across Applications.
+// Keys names their rollouts.
 func (items Items) Keys() []change.Key {
 	keys := make([]change.Key, len(items))
 	for i, c := range items {
-		keys[i] = c.Key()
+		keys[i] = c.RolloutKey()
 	}
 	return keys
 }
@@ -64,11 +64,13 @@ func (items Items) Summary() string {
 func (items Items) Recorded() record.Changes {
 	var all record.Changes
 	for _, c := range items {
-		for _, claim := range c.Claims {
-			all = append(all, record.Change{Claim: claim, Key: c.Key(), Summary: c.Summary})
+		recorded := record.Change{Key: c.RolloutKey(), Summary: c.Summary}
+		if c.Part != change.ChartVersion {
+			recorded.Marks = c.Marks()
 		}
-		if c.releasedIn != nil {
-			all = append(all, record.Change{Claim: c.releasedIn.Changes, Key: c.Key(), Summary: c.Summary})
+		for _, claim := range c.AllClaims() {
+			recorded.Claim = claim
+			all = append(all, recorded)
 		}
 	}
 	return all

@@ -6,7 +6,7 @@
 //  1. Begin finds the desired inputs. The deployments that Argo CD reports are described against those.
 //  2. List classifies the differences from the baseline, and gets the verdicts on inspected commits.
 //  3. Judge finds the commits that change nothing, applies releases, and cuts changes where a sync may stop short.
-//  4. Complete adds what the inspection of the cluster has found.
+//  4. Complete adds what the inspection of the cluster has found, and what the ledger says of each change.
 //
 // It is pure, and may import deployment, evidence, explain and what those do.
 package pending
@@ -14,6 +14,7 @@ package pending
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
@@ -31,7 +32,11 @@ type Facts struct {
 	// Rollback is the one that is due, if any. RollsBackItself is true if a class has asked for it.
 	Rollback        *change.Inputs
 	RollsBackItself bool
-	Memory          *Memory
+	// Start is the state's.
+	Start *change.Inputs
+	// RevertsReach is when the deployment before the baseline began. A revert is not expected to go back further.
+	RevertsReach time.Time
+	Memory       *Memory
 }
 
 // Memory is what the package keeps of one Application between passes. The zero value is ready for use.
@@ -84,13 +89,18 @@ func List(state State, plan Plan, f Facts) Result {
 	d := draft{f, Result{State: state, Plan: plan}}
 	inputs := plan.Desired
 	inputs.Render = "" // Complete adds that change, once the others are known.
+	if !f.Syncs.New || !f.Mode.AgentDecides() {
+		d.State.Start = nil
+	} else if state.Start != nil {
+		inputs, d.Plan.start.Inputs = *state.Start, state.Start
+	}
 	if baseline := f.Syncs.Baseline; baseline != nil {
 		f.Memory.diff = f.Memory.diff.between(*baseline, inputs, f.Policy.ImageKeys())
 	}
 	mayBeRejected := d.awaitsRejectedComparison()
 	for _, c := range f.differencesUpTo(inputs) {
 		item := plan.classify(c)
-		item.rejected = c.IsAmong(state.Rejected.IDs) || mayBeRejected && c.IsCommit()
+		item.rejected = d.Plan.start.Inputs == nil && c.IsAmong(state.Rejected.IDs) || mayBeRejected && c.IsCommit()
 		if ignoredByArgoCD := f.Synced || c.Part == change.Options; c.Cosmetic || f.Mode.TrustsSynced() && ignoredByArgoCD {
 			item.effect = inert
 		}
@@ -123,6 +133,8 @@ func Complete(state State, plan Plan, f Facts) Result {
 		d.addRenderChange()
 	}
 	d.applyRelease()
+	d.findSameCommits()
+	d.applyStops()
 	if d.Plan.Has(func(c *Item) bool { return c.Part == change.Content && c.IsAutomatic() }) {
 		f.Memory.render = f.Memory.render.See(d.Plan.Desired.Render, f.PassNumber())
 	}

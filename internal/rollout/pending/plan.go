@@ -22,6 +22,8 @@ type Plan struct {
 	items  Items
 	policy *policy.Policy
 	mode   policy.Mode
+	// start is that of a New Application. With inputs, their deployment is its only change.
+	start Start
 	// inspected is true if verdicts, which may be empty, are about the present baseline and desired inputs.
 	inspected bool
 	verdicts  []change.Verdict
@@ -53,6 +55,9 @@ func (p *Plan) Automatic() Items { return p.Where((*Item).IsAutomatic) }
 
 // InputsWith returns the desired inputs with every other change pinned to the baseline.
 func (p *Plan) InputsWith(shipped Items) change.Inputs {
+	if p.start.Inputs != nil {
+		return *p.start.Inputs
+	}
 	var pinned []change.Change
 	for _, c := range p.items {
 		if !slices.Contains(shipped, c) {

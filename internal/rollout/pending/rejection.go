@@ -9,7 +9,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-// Reject keeps changes from being deployed again for as long as they are desired.
+// Reject keeps changes from being deployed again for as long as they are desired. The ledger remembers them for longer.
 func Reject(state State, changes []change.Change, stamp record.Stamp) State {
 	for _, c := range changes {
 		for _, id := range c.RejectionIDs() {
@@ -43,7 +43,7 @@ func FollowRejection(state State, plan Plan, f Facts) Result {
 	}
 	if d.awaitsRejectedComparison() && !d.desiresBaselineCommits() {
 		before := d.desiredWithRejectedCommits()
-		switch found := d.compareWithRejected(before); {
+		switch found := d.compareWithRejected(evidence.Pair{Purpose: "the rejected commit", Before: before, After: plan.Desired}); {
 		case found.IsChange():
 		case found.IsOpen():
 			d.note(found.Explain("whether the new commit replaces what was rolled back"))
@@ -70,8 +70,7 @@ func (d *draft) mayRejectFiles() bool {
 }
 
 // compareWithRejected asks Git only for want of an account, since an edit of a file need not be a fix.
-func (d *draft) compareWithRejected(rejected change.Inputs) evidence.Finding {
-	pair := evidence.Pair{Purpose: "the rejected commit", Before: rejected, After: d.Plan.Desired}
+func (d *draft) compareWithRejected(pair evidence.Pair) evidence.Finding {
 	found := evidence.ByRenders(d.Evidence(), pair)
 	if d.Mode.Offline {
 		found = found.OrByFiles(d.Evidence(), pair)

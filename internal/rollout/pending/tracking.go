@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
@@ -45,6 +46,7 @@ func MoveWave(state State, key string, revision record.WaveRevision) State {
 
 // trackDeployment takes note of a sync that has succeeded, with the baseline before it.
 func trackDeployment(state State, before *change.Inputs, attempt *record.Attempt, f *evidence.Facts) State {
+	isStart := state.Start != nil && attempt.Purpose == record.Rollout
 	for _, s := range SourcesOf(f) {
 		tracking, isTracked := state.Tracking[s.Key]
 		if !isTracked {
@@ -55,6 +57,9 @@ func trackDeployment(state State, before *change.Inputs, attempt *record.Attempt
 		isOfWave := deployed == t.Trying.Name || t.IsIn(&attempt.Inputs, t.Trying.Name)
 		if deployed != t.SourceIn(before).Revision && !isOfWave && attempt.Purpose != record.Rollback {
 			tracking.SyncedAt = f.Now
+		}
+		if isStart && deployed != s.Revision { // It starts behind, and catches up with its wave's revision.
+			tracking.SyncedAt = time.Time{}
 		}
 		tracking.Unaffected = nil // Those were judged beside other inputs.
 		state = withTracking(state, s.Key, tracking)
@@ -71,7 +76,9 @@ func (d *draft) followWaves() {
 		if !isTracked {
 			t.SyncedAt = d.Now
 		}
-		t = d.withDesired(t, s)
+		if !d.Syncs.New {
+			t = d.withDesired(t, s)
+		}
 		if tracking == nil {
 			tracking = map[string]record.Tracking{}
 		}
@@ -124,9 +131,9 @@ func (d *draft) cutAtWaves(isDue func(Source) bool) {
 			d.note("on_newer cannot finish it, because the Applications follow different repositories, branches or versions")
 		case t.HasOutlived(t.Trying):
 			d.judgeSkippedCommit(c, t)
-			fallthrough
-		default:
 			d.cutAtWave(c, t)
+		default:
+			d.cutUnlessReverted(c, t)
 		}
 	}
 }
@@ -163,8 +170,8 @@ func (d *draft) judgeSkippedCommit(c *Item, t Tracker) {
 	} else {
 		pair := d.pairOf("the commit of its wave "+t.Key, c.Change)
 		pair.After = pair.After.At(c.Change, skipped)
-		found := evidence.ByRenders(d.Evidence(), pair).OrByFiles(d.Evidence(), pair)
-		if d.Needs.Add(found.Needs...); found.IsSame() || found.Likeness == manifest.EqualButSecrets {
+		found := d.compare(pair)
+		if found.IsSame() || found.Likeness == manifest.EqualButSecrets {
 			d.track(t.Key, withUnaffected(t.Tracking, skipped))
 		}
 		isOpen = found.Likeness == manifest.Unknown

@@ -3,8 +3,11 @@ package record
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
 // Commands are what people have told the agent about one target, or about all.
@@ -24,8 +27,21 @@ type Commands struct {
 	Requests map[string]Request `json:"requests,omitempty"`
 	// Releases name each Application at most once. They are no Requests, so that none of those can take a release from an earlier wave.
 	Releases []ReleaseRequest `json:"releases,omitempty"`
+	// Ended names what people have ended in the ledger: verdicts, vacancies and a loss. An entry goes once the ledger has dropped its subject.
+	Ended []string `json:"ended,omitempty"`
+	// TakeOver lets this namespace's agent take the target from another.
+	TakeOver *TakeOver `json:"takeOver,omitempty"`
+	// Count is that of all the commands that the journal has had, as far as they were counted.
+	Count int `json:"count,omitempty"`
 	// Journal is for the history, which would otherwise miss a command that a later one has replaced.
 	Journal Journal `json:"journal,omitempty"`
+}
+
+// TakeOver is about one claim to the target, so that it does not count against a later one.
+type TakeOver struct {
+	Stamp
+	// Claim is the status.Claim of the other agent.
+	Claim string `json:"claim"`
 }
 
 // Stamp says who gave a command, when and why.
@@ -55,6 +71,12 @@ type Pause struct {
 	Until time.Time `json:"until,omitzero"`
 }
 
+// AgentName stands for the agent in a Stamp.
+const AgentName = "argosync"
+
+// IsAgents reports whether it is the agent's own, after a loss of its memory.
+func (p *Pause) IsAgents() bool { return p.By == AgentName }
+
 // InForce reports whether there is a pause that has not run out.
 func (p *Pause) InForce(now time.Time) bool {
 	return p != nil && (p.Until.IsZero() || now.Before(p.Until))
@@ -82,7 +104,9 @@ type Verb string
 
 // The verbs.
 const (
-	// Resume lifts a rejection, and lets a failed change be tried again.
+	// Retry lifts a rejection, and lets a failed change be tried again. Unskip ends a Skip. Resume does both.
+	Retry    Verb = "retry"
+	Unskip   Verb = "unskip"
 	Resume   Verb = "resume"
 	RollBack Verb = "rollback"
 	// Skip lets rollouts go on without the Application, until it has caught up.
@@ -99,11 +123,32 @@ type Request struct {
 	// Attempt is the key of the sync that the person had in mind. The request lapses with the next
 	// one, so that it is not carried out again if the agent's record is lost.
 	Attempt string `json:"attempt"`
+	Wish
+	// Earlier are the requests that the agent had yet to take up when this one was given, oldest first.
+	Earlier []Request `json:"earlier,omitempty"`
 }
 
-// For returns the commands if they were given to the target with that UID, and otherwise none.
-func (c Commands) For(uid string) Commands {
-	if c.UID != "" && c.UID != uid {
+// Wish narrows a rollback. The zero value asks for the last good deployment.
+type Wish struct {
+	// Change is the one to take back.
+	Change change.Key `json:"change,omitzero"`
+	// To is a chart version or a commit that the deployment must have, as a person has written it.
+	To string `json:"to,omitempty"`
+}
+
+// MaxQueued is how many requests to one Application can wait for the agent.
+const MaxQueued = 8
+
+// After lists the request and its earlier ones, oldest first, that come after the one with an ID.
+func (r Request) After(id string) []Request {
+	all := append(slices.Clip(r.Earlier), r)
+	all[len(all)-1].Earlier = nil
+	return all[slices.IndexFunc(all, func(one Request) bool { return one.ID == id })+1:]
+}
+
+// For returns the commands if they were given to the target with that UID or one of its earlier ones, and otherwise none.
+func (c Commands) For(uid string, earlier ...string) Commands {
+	if c.UID != "" && c.UID != uid && !slices.Contains(earlier, c.UID) {
 		c = Commands{}
 	}
 	c.UID = uid

@@ -9,7 +9,7 @@ import (
 
 // The formats that this release writes, and the newest that it reads.
 const (
-	Version         = 2
+	Version         = 3
 	CommandsVersion = 1
 )
 
@@ -35,23 +35,29 @@ func encode(value any) string {
 
 // Decode reads a Record or Commands. A Record keeps its Version, for package migrate.
 func Decode[T Record | Commands](text string) (T, error) {
-	var header struct{ Version int }
 	var value, none T
 	newest := CommandsVersion
 	if _, isRecord := any(value).(Record); isRecord {
 		newest = Version
 	}
-	err := json.Unmarshal([]byte(text), &header)
-	switch {
-	case err != nil:
-		return none, fmt.Errorf("it is not valid JSON: %w", err)
-	case header.Version > newest:
-		return none, fmt.Errorf("%w, with version %d", ErrNewer, header.Version)
-	case header.Version < 1:
-		return none, errors.New("it has no version")
-	}
-	if err := json.Unmarshal([]byte(text), &value); err != nil {
-		return none, fmt.Errorf("it is damaged: %w", err)
+	if err := decode([]byte(text), newest, &value); err != nil {
+		return none, err
 	}
 	return value, nil
+}
+
+func decode(text []byte, newest int, value any) error {
+	var header struct{ Version int }
+	switch err := json.Unmarshal(text, &header); {
+	case err != nil:
+		return fmt.Errorf("it is not valid JSON: %w", err)
+	case header.Version > newest:
+		return fmt.Errorf("%w, with version %d", ErrNewer, header.Version)
+	case header.Version < 1:
+		return errors.New("it has no version")
+	}
+	if err := json.Unmarshal(text, value); err != nil {
+		return fmt.Errorf("it is damaged: %w", err)
+	}
+	return nil
 }

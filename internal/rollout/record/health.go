@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -16,8 +17,18 @@ type Change struct {
 	// Key is zero where an earlier release has stored the change anywhere but in the Attempt.
 	Key     change.Key `json:"key,omitzero"`
 	Summary string     `json:"summary,omitempty"`
+	// Marks are the change.Marks, or none if the Key gives the only one.
+	Marks []string `json:"marks,omitempty"`
 	// DeployedAt is zero until the sync has succeeded.
 	DeployedAt time.Time `json:"deployedAt,omitzero"`
+}
+
+// AllMarks adds that of the Key.
+func (c Change) AllMarks() []string {
+	if c.Key.Revision == "" {
+		return c.Marks
+	}
+	return list.With(c.Marks, c.Key.Mark())
 }
 
 // Changes has an entry for each claim, so a change of two kinds has two.
@@ -68,3 +79,8 @@ type Unhealthy struct {
 
 // Blocks reports whether its rollouts wait. One that is only Progressing, as when it scales, just takes a max_update slot.
 func (u *Unhealthy) Blocks() bool { return u != nil && (u.Failed || !u.DegradedSince.IsZero()) }
+
+// HaveAny reports whether one of them has one of the marks.
+func (cs Changes) HaveAny(marks []string) bool {
+	return slices.ContainsFunc(cs, func(c Change) bool { return list.Overlap(c.AllMarks(), marks) })
+}

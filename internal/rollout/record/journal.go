@@ -18,6 +18,8 @@ const (
 	Approve    Verb = "approve"
 	BeginPause Verb = "pause"
 	EndPause   Verb = "unpause"
+	EndLoss    Verb = "recover"
+	HandOver   Verb = "takeover"
 )
 
 // Command is an entry of the journal. The agent copies it into the history, and never acts on it.
@@ -31,7 +33,7 @@ type Command struct {
 	Summary string `json:"summary,omitempty"`
 	// Keys are those of the approved changes. None means that they are not listed.
 	Keys []change.Key `json:"keys,omitempty"`
-	// Wave is that of an approval, and Until the end of a pause.
+	// Wave is that of an approval or of a skip of a whole wave, and Until the end of a pause.
 	Wave  string    `json:"wave,omitempty"`
 	Until time.Time `json:"until,omitzero"`
 }

@@ -37,15 +37,20 @@ type Syncs struct {
 	// SetUID is that of the set which generates the Application, if any.
 	SetUID string `json:"setUID,omitempty"`
 
-	// Baseline is what was last deployed in full, by anyone, and Previous is what it replaced.
+	// Baseline is what was last deployed in full, by anyone.
 	Baseline *change.Inputs `json:"baseline,omitempty"`
+	// Previous stood for Results.Earlier up to version 2.
 	Previous *change.Inputs `json:"previous,omitempty"`
 	// Deployment identifies the sync that deployed Baseline, and so its snapshot.
 	Deployment string `json:"deployment,omitempty"`
+	// Wave is the one that the Application was in at that sync, if that is known.
+	Wave string `json:"wave,omitempty"`
 	// New is true from seeing that nothing was ever deployed until a sync. With a baseline, the Application was deleted and made again.
 	New bool `json:"new,omitempty"`
 	// History is the number of the newest history entry that Baseline accounts for.
 	History int64 `json:"history,omitempty"`
+	// Outdated is the key of an operation that a restore has brought back, and that is older than Attempt.
+	Outdated string `json:"outdated,omitempty"`
 
 	Intent  *Intent `json:"intent,omitempty"`
 	Attempt Attempt `json:"attempt,omitzero"`
@@ -66,6 +71,14 @@ func (s *Syncs) LacksBaseline() bool { return s.Baseline == nil && !s.New }
 // RunsBaseline reports whether the cluster is as the baseline's sync has left it.
 func (s *Syncs) RunsBaseline() bool { return s.Baseline != nil && !s.New && !s.Attempt.Unfinished() }
 
+// Tried returns the inputs of a rollout or a person's sync that did not finish, or else the baseline, which may be nil.
+func (s *Syncs) Tried() *change.Inputs {
+	if s.Baseline != nil && s.Attempt.Unfinished() && s.Attempt.Purpose != Rollback && s.Attempt.Inputs.IsResolved() {
+		return &s.Attempt.Inputs
+	}
+	return s.Baseline
+}
+
 // Pending is what is known of the changes that are not deployed, and what people have said of them.
 type Pending struct {
 	// Compared says what is known of each pending commit's likeness to the baseline's, by a digest of both.
@@ -77,6 +90,10 @@ type Pending struct {
 	// Tracking is by the digest of a chart or a repository.
 	Tracking map[string]Tracking `json:"footings,omitempty"`
 
+	// SameCommits has the pending commits, each with the first that deployed the same.
+	SameCommits []SameCommit `json:"sameCommits,omitempty"`
+	// Start is what the first sync of a New Application deploys.
+	Start *change.Inputs `json:"start,omitempty"`
 	// PendingApprovals are the changes that a person can approve now.
 	PendingApprovals []PendingApproval `json:"offers,omitempty"`
 	Releasable       *Releasable       `json:"offer,omitempty"`
@@ -86,8 +103,21 @@ type Pending struct {
 	Rejected       Rejection `json:"rejected,omitzero"`
 }
 
+// SameCommit ties a pending commit to the first one with its content, so that consent and history outlast unrelated commits.
+type SameCommit struct {
+	Origin string `json:"origin"`
+	Latest string `json:"latest"`
+	First  string `json:"first"`
+	// IDs are those that the change had when it was first pending.
+	IDs []string `json:"ids"`
+}
+
 // Results is how the deployments have turned out, and what is to be rolled back.
 type Results struct {
+	// IsGood is true once the baseline has turned Healthy and passed its checks, and until it fails.
+	IsGood bool `json:"good,omitempty"`
+	// Earlier has the last few good deployments before the baseline, oldest first.
+	Earlier []Deployment `json:"earlier,omitempty"`
 	// HealthySince starts the soak.
 	HealthySince time.Time `json:"healthySince,omitzero"`
 	// Soaks has an earlier start for each class that the latest deployments had nothing of.
@@ -114,6 +144,12 @@ type Results struct {
 	Undoable []Undo `json:"undoable,omitempty"`
 	// Undone has the digests of the last few changes that a class has rolled back, so that it never does twice.
 	Undone []string `json:"undone,omitempty"`
+}
+
+// Deployment is a good one that another has replaced.
+type Deployment struct {
+	Inputs     change.Inputs `json:"inputs"`
+	ReplacedAt time.Time     `json:"replacedAt,omitzero"`
 }
 
 // SoakStart is when the Application turned Healthy with the changes of a class. It is zero while it is not Healthy.
@@ -160,6 +196,8 @@ type Intent struct {
 	Inputs  change.Inputs `json:"inputs"`
 	// Precondition is the Application's resourceVersion. Once that has moved on, the request has been made or never will be.
 	Precondition string `json:"precondition"`
+	// Replaces has the IDs of earlier intents with the same Precondition. A request whose answer was lost may yet turn out to be one.
+	Replaces []string `json:"replaces,omitempty"`
 	// Summary says what the operation is for, as in "chart 1.1.0 -> 1.2.0".
 	Summary string `json:"summary,omitempty"`
 	// Objects are those of a repair or a prune.
@@ -234,23 +272,4 @@ type Undo struct {
 	Claim  change.Claim  `json:"claim"`
 	Parts  []change.Part `json:"parts"`
 	Before change.Inputs `json:"before"`
-}
-
-// RollbackTo returns the inputs that a rollback would deploy and those it would reject, or nil.
-// After a sync that did not finish, it goes back to the baseline.
-func (s Syncs) RollbackTo() (to, from *change.Inputs) {
-	to, from = s.Previous, s.Baseline
-	if s.Attempt.Unfinished() && s.Attempt.Purpose != Rollback && s.Baseline != nil && !s.Attempt.Inputs.Equal(*s.Baseline) {
-		to, from = s.Baseline, &s.Attempt.Inputs
-	}
-	if to == nil || from == nil {
-		return nil, nil
-	}
-	// No sync can bring back what it takes from the spec, or an earlier render of the same inputs.
-	back := *to
-	back.Settings.Namespace, back.Settings.Ignored, back.Render = from.Settings.Namespace, from.Settings.Ignored, from.Render
-	if back.Equal(*from) {
-		return nil, nil
-	}
-	return &back, from
 }

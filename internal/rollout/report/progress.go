@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
@@ -15,7 +16,7 @@ import (
 
 // ProgressOf gives the facts that the history is kept by.
 func ProgressOf(a *Facts, shown status.Status) history.Member {
-	m := history.Member{State: history.State{Name: a.Name.Name, Group: shown.Group, Wave: shown.Wave, LeftBehind: shown.LeftBehind, Reason: shown.Reason}}
+	m := history.Member{State: history.State{Name: a.Name.Name, Group: shown.Group, Wave: shown.Wave, Cluster: a.ClusterName(), LeftBehind: shown.LeftBehind, Reason: shown.Reason}}
 	if a.Unreadable {
 		return m
 	}
@@ -36,8 +37,8 @@ func ProgressOf(a *Facts, shown status.Status) history.Member {
 	if r.Release != nil {
 		m.Release = &r.Release.Stamp
 	}
-	if r.Rollback != nil {
-		for _, c := range change.Diff(*r.Rollback, r.Attempt.Inputs, a.Policy.ImageKeys()) {
+	if from := r.Tried(); r.Rollback != nil && from != nil {
+		for _, c := range change.Diff(*r.Rollback, *from, a.Policy.ImageKeys()) {
 			m.Undoing = append(m.Undoing, c.Key())
 		}
 	}
@@ -62,7 +63,7 @@ func heldForPerson(a *Facts, shown status.Status) (held []history.Claimed, becau
 }
 
 func forHistory(c *pending.Item) history.Claimed {
-	return history.Claimed{Key: c.Key(), Summary: c.Summary, From: c.From(), Files: c.Files, Deferred: c.IsDeferred(), Rejected: c.IsRolledBack()}
+	return history.Claimed{Key: c.RolloutKey(), Summary: c.Summary, From: c.From(), Files: c.Files, Deferred: c.IsDeferred(), Rejected: c.IsRolledBack()}
 }
 
 func changesToCome(a *Facts) []history.Claimed {
@@ -71,11 +72,11 @@ func changesToCome(a *Facts) []history.Claimed {
 		if c.IsInert() || c.IsUnjudged() || c.IsManual() {
 			continue
 		}
-		for _, entry := range (pending.Items{c}).Recorded() {
+		for _, claim := range c.AllClaims() {
 			claimed := forHistory(c)
 			// A commit that waits with held files does not keep its wave from an earlier one.
 			claimed.Deferred = claimed.Deferred || c.Tied && slices.ContainsFunc(c.Classes, (*rule.RolloutClass).Finishes)
-			changes = withChange(a, changes, entry.Claim, claimed)
+			changes = withChange(a, changes, claim, claimed)
 		}
 	}
 	return changes
@@ -84,7 +85,12 @@ func changesToCome(a *Facts) []history.Claimed {
 func lastSync(a *Facts) history.Sync {
 	attempt := &a.Record.Attempt
 	sync := history.Sync{ID: attempt.Key, StartedAt: attempt.StartedAt, Awaited: attempt.Purpose != "" && attempt.Outcome != record.Closed}
+	if sync.Cluster, sync.Commit = attempt.Inputs.Destination.Cluster(), commitsOf(attempt.Inputs); a.Operation != nil && a.Operation.Key == attempt.Key {
+		sync.FinishedAt = a.Operation.FinishedAt
+	}
 	switch {
+	case attempt.Purpose == record.Rollback && a.Record.Deployment == attempt.Key:
+		sync.Phase = history.Reverted
 	case attempt.Purpose == record.Rollback:
 		sync.Phase = history.Reverting
 	case attempt.Outcome == record.Running:
@@ -99,6 +105,18 @@ func lastSync(a *Facts) history.Sync {
 		sync.By = "a client that gave no name"
 	}
 	return sync
+}
+
+// commitsOf lists those of the Git sources, with spaces.
+func commitsOf(inputs change.Inputs) (commits string) {
+	for _, source := range inputs.Sources {
+		if commits == "" && !source.IsChart() {
+			commits = source.Revision
+		} else if !source.IsChart() && !strings.Contains(commits, source.Revision) {
+			commits += " " + source.Revision
+		}
+	}
+	return commits
 }
 
 // personOf falls back on Argo CD's history, since a later operation may have taken the sync's place.
@@ -133,7 +151,9 @@ func approvalFor(a *Facts, c record.Change) *rule.Approval {
 	}
 	inputs := a.Record.Attempt.Inputs
 	for i, artifact := range inputs.Artifacts() {
-		if approval := a.Approvals.Of(a.WaveName, artifact); approval != nil && c.Key.Brings(inputs.Sources[i].Name(), artifact.Revision) {
+		isBrought := c.Key.Revision != "" && c.Key.Origin == inputs.Sources[i].Name()
+		first := rule.Artifact{Origin: artifact.Origin, Revision: cmp.Or(c.Key.Revision, artifact.Revision)}
+		if approval := cmp.Or(a.Approvals.Of(a.WaveName, artifact), a.Approvals.Of(a.WaveName, first)); approval != nil && (isBrought || c.Key == change.CreateKey) {
 			return approval
 		}
 	}

@@ -58,8 +58,8 @@ func StatusOf(a *Facts, why *explain.Why, memory *Memory) (status.Status, eviden
 		Explanation: status.Explanation{Detail: why.Message, HealthCause: shownCause(a, why.Reason), Notes: notes, Next: why.Next}.Rendered(),
 		Unfinished:  why.Reason.MayBeRolledOut() && !hasFinished(a),
 		Group:       a.Group, LeftBehind: a.IsLeftBehind(),
-		Failure: standingFailure(a), Paused: a.Pause != nil, Overdue: overdue != "", Blocker: why.Blocker, Soak: why.Soak,
-		Pending: shownChanges(a, why.Reason), Unchanged: a.Plan.UnchangedCommits(a.Inspection.ShowsSecretsUnchanged(a.Plan, a.Evidence())),
+		Failure: standingFailure(a), Paused: a.Pause != nil && !a.Pause.IsAgents(), Overdue: overdue != "", Blocker: why.Blocker, Soak: why.Soak,
+		Pending: shownChanges(a, why), Unchanged: a.Plan.UnchangedCommits(a.Inspection.ShowsSecretsUnchanged(a.Plan, a.Evidence())),
 		DriftUnchecked: a.Drifted.Unchecked, Kept: shownKept(a.Record.Guards.Kept), Health: a.HealthOfExisting, Faults: faultsOf(a),
 	}
 	if !a.Unreadable {
@@ -109,7 +109,7 @@ func notesOf(a *Facts, why *explain.Why, overdue string) []string {
 	if a.Record.Failure != "" && why.Reason.State() != status.Failed {
 		notes = append(notes, "its last failure stands: "+a.Record.Failure)
 	}
-	if a.Pause != nil && why.Reason != status.Paused {
+	if a.Pause != nil && why.Reason != status.Paused && why.Reason != status.MemoryLost {
 		notes = append(notes, "it is "+a.Pause.String())
 	}
 	return list.Where(notes, func(note string) bool { return note != "" })
@@ -123,8 +123,9 @@ func standingFailure(a *Facts) string {
 	return a.Record.Failure
 }
 
-func shownChanges(a *Facts, reason status.Reason) []status.PendingChange {
+func shownChanges(a *Facts, why *explain.Why) []status.PendingChange {
 	var shown []status.PendingChange
+	reason, needsRetry := why.Reason, why.Reason == status.RolloutHalted && why.Blocker != nil && why.Blocker.Needs == status.NeedsCommand
 	for _, c := range a.Plan.Items() {
 		if c.IsInert() || c.IsUnjudged() && a.Plan.IsLikelyInert(a.Application) {
 			continue
@@ -132,7 +133,7 @@ func shownChanges(a *Facts, reason status.Reason) []status.PendingChange {
 		listed := a.Plan.Show(c)
 		// A newer revision takes the place of a guarded one, unless the wave finishes that first.
 		isGuarded := reason == status.Guarded && (!c.IsDeferred() || a.WhyDeferred().Reason == status.Finishing)
-		listed.Held = listed.Held || isGuarded || reason == status.UnreadableCommit && c.IsUnjudged()
+		listed.Held = listed.Held || isGuarded || needsRetry && len(c.Stops()) > 0 || reason == status.UnreadableCommit && c.IsUnjudged()
 		shown = append(shown, listed)
 	}
 	return shown

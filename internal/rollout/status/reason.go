@@ -48,6 +48,7 @@ const (
 	AutoSyncPending    Reason = "AutoSyncPending"
 	WouldSync          Reason = "WouldSync"
 	WriteFailed        Reason = "WriteFailed"
+	NoStartingPoint    Reason = "NoStartingPoint"
 
 	ManualChange         Reason = "ManualChange"
 	MixedChange          Reason = "MixedChange"
@@ -67,6 +68,7 @@ const (
 	WouldPruneEverything Reason = "WouldPruneEverything"
 	UnreadablePolicy     Reason = "UnreadablePolicy"
 	UnreadableRecord     Reason = "UnreadableRecord"
+	MemoryLost           Reason = "MemoryLost"
 
 	Syncing        Reason = "Syncing"
 	Terminating    Reason = "Terminating"
@@ -84,11 +86,11 @@ var Reasons = map[State][]Reason{
 	Waiting: {
 		Refreshing, ComparisonFailed, ComparingRenders, InspectingCommit, TakingOver, EarlierWave, Soaking, MaxUpdateReached,
 		SyncWindowClosed, RequirementNotMet, RolloutHalted, AwaitingRecovery, ClusterUnreachable,
-		Checking, CheckInconclusive, Finishing, Frozen, RollbackQueued, AutoSyncPending, WouldSync, WriteFailed,
+		Checking, CheckInconclusive, Finishing, Frozen, RollbackQueued, AutoSyncPending, WouldSync, WriteFailed, NoStartingPoint,
 	},
 	Held: {
 		ManualChange, MixedChange, Guarded, UnreadableCommit, UnknownBaseline, AwaitingApproval, AwaitingConfirmation, Suspended, WaveClosed,
-		NoWave, NoGroup, SeveralWaves, DependencyCycle, Paused, RolledBack, WouldPruneEverything, UnreadablePolicy, UnreadableRecord,
+		NoWave, NoGroup, SeveralWaves, DependencyCycle, Paused, RolledBack, WouldPruneEverything, UnreadablePolicy, UnreadableRecord, MemoryLost,
 	},
 	Rolling: {Syncing, Terminating, AwaitingHealth},
 	Failed:  {SyncFailed, TimedOut, Unhealthy, CheckFailed},
@@ -118,12 +120,12 @@ func (r Reason) IsAboutHealth() bool { return r.State() == Rolling || r == Unhea
 
 // HoldsEveryChange is true of the reasons under which no change ships, whatever it is, until a person acts.
 func (r Reason) HoldsEveryChange() bool {
-	return slices.Contains([]Reason{UnknownBaseline, NoWave, NoGroup, SeveralWaves, DependencyCycle, UnreadablePolicy, UnreadableRecord}, r)
+	return slices.Contains([]Reason{UnknownBaseline, NoWave, NoGroup, SeveralWaves, DependencyCycle, UnreadablePolicy, UnreadableRecord, MemoryLost}, r)
 }
 
 func (r Reason) needsFix() bool {
 	return slices.Contains([]Reason{
 		RolloutHalted, ComparisonFailed, ClusterUnreachable, DependencyCycle, NoWave, NoGroup, SeveralWaves, CheckInconclusive,
-		WouldPruneEverything, UnreadablePolicy, UnreadableRecord, UnreadableCommit, WriteFailed,
+		WouldPruneEverything, UnreadablePolicy, UnreadableRecord, UnreadableCommit, WriteFailed, MemoryLost,
 	}, r)
 }

@@ -23,8 +23,8 @@ const Version = 1
 // MaxKept bounds the annotation. A preview takes any further object for one that a sync would prune.
 const MaxKept = 1000
 
-// Status is what the agent reports about an Application. On a set, only Version, Policy and Endpoints are
-// filled in. It holds no Helm value but the name of an image.
+// Status is what the agent reports about an Application. On a set, only Version, Policy, Endpoints and
+// the Claim are filled in. It holds no Helm value but the name of an image.
 type Status struct {
 	Version int `json:"version"`
 	// Policy is the policy.Digest of the policy that the agent judged by.
@@ -64,10 +64,36 @@ type Status struct {
 	Health rule.Health `json:"health,omitempty"`
 	// Endpoints names those that the agent has, on a set and on a standalone Application with checks. Nil means that it has not said.
 	Endpoints []string `json:"endpoints,omitzero"`
+	// Claim is that of the target, so a generated Application has none.
+	Claim Claim `json:"claim,omitzero"`
 	// Faults are what the Application shows to be wrong with the agent's installation.
 	Faults Faults `json:"faults,omitzero"`
 	// Notices are about the whole target, for Argo CD's notifications controller.
 	Notices Notices `json:"notices,omitempty"`
+}
+
+// Claim says which agent governs a target. It is on the target, and so outlasts that agent's namespace.
+// It can be forged, so it only ever makes an agent do less.
+type Claim struct {
+	// Namespace is the agent's, and Since is when it made the claim.
+	Namespace string    `json:"namespace,omitempty"`
+	Since     time.Time `json:"since,omitzero"`
+	// Edition is that of the ledger. One with a lower edition is an outdated copy.
+	Edition int64 `json:"edition,omitempty"`
+}
+
+// ID tells the claim from any other, whatever its edition.
+func (c Claim) ID() string { return c.Namespace + " " + c.Since.UTC().Format(time.RFC3339) }
+
+// ClaimOn returns the claim on a target, which is zero if it has none.
+func ClaimOn(target *observed.Meta) Claim {
+	shown, _ := Parse(target.StatusText)
+	return shown.Claim
+}
+
+// IsForeignTo reports whether an agent outside a namespace has made the claim.
+func (c Claim) IsForeignTo(namespace string) bool {
+	return c.Namespace != "" && c.Namespace != namespace
 }
 
 // Faults are for `argosync doctor`, which cannot try the agent's own credentials and network from elsewhere.

@@ -134,7 +134,8 @@ func isNeeded(line []*followers, revision string) bool {
 // staysWith is true once a member has begun the wave's revision, unless one cannot get through with it. A newer one may cure that.
 func (w *followers) staysWith(revision record.WaveRevision) bool {
 	isStuck := func(m follower) bool {
-		return m.Failure != nil || m.source.IsStuck || m.hasDropped(revision) || slices.ContainsFunc(m.source.Classes, m.HasStuckCheck)
+		isStopped := m.Plan.Has(func(c *pending.Item) bool { return c.IsOfWave() && len(c.Stops()) > 0 })
+		return m.Failure != nil || isStopped || m.source.IsStuck || m.hasDropped(revision) || slices.ContainsFunc(m.source.Classes, m.HasStuckCheck)
 	}
 	return !slices.ContainsFunc(w.counted, isStuck) && slices.ContainsFunc(w.counted, func(m follower) bool { return m.hasBegun(revision.Trying.Name) })
 }

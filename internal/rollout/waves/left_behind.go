@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -17,11 +16,9 @@ func Skip(state State, stamp record.Stamp) State {
 	return state
 }
 
-// Follow returns the state after an event.
-func Follow(state State, event deployment.Event) State {
-	if _, isResumed := event.(deployment.Resumed); isResumed {
-		state.Skipped = nil
-	}
+// Unskip has rollouts wait for it again.
+func Unskip(state State) State {
+	state.Skipped = nil
 	return state
 }
 
@@ -55,19 +52,14 @@ func LeaveBehind(t *Target) {
 	}
 }
 
-type place struct {
-	group string
-	wave  int
-}
-
-func placeOf(m *Member) place { return place{m.Group, m.Wave()} }
+func placeOf(m *Member) Place { return Place{m.Group, m.Wave()} }
 
 // peersOf is empty if no Application straggles.
-func peersOf(t *Target) map[place]peers {
+func peersOf(t *Target) map[Place]peers {
 	if !slices.ContainsFunc(t.Members, (*Member).straggles) {
 		return nil
 	}
-	byPlace := map[place]peers{}
+	byPlace := map[Place]peers{}
 	for _, m := range t.Members {
 		if !m.IsPlaced() || m.Straggling.Skipped != nil {
 			continue

@@ -15,6 +15,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -94,11 +95,23 @@ func (r *Requirements) Survey(update func(*Member)) {
 func (r *Requirement) sumUp(update func(*Member)) {
 	for _, m := range r.Members {
 		if update(m); r.Unmet == nil {
-			// Within a target, what is deferred for one is for the other too.
-			r.Unmet = m.WhyNotReady(func(c *pending.Item) bool { return c.MayShip() && (m.Required || !c.IsDeferred()) })
+			r.Unmet = m.whyUnmet()
 		}
 	}
 	r.findOldest()
+}
+
+// whyUnmet returns nil for an Application that runs what it desires, as far as that ships by itself, and has not failed with it.
+func (m *Member) whyUnmet() *outcome.Lack {
+	if m.IsRolledBack() {
+		return &outcome.Lack{Of: m.Evidence(), Needs: status.NeedsSync, Text: "has rolled back " + m.Plan.RolledBack().Summary()}
+	}
+	// Within a target, what is deferred for one is for the other too.
+	lack := m.WhyNotReady(func(c *pending.Item) bool { return c.MayShip() && (m.Required || !c.IsDeferred()) })
+	if failed := m.FailedChanges(); lack == nil && len(failed) > 0 {
+		return &outcome.Lack{Of: m.Evidence(), Needs: status.NeedsHealth, Text: "has failed with " + failed.String()}
+	}
+	return lack
 }
 
 // CycleOf describes the cycle of requirements and waves that an Application is on, or returns "".

@@ -64,6 +64,9 @@ type Wave struct {
 	// Unchecked describes the first member that has not passed the wave's checks.
 	Unchecked *explain.Why
 	Soak      Soak
+
+	// deployed and heard count the members by the marks of what they have deployed, and of that and what they desire.
+	deployed, heard map[string]int
 }
 
 // SurveyOf is for a target whose members have all been updated and judged.
@@ -126,7 +129,7 @@ func (s *Survey) RolloutOf(m *Member, class *rule.RolloutClass) *Rollout {
 
 // Before returns the waves that a change has to wait for. A wave's own revision has passed them already, whatever they run now.
 func (s *Survey) Before(m *Member, c *pending.Item, class *rule.RolloutClass) []*Wave {
-	if c.IsOfWave() {
+	if c.IsOfWave() || c.IsProven() {
 		return nil
 	}
 	return s.RolloutOf(m, class).Waves[:m.Wave()]
@@ -149,6 +152,17 @@ func (s *Survey) Needs() (needs evidence.Needs) {
 		}
 	}
 	return needs
+}
+
+// LaggingFor describes the first member that a change has to wait for, or is nil.
+func (w *Wave) LaggingFor(c *pending.Item) *outcome.Lack {
+	switch {
+	case c.BringsAll(): // It brings all inputs at once, so it waits for the rollouts of every class.
+		return w.LaggingAny
+	case c.IsCommit():
+		return cmp.Or(w.Lagging, w.Undecided)
+	}
+	return w.Lagging
 }
 
 // Everyone includes those that are left behind.

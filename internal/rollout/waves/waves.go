@@ -76,7 +76,7 @@ func (m *Member) HowToEndRollback() status.NextStep {
 	if m.Pending.Rejected.By == observed.AgentName {
 		name = m.Target.Ref.Name
 	}
-	return status.Run("argosync resume %s", name).After("push a fix, or")
+	return status.Run("argosync retry %s", name).After("push a fix, or")
 }
 
 // isRollingBack is false for a rollback that cannot go on, which would keep the earlier waves from theirs.

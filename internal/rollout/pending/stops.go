@@ -1,0 +1,98 @@
+package pending
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// comparedStops bounds how many of the commits that have failed or were rejected each new one is compared with.
+const comparedStops = 3
+
+// Stop is a verdict of the ledger's against a pending change, with the cause that makes it count for this Application.
+type Stop struct {
+	*ledger.Verdict
+	Cause ledger.Cause
+	// Resembles is true of another commit than the verdict's, which deploys the same here. It may differ where that has failed.
+	Resembles bool
+}
+
+// applyStops finds the verdicts against each change. One that this Application has rolled back is rejected again.
+func (d *draft) applyStops() {
+	if len(d.Stops) == 0 || !d.Mode.AgentDecides() {
+		return
+	}
+	for _, c := range d.Plan.Where(func(c *Item) bool { return !c.IsInert() && !c.IsUnjudged() }) {
+		stopped, exact := *c, d.Stops.On(c.Marks())
+		for _, v := range exact {
+			if cause := d.causeAgainst(v); cause != nil {
+				stopped.stops = append(stopped.stops, Stop{Verdict: v, Cause: *cause})
+			}
+		}
+		if len(exact) == 0 && c.IsCommit() && c.MayShip() && !d.Required {
+			var found evidence.Finding
+			if stopped.stops, found = d.resembling(c); found.Likeness == manifest.Unknown {
+				d.awaitComparison(c, found, "whether the new commit brings back one that has failed or was rolled back")
+				continue
+			}
+		}
+		for _, stop := range stopped.stops {
+			if stop.Rejected && stop.Cause.Application == d.Name.Name && !stopped.rejected {
+				stopped.rejected, d.State = true, RejectForRollback(d.State, []change.Change{c.Change}, d.Desired, stop.Stamp)
+			}
+		}
+		d.Plan = d.Plan.with(c, &stopped)
+	}
+}
+
+// causeAgainst returns why a verdict counts for the Application, or nil. A rejection counts in every wave, and a failure from its own on.
+func (d *draft) causeAgainst(v *ledger.Verdict) *ledger.Cause {
+	own, attempt := v.CauseOf(d.Name.Name), &d.Syncs.Attempt
+	// The gates of the Application's own failure say what it may try next. A fix may need the same change beside it.
+	isTrying := !v.Rejected && attempt.Unfinished() && attempt.Changes.HaveAny(v.Marks)
+	switch {
+	case isTrying && (own == nil || !own.Gone), own != nil && own.Retried:
+		return nil
+	case own != nil:
+		return own
+	}
+	for i, cause := range v.Causes {
+		wave := slices.IndexFunc(d.Policy.Waves(), func(w rule.Wave) bool { return w.Name == cause.Wave })
+		if v.Widespread || cause.StopsOthers() && (v.Rejected || !d.IsPlaced() || wave <= d.Wave()) {
+			return &v.Causes[i]
+		}
+	}
+	return nil
+}
+
+// resembling compares a commit with those that a revert could bring back: the ones since RevertsReach.
+// It escapes a rejection only if it is seen to differ, since in a shared repository most commits have all that was wrong.
+func (d *draft) resembling(c *Item) ([]Stop, evidence.Finding) {
+	var stops []Stop
+	recent := list.Where(d.Stops, func(v *ledger.Verdict) bool {
+		isRunning := d.Syncs.Baseline != nil && slices.Contains(d.Syncs.Baseline.Revisions(), v.Key.Revision)
+		return v.Key.Subject() == c.Key().Subject() && !v.At.Before(d.RevertsReach) && !isRunning && d.causeAgainst(v) != nil
+	})
+	for i, v := range list.Last(recent, comparedStops) {
+		pair := d.pairWith(fmt.Sprint("stopped commit ", i), c, v.Key.Revision)
+		var found evidence.Finding
+		if v.Rejected {
+			found = d.compareWithRejected(pair)
+		} else {
+			found = d.compare(pair)
+		}
+		switch {
+		case found.Likeness == manifest.Unknown:
+			return nil, found
+		case found.IsSame(), v.Rejected && !found.IsChange():
+			stops = append(stops, Stop{v, *d.causeAgainst(v), true})
+		}
+	}
+	return stops, evidence.Finding{Likeness: manifest.Different}
+}

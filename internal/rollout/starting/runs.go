@@ -1,0 +1,222 @@
+package starting
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
+)
+
+// runs is what the deployed Applications of one wave run.
+type runs struct {
+	// size counts all its members.
+	size int
+	// sources are by the name of a chart or a repository.
+	sources map[string]*sources
+	// witness stands for all when the agent wants to know that it has seen their latest specs and revisions.
+	witness *waves.Member
+	// judging is one that does not know yet whether a commit changes anything.
+	judging *waves.Member
+	// isProven is true if each has soaked with a good deployment, and isAtRest if none has anything to roll out either.
+	isProven, isAtRest bool
+	// triesSettings is true if one has yet to prove a change that is neither a chart version nor a commit.
+	triesSettings bool
+}
+
+// sources are the uses of one chart or repository.
+type sources struct {
+	// runs has one for each way to follow it, and each revision that is run.
+	runs []*run
+	// byInline has those whose desired inline settings are the key. unsettled is one that runs other settings than it desires.
+	byInline  map[string]*run
+	unsettled *run
+	// moving is one with a change that no sync can pin, if all have such a change.
+	moving  *run
+	isStill bool
+	// options is one whose sync options are pending.
+	options *waves.Member
+}
+
+// run is one source of one Application, or of several alike.
+type run struct {
+	of *waves.Member
+	// good is as the last good deployment has it.
+	desired, good change.Source
+	// isBehind is true if the desired revision has anything that good lacks.
+	isBehind bool
+	count    int
+}
+
+func runsOf(members []*waves.Member) *runs {
+	r := &runs{size: len(members), sources: map[string]*sources{}, isProven: true, isAtRest: true}
+	for _, m := range members {
+		isProven := m.IsProven()
+		r.isProven = r.isProven && (isProven || m.Syncs.New)
+		r.isAtRest = r.isAtRest && isProven && !m.Plan.Has((*pending.Item).MayShip) && !m.IsRolledBack()
+		if good, isKnown := goodOf(m); isKnown {
+			r.add(m, good)
+			isSetting := func(c record.Change) bool { return c.Key.Revision == "" }
+			r.triesSettings = r.triesSettings || !isProven && good.Equal(*m.Syncs.Baseline) && slices.ContainsFunc(m.Syncs.Attempt.Changes, isSetting)
+		}
+	}
+	return r
+}
+
+// goodOf returns the last good deployment, or else the baseline of an Application that has never had one.
+func goodOf(m *waves.Member) (change.Inputs, bool) {
+	if m.Unreadable || m.Syncs.New || m.Syncs.Baseline == nil {
+		return change.Inputs{}, false
+	}
+	for good := range m.Past().Good() {
+		return good, true
+	}
+	return *m.Syncs.Baseline, true
+}
+
+func (r *runs) add(m *waves.Member, good change.Inputs) {
+	if r.witness == nil || !r.witness.Compared && m.Compared {
+		r.witness = m
+	}
+	if m.Plan.Has((*pending.Item).IsUnjudged) && !m.Plan.JudgingFailed {
+		r.judging = m
+	}
+	isMoving := len(good.Sources) != len(m.Desired.Sources) || slices.ContainsFunc(change.Diff(good, m.Desired, nil), change.Change.BringsAll)
+	for i, desired := range m.Desired.Sources {
+		of := r.sources[desired.Name()]
+		if of == nil {
+			of = &sources{byInline: map[string]*run{}}
+			r.sources[desired.Name()] = of
+		}
+		if isMoving {
+			of.moving = cmp.Or(of.moving, &run{of: m})
+			continue
+		}
+		one := &run{of: m, desired: desired, good: good.Sources[i], count: 1}
+		one.isBehind = one.lacksRevision(i)
+		if of.isStill = true; one.isBehind || m.Syncs.Wave == "" || m.Syncs.Wave == m.WaveName { // What it brings from another wave is not this one's.
+			of.add(one, i)
+		}
+		if !good.Settings.SameOptions(m.Desired.Settings) {
+			of.options = m
+		}
+	}
+}
+
+// lacksRevision is false where the desired commit is known to change nothing.
+func (r *run) lacksRevision(position int) bool {
+	if r.good.Revision == r.desired.Revision && r.good.Overlay == "" {
+		return false
+	}
+	deployed := r.of.Syncs.Baseline.Sources
+	if !r.of.Compared || position >= len(deployed) || deployed[position].Revision != r.good.Revision {
+		return true
+	}
+	return r.of.Plan.Has(func(c *pending.Item) bool {
+		return !c.IsInert() && c.Revision() != "" && c.Key().Origin == r.desired.Name()
+	})
+}
+
+func (s *sources) add(one *run, position int) {
+	isCosmetic := func(c *pending.Item) bool { return c.Cosmetic && c.Moves()[0].Position == position }
+	if one.good.Inline != one.desired.Inline && one.of.Plan.Has(isCosmetic) && one.of.Syncs.Baseline.Sources[position].Inline == one.good.Inline {
+		one.good.Inline = one.desired.Inline
+	}
+	if one.good.Inline != one.desired.Inline {
+		s.byInline[one.desired.Inline], s.unsettled = one, cmp.Or(s.unsettled, one)
+	} else if s.byInline[one.desired.Inline] == nil {
+		s.byInline[one.desired.Inline] = one
+	}
+	for _, known := range s.runs {
+		isAlike := known.isBehind == one.isBehind && known.desired.TargetRevision == one.desired.TargetRevision && known.desired.Revision == one.desired.Revision
+		if isAlike && (!one.isBehind || known.good.Revision == one.good.Revision && known.good.Overlay == one.good.Overlay) {
+			known.count++
+			return
+		}
+	}
+	s.runs = append(s.runs, one)
+}
+
+// awaitCurrent returns nil once what the wave desires is known to be no older than what a new Application does.
+func (r *runs) awaitCurrent(m *waves.Member) *explain.Why {
+	if r.judging != nil {
+		return explain.Because(status.Refreshing, "waiting to know what %s has pending", m.NameOf(r.judging.Evidence()))
+	}
+	if since := m.DesiredSince().At; r.witness.ProvenAt() < since && !m.Mode.Observes {
+		return explain.Because(status.Refreshing, "waiting for Argo CD to refresh %s, whose revisions it starts on", m.NameOf(r.witness.Evidence())).
+			Needing(evidence.Prove{Of: r.witness.Evidence(), Since: since})
+	}
+	return nil
+}
+
+// pinSettings gives a source the inline settings that the wave runs, which it can only where another desires just the same.
+func (s *sources) pinSettings(m *waves.Member, source *change.Source, point *Point, setError string) *explain.Why {
+	if !s.isStill {
+		return cannotStart(m, s.moving.of, pendingIn(s.moving.of, (*pending.Item).BringsAll), "no sync can pin that")
+	}
+	if other := s.options; other != nil {
+		good, _ := goodOf(other)
+		point.Inputs.Settings.Options = good.Settings.Options
+	}
+	switch alike := s.byInline[source.Inline]; {
+	case alike != nil:
+		source.Inline = alike.good.Inline
+	case s.unsettled != nil:
+		isInline := func(c *pending.Item) bool { return c.Part == change.Inline }
+		return cannotStart(m, s.unsettled.of, pendingIn(s.unsettled.of, isInline), "its inline values are its own, and cannot be pinned")
+	case setError != "" && source.Inline != "":
+		return explain.Because(status.NoStartingPoint, "its inline values may have a change that the set cannot give the others: %s", setError).
+			Advising("correct the set, or sync the Application in Argo CD")
+	}
+	return nil
+}
+
+// pendingIn names some changes. It has none to name where the Application has deployed them, and has yet to prove them.
+func pendingIn(m *waves.Member, test func(*pending.Item) bool) string {
+	return cmp.Or(m.Plan.Where(test).Summary(), m.Syncs.Attempt.Changes.String(), "a change")
+}
+
+// pick returns the run that a source starts on, or nil if none follows the same branch or versions. It prefers one that
+// is behind, then the most common, and then one that has seen the source's revision. Where specs may be outdated, any run counts.
+func (s *sources) pick(source change.Source, mayBeOutdated bool) *run {
+	rank := func(r *run) []int {
+		isSeen := r.desired.Revision == source.Revision
+		if r.isBehind {
+			return []int{2, r.count}
+		} else if isSeen {
+			return []int{1, r.count}
+		}
+		return []int{0, r.count}
+	}
+	followers := list.Where(s.runs, func(r *run) bool { return mayBeOutdated || r.desired.TargetRevision == source.TargetRevision })
+	if len(followers) == 0 {
+		return nil
+	}
+	return slices.MaxFunc(followers, func(a, b *run) int { return slices.Compare(rank(a), rank(b)) })
+}
+
+// pinRevision gives a source the run's revision.
+func (r *run) pinRevision(m *waves.Member, source *change.Source, point *Point) *explain.Why {
+	from := r.desired
+	if r.isBehind {
+		from = r.good
+	}
+	if from.Revision == source.Revision && from.Overlay == "" {
+		return nil
+	}
+	leftOut := pendingIn(r.of, func(c *pending.Item) bool {
+		return !c.IsInert() && c.Revision() != "" && c.Key().Origin == source.Name()
+	})
+	if from.Overlay != "" && (from.Path != source.Path || from.Inline != source.Inline) {
+		return cannotStart(m, r.of, leftOut, "that runs a split of a commit, which fits no other source")
+	}
+	source.Revision, source.TargetRevision, source.Overlay, source.Files = from.Revision, from.TargetRevision, from.Overlay, from.Files
+	point.LeftOut, point.Behind = cmp.Or(point.LeftOut, leftOut), cmp.Or(point.Behind, r.of)
+	return nil
+}

@@ -1,0 +1,157 @@
+// Package starting works out what a new Application deploys first: what its wave runs, and not all that it desires.
+// So it gets nothing that is held, unapproved or failed there, waits for no halted rollout, and then catches up like the others.
+//
+// It is pure, has no part of the record, and may import waves and what that does.
+package starting
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
+)
+
+// Point is where an Application starts. It has no inputs while it has to wait.
+type Point struct {
+	pending.Start
+	Wait *explain.Why
+	// LeftOut names the first chart version or commit that the inputs go without, and Behind is an Application that lacks it too.
+	LeftOut string
+	Behind  *waves.Member
+}
+
+// ExplainUnfit is for inputs that turn out not to work. It is nil unless they leave something out.
+func (p Point) ExplainUnfit(m *waves.Member, obstacle string) *explain.Why {
+	if p.Behind == nil {
+		return nil
+	}
+	return cannotStart(m, p.Behind, p.LeftOut, obstacle)
+}
+
+// Finder sums each wave up once, for any number of new Applications.
+type Finder struct {
+	target *waves.Target
+	// setError is why the set may not have kept its Applications current.
+	setError string
+	members  map[waves.Place][]*waves.Member
+	runs     map[waves.Place]*runs
+}
+
+// For returns the Finder of a target whose members have all been updated and judged.
+func For(target *waves.Target, setError string) *Finder {
+	return &Finder{target: target, setError: setError, runs: map[waves.Place]*runs{}}
+}
+
+func (f *Finder) runsOf(group string, wave int) *runs {
+	if f.members == nil {
+		f.members = f.target.ByPlace()
+	}
+	place := waves.Place{Group: group, Wave: wave}
+	if f.runs[place] == nil {
+		f.runs[place] = runsOf(f.members[place])
+	}
+	return f.runs[place]
+}
+
+// Find is for an Application that is New, Compared and placed.
+func (f *Finder) Find(m *waves.Member) Point {
+	if own, isRemembered := ownPast(m); isRemembered {
+		if !m.CanDeploy(own) { // Its move is a change like any other.
+			return Point{}
+		}
+		ranHere := m.Syncs.Wave == "" || m.Syncs.Wave == m.WaveName
+		return Point{Start: pending.Start{Inputs: &own, IsProven: ranHere, IsOfWave: ranHere}}
+	}
+	inputs := m.Desired.WithSources(slices.Clone(m.Desired.Sources))
+	point := Point{Start: pending.Start{Inputs: &inputs, IsProven: true, IsOfWave: true}}
+	for i := range inputs.Sources {
+		if wait := f.pin(m, &inputs.Sources[i], &point); wait != nil {
+			return Point{Wait: wait}
+		}
+	}
+	if v := m.Stops.Against(m.Name.Name, inputs); v != nil {
+		return Point{Wait: explain.Because(status.RolloutHalted, "%s %s, and no earlier deployment is known to start on", v.Summary, v.Describe(v.Causes[0])).
+			Behind(observed.Name{}, status.NeedsCommand).WithNext(status.Run("argosync retry %s", m.Target.Ref.Name).After("push a fix, or"))}
+	}
+	return point
+}
+
+// ownPast returns what an Application ran before it was deleted, or its last good deployment if that has failed.
+func ownPast(m *waves.Member) (change.Inputs, bool) {
+	past := m.Past()
+	if baseline := m.Syncs.Baseline; baseline != nil && !past.IsStopped(*baseline) {
+		return *baseline, true
+	}
+	for good := range past.Good() {
+		return good, true
+	}
+	return change.Inputs{}, false
+}
+
+// pin gives a source what the nearest wave runs of it: its own, or else an earlier one, or else a later one.
+func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *explain.Why {
+	own, count := m.Wave(), max(1, len(m.Policy.Waves()))
+	for step := range count {
+		wave := own - step
+		if wave < 0 {
+			wave = step
+		}
+		r := f.runsOf(m.Group, wave)
+		of := r.sources[source.Name()]
+		if of == nil {
+			continue
+		}
+		if wait := cmp.Or(r.awaitCurrent(m), of.pinSettings(m, source, point, f.setError)); wait != nil {
+			return wait
+		}
+		pick := of.pick(*source, f.setError != "")
+		if pick == nil {
+			continue
+		}
+		point.IsOfWave = point.IsOfWave && wave == own
+		if wave < own {
+			pick = f.passedBy(m, wave, pick, point)
+		}
+		return pick.pinRevision(m, source, point)
+	}
+	point.IsProven, point.IsOfWave = false, false
+	return nil
+}
+
+// passedBy returns the newest that an earlier wave has passed of what it runs. With that, the Application waits for the earlier
+// waves only if they are at rest, since it then costs nothing to ask for all the evidence.
+func (f *Finder) passedBy(m *waves.Member, wave int, pick *run, point *Point) *run {
+	isAtRest, isNearest := true, true
+	for earlier := range m.Wave() {
+		r := f.runsOf(m.Group, earlier)
+		isAtRest, isNearest = isAtRest && r.isAtRest, isNearest && (earlier <= wave || r.size == 0)
+	}
+	r := f.runsOf(m.Group, wave)
+	if point.IsProven = point.IsProven && isNearest && !isAtRest; r.isProven {
+		return pick
+	}
+	name := m.Policy.Waves()[wave].Name
+	i := slices.IndexFunc(m.Ledger.Proven, func(p ledger.Proven) bool {
+		return p.Group == m.Group && p.Wave == name && p.Origin == pick.good.Name()
+	})
+	if i < 0 || r.triesSettings {
+		point.IsProven = false
+	} else if revision := m.Ledger.Proven[i].Revision; revision != pick.good.Revision {
+		passed := *pick
+		passed.good.Revision, passed.good.Overlay, passed.good.Files, passed.isBehind = revision, "", "", true
+		return &passed
+	}
+	return pick
+}
+
+// cannotStart explains that no pin leaves out a change which another Application has pending.
+func cannotStart(m, other *waves.Member, change, obstacle string) *explain.Why {
+	return explain.Because(status.NoStartingPoint, "it cannot start without %s, which %s has not deployed, because %s", change, m.NameOf(other.Evidence()), obstacle).
+		Behind(other.Name, status.NeedsSync).Advising("it starts once that is deployed, or sync it in Argo CD")
+}

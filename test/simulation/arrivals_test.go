@@ -1,0 +1,114 @@
+package simulation_test
+
+import (
+	"testing"
+	"time"
+)
+
+func TestANewApplicationGetsNoValuesThatAreHeld(t *testing.T) {
+	for name, v := range variations {
+		if v.kind != chartPart {
+			continue
+		}
+		t.Run(name, func(t *testing.T) {
+			s := v.begin(t, "")
+			deployed := s.desired()[gitPart]
+			held := s.publishPart(gitPart)
+			s.calm()
+			s.join("prod3", "prod")
+			s.calm()
+			s.expectNeverGot(held, "prod3")
+			s.expectRuns(deployed, "prod3")
+
+			s.releaseHeld()
+			s.calm()
+			s.expectRuns(held, "prod1", "prod3")
+		})
+	}
+}
+
+func TestANewApplicationGetsNoInlineValuesThatAreHeld(t *testing.T) {
+	s := variation{}.begin(t, "")
+	held := s.publishPart(inlinePart)
+	s.calm()
+	s.join("prod3", "prod")
+	s.calm()
+	s.expectNeverGot(held, "prod3")
+
+	for range 2 { // The new one may be held only once it is deployed.
+		s.releaseHeld()
+		s.calm()
+	}
+	s.expectRuns(held, "prod1", "prod3")
+}
+
+func TestANewApplicationStartsOnWhatItsWaveRunsWhileARolloutIsHalted(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		s := v.begin(t, "")
+		bad := s.rollOutFlawed(turnsDegraded)
+		s.join("prod3", "prod")
+		s.calm()
+		s.expectNeverGot(bad, "prod3")
+		if v.kind != inlinePart { // No pin may work for that.
+			s.expectRuns(s.first, "prod3")
+		}
+
+		s.expectRuns(s.rollOut(), "prod1", "prod3")
+	})
+}
+
+func TestANewApplicationStartsOnWhatItsWaveRunsDuringASoak(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		v.dev = "soak: 1h"
+		s := v.begin(t, "")
+		p := s.rollOut()
+		s.join("prod3", "prod")
+		s.settle()
+		s.expectNeverGot(p, "prod3")
+		if v.kind != inlinePart { // No pin may work for that.
+			s.expectRuns(s.first, "prod3")
+		}
+
+		s.wait(time.Hour)
+		s.calm()
+		s.expectRuns(p, "prod1", "prod3")
+	})
+}
+
+func TestACommitThatRendersTheSameVoidsNoApprovalOfAFirstDeployment(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		s := v.begin(t, "approval: true")
+		s.join("prod3", "prod")
+		s.calm()
+		s.expectStarted("")
+		s.pause(wholeTarget, 0)
+		s.approve()
+		s.commit(false)
+		s.calm()
+		s.resume(wholeTarget)
+		s.calm()
+		s.expectStarted("prod3:1")
+	})
+}
+
+func TestACommitThatRendersTheSameChangesNothingAboutAnUpgrade(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		s := v.begin(t, "approval: true")
+		p := s.rollOut()
+		commit := s.app("dev1").deployed.commit
+		s.pause(wholeTarget, 0)
+		s.approve()
+		for range 2 {
+			s.commit(false)
+			s.calm()
+		}
+		s.resume(wholeTarget)
+		s.calm()
+		for _, a := range s.apps {
+			s.expectRuns(p, a.Name.Name)
+			if syncs := len(s.applied[a.Name.Name]); syncs != 1 || a.deployed.commit != commit {
+				t.Errorf("%s has commit %d after %d syncs, want commit %d after one", a.Name.Name, a.deployed.commit, syncs, commit)
+			}
+		}
+	})
+}

@@ -1,0 +1,137 @@
+package simulation_test
+
+import (
+	"testing"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+)
+
+// losses are the faults of the agent's own memory. Each gets a backup from before the last rollout.
+var losses = map[string]func(*scene, backup){
+	"one record is lost":    func(s *scene, _ backup) { s.loseRecordOf(s.app("prod1")) },
+	"every record is lost":  func(s *scene, _ backup) { s.loseRecords() },
+	"the ledger is lost":    func(s *scene, _ backup) { s.loseLedger() },
+	"both are lost":         func(s *scene, _ backup) { s.loseRecords(); s.loseLedger() },
+	"the records are older": func(s *scene, b backup) { s.restoreRecords(b) },
+	"the ledger is older":   func(s *scene, b backup) { s.restoreLedger(b) },
+	"all is older":          func(s *scene, b backup) { s.restoreRecords(b); s.restoreLedger(b); s.restoreCommands(b) },
+}
+
+func TestNothingStartsAfterMemoryIsLostUntilAPersonResumes(t *testing.T) {
+	for name, lose := range losses {
+		t.Run(name, func(t *testing.T) {
+			inEachVariation(t, func(t *testing.T, v variation) {
+				s := v.begin(t, "")
+				saved := s.backUp()
+				s.rollOut()
+				s.forgetSyncs()
+				lose(s, saved)
+				p := s.rollOut()
+				s.expectNeverGot(p, "dev1")
+				s.expectStarted("")
+				s.expectNames("dev1", "MemoryLost")
+
+				s.resume(wholeTarget)
+				s.calm()
+				s.expectRuns(p, "dev1", "staging1", "prod1")
+			})
+		})
+	}
+}
+
+func TestAHeldChangeOfTheSpecStaysHeldWhenMemoryIsLost(t *testing.T) {
+	for what, edit := range map[string]func(*application){
+		"a namespace": func(a *application) { a.destination.Namespace = "other" },
+		"a cluster":   func(a *application) { a.destination.Name = "other" },
+		"the sync options": func(a *application) {
+			a.SyncOptions = []string{"ServerSideApply=true"}
+			a.settings = change.NewSettings(a.SyncOptions, nil, nil)
+		},
+	} {
+		for name, lose := range losses {
+			t.Run(what+", and "+name, func(t *testing.T) {
+				s := variation{}.begin(t, "")
+				s.setPolicy(charts("hold", "", ""))
+				saved := s.backUp()
+				s.rollOut()
+				edit(s.app("prod1"))
+				s.store(s.app("prod1"))
+				behind := s.rollOut()
+				s.expectRuns(behind, "staging1")
+				lose(s, saved)
+				s.restart()
+				s.calm()
+				s.expectNeverGot(behind, "prod1")
+
+				s.resume(wholeTarget)
+				s.calm()
+				s.expectNeverGot(behind, "prod1")
+			})
+		}
+	}
+}
+
+func TestTheResumeAfterLostMemoryEndsNoPause(t *testing.T) {
+	s := variation{}.begin(t, "")
+	s.rollOut()
+	s.pause(wholeTarget, 0)
+	s.calm()
+	s.loseRecords()
+	p := s.rollOut()
+	s.resume(wholeTarget)
+	s.calm()
+	s.expectNeverGot(p, "dev1")
+
+	s.resume(wholeTarget)
+	s.calm()
+	s.expectRuns(p, "dev1", "staging1", "prod1")
+}
+
+func TestOlderCommandsThatLackAPauseStartNothing(t *testing.T) {
+	s := variation{}.begin(t, "")
+	s.rollOut()
+	saved := s.backUp()
+	s.pause(wholeTarget, 0)
+	p := s.rollOut()
+	s.restoreCommands(saved)
+	s.calm()
+	s.expectNeverGot(p, "dev1")
+	s.expectNames("dev1", "MemoryLost")
+}
+
+func TestAPauseOutlivesARestoreWithNewUIDs(t *testing.T) {
+	for scope, name := range map[string]string{"of the set": wholeTarget, "of an Application": "dev1"} {
+		for _, restarts := range []bool{false, true} {
+			t.Run(scope+map[bool]string{false: ", while the agent runs", true: ", while the agent is down"}[restarts], func(t *testing.T) {
+				inEachVariation(t, func(t *testing.T, v variation) {
+					s := v.begin(t, "")
+					s.pause(name, 0)
+					p := s.rollOut()
+					if s.restoreWithNewUIDs(); restarts {
+						s.restart()
+					}
+					s.calm()
+					s.expectNeverGot(p, "dev1", "staging1", "prod1")
+
+					s.resume(name)
+					s.calm()
+					s.expectRuns(p, "dev1", "staging1", "prod1")
+				})
+			})
+		}
+	}
+}
+
+func TestARejectionOutlivesARestoreWithNewUIDs(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		s := v.begin(t, "")
+		s.rollOut()
+		s.rollBack(wholeTarget)
+		s.calm()
+		s.forgetSyncs()
+		s.restoreWithNewUIDs()
+		s.calm()
+		s.expectStarted("")
+		s.expectRuns(s.first, "dev1", "staging1", "prod1")
+	})
+}

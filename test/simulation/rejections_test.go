@@ -1,0 +1,174 @@
+package simulation_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+func TestARollbackPassesOverDeploymentsThatWereNeverGood(t *testing.T) {
+	for _, effects := range [][2]effect{{turnsDegraded, turnsDegraded}, {turnsDegraded, failsToSync}, {failsChecks, failsChecks}} {
+		t.Run(fmt.Sprintf("one %s and the next %s", effects[0], effects[1]), func(t *testing.T) {
+			inEachVariation(t, func(t *testing.T, v variation) {
+				v.dev = joinFields(v.dev, checked)
+				s := v.begin(t, "", fmt.Sprintf(errorsCheck, 0))
+				s.rollOutFlawed(effects[0])
+				s.rollOutFlawed(effects[1])
+				s.rollBack("dev1")
+				s.calm()
+				s.expectRuns(s.first, "dev1", "staging1", "prod1")
+				if again := s.rollBack("dev1"); again != nil {
+					t.Errorf("a second rollback takes %v", again)
+				}
+			})
+		})
+	}
+}
+
+func TestARejectionOutlivesAFixThatIsReverted(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		s := v.begin(t, "")
+		rejected := s.rollOut()
+		s.rollBack(wholeTarget)
+		s.calm()
+		s.expectRuns(s.first, "dev1", "staging1", "prod1")
+		s.forgetSyncs()
+		s.rollOutFlawed(failsToSync)
+		s.desire(rejected)
+		s.calm()
+		s.expectNeverGot(rejected, "dev1", "dev2", "staging1", "prod1")
+
+		s.retry(wholeTarget)
+		s.calm()
+		s.expectRuns(rejected, "dev1", "staging1", "prod1")
+	})
+}
+
+func TestAFailureOutlivesWhateverIsDesiredInBetween(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		s := v.begin(t, "")
+		bad := s.rollOutFlawed(turnsDegraded)
+		fix := s.rollOut()
+		s.forgetSyncs()
+		s.desire(bad)
+		s.calm()
+		s.expectStarted("")
+		s.expectRuns(fix, "dev1", "staging1", "prod1")
+	})
+}
+
+func TestARollbackOfASetTakesThoseThatStillRunItsLastChange(t *testing.T) {
+	for name, disturb := range map[string]func(*scene){
+		"one is rolled back already": func(s *scene) { s.rollBack("prod1") },
+		"a cluster is added":         func(s *scene) { s.join("prod3", "prod") },
+	} {
+		t.Run(name, func(t *testing.T) {
+			inEachVariation(t, func(t *testing.T, v variation) {
+				s := v.begin(t, "")
+				s.rollOut()
+				disturb(s)
+				s.calm()
+				s.rollBack(wholeTarget)
+				s.calm()
+				s.expectRuns(s.first, "dev1", "staging1", "prod1")
+			})
+		})
+	}
+}
+
+func TestCommandsThatAreGivenWhileTheAgentIsDownAreAllCarriedOut(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		v.hasPairs = true
+		s := v.begin(t, "")
+		p := s.rollOutFlawed(turnsDegraded)
+		s.rollBack("dev1")
+		s.tell("dev1", record.Skip)
+		s.restart()
+		s.calm()
+		s.expectRuns(s.first, "dev1")
+		s.expectRuns(p, "dev2", "staging1", "prod1")
+	})
+}
+
+func TestARevisionThatIsRevertedGoesToNoFurtherWave(t *testing.T) {
+	for name, v := range map[string]variation{
+		"a chart":                 {},
+		"a chart in the template": {pinsChart: true},
+		"a commit":                {kind: gitPart},
+		"two in a wave":           {hasPairs: true},
+	} {
+		for _, toFirst := range []bool{false, true} {
+			t.Run(name+map[bool]string{false: ", to one that prod lacks", true: ", to what prod runs"}[toFirst], func(t *testing.T) {
+				v.class, v.dev = finish, "soak: 10m"
+				s := v.begin(t, "")
+				for _, a := range s.membersOf("prod") {
+					s.pause(a.Name.Name, 0)
+				}
+				wanted := s.first
+				if !toFirst {
+					wanted = s.rollOut()
+				}
+				reverted := s.rollOut()
+				s.expectRuns(reverted, "staging1")
+				s.desire(wanted)
+				s.pollAll()
+				s.settle()
+				for _, a := range s.membersOf("prod") {
+					s.resume(a.Name.Name)
+				}
+				s.calm()
+				s.expectNeverGot(reverted, "prod1", "prod2")
+				s.expectRuns(wanted, "dev1", "staging1", "prod1")
+			})
+		}
+	}
+}
+
+func TestADependentWaitsWhileItsRequirementsChangeIsFailedOrRolledBack(t *testing.T) {
+	const requires = "dependencies: [{name: base, requires: [{applicationSet: base}], sameLabels: [env]}]"
+	for name, c := range map[string]struct {
+		class     string
+		effect    effect
+		rollsBack bool
+	}{
+		"a person rolls it back":  {rollsBack: true},
+		"its class rolls it back": {class: rollsBack, effect: turnsDegraded},
+		"its sync fails":          {effect: failsToSync},
+	} {
+		for kind, changes := range map[partKind]string{chartPart: "a chart", gitPart: "a commit", inlinePart: "an inline image"} {
+			t.Run(name+", with "+changes, func(t *testing.T) {
+				both := &site{decidedOn: map[*world]int{}, afterStep: func() {}}
+				base := newWorld(t, "classes: ["+class("all", "any", joinFields("split", c.class), "", "")+"]", "base-dev")
+				api := newWorld(t, joinFields(anyChange("any"), requires), "api-dev")
+				both.join(base, "base")
+				both.join(api, "api")
+				base.deployAll()
+				api.deployAll()
+				calm := func() {
+					for range 3 {
+						both.run(30)
+						both.advance(5 * time.Minute)
+					}
+				}
+				api.pause(wholeTarget, 0)
+				api.publishPart(kind)
+				base.spoil(base.publishPart(kind), flaw{effect: c.effect})
+				if calm(); c.rollsBack {
+					base.rollBack(wholeTarget)
+					calm()
+				}
+				api.resume(wholeTarget)
+				calm()
+				api.expectStarted("")
+
+				base.publishPart(kind)
+				calm()
+				if got := api.app("api-dev").live.parts(); got != api.desired() {
+					t.Errorf("api runs %v after the fix of base:\n%s", got, api.statuses())
+				}
+			})
+		}
+	}
+}
