@@ -1,5 +1,5 @@
 # Roles for people, bound to nobody. status and diff need both of the name argosync-viewer.
-# approve, pause, resume and rollback need the ClusterRole and argosync-operator.
+# approve, pause, retry, rollback and the other commands need the ClusterRole and argosync-operator.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
