@@ -44,7 +44,7 @@ func (s *Session) stamp(ctx context.Context, reason string) (record.Stamp, error
 // A write whose answer is lost may have arrived, or may still. So the command is then looked for in the journal, and written
 // again if it is not there. Both writes have the same precondition, so at most one of them counts.
 func (s *Session) command(ctx context.Context, target observed.Ref, entry record.Command, edit func(*record.Commands)) error {
-	if err := s.checkClaim(target, entry.Verb); err != nil {
+	if err := s.checkClaim(target); err != nil && entry.Verb != record.HandOver {
 		return err
 	}
 	entry.ID = rand.Text()
@@ -66,13 +66,13 @@ func (s *Session) command(ctx context.Context, target observed.Ref, entry record
 }
 
 // checkClaim refuses a command that would be stored where the target's agent does not look.
-func (s *Session) checkClaim(target observed.Ref, verb record.Verb) error {
+func (s *Session) checkClaim(target observed.Ref) error {
 	meta := s.backend.Meta(target)
-	if meta == nil || s.cluster == nil || verb == record.HandOver {
+	if meta == nil || s.cluster == nil {
 		return nil
 	}
 	if claim := status.ClaimOn(meta); claim.IsForeignTo(s.cluster.Namespace) {
-		return fmt.Errorf("nothing was changed, because the agent in namespace %[1]s governs %[2]s: pass -n %[1]s. To hand it to the agent in namespace %[3]s, run: argosync resume %[4]s --take-over -n %[3]s",
+		return fmt.Errorf("the agent in namespace %[1]s governs %[2]s: pass -n %[1]s. To hand it to the agent in namespace %[3]s, run: argosync resume %[4]s --take-over -n %[3]s",
 			claim.Namespace, target, s.cluster.Namespace, target.Name)
 	}
 	return nil

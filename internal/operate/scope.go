@@ -26,6 +26,9 @@ type Scope struct {
 	Now time.Time
 	// Fleet has the other targets, whose Applications those of the scope may wait for. It may be nil.
 	Fleet decide.Fleet
+
+	// elsewhere is set if an agent in another namespace governs the target, so that what is stored here is not about it.
+	elsewhere error
 }
 
 // ScopeOf returns the scope of a whole target, for a caller that has no Session. fleet may be nil.
@@ -38,7 +41,7 @@ func ScopeOf(target decide.Target, fleet decide.Fleet, now time.Time) Scope {
 }
 
 func (s *Session) scopeOf(view cache.View, named observed.Ref) Scope {
-	return Scope{View: view, Named: named, Now: s.Now(), Fleet: s.fleet}
+	return Scope{View: view, Named: named, Now: s.Now(), Fleet: s.fleet, elsewhere: s.checkClaim(view.Ref)}
 }
 
 // Kind says which is meant where a set and an Application have one name. The empty Kind means either.
@@ -104,7 +107,7 @@ func (s Scope) checkReadable() error {
 
 // checkStored is checkReadable for what can do without the policy.
 func (s Scope) checkStored() error {
-	err := cmp.Or(s.CommandsError, s.LedgerError)
+	err := cmp.Or(s.elsewhere, s.CommandsError, s.LedgerError)
 	for _, member := range s.members() {
 		err = cmp.Or(err, member.RecordError)
 	}

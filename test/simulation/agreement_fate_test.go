@@ -167,8 +167,6 @@ func (t *target) shareOf(rollouts []release, was, next release) share {
 func (t *target) checkFate(a *application, fate preview.Fate, shipped share) {
 	switch {
 	case fate == preview.Unknown:
-	case fate == preview.BehindPerson && slices.ContainsFunc(t.apps, func(b *application) bool { return b.Deleting }):
-		// An Application that is being deleted is of no wave, so nobody waits for it.
 	case fate == preview.Automatic && shipped == everything:
 		t.reach("what is Automatic ships")
 	case fate == preview.PartlyHeld && shipped != nothing: // Its held part may be older than the revision.

@@ -3,6 +3,8 @@ package simulation_test
 import (
 	"testing"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 )
 
 func TestANewApplicationGetsNoValuesThatAreHeld(t *testing.T) {
@@ -95,7 +97,6 @@ func TestACommitThatRendersTheSameChangesNothingAboutAnUpgrade(t *testing.T) {
 	inEachVariation(t, func(t *testing.T, v variation) {
 		s := v.begin(t, "approval: true")
 		p := s.rollOut()
-		commit := s.app("dev1").deployed.commit
 		s.pause(wholeTarget, 0)
 		s.approve()
 		for range 2 {
@@ -106,9 +107,12 @@ func TestACommitThatRendersTheSameChangesNothingAboutAnUpgrade(t *testing.T) {
 		s.calm()
 		for _, a := range s.apps {
 			s.expectRuns(p, a.Name.Name)
-			if syncs := len(s.applied[a.Name.Name]); syncs != 1 || a.deployed.commit != commit {
-				t.Errorf("%s has commit %d after %d syncs, want commit %d after one", a.Name.Name, a.deployed.commit, syncs, commit)
+			if syncs := len(s.applied[a.Name.Name]); syncs != 1 {
+				t.Errorf("%s has had %d syncs, want one", a.Name.Name, syncs)
 			}
+		}
+		if rollouts := s.ledger.History.Rollouts; len(rollouts) != 1 || rollouts[0].Outcome != history.Finished {
+			t.Errorf("the history is:\n%s", keepHistory(s.world))
 		}
 	})
 }

@@ -184,7 +184,7 @@ func TestSyncedApplicationWithNoHistoryIsAdoptedOnlyIfThatIsTrue(t *testing.T) {
 		w := deployedWorld(t, charts("split", "", ""), "dev")
 		w.misreports, w.app("dev").History = func() bool { return true }, nil
 		w.push(*edit)
-		clear(w.records)
+		w.forgetAgent()
 		w.restart()
 		w.settle()
 		w.expect("dev", reason, "")
@@ -235,7 +235,9 @@ func TestApplicationOfAnotherSetWithTheSameNameIsNew(t *testing.T) {
 		w := deployedWorld(t, charts("split", "", ""), "dev")
 		w.push(newSetting)
 		w.settle()
-		w.set.UID = setUID
+		if setUID != w.set.UID {
+			w.set.UID, w.set.StatusText = setUID, ""
+		}
 		w.storeSet()
 		w.recreate(w.app("dev"))
 		w.settle()

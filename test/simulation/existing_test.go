@@ -125,7 +125,7 @@ func TestAdoptionKeepsTheHistoryOfObjectsThatAllDiffer(t *testing.T) {
 	w.saysMissing = true
 	w.commitValues(func(v *values) { v.setting, v.password = 2, 2 })
 	w.poll("dev")
-	w.records = map[string]record.Record{}
+	w.forgetAgent()
 	w.restart()
 	w.settle()
 	w.expect("dev", status.ManualChange, "")

@@ -148,7 +148,7 @@ func TestNoCommandHidesAFailure(t *testing.T) {
 				if got := w.status("dev"); got.State != status.Failed || got.Paused != strings.HasPrefix(command, "pause") {
 					t.Errorf("it ends as %+v", got)
 				}
-				w.broken[1], w.commands = false, record.Commands{}
+				w.broken[1], w.commands.Pause, w.commands.Pauses = false, nil, nil
 				w.head.chart = 3
 				w.syncByHand(w.app("dev"))
 				if w.settle(); w.status("dev").IsStalled() {

@@ -229,7 +229,7 @@ func TestReleaseOfHeldFilesShipsNoFilesThatWereRolledBack(t *testing.T) {
 			}
 			w.settle()
 			w.expectTags(0)
-			w.expect("dev", status.RolledBack, "argosync resume")
+			w.expect("dev", status.RolledBack, "argosync retry")
 		})
 	}
 }

@@ -134,7 +134,7 @@ func expectMirrorToWait(t *testing.T, settings string) {
 			a.History[i].Sources = move(a.History[i].Sources)
 		}
 	}
-	clear(w.records)
+	w.forgetAgent()
 	w.restart()
 	w.settle()
 	w.expectStarted("")

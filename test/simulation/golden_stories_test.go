@@ -296,13 +296,14 @@ var stories = []story{
 		},
 	},
 	{
-		name: "lost-record", heading: "The agent loses its record of prod, and learns from Argo CD's history what runs. The held values stay held.",
+		name: "lost-record", heading: "The agent loses its record of prod, learns from Argo CD's history what runs, and starts nothing until a person resumes. The held values stay held.",
 		policy: inWaves("onMixed: split", "", ""),
 		play: func(s *stage) {
 			s.pushCommit(newSetting)
 			s.loseRecord(s.app("web-prod"))
 			s.then(s.restart)
 			s.publishChart()
+			s.then(func() { s.resume(wholeTarget) })
 		},
 	},
 	{

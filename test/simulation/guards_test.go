@@ -309,5 +309,5 @@ func TestARollbackThatWaitsIsNotCalledASync(t *testing.T) {
 	g.tell("dev", record.RollBack)
 	g.settle()
 	g.expect("dev", status.Guarded, "the rollback waits")
-	g.expect("prod", status.EarlierWave, "dev has yet to roll back")
+	g.expect("prod", status.RolloutHalted, "chart 1 -> 2 was rolled back by ann")
 }

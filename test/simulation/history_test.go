@@ -67,11 +67,11 @@ var historyStories = map[string]struct {
 		w.publishChart()
 		w.tell("dev", record.RollBack)
 		w.settle()
-	}, want: "chart 1 -> 2: RolledBack... dev, Failed [dev], RolledBack [dev]"},
+	}, want: "chart 1 -> 2: RolledBack... dev, Failed [dev], RollbackRequested [dev], RolledBack [dev]"},
 	"an automatic rollback": {fields: chartsThatHave("onFailure: rollback", "", ""), tell: func(w *world) {
 		w.onStart = func(a *application, _ record.Intent) { w.broken[2] = a.Name.Name == "staging" }
 		w.publishChart()
-	}, want: "chart 1 -> 2: RolledBack... dev staging, Failed [staging], RolledBack [dev staging]"},
+	}, want: "chart 1 -> 2: RolledBack... dev staging, Failed [staging], RollbackRequested [dev staging], RolledBack [staging dev]"},
 	"revisions that finish": {fields: chartsThatHave("onNewer: finish", "soak: 90s", ""), tell: func(w *world) {
 		w.publishChart()
 		w.publishChart()

@@ -112,7 +112,7 @@ func TestLaterWaveWaitsForOneThatTheReleaseHasMissed(t *testing.T) {
 			w.holdValues()
 			w.release(inCharts)
 			delete(w.records, "dev")
-			w.restart()
+			w.resumeAfterLoss()
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

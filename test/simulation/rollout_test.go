@@ -133,7 +133,7 @@ func TestRejectionOutlivesALostRecord(t *testing.T) {
 			w.tell("dev", record.RollBack)
 			w.settle()
 			clear(w.records)
-			w.restart()
+			w.resumeAfterLoss()
 			w.settle()
 			w.expectStarted("dev:2 dev:1")
 
@@ -181,7 +181,7 @@ func TestHolds(t *testing.T) {
 		"unhealthy":   {arrange: func(w *world) { w.app("dev").health, w.sick[2] = rule.Degraded, true }, reason: status.AwaitingRecovery},
 		"pause":       {arrange: func(w *world) { w.commands.Pause = &record.Pause{Stamp: record.Stamp{Reason: "freeze"}} }, reason: status.Paused, message: "freeze"},
 		"unknown baseline": {
-			arrange: func(w *world) { w.app("prod").History = nil; clear(w.records) },
+			arrange: func(w *world) { w.app("prod").History = nil; w.forgetAgent() },
 			reason:  status.UnknownBaseline, message: "sync the Application",
 		},
 	} {

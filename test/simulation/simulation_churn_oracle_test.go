@@ -74,6 +74,9 @@ type career struct {
 	// ran has each part that has been live, and good those that have also been Healthy with good readings.
 	ran, good   map[part]bool
 	goodContent map[parts]bool
+	// liveSince orders the parts by the sync that last brought each.
+	liveSince map[part]int
+	syncs     int
 	// specified has the inline values that a summary can have meant, since that does not print them.
 	specified map[part]bool
 	// isSkipped lasts until the Application has certainly caught up.
@@ -91,6 +94,7 @@ type tenure struct {
 	// proven has the parts that have lasted the soak here, and listed those that their last release has named it for.
 	proven, listed map[part]bool
 	last           *deploymentTruth
+	hasReadBad     bool
 }
 
 // deploymentTruth is one full sync.
@@ -100,6 +104,8 @@ type deploymentTruth struct {
 	changes          []part
 	wave, startedAt  int
 	isLive, isJudged bool
+	// wasUnwell is true if the Application was in trouble before, so that an earlier change may take the blame for its health.
+	wasUnwell bool
 	// The trouble began at that second and time.
 	troubledAt    int
 	troubledSince time.Time
@@ -164,7 +170,7 @@ func newOracle(fleet *argo, t terms) *oracle {
 
 func (o *oracle) careerOf(name string) *career {
 	if o.careers[name] == nil {
-		o.careers[name] = &career{ran: map[part]bool{}, good: map[part]bool{}, goodContent: map[parts]bool{}, specified: map[part]bool{}}
+		o.careers[name] = &career{ran: map[part]bool{}, good: map[part]bool{}, goodContent: map[parts]bool{}, liveSince: map[part]int{}, specified: map[part]bool{}}
 	}
 	return o.careers[name]
 }
@@ -220,13 +226,15 @@ func (o *oracle) lookAt(a *application) {
 	own, career, live := o.tenureOf(a), o.careerOf(a.Name.Name), a.live.parts()
 	career.specified[o.fleet.renderOf(a.spec).parts()[inlinePart]] = true
 	if own.wave != a.wave {
+		o.left(a.Name.Name)
 		own.wave, own.placedAt = a.wave, o.second
 		for p := range career.good {
 			o.waves[a.wave].ran[p] = true
 		}
 	}
 	isWell := a.health == rule.Healthy && !o.readsBad(a)
-	if !isWell || live != o.fleet.desired() {
+	// A check that has failed counts against every change of that sync, until a person retries.
+	if own.hasReadBad = own.hasReadBad || o.readsBad(a); !isWell || own.hasReadBad || live != o.fleet.desired() {
 		own.behindAt = o.second
 	} else if o.second-own.behindAt > secondsToCheck+int(o.soaks[a.wave].Seconds()) {
 		career.isSkipped = false
@@ -283,7 +291,7 @@ func (o *oracle) lookForFailure(a *application) {
 		isTroubled = !a.Operation.Active() && o.fleet.hasFlaw(a, o.fleet.renderOf(targetOf(a.Operation)), failsToSync)
 	case a.health == rule.Healthy && !o.readsBad(a):
 		d.isJudged = true
-	case !o.isAwaited(a, d) || o.isPaused(a.Name.Name):
+	case d.wasUnwell && !o.replacesAllDoubt(a, d), !o.isAwaited(a, d) || o.isPaused(a.Name.Name):
 	case a.health == rule.Degraded:
 		isTroubled, seconds, grace = true, 2*secondsToSee, o.grace+2*secondsToSee*time.Second
 	case a.health == rule.Healthy:
@@ -301,6 +309,11 @@ func (o *oracle) lookForFailure(a *application) {
 		o.addVerdict(a, &verdict{wave: d.wave, content: d.content, changes: d.changes})
 		o.fleet.reach("a failure binds the agent")
 	}
+}
+
+// replacesAllDoubt reports whether a deployment has replaced every part that has never been good in the Application.
+func (o *oracle) replacesAllDoubt(a *application, d *deploymentTruth) bool {
+	return !slices.ContainsFunc(d.content[:], func(p part) bool { return !o.careerOf(a.Name.Name).good[p] && !slices.Contains(d.changes, p) })
 }
 
 // isAwaited reports whether the deployment's rollout has yet to reach someone, so that the agent watches its health.
@@ -417,7 +430,7 @@ const (
 func (o *oracle) started(a *application, kind syncKind, next parts) {
 	o.look()
 	name, own := a.Name.Name, o.tenureOf(a)
-	d := &deploymentTruth{content: next, wave: a.wave, startedAt: o.second}
+	d := &deploymentTruth{content: next, wave: a.wave, startedAt: o.second, wasUnwell: a.health == rule.Degraded || o.readsBad(a)}
 	isAskedFor := kind == personsSync || kind == agentsRollback && o.careerOf(name).rollbackAskedAt > 0
 	if o.isPaused(name) && !isAskedFor {
 		o.broken(promisePause+": a sync of %s starts in a pause", name)
@@ -432,6 +445,13 @@ func (o *oracle) started(a *application, kind syncKind, next parts) {
 	default:
 		d.changes = next.since(a.live.parts())
 		o.judgeRollout(a, next, d.changes)
+	}
+	career := o.careerOf(name)
+	career.syncs++
+	for _, p := range next.since(a.live.parts()) {
+		if isDeployed(a) || !career.ran[p] {
+			career.liveSince[p] = career.syncs
+		}
 	}
 	own.last = d
 }
@@ -531,8 +551,12 @@ func (o *oracle) judgeRollback(a *application, next parts) {
 		from = last.content
 	}
 	restored := next.since(from)
-	// A class undoes only its own change, so the whole may never have run.
-	if !o.rollsBack && !career.goodContent[next] || slices.ContainsFunc(restored, func(p part) bool { return !career.good[p] }) {
+	// A class undoes only its own change, and a rollback of a set leaves what has been good since. The whole may then never have run.
+	staysLive := func(p part) bool { return career.rollbackAskedAt == 0 && a.live.parts().has(p) }
+	keepsLater := slices.ContainsFunc(next[:], func(kept part) bool {
+		return from.has(kept) && slices.ContainsFunc(from.since(next), func(undone part) bool { return career.liveSince[kept] > career.liveSince[undone] })
+	})
+	if !o.rollsBack && !keepsLater && !career.goodContent[next] || slices.ContainsFunc(restored, func(p part) bool { return !career.good[p] && !staysLive(p) }) {
 		o.broken(promiseRollback+": %s goes back to %v, which has never been good there", name, next)
 	}
 	chosenAt := o.second
@@ -584,8 +608,16 @@ func (v *verdict) String() string {
 
 // removed notes that an Application is gone. Its verdicts stay, and its own pause need not.
 func (o *oracle) removed(name string) {
+	o.left(name)
 	delete(o.tenures, name)
 	delete(o.pauses, name)
+}
+
+// left notes that an Application leaves its wave. Nobody waits for one that is skipped.
+func (o *oracle) left(name string) {
+	if own := o.tenures[name]; own != nil && o.careerOf(name).isSkipped {
+		o.noteWaveSkip(own.wave)
+	}
 }
 
 var printedMove = regexp.MustCompile(`^(chart|values) \d+ -> (\d+)`)
@@ -672,7 +704,7 @@ func (o *oracle) retried(name string) {
 	})
 	for other, own := range o.tenures {
 		if own.last != nil && (name == wholeTarget || name == other) {
-			own.last.isJudged = true
+			own.last.isJudged, own.hasReadBad = true, false
 		}
 	}
 }

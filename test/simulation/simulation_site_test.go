@@ -183,12 +183,20 @@ func (t *target) isBehind(a *application) bool {
 }
 
 func (t *target) doWhatStatusesAsk() {
-	needsApproval, needsRelease := false, false
+	var needsApproval, needsRelease, needsResume bool
 	for _, a := range t.apps {
 		report := t.status(a.Name.Name)
 		switch reason := report.Reason; {
 		case reason == status.AwaitingApproval:
 			needsApproval = true
+		case reason == status.Paused && !t.commands.Pause.InForce(t.now):
+			t.resume(a.Name.Name)
+		case reason == status.MemoryLost, reason == status.Paused:
+			needsResume = true
+		case strings.HasPrefix(report.Next.Command, "argosync retry "+t.ref().Name.String()) && reason == status.RolloutHalted:
+			t.retry(wholeTarget)
+		case strings.Contains(report.Next.Command, "--wave") && reason == status.EarlierWave:
+			t.skipWave(report.Next.Command[strings.LastIndex(report.Next.Command, " ")+1:])
 		case reason == status.ManualChange: // Later waves wait for an image that is held with other inline values.
 			needsRelease = true
 		case reason == status.AwaitingHealth && t.config.starter == agentStarts && t.offline && a.Health == rule.Missing:
@@ -206,6 +214,9 @@ func (t *target) doWhatStatusesAsk() {
 		case reason == status.Guarded, reason == status.MixedChange:
 			needsRelease = true
 		}
+	}
+	if needsResume {
+		t.resume(wholeTarget)
 	}
 	if needsApproval {
 		t.approveAll()

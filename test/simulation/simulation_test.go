@@ -96,6 +96,8 @@ type simulation struct {
 	// fields are the policy's, and forgotten has the Applications whose records were lost.
 	fields    string
 	forgotten map[*application]bool
+	// hasGoneWrong is true once a sync has failed, an Application has been unwell, or anything was rolled back.
+	hasGoneWrong bool
 }
 
 func newSimulation(t *testing.T, r *rand.Rand, log *transcript) *simulation {
@@ -261,6 +263,7 @@ func (s *simulation) disturb(a *application) {
 		s.approveAll()
 	default:
 		s.approveAll()
+		s.resumeIfLost()
 	}
 }
 
@@ -278,6 +281,7 @@ func (s *simulation) cutOffOrReconnect(wave int) {
 func (s *simulation) noteFailures() {
 	for _, a := range s.apps {
 		r := s.records[a.Name.Name]
+		s.hasGoneWrong = s.hasGoneWrong || r.Failure != "" || len(r.Rejected.IDs) > 0
 		if s.status(a.Name.Name).Reason == status.SyncFailed && r.Attempt.HasFailed() && r.Baseline != nil {
 			if failed := releaseOf(r.Attempt.Inputs); failed.chart != releaseOf(*r.Baseline).chart {
 				s.failed[[2]int{failed.chart, failed.image}] = a
@@ -305,10 +309,15 @@ func (s *simulation) drain() {
 	for range 4 * roundsToSettle {
 		s.round(true)
 		s.approveAll()
+		s.resumeIfLost()
 		behind = nil
 		for _, a := range s.apps {
 			report := s.status(a.Name.Name)
 			// An image shares its input with the other inline values, and is held with them.
+			if report.Reason == status.RolloutHalted && report.Blocker.Needs == status.NeedsPerson {
+				s.retry(wholeTarget)
+				clear(s.failed)
+			}
 			if report.Reason == status.MixedChange || report.Reason == status.RolledBack || a.spec.message != a.live.message && a.spec.image != a.live.image {
 				s.syncByHand(a)
 			}

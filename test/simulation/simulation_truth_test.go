@@ -64,7 +64,7 @@ func (s *simulation) isTrue(a *application, report status.Status) bool {
 	syncFailed := func(a *application) bool { return a.lastFull != "" && a.outcome != observed.Succeeded }
 	isUnwell := func(a *application) bool { return a.health != rule.Healthy || syncFailed(a) }
 	var blocker *application
-	if report.Blocker != nil {
+	if report.Blocker != nil && report.Blocker.Application != "" {
 		blocker = s.app(observed.ParseName(report.Blocker.Application, "").Name)
 	}
 	waitsFor := func(fits func(*application) bool) bool {
@@ -86,7 +86,12 @@ func (s *simulation) isTrue(a *application, report status.Status) bool {
 		return s.approval && a.wave == waveNumbers["prod"] && lacksAutomatic(a)
 	case status.EarlierWave:
 		return lacksAutomatic(a) && waitsFor(func(b *application) bool { return b.wave < a.wave && (isUnwell(b) || lacksAutomatic(b)) })
+	case status.MemoryLost:
+		return len(s.forgotten) > 0
 	case status.RolloutHalted:
+		if blocker == nil { // The ledger has a verdict, which may be from long ago.
+			return a.deployed != s.head && s.hasGoneWrong
+		}
 		return lacksAutomatic(a) && waitsFor(func(b *application) bool { return isUnwell(b) || b.deployed != s.head })
 	case status.AwaitingRecovery, status.MaxUpdateReached:
 		return lacksAutomatic(a) && waitsFor(isUnwell)

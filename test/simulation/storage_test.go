@@ -2,6 +2,7 @@ package simulation_test
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -58,4 +59,27 @@ func (w *world) restoreCommands(b backup) {
 	w.say(byPerson, w.ref().Name.Name, "restores the commands from the backup")
 	w.commands = decoded[record.Commands](w.t, b.commands)
 	w.news++
+}
+
+// forgetAgent leaves the target as it was before any agent had seen it, but for the syncs.
+func (w *world) forgetAgent() {
+	clear(w.records)
+	w.ledger, w.set.StatusText = nil, ""
+	w.storeSet()
+}
+
+// resumeAfterLoss lets the agent find that its memory is lost, and has a person end the hold.
+func (w *world) resumeAfterLoss() {
+	w.t.Helper()
+	w.restart()
+	if w.settle(); !w.resume(wholeTarget).endedHold {
+		w.t.Fatalf("no loss holds the target:\n%s", w.statuses())
+	}
+}
+
+// resumeIfLost ends the hold after a loss, if there is one that nobody has ended yet.
+func (w *world) resumeIfLost() {
+	if w.ledger != nil && w.ledger.Loss != nil && !slices.Contains(w.commands.Ended, w.ledger.Loss.ID()) {
+		w.resume(wholeTarget)
+	}
 }

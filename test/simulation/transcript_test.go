@@ -210,7 +210,7 @@ func TestATranscriptTellsWhatEachHasDone(t *testing.T) {
 1:02  agent    prod  starts a rollout to chart 2 (chart 1 -> 2)
 1:02  status   prod  Syncing
 1:04  argocd   prod  the operation fails: the hook failed
-1:04  status   prod  SyncFailed: the sync of chart 1 -> 2 failed: the hook failed; push a fix, or run: argosync resume argocd/prod to try again, or argosync rollback argocd/prod
+1:04  status   prod  SyncFailed: the sync of chart 1 -> 2 failed: the hook failed; push a fix, or run: argosync retry argocd/prod, or argosync rollback argocd/prod
 `
 	if got := "\n" + log.String(); got != want {
 		t.Errorf("got:%s\nwant:%s", got, want)

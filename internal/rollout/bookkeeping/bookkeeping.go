@@ -33,6 +33,9 @@ type Target struct {
 	Meta     *observed.Meta
 	Policy   *policy.Policy
 	Commands *record.Commands
+	// JournalOfAll has the commands to every target, and AllArePaused is true while one of them pauses it.
+	JournalOfAll record.Journal
+	AllArePaused bool
 	// Stored is nil if there is no ledger, and First is then what the next one starts from.
 	Stored, First *ledger.Ledger
 	EarlierUIDs   []string

@@ -14,7 +14,7 @@ import (
 
 // findLoss holds the target if anything is lost. ofRecords says which record is, if any.
 func (b *Book) findLoss(ofRecords string) {
-	t, ofCommands := &b.target, b.takeCommands()
+	t, ofCommands := &b.target, cmp.Or(b.takeCommands(), b.takePauseOfAll())
 	var ofLedger string
 	switch claimed := status.ClaimOn(t.Meta).Edition; {
 	case claimed > 0 && t.Stored == nil:
@@ -47,6 +47,17 @@ func (b *Book) takeCommands() (loss string) {
 		return ""
 	}
 	return "its commands are gone or outdated, and any pause with them"
+}
+
+// takePauseOfAll says so if a pause of all targets has ended, and the command that began it is gone.
+func (b *Book) takePauseOfAll() (loss string) {
+	journal, known := b.target.JournalOfAll, b.PauseOfAll
+	if b.PauseOfAll = ""; b.target.AllArePaused && len(journal) > 0 {
+		b.PauseOfAll = journal[len(journal)-1].ID
+	} else if known != "" && len(journal.After(known)) == len(journal) {
+		return "the pause of all targets is gone"
+	}
+	return ""
 }
 
 // lossOf says what is wrong with an Application's record, or returns "". known is its entry, if it has one under its UID.

@@ -58,11 +58,14 @@ func (b *Book) takeDepartures(before map[string]ledger.Member) {
 		}
 	}
 	if len(left) > 0 {
-		open := b.History.OpenWith()
+		open, isRestored := b.History.OpenWith(), map[string]bool{}
+		for _, m := range b.target.Members {
+			isRestored[m.Name.Name] = m.WasSyncedByAgent()
+		}
 		slices.Sort(left)
 		b.Vacancies, b.isNews = slices.Clone(b.Vacancies), true
 		for _, name := range left {
-			if is, exists := b.Members[name]; !exists || is.UID != before[name].UID {
+			if is, exists := b.Members[name]; !exists || is.UID != before[name].UID && !isRestored[name] {
 				b.editCauses(name, func(_ *ledger.Verdict, c *ledger.Cause) bool {
 					c.Gone = true
 					return true

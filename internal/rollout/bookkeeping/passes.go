@@ -2,10 +2,12 @@ package bookkeeping
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
@@ -47,26 +49,26 @@ func (b *Book) enterProven(t *waves.Target) {
 		return
 	}
 	type place struct{ group, wave, origin string }
-	proven, members := map[place]string{}, t.ByPlace()
+	proven, members := map[place]ledger.Proven{}, t.ByPlace()
 	for _, p := range b.Proven {
 		wave := slices.IndexFunc(all, func(w rule.Wave) bool { return w.Name == p.Wave })
 		if len(members[waves.Place{Group: p.Group, Wave: wave}]) > 0 {
-			proven[place{p.Group, p.Wave, p.Origin}] = p.Revision
+			proven[place{p.Group, p.Wave, p.Origin}] = p
 		}
 	}
 	for at, wave := range members {
 		if at.Wave < len(all)-1 && !slices.ContainsFunc(wave, func(m *waves.Member) bool { return !m.IsProven() }) {
-			for origin, revision := range revisionsOf(wave) {
-				proven[place{at.Group, all[at.Wave].Name, origin}] = revision
+			baselines := make([]*change.Inputs, len(wave))
+			for i, m := range wave {
+				baselines[i] = m.Syncs.Baseline
+			}
+			p := ledger.Proven{Group: at.Group, Wave: all[at.Wave].Name, Settings: ledger.SettingsOf(baselines)}
+			for p.Origin, p.Revision = range revisionsOf(wave) {
+				proven[place{p.Group, p.Wave, p.Origin}] = p
 			}
 		}
 	}
-	b.Proven = nil
-	for at, revision := range proven {
-		if revision != "" {
-			b.Proven = append(b.Proven, ledger.Proven{Group: at.group, Wave: at.wave, Origin: at.origin, Revision: revision})
-		}
-	}
+	b.Proven = list.Where(slices.Collect(maps.Values(proven)), func(p ledger.Proven) bool { return p.Revision != "" })
 	slices.SortFunc(b.Proven, func(x, y ledger.Proven) int {
 		return cmp.Or(cmp.Compare(x.Group, y.Group), cmp.Compare(x.Wave, y.Wave), cmp.Compare(x.Origin, y.Origin))
 	})

@@ -106,10 +106,8 @@ func stopsOf(m *waves.Member) (ids []string) {
 			ids = append(ids, stop.ID)
 		}
 	}
-	if m.Syncs.New && len(m.Stops) > 0 {
-		for _, v := range m.Stops.On(m.Desired.Marks()) {
-			ids = append(ids, v.ID)
-		}
+	if m.StartStop != nil {
+		ids = append(ids, m.StartStop.ID)
 	}
 	return ids
 }
@@ -124,7 +122,7 @@ func follow(m *waves.Member, v *ledger.Verdict, c *ledger.Cause) (stands bool) {
 		return true
 	}
 	attempt := &syncs.Attempt
-	hasSyncedIt := attempt.Changes.HaveAny(v.Marks) && attempt.Purpose != record.Rollback
+	hasSyncedIt := syncs.Deployment == attempt.Key && attempt.Changes.HaveAny(v.Marks) && attempt.Purpose != record.Rollback
 	byPerson := hasSyncedIt && attempt.Purpose == "" && attempt.Tool == "" && attempt.StartedAt.After(v.At)
 	if v.Rejected {
 		c.Retried = c.Retried || byPerson
@@ -147,8 +145,12 @@ func failuresOf(m *waves.Member) (found []finding) {
 			continue
 		}
 		stamp := record.Stamp{At: m.Now.UTC().Truncate(time.Second), Reason: observed.Brief(m.Failure.Message)}
+		var failedSyncs []string
+		if attempt.HasFailed() {
+			failedSyncs = []string{attempt.Inputs.Digest()}
+		}
 		found = append(found, finding{
-			ledger.Verdict{Group: m.Group, Key: c.Key, Summary: c.Summary, Marks: c.AllMarks(), Stamp: stamp},
+			ledger.Verdict{Group: m.Group, Key: c.Key, Summary: c.Summary, Marks: c.AllMarks(), Stamp: stamp, FailedSyncs: failedSyncs},
 			ledger.Cause{Application: m.Name.Name, Wave: m.WaveName, Alone: !classes[0].HasWaves() || m.IsLeftBehindBy(classes[0])},
 		})
 	}
@@ -173,7 +175,8 @@ func rejectionsOf(m *waves.Member) (found []finding) {
 		if len(c.Marks()) == 0 {
 			continue
 		}
-		hasWaves := slices.ContainsFunc(slices.Concat(c.Classes, syncedOf(c).Classes(m.Policy)), (*rule.RolloutClass).HasWaves)
+		// A held change takes the waves once it is released.
+		hasWaves := slices.ContainsFunc(c.Classes, (*rule.RolloutClass).HasWaves) || len(c.Classes) == 0 && len(m.Policy.Waves()) > 0
 		found = append(found, finding{
 			ledger.Verdict{Group: m.Group, Key: c.Key(), Summary: c.Summary, Marks: c.Marks(), Rejected: true, Stamp: m.Pending.Rejected.Stamp},
 			ledger.Cause{Application: m.Name.Name, Wave: m.WaveName, Alone: !hasWaves || m.Straggling.Skipped != nil},
@@ -190,6 +193,11 @@ func (b *Book) enter(found finding) string {
 		i, b.Verdicts = len(b.Verdicts), append(b.Verdicts, found.Verdict)
 	}
 	v := &b.Verdicts[i]
+	for _, digest := range found.FailedSyncs {
+		if len(v.FailedSyncs) < maxMarks {
+			v.FailedSyncs = list.With(v.FailedSyncs, digest)
+		}
+	}
 	switch known := v.CauseOf(found.cause.Application); {
 	case known == nil && len(v.Causes) >= maxCauses:
 		stopsOthers := slices.ContainsFunc(v.Causes, ledger.Cause.StopsOthers)

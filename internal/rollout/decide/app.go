@@ -89,13 +89,9 @@ func (a *app) rollbackIsDue() bool { return a.record.Rollback != nil }
 
 func (a *app) pendingFacts() pending.Facts {
 	r := &a.record
-	facts := pending.Facts{
+	return pending.Facts{
 		Facts: &a.facts, Syncs: &r.Syncs, Content: &r.Content, Rollback: r.Rollback, RollsBackItself: r.RollsBackItself, Start: r.Start, Memory: &a.memory.pending,
 	}
-	if n := len(r.Earlier); n > 1 {
-		facts.RevertsReach = r.Earlier[n-2].ReplacedAt
-	}
-	return facts
 }
 
 func (a *app) deploymentFacts() deployment.Facts {

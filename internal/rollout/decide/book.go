@@ -20,6 +20,7 @@ func (p *pass) openBook() {
 		return
 	}
 	given := bookkeeping.Target{Meta: t.Head(), Policy: t.Policy, Commands: &t.Commands, Stored: t.Ledger, EarlierUIDs: t.EarlierUIDs, Now: p.Now}
+	given.JournalOfAll, given.AllArePaused = p.JournalOfAll, p.PauseAll.InForce(p.Now)
 	given.Members = make([]bookkeeping.Member, len(t.Members))
 	apps := p.own.apps
 	for i := range t.Members {

@@ -6,6 +6,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -63,7 +64,7 @@ func (p *pass) findPause(a *app) {
 	commands := &a.target.given.Commands
 	switch own, found := commands.Pauses[a.Name.Name]; {
 	case a.Ledger.Loss != nil:
-		a.Pause = &record.Pause{Stamp: record.Stamp{By: record.AgentName, At: a.Ledger.Loss.At, Reason: a.Ledger.Loss.What}}
+		a.Pause = &record.Pause{Stamp: record.Stamp{By: observed.AgentName, At: a.Ledger.Loss.At, Reason: a.Ledger.Loss.What}, OfLoss: true}
 	case found && own.InForce(p.Now):
 		a.Pause, a.resumeArgument = new(own), a.Name.String()
 	case p.PauseAll.InForce(p.Now):

@@ -77,7 +77,7 @@ func pauseGate(_ *survey, a *app) *explain.Why {
 	if a.Pause == nil {
 		return nil
 	}
-	if a.Pause.IsAgents() {
+	if a.Pause.OfLoss {
 		return explain.Because(status.MemoryLost, "%s, so the agent may not know what is held, failed or paused", a.Pause.Reason).
 			WithNext(status.Run("argosync resume %s", a.target.Ref.Name).After("check what is pending, and then"))
 	}

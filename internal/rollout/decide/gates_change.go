@@ -19,7 +19,7 @@ import (
 // haltGate stops a class once it has failed or been rolled back, in the same wave or an earlier one.
 // It also waits for an Application that is Degraded, and has not failed yet.
 func haltGate(s *survey, c claimed) *explain.Why {
-	if !c.class.HasWaves() || c.change.IsProven() {
+	if !c.class.HasWaves() || c.change.IsProven() || c.isRetriedAlone() {
 		return nil
 	}
 	for i, w := range s.RolloutOf(&c.Member, c.class).Waves[:c.Wave()+1] {

@@ -29,10 +29,18 @@ func verdictGate(s *survey, c claimed) *explain.Why {
 		if stop.Resembles {
 			subject += " deploys the same as " + change.Short(stop.Key.Revision) + ", which"
 		}
-		return explain.Because(status.RolloutHalted, "%s %s", subject, stop.Describe(stop.Cause)).Behind(observed.Name{}, status.NeedsCommand).
+		return explain.Because(status.RolloutHalted, "%s %s", subject, stop.Describe(stop.Cause)).Behind(observed.Name{}, status.NeedsPerson).
 			WithNext(status.Run("argosync retry %s", c.target.Ref.Name).After("push a fix, or"))
 	}
 	return nil
+}
+
+// isRetriedAlone reports whether a person has let the Application try a change that others keep rolled back. Only verdicts stop it then.
+func (c claimed) isRetriedAlone() bool {
+	return len(c.Stops) > 0 && slices.ContainsFunc(c.Stops.On(c.change.Marks()), func(v *ledger.Verdict) bool {
+		own := v.CauseOf(c.Name.Name)
+		return own != nil && own.Retried
+	})
 }
 
 // isCuredAtCause reports whether the commit is another change to the Application where the earlier one has failed,
@@ -75,7 +83,7 @@ func doubtAbout(s *survey, c claimed, position int) *explain.Why {
 	}
 	if problem := c.target.given.SetError(); problem != "" && !w.HasHeardOf(c.change) {
 		return explain.Because(status.EarlierWave, "waits for wave %s: the set may have failed to give it %s: %s", name, c.change.Summary, problem).
-			Behind(observed.Name{}, status.NeedsCommand).Advising("correct the set")
+			Behind(observed.Name{}, status.NeedsPerson).Advising("correct the set")
 	}
 	vacancy := c.Ledger.VacancyOf(c.Group, name)
 	if vacancy == nil || w.HasDeployed(c.change) {
@@ -85,7 +93,7 @@ func doubtAbout(s *survey, c claimed, position int) *explain.Why {
 		name, vacancy.Who(), record.FormatTime(vacancy.At), c.change.Summary).
 		WithNext(status.Run("argosync skip %s --wave %s", c.target.Ref.Name, name).After("to go on without that,"))
 	if len(w.Members) == 0 || slices.Contains(vacancy.Unproven, c.change.Key().Subject()) {
-		return wait.Behind(observed.Name{}, status.NeedsCommand)
+		return wait.Behind(observed.Name{}, status.NeedsPerson)
 	}
 	if end := vacancy.At.Add(bookkeeping.Doubt); c.Now.Before(end) {
 		return wait.Noting("it goes on at " + record.FormatTime(end)).Needing(evidence.WakeAt(end))

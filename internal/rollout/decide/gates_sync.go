@@ -5,17 +5,34 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// repeatGate is closed to the very sync that has just failed.
-// If other gates hold the fix, the changes that remain can equal the failed sync.
+// repeatGate is closed to the very sync that has just failed, or has failed before that.
+// If other gates hold the fix, the changes that remain can equal a failed sync.
 func repeatGate(_ *survey, next *candidate) *explain.Why {
-	if attempt := &next.record.Attempt; attempt.HasFailed() && attempt.Inputs.Repeats(next.inputs) {
+	attempt := &next.record.Attempt
+	if !attempt.HasFailed() {
+		return nil
+	}
+	inputs := next.inputs
+	for _, c := range next.changes.Where((*pending.Item).IsCommit) { // One that deploys the same as the commit that failed is no fix.
+		if slices.ContainsFunc(attempt.Changes, func(failed record.Change) bool { return failed.Key == c.RolloutKey() }) && len(inputs.Sources) == len(attempt.Inputs.Sources) {
+			inputs = inputs.At(c.Change, attempt.Inputs.Sources[c.Moves()[0].Position].Revision)
+		}
+	}
+	digest := inputs.Digest()
+	hasFailed := func(v *ledger.Verdict) bool {
+		return v.CauseOf(next.Name.Name) != nil && slices.Contains(v.FailedSyncs, digest)
+	}
+	if attempt.Inputs.Repeats(next.inputs) || attempt.Inputs.Equal(inputs) || slices.ContainsFunc(next.Stops, hasFailed) {
 		return next.Failure
 	}
 	return nil

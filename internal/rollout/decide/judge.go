@@ -94,7 +94,8 @@ func (p *pass) findStarts() {
 		if a.Unreadable || !a.record.New || !a.Compared || !a.IsPlaced() || !a.Mode.AgentDecides() || a.IsSyncing() {
 			continue
 		}
-		if a.start = finder.Find(&a.Member); a.start.Wait != nil {
+		a.start = finder.Find(&a.Member)
+		if a.StartStop = a.start.Stop; a.start.Wait != nil {
 			continue
 		}
 		result, isSettled := a.start.Begin(a.record.Pending, a.plan, a.pendingFacts())

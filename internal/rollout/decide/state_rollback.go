@@ -24,7 +24,7 @@ func rollbackState(s *survey, a *app) state {
 	}
 	to := *r.Rollback
 	if !a.CanDeploy(to) {
-		return blocked.with(explain.Because(status.RolledBack, "%v; revert that in the spec, or retry", outcome.ErrSpecMoved))
+		return blocked.with(explain.Because(status.RolledBack, "%v", outcome.ErrSpecMoved).WithNext(status.Run("argosync retry %s", a.Name).After("revert that in the spec, or")))
 	}
 	if wait := cmp.Or(awaitTurnToRollBack(s, a), closedWindow(s.windows, &a.facts, manualSync)); wait != nil {
 		return blocked.with(wait)

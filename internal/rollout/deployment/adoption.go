@@ -13,8 +13,12 @@ import (
 // restored from a backup, keeps what it ran before, or deleting it would release what is held. For any other the event
 // is nil, and the whole record starts afresh.
 func Adopt(state State, f *evidence.Facts) (State, Event) {
-	if !f.Ledger.IsOfTarget(&state, f.Application) || state.Baseline == nil {
+	if !f.Ledger.IsOfTarget(&state, f.Application) || state.Baseline == nil && f.Operation == nil {
 		return State{UID: f.UID, SetUID: f.SetUID}, nil
+	}
+	if op := f.Operation; op != nil && (op.Key == state.Attempt.Key || f.Runs(state.Intent)) {
+		state.UID = f.UID
+		return state, Restored{}
 	}
 	state.UID, state.History, state.Outdated = f.UID, 0, ""
 	state.Intent, state.Timers, state.SavedResult = nil, record.Timers{}, nil
@@ -28,7 +32,7 @@ func Adopt(state State, f *evidence.Facts) (State, Event) {
 		state.Outdated = op.Key
 	}
 	// A deletion spares some objects, such as definitions, so only Synced shows that none is missing.
-	if state.New = f.Operation == nil && !f.Synced; state.New {
+	if state.New = f.Operation == nil && len(f.History) == 0 && !f.Synced; state.New {
 		state.ToPrune = nil
 	}
 	state.Attempt = state.Attempt.After(record.Recreated)

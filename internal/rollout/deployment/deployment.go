@@ -58,6 +58,9 @@ type Repaired struct{ Intent *record.Intent }
 // Recreated means that the Application was deleted and made again, and keeps its record.
 type Recreated struct{}
 
+// Restored means that the Application has come back from a backup, just as its record knows it.
+type Restored struct{}
+
 // FoundRollback means that the last operation of an Application whose record was lost is a rollback of the agent's.
 type FoundRollback struct {
 	To change.Inputs
@@ -72,5 +75,6 @@ func (Described) isEvent()     {}
 func (Deployed) isEvent()      {}
 func (Repaired) isEvent()      {}
 func (Recreated) isEvent()     {}
+func (Restored) isEvent()      {}
 func (FoundRollback) isEvent() {}
 func (Retried) isEvent()       {}

@@ -22,8 +22,10 @@ type Finding struct {
 	// Likeness is Unknown while an answer is awaited.
 	manifest.Likeness
 	// Err is why the last question has no answer.
-	Err   error
-	Needs Needs
+	Err error
+	// IsRefused is true if Argo CD itself has failed to render one of the two.
+	IsRefused bool
+	Needs     Needs
 }
 
 type knownRender struct{ inputs, digest string }
@@ -44,7 +46,7 @@ func ByRenders(f *Facts, p Pair) Finding {
 		}
 		return question
 	})
-	return Finding{Likeness: manifest.Unrendered}.with(reply.Receipt, reply.Answer.Likeness, need)
+	return Finding{Likeness: manifest.Unrendered, IsRefused: reply.FromArgoCD}.with(reply.Receipt, reply.Answer.Likeness, need)
 }
 
 // OrByFiles asks Git where the renders have not settled it. The finding stays as it is once an error of Git's has lasted.

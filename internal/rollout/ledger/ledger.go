@@ -34,6 +34,8 @@ type Ledger struct {
 	// Commands counts those that it has seen, up to the one with the ID LastCommand.
 	Commands    int    `json:"commands,omitempty"`
 	LastCommand string `json:"lastCommand,omitempty"`
+	// PauseOfAll is the ID of the last command to all targets, while those are paused.
+	PauseOfAll string `json:"pauseOfAll,omitempty"`
 	// Loss is set from a loss of the agent's memory until a person resumes.
 	Loss *Loss `json:"loss,omitempty"`
 
@@ -67,8 +69,8 @@ type Member struct {
 	Lost bool `json:"lost,omitempty"`
 }
 
-// Checksum stands for a UID, which would take most of a ledger's room.
-func Checksum(uid string) uint32 { return crc32.ChecksumIEEE([]byte(uid)) }
+// Checksum stands for a text, such as a UID, that would take most of a ledger's room.
+func Checksum(text string) uint32 { return crc32.ChecksumIEEE([]byte(text)) }
 
 // Loss is the finding that something which the agent has stored is gone or outdated.
 type Loss struct {
@@ -123,6 +125,27 @@ type Proven struct {
 	Wave     string `json:"wave"`
 	Origin   string `json:"origin"`
 	Revision string `json:"revision"`
+	// Settings is the SettingsOf what the wave ran then.
+	Settings uint32 `json:"settings"`
+}
+
+// SettingsOf is a checksum of all that some deployments have apart from their revisions and their places.
+func SettingsOf(deployments []*change.Inputs) (sum uint32) {
+	seen := map[string]bool{}
+	add := func(texts ...string) {
+		for _, text := range texts {
+			if !seen[text] {
+				seen[text], sum = true, sum+Checksum(text)
+			}
+		}
+	}
+	for _, inputs := range deployments {
+		add(inputs.Settings.Options...)
+		for _, source := range inputs.Sources {
+			add(source.RepoURL, source.Chart, source.Path, source.Inline, source.Other)
+		}
+	}
+	return sum
 }
 
 // IDs lists all that a person can end.

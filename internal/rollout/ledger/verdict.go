@@ -28,6 +28,8 @@ type Verdict struct {
 	// Causes has the first few Applications where that has happened. Widespread is true of a rejection that has had more.
 	Causes     []Cause `json:"causes"`
 	Widespread bool    `json:"widespread,omitempty"`
+	// FailedSyncs has the digests of the inputs of the first few syncs that have failed with the change.
+	FailedSyncs []string `json:"failedSyncs,omitempty"`
 	// Current is true while an Application has the change pending, or fails with it. A retry ends no other verdict.
 	Current bool `json:"current,omitempty"`
 }

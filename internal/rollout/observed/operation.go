@@ -15,7 +15,7 @@ import (
 )
 
 // AgentName is the initiator of the agent's operations, and the name of the info entry that describes them.
-const AgentName = record.AgentName
+const AgentName = "argosync"
 
 // AgentInfo is the name of the info entry that says which agent has requested a repair or a prune.
 const AgentInfo = "Agent"

@@ -28,6 +28,7 @@ func Follow(state State, event deployment.Event, shipped pending.Items, p *polic
 		state.Readings = list.Where(state.Readings, func(readings record.Readings) bool { return !readings.HasFailed() })
 	case deployment.Recreated:
 		state.HealthySince, state.Soaks, state.Unhealthy, state.Unreachable, state.Readings = time.Time{}, nil, nil, "", nil
+		state.Rollouts = nil
 	}
 	return state
 }

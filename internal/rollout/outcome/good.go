@@ -10,6 +10,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // A deployment is good once it has turned Healthy and passed its checks, unless it fails later, or the ledger has a verdict against it.
@@ -29,9 +30,14 @@ func (j *judging) followGoodness(hasFailed bool) {
 	case !syncs.RunsBaseline():
 	case hasFailed:
 		r.IsGood = false
+	case syncs.Attempt.Purpose == record.Rollback && j.hasChecks(): // No check reads what a rollback has deployed.
 	case syncs.Attempt.Outcome != record.Applied && !r.HealthySince.IsZero() && r.Unhealthy == nil && len(r.Unchecked) == 0:
 		r.IsGood = true
 	}
+}
+
+func (j *judging) hasChecks() bool {
+	return slices.ContainsFunc(j.Policy.AutomaticClasses(), func(class *rule.RolloutClass) bool { return len(j.WaveOf(class).Checks) > 0 })
 }
 
 // afterDeployment keeps the baseline that a sync has replaced, if it was good. One that no agent has watched counts as good.

@@ -43,13 +43,23 @@ func RollbackOf(p *policy.Policy, past Past, wish record.Wish) (Rollback, error)
 	case attempt.Unfinished() || wish.Change == change.Key{}:
 		return Rollback{}, ErrRolledBack
 	}
+	if wish.Change == attempt.BypassedKey { // It stands for all that a person's sync has brought.
+		wish.Change = change.Key{}
+	}
 	if wish.Change.Part == change.ChartVersion && !slices.Contains(from.Marks(), wish.Change.Mark()) {
 		return Rollback{}, ErrRolledBack
 	}
+	isLast := true
 	for good := range past.Good() {
-		if to, fits := wayBack(*from, good, wish, attempt); fits {
+		// No sync can bring back what it takes from the spec, or an earlier render of the same inputs.
+		good.Settings.Namespace, good.Settings.Ignored, good.Render = from.Settings.Namespace, from.Settings.Ignored, from.Render
+		if good.Equal(*from) {
+			continue
+		}
+		if to, fits := wayBack(*from, good, wish, isLast); fits {
 			return Rollback{*from, to}.checked(past.Application)
 		}
+		isLast = false
 	}
 	return Rollback{}, ErrNothingGood
 }
@@ -66,21 +76,16 @@ func isOnlyRender(changes record.Changes) bool {
 	return len(changes) > 0 && !slices.ContainsFunc(changes, func(c record.Change) bool { return c.Key.Part != change.Content })
 }
 
-// wayBack returns what to deploy of a good deployment, if that is what a person has wished for. Where other changes have
-// been deployed since the one to take back, those stay.
-func wayBack(from, good change.Inputs, wish record.Wish, last *record.Attempt) (to change.Inputs, fits bool) {
-	// No sync can bring back what it takes from the spec, or an earlier render of the same inputs.
-	good.Settings.Namespace, good.Settings.Ignored, good.Render = from.Settings.Namespace, from.Settings.Ignored, from.Render
+// wayBack returns what to deploy of a good deployment, if that is what a person has wished for. isLast is false if a later
+// good one has the change to take back: the changes since that one then stay.
+func wayBack(from, good change.Inputs, wish record.Wish, isLast bool) (to change.Inputs, fits bool) {
 	switch {
-	case good.Equal(from):
-		return good, false
 	case wish.To != "":
 		return good, good.HasRevision(wish.To)
-	case wish.Change == change.Key{}, wish.Change == last.BypassedKey:
+	case wish.Change == change.Key{}:
 		return good, true
 	}
 	undone := list.Where(change.Diff(good, from, nil), func(c change.Change) bool { return c.Key().Subject() == wish.Change.Subject() })
-	isLast := slices.ContainsFunc(last.Changes, func(c record.Change) bool { return c.Key == wish.Change })
 	if isLast || slices.ContainsFunc(undone, change.Change.BringsAll) {
 		return good, len(undone) > 0
 	}

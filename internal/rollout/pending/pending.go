@@ -14,7 +14,6 @@ package pending
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
@@ -33,10 +32,8 @@ type Facts struct {
 	Rollback        *change.Inputs
 	RollsBackItself bool
 	// Start is the state's.
-	Start *change.Inputs
-	// RevertsReach is when the deployment before the baseline began. A revert is not expected to go back further.
-	RevertsReach time.Time
-	Memory       *Memory
+	Start  *change.Inputs
+	Memory *Memory
 }
 
 // Memory is what the package keeps of one Application between passes. The zero value is ready for use.

@@ -43,7 +43,7 @@ func FollowRejection(state State, plan Plan, f Facts) Result {
 	}
 	if d.awaitsRejectedComparison() && !d.desiresBaselineCommits() {
 		before := d.desiredWithRejectedCommits()
-		switch found := d.compareWithRejected(evidence.Pair{Purpose: "the rejected commit", Before: before, After: plan.Desired}); {
+		switch found := d.compareWithRejected(before); {
 		case found.IsChange():
 		case found.IsOpen():
 			d.note(found.Explain("whether the new commit replaces what was rolled back"))
@@ -70,7 +70,8 @@ func (d *draft) mayRejectFiles() bool {
 }
 
 // compareWithRejected asks Git only for want of an account, since an edit of a file need not be a fix.
-func (d *draft) compareWithRejected(pair evidence.Pair) evidence.Finding {
+func (d *draft) compareWithRejected(rejected change.Inputs) evidence.Finding {
+	pair := evidence.Pair{Purpose: "the rejected commit", Before: rejected, After: d.Plan.Desired}
 	found := evidence.ByRenders(d.Evidence(), pair)
 	if d.Mode.Offline {
 		found = found.OrByFiles(d.Evidence(), pair)

@@ -47,22 +47,23 @@ func (d *draft) findRevert(c *Item, t Tracker) evidence.Finding {
 	if ofWave < 0 {
 		return isNone
 	}
+	finding := isNone
 	for i, r := range rollouts[ofWave+1 : min(len(rollouts), ofWave+1+comparedPredecessors)] {
 		if r.Key.Revision == trying || t.Runs(r.Key.Revision) {
 			continue
 		}
-		found := d.compare(d.pairWith(fmt.Sprint("earlier commit ", i), c, r.Key.Revision))
-		if found.Likeness == manifest.Unknown {
-			return found
-		}
-		if found.IsSame() {
-			kept := d.compare(d.pairWith("the commit of its wave", c, trying))
-			if kept.Likeness == manifest.Unknown {
-				return kept
-			} else if !kept.IsSame() {
-				return found
-			}
+		if found := d.compare(d.pairWith(fmt.Sprint("earlier commit ", i), c, r.Key.Revision)); found.IsSame() || found.Likeness == manifest.Unknown && !finding.IsSame() {
+			finding = found
 		}
 	}
-	return isNone
+	if !finding.IsSame() {
+		return finding
+	}
+	switch kept := d.compare(d.pairWith("the commit of its wave", c, trying)); {
+	case kept.Likeness == manifest.Unknown:
+		return kept
+	case kept.IsSame():
+		return isNone
+	}
+	return finding
 }

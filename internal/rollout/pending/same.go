@@ -6,6 +6,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -38,24 +39,36 @@ func (d *draft) awaitComparison(c *Item, found evidence.Finding, question string
 // findSameCommits ties each commit that ships by itself to the first with its content.
 func (d *draft) findSameCommits() {
 	var kept []record.SameCommit
+	isOpen := false
 	for _, c := range d.Plan.items {
-		if !c.IsCommit() || c.released || !c.IsAutomatic() && !c.IsDeferred() || !d.Mode.AgentDecides() {
+		if !c.IsCommit() || c.released || !c.MayShip() || !d.Mode.AgentDecides() {
 			continue
 		}
-		same, found := d.sameAs(c)
-		if found.Likeness == manifest.Unknown {
-			d.awaitComparison(c, found, "whether the new commit changes what was pending")
+		if c.IsUnjudged() {
+			if len(d.State.SameCommits) > 0 && !d.Policy.Inspects() && len(d.State.Tracking) == 0 {
+				d.sameAs(c) // Its questions need not wait for the others.
+			}
 			continue
 		}
 		tied := *c
-		tied.same, kept, d.Plan = same, append(kept, same), d.Plan.with(c, &tied)
+		var found evidence.Finding
+		switch tied.same, found = d.sameAs(c); {
+		case found.Likeness != manifest.Unknown:
+			kept = append(kept, tied.same)
+		case c.IsDeferred(): // It holds up nothing, and passes for the one before meanwhile.
+			isOpen = true
+		default:
+			d.awaitComparison(c, found, "whether the new commit changes what was pending")
+			continue
+		}
+		d.Plan = d.Plan.with(c, &tied)
 	}
-	isUnjudged := d.Plan.Has((*Item).IsUnjudged)
+	isOpen = isOpen || d.Plan.Has((*Item).IsUnjudged)
 	for _, earlier := range d.State.SameCommits {
 		isKept := func(same record.SameCommit) bool {
 			return same.Origin == earlier.Origin && same.Latest == earlier.Latest
 		}
-		if !slices.ContainsFunc(kept, isKept) && (isUnjudged || d.isSyncing(earlier.Latest)) {
+		if !slices.ContainsFunc(kept, isKept) && (isOpen || d.isSyncing(earlier.Origin, earlier.Latest)) {
 			kept = append(kept, earlier)
 		}
 	}
@@ -63,19 +76,20 @@ func (d *draft) findSameCommits() {
 }
 
 // isSyncing reports whether a sync of a commit has been requested, and has not succeeded.
-func (d *draft) isSyncing(commit string) bool {
-	intent, attempt := d.Syncs.Intent, &d.Syncs.Attempt
-	return intent != nil && slices.Contains(intent.Inputs.Revisions(), commit) || attempt.Unfinished() && slices.Contains(attempt.Inputs.Revisions(), commit)
+func (d *draft) isSyncing(origin, commit string) bool {
+	intent, attempt, mark := d.Syncs.Intent, &d.Syncs.Attempt, change.Key{Origin: origin, Revision: commit}.Mark()
+	return intent != nil && slices.Contains(intent.Inputs.Marks(), mark) || attempt.Unfinished() && slices.Contains(attempt.Inputs.Marks(), mark)
 }
 
-// sameAs tries the commits that the Application has had pending, and then the one that its group is rolling out.
+// sameAs tries the commits that the Application has had pending, and the one that its group is rolling out.
+// While the finding is Unknown, it returns one that the commit may be the same as.
 func (d *draft) sameAs(c *Item) (record.SameCommit, evidence.Finding) {
 	key, settled := c.Key(), evidence.Finding{Likeness: manifest.Different}
 	own := record.SameCommit{Origin: key.Origin, Latest: key.Revision, First: key.Revision, IDs: c.IDs}
 	rollouts := d.Ledger.History.Recent(d.Group, key.Subject())
 	hasRollout := slices.ContainsFunc(rollouts, func(r *history.Rollout) bool { return r.Key == key })
 	taken := func(same record.SameCommit) record.SameCommit {
-		if same.Latest = key.Revision; hasRollout && !d.isSyncing(key.Revision) { // It is a new change to another Application.
+		if same.Latest = key.Revision; hasRollout && !d.isSyncing(key.Origin, key.Revision) { // It is a new change to another Application.
 			same.First = key.Revision
 		}
 		return same
@@ -93,22 +107,23 @@ func (d *draft) sameAs(c *Item) (record.SameCommit, evidence.Finding) {
 	if len(rollouts) > 0 && rollouts[0].IsOpen() && !hasRollout {
 		open := rollouts[0].Key.Revision
 		isTried := func(same record.SameCommit) bool { return same.First == open }
-		if open != d.Syncs.Baseline.Sources[min(c.position(), len(d.Syncs.Baseline.Sources)-1)].Revision && !slices.ContainsFunc(d.State.SameCommits, isTried) {
+		if !slices.Contains(d.Syncs.Baseline.Marks(), rollouts[0].Key.Mark()) && !slices.ContainsFunc(d.State.SameCommits, isTried) {
 			candidates = append(candidates, record.SameCommit{Origin: key.Origin, Latest: open, First: open, IDs: c.IDs})
 		}
 	}
+	if d.Required {
+		return own, settled
+	}
+	awaited, finding := own, settled
 	for i, same := range candidates {
-		if d.Required {
-			break
-		}
 		switch found := d.compare(d.pairWith(fmt.Sprint("pending commit ", i), c, same.Latest)); {
-		case found.Likeness == manifest.Unknown:
-			return own, found
 		case found.IsSame():
 			return taken(same), found
+		case found.Likeness == manifest.Unknown:
+			awaited, finding = same, found
 		}
 	}
-	return own, settled
+	return awaited, finding
 }
 
 // withSameCommit is for a change of a sync, which was pending until that began.

@@ -71,7 +71,9 @@ func TrackersOf(state *State, plan *Plan, f Facts) []Tracker {
 	var trackers []Tracker
 	for _, s := range SourcesOf(f.Facts) {
 		t := Tracker{Source: s, baseline: f.Syncs.Baseline, IsStuck: slices.Contains(plan.stuck, s.Key)}
-		t.Tracking, t.IsTracked = state.Tracking[s.Key]
+		if t.Tracking, t.IsTracked = state.Tracking[s.Key]; f.hasLeftPlaceOf(t.Tracking) {
+			t.WaveRevision = record.WaveRevision{}
+		}
 		c := plan.pendingOf(s)
 		t.IsJudging = slices.Contains(plan.judgingWave, s.Key)
 		t.Awaits = c != nil && !c.IsInert() && !c.hasOnlyHeldFiles() || t.IsJudging

@@ -71,28 +71,22 @@ func (d *draft) causeAgainst(v *ledger.Verdict) *ledger.Cause {
 	return nil
 }
 
-// resembling compares a commit with those that a revert could bring back: the ones since RevertsReach.
-// It escapes a rejection only if it is seen to differ, since in a shared repository most commits have all that was wrong.
-func (d *draft) resembling(c *Item) ([]Stop, evidence.Finding) {
-	var stops []Stop
+// resembling compares a commit with the last few that a revert could bring back. Where nothing can tell them apart,
+// as with a random field and no access to Git, a rejection counts. One that Argo CD refuses to render is another.
+func (d *draft) resembling(c *Item) (stops []Stop, awaited evidence.Finding) {
 	recent := list.Where(d.Stops, func(v *ledger.Verdict) bool {
-		isRunning := d.Syncs.Baseline != nil && slices.Contains(d.Syncs.Baseline.Revisions(), v.Key.Revision)
-		return v.Key.Subject() == c.Key().Subject() && !v.At.Before(d.RevertsReach) && !isRunning && d.causeAgainst(v) != nil
+		isRunning := d.Syncs.Baseline != nil && slices.Contains(d.Syncs.Baseline.Marks(), v.Key.Mark())
+		return v.Key.Subject() == c.Key().Subject() && !isRunning && d.causeAgainst(v) != nil
 	})
+	awaited.Likeness = manifest.Different
 	for i, v := range list.Last(recent, comparedStops) {
-		pair := d.pairWith(fmt.Sprint("stopped commit ", i), c, v.Key.Revision)
-		var found evidence.Finding
-		if v.Rejected {
-			found = d.compareWithRejected(pair)
-		} else {
-			found = d.compare(pair)
-		}
-		switch {
-		case found.Likeness == manifest.Unknown:
-			return nil, found
-		case found.IsSame(), v.Rejected && !found.IsChange():
+		switch found := d.compare(d.pairWith(fmt.Sprint("stopped commit ", i), c, v.Key.Revision)); {
+		case found.IsChange(), found.Likeness == manifest.Unrendered && (found.IsRefused || d.Mode.Offline):
+		case found.IsOpen():
+			awaited, awaited.Likeness = found, manifest.Unknown
+		case found.IsSame(), v.Rejected:
 			stops = append(stops, Stop{v, *d.causeAgainst(v), true})
 		}
 	}
-	return stops, evidence.Finding{Likeness: manifest.Different}
+	return stops, awaited
 }

@@ -67,6 +67,13 @@ func trackDeployment(state State, before *change.Inputs, attempt *record.Attempt
 	return state
 }
 
+func (f Facts) placeName() string { return f.Group + "/" + f.WaveName }
+
+// hasLeftPlaceOf is true if the Application has changed wave or group. What the old wave has tried or passed says nothing of the new one.
+func (f Facts) hasLeftPlaceOf(t record.Tracking) bool {
+	return t.Place != "" && f.IsPlaced() && t.Place != f.placeName()
+}
+
 // followWaves keeps a Tracking for each Source, and no other.
 func (d *draft) followWaves() {
 	var tracking map[string]record.Tracking
@@ -75,6 +82,12 @@ func (d *draft) followWaves() {
 		t, isTracked := d.State.Tracking[s.Key]
 		if !isTracked {
 			t.SyncedAt = d.Now
+		}
+		if d.hasLeftPlaceOf(t) {
+			t.WaveRevision = record.WaveRevision{}
+		}
+		if d.IsPlaced() {
+			t.Place = d.placeName()
 		}
 		if !d.Syncs.New {
 			t = d.withDesired(t, s)
@@ -126,6 +139,8 @@ func (d *draft) cutAtWaves(isDue func(Source) bool) {
 		case !isDue(t.Source) || c == nil || c.releasedIn != nil:
 		case !t.Awaits:
 			d.judgeSkippedCommit(c, t)
+		case c.IsUnjudged() && !t.Apart && !t.HasOutlived(t.Trying):
+			d.findRevert(c, t) // Its questions need not wait for the others.
 		case !c.IsAutomatic():
 		case t.Apart:
 			d.note("on_newer cannot finish it, because the Applications follow different repositories, branches or versions")

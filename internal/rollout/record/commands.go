@@ -69,13 +69,9 @@ type Pause struct {
 	Stamp
 	// Until is zero for a pause that lasts until someone resumes.
 	Until time.Time `json:"until,omitzero"`
+	// OfLoss is true of the agent's own pause after a loss of its memory, which is no command.
+	OfLoss bool `json:"-"`
 }
-
-// AgentName stands for the agent in a Stamp.
-const AgentName = "argosync"
-
-// IsAgents reports whether it is the agent's own, after a loss of its memory.
-func (p *Pause) IsAgents() bool { return p.By == AgentName }
 
 // InForce reports whether there is a pause that has not run out.
 func (p *Pause) InForce(now time.Time) bool {

@@ -24,6 +24,8 @@ type Revision struct {
 // Tracking is how one Application keeps up with its wave's revision of a chart or a repository.
 type Tracking struct {
 	WaveRevision
+	// Place names the group and the wave whose WaveRevision it is. It is empty in a record of version 2.
+	Place string `json:"place,omitempty"`
 	// SyncedAt is when it last deployed something else than Trying, or began to keep this.
 	SyncedAt time.Time `json:"syncedAt"`
 	// Unaffected has the last few commits that have nothing to deploy over its baseline, abbreviated.

@@ -58,7 +58,7 @@ func StatusOf(a *Facts, why *explain.Why, memory *Memory) (status.Status, eviden
 		Explanation: status.Explanation{Detail: why.Message, HealthCause: shownCause(a, why.Reason), Notes: notes, Next: why.Next}.Rendered(),
 		Unfinished:  why.Reason.MayBeRolledOut() && !hasFinished(a),
 		Group:       a.Group, LeftBehind: a.IsLeftBehind(),
-		Failure: standingFailure(a), Paused: a.Pause != nil && !a.Pause.IsAgents(), Overdue: overdue != "", Blocker: why.Blocker, Soak: why.Soak,
+		Failure: standingFailure(a), Paused: a.Pause != nil && !a.Pause.OfLoss, Overdue: overdue != "", Blocker: why.Blocker, Soak: why.Soak,
 		Pending: shownChanges(a, why), Unchanged: a.Plan.UnchangedCommits(a.Inspection.ShowsSecretsUnchanged(a.Plan, a.Evidence())),
 		DriftUnchecked: a.Drifted.Unchecked, Kept: shownKept(a.Record.Guards.Kept), Health: a.HealthOfExisting, Faults: faultsOf(a),
 	}
@@ -125,7 +125,7 @@ func standingFailure(a *Facts) string {
 
 func shownChanges(a *Facts, why *explain.Why) []status.PendingChange {
 	var shown []status.PendingChange
-	reason, needsRetry := why.Reason, why.Reason == status.RolloutHalted && why.Blocker != nil && why.Blocker.Needs == status.NeedsCommand
+	reason, needsRetry := why.Reason, why.Reason == status.RolloutHalted && why.Blocker != nil && why.Blocker.Needs == status.NeedsPerson
 	for _, c := range a.Plan.Items() {
 		if c.IsInert() || c.IsUnjudged() && a.Plan.IsLikelyInert(a.Application) {
 			continue

@@ -8,8 +8,9 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
@@ -26,8 +27,8 @@ type runs struct {
 	judging *waves.Member
 	// isProven is true if each has soaked with a good deployment, and isAtRest if none has anything to roll out either.
 	isProven, isAtRest bool
-	// triesSettings is true if one has yet to prove a change that is neither a chart version nor a commit.
-	triesSettings bool
+	// settings is the ledger.SettingsOf their good deployments.
+	settings uint32
 }
 
 // sources are the uses of one chart or repository.
@@ -56,22 +57,23 @@ type run struct {
 
 func runsOf(members []*waves.Member) *runs {
 	r := &runs{size: len(members), sources: map[string]*sources{}, isProven: true, isAtRest: true}
+	var deployments []*change.Inputs
 	for _, m := range members {
 		isProven := m.IsProven()
-		r.isProven = r.isProven && (isProven || m.Syncs.New)
+		r.isProven = r.isProven && isProven
 		r.isAtRest = r.isAtRest && isProven && !m.Plan.Has((*pending.Item).MayShip) && !m.IsRolledBack()
 		if good, isKnown := goodOf(m); isKnown {
 			r.add(m, good)
-			isSetting := func(c record.Change) bool { return c.Key.Revision == "" }
-			r.triesSettings = r.triesSettings || !isProven && good.Equal(*m.Syncs.Baseline) && slices.ContainsFunc(m.Syncs.Attempt.Changes, isSetting)
+			deployments = append(deployments, &good)
 		}
 	}
+	r.settings = ledger.SettingsOf(deployments)
 	return r
 }
 
 // goodOf returns the last good deployment, or else the baseline of an Application that has never had one.
 func goodOf(m *waves.Member) (change.Inputs, bool) {
-	if m.Unreadable || m.Syncs.New || m.Syncs.Baseline == nil {
+	if m.Unreadable || m.Syncs.Baseline == nil {
 		return change.Inputs{}, false
 	}
 	for good := range m.Past().Good() {
@@ -100,8 +102,12 @@ func (r *runs) add(m *waves.Member, good change.Inputs) {
 		}
 		one := &run{of: m, desired: desired, good: good.Sources[i], count: 1}
 		one.isBehind = one.lacksRevision(i)
-		if of.isStill = true; one.isBehind || m.Syncs.Wave == "" || m.Syncs.Wave == m.WaveName { // What it brings from another wave is not this one's.
-			of.add(one, i)
+		of.isStill = true
+		of.addSettings(one, i)
+		// What it brings from another wave is not this one's.
+		isOfWave := one.isBehind || m.Syncs.Wave == "" || m.Syncs.Wave == m.WaveName
+		if isOfWave && !m.Past().IsStopped(change.Inputs{Sources: []change.Source{one.good}}) {
+			of.addRevision(one)
 		}
 		if !good.Settings.SameOptions(m.Desired.Settings) {
 			of.options = m
@@ -115,7 +121,7 @@ func (r *run) lacksRevision(position int) bool {
 		return false
 	}
 	deployed := r.of.Syncs.Baseline.Sources
-	if !r.of.Compared || position >= len(deployed) || deployed[position].Revision != r.good.Revision {
+	if !r.of.Compared || r.of.Syncs.New || position >= len(deployed) || deployed[position].Revision != r.good.Revision {
 		return true
 	}
 	return r.of.Plan.Has(func(c *pending.Item) bool {
@@ -123,7 +129,7 @@ func (r *run) lacksRevision(position int) bool {
 	})
 }
 
-func (s *sources) add(one *run, position int) {
+func (s *sources) addSettings(one *run, position int) {
 	isCosmetic := func(c *pending.Item) bool { return c.Cosmetic && c.Moves()[0].Position == position }
 	if one.good.Inline != one.desired.Inline && one.of.Plan.Has(isCosmetic) && one.of.Syncs.Baseline.Sources[position].Inline == one.good.Inline {
 		one.good.Inline = one.desired.Inline
@@ -133,6 +139,9 @@ func (s *sources) add(one *run, position int) {
 	} else if s.byInline[one.desired.Inline] == nil {
 		s.byInline[one.desired.Inline] = one
 	}
+}
+
+func (s *sources) addRevision(one *run) {
 	for _, known := range s.runs {
 		isAlike := known.isBehind == one.isBehind && known.desired.TargetRevision == one.desired.TargetRevision && known.desired.Revision == one.desired.Revision
 		if isAlike && (!one.isBehind || known.good.Revision == one.good.Revision && known.good.Overlay == one.good.Overlay) {
@@ -172,7 +181,7 @@ func (s *sources) pinSettings(m *waves.Member, source *change.Source, point *Poi
 		return cannotStart(m, s.unsettled.of, pendingIn(s.unsettled.of, isInline), "its inline values are its own, and cannot be pinned")
 	case setError != "" && source.Inline != "":
 		return explain.Because(status.NoStartingPoint, "its inline values may have a change that the set cannot give the others: %s", setError).
-			Advising("correct the set, or sync the Application in Argo CD")
+			Behind(observed.Name{}, status.NeedsPerson).Advising("correct the set, or sync the Application in Argo CD")
 	}
 	return nil
 }

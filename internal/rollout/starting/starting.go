@@ -21,6 +21,8 @@ import (
 type Point struct {
 	pending.Start
 	Wait *explain.Why
+	// Stop is the verdict that it waits for, if any.
+	Stop *ledger.Verdict
 	// LeftOut names the first chart version or commit that the inputs go without, and Behind is an Application that lacks it too.
 	LeftOut string
 	Behind  *waves.Member
@@ -62,7 +64,8 @@ func (f *Finder) runsOf(group string, wave int) *runs {
 // Find is for an Application that is New, Compared and placed.
 func (f *Finder) Find(m *waves.Member) Point {
 	if own, isRemembered := ownPast(m); isRemembered {
-		if !m.CanDeploy(own) { // Its move is a change like any other.
+		isFixed := func(c change.Change) bool { return c.Part == change.FixedSettings }
+		if !m.CanDeploy(own) || slices.ContainsFunc(change.Diff(own, m.Desired, nil), isFixed) { // Any sync has that change, so both wait for its gates.
 			return Point{}
 		}
 		ranHere := m.Syncs.Wave == "" || m.Syncs.Wave == m.WaveName
@@ -76,8 +79,8 @@ func (f *Finder) Find(m *waves.Member) Point {
 		}
 	}
 	if v := m.Stops.Against(m.Name.Name, inputs); v != nil {
-		return Point{Wait: explain.Because(status.RolloutHalted, "%s %s, and no earlier deployment is known to start on", v.Summary, v.Describe(v.Causes[0])).
-			Behind(observed.Name{}, status.NeedsCommand).WithNext(status.Run("argosync retry %s", m.Target.Ref.Name).After("push a fix, or"))}
+		return Point{Stop: v, Wait: explain.Because(status.RolloutHalted, "%s %s, and no earlier deployment is known to start on", v.Summary, v.Describe(v.Causes[0])).
+			Behind(observed.Name{}, status.NeedsPerson).WithNext(status.Run("argosync retry %s", m.Target.Ref.Name).After("push a fix, or"))}
 	}
 	return point
 }
@@ -130,7 +133,8 @@ func (f *Finder) passedBy(m *waves.Member, wave int, pick *run, point *Point) *r
 	isAtRest, isNearest := true, true
 	for earlier := range m.Wave() {
 		r := f.runsOf(m.Group, earlier)
-		isAtRest, isNearest = isAtRest && r.isAtRest, isNearest && (earlier <= wave || r.size == 0)
+		neverHadMembers := r.size == 0 && m.Ledger.VacancyOf(m.Group, m.Policy.Waves()[earlier].Name) == nil
+		isAtRest, isNearest = isAtRest && r.isAtRest, isNearest && (earlier <= wave || neverHadMembers)
 	}
 	r := f.runsOf(m.Group, wave)
 	if point.IsProven = point.IsProven && isNearest && !isAtRest; r.isProven {
@@ -140,7 +144,7 @@ func (f *Finder) passedBy(m *waves.Member, wave int, pick *run, point *Point) *r
 	i := slices.IndexFunc(m.Ledger.Proven, func(p ledger.Proven) bool {
 		return p.Group == m.Group && p.Wave == name && p.Origin == pick.good.Name()
 	})
-	if i < 0 || r.triesSettings {
+	if i < 0 || m.Ledger.Proven[i].Settings != r.settings {
 		point.IsProven = false
 	} else if revision := m.Ledger.Proven[i].Revision; revision != pick.good.Revision {
 		passed := *pick

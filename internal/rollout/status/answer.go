@@ -124,7 +124,7 @@ func (s Status) standingInRollout() Standing {
 		return StandingNeedsPerson
 	case s.Reason == Frozen:
 		return StandingFrozen
-	case s.Blocker != nil && (s.Blocker.Needs == NeedsResuming || s.Blocker.Needs == NeedsCommand):
+	case s.Blocker != nil && (s.Blocker.Needs == NeedsResuming || s.Blocker.Needs == NeedsPerson):
 		return StandingNeedsPerson
 	}
 	return StandingUnderWay

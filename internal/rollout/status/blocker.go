@@ -25,8 +25,8 @@ const (
 	NeedsStatus Need = "Status"
 	// NeedsResuming has an object that is Suspended.
 	NeedsResuming Need = "Resuming"
-	// NeedsCommand is an entry of the ledger that only a person ends. Its Application may be gone.
-	NeedsCommand Need = "Command"
+	// NeedsPerson is an entry of the ledger, or an error of the set's, that only a person ends. It names no Application.
+	NeedsPerson Need = "Person"
 )
 
 // FollowQueues gives each Application that cannot go on before another does the Standing that follows from the head of

@@ -73,7 +73,7 @@ type Status struct {
 }
 
 // Claim says which agent governs a target. It is on the target, and so outlasts that agent's namespace.
-// It can be forged, so it only ever makes an agent do less.
+// Whoever can edit the target can forge it, so it approves and releases nothing.
 type Claim struct {
 	// Namespace is the agent's, and Since is when it made the claim.
 	Namespace string    `json:"namespace,omitempty"`

@@ -9,6 +9,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
@@ -51,6 +52,8 @@ type Member struct {
 	Straggling *State
 	Pending    *record.Pending
 	Trackers   []pending.Tracker
+	// StartStop is the verdict against all that a new Application could start on, or nil.
+	StartStop *ledger.Verdict
 	// WaveMovedAt is when its wave was last seen to take another revision.
 	WaveMovedAt evidence.PassNumber
 
