@@ -165,7 +165,11 @@ func (f *follower) followRejected(c Claimed) {
 		if r.Key != c.Key || f.stageIn(r) == absent || wentBack {
 			continue
 		}
-		if r.Syncs.has(f.position) || f.stageIn(r) != waiting { // Otherwise it never had the change to roll back.
+		switch s := f.stageIn(r); {
+		case s == waiting && !r.Syncs.has(f.position): // It never had the change to roll back.
+		case f.Sync.Phase == Reverting && s != rolledBack:
+			f.enter(r, rollingBack)
+		default:
 			f.enter(r, rolledBack)
 		}
 		f.accounted = append(f.accounted, r)
