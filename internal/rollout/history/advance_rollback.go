@@ -48,9 +48,10 @@ func (f *follower) rejection() record.Stamp {
 // noteRollback makes one entry for all that a request has rolled back, at the time of the first.
 func (f *follower) noteRollback(r *Rollout) {
 	stamp, at := f.rejection(), f.now
-	isRequest := func(e Entry) bool { return e.Kind == RollbackRequest && slices.Contains(e.Applications, f.Name) }
-	if i := slices.IndexFunc(r.Entries, isRequest); f.Rejection == nil && i >= 0 { // A newer change has replaced the rejected one.
-		stamp = r.Entries[i].Stamp
+	for _, e := range r.Entries {
+		if f.Rejection == nil && e.Kind == RollbackRequest && e.Covers(f.Name) { // A newer change has replaced the rejected one.
+			stamp = e.Stamp
+		}
 	}
 	for _, e := range r.Entries {
 		if e.Kind == Rollback && e.By == stamp.By && e.Reason == shortened(stamp.Reason) && !e.At.Before(stamp.At) {
