@@ -128,8 +128,15 @@ func renameHeldMarks(h *history.History, members []Member, p *policy.Policy) {
 			continue
 		}
 		group, _ := p.GroupOf(m.Labels)
+		var held []history.Claimed
 		for _, c := range change.Diff(*m.Record.Baseline, m.Desired, p.ImageKeys()) {
-			mark, _ := history.HeldMarks(group, history.Claimed{Key: c.Key()})
+			held = append(held, history.Claimed{Key: c.Key()})
+		}
+		if releasable := m.Record.Releasable; releasable != nil && releasable.Deletion != nil {
+			held = append(held, history.Claimed{Summary: releasable.Deletion.Summary})
+		}
+		for _, c := range held {
+			mark, _ := history.HeldMarks(group, c)
 			h.HeldTold[mark] = m.Name.Name
 		}
 	}
