@@ -14,8 +14,9 @@ import (
 // historyLines writes names as a reader in the namespace home would.
 func historyLines(report operate.HistoryReport, home string) []string {
 	var lines []string
+	width := widthOfKinds(report)
 	for _, r := range report.Rollouts {
-		lines = append(append(lines, rolloutLines(r, home)...), "")
+		lines = append(append(lines, rolloutLines(r, home, width)...), "")
 	}
 	switch {
 	case len(report.Rollouts) == 0:
@@ -31,7 +32,7 @@ func historyLines(report operate.HistoryReport, home string) []string {
 		if len(c.Applications) == 0 {
 			c.Applications = []string{targetText(c.Target, home)}
 		}
-		lines = append(lines, momentLine(operate.MomentOf(c.Entry)))
+		lines = append(lines, momentLine(operate.MomentOf(c.Entry), width))
 	}
 	return lines
 }
@@ -46,18 +47,32 @@ func targetText(target operate.TargetName, home string) string {
 	return target.Namespace + "/" + target.Name
 }
 
-func momentLine(m operate.Moment) string {
-	return strings.TrimRight(fmt.Sprintf("  %s  %-11s %s", record.FormatTime(m.At), m.What, m.Detail), " ")
+// widthOfKinds is that of the column which says what has happened.
+func widthOfKinds(report operate.HistoryReport) int {
+	width := len("WaveStarted")
+	for _, r := range report.Rollouts {
+		for _, e := range r.Entries {
+			width = max(width, len(e.Kind))
+		}
+	}
+	for _, c := range report.Commands {
+		width = max(width, len(c.Kind))
+	}
+	return width
 }
 
-func rolloutLines(r operate.RolloutReport, home string) []string {
+func momentLine(m operate.Moment, width int) string {
+	return strings.TrimRight(fmt.Sprintf("  %s  %-*s %s", record.FormatTime(m.At), width, m.What, m.Detail), " ")
+}
+
+func rolloutLines(r operate.RolloutReport, home string, width int) []string {
 	outcome := string(r.Outcome)
 	if r.SupersededBy > 0 {
 		outcome += fmt.Sprintf(" by #%d", r.SupersededBy)
 	}
 	lines := []string{fmt.Sprintf("%s #%d  %s  %s", targetText(r.Target, home), r.ID, outcome, strings.Join(r.Changes, "; "))}
 	for _, e := range r.Timeline() {
-		lines = append(lines, momentLine(e))
+		lines = append(lines, momentLine(e, width))
 	}
 	for _, part := range r.Parts {
 		lines = append(lines, partLine(part))
