@@ -36,7 +36,7 @@ For an Application or a cluster, and in JSON and CSV, it also says when each got
 	command.Flags().VarP(&o.output, "output", "o", "text, json, or csv with a row for each Application of each rollout")
 	command.Flags().IntVar(&o.query.Limit, "limit", 10, "how many rollouts to show, or 0 for all, which is the default with --since or -o csv")
 	command.Flags().StringVar(&o.query.Cluster, "cluster", "", "only what concerns this cluster, by the name or the URL that its Applications' destinations give")
-	command.Flags().StringVar(&o.since, "since", "", "only rollouts that had not ended by then: a duration such as 24h, a date in UTC, or an RFC 3339 time")
+	command.Flags().StringVar(&o.since, "since", "", "only rollouts that had not ended by then, or have had a sync or a command since: a duration such as 24h, a date in UTC, or an RFC 3339 time")
 	return command
 }
 

@@ -55,7 +55,7 @@ type HistoryQuery struct {
 	Limit int
 	// Cluster is the name or the URL of a destination.
 	Cluster string
-	// Since leaves out the rollouts that had ended by then, and earlier commands.
+	// Since leaves out the rollouts that had ended by then and have had nothing since, and earlier commands.
 	Since time.Time
 	// WithParts fills in the Parts of each rollout.
 	WithParts bool
@@ -132,8 +132,9 @@ func (r *HistoryReport) add(ref observed.Ref, h *history.History, application st
 		return (application == "" || name == application) && (query.Cluster == "" || cluster == query.Cluster)
 	}
 	isNarrow := application != "" || query.Cluster != ""
+	names := map[string]bool{}
 	for _, rollout := range h.Rollouts {
-		if !rollout.IsOpen() && rollout.EndedAt.Before(query.Since) {
+		if rollout.IsOverBefore(query.Since) {
 			continue
 		}
 		count, behind := h.Members(rollout)
@@ -141,21 +142,25 @@ func (r *HistoryReport) add(ref observed.Ref, h *history.History, application st
 		if isNarrow || query.WithParts {
 			report.Parts = list.Where(h.Parts(rollout), func(p history.Part) bool { return isWanted(p.Application, p.Cluster) })
 		}
+		for _, part := range report.Parts { // It may have moved to another cluster since.
+			names[part.Application] = true
+		}
 		if !isNarrow || len(report.Parts) > 0 {
 			r.Rollouts = append(r.Rollouts, report)
 		}
 	}
-	var names []string
 	for _, a := range h.Applications {
-		if isNarrow && isWanted(a.Name, a.Cluster) {
-			names = append(names, a.Name)
+		if isWanted(a.Name, a.Cluster) {
+			names[a.Name] = true
 		}
 	}
 	if application != "" && query.Cluster == "" {
-		names = []string{application}
+		names[application] = true
 	}
-	if !isNarrow || len(names) > 0 {
-		r.addCommands(target, h.Commands, names, query)
+	if !isNarrow {
+		r.addCommands(target, h.Commands, nil, query)
+	} else if len(names) > 0 {
+		r.addCommands(target, h.Commands, slices.Collect(maps.Keys(names)), query)
 	}
 	r.keep(query.Limit)
 }

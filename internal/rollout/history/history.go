@@ -112,6 +112,17 @@ type Wave struct {
 // IsOpen is true while the rollout waits for any Application.
 func (r *Rollout) IsOpen() bool { return r.EndedAt.IsZero() }
 
+// IsOverBefore reports whether the rollout had ended before a moment, and has had no sync and no entry since.
+func (r *Rollout) IsOverBefore(moment time.Time) bool {
+	if r.IsOpen() || !r.EndedAt.Before(moment) {
+		return false
+	}
+	isLateSync := func(seconds int64) bool {
+		return !r.Syncs.Base.Add(time.Duration(seconds) * time.Second).Before(moment)
+	}
+	return !slices.ContainsFunc(r.Syncs.At, isLateSync) && !slices.ContainsFunc(r.Entries, func(e Entry) bool { return !e.At.Before(moment) })
+}
+
 // Clone returns a copy that shares nothing which Advance edits.
 func (h *History) Clone() *History {
 	clone := *h
