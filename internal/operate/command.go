@@ -185,8 +185,8 @@ func queuedFor(member decide.Member, commands record.Commands) []record.Request 
 	return nil
 }
 
-// isQueued reports whether one of those has a verb, and no later one has any of the verbs that end it.
-func isQueued(member decide.Member, commands record.Commands, verb record.Verb, endedBy ...record.Verb) (stands bool) {
+// willStand reports whether what a verb does is in force once the agent has taken those up. stands says whether it is now.
+func willStand(stands bool, member decide.Member, commands record.Commands, verb record.Verb, endedBy ...record.Verb) bool {
 	for _, request := range queuedFor(member, commands) {
 		stands = request.Verb == verb || stands && !slices.Contains(endedBy, request.Verb)
 	}

@@ -49,7 +49,7 @@ func (s *Session) Unskip(ctx context.Context, scope Scope, reason string) error 
 }
 
 func isSkipped(m decide.Member, commands record.Commands) bool {
-	return m.Record.Skipped != nil || isQueued(m, commands, record.Skip, record.Unskip, record.Resume)
+	return willStand(m.Record.Skipped != nil, m, commands, record.Skip, record.Unskip, record.Resume)
 }
 
 // SkipWave lets the rollouts of a set go on without the Applications that have left a wave, and names those.

@@ -174,7 +174,7 @@ func (w Wait) isInBaseline(m decide.Member) bool {
 }
 
 func awaitsRollback(m decide.Member, commands record.Commands) bool {
-	return isQueued(m, commands, record.RollBack, record.Retry, record.Resume)
+	return willStand(false, m, commands, record.RollBack, record.Retry, record.Resume)
 }
 
 // isWritten is true where the spec itself names the revision, so that Argo CD has nothing to find.
