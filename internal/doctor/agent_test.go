@@ -12,6 +12,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/argosync/terraform-provider-argosync/internal/kube"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func TestEachTargetNeedsExactlyOneAgent(t *testing.T) {
@@ -37,6 +38,32 @@ func TestEachTargetNeedsExactlyOneAgent(t *testing.T) {
 				e.InPod, e.Shard = true, "a"
 			}
 			expect(t, append(e.judgeLeaders(), e.judgeCoverage()...), c.want...)
+		})
+	}
+}
+
+func TestATargetThatAnotherNamespaceHasClaimedIsAFault(t *testing.T) {
+	all := []kube.Agent{shard("", "", true)}
+	for name, c := range map[string]struct {
+		agents []kube.Agent
+		// claims has the namespaces of those on the targets a and b.
+		claims [2]string
+		want   []string
+	}{
+		"no claims":                {all, [2]string{}, nil},
+		"its own":                  {all, [2]string{"here", "here"}, nil},
+		"one of another's":         {all, [2]string{"here", "old"}, []string{"fault: argosync resume b --take-over -n here"}},
+		"two of another's":         {all, [2]string{"old", "old"}, []string{"fault: the agent in namespace old governs a, b, so the one in namespace here"}},
+		"two others":               {all, [2]string{"y", "x"}, []string{"fault: namespace x governs b,", "fault: namespace y governs a,"}},
+		"one that it leaves alone": {[]kube.Agent{shard("a", "team=a", true)}, [2]string{"here", "old"}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := &examination{leases: leases{agents: c.agents}}
+			e.Cluster.Namespace, e.fleet.governed = "here", []*target{targetWith("a", nil), targetWith("b", nil)}
+			for i, namespace := range c.claims {
+				e.fleet.governed[i].StatusText = status.Status{Version: status.Version, Claim: status.Claim{Namespace: namespace}}.Encode()
+			}
+			expect(t, e.judgeClaims(), c.want...)
 		})
 	}
 }

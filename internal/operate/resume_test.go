@@ -3,13 +3,18 @@ package operate
 import (
 	"testing"
 
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func TestAFailureUnderAnEarlierPolicyIsNotResumed(t *testing.T) {
-	member := upgraded("dev", "1", "2", 0)
+	member := *newSite(chartAt("1"), "dev").member("dev")
 	member.StatusText = status.Status{Version: status.Version, Policy: "earlier", State: status.Failed, Reason: status.Unhealthy}.Encode()
-	if !isStopped(member, "earlier") || isStopped(member, "now") {
-		t.Errorf("it is stopped under its own policy: %t, and under another: %t", isStopped(member, "earlier"), isStopped(member, "now"))
+	for digest, want := range map[string]int{"earlier": 1, "now": 0} {
+		scope := scopeOf(policy.Policy{AgentStarts: true}, member)
+		scope.PolicyDigest = digest
+		if resumed, _ := planResume(scope); len(resumed.Stopped) != want {
+			t.Errorf("under the policy %q, a resume takes %v", digest, resumed.Stopped)
+		}
 	}
 }

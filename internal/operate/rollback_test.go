@@ -1,156 +1,128 @@
 package operate
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-func chartAt(version string) *change.Inputs {
-	return &change.Inputs{Sources: []change.Source{{RepoURL: "https://charts.example.com", Chart: "web", Revision: version}}}
-}
-
-// upgraded has gone from one chart to another, some minutes after the hour.
-func upgraded(name, from, to string, minute int) decide.Member {
-	return synced(name, chartAt(from), chartAt(to), minute)
-}
-
-func synced(name string, from, to *change.Inputs, minute int) decide.Member {
-	application := &observed.Application{Desired: *to, Compared: true, MultiSource: len(to.Sources) > 1}
-	application.Name = observed.Name{Namespace: "argocd", Name: name}
-	attempt := record.Attempt{Outcome: record.Closed, Inputs: *to, StartedAt: time.Date(2026, 1, 1, 0, minute, 0, 0, time.UTC)}
-	for _, c := range change.Diff(*from, *to, nil) {
-		attempt.Changes = append(attempt.Changes, record.Change{Key: c.Key(), Summary: c.Summary})
-	}
-	return decide.Member{Application: application, Record: record.Record{Syncs: record.Syncs{Previous: from, Baseline: to, Attempt: attempt}}}
-}
-
-func scopeOf(p policy.Policy, members ...decide.Member) Scope {
-	set := observed.Ref{Name: observed.Name{Namespace: "argocd", Name: "web"}, IsSet: true}
-	return Scope{View: cache.View{Target: decide.Target{Ref: set, Policy: &p, Members: members}}, Named: set}
+// webAt has a chart version, an inline image and a commit of values.
+func webAt(version, image, commit string) *change.Inputs {
+	inputs := chartAt(version)
+	inputs.Sources[0].Inline = fmt.Sprintf(`{"helm":{"valuesObject":{"image":%q}}}`, image)
+	inputs.Sources = append(inputs.Sources, change.Source{RepoURL: "https://git/values", Ref: "values", TargetRevision: "main", Revision: commit})
+	return inputs
 }
 
 func TestPlanRollback(t *testing.T) {
-	byAgent := policy.Policy{AgentStarts: true}
-	first, moved, narrowed := upgraded("dev", "1", "2", 0), upgraded("dev", "1", "2", 0), upgraded("dev", "1", "2", 0)
-	first.Record.Previous = nil
-	moved.Desired.Destination.Namespace = "elsewhere"
-	// An operation on a spec with one source cannot bring a second back.
-	narrowed.Record.Previous.Sources = append(narrowed.Record.Previous.Sources, change.Source{RepoURL: "https://git.example.com/web", Ref: "values", Revision: "a"})
-
+	chart := func(version string) *change.Inputs { return webAt(version, "v1", "c1") }
+	image := func(tag string) *change.Inputs { return webAt("1", tag, "c1") }
+	commit := func(commit string) *change.Inputs { return webAt("1", "v1", commit) }
+	// ahead leaves prod on one thing, and dev on the next.
+	ahead := func(first, second *change.Inputs) func(*site) {
+		return func(s *site) {
+			s.deploy(first, "dev", "prod")
+			s.deploy(second, "dev")
+		}
+	}
+	then := func(edit func(*site)) func(*site) {
+		return func(s *site) {
+			ahead(chart("2"), chart("3"))(s)
+			edit(s)
+		}
+	}
+	plain := then(func(*site) {})
+	failedAt2 := then(func(s *site) { s.condemn("2", ledger.Verdict{Causes: []ledger.Cause{{Application: "dev"}}}) })
+	back := then(func(s *site) {
+		s.member("dev").Record.Baseline, s.member("dev").Record.Attempt = chart("2"), record.Attempt{Purpose: record.Rollback, Outcome: record.Closed}
+	})
 	for name, c := range map[string]struct {
-		scope Scope
-		want  string
+		tell      func(*site)
+		named, to string
+		// want is what goes back, or a part of the refusal.
+		want string
 	}{
-		"only those that took the last change": {
-			scopeOf(byAgent, upgraded("dev", "2", "3", 5), upgraded("prod", "1", "2", 0), upgraded("staging", "2", "3", 6)),
-			"[{dev chart 3 -> 2} {staging chart 3 -> 2}]",
-		},
-		"auto-sync":               {scopeOf(policy.Policy{}, upgraded("dev", "1", "2", 0)), "Revert it in Git"},
-		"an agent that observes":  {scopeOf(policy.Policy{AgentStarts: true, Observe: true}, upgraded("dev", "1", "2", 0)), "Revert it in Git"},
-		"a first deployment":      {scopeOf(byAgent, first), "knows no earlier deployment"},
-		"a set that is empty":     {scopeOf(byAgent), "knows no earlier deployment"},
-		"a new destination":       {scopeOf(byAgent, moved), "Revert that in its spec"},
-		"a source list now short": {scopeOf(byAgent, narrowed), "Revert that in its spec"},
+		"a chart that only dev took":  {plain, "web", "", "[{dev chart 3 -> 2}]"},
+		"a chart that all took":       {then(func(s *site) { s.deploy(chart("3"), "prod") }), "web", "", "[{dev chart 3 -> 2} {prod chart 3 -> 2}]"},
+		"an image that only dev took": {ahead(image("v2"), image("v3")), "web", "", "[{dev image v3 -> v2}]"},
+		"an image that all took":      {func(s *site) { s.deploy(image("v2"), "dev", "prod") }, "web", "", "[{dev image v2 -> v1} {prod image v2 -> v1}]"},
+		"a commit that only dev took": {ahead(commit("c2"), commit("c3")), "web", "", "[{dev values c3 -> c2}]"},
+		"a chart that prod jumped to": {func(s *site) {
+			s.deploy(chart("2"), "dev")
+			s.deploy(chart("3"), "dev", "prod")
+		}, "web", "", "[{dev chart 3 -> 2} {prod chart 3 -> 1}]"},
+		"a chart that dev went back to": {then(func(s *site) { s.deploy(chart("2"), "dev") }), "web", "", "[{dev chart 2 -> 3}]"},
+		"a chart that dev has built on": {func(s *site) {
+			s.deploy(chart("2"), "dev")
+			s.deploy(webAt("2", "v2", "c1"), "dev")
+			s.deploy(chart("2"), "prod")
+		}, "web", "", "[{dev chart 2 -> 1} {prod chart 2 -> 1}]"},
+		"two groups with one image tag": {func(s *site) {
+			s.scope.Policy.Classes[0].GroupBy = []string{"addon"}
+			s.deploy(image("v2"), "dev", "prod")
+		}, "web", "", "[{prod image v2 -> v1}]"},
+		"prod synced again by hand":  {then(func(s *site) { s.deploy(chart("2"), "prod") }), "web", "", "[{dev chart 3 -> 2}]"},
+		"dev synced again by hand":   {then(func(s *site) { s.deploy(chart("3"), "dev") }), "web", "", "[{dev chart 3 -> 2}]"},
+		"dev is being deleted":       {then(func(s *site) { s.member("dev").Deleting = true }), "web", "", "[{prod chart 2 -> 1}]"},
+		"one Application":            {plain, "prod", "", "[{prod chart 2 -> 1}]"},
+		"past a version that failed": {failedAt2, "web", "", "[{dev chart 3 -> 1}]"},
+		"a first deployment that had it": {then(func(s *site) {
+			prod := &s.member("prod").Record
+			prod.Baseline, prod.Earlier, prod.Attempt.Changes = chart("3"), nil, record.Changes{{Key: change.CreateKey}}
+		}), "web", "", "[{dev chart 3 -> 2}] [{prod its first deployment had the change}]"},
+		"dev's rollback has failed": {then(func(s *site) {
+			s.member("dev").Record.Attempt = record.Attempt{Purpose: record.Rollback, Outcome: record.Failed, Inputs: *chart("2")}
+		}), "web", "", "[{dev chart 3 -> 2}]"},
+
+		"to a version":               {plain, "web", "1", "[{dev chart 3 -> 1} {prod chart 2 -> 1}]"},
+		"to the one that prod runs":  {plain, "web", "2", "[{dev chart 3 -> 2}]"},
+		"to one that it runs":        {plain, "prod", "2", "prod runs 2 already"},
+		"to one that never ran":      {plain, "dev", "0", "no good deployment of it at 0 (earlier good revisions: 2, 1)"},
+		"to one that failed":         {failedAt2, "dev", "2", "no good deployment of it at 2 (earlier good revisions: 1)"},
+		"a second time":              {back, "web", "", "rolled back already"},
+		"a second time, for one":     {back, "dev", "", "rolled back already"},
+		"a second time, and further": {back, "dev", "1", "[{dev chart 2 -> 1}]"},
+
+		"auto-sync":               {then(func(s *site) { s.scope.Policy.AgentStarts = false }), "web", "", "Revert it in Git"},
+		"an agent that observes":  {then(func(s *site) { s.scope.Policy.Observe = true }), "web", "", "Revert it in Git"},
+		"a first deployment":      {func(*site) {}, "dev", "", "knows no earlier deployment"},
+		"a set with no change":    {func(*site) {}, "web", "", "has no change to roll back"},
+		"a set that is empty":     {then(func(s *site) { s.scope.Members = nil }), "web", "", "has no change to roll back"},
+		"an earlier set's ledger": {then(func(s *site) { s.scope.Ledger.UID = "earlier" }), "web", "", "has no change to roll back"},
+		"lost memory":             {then(func(s *site) { s.scope.Ledger.Loss = &ledger.Loss{What: "its ledger is gone"} }), "web", "", "is held: its ledger is gone"},
+		"a new destination":       {then(func(s *site) { s.member("dev").Desired.Destination.Namespace = "other" }), "web", "", "Revert that in its spec"},
+		// An operation on a spec with one source cannot bring a second back.
+		"a source list now short": {then(func(s *site) { s.member("dev").MultiSource = false }), "web", "", "Revert that in its spec"},
 	} {
-		_, changes, err := planRollback(c.scope)
-		if got := fmt.Sprint(changes, err); !strings.Contains(got, c.want) {
-			t.Errorf("%s: %s, want %s", name, got, c.want)
+		s := newSite(chart("1"), "dev", "prod")
+		c.tell(s)
+		plan, err := PlanRollback(s.scopeFor(c.named), c.to)
+		got := strings.TrimSuffix(fmt.Sprint(plan.Changes, plan.Staying), " []")
+		if isPlan := c.want[0] == '['; isPlan && (err != nil || got != c.want) || !isPlan && !strings.Contains(fmt.Sprint(err), c.want) {
+			t.Errorf("%s: %s with the error %v, want %s", name, got, err, c.want)
 		}
 	}
 }
 
-func TestARollbackOfASetTakesOnlyWhatTookTheChange(t *testing.T) {
-	image := func(tag string) *change.Inputs {
-		inputs := chartAt("1.0.0")
-		inputs.Sources[0].Inline = fmt.Sprintf(`{"helm":{"valuesObject":{"image":%q}}}`, tag)
-		return inputs
-	}
-	retagged := func(name, from, to string, minute int) decide.Member {
-		return synced(name, image(from), image(to), minute)
-	}
-	withValues := func(version, commit string) *change.Inputs {
-		inputs := chartAt(version)
-		inputs.Sources = append(inputs.Sources, change.Source{RepoURL: "https://git/values", Ref: "values", TargetRevision: "main", Revision: commit})
-		return inputs
-	}
-	committed := func(name, from, to string, minute int) decide.Member {
-		return synced(name, withValues("1.0.0", from), withValues("1.0.0", to), minute)
-	}
-	with := func(m decide.Member, edit func(*decide.Member)) decide.Member { edit(&m); return m }
-	wanting := func(tag string) func(*decide.Member) { return func(m *decide.Member) { m.Desired = *image(tag) } }
-	syncedAgain := func(m *decide.Member) { m.Record.Attempt.Changes = nil }
-	rolledBack := func(m *decide.Member) { m.Record.Attempt.Purpose, m.Record.Attempt.Changes = record.Rollback, nil }
-	inGroup := func(m *decide.Member) { m.Labels = map[string]string{"addon": m.Name.Name} }
-	otherChart := func(m *decide.Member) {
-		m.Record.Previous.Sources[0].Chart, m.Record.Baseline.Sources[0].Chart = "db", "db"
-	}
-	const cannotTell = "argosync rollback argocd/"
-
-	for name, c := range map[string]struct {
-		members []decide.Member
-		// want is the Applications that go back, or a part of the refusal.
-		want string
-	}{
-		"an image that only dev took":    {[]decide.Member{retagged("dev", "v2", "v3", 9), retagged("prod", "v1", "v2", 1)}, "dev"},
-		"an image that all took":         {[]decide.Member{retagged("dev", "v1", "v2", 0), retagged("prod", "v1", "v2", 1)}, "dev prod"},
-		"a second image in dev":          {[]decide.Member{retagged("dev", "v3", "v4", 9), with(retagged("prod", "v1", "v2", 1), wanting("v4"))}, "dev"},
-		"values for each cluster":        {[]decide.Member{retagged("dev", "d2", "d3", 9), with(retagged("prod", "p1", "p2", 1), wanting("p3"))}, "dev"},
-		"the same, with none pending":    {[]decide.Member{retagged("dev", "d2", "d3", 9), retagged("prod", "p1", "p2", 1)}, cannotTell},
-		"an image that dev went back to": {[]decide.Member{retagged("dev", "v3", "v2", 9), retagged("prod", "v1", "v2", 1)}, cannotTell},
-		"a chart that dev went back to":  {[]decide.Member{upgraded("dev", "3", "2", 9), upgraded("prod", "1", "2", 1)}, cannotTell},
-		"a chart that prod jumped to":    {[]decide.Member{upgraded("dev", "2", "3", 8), upgraded("prod", "1", "3", 9)}, "dev prod"},
-		"two charts with one version":    {[]decide.Member{with(upgraded("db", "1", "2", 1), otherChart), upgraded("web", "1", "2", 9)}, "web"},
-		"two charts with one image tag":  {[]decide.Member{with(retagged("db", "v1", "v2", 1), otherChart), retagged("web", "v1", "v2", 9)}, "web"},
-		"two groups with one image tag":  {[]decide.Member{with(retagged("certs", "v1", "v2", 1), inGroup), with(retagged("dns", "v1", "v2", 9), inGroup)}, "dns"},
-		"a commit that only dev took":    {[]decide.Member{committed("dev", "c2", "c3", 9), committed("prod", "c1", "c2", 1)}, "dev"},
-		"a commit that prod jumped to":   {[]decide.Member{committed("dev", "c2", "c3", 8), committed("prod", "c1", "c3", 9)}, "dev prod"},
-		"a commit that only came along": {[]decide.Member{
-			synced("dev", withValues("1", "c1"), withValues("2", "c1"), 8),
-			with(synced("prod", withValues("1", "c1"), withValues("2", "c2"), 9), func(m *decide.Member) { m.Record.Attempt.Changes = m.Record.Attempt.Changes[:1] }),
-		}, "dev prod"},
-		"a chart that came with more": {[]decide.Member{
-			synced("dev", withValues("1", "c1"), withValues("2", "c2"), 8), synced("prod", withValues("1", "c1"), withValues("2", "c1"), 9),
-		}, cannotTell},
-		"prod synced again by hand": {[]decide.Member{upgraded("dev", "2", "3", 5), with(upgraded("prod", "1", "2", 9), syncedAgain)}, "dev"},
-		"dev synced again by hand":  {[]decide.Member{with(upgraded("dev", "2", "3", 9), syncedAgain), upgraded("prod", "1", "2", 1)}, cannotTell},
-		"prod catches up while dev has failed": {[]decide.Member{
-			with(upgraded("dev", "2", "3", 5), func(m *decide.Member) { m.Record.Failure = "Degraded" }), upgraded("prod", "1", "2", 9),
-		}, cannotTell},
-		"dev is back from a failed sync": {[]decide.Member{with(upgraded("dev", "1", "2", 9), rolledBack), upgraded("prod", "1", "2", 1)}, "rolled back already"},
-		"dev is back, and synced again by hand": {[]decide.Member{
-			with(upgraded("dev", "2", "2", 9), func(m *decide.Member) { m.Record.Previous = nil }), upgraded("prod", "1", "2", 1),
-		}, cannotTell},
-		"a cluster that was added earlier": {[]decide.Member{
-			upgraded("dev", "1", "2", 9), with(upgraded("prod", "1", "1", 1), func(m *decide.Member) { m.Record.Previous = nil }),
-		}, "dev"},
-		"dev's rollback has failed": {[]decide.Member{
-			with(upgraded("dev", "2", "3", 9), func(m *decide.Member) {
-				rolledBack(m)
-				m.Record.Attempt.Outcome, m.Record.Attempt.Inputs = record.Failed, *chartAt("2")
-			}), upgraded("prod", "1", "2", 1),
-		}, "dev"},
-		"a record that cannot be read": {[]decide.Member{
-			with(upgraded("dev", "2", "3", 9), func(m *decide.Member) { m.Record, m.RecordError = record.Record{}, record.ErrNewer }), upgraded("prod", "1", "2", 1),
-		}, record.ErrNewer.Error()},
-	} {
-		p := policy.Policy{AgentStarts: true}
-		if c.members[0].Labels != nil {
-			p.Classes = []rule.RolloutClass{{GroupBy: []string{"addon"}, Waves: []rule.Wave{{Name: "all"}}}}
+func TestARollbackIsStoredWithItsWish(t *testing.T) {
+	ctx, stopWaiting := context.WithCancel(t.Context())
+	stopWaiting()
+	for to, want := range map[string]record.Wish{"": {Change: change.Key{Part: change.ChartVersion, Origin: "web", Revision: "2"}}, "1": {To: "1"}} {
+		s := newSite(chartAt("1"), "dev", "prod")
+		s.deploy(chartAt("2"), "dev")
+		plan, err := PlanRollback(s.scope, to)
+		if err != nil {
+			t.Fatal(err)
 		}
-		members, _, err := planRollback(scopeOf(p, c.members...))
-		isRefusal := !strings.HasPrefix(c.want, c.members[0].Name.Name) && c.want != c.members[1].Name.Name
-		if got := strings.Join(namesOf(members), " "); isRefusal && !strings.Contains(fmt.Sprint(err), c.want) || !isRefusal && got != c.want {
-			t.Errorf("%s: it takes %q with the error %v, want %q", name, got, err, c.want)
+		err = s.session().RollBack(ctx, plan, "errors")
+		got := s.scope.Commands.Requests["dev"]
+		if err != nil || s.queued() != "[dev:rollback] []" || got.Wish != want || got.Attempt != s.member("dev").Record.Attempt.Key || got.Reason != "errors" {
+			t.Errorf("with --to %q it stores %s as %+v: %v", to, s.queued(), got, err)
 		}
 	}
 }

@@ -11,6 +11,7 @@ func TestWhatCannotBeReadIsNotTakenForNothingToDo(t *testing.T) {
 	unreadable := errors.New("it cannot be read")
 	for name, edit := range map[string]func(*Scope){
 		"the commands": func(s *Scope) { s.CommandsError = unreadable },
+		"the ledger":   func(s *Scope) { s.LedgerError = unreadable },
 		"a record":     func(s *Scope) { s.Members[0].RecordError = unreadable },
 	} {
 		scope := gatedSet()
@@ -18,7 +19,13 @@ func TestWhatCannotBeReadIsNotTakenForNothingToDo(t *testing.T) {
 		_, approveErr := planApproval(scope, "prod", "")
 		_, releaseErr := PlanReleases([]Scope{scope}, ReleaseOptions{})
 		_, resumeErr := new(Session).Resume(t.Context(), scope, "")
-		for verb, err := range map[Verb]error{Approve: approveErr, Release: releaseErr, Resume: resumeErr} {
+		_, retryErr := new(Session).Retry(t.Context(), scope, "")
+		_, rollbackErr := PlanRollback(scope, "")
+		_, skipErr := new(Session).SkipWave(t.Context(), scope, "prod", "")
+		for verb, err := range map[Verb]error{
+			Approve: approveErr, Release: releaseErr, Resume: resumeErr, "retry": retryErr, "rollback": rollbackErr, "skip": skipErr,
+			"unskip": new(Session).Unskip(t.Context(), scope, ""),
+		} {
 			if !errors.Is(err, unreadable) {
 				t.Errorf("without %s, %s gives %v", name, verb, err)
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -16,6 +17,7 @@ import (
 func TestEveryStoredFieldOpensWhole(t *testing.T) {
 	for name, value := range map[string]any{
 		"record": &record.Record{}, "commands": &record.Commands{}, "status": &status.Status{}, "policy": &policy.Policy{},
+		"ledger": &ledger.Ledger{},
 	} {
 		t.Run(name, func(t *testing.T) {
 			text, err := os.ReadFile("testdata/" + name + ".json")

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
@@ -115,16 +116,21 @@ func TestOrphans(t *testing.T) {
 	ungoverned := generated("free", 1)
 	ungoverned.Set = ""
 	f := fleetOf(generated("dev", 1), ungoverned)
+	ledgerOf := func(target observed.Ref) *store.Entry {
+		return &store.Entry{Name: store.LedgerName(target), Target: target, Ledger: func() (*ledger.Ledger, error) { return ledger.Empty(), nil }}
+	}
 	for _, entry := range []*store.Entry{
-		recordOf("dev", "web"), recordOf("deleted", "web"), recordOf("of-a-deleted-set", "gone"), recordOf("free", ""), {Name: store.CommandsName(web)},
+		recordOf("dev", "web"), recordOf("deleted", "web"), recordOf("of-a-deleted-set", "gone"), recordOf("free", ""), recordOf("standalone", ""),
+		{Name: store.CommandsName(web)}, ledgerOf(web), ledgerOf(observed.Ref{Name: nameOf("a-deleted-set"), IsSet: true}),
 	} {
 		f.putEntry(entry, false)
 	}
-	setRemains := map[string]bool{}
+	mayReturn := map[string]bool{}
 	for _, orphan := range f.Orphans() {
-		setRemains[orphan.Application.Name] = orphan.SetRemains
+		mayReturn[orphan.Namespace+"/"+orphan.Application.Name+orphan.Target.Name.Name] = orphan.MayReturn
 	}
-	if want := map[string]bool{"deleted": true, "of-a-deleted-set": false, "free": false}; !maps.Equal(setRemains, want) {
-		t.Errorf("got %v, want %v", setRemains, want)
+	want := map[string]bool{"argocd/deleted": true, "argocd/of-a-deleted-set": true, "argocd/free": true, "argocd/standalone": false, "argocd/a-deleted-set": true}
+	if !maps.Equal(mayReturn, want) {
+		t.Errorf("got %v, want %v", mayReturn, want)
 	}
 }

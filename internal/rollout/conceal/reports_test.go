@@ -1,6 +1,7 @@
 package conceal_test
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -13,7 +14,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
@@ -115,10 +116,10 @@ type agent struct {
 	tree        []observed.ObjectHealth
 	drifted     []snapshot.Drifted
 
-	memory  decide.Memory
-	record  record.Record
-	history history.History
-	status  string
+	memory decide.Memory
+	record record.Record
+	ledger *ledger.Ledger
+	status string
 }
 
 // settle runs passes over some minutes, and notes what they say.
@@ -133,7 +134,7 @@ func (a *agent) settle() {
 		a.application.Set(a.now.Format(time.RFC3339), "status", "reconciledAt")
 		seen := observed.ApplicationOf(a.application)
 		seen.StatusText = a.status
-		target := decide.Target{Ref: observed.Ref{Name: seen.Name}, Policy: p, Members: []decide.Member{{Application: seen, Record: a.record}}}
+		target := decide.Target{Ref: observed.Ref{Name: seen.Name}, Policy: p, Members: []decide.Member{{Application: seen, Record: a.record}}, Ledger: a.ledger}
 		out := decide.Decide(decide.Input{Target: target, Fleet: noFleet{}, Now: a.now}, &a.memory)
 		for _, query := range out.Queries {
 			response := evidence.Health.Respond(query, a.tree, nil) // Every topic about health has a tree for its answer.
@@ -143,15 +144,15 @@ func (a *agent) settle() {
 			a.memory.AddResponse(response)
 		}
 		d := out.Decisions[0]
-		history.Advance(&a.history, history.Facts{Target: seen.Name.String(), Policy: p, Members: []history.Member{d.Progress}}, a.now)
+		a.ledger = cmp.Or(out.Ledger, a.ledger)
 		if d.Status.Encode() != a.status {
 			a.said["the status"].WriteString(asText(a.t, d.Status))
 			fmt.Fprintln(a.said["an Event"], d.Transitions)
-			fmt.Fprintln(a.said["a notification"], a.history.RecentNotices(a.now))
+			fmt.Fprintln(a.said["a notification"], a.ledger.History.RecentNotices(a.now))
 		}
 		a.record, a.status = d.Record, d.Status.Encode()
 	}
-	a.said["the history"].WriteString(asText(a.t, a.history))
+	a.said["the history"].WriteString(asText(a.t, a.ledger.History))
 }
 
 type noFleet struct{}

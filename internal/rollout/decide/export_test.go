@@ -9,7 +9,7 @@ import (
 
 // GateNames lists the gates in order.
 func GateNames() []string {
-	return slices.Concat(namesOf(applicationGates), namesOf(changeGates), namesOf(syncGates), namesOf(contentGates), namesOf(startGates))
+	return slices.Concat(namesOf(applicationGates), namesOf(changeGates), namesOf(syncGates), namesOf(contentGates), namesOf(lastGates))
 }
 
 func namesOf[Subject any](gates []gate[Subject]) (names []string) {

@@ -46,8 +46,15 @@ var stories = map[string]struct {
 		f.deploy("dev")
 		f.now = f.now.Add(10 * time.Minute)
 		f.want(toTwo, "prod")
-	}, `#1 ["chart 1 -> 2"] Finished 0-2, dev 1-2
-#2 ["chart 1 -> 2"] UnderWay 13-`},
+	}, `#1 ["chart 1 -> 2"] UnderWay 0-, dev 1-2`},
+
+	"an edit of the same setting much later": {func(f *fleet) {
+		f.want("values (message)", "dev")
+		f.deploy("dev")
+		f.now = f.now.Add(10 * time.Minute)
+		f.want("values (message)", "prod")
+	}, `#1 ["values (message)"] Finished 0-2, dev 1-2
+#2 ["values (message)"] UnderWay 13-`},
 
 	"one commit that is another thing to each": {func(f *fleet) {
 		f.app("dev").Pending = f.change("values 1111111 -> abcdef0 in dev.yaml")
@@ -162,13 +169,56 @@ var stories = map[string]struct {
 		f.pass()
 		dev.Sync, dev.Failure = history.Sync{ID: "back", Phase: history.Reverting}, "denied"
 		f.pass()
-	}, `#1 ["chart 1 -> 2"] RolledBack 0-2, dev 1-2; 3 RolledBack dev ann errors; 4 Failed dev denied`},
+	}, `#1 ["chart 1 -> 2"] RollingBack 0-, dev 1-; 3 RollbackRequested dev ann errors; 4 Failed dev denied`},
+
+	"a rollback that has failed, with its change pending": {func(f *fleet) {
+		f.want(toTwo, "dev")
+		f.deploy("dev")
+		f.askRollback(toTwo, "dev")
+		dev := f.app("dev")
+		dev.Undoing, dev.Known, dev.Sync, dev.Failure = nil, true, history.Sync{ID: "back", Phase: history.Reverting}, "denied"
+		dev.Pending = f.change(toTwo)
+		dev.Pending[0].Rejected = true
+		f.pass()
+	}, `#1 ["chart 1 -> 2"] RollingBack 0-, dev 1-; 3 RollbackRequested dev ann errors; 4 Failed dev denied`},
+
+	"a rollback that runs": {func(f *fleet) {
+		f.want(toTwo, "dev")
+		f.deploy("dev")
+		f.askRollback(toTwo, "dev")
+		f.app("dev").Undoing, f.app("dev").Sync = nil, history.Sync{ID: "back", Phase: history.Reverting}
+		f.pass()
+	}, `#1 ["chart 1 -> 2"] RollingBack 0-, dev 1-; 3 RollbackRequested dev ann errors`},
+
+	"a rollback that one has yet to carry out": {func(f *fleet) {
+		f.want(toTwo, "dev", "prod")
+		f.deploy("dev", "prod")
+		f.askRollback(toTwo, "dev", "prod")
+		f.revert("prod")
+	}, `#1 ["chart 1 -> 2"] RollingBack 0-, dev 1-, prod 3-6; 5 RollbackRequested dev,prod ann errors; 6 RolledBack prod ann errors`},
+
+	"a rollback that all have carried out": {func(f *fleet) {
+		f.want(toTwo, "dev", "prod")
+		f.deploy("dev", "prod")
+		f.askRollback(toTwo, "dev", "prod")
+		f.revert("prod")
+		f.revert("dev")
+	}, `#1 ["chart 1 -> 2"] RolledBack 0-7, dev 1-7, prod 3-6; 5 RollbackRequested dev,prod ann errors; 6 RolledBack prod,dev ann errors`},
+
+	"a rollback that is called off": {func(f *fleet) {
+		f.want(toTwo, "dev")
+		f.deploy("dev")
+		f.askRollback(toTwo, "dev")
+		dev := f.app("dev")
+		dev.Rejection, dev.Undoing, dev.Known = nil, nil, true
+		f.pass()
+	}, `#1 ["chart 1 -> 2"] Finished 0-4, dev 1-4; 3 RollbackRequested dev ann errors`},
 
 	"a rollback that is first seen when it is over, and a resume": {func(f *fleet) {
 		f.want(toTwo, "dev", "prod")
 		f.deploy("dev")
 		dev := f.app("dev")
-		dev.Rejection, dev.Sync = &record.Stamp{By: "argosync", At: f.now, Reason: "check"}, history.Sync{ID: "back", Phase: history.Reverting}
+		dev.Rejection, dev.Sync = &record.Stamp{By: "argosync", At: f.now, Reason: "check"}, history.Sync{ID: "back", Phase: history.Reverted}
 		dev.Pending = f.change(toTwo)
 		dev.Pending[0].Rejected = true
 		f.pass()

@@ -38,6 +38,7 @@ func TestVersion1IsReadWholeAndCarriedOn(t *testing.T) {
 		t.Errorf("got:\n%s\nwant:\n%s", got, want)
 	}
 
+	f.history.Rollouts[1].Key = described(toTwo).Key // Package migrate finds it.
 	f.now, f.app("prod").Group = start.Add(6*time.Minute), "addon=dns"
 	f.want(toTwo, "prod")
 	f.deploy("prod")
@@ -48,12 +49,16 @@ func TestVersion1IsReadWholeAndCarriedOn(t *testing.T) {
 
 func TestWhatCannotBeRead(t *testing.T) {
 	for text, want := range map[string]string{
-		`{"version": 2, "since": "then"}`:    "a newer release",
-		`{"version": 2}`:                     "a newer release",
+		`{"version": 3, "since": "then"}`:    "a newer release",
+		`{"version": 3}`:                     "a newer release",
 		`{}`:                                 "no version",
-		`{"version": 1`:                      "damaged",
+		`{"version": 1`:                      "not valid JSON",
+		`{"version": 1, "since": "then"}`:    "damaged",
 		`{"version": 1, "rollouts": [null]}`: "damaged",
-		`{"version": 1, "rollouts": [{"stages": "w"}]}`: "damaged",
+		`{"version": 1, "rollouts": [{"stages": "w"}]}`:                                                                        "damaged",
+		`{"version": 2, "applications": [{}], "rollouts": [{"syncs": {"of": [0], "at": [], "with": [0], "settings": [{}]}}]}`:  "damaged",
+		`{"version": 2, "applications": [{}], "rollouts": [{"syncs": {"of": [1], "at": [0], "with": [0], "settings": [{}]}}]}`: "damaged",
+		`{"version": 2, "applications": [{}], "rollouts": [{"syncs": {"of": [0], "at": [0], "with": [1], "settings": [{}]}}]}`: "damaged",
 	} {
 		_, err := history.Decode(gzipped(t, []byte(text)))
 		if err == nil || !strings.Contains(err.Error(), want) || errors.Is(err, record.ErrNewer) != (want == "a newer release") {

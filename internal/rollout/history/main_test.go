@@ -6,9 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -93,19 +95,26 @@ func (f *fleet) change(summary string) []history.Claimed {
 
 func (f *fleet) restart() {
 	f.t.Helper()
-	stored, err := f.history.Encode()
-	if err == nil {
-		f.history, err = history.Decode(stored)
-	}
+	stored, err := (&ledger.Ledger{Version: ledger.Version, History: f.history}).Encode()
 	if err != nil {
 		f.t.Fatal(err)
 	}
+	l, err := ledger.Decode(stored)
+	if err != nil {
+		f.t.Fatal(err)
+	}
+	f.history = l.History
 }
 
 // pass goes through the stored form, as after a restart, and checks that the same facts change nothing a second time.
+// It advances a clone, and checks that the original stays as it was.
 func (f *fleet) pass() {
 	f.t.Helper()
-	history.Advance(f.history, f.facts, f.now)
+	original, before := f.history, document.Digest(f.history)
+	f.history = original.Clone()
+	if history.Advance(f.history, f.facts, f.now); document.Digest(original) != before {
+		f.t.Fatalf("a change to a clone has reached the original:\n%s", f)
+	}
 	f.restart()
 	if f.now = f.now.Add(time.Minute); history.Advance(f.history, f.facts, f.now) {
 		f.t.Fatalf("the same facts change the history again:\n%s", f)
@@ -122,7 +131,7 @@ func (f *fleet) want(summary string, names ...string) {
 
 func (f *fleet) begin(m *history.Member) {
 	f.syncs++
-	m.Sync = history.Sync{ID: fmt.Sprint(f.syncs), Phase: history.Running, StartedAt: f.now}
+	m.Sync = history.Sync{ID: fmt.Sprint(f.syncs), Phase: history.Running, StartedAt: f.now, Cluster: m.Cluster}
 	m.Synced, m.Through, m.Failure = m.Pending, false, ""
 }
 
@@ -144,6 +153,28 @@ func (f *fleet) fail(name, message string) {
 	m := f.app(name)
 	f.begin(m)
 	m.Sync.Phase, m.Failure = history.Stopped, message
+	f.pass()
+}
+
+// askRollback is ann's wish that some Applications take a change back.
+func (f *fleet) askRollback(summary string, names ...string) {
+	f.t.Helper()
+	stamp := f.tell(record.RollBack, "errors", names...)
+	for _, name := range names {
+		m := f.app(name)
+		m.Rejection, m.Undoing, m.Known = stamp, keyOf(summary), false
+	}
+	f.pass()
+}
+
+// revert is the success of their rollbacks.
+func (f *fleet) revert(names ...string) {
+	f.t.Helper()
+	for _, name := range names {
+		m := f.app(name)
+		f.syncs++
+		m.Sync, m.Synced, m.Undoing, m.Known = history.Sync{ID: fmt.Sprint(f.syncs), Phase: history.Reverted}, nil, nil, true
+	}
 	f.pass()
 }
 

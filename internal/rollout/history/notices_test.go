@@ -111,6 +111,9 @@ func TestRolledBackWaitsForTheRollback(t *testing.T) {
 	f.expectNotices("failed dev, failed dev")
 	dev.Failure = ""
 	f.pass()
+	f.expectNotices("failed dev, failed dev")
+	dev.Sync.Phase = history.Reverted
+	f.pass()
 	f.expectNotices("failed dev, failed dev, rolled-back dev")
 }
 

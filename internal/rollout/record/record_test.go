@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -20,7 +19,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 }
 
 func TestVersion2OpensWhole(t *testing.T) {
-	opensWhole(t, "testdata/v2/record.json", record.Record.Encode, record.Version)
+	opensWhole(t, "testdata/v2/record.json", record.Record.Encode, 2)
 }
 
 func opensWhole[T record.Record | record.Commands](t *testing.T, path string, encode func(T) string, version int, dropped ...string) {
@@ -54,30 +53,6 @@ func TestDecodeTellsNewerFromDamaged(t *testing.T) {
 	} {
 		if r, err := record.Decode[record.Record](text); err == nil || errors.Is(err, record.ErrNewer) != newer || r.UID != "" {
 			t.Errorf("%s gives UID %q and error %v", text, r.UID, err)
-		}
-	}
-}
-
-func TestRollbackTo(t *testing.T) {
-	first, second, third := &change.Inputs{Project: "1"}, &change.Inputs{Project: "2"}, &change.Inputs{Project: "3"}
-	for name, c := range map[string]struct {
-		previous *change.Inputs
-		attempt  record.Attempt
-		want     string
-	}{
-		"after a success":         {first, record.Attempt{Inputs: *second, Outcome: record.Closed}, "2 to 1"},
-		"during a sync":           {first, record.Attempt{Inputs: *third, Outcome: record.Running}, "3 to 2"},
-		"after a failure":         {nil, record.Attempt{Inputs: *third, Outcome: record.Failed}, "3 to 2"},
-		"after a failed resync":   {first, record.Attempt{Inputs: *second, Outcome: record.Failed}, "2 to 1"},
-		"after a failed rollback": {first, record.Attempt{Inputs: *first, Outcome: record.Failed, Purpose: record.Rollback}, "2 to 1"},
-		"after the first sync":    {nil, record.Attempt{Inputs: *second, Outcome: record.Closed}, ""},
-	} {
-		got := ""
-		if to, from := (record.Record{Syncs: record.Syncs{Baseline: second, Previous: c.previous, Attempt: c.attempt}}).RollbackTo(); to != nil {
-			got = from.Project + " to " + to.Project
-		}
-		if got != c.want {
-			t.Errorf("%s: got %q, want %q", name, got, c.want)
 		}
 	}
 }
