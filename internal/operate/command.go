@@ -54,7 +54,7 @@ func (s *Session) command(ctx context.Context, target observed.Ref, entry record
 		return nil
 	case apierrors.IsForbidden(err):
 		return fmt.Errorf("nothing was changed: %w. Commands need the role argosync-operator in namespace %s", err, s.cluster.Namespace)
-	case !wasSent || isRefusal(err):
+	case !wasSent || isRefusal(err) || errors.Is(err, record.ErrTooLarge):
 		return fmt.Errorf("nothing was changed: %w", err)
 	}
 	for try := 0; try < readBacks && sleep(ctx, firstReadBackPause<<try); try++ {

@@ -92,7 +92,7 @@ func EntryOf(configMap *corev1.ConfigMap) *Entry {
 			e.Record = migrate.WithKeys(e.Record)
 			return e
 		}
-	} else if e.Commands, err = record.Decode[record.Commands](configMap.Data[holdsCommands]); err == nil {
+	} else if e.Commands, err = commandsOf(configMap); err == nil {
 		return e
 	}
 	e.Err = unreadable(configMap.Namespace, e.Name, err)
@@ -145,11 +145,10 @@ func (s Store) EditCommands(ctx context.Context, target observed.Ref, edit func(
 			commands = stored.Commands
 		}
 		edit(&commands)
-		subject := target.String()
-		if target == Everything {
-			subject = "all"
+		configMap, err := configMapOfCommands(target, commands)
+		if err == nil {
+			_, err = s.save(ctx, configMap, stored)
 		}
-		_, err := s.save(ctx, configMapFor(CommandsName(target), holdsCommands, subject, commands.Encode()), stored)
 		return err
 	})
 }

@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"context"
+	"crypto/rand"
 	"strconv"
 	"strings"
 	"testing"
@@ -54,6 +55,10 @@ func TestOnlyADamagedRecordMayBeReplaced(t *testing.T) {
 		if (err == nil) != (c.fix == "") || err != nil && !strings.Contains(err.Error(), c.fix) {
 			t.Errorf("%s %s gives %v, want %q", c.key, c.text, err, c.fix)
 		}
+	}
+	packed := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: store.CommandsName(webSet)}, BinaryData: map[string][]byte{"commands": {1}}}
+	if err := store.EntryOf(packed).Err; err == nil || !strings.Contains(err.Error(), "delete it") {
+		t.Errorf("damaged compressed commands give %v", err)
 	}
 }
 
@@ -117,5 +122,26 @@ func TestCommandsThatRaceBothStand(t *testing.T) {
 	})
 	if got := store.EntryOf(cluster.stored).Commands; err != nil || got.Pause == nil || got.Resumed.By != "rival rival " {
 		t.Errorf("it stores %+v: %v", got, err)
+	}
+}
+
+func TestCommandsToThousandsOfApplicationsFit(t *testing.T) {
+	cluster := &oneConfigMap{}
+	for _, applications := range []int{3, 2000, 3} {
+		want := record.Commands{Requests: map[string]record.Request{}}
+		for i := range applications {
+			var request record.Request
+			for range record.MaxQueued {
+				request = record.Request{Stamp: record.Stamp{By: "ann@example.com"}, ID: rand.Text(), Verb: record.Retry, Earlier: request.After("")}
+			}
+			want.Requests["web-"+strconv.Itoa(i)] = request
+		}
+		if err := (store.Store{ConfigMaps: cluster}).EditCommands(t.Context(), webSet, func(commands *record.Commands) { *commands = want }); err != nil {
+			t.Fatal(err)
+		}
+		got, isText := store.EntryOf(cluster.stored), cluster.stored.Data["commands"] != ""
+		if got.Err != nil || got.Commands.Encode() != want.Encode() || cluster.stored.Size() > 512<<10 || isText != (applications == 3) {
+			t.Errorf("those to %d take %d bytes, and are text: %t, or come back changed: %v", applications, cluster.stored.Size(), isText, got.Err)
+		}
 	}
 }
