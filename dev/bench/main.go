@@ -1,5 +1,5 @@
 // Command bench measures argosync against baselines from the same run, and prints a Markdown table.
-// Run it from the root of the repository, after `make build`. Arguments pick parts: size, pure, terraform, plan, rollout, fleet, dashboard, drift, git.
+// Run it from the root of the repository, after `make build`. Arguments pick parts: size, pure, ledger, terraform, plan, rollout, fleet, dashboard, drift, git.
 package main
 
 import (
@@ -45,6 +45,7 @@ func run(ctx context.Context, wanted []string) error {
 	parts := []part{
 		{"size", measureSize},
 		{"pure", measurePure},
+		{"ledger", measureLedger},
 		{"terraform", measureTerraform},
 		{"plan", measurePlans},
 		{"rollout", measureRollouts},
@@ -55,7 +56,7 @@ func run(ctx context.Context, wanted []string) error {
 	}
 	for _, name := range wanted {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("there is no part %q: choose from size, pure, terraform, plan, rollout, fleet, dashboard, drift and git", name)
+			return fmt.Errorf("there is no part %q: choose from size, pure, ledger, terraform, plan, rollout, fleet, dashboard, drift and git", name)
 		}
 	}
 	fmt.Printf("%d cores, %s/%s, Argo CD %s\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, sandbox.Options{}.Release())
