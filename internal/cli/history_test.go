@@ -65,8 +65,12 @@ func TestHistoryAsCSV(t *testing.T) {
 		{Application: "web-eu", Cluster: "https://eu.example.com", Result: "Waiting"},
 	}
 	for i, stamp := range []record.Stamp{
-		{By: "ann", Reason: "CHG-1234"}, {By: "@ann", Reason: "+1"}, {By: "ann", Reason: "-1, but \"fine\""}, {By: "ann", Reason: "two\r\nlines\x1b[2J"},
-		{By: "ann", Reason: "\t=1+1"}, {By: "ann", Reason: "a = b"},
+		{By: "ann", Reason: "CHG-1234"},
+		{By: "@ann", Reason: "+1"},
+		{By: "ann", Reason: "-1, but \"fine\""},
+		{By: "ann", Reason: "two\r\nlines\x1b[2J"},
+		{By: "ann", Reason: "\t=1+1"},
+		{By: "ann", Reason: "a = b"},
 	} {
 		good.Parts = append(good.Parts, history.Part{
 			Application: fmt.Sprint("web-", i), Cluster: "eu", Wave: "prod", Result: "Deployed", DeployedAt: good.EndedAt.In(time.FixedZone("", 3600)),

@@ -121,7 +121,8 @@ func TestOrphans(t *testing.T) {
 	}
 	for _, entry := range []*store.Entry{
 		recordOf("dev", "web"), recordOf("deleted", "web"), recordOf("of-a-deleted-set", "gone"), recordOf("free", ""), recordOf("standalone", ""),
-		{Name: store.CommandsName(web)}, ledgerOf(web), ledgerOf(observed.Ref{Name: nameOf("a-deleted-set"), IsSet: true}),
+		{Name: store.CommandsName(web)},
+		ledgerOf(web), ledgerOf(observed.Ref{Name: nameOf("a-deleted-set"), IsSet: true}),
 	} {
 		f.putEntry(entry, false)
 	}
