@@ -176,10 +176,10 @@ func TestOutdatedBackupOfTheAgentsConfigMapsHoldsTheSet(t *testing.T) {
 	s.lose("")
 	s.restore(backup...)
 	s.restart(agent)
-	s.settles(still, "dev", memoryLost, "argosync resume")
+	s.settles(still, "dev", status.MemoryLost, "argosync resume")
 	s.upgrade("1.2.0")
 	s.awaitCompared("1.2.0")
-	s.settles(still, "prod", memoryLost)
+	s.settles(still, "prod", status.MemoryLost)
 
 	s.argosync(t, "resume", s.Name)
 	s.awaitRuns("1.2.0", "first", s.Envs...)
@@ -206,10 +206,10 @@ func TestLostRecordsShipNoHeldMoveOfNamespace(t *testing.T) {
 			agent.Kill()
 			s.lose(selector)
 			s.restart(agent)
-			s.settles(held, "dev", memoryLost, "argosync resume")
+			s.settles(held, "dev", status.MemoryLost, "argosync resume")
 
 			s.argosync(t, "resume", s.Name)
-			s.awaitWhile(held, s.hasLeft("dev", memoryLost))
+			s.awaitWhile(held, s.hasLeft("dev", status.MemoryLost))
 			s.awaitWhile(held, func() error { return containsAll(fmt.Sprint(s.status("dev").State), "Held") })
 			s.stays(held)
 		})
@@ -233,7 +233,7 @@ func TestDamagedLedgerHoldsItsSetUntilItIsDeletedAndResumed(t *testing.T) {
 	s.settles(still, "dev", status.UnreadableRecord, ledger.GetName())
 
 	s.lose(ledgerSelector)
-	s.settles(still, "dev", memoryLost, "argosync resume")
+	s.settles(still, "dev", status.MemoryLost, "argosync resume")
 	s.argosync(t, "resume", s.Name)
 	s.awaitRuns("1.1.0", "first", s.Envs...)
 	s.expectWaves("1.1.0")
@@ -313,6 +313,8 @@ func TestSecondAgentLeavesASetAloneUntilItTakesOver(t *testing.T) {
 	must(t, still())
 
 	s.argosync(t, "resume", s.Name, "--take-over", "-n", other)
+	s.settles(still, "dev", status.MemoryLost, "argosync resume")
+	s.argosync(t, "resume", s.Name, "-n", other)
 	s.awaitRuns("1.1.0", "first", s.Envs...)
 	s.awaitAll(status.UpToDate)
 	s.expectWaves("1.1.0")

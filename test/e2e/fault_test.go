@@ -179,7 +179,7 @@ func TestExpiredTokenIsReportedAndReplaced(t *testing.T) {
 	}
 }
 
-func TestLostAndDamagedRecordsAreRebuilt(t *testing.T) {
+func TestLostAndDamagedRecordsHoldTheSetAndAreRebuilt(t *testing.T) {
 	s := newStack(t, "dev", "staging", "prod")
 	s.holdValues()
 	s.upgrade("1.1.0")
@@ -187,6 +187,9 @@ func TestLostAndDamagedRecordsAreRebuilt(t *testing.T) {
 	must(t, s.Kube().CoreV1().ConfigMaps(sandbox.AgentNamespace).Delete(t.Context(), s.recordName("dev"), metav1.DeleteOptions{}))
 	s.edit(configMaps, sandbox.AgentNamespace, s.recordName("staging"), `{"data":{"record":"{\"version\":1,\"baseline\":7"}}`)
 	s.edit(configMaps, sandbox.AgentNamespace, s.recordName("prod"), `{"data":null}`)
+	s.await("prod", status.MemoryLost, "argosync resume")
+	s.stays(func() error { return s.is("prod", status.MemoryLost) })
+	s.argosync(t, "resume", s.Name)
 	s.expectRollout("1.1.0")
 }
 
@@ -203,7 +206,7 @@ func TestFormatsFromTheFutureHoldOnlyTheirOwn(t *testing.T) {
 	other.upgrade("1.1.0")
 	other.expectRollout("1.1.0")
 
-	const newer = `{"version":3,"new":"field"}`
+	const newer = `{"version":4,"new":"field"}`
 	future.edit(configMaps, sandbox.AgentNamespace, future.recordName("dev"), fmt.Sprintf(`{"data":{"record":%q}}`, newer))
 	stored := future.recordText("dev")
 	future.Version = "1.1.0"
@@ -215,6 +218,8 @@ func TestFormatsFromTheFutureHoldOnlyTheirOwn(t *testing.T) {
 	}
 
 	must(t, future.Kube().CoreV1().ConfigMaps(sandbox.AgentNamespace).Delete(t.Context(), future.recordName("dev"), metav1.DeleteOptions{}))
+	future.settles(future.keepsOut("1.1.0", "dev"), "dev", status.MemoryLost, "argosync resume")
+	future.argosync(t, "resume", future.Name)
 	future.expectRollout("1.1.0")
 }
 

@@ -14,11 +14,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-const (
-	memoryLost      = status.Reason("MemoryLost")
-	noStartingPoint = status.Reason("NoStartingPoint")
-)
-
 // chartClass rolls charts out, holds all else, and soon calls Degraded a failure.
 func chartClass() string {
 	return withGrace(class("charts", "create, chart_version", "hold", ""), "5s")

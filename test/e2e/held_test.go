@@ -341,7 +341,7 @@ func TestHooksAreContent(t *testing.T) {
 
 func TestApplicationThatIsMadeAgainComesBackAsItRan(t *testing.T) {
 	t.Parallel()
-	for onMixed, comesBack := range map[string]bool{"split": true, "hold": false} {
+	for _, onMixed := range []string{"split", "hold"} {
 		t.Run(onMixed, func(t *testing.T) {
 			s := usualStack(t, "prod")
 			s.Rules[0] = class("infra", "create, chart_version", onMixed, "")
@@ -352,11 +352,6 @@ func TestApplicationThatIsMadeAgainComesBackAsItRan(t *testing.T) {
 
 			uid := s.field(configMaps, s.Name+"-prod", "metadata", "uid")
 			must(t, s.Dynamic().Resource(sandbox.Applications).Namespace(s.Namespace).Delete(t.Context(), s.Name+"-prod", metav1.DeleteOptions{}))
-			if !comesBack {
-				s.await("prod", status.MixedChange, "create waits with values")
-				s.expectOrder("prod")
-				return
-			}
 			sandboxtest.Eventually(t, func() error { return containsAll(s.timeline.order("rollout"), "prod prod") })
 			s.awaitRuns("1.0.0", "first", "prod")
 			s.await("prod", status.ManualChange, "values")

@@ -85,7 +85,7 @@ func TestHistorySurvivesTheAgent(t *testing.T) {
 	s.ownAgent("--lease-duration=8s")
 	tell("rollback", s.app("dev"), "--reason", "INC-7")
 	s.await("dev", status.RolledBack)
-	rolledBack := "2 infra[chart 1.0.0 -> 2.0.0] RolledBack dev, Failed, RolledBack by operator (INC-7)"
+	rolledBack := "2 infra[chart 1.0.0 -> 2.0.0] RolledBack dev, Failed, RollbackRequested by operator (INC-7), RolledBack by operator (INC-7)"
 	s.awaitHistory(viewer, rolledBack, created)
 
 	t.Log("A person's sync of held values")

@@ -31,7 +31,7 @@ func TestNewClusterWaitsIfItsOwnInlineValuesMayHaveAHeldChange(t *testing.T) {
 
 	still := s.syncsNothing()
 	s.join("prod2")
-	s.settles(still, "prod2", noStartingPoint, "message")
+	s.settles(still, "prod2", status.NoStartingPoint, "message")
 
 	s.Values = `message: "first-{{.id}}"`
 	s.apply()

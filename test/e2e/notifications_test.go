@@ -182,7 +182,7 @@ func eachEventOnce(t *testing.T, w *world, in *inbox) {
 	s.apply()
 	expect(status.EventFailed, "chart 1.1.0 -> 1.2.0", "has failed in "+s.Name+"-dev", "argosync rollback "+set)
 	s.argosync(t, "rollback", set, "--reason", hostileText)
-	expect(status.EventRolledBack, "rollout 3 was rolled back", hostileText, "argosync resume "+set)
+	expect(status.EventRolledBack, "rollout 3 was rolled back", hostileText, "argosync retry "+set)
 
 	s.Values = "message: first, other: 1"
 	s.apply()

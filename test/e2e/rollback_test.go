@@ -52,7 +52,7 @@ func TestRollbackOfASetTakesTheRestAfterOneWasRolledBack(t *testing.T) {
 	s.await("prod1", status.RolledBack)
 
 	s.rollBack()
-	if order := s.timeline.order("rollback"); strings.Count(order, "prod1") != 1 {
+	if order := s.timeline.order("rollback "); strings.Count(order, "prod1") != 1 {
 		t.Errorf("the rollbacks went to %q", order)
 	}
 }

@@ -186,7 +186,7 @@ func TestRollbackStaysUntilResumed(t *testing.T) {
 	s.awaitAll(status.RolledBack, "by ")
 	s.apply()
 	s.notify("dev")
-	if r := s.try(t, "rollback", s.app("dev")); r.code != 1 || !strings.Contains(r.stderr, "no earlier deployment") {
+	if r := s.try(t, "rollback", s.app("dev")); r.code != 1 || !strings.Contains(r.stderr, "rolled back already") {
 		t.Errorf("a second rollback gives %+v", r)
 	}
 	s.expectWaves("1.1.0")

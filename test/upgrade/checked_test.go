@@ -7,7 +7,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"path/filepath"
-	"reflect"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -64,8 +63,8 @@ func TestUpgradeKeepsHistoryReleasesChecksAndRollbacks(t *testing.T) {
 	f.awaitComparison("1.1.0")
 	f.terraform("plan", "-detailed-exitcode")
 	f.expectStill(want, began, anything)
-	if now := f.histories(f.current); !reflect.DeepEqual(now, histories) {
-		t.Errorf("the histories were\n%v\nand are\n%v", histories, now)
+	if err := keeps(f.histories(f.current), histories, "history"); err != nil {
+		t.Error(err)
 	}
 
 	t.Log("Hand edits are repaired from the old snapshots, with nothing that is held or rolled back")
