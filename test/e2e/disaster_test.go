@@ -76,8 +76,9 @@ func (s *stack) restore(saved ...unstructured.Unstructured) {
 	}
 }
 
-// recreate deletes the set and its Applications and restores them from their manifests. It touches nothing that they have deployed.
-func (s *stack) recreate() {
+// recreate deletes the set and its Applications and restores them from their manifests, the set last and after a call of beforeSet.
+// It touches nothing that they have deployed.
+func (s *stack) recreate(beforeSet func()) {
 	s.t.Helper()
 	set, applications := s.ApplicationSet(s.t, s.Name), s.ApplicationsOf(s.t, s.Name)
 	orphan := metav1.DeletePropagationOrphan
@@ -95,6 +96,7 @@ func (s *stack) recreate() {
 	for _, application := range applications {
 		s.restore(*application)
 	}
+	beforeSet()
 	s.restore(*set)
 }
 
@@ -129,7 +131,7 @@ func TestRestoreWithNewUIDsKeepsAPauseAndARejection(t *testing.T) {
 		s.rejectAndPause()
 		still := s.syncsNothing()
 		agent.Kill()
-		s.recreate()
+		s.recreate(func() {})
 		s.restart(agent)
 		s.expectPauseAndRejection(still)
 	})
@@ -137,7 +139,7 @@ func TestRestoreWithNewUIDsKeepsAPauseAndARejection(t *testing.T) {
 		s := chartStack(t, "dev")
 		s.rejectAndPause()
 		still := s.syncsNothing()
-		s.recreate()
+		s.recreate(func() { s.settles(still, "dev", status.UnreadablePolicy, "Restore that set") })
 		s.expectPauseAndRejection(still)
 
 		t.Log("A set that is destroyed starts afresh")

@@ -127,6 +127,8 @@ func (f *Fleet) View(ref observed.Ref) (View, bool) {
 		s.PolicyDigest = policy.Digest(s.Meta.Policy)
 		if s.Policy, s.PolicyError = policy.Decode(s.Meta.Policy); s.Set != nil && s.Meta.TooLarge {
 			s.Policy, s.PolicyError = nil, errLargeSet
+		} else if s.isDisowned() {
+			s.Policy, s.PolicyError = nil, errDisowned
 		}
 		for i, member := range s.Members {
 			if member.RecordError == nil {
