@@ -71,13 +71,13 @@ func haltAnApprovedRollout(f *fleet) states {
 	f.t.Helper()
 	web := f.fullName("web")
 	f.awaitApprovalOf("1.1.0", "1.0.0")
-	f.argosync(f.old, "approve", web, "--wave", "prod", "--reason", "CHG-1")
+	f.argosync(f.old, "approve", web, "--wave", "prod", "--reason", formula)
 	f.await(states{"web-prod": {"1.1.0 first", "UpToDate"}})
 
 	f.awaitApprovalOf("1.2.0", "1.1.0")
 	f.argosync(f.old, "pause", f.fullName("web-prod"))
 	f.await(states{"web-prod": {"1.1.0 first", "Paused"}})
-	f.argosync(f.old, "approve", web, "--wave", "prod", "--reason", formula)
+	f.argosync(f.old, "approve", web, "--wave", "prod", "--reason", "CHG-1")
 	f.argosync(f.old, "rollback", f.fullName("web-dev"), "--reason", "it leaks memory")
 	want := states{"web-dev": {"1.1.0 first", "RolledBack"}}
 	f.await(want)
