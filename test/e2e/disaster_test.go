@@ -76,8 +76,9 @@ func (s *stack) restore(saved ...unstructured.Unstructured) {
 	}
 }
 
-// recreate deletes the set and its Applications and restores them from their manifests. It touches nothing that they have deployed.
-func (s *stack) recreate() {
+// recreate deletes the set and its Applications and restores them from their manifests, the set last and after a call of beforeSet.
+// It touches nothing that they have deployed.
+func (s *stack) recreate(beforeSet func()) {
 	s.t.Helper()
 	set, applications := s.ApplicationSet(s.t, s.Name), s.ApplicationsOf(s.t, s.Name)
 	orphan := metav1.DeletePropagationOrphan
@@ -95,6 +96,7 @@ func (s *stack) recreate() {
 	for _, application := range applications {
 		s.restore(*application)
 	}
+	beforeSet()
 	s.restore(*set)
 }
 
@@ -129,7 +131,7 @@ func TestRestoreWithNewUIDsKeepsAPauseAndARejection(t *testing.T) {
 		s.rejectAndPause()
 		still := s.syncsNothing()
 		agent.Kill()
-		s.recreate()
+		s.recreate(func() {})
 		s.restart(agent)
 		s.expectPauseAndRejection(still)
 	})
@@ -137,7 +139,7 @@ func TestRestoreWithNewUIDsKeepsAPauseAndARejection(t *testing.T) {
 		s := chartStack(t, "dev")
 		s.rejectAndPause()
 		still := s.syncsNothing()
-		s.recreate()
+		s.recreate(func() { s.settles(still, "dev", status.UnreadablePolicy, "Restore that set") })
 		s.expectPauseAndRejection(still)
 
 		t.Log("A set that is destroyed starts afresh")
@@ -176,10 +178,10 @@ func TestOutdatedBackupOfTheAgentsConfigMapsHoldsTheSet(t *testing.T) {
 	s.lose("")
 	s.restore(backup...)
 	s.restart(agent)
-	s.settles(still, "dev", memoryLost, "argosync resume")
+	s.settles(still, "dev", status.MemoryLost, "argosync resume")
 	s.upgrade("1.2.0")
 	s.awaitCompared("1.2.0")
-	s.settles(still, "prod", memoryLost)
+	s.settles(still, "prod", status.MemoryLost)
 
 	s.argosync(t, "resume", s.Name)
 	s.awaitRuns("1.2.0", "first", s.Envs...)
@@ -206,10 +208,10 @@ func TestLostRecordsShipNoHeldMoveOfNamespace(t *testing.T) {
 			agent.Kill()
 			s.lose(selector)
 			s.restart(agent)
-			s.settles(held, "dev", memoryLost, "argosync resume")
+			s.settles(held, "dev", status.MemoryLost, "argosync resume")
 
 			s.argosync(t, "resume", s.Name)
-			s.awaitWhile(held, s.hasLeft("dev", memoryLost))
+			s.awaitWhile(held, s.hasLeft("dev", status.MemoryLost))
 			s.awaitWhile(held, func() error { return containsAll(fmt.Sprint(s.status("dev").State), "Held") })
 			s.stays(held)
 		})
@@ -233,7 +235,7 @@ func TestDamagedLedgerHoldsItsSetUntilItIsDeletedAndResumed(t *testing.T) {
 	s.settles(still, "dev", status.UnreadableRecord, ledger.GetName())
 
 	s.lose(ledgerSelector)
-	s.settles(still, "dev", memoryLost, "argosync resume")
+	s.settles(still, "dev", status.MemoryLost, "argosync resume")
 	s.argosync(t, "resume", s.Name)
 	s.awaitRuns("1.1.0", "first", s.Envs...)
 	s.expectWaves("1.1.0")
@@ -313,6 +315,8 @@ func TestSecondAgentLeavesASetAloneUntilItTakesOver(t *testing.T) {
 	must(t, still())
 
 	s.argosync(t, "resume", s.Name, "--take-over", "-n", other)
+	s.settles(still, "dev", status.MemoryLost, "argosync resume")
+	s.argosync(t, "resume", s.Name, "-n", other)
 	s.awaitRuns("1.1.0", "first", s.Envs...)
 	s.awaitAll(status.UpToDate)
 	s.expectWaves("1.1.0")
