@@ -130,6 +130,7 @@ linters:
             - errors
             - fmt
             - hash/crc32
+            - hash/maphash # Its seeds are random, so its sums only key what is kept in memory.
             - io$
             - iter
             - maps
@@ -147,6 +148,7 @@ linters:
             - time
             - unicode
             - unique
+            - weak
             - github.com/agext/levenshtein
             - github.com/argosync/terraform-provider-argosync/internal
             - github.com/aymanbagabas/go-udiff

@@ -62,7 +62,8 @@ func TestCommitToASecretIsAChangeOfItsClass(t *testing.T) {
 	w.push(newPassword)
 	w.settle()
 	w.expectLive("dev", good)
-	if got := kept.String(); !strings.HasPrefix(got, "values 1 -> 2: Finished dev prod\nvalues 2 -> 3: RolledBack") {
+	// The way back has the chart that prod refuses, so the rollback does not end there.
+	if got := kept.String(); !strings.HasPrefix(got, "values 1 -> 2: Finished dev prod\nvalues 2 -> 3: RollingBack") || !strings.HasSuffix(strings.TrimSpace(got), "RolledBack [dev]") {
 		t.Errorf("the history is\n%s", got)
 	}
 }

@@ -43,10 +43,10 @@ func inlineChange(p Move, after Source, imageKeys []string) Change {
 			c.claimSetting(s)
 			keys[s.kind] = append(keys[s.kind], shortened(s.key, longestKey))
 		}
-		edits, values = append(edits, [3]string{string(s.kind), s.key, image}), append(values, s.key, s.to)
+		edits, values = append(edits, [3]string{string(s.kind), s.key, image}), append(values, s.to)
 	}
 	if c.edit = document.Digest(slices.Compact(edits)); len(edits) > 0 {
-		c.values = document.Digest(values)
+		c.values = document.Digest(append(values, c.edit))
 	}
 	for _, kind := range slices.Sorted(maps.Keys(keys)) {
 		summaries = append(summaries, fmt.Sprintf("%s (%s)", kind, problem.Enumerate(keys[kind])))

@@ -20,7 +20,7 @@ import (
 func startGate(_ *survey, a *app) *explain.Why { return a.start.Wait }
 
 // verdictGate is closed to a change that has failed or was rejected, wherever and whenever that was.
-func verdictGate(s *survey, c claimed) *explain.Why {
+func verdictGate(_ *survey, c claimed) *explain.Why {
 	for _, stop := range c.change.Stops() {
 		if stop.Resembles && isCuredAtCause(c, stop) {
 			continue

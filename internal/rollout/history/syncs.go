@@ -124,18 +124,23 @@ func (h *History) Parts(r *Rollout) []Part {
 			continue
 		}
 		application := h.Applications[position]
-		at, with, hasSynced := r.Syncs.get(position)
+		at, with, _ := r.Syncs.get(position)
 		part := Part{Application: application.Name, Cluster: cmp.Or(with.Cluster, application.Cluster), Wave: with.Wave, Result: resultOfStage[s], Commit: with.Commit}
 		if with.Deployed {
 			part.DeployedAt = at
 		}
-		if hasSynced {
+		if r.wasSyncedBy(position) {
 			part.AllowedBy = r.allowing(application.Name, at, with)
 		}
 		parts = append(parts, part)
 	}
 	slices.SortStableFunc(parts, func(a, b Part) int { return cmp.Compare(a.Application, b.Application) })
 	return parts
+}
+
+// wasSyncedBy also goes by the stage, since a migrated rollout has no syncs.
+func (r *Rollout) wasSyncedBy(position int) bool {
+	return r.Syncs.has(position) || slices.Contains([]stage{syncing, applied, failing, done, rollingBack, rolledBack}, r.Stages.at(position))
 }
 
 // clockSlack is how far the clocks of Argo CD and of the API server may differ.
@@ -148,7 +153,11 @@ func (r *Rollout) allowing(application string, at time.Time, with setting) (entr
 	}
 	for _, kind := range []Kind{Release, Approval} {
 		for _, e := range slices.Backward(r.Entries) {
-			if isOfWave := e.Wave == "" || e.Wave == with.Wave; e.Kind == kind && e.Covers(application) && isOfWave && !e.At.After(at.Add(clockSlack)) {
+			fits := e.Covers(application) && (e.Wave == "" || e.Wave == with.Wave) && !e.At.After(at.Add(clockSlack))
+			if at.IsZero() { // Its wave and its time are not on record.
+				fits = slices.Contains(e.Applications, application)
+			}
+			if e.Kind == kind && fits {
 				entries = append(entries, Entry{Kind: kind, Stamp: e.Stamp})
 				break
 			}
@@ -162,8 +171,7 @@ func (r *Rollout) allowing(application string, at time.Time, with setting) (entr
 func (h *History) LastChange(counts func(application string) bool) (last *Rollout, took []string) {
 	var lastAt time.Time
 	hasSynced := func(r *Rollout, position int) bool {
-		wasSynced := r.Syncs.has(position) || slices.Contains([]stage{syncing, applied, failing, done, rollingBack, rolledBack}, r.Stages.at(position))
-		return wasSynced && counts(h.Applications[position].Name)
+		return r.wasSyncedBy(position) && counts(h.Applications[position].Name)
 	}
 	for _, r := range h.Rollouts {
 		for position := range r.Stages {

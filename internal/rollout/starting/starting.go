@@ -130,11 +130,11 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 // passedBy returns the newest that an earlier wave has passed of what it runs. With that, the Application waits for the earlier
 // waves only if they are at rest, since it then costs nothing to ask for all the evidence.
 func (f *Finder) passedBy(m *waves.Member, wave int, pick *run, point *Point) *run {
-	isAtRest, isNearest := true, true
+	isAtRest, isNearest := true, true // isNearest is false if a wave in between has members, or an earlier one has yet to start.
 	for earlier := range m.Wave() {
 		r := f.runsOf(m.Group, earlier)
 		neverHadMembers := r.size == 0 && m.Ledger.VacancyOf(m.Group, m.Policy.Waves()[earlier].Name) == nil
-		isAtRest, isNearest = isAtRest && r.isAtRest, isNearest && (earlier <= wave || neverHadMembers)
+		isAtRest, isNearest = isAtRest && r.isAtRest, isNearest && (earlier <= wave && len(r.sources) > 0 || neverHadMembers || earlier < wave && r.size == 0)
 	}
 	r := f.runsOf(m.Group, wave)
 	if point.IsProven = point.IsProven && isNearest && !isAtRest; r.isProven {
