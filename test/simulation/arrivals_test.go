@@ -1,10 +1,12 @@
 package simulation_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 func TestANewApplicationGetsNoValuesThatAreHeld(t *testing.T) {
@@ -115,4 +117,37 @@ func TestACommitThatRendersTheSameChangesNothingAboutAnUpgrade(t *testing.T) {
 			t.Errorf("the history is:\n%s", keepHistory(s.world))
 		}
 	})
+}
+
+func TestWhatAWaveHoldsStaysHeldWhenAllItsApplicationsAreReplaced(t *testing.T) {
+	for name, replaced := range map[string][]string{"prod, after a release to the others": {"prod"}, "every wave": {"dev", "staging", "prod"}} {
+		for _, kind := range []partKind{gitPart, inlinePart} {
+			t.Run(fmt.Sprintf("%s, part %d", name, kind), func(t *testing.T) {
+				s := variation{}.begin(t, "")
+				deployed, held := s.desired()[kind], s.publishPart(kind)
+				s.calm()
+				if len(replaced) == 1 {
+					s.release(record.ReleaseOptions{}, "dev1", "staging1")
+					s.calm()
+					s.expectRuns(held, "staging1")
+				}
+				for _, wave := range replaced {
+					s.remove(s.app(wave + "1"))
+					s.join(wave+"3", wave)
+				}
+				s.calm()
+				s.wait(48 * time.Hour)
+				s.expectNeverGot(held, "prod3")
+				if kind == inlinePart {
+					s.expectNames("prod3", "NoStartingPoint")
+					return
+				}
+				s.expectRuns(deployed, "prod3")
+
+				s.releaseHeld()
+				s.calm()
+				s.expectRuns(held, "prod3")
+			})
+		}
+	}
 }

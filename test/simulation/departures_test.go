@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"fmt"
 	"testing"
 	"time"
 )
@@ -159,4 +160,20 @@ func TestAnApplicationThatItsSetCannotUpdateProvesNothing(t *testing.T) {
 			s.expectRuns(p, "dev1", "staging1", "prod1")
 		})
 	}
+}
+
+func TestAFailedCheckOutlivesAMoveToAWaveWithoutThatCheck(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		v.dev, v.hasPairs = joinFields(v.dev, checked), true
+		s := v.begin(t, "", fmt.Sprintf(errorsCheck, 0))
+		bad := s.rollOutFlawed(failsChecks)
+		for _, wave := range []string{"prod", "dev"} {
+			s.moveToWave(s.app("dev1"), wave)
+			s.calm()
+			s.skipWave("dev")
+			s.calm()
+			s.expectNeverGot(bad, "staging1", "prod1")
+			s.expectNames("staging1", "argosync retry")
+		}
+	})
 }

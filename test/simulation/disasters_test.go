@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
 // losses are the faults of the agent's own memory. Each gets a backup from before the last rollout.
@@ -134,4 +135,36 @@ func TestARejectionOutlivesARestoreWithNewUIDs(t *testing.T) {
 		s.expectStarted("")
 		s.expectRuns(s.first, "dev1", "staging1", "prod1")
 	})
+}
+
+func TestNothingStartsWhileTheLedgerCannotBeStored(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		s := v.begin(t, "")
+		s.ledgerRefuses = true
+		p := s.publishPart(s.kind)
+		s.pollAll()
+		for range 30 {
+			s.round(true)
+		}
+		s.expectNeverGot(p, "dev1")
+		s.expectNames("dev1", "the ledger is immutable")
+
+		s.ledgerRefuses = false
+		s.calm()
+		s.expectRuns(p, "dev1", "staging1", "prod1")
+	})
+}
+
+func TestALostPauseOfAllTargetsStartsNothing(t *testing.T) {
+	s := variation{}.begin(t, "")
+	s.pauseAll(0)
+	p := s.rollOut()
+	*s.commandsToAll = record.Commands{}
+	s.calm()
+	s.expectNeverGot(p, "dev1")
+	s.expectNames("dev1", "the pause of all targets is gone")
+
+	s.resume(wholeTarget)
+	s.calm()
+	s.expectRuns(p, "dev1", "prod1")
 }

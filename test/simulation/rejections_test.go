@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -171,4 +172,42 @@ func TestADependentWaitsWhileItsRequirementsChangeIsFailedOrRolledBack(t *testin
 			})
 		}
 	}
+}
+
+func TestARollbackToARevisionPassesOverLaterGoodOnes(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		if v.kind == inlinePart {
+			return // No revision tells its deployments apart.
+		}
+		s := v.begin(t, "")
+		wanted := s.rollOut()
+		revisions := s.records["prod1"].Baseline.Revisions()
+		s.rollOut()
+		last := s.rollOut()
+		s.rollBackTo(wholeTarget, list.Without(revisions, s.records["prod1"].Baseline.Revisions())[0])
+		s.calm()
+		s.expectRuns(wanted, "dev1", "staging1", "prod1")
+
+		s.retry(wholeTarget)
+		s.calm()
+		s.expectRuns(last, "dev1", "staging1", "prod1")
+	})
+}
+
+func TestAnUnskipHaltsTheWavesThatHaveYetToTakeTheChange(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		v.hasPairs = true
+		s := v.begin(t, "")
+		s.pause("prod1", 0)
+		p := s.rollOutFlawed(turnsDegraded)
+		s.tell("dev1", record.Skip)
+		s.calm()
+		s.expectRuns(p, "staging1")
+
+		s.tell("dev1", record.Unskip)
+		s.calm()
+		s.resume("prod1")
+		s.calm()
+		s.expectNeverGot(p, "prod1")
+	})
 }

@@ -203,6 +203,8 @@ func (t *target) doWhatStatusesAsk() {
 			// Only an account could show that a held object is all that is missing.
 			needsRelease = true
 		case !t.isBehind(a):
+		case t.config.starter != agentStarts && reason == status.CheckFailed: // No sync ends that, if the fix is of another class.
+			t.retry(a.Name.Name)
 		case t.config.starter != agentStarts, strings.Contains(report.Message, "sync the Application in Argo CD"):
 			t.syncByHand(a)
 		case strings.HasPrefix(report.Next.Command, "argosync skip") && reason == status.RequirementNotMet:

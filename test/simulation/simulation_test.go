@@ -3,6 +3,7 @@ package simulation_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -362,11 +363,12 @@ func (s *simulation) check(a *application, intent record.Intent) {
 	}
 	s.checkNoneIsFailing(a, next)
 	creates := a.deployed == release{}
+	startsLikeItsWave := creates && slices.ContainsFunc(s.apps, func(other *application) bool { return other.wave == a.wave && other.deployed == next })
 
 	for _, earlier := range s.apps {
 		lacksChart := next.chart != a.deployed.chart && !earlier.provenCharts[next.chart]
 		lacksImage := next.image != a.deployed.image && !earlier.provenImages[next.image]
-		if earlier.wave < a.wave && (lacksChart || lacksImage) {
+		if earlier.wave < a.wave && (lacksChart || lacksImage) && !startsLikeItsWave {
 			s.violate("%s jumps %s with %v", name, earlier.Name.Name, next)
 		}
 		if earlier.wave < a.wave && s.silent[earlier.Name.Name] && next.chart != a.deployed.chart && next.chart > s.chartAtCut[earlier.wave] {

@@ -100,7 +100,7 @@ func (b *Book) regroup() {
 	if slices.Equal(b.GroupBy, groupBy) {
 		return
 	}
-	b.GroupBy, b.Vacancies, b.Passes, b.Proven, b.Verdicts = groupBy, nil, nil, nil, slices.Clone(b.Verdicts)
+	b.GroupBy, b.Vacancies, b.Passes, b.Proven, b.Lags, b.Verdicts = groupBy, nil, nil, nil, nil, slices.Clone(b.Verdicts)
 	for i := range b.Verdicts {
 		b.Verdicts[i].Group = ledger.AnyGroup
 	}
@@ -137,6 +137,7 @@ func (b *Book) Close(o Outcome, memory *Memory) (*ledger.Ledger, evidence.Needs)
 		b.enterVerdicts(o.Target)
 		b.enterPasses(o)
 		b.enterProven(o.Target)
+		b.enterLags(o.Target)
 	}
 	b.endVacancies(o.Target)
 	hasAdvanced := b.advance(o.History, memory)

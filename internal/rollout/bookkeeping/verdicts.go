@@ -115,9 +115,8 @@ func stopsOf(m *waves.Member) (ids []string) {
 // follow updates the cause that an Application is, and returns false once it has recovered with a change that had failed.
 func follow(m *waves.Member, v *ledger.Verdict, c *ledger.Cause) (stands bool) {
 	syncs, r := m.Syncs, m.Results
-	if m.Straggling.Skipped != nil {
-		c.Alone = true
-	}
+	c.Alone = c.Alone || m.Straggling.Skipped != nil
+	c.Moved = c.Moved || c.Wave != m.WaveName && !v.Rejected
 	if !syncs.RunsBaseline() || r.Rollback != nil {
 		return true
 	}
@@ -129,7 +128,7 @@ func follow(m *waves.Member, v *ledger.Verdict, c *ledger.Cause) (stands bool) {
 		return true
 	}
 	runsIt := hasSyncedIt || list.Overlap(syncs.Baseline.Marks(), v.Marks) || r.Rollouts.HaveAny(v.Marks)
-	return !runsIt || !r.IsGood || r.Failure != "" || c.Gone && !byPerson
+	return !runsIt || !r.IsGood || r.Failure != "" || (c.Gone || c.Moved) && !byPerson
 }
 
 // failuresOf leaves out a rollback's, which says nothing of the good deployment that it was to bring back.

@@ -29,8 +29,8 @@ func renderCheckGate(_ *survey, next *candidate) *explain.Why {
 		return explain.Because(status.ComparingRenders, "checking that %s renders with the other changes pinned", next.summary).Needing(need)
 	case !rendersAny.IsSettled():
 		return explain.Because(status.ComparingRenders, "cannot tell yet that %s renders with the other changes pinned: %v", next.summary, rendersAny.Err).Needing(need)
-	case rendersAny.FromArgoCD && next.start.Behind != nil:
-		return next.start.ExplainUnfit(&next.Member, fmt.Sprintf("it cannot be rendered without that: %v", rendersAny.Err)).Needing(need)
+	case rendersAny.FromArgoCD && next.start.ExplainUnfit != nil:
+		return next.start.ExplainUnfit(fmt.Sprintf("it cannot be rendered without that: %v", rendersAny.Err)).Needing(need)
 	case rendersAny.FromArgoCD:
 		return explain.Because(status.ComparisonFailed, "%s cannot be rendered with the other changes pinned: %v; "+
 			"if a pinned revision is gone, sync the Application in Argo CD", next.summary, rendersAny.Err).Needing(need)

@@ -43,6 +43,8 @@ type Cause struct {
 	Alone bool `json:"alone,omitempty"`
 	// Gone is true once it has been deleted. One that is made again has proven nothing.
 	Gone bool `json:"gone,omitempty"`
+	// Moved is true once it has been in another wave, whose checks need not be the same.
+	Moved bool `json:"moved,omitempty"`
 	// Retried is true if a person has let this Application alone try a rejected change again.
 	Retried bool `json:"retried,omitempty"`
 }

@@ -62,24 +62,13 @@ func runsOf(members []*waves.Member) *runs {
 		isProven := m.IsProven()
 		r.isProven = r.isProven && isProven
 		r.isAtRest = r.isAtRest && isProven && !m.Plan.Has((*pending.Item).MayShip) && !m.IsRolledBack()
-		if good, isKnown := goodOf(m); isKnown {
+		if good, isKnown := m.LastGood(); isKnown {
 			r.add(m, good)
 			deployments = append(deployments, &good)
 		}
 	}
 	r.settings = ledger.SettingsOf(deployments)
 	return r
-}
-
-// goodOf returns the last good deployment, or else the baseline of an Application that has never had one.
-func goodOf(m *waves.Member) (change.Inputs, bool) {
-	if m.Unreadable || m.Syncs.Baseline == nil {
-		return change.Inputs{}, false
-	}
-	for good := range m.Past().Good() {
-		return good, true
-	}
-	return *m.Syncs.Baseline, true
 }
 
 func (r *runs) add(m *waves.Member, good change.Inputs) {
@@ -170,7 +159,7 @@ func (s *sources) pinSettings(m *waves.Member, source *change.Source, point *Poi
 		return cannotStart(m, s.moving.of, pendingIn(s.moving.of, (*pending.Item).BringsAll), "no sync can pin that")
 	}
 	if other := s.options; other != nil {
-		good, _ := goodOf(other)
+		good, _ := other.LastGood()
 		point.Inputs.Settings.Options = good.Settings.Options
 	}
 	switch alike := s.byInline[source.Inline]; {
@@ -226,6 +215,6 @@ func (r *run) pinRevision(m *waves.Member, source *change.Source, point *Point) 
 		return cannotStart(m, r.of, leftOut, "that runs a split of a commit, which fits no other source")
 	}
 	source.Revision, source.TargetRevision, source.Overlay, source.Files = from.Revision, from.TargetRevision, from.Overlay, from.Files
-	point.LeftOut, point.Behind = cmp.Or(point.LeftOut, leftOut), cmp.Or(point.Behind, r.of)
+	point.leavesOut(func(obstacle string) *explain.Why { return cannotStart(m, r.of, leftOut, obstacle) })
 	return nil
 }

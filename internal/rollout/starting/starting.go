@@ -23,17 +23,14 @@ type Point struct {
 	Wait *explain.Why
 	// Stop is the verdict that it waits for, if any.
 	Stop *ledger.Verdict
-	// LeftOut names the first chart version or commit that the inputs go without, and Behind is an Application that lacks it too.
-	LeftOut string
-	Behind  *waves.Member
+	// ExplainUnfit is for inputs that turn out not to work. It is nil unless they leave out a chart version or a commit.
+	ExplainUnfit func(obstacle string) *explain.Why
 }
 
-// ExplainUnfit is for inputs that turn out not to work. It is nil unless they leave something out.
-func (p Point) ExplainUnfit(m *waves.Member, obstacle string) *explain.Why {
-	if p.Behind == nil {
-		return nil
+func (p *Point) leavesOut(explainUnfit func(obstacle string) *explain.Why) {
+	if p.ExplainUnfit == nil {
+		p.ExplainUnfit = explainUnfit
 	}
-	return cannotStart(m, p.Behind, p.LeftOut, obstacle)
 }
 
 // Finder sums each wave up once, for any number of new Applications.
@@ -100,6 +97,13 @@ func ownPast(m *waves.Member) (change.Inputs, bool) {
 // pin gives a source what the nearest wave runs of it: its own, or else an earlier one, or else a later one.
 func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *explain.Why {
 	own, count := m.Wave(), max(1, len(m.Policy.Waves()))
+	var lag *ledger.Lag
+	if f.runsOf(m.Group, own).sources[source.Name()] == nil {
+		lag = m.Ledger.LagOf(m.Group, m.WaveName, *source)
+	}
+	if lag != nil && lag.Revision == "" {
+		return cannotSucceed(lag, "no pin is known to leave that out")
+	}
 	for step := range count {
 		wave := own - step
 		if wave < 0 {
@@ -113,6 +117,9 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		if wait := cmp.Or(r.awaitCurrent(m), of.pinSettings(m, source, point, f.setError)); wait != nil {
 			return wait
 		}
+		if lag != nil {
+			break
+		}
 		pick := of.pick(*source, f.setError != "")
 		if pick == nil {
 			continue
@@ -123,8 +130,20 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		}
 		return pick.pinRevision(m, source, point)
 	}
-	point.IsProven, point.IsOfWave = false, false
+	if lag == nil {
+		point.IsProven, point.IsOfWave = false, false
+		return nil
+	}
+	source.Revision, source.TargetRevision = lag.Revision, lag.TargetRevision
+	point.IsProven = point.IsProven && source.Inline == "" // Nothing says whether its inline settings have been through the earlier waves.
+	point.leavesOut(func(obstacle string) *explain.Why { return cannotSucceed(lag, obstacle) })
 	return nil
+}
+
+// cannotSucceed explains that no pin leaves out a change which was pending when the last Application left the wave.
+func cannotSucceed(lag *ledger.Lag, obstacle string) *explain.Why {
+	return explain.Because(status.NoStartingPoint, "it cannot start without %s, which the Applications that it replaces had not deployed, because %s", lag.Change, obstacle).
+		Behind(observed.Name{}, status.NeedsPerson).Advising("to start it with that, sync the Application in Argo CD")
 }
 
 // passedBy returns the newest that an earlier wave has passed of what it runs. With that, the Application waits for the earlier

@@ -110,3 +110,14 @@ func (t *Target) ByPlace() map[Place][]*Member {
 	maps.Copy(behind, counted)
 	return behind
 }
+
+// LastGood returns the last good deployment, or else the baseline of an Application that has never had one.
+func (m *Member) LastGood() (_ change.Inputs, isKnown bool) {
+	if m.Unreadable || m.Syncs.Baseline == nil {
+		return change.Inputs{}, false
+	}
+	for good := range m.Past().Good() {
+		return good, true
+	}
+	return *m.Syncs.Baseline, true
+}
