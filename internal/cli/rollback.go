@@ -63,6 +63,9 @@ func rollbackLines(plan operate.RollbackPlan, verb string) (lines []string) {
 	for _, c := range plan.Changes {
 		lines = append(lines, fmt.Sprintf("%s %s: %s", verb, c.Application, c.Summary))
 	}
+	for _, c := range plan.Following {
+		lines = append(lines, fmt.Sprintf("%s also has %s pending, which may follow at once. To keep that back, pause it first.", c.Application, c.Summary))
+	}
 	for _, c := range plan.Staying {
 		lines = append(lines, fmt.Sprintf("%s stays, because %s.", c.Application, c.Summary))
 	}

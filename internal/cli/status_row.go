@@ -25,7 +25,7 @@ func rowOf(a status.Answer) row {
 		return r
 	}
 	next := a.Next.String()
-	if a.Reason == status.RolloutHalted { // The row of the Application that has halted it has the same step.
+	if a.Reason == status.RolloutHalted && (a.Blocker == nil || a.Blocker.Application != "") { // The row of the Application that has halted it has the same step.
 		next = ""
 	}
 	short := status.Join(abridge(a.Detail), abridge(a.HealthCause), next)

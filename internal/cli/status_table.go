@@ -99,6 +99,9 @@ func (v statusView) heading(t operate.TargetReport) string {
 	if t.Error != "" {
 		text += "Argo CD cannot generate it, so its Applications may be out of date: " + printable(t.Error) + "\n"
 	}
+	if t.Elsewhere != "" {
+		text += "Its pause and its approvals are not known here, because " + printable(t.Elsewhere) + "\n"
+	}
 	if t.Pause != nil {
 		text += "It is " + printable(t.Pause.String()) + "\n"
 	}

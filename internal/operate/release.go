@@ -10,6 +10,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -43,6 +44,8 @@ type ReleasePlan struct {
 	Pause string
 
 	request record.ReleaseRequest
+	// lags has the IDs of those that keep new Applications from starting.
+	lags []string
 }
 
 // ReleasePart is one Application's part of a release.
@@ -89,7 +92,7 @@ func ReleaseID(plans []ReleasePlan) string {
 	seen := map[string]string{}
 	for _, plan := range plans {
 		for _, part := range plan.Parts {
-			seen[part.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Seen[part.Application], plan.request.ReleaseOptions)
+			seen[part.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Seen[part.Application]+strings.Join(plan.lags, ""), plan.request.ReleaseOptions)
 		}
 	}
 	return document.Digest(seen)
@@ -148,6 +151,9 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 		}
 		name, releasable := member.Name.Name, member.Record.Releasable
 		if plan.request.Seen[name] = ""; releasable == nil {
+			if options.Revision == "" {
+				plan.addStart(member)
+			}
 			continue
 		}
 		changes := releasable.Covered(options.ThroughFreeze)
@@ -183,6 +189,23 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 		return plan, nil
 	}
 	return plan, err
+}
+
+// addStart lets a new Application start with what those that it replaces had pending, if it waits for that.
+func (p *ReleasePlan) addStart(m decide.Member) {
+	if !m.Record.New || status.Read(m.Application, p.Scope.PolicyDigest).Reason != status.NoStartingPoint {
+		return
+	}
+	known := p.Scope.ledger().Members[m.Name.Name]
+	var changes []string
+	for _, lag := range p.Scope.ledger().Lags {
+		if lag.Group == known.Group && lag.Wave == known.Wave && !lag.LeftAt.IsZero() {
+			p.lags, changes = list.With(p.lags, lag.ID()), append(changes, lag.Change)
+		}
+	}
+	if len(changes) > 0 {
+		p.Parts = append(p.Parts, ReleasePart{Impact: Impact{m.Name.Name, "create, with " + strings.Join(changes, ", ")}, Wave: known.Wave})
+	}
 }
 
 // classForRelease prefers the manual classes that claim the held changes, and then the one with the most approvals, checks and soak.
@@ -239,5 +262,8 @@ func (s *Session) Release(ctx context.Context, plan ReleasePlan, reason string) 
 	if request.ThroughFreeze {
 		entry.Summary += ", through any freeze"
 	}
-	return s.command(ctx, plan.Scope.Ref, entry, func(commands *record.Commands) { commands.AddRelease(request) })
+	return s.command(ctx, plan.Scope.Ref, entry, func(commands *record.Commands) {
+		commands.AddRelease(request)
+		commands.Ended = append(list.Without(commands.Ended, plan.lags), plan.lags...)
+	})
 }

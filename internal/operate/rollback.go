@@ -26,8 +26,10 @@ type RollbackPlan struct {
 	Changes []Impact
 	// Staying are the Applications that have the change and cannot go back, each with the reason.
 	Staying []Impact
-	target  observed.Ref
-	order   order
+	// Following are those that desire another chart version than they take back, which the rollback does not hold.
+	Following []Impact
+	target    observed.Ref
+	order     order
 }
 
 // RollBack has the agent deploy what the plan lists, and hold the changes that it takes back.
@@ -121,6 +123,11 @@ func (p *RollbackPlan) add(scope Scope, m decide.Member) error {
 			summaries = append(summaries, c.Summary)
 		}
 		p.Changes, p.order.members = append(p.Changes, Impact{m.Name.Name, strings.Join(summaries, ", ")}), append(p.order.members, m)
+		for _, c := range change.Diff(rollback.From, m.Desired, scope.Policy.ImageKeys()) {
+			if c.Part == change.ChartVersion && len(past.Stops.On(c.Marks())) == 0 {
+				p.Following = append(p.Following, Impact{m.Name.Name, "chart " + c.Revision()})
+			}
+		}
 	}
 	return nil
 }

@@ -30,7 +30,7 @@ func planSkip(scope Scope) (decide.Member, error) {
 		return member, err
 	}
 	a := status.Read(member.Application, scope.PolicyDigest)
-	if a.Standing == status.StandingRolledOut && !a.Paused && len(scope.Policy.Checks) == 0 && !awaitsRollback(member, scope.Commands) {
+	if a.Standing == status.StandingRolledOut && !a.Paused && scope.Set.Error == "" && len(scope.Policy.Checks) == 0 && !awaitsRollback(member, scope.Commands) {
 		return decide.Member{}, fmt.Errorf("%s is up to date and Healthy, so nothing waits for it. To keep changes from it, run 'argosync pause %s'", member.Name.Name, member.Name)
 	}
 	return member, nil

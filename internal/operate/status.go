@@ -39,6 +39,8 @@ type TargetReport struct {
 	Counts       Counts `json:"counts"`
 	// Error is why Argo CD cannot generate the set, whose Applications may then lack its present spec.
 	Error string `json:"error,omitempty"`
+	// Elsewhere is set if an agent in another namespace governs it. Its pause and its approvals are then not known.
+	Elsewhere string `json:"elsewhere,omitempty"`
 	// Pause is the one that covers the whole target.
 	Pause *record.Pause `json:"pause,omitempty"`
 	// Approvals has who last approved each wave, and when.
@@ -90,6 +92,9 @@ func (s Scope) Report(filter Filter) TargetReport {
 	}
 	for wave, approval := range s.Commands.Approvals {
 		report.Approvals[wave] = approval.Stamp
+	}
+	if s.elsewhere != nil {
+		report.Elsewhere, report.Pause, report.Approvals = s.elsewhere.Error(), nil, map[string]record.Stamp{}
 	}
 	all := slices.DeleteFunc(s.answerAll(), func(a answered) bool { return !s.has(a.Member) })
 	slices.SortStableFunc(all, func(a, b answered) int { return cmp.Or(cmp.Compare(a.answer.Group, b.answer.Group), a.wave-b.wave) })

@@ -83,10 +83,11 @@ func (r RolloutReport) about() string {
 	return strings.Join(about, ", ")
 }
 
-// RollbackOf returns who has had an Application roll the change back, and why. It is zero if it has not.
+// RollbackOf returns who has had an Application roll the change back, and why, even if it was retried afterwards. It is zero if it has not.
 func (r RolloutReport) RollbackOf(part history.Part) record.Stamp {
 	for _, e := range slices.Backward(r.Entries) {
-		if part.Result == history.WasRolledBack && e.Kind == history.Rollback && e.Covers(part.Application) {
+		isAbout := slices.Contains(e.Applications, part.Application) || part.Result == history.WasRolledBack && e.Covers(part.Application)
+		if e.Kind == history.Rollback && isAbout {
 			return e.Stamp
 		}
 	}

@@ -139,15 +139,65 @@ func TestWhatAWaveHoldsStaysHeldWhenAllItsApplicationsAreReplaced(t *testing.T) 
 				s.wait(48 * time.Hour)
 				s.expectNeverGot(held, "prod3")
 				if kind == inlinePart {
-					s.expectNames("prod3", "NoStartingPoint")
-					return
+					s.expectNames("prod3", "argosync release")
+				} else {
+					s.expectRuns(deployed, "prod3")
 				}
-				s.expectRuns(deployed, "prod3")
 
 				s.releaseHeld()
 				s.calm()
 				s.expectRuns(held, "prod3")
 			})
+		}
+	}
+}
+
+func TestAnApplicationThatIsMadeAgainBeforeItHasProvenAChangeCanRollItBack(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		v.class, v.dev = joinFields(v.class, rollsBack), joinFields(v.dev, checked)
+		s := v.begin(t, "", fmt.Sprintf(errorsCheck, 0))
+		bad := s.publishPart(s.kind)
+		s.spoil(bad, flaw{failsChecks, "dev1"})
+		for s.pollAll(); !s.app("dev1").live.parts().has(bad) || s.records["dev1"].Attempt.Outcome == record.Running; {
+			s.round(true)
+		}
+		s.remove(s.app("dev1"))
+		s.join("dev1", "dev")
+		s.calm()
+		s.expectRuns(s.first, "dev1", "staging1", "prod1")
+	})
+}
+
+func TestANewApplicationThatHasCaughtUpRollsBackWithItsWave(t *testing.T) {
+	s := variation{dev: checked, class: rollsBack}.begin(t, "", fmt.Sprintf(errorsCheck, 0))
+	s.pause(wholeTarget, 0)
+	s.spoil(s.publishPart(chartPart), flaw{failsChecks, "dev3"})
+	s.join("dev3", "dev")
+	s.pause("dev1", 0)
+	s.resume(wholeTarget)
+	s.calm()
+	s.expectRuns(s.first, "dev3")
+	s.expectNames("dev3", "RolledBack")
+}
+
+func TestAnApplicationThatReplacesAFailedOneStartsOnItsLastGoodDeployment(t *testing.T) {
+	s := variation{}.begin(t, "")
+	bad := s.publishPart(chartPart)
+	s.spoil(bad, flaw{turnsDegraded, "prod1"})
+	s.calm()
+	s.remove(s.app("prod1"))
+	s.join("prod3", "prod")
+	s.calm()
+	s.expectRuns(s.first, "prod3")
+}
+
+func TestALaterApplicationLeavesTheFirstRolloutAsItEnded(t *testing.T) {
+	s := variation{}.begin(t, "")
+	for i, name := range []string{"prod3", "prod4"} {
+		s.join(name, "prod")
+		s.settle()
+		if rollouts := s.ledger.History.Rollouts; len(rollouts) != i+1 {
+			t.Fatalf("after %s has joined, the history has %d rollouts", name, len(rollouts))
 		}
 	}
 }

@@ -1,9 +1,11 @@
 package simulation_test
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -167,4 +169,20 @@ func TestALostPauseOfAllTargetsStartsNothing(t *testing.T) {
 	s.resume(wholeTarget)
 	s.calm()
 	s.expectRuns(p, "dev1", "prod1")
+}
+
+func TestARolloutThatWasDestroyedWithItsSetHasNotFinished(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	s.rollOut()
+	for _, a := range slices.Clone(s.apps) {
+		s.remove(a)
+	}
+	s.set.UID, s.set.StatusText = "another", ""
+	s.storeSet()
+	s.join("dev3", "dev")
+	s.restart()
+	s.calm()
+	if r := s.ledger.History.Rollouts[0]; r.Outcome != history.Superseded {
+		t.Errorf("the rollout of %v is %s", r.Changes, r.Outcome)
+	}
 }

@@ -2,11 +2,15 @@ package simulation_test
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func TestARollbackPassesOverDeploymentsThatWereNeverGood(t *testing.T) {
@@ -210,4 +214,82 @@ func TestAnUnskipHaltsTheWavesThatHaveYetToTakeTheChange(t *testing.T) {
 		s.calm()
 		s.expectNeverGot(p, "prod1")
 	})
+}
+
+func TestARollbackNamesItsPersonWhileANewerChangeIsPending(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		s := v.begin(t, "")
+		s.rollOut()
+		s.pause(wholeTarget, 0)
+		s.rollOut()
+		s.rollBack("prod1")
+		s.resume(wholeTarget)
+		s.calm()
+		var stamps []record.Stamp
+		for _, verdict := range s.ledger.Verdicts {
+			stamps = append(stamps, verdict.Stamp)
+		}
+		for _, r := range s.ledger.History.Rollouts {
+			for _, e := range r.Entries {
+				if e.Kind == history.RollbackRequest || e.Kind == history.Rollback {
+					stamps = append(stamps, e.Stamp)
+				}
+			}
+		}
+		if len(stamps) < 2 || slices.ContainsFunc(stamps, func(stamp record.Stamp) bool { return stamp.By != "ann" || stamp.At.IsZero() }) {
+			t.Errorf("the ledger has the rollback as %v", stamps)
+		}
+	})
+}
+
+func TestHistorySaysWhyAFailedChangeThatComesBackGoesNowhere(t *testing.T) {
+	s := variation{}.begin(t, "")
+	bad := s.rollOutFlawed(turnsDegraded)
+	s.rollOut()
+	s.desire(bad)
+	s.calm()
+	rollouts := s.ledger.History.Rollouts
+	if entries := rollouts[len(rollouts)-1].Entries; len(entries) != 1 || entries[0].Kind != history.Halt || !strings.Contains(entries[0].Reason, "failed in dev1") {
+		t.Errorf("its rollout has the entries %+v", entries)
+	}
+}
+
+func TestADependentWaitsWhileItsRequirementRunsARejectedChange(t *testing.T) {
+	both := &site{decidedOn: map[*world]int{}, afterStep: func() {}}
+	base := newWorld(t, anyChange("any"), "base-dev")
+	api := newWorld(t, joinFields(anyChange("any"), "dependencies: [{name: base, requires: [{applicationSet: base}], sameLabels: [env]}]"), "api-prod")
+	both.join(base, "base")
+	both.join(api, "api")
+	base.deployAll()
+	api.deployAll()
+	for _, step := range []func(){
+		func() { base.publishPart(chartPart) },
+		func() { base.join("base-prod", "prod") },
+		func() { base.rollBack(wholeTarget) },
+		func() { api.publishPart(chartPart) },
+	} {
+		step()
+		for range 3 {
+			both.run(30)
+			both.advance(5 * time.Minute)
+		}
+	}
+	api.expectStarted("")
+	api.expect("api-prod", status.RequirementNotMet, "")
+	if report := base.status("base-prod"); !strings.Contains(report.Message, "was rolled back") {
+		t.Errorf("base-prod says %s: %s", report.Reason, report.Message)
+	}
+}
+
+func TestTheLedgerKeepsTheRolloutThatStillRunsAfterSeveralFailures(t *testing.T) {
+	s := variation{}.begin(t, "")
+	deployed := s.rollOut()
+	for range 3 {
+		s.rollOutFlawed(failsToSync)
+	}
+	s.desire(deployed)
+	s.calm()
+	if spare := s.ledger.History.Spare(); len(spare) > 0 {
+		t.Errorf("the ledger gives up the rollout of %v, which is %s", spare[0].Changes, spare[0].Outcome)
+	}
 }

@@ -155,7 +155,12 @@ func (s Store) EditCommands(ctx context.Context, target observed.Ref, edit func(
 
 // Delete removes an entry unless it has changed.
 func (s Store) Delete(ctx context.Context, stored *Entry) error {
-	return s.ConfigMaps.Delete(ctx, stored.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &stored.ResourceVersion}})
+	err := s.ConfigMaps.Delete(ctx, stored.Name, metav1.DeleteOptions{Preconditions: &metav1.Preconditions{ResourceVersion: &stored.ResourceVersion}})
+	if err != nil || stored.Name != RecordName(stored.Application) {
+		return err
+	}
+	// A snapshot that was restored from a backup has no owner to go with.
+	return s.ConfigMaps.Delete(ctx, SnapshotName(stored.Application), metav1.DeleteOptions{})
 }
 
 func (s Store) save(ctx context.Context, configMap *corev1.ConfigMap, stored *Entry) (*Entry, error) {

@@ -57,6 +57,8 @@ type Book struct {
 	target Target
 	// isShut is true if the stored ledger has to stay as it is.
 	isShut bool
+	// isFresh is true if the target is another than that of the stored ledger.
+	isFresh bool
 	// isNews is true once the pass has entered something whose loss must not go unnoticed.
 	isNews bool
 	needs  evidence.Needs
@@ -81,7 +83,7 @@ func Open(t Target) *Book {
 	case ledger.Unclear:
 		return Shut(nil)
 	case ledger.Fresh:
-		b.Ledger = &ledger.Ledger{Version: ledger.Version, Edition: b.Edition, History: b.History}
+		b.Ledger, b.isFresh = &ledger.Ledger{Version: ledger.Version, Edition: b.Edition, History: b.History}, true
 	case ledger.Same, ledger.Restored:
 	}
 	b.UID, b.EarlierUIDs = t.Meta.UID, t.EarlierUIDs
@@ -117,6 +119,7 @@ func (b *Book) takeEnded() {
 	}
 	b.Verdicts = list.Where(b.Verdicts, func(v ledger.Verdict) bool { return !slices.Contains(ended, v.ID) })
 	b.Vacancies = list.Where(b.Vacancies, func(v ledger.Vacancy) bool { return !slices.Contains(ended, v.ID()) })
+	b.Lags = list.Where(b.Lags, func(l ledger.Lag) bool { return l.LeftAt.IsZero() || !slices.Contains(ended, l.ID()) })
 }
 
 // Outcome is what a pass has found.
@@ -165,7 +168,7 @@ func (b *Book) advance(facts history.Facts, memory *Memory) bool {
 		memory.seed = maphash.MakeSeed()
 	}
 	digest := facts.Digest(memory.seed)
-	if digest == memory.facts && memory.history.Value() == b.History {
+	if facts.IsFresh = b.isFresh; !b.isFresh && digest == memory.facts && memory.history.Value() == b.History {
 		return false
 	}
 	next := b.History.Clone()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
@@ -42,7 +43,7 @@ func (b *Book) enterLags(t *waves.Target) {
 		of := wave{lag.Group, lag.Wave}
 		isSettled, hasMembers := isKnown[of]
 		if !hasMembers {
-			orphans++
+			orphans, lag.LeftAt = orphans+1, cmp.Or(lag.LeftAt, b.target.Now.UTC().Truncate(time.Second))
 		}
 		if _, isListed := lags[place{of, lag.Origin}]; !isListed && !isSettled && (hasMembers || orphans <= maxOrphanLags) {
 			lags[place{of, lag.Origin}] = lag
@@ -53,25 +54,33 @@ func (b *Book) enterLags(t *waves.Target) {
 	})
 }
 
-// lagsOf has the revisions that an Application lacks, and the other changes that wait there for a person.
+// lagsOf has the revisions that an Application's last good deployment lacks, and the other changes that wait there for a person.
 func lagsOf(m *waves.Member) (lags []ledger.Lag) {
 	items := m.Plan.Where(func(c *pending.Item) bool { return !c.IsInert() && !c.IsUnjudged() && !c.Cosmetic })
-	if len(items) == 0 {
+	if len(items) == 0 && m.Failure == nil {
 		return nil
 	}
 	good, _ := m.LastGood()
-	for _, c := range items {
+	add := func(key change.Key, summary string, needsPerson bool) {
 		for i, desired := range m.Desired.Sources {
-			lag := ledger.Lag{Group: m.Group, Wave: m.WaveName, Origin: desired.Name(), Change: c.Summary}
+			lag := ledger.Lag{Group: m.Group, Wave: m.WaveName, Origin: desired.Name(), Change: summary}
 			switch {
-			case c.Key().Origin != desired.Name():
+			case key.Origin != desired.Name():
 				continue
-			case c.Revision() != "" && i < len(good.Sources) && good.Sources[i].Name() == desired.Name() && good.Sources[i].Overlay == "":
+			case key.Revision != "" && i < len(good.Sources) && good.Sources[i].Name() == desired.Name() && good.Sources[i].Overlay == "":
 				lag.Follows, lag.Revision, lag.TargetRevision = desired.TargetRevision, good.Sources[i].Revision, good.Sources[i].TargetRevision
-			case !c.NeedsPerson() || c.Revision() == "" && c.Part != change.Inline:
+			case !needsPerson || key.Revision == "" && key.Part != change.Inline:
 				continue
 			}
 			lags = append(lags, lag)
+		}
+	}
+	for _, c := range items {
+		add(c.Key(), c.Summary, c.NeedsPerson())
+	}
+	if m.Failure != nil {
+		for _, c := range m.FailedChanges() {
+			add(c.Key, c.Summary, false)
 		}
 	}
 	return lags

@@ -99,15 +99,17 @@ func (b *Book) enterVerdicts(t *waves.Target) {
 	b.trimVerdicts(t)
 }
 
-// stopsOf lists the IDs of the verdicts against what an Application has pending, or against all that a new one could start on.
+// stopsOf lists the IDs of the verdicts against what an Application has pending or still runs, or against all that a new one could start on.
 func stopsOf(m *waves.Member) (ids []string) {
 	for _, c := range m.Plan.Items() {
 		for _, stop := range c.Stops() {
 			ids = append(ids, stop.ID)
 		}
 	}
-	if m.StartStop != nil {
-		ids = append(ids, m.StartStop.ID)
+	for _, v := range []*ledger.Verdict{m.StartStop, m.RejectionOfBaseline()} {
+		if v != nil {
+			ids = append(ids, v.ID)
+		}
 	}
 	return ids
 }

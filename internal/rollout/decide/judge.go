@@ -98,6 +98,9 @@ func (p *pass) findStarts() {
 		if a.StartStop = a.start.Stop; a.start.Wait != nil {
 			continue
 		}
+		if a.record.Baseline == nil {
+			a.record.Results = outcome.Inherit(a.record.Results, a.start.Good(a.Desired))
+		}
 		result, isSettled := a.start.Begin(a.record.Pending, a.plan, a.pendingFacts())
 		if p.take(a, result); !isSettled {
 			a.start.Wait = explain.Because(status.Refreshing, "working out what it starts on")

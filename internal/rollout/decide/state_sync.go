@@ -120,6 +120,10 @@ func explainRest(a *app) *explain.Why {
 	case a.plan.Has((*pending.Item).NeedsPerson):
 		return &explain.Why{Reason: status.ManualChange, Next: howToRelease(a)}
 	}
+	if v := a.RejectionOfBaseline(); v != nil {
+		return explain.Because(status.UpToDate, "it still runs %s, which %s", v.Summary, v.Describe(v.Causes[0])).
+			WithNext(status.Run("argosync retry %s", a.target.Ref.Name).After("push a fix, or"))
+	}
 	return &explain.Why{Reason: status.UpToDate}
 }
 

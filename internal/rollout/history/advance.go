@@ -54,7 +54,9 @@ func Advance(h *History, facts Facts, now time.Time) bool {
 		positions: make(map[string]int, len(h.Applications)), series: map[seriesID][]*Rollout{}, moved: map[*Rollout]map[int]bool{},
 	}
 	h.Since = cmp.Or(h.Since, a.now)
-	a.index()
+	if a.index(); facts.IsFresh {
+		a.abandon()
+	}
 	// What one Application opens or overtakes may move those that came before it.
 	for range maxRounds {
 		if !a.round() {
@@ -69,6 +71,19 @@ func Advance(h *History, facts Facts, now time.Time) bool {
 		h.trim(func(position int) bool { return members[position] != nil })
 	}
 	return a.changed
+}
+
+// abandon ends the open rollouts of a target that was destroyed. None of them has finished.
+func (a *advance) abandon() {
+	for _, r := range a.open {
+		for position, s := range r.Stages {
+			if s == failing || s == rollingBack {
+				a.move(r, position, abandoned)
+			} else if s.isActive() {
+				a.move(r, position, dropped)
+			}
+		}
+	}
 }
 
 // round reports whether any stage has changed.

@@ -55,6 +55,8 @@ func (f *follower) mayJoin(r *Rollout, c Claimed) bool {
 		return true
 	case s == rolledBack:
 		return isNewest
+	case c.Key == change.CreateKey:
+		return false
 	}
 	return isNewest && (c.Key.Revision != "" || f.now.Sub(r.EndedAt) <= lateness)
 }

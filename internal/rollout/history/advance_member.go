@@ -155,6 +155,11 @@ func (f *follower) followPending(c Claimed) {
 	if r := f.join(c); r != nil {
 		f.enter(r, waiting)
 		f.accounted = append(f.accounted, r)
+		// Where the verdict is from this rollout, that has its sync.
+		if c.Stop != "" && len(r.Syncs.Of)+len(r.Waves) == 0 && !slices.ContainsFunc(r.Entries, func(e Entry) bool { return e.Kind == Halt }) {
+			r.add(Entry{Kind: Halt, Stamp: record.Stamp{At: f.now, Reason: c.Stop}})
+			f.changed = true
+		}
 	}
 }
 

@@ -10,17 +10,19 @@ import (
 )
 
 // keptOfSubject is how many of a group's latest rollouts with one subject a ledger keeps, for rollbacks, reverts and latecomers.
+// Those that have finished are counted apart, since failures after them leave them deployed.
 const keptOfSubject = 3
 
 // Spare returns the rollouts that a ledger no longer needs.
 func (h *History) Spare() (spare []*Rollout) {
 	type subject struct {
-		group string
-		key   change.Key
+		group      string
+		key        change.Key
+		isFinished bool
 	}
 	newer := map[subject]int{}
 	for _, r := range slices.Backward(h.Rollouts) {
-		of := subject{r.Group, r.Key.Subject()}
+		of := subject{r.Group, r.Key.Subject(), r.Outcome == Finished}
 		if newer[of]++; newer[of] > keptOfSubject && !r.IsOpen() && !r.EndUntold {
 			spare = append(spare, r)
 		}

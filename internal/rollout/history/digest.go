@@ -22,7 +22,7 @@ func (facts Facts) Digest(seed maphash.Seed) uint64 {
 		for _, c := range m.Pending {
 			maphash.WriteComparable(&hash, c.Key)
 			maphash.WriteComparable(&hash, [2]string{c.Class, c.Summary})
-			maphash.WriteComparable(&hash, [2]bool{c.Deferred, c.Rejected})
+			maphash.WriteComparable(&hash, [3]bool{c.Deferred, c.Rejected, c.Stop != ""})
 		}
 		for _, c := range m.Held {
 			maphash.WriteComparable(&hash, c.Key)

@@ -17,6 +17,8 @@ type Facts struct {
 	Target  string
 	Policy  *policy.Policy
 	Members []Member
+	// IsFresh is true if the target was destroyed and made again since the last pass.
+	IsFresh bool
 	// Journal has the commands to the target, and JournalOfAll those to every target.
 	Journal, JournalOfAll record.Journal
 }
@@ -102,6 +104,8 @@ type Claimed struct {
 	InWaves bool
 	// Deferred is true of a pending change that waits while earlier ones finish, and Rejected of one that was rolled back.
 	Deferred, Rejected bool
+	// Stop describes the verdict against a pending change, if there is one.
+	Stop string
 	// NeedsApproval is true if its class asks for one in the Application's wave.
 	NeedsApproval bool
 	// Approval is the rule that has approved a synced change, if any.

@@ -30,8 +30,10 @@ const (
 	OutsideSync Kind = "Synced"
 	Failure     Kind = "Failed"
 	Rollback    Kind = "RolledBack"
-	LeftBehind  Kind = "LeftBehind"
-	CaughtUp    Kind = "CaughtUp"
+	// Halt says that the change has failed or was rolled back in another rollout, and so goes nowhere in this one.
+	Halt       Kind = "Halted"
+	LeftBehind Kind = "LeftBehind"
+	CaughtUp   Kind = "CaughtUp"
 )
 
 // Entry is one thing that has happened. By is empty where nobody did it, and the Reason of a failure is its message.

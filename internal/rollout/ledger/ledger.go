@@ -164,7 +164,12 @@ type Lag struct {
 	TargetRevision string `json:"targetRevision,omitempty"`
 	// Change names what it lacks.
 	Change string `json:"change"`
+	// LeftAt is set once the wave has no deployed Application.
+	LeftAt time.Time `json:"leftAt,omitzero"`
 }
+
+// ID is what record.Commands.Ended has once a person has released the change to a new Application.
+func (l *Lag) ID() string { return document.Digest(l) }
 
 // LagOf returns that of a wave for a source, or nil. One that follows another branch is no successor of the wave's.
 func (l *Ledger) LagOf(group, wave string, source change.Source) *Lag {
@@ -185,6 +190,9 @@ func (l *Ledger) IDs() (ids []string) {
 	}
 	for i := range l.Vacancies {
 		ids = append(ids, l.Vacancies[i].ID())
+	}
+	for i := range l.Lags {
+		ids = append(ids, l.Lags[i].ID())
 	}
 	for i := range l.Verdicts {
 		ids = append(ids, l.Verdicts[i].ID)

@@ -72,7 +72,7 @@ func (v *Verdict) Stops(application string) bool {
 func (v *Verdict) Describe(cause Cause) string {
 	place := cause.Application
 	if cause.Gone {
-		place += ", which has since been deleted"
+		place += ", which was then deleted"
 	}
 	if v.Rejected {
 		return fmt.Sprintf("was rolled back %s in %s", v.Stamp, place)

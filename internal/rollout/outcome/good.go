@@ -46,8 +46,11 @@ func afterDeployment(state State, e deployment.Deployed) State {
 	if before != nil && before.Equal(e.Inputs) {
 		return state
 	}
-	earlier := list.Where(state.Earlier, func(d record.Deployment) bool { return !d.Inputs.Equal(e.Inputs) })
-	wasGood := len(earlier) < len(state.Earlier)
+	// What a new Application starts on stays good, since it may catch up before it has proven that itself.
+	earlier := list.Where(state.Earlier, func(d record.Deployment) bool {
+		return (e.Before.New || !d.Inputs.Equal(e.Inputs)) && (before == nil || !state.IsGood || !d.Inputs.Equal(*before))
+	})
+	wasGood := slices.ContainsFunc(state.Earlier, func(d record.Deployment) bool { return d.Inputs.Equal(e.Inputs) })
 	isRollback := e.Before.Attempt.Purpose == record.Rollback
 	if before != nil && (state.IsGood || e.Unwatched) && !isRollback {
 		earlier = append(earlier, record.Deployment{Inputs: *before, ReplacedAt: e.Stamp.At})
@@ -55,6 +58,14 @@ func afterDeployment(state State, e deployment.Deployed) State {
 	state.Earlier, state.IsGood = list.Last(earlier, keptDeployments), wasGood && isRollback
 	for len(state.Earlier) > 1 && inlineBytes(state.Earlier[:len(state.Earlier)-1]) > keptInlineBytes {
 		state.Earlier = state.Earlier[1:]
+	}
+	return state
+}
+
+// Inherit gives an Application that has never been deployed the good deployment of its wave, which is nil if it starts on another.
+func Inherit(state State, good *change.Inputs) State {
+	if state.Earlier = nil; good != nil {
+		state.Earlier = []record.Deployment{{Inputs: *good}}
 	}
 	return state
 }
@@ -98,4 +109,17 @@ func (p Past) Good() iter.Seq[change.Inputs] {
 // IsStopped reports whether some inputs have anything that has failed or was rejected.
 func (p Past) IsStopped(inputs change.Inputs) bool {
 	return p.Stops.Against(p.Application.Name.Name, inputs) != nil
+}
+
+// RejectionOfBaseline returns the verdict against a change that the Application still runs and desires, though others have rolled it back.
+func (v *View) RejectionOfBaseline() *ledger.Verdict {
+	if len(v.Stops) == 0 || v.Syncs.Baseline == nil || v.Syncs.New {
+		return nil
+	}
+	for _, verdict := range v.Stops.On(v.Syncs.Baseline.Marks()).On(v.Desired.Marks()) {
+		if verdict.Rejected && verdict.Stops(v.Name.Name) {
+			return verdict
+		}
+	}
+	return nil
 }

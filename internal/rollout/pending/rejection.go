@@ -38,6 +38,10 @@ func Blame(state State, isOwnFailure bool) State {
 // is seen to render differently: in a monorepo, most have all that was wrong with it. It needs a fresh comparison.
 func FollowRejection(state State, plan Plan, f Facts) Result {
 	d := draft{f, Result{State: state, Plan: plan}}
+	isRollingBack := f.Rollback != nil || f.Syncs.Attempt.Purpose == record.Rollback && f.Syncs.Attempt.Outcome == record.Running
+	if len(state.Rejected.IDs) == 0 && !isRollingBack {
+		d.State.Rejected = record.Rejection{}
+	}
 	if len(state.Rejected.IDs) == 0 || d.mayRejectFiles() || f.Rollback != nil && f.RollsBackItself {
 		return d.Result
 	}
@@ -55,7 +59,9 @@ func FollowRejection(state State, plan Plan, f Facts) Result {
 	wanted := slices.Concat(plan.Desired.IDs(), plan.Desired.RespelledIDs(), d.idsOfWave())
 	rejected := &d.State.Rejected
 	rejected.IDs, rejected.Revisions = list.Where(rejected.IDs, func(id string) bool { return slices.Contains(wanted, id) }), plan.Desired.Revisions()
-	if len(rejected.IDs) == 0 {
+	if len(rejected.IDs) == 0 && isRollingBack { // It is still needed who has asked for that.
+		*rejected = record.Rejection{Stamp: rejected.Stamp}
+	} else if len(rejected.IDs) == 0 {
 		*rejected = record.Rejection{}
 	}
 	return d.Result

@@ -31,7 +31,7 @@ func ProgressOf(a *Facts, shown status.Status) history.Member {
 	if a.Failure != nil {
 		m.Failure = a.Failure.Message
 	}
-	if len(r.Rejected.IDs) > 0 {
+	if len(r.Rejected.IDs) > 0 || r.Rollback != nil && !r.Rejected.At.IsZero() {
 		m.Rejection = new(r.Rejected.Stamp) // A pointer into the record would keep the whole pass in memory.
 	}
 	if r.Release != nil {
@@ -76,6 +76,9 @@ func changesToCome(a *Facts) []history.Claimed {
 			claimed := forHistory(c)
 			// A commit that waits with held files does not keep its wave from an earlier one.
 			claimed.Deferred = claimed.Deferred || c.Tied && slices.ContainsFunc(c.Classes, (*rule.RolloutClass).Finishes)
+			if stops := c.Stops(); len(stops) > 0 {
+				claimed.Stop = "it " + stops[0].Describe(stops[0].Cause)
+			}
 			changes = withChange(a, changes, claim, claimed)
 		}
 	}

@@ -27,6 +27,14 @@ type Point struct {
 	ExplainUnfit func(obstacle string) *explain.Why
 }
 
+// Good returns the inputs if its wave runs them and they are not all that is desired, and otherwise nil.
+func (p *Point) Good(desired change.Inputs) *change.Inputs {
+	if p.Inputs == nil || !p.IsOfWave || p.Inputs.Equal(desired) {
+		return nil
+	}
+	return p.Inputs
+}
+
 func (p *Point) leavesOut(explainUnfit func(obstacle string) *explain.Why) {
 	if p.ExplainUnfit == nil {
 		p.ExplainUnfit = explainUnfit
@@ -82,16 +90,11 @@ func (f *Finder) Find(m *waves.Member) Point {
 	return point
 }
 
-// ownPast returns what an Application ran before it was deleted, or its last good deployment if that has failed.
+// ownPast returns the last good deployment of an Application that was deleted, or else what it ran, unless that has failed.
+// So a change that it had yet to prove is rolled out again, and can be rolled back.
 func ownPast(m *waves.Member) (change.Inputs, bool) {
-	past := m.Past()
-	if baseline := m.Syncs.Baseline; baseline != nil && !past.IsStopped(*baseline) {
-		return *baseline, true
-	}
-	for good := range past.Good() {
-		return good, true
-	}
-	return change.Inputs{}, false
+	own, isKnown := m.LastGood()
+	return own, isKnown && !m.Past().IsStopped(own)
 }
 
 // pin gives a source what the nearest wave runs of it: its own, or else an earlier one, or else a later one.
@@ -102,7 +105,7 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		lag = m.Ledger.LagOf(m.Group, m.WaveName, *source)
 	}
 	if lag != nil && lag.Revision == "" {
-		return cannotSucceed(lag, "no pin is known to leave that out")
+		return cannotSucceed(m, lag, "no pin is known to leave that out")
 	}
 	for step := range count {
 		wave := own - step
@@ -136,14 +139,14 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 	}
 	source.Revision, source.TargetRevision = lag.Revision, lag.TargetRevision
 	point.IsProven = point.IsProven && source.Inline == "" // Nothing says whether its inline settings have been through the earlier waves.
-	point.leavesOut(func(obstacle string) *explain.Why { return cannotSucceed(lag, obstacle) })
+	point.leavesOut(func(obstacle string) *explain.Why { return cannotSucceed(m, lag, obstacle) })
 	return nil
 }
 
 // cannotSucceed explains that no pin leaves out a change which was pending when the last Application left the wave.
-func cannotSucceed(lag *ledger.Lag, obstacle string) *explain.Why {
+func cannotSucceed(m *waves.Member, lag *ledger.Lag, obstacle string) *explain.Why {
 	return explain.Because(status.NoStartingPoint, "it cannot start without %s, which the Applications that it replaces had not deployed, because %s", lag.Change, obstacle).
-		Behind(observed.Name{}, status.NeedsPerson).Advising("to start it with that, sync the Application in Argo CD")
+		Behind(observed.Name{}, status.NeedsPerson).WithNext(status.Run("argosync release %s", m.Name).After("to start it with that,"))
 }
 
 // passedBy returns the newest that an earlier wave has passed of what it runs. With that, the Application waits for the earlier

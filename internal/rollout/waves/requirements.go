@@ -106,6 +106,9 @@ func (m *Member) whyUnmet() *outcome.Lack {
 	if m.IsRolledBack() {
 		return &outcome.Lack{Of: m.Evidence(), Needs: status.NeedsSync, Text: "has rolled back " + m.Plan.RolledBack().Summary()}
 	}
+	if v := m.RejectionOfBaseline(); v != nil {
+		return &outcome.Lack{Of: m.Evidence(), Needs: status.NeedsSync, Text: "runs " + v.Summary + ", although that " + v.Describe(v.Causes[0])}
+	}
 	// Within a target, what is deferred for one is for the other too.
 	lack := m.WhyNotReady(func(c *pending.Item) bool { return c.MayShip() && (m.Required || !c.IsDeferred()) })
 	if failed := m.FailedChanges(); lack == nil && len(failed) > 0 {
