@@ -197,6 +197,8 @@ func (t *target) doWhatStatusesAsk() {
 			t.retry(wholeTarget)
 		case strings.Contains(report.Next.Command, "--wave") && reason == status.EarlierWave:
 			t.skipWave(report.Next.Command[strings.LastIndex(report.Next.Command, " ")+1:])
+		case reason == status.NoStartingPoint && strings.HasPrefix(report.Next.Command, "argosync release"):
+			needsRelease = true
 		case reason == status.ManualChange: // Later waves wait for an image that is held with other inline values.
 			needsRelease = true
 		case reason == status.AwaitingHealth && t.config.starter == agentStarts && t.offline && a.Health == rule.Missing:

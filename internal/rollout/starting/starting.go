@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
@@ -90,11 +91,16 @@ func (f *Finder) Find(m *waves.Member) Point {
 	return point
 }
 
-// ownPast returns the last good deployment of an Application that was deleted, or else what it ran, unless that has failed.
-// So a change that it had yet to prove is rolled out again, and can be rolled back.
+// ownPast returns what an Application ran before it was deleted. Where that has failed, or is a change of the agent's that it
+// had yet to prove, it returns the last good deployment. So that change is rolled out again, and can be rolled back.
 func ownPast(m *waves.Member) (change.Inputs, bool) {
 	own, isKnown := m.LastGood()
-	return own, isKnown && !m.Past().IsStopped(own)
+	attempt, past := &m.Syncs.Attempt, m.Past()
+	isCreation := slices.ContainsFunc(attempt.Changes, func(c record.Change) bool { return c.Key == change.CreateKey })
+	if isKnown && !past.IsStopped(*m.Syncs.Baseline) && (attempt.Purpose == "" || isCreation && attempt.Inputs.Equal(*m.Syncs.Baseline)) {
+		return *m.Syncs.Baseline, true
+	}
+	return own, isKnown && !past.IsStopped(own)
 }
 
 // pin gives a source what the nearest wave runs of it: its own, or else an earlier one, or else a later one.
