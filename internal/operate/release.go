@@ -44,8 +44,8 @@ type ReleasePlan struct {
 	Pause string
 
 	request record.ReleaseRequest
-	// lags has the IDs of those that keep new Applications from starting.
-	lags []string
+	// positions has the IDs of those that keep new Applications from starting.
+	positions []string
 }
 
 // ReleasePart is one Application's part of a release.
@@ -92,7 +92,7 @@ func ReleaseID(plans []ReleasePlan) string {
 	seen := map[string]string{}
 	for _, plan := range plans {
 		for _, part := range plan.Parts {
-			seen[part.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Seen[part.Application]+strings.Join(plan.lags, ""), plan.request.ReleaseOptions)
+			seen[part.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Seen[part.Application]+strings.Join(plan.positions, ""), plan.request.ReleaseOptions)
 		}
 	}
 	return document.Digest(seen)
@@ -197,14 +197,14 @@ func (p *ReleasePlan) addStart(m decide.Member) {
 		return
 	}
 	known := p.Scope.ledger().Members[m.Name.Name]
-	var changes []string
-	for _, lag := range p.Scope.ledger().Lags {
-		if lag.Group == known.Group && lag.Wave == known.Wave && !lag.LeftAt.IsZero() {
-			p.lags, changes = list.With(p.lags, lag.ID()), append(changes, lag.Change)
+	isKeptBack := false
+	for _, position := range p.Scope.ledger().Positions {
+		if position.Group == known.Group && position.Wave == known.Wave && !position.LeftAt.IsZero() {
+			p.positions, isKeptBack = list.With(p.positions, position.ID()), true
 		}
 	}
-	if len(changes) > 0 {
-		p.Parts = append(p.Parts, ReleasePart{Impact: Impact{m.Name.Name, "create, with " + strings.Join(changes, ", ")}, Wave: known.Wave})
+	if isKeptBack {
+		p.Parts = append(p.Parts, ReleasePart{Impact: Impact{m.Name.Name, "create, with changes that the Applications before it had not deployed"}, Wave: known.Wave})
 	}
 }
 
@@ -264,6 +264,6 @@ func (s *Session) Release(ctx context.Context, plan ReleasePlan, reason string) 
 	}
 	return s.command(ctx, plan.Scope.Ref, entry, func(commands *record.Commands) {
 		commands.AddRelease(request)
-		commands.Ended = append(list.Without(commands.Ended, plan.lags), plan.lags...)
+		commands.Ended = append(list.Without(commands.Ended, plan.positions), plan.positions...)
 	})
 }

@@ -64,7 +64,7 @@ func entryText(e history.Entry) string {
 	if e.Reason == "" {
 		return strings.Join(parts, " ")
 	}
-	return strings.Join(parts, " ") + ": " + e.Reason
+	return strings.TrimPrefix(strings.Join(parts, " ")+": "+e.Reason, ": ")
 }
 
 func (r RolloutReport) about() string {

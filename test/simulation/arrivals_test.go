@@ -201,3 +201,66 @@ func TestALaterApplicationLeavesTheFirstRolloutAsItEnded(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditThatComesWithAReplacementOfEveryApplicationIsHeld(t *testing.T) {
+	for _, kind := range []partKind{gitPart, inlinePart} {
+		s := variation{}.begin(t, "")
+		held := s.publishPart(kind)
+		for _, wave := range []string{"dev", "staging", "prod"} {
+			s.remove(s.app(wave + "1"))
+			s.join(wave+"3", wave)
+		}
+		s.calm()
+		s.expectNeverGot(held, "dev3", "staging3", "prod3")
+
+		for range 3 {
+			s.releaseHeld()
+			s.calm()
+		}
+		s.expectRuns(held, "dev3", "staging3", "prod3")
+	}
+}
+
+func TestAnApplicationFromAnotherWaveIsNoStartingPoint(t *testing.T) {
+	s := variation{hasPairs: true}.begin(t, "")
+	held := s.publishPart(gitPart)
+	s.calm()
+	s.release(record.ReleaseOptions{}, "dev1", "dev2", "staging1")
+	s.calm()
+	s.moveToWave(s.app("dev2"), "prod")
+	s.remove(s.app("prod1"))
+	s.remove(s.app("prod2"))
+	s.join("prod3", "prod")
+	s.calm()
+	s.expectNeverGot(held, "prod3")
+}
+
+func TestAReplacementStartsOnceTheInlineValuesThatHeldItAreReverted(t *testing.T) {
+	s := variation{}.begin(t, "")
+	deployed := s.desired()[inlinePart]
+	s.publishPart(inlinePart)
+	s.calm()
+	s.remove(s.app("prod1"))
+	s.join("prod3", "prod")
+	s.calm()
+	s.desire(deployed)
+	s.calm()
+	s.expectRuns(deployed, "prod3")
+}
+
+func TestAReplacementWaitsForNoHaltedRolloutWhichThenFinishes(t *testing.T) {
+	s := variation{}.begin(t, "")
+	bad := s.rollOutFlawed(turnsDegraded)
+	for _, wave := range []string{"prod", "dev"} {
+		s.remove(s.app(wave + "1"))
+		s.join(wave+"3", wave)
+		s.calm()
+		s.expectRuns(s.first, wave+"3")
+	}
+	s.retry(wholeTarget)
+	s.calm()
+	s.expectRuns(bad, "dev3", "staging1", "prod3")
+	if r := s.ledger.History.Rollouts[0]; r.Outcome != history.Finished {
+		t.Errorf("the rollout of %v is %s", r.Changes, r.Outcome)
+	}
+}

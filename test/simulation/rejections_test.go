@@ -293,3 +293,18 @@ func TestTheLedgerKeepsTheRolloutThatStillRunsAfterSeveralFailures(t *testing.T)
 		t.Errorf("the ledger gives up the rollout of %v, which is %s", spare[0].Changes, spare[0].Outcome)
 	}
 }
+
+func TestARollbackRejectsEachCommitThatItTakesBack(t *testing.T) {
+	s := variation{kind: gitPart}.begin(t, "")
+	good := s.rollOut()
+	revision := s.records["prod1"].Baseline.Revisions()[1]
+	bad := s.rollOut()
+	s.pause("prod1", 0)
+	s.rollOut()
+	s.rollBackTo(wholeTarget, revision)
+	s.calm()
+	s.resume("prod1")
+	s.desire(bad)
+	s.calm()
+	s.expectRuns(good, "dev1", "staging1", "prod1")
+}

@@ -169,6 +169,9 @@ func (t *target) releaseShown(terms record.ReleaseOptions, names ...string) {
 	for _, name := range t.release(terms, names...) {
 		t.deletions.noteShown(name)
 		offer := t.records[name].Releasable
+		if offer == nil { // It is new, and may start with what it desires.
+			continue
+		}
 		t.urgent[t.app(name)] = t.urgent[t.app(name)] || terms.ThroughFreeze
 		for _, id := range offer.Held.IDs {
 			t.released[consent{name, id}] = true

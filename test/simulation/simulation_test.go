@@ -87,7 +87,9 @@ type simulation struct {
 
 	approved map[string]bool
 	// synced has what the agent has started, and updating the Applications that it has taken out of service.
-	synced   map[string]bool
+	synced map[string]bool
+	// hasRun has each name of an Application with each content that it has had.
+	hasRun   map[string]bool
 	updating map[*application]string
 	// failed has, for a chart and an image, an Application that they are known to have failed in.
 	failed map[[2]int]*application
@@ -105,7 +107,7 @@ func newSimulation(t *testing.T, r *rand.Rand, log *transcript) *simulation {
 	s := &simulation{
 		random: r, maxUpdate: 1 + r.IntN(2), approval: r.IntN(3) == 0, unsteady: r.IntN(2) == 0,
 		forgotten: map[*application]bool{},
-		recreated: map[*application]bool{}, approved: map[string]bool{}, synced: map[string]bool{}, updating: map[*application]string{}, failed: map[[2]int]*application{},
+		recreated: map[*application]bool{}, approved: map[string]bool{}, synced: map[string]bool{}, hasRun: map[string]bool{}, updating: map[*application]string{}, failed: map[[2]int]*application{},
 	}
 	limit, soak := fmt.Sprintf(`maxUpdate: "%d"`, s.maxUpdate), seeded.Pick(r, "", "soak: 3s")
 	gated := fmt.Sprintf("%s, approval: %t", limit, s.approval)
@@ -337,7 +339,8 @@ func (s *simulation) drain() {
 // checkContent judges what goes live, whatever the revisions of the sync say.
 func (s *simulation) checkContent(a *application, op observed.Operation, next content) {
 	name, ran := a.Name.Name, a.live.content
-	switch {
+	switch s.hasRun[fmt.Sprint(name, ran.values, ran.message)] = true; {
+	case a.live.applies == 0 && next.chart != ran.chart && s.hasRun[fmt.Sprint(name, next.values, next.message)]: // It is made again, on its last good deployment.
 	case op.Purpose == record.Repair:
 		if next != ran {
 			s.violate("a repair of %s deploys %v over %v", name, next, ran)
@@ -363,12 +366,15 @@ func (s *simulation) check(a *application, intent record.Intent) {
 	}
 	s.checkNoneIsFailing(a, next)
 	creates := a.deployed == release{}
-	startsLikeItsWave := creates && slices.ContainsFunc(s.apps, func(other *application) bool { return other.wave == a.wave && other.deployed == next })
+	// A new Application may start on whatever its wave runs.
+	waveRuns := func(has func(release) bool) bool {
+		return creates && slices.ContainsFunc(s.apps, func(other *application) bool { return other.wave == a.wave && has(other.deployed) })
+	}
+	isNewChart := next.chart != a.deployed.chart && !waveRuns(func(r release) bool { return r.chart == next.chart })
+	isNewImage := next.image != a.deployed.image && !waveRuns(func(r release) bool { return r.image == next.image })
 
 	for _, earlier := range s.apps {
-		lacksChart := next.chart != a.deployed.chart && !earlier.provenCharts[next.chart]
-		lacksImage := next.image != a.deployed.image && !earlier.provenImages[next.image]
-		if earlier.wave < a.wave && (lacksChart || lacksImage) && !startsLikeItsWave {
+		if earlier.wave < a.wave && (isNewChart && !earlier.provenCharts[next.chart] || isNewImage && !earlier.provenImages[next.image]) {
 			s.violate("%s jumps %s with %v", name, earlier.Name.Name, next)
 		}
 		if earlier.wave < a.wave && s.silent[earlier.Name.Name] && next.chart != a.deployed.chart && next.chart > s.chartAtCut[earlier.wave] {

@@ -102,7 +102,7 @@ func (b *Book) regroup() {
 	if slices.Equal(b.GroupBy, groupBy) {
 		return
 	}
-	b.GroupBy, b.Vacancies, b.Passes, b.Proven, b.Lags, b.Verdicts = groupBy, nil, nil, nil, nil, slices.Clone(b.Verdicts)
+	b.GroupBy, b.Vacancies, b.Passes, b.Proven, b.Positions, b.Verdicts = groupBy, nil, nil, nil, nil, slices.Clone(b.Verdicts)
 	for i := range b.Verdicts {
 		b.Verdicts[i].Group = ledger.AnyGroup
 	}
@@ -119,7 +119,7 @@ func (b *Book) takeEnded() {
 	}
 	b.Verdicts = list.Where(b.Verdicts, func(v ledger.Verdict) bool { return !slices.Contains(ended, v.ID) })
 	b.Vacancies = list.Where(b.Vacancies, func(v ledger.Vacancy) bool { return !slices.Contains(ended, v.ID()) })
-	b.Lags = list.Where(b.Lags, func(l ledger.Lag) bool { return l.LeftAt.IsZero() || !slices.Contains(ended, l.ID()) })
+	b.Positions = list.Where(b.Positions, func(p ledger.Position) bool { return p.LeftAt.IsZero() || !slices.Contains(ended, p.ID()) })
 }
 
 // Outcome is what a pass has found.
@@ -140,7 +140,7 @@ func (b *Book) Close(o Outcome, memory *Memory) (*ledger.Ledger, evidence.Needs)
 		b.enterVerdicts(o.Target)
 		b.enterPasses(o)
 		b.enterProven(o.Target)
-		b.enterLags(o.Target)
+		b.enterPositions(o.Target)
 	}
 	b.endVacancies(o.Target)
 	hasAdvanced := b.advance(o.History, memory)

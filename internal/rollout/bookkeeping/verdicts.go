@@ -64,6 +64,8 @@ func (b *Book) Retry(application string) {
 type finding struct {
 	ledger.Verdict
 	cause ledger.Cause
+	// isHeld is true of a rejection of what is pending, and not of what a rollback is to take back.
+	isHeld bool
 }
 
 // enterVerdicts adds what the Applications have against changes, and ends what they have taken back.
@@ -153,6 +155,7 @@ func failuresOf(m *waves.Member) (found []finding) {
 		found = append(found, finding{
 			ledger.Verdict{Group: m.Group, Key: c.Key, Summary: c.Summary, Marks: c.AllMarks(), Stamp: stamp, FailedSyncs: failedSyncs},
 			ledger.Cause{Application: m.Name.Name, Wave: m.WaveName, Alone: !classes[0].HasWaves() || m.IsLeftBehindBy(classes[0])},
+			false,
 		})
 	}
 	return found
@@ -181,6 +184,7 @@ func rejectionsOf(m *waves.Member) (found []finding) {
 		found = append(found, finding{
 			ledger.Verdict{Group: m.Group, Key: c.Key(), Summary: c.Summary, Marks: c.Marks(), Rejected: true, Stamp: m.Pending.Rejected.Stamp},
 			ledger.Cause{Application: m.Name.Name, Wave: m.WaveName, Alone: !hasWaves || m.Straggling.Skipped != nil},
+			m.Results.Rollback == nil,
 		})
 	}
 	return found
@@ -233,7 +237,7 @@ func (f finding) belongsTo(v ledger.Verdict) bool {
 	if v.Rejected != f.Rejected || v.Group != f.Group && v.Group != ledger.AnyGroup {
 		return false
 	}
-	isPassedOn := v.Rejected && v.Key.Part == change.Commit && v.Key.Subject() == f.Key.Subject() && v.At.Equal(f.At)
+	isPassedOn := f.isHeld && v.Key.Part == change.Commit && v.Key.Subject() == f.Key.Subject() && v.At.Equal(f.At)
 	return isPassedOn || list.Overlap(v.Marks, f.Marks)
 }
 

@@ -152,6 +152,8 @@ func (a *advance) conclude(r *Rollout, members []*Member) {
 		switch {
 		case s == rollingBack && members[position] == nil:
 			a.move(r, position, abandoned)
+		case (s == abandoned || s == rolledBack) && members[position] == nil && r.isRetried():
+			a.move(r, position, deleted)
 		case !s.isActive():
 		case members[position] == nil && s == failing:
 			a.move(r, position, abandoned)
@@ -179,4 +181,14 @@ func (a *advance) endOf(ended time.Time, busy bool) time.Time {
 		return time.Time{}
 	}
 	return cmp.Or(ended, a.now)
+}
+
+// isRetried reports whether all of the rollout was retried after its last failure or rollback.
+func (r *Rollout) isRetried() bool {
+	for _, e := range slices.Backward(r.Entries) {
+		if e.Kind == Failure || e.Kind == Rollback || e.Kind == Retry && len(e.Applications) == 0 {
+			return e.Kind == Retry
+		}
+	}
+	return false
 }

@@ -51,8 +51,8 @@ type Ledger struct {
 	// Proven has what each wave last ran when all of it was Healthy, checked and soaked.
 	Proven []Proven `json:"proven,omitempty"`
 
-	// Lags are in the order of their groups, waves and origins.
-	Lags []Lag `json:"lags,omitempty"`
+	// Positions are in the order of their groups, waves and origins.
+	Positions []Position `json:"positions,omitempty"`
 
 	History *history.History `json:"history"`
 }
@@ -151,38 +151,6 @@ func SettingsOf(deployments []*change.Inputs) (sum uint32) {
 	return sum
 }
 
-// Lag says that a wave has not deployed all that it desires of one chart or repository. It outlasts the wave's Applications,
-// so that one which replaces them starts without that too.
-type Lag struct {
-	Group  string `json:"group,omitempty"`
-	Wave   string `json:"wave,omitempty"`
-	Origin string `json:"origin"`
-	// Follows is the desired targetRevision.
-	Follows string `json:"follows,omitempty"`
-	// Revision and TargetRevision are what the wave runs. Revision is empty if no pin can leave the change out.
-	Revision       string `json:"revision,omitempty"`
-	TargetRevision string `json:"targetRevision,omitempty"`
-	// Change names what it lacks.
-	Change string `json:"change"`
-	// LeftAt is set once the wave has no deployed Application.
-	LeftAt time.Time `json:"leftAt,omitzero"`
-}
-
-// ID is what record.Commands.Ended has once a person has released the change to a new Application.
-func (l *Lag) ID() string { return document.Digest(l) }
-
-// LagOf returns that of a wave for a source, or nil. One that follows another branch is no successor of the wave's.
-func (l *Ledger) LagOf(group, wave string, source change.Source) *Lag {
-	i := slices.IndexFunc(l.Lags, func(lag Lag) bool {
-		isSuccessor := lag.Revision == "" || source.IsChart() || lag.Follows == source.TargetRevision
-		return lag.Group == group && lag.Wave == wave && lag.Origin == source.Name() && isSuccessor
-	})
-	if i < 0 {
-		return nil
-	}
-	return &l.Lags[i]
-}
-
 // IDs lists all that a person can end.
 func (l *Ledger) IDs() (ids []string) {
 	if l.Loss != nil {
@@ -191,8 +159,10 @@ func (l *Ledger) IDs() (ids []string) {
 	for i := range l.Vacancies {
 		ids = append(ids, l.Vacancies[i].ID())
 	}
-	for i := range l.Lags {
-		ids = append(ids, l.Lags[i].ID())
+	for i := range l.Positions {
+		if !l.Positions[i].LeftAt.IsZero() {
+			ids = append(ids, l.Positions[i].ID())
+		}
 	}
 	for i := range l.Verdicts {
 		ids = append(ids, l.Verdicts[i].ID)

@@ -27,6 +27,8 @@ type runs struct {
 	judging *waves.Member
 	// isProven is true if each has soaked with a good deployment, and isAtRest if none has anything to roll out either.
 	isProven, isAtRest bool
+	// hasHolds is true if any has a change that waits for a person.
+	hasHolds bool
 	// settings is the ledger.SettingsOf their good deployments.
 	settings uint32
 }
@@ -60,6 +62,7 @@ func runsOf(members []*waves.Member) *runs {
 	var deployments []*change.Inputs
 	for _, m := range members {
 		isProven := m.IsProven()
+		r.hasHolds = r.hasHolds || m.Plan.Has(func(c *pending.Item) bool { return c.NeedsPerson() || len(c.Stops()) > 0 })
 		r.isProven = r.isProven && isProven
 		r.isAtRest = r.isAtRest && isProven && !m.Plan.Has((*pending.Item).MayShip) && !m.IsRolledBack()
 		if good, isKnown := m.LastGood(); isKnown {

@@ -5,7 +5,6 @@
 package starting
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -106,13 +105,7 @@ func ownPast(m *waves.Member) (change.Inputs, bool) {
 // pin gives a source what the nearest wave runs of it: its own, or else an earlier one, or else a later one.
 func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *explain.Why {
 	own, count := m.Wave(), max(1, len(m.Policy.Waves()))
-	var lag *ledger.Lag
-	if f.runsOf(m.Group, own).sources[source.Name()] == nil {
-		lag = m.Ledger.LagOf(m.Group, m.WaveName, *source)
-	}
-	if lag != nil && lag.Revision == "" {
-		return cannotSucceed(m, lag, "no pin is known to leave that out")
-	}
+	former, hasOthers := f.formerOf(m, *source), false
 	for step := range count {
 		wave := own - step
 		if wave < 0 {
@@ -123,10 +116,15 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		if of == nil {
 			continue
 		}
-		if wait := cmp.Or(r.awaitCurrent(m), of.pinSettings(m, source, point, f.setError)); wait != nil {
+		if wait := r.awaitCurrent(m); wait != nil {
 			return wait
 		}
-		if lag != nil {
+		if wait := of.pinSettings(m, source, point, f.setError); wait != nil && (wave <= own || r.hasHolds || f.setError != "") {
+			return wait
+		} else if wait != nil { // The later wave waits for this one to try that change.
+			point.IsProven = false
+		}
+		if hasOthers = hasOthers || wave != own; former != nil && former.IsBehind() && wave != own {
 			break
 		}
 		pick := of.pick(*source, f.setError != "")
@@ -139,20 +137,11 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		}
 		return pick.pinRevision(m, source, point)
 	}
-	if lag == nil {
+	if former == nil || hasOthers && !former.IsBehind() {
 		point.IsProven, point.IsOfWave = false, false
 		return nil
 	}
-	source.Revision, source.TargetRevision = lag.Revision, lag.TargetRevision
-	point.IsProven = point.IsProven && source.Inline == "" // Nothing says whether its inline settings have been through the earlier waves.
-	point.leavesOut(func(obstacle string) *explain.Why { return cannotSucceed(m, lag, obstacle) })
-	return nil
-}
-
-// cannotSucceed explains that no pin leaves out a change which was pending when the last Application left the wave.
-func cannotSucceed(m *waves.Member, lag *ledger.Lag, obstacle string) *explain.Why {
-	return explain.Because(status.NoStartingPoint, "it cannot start without %s, which the Applications that it replaces had not deployed, because %s", lag.Change, obstacle).
-		Behind(observed.Name{}, status.NeedsPerson).WithNext(status.Run("argosync release %s", m.Name).After("to start it with that,"))
+	return succeed(m, former, hasOthers, source, point)
 }
 
 // passedBy returns the newest that an earlier wave has passed of what it runs. With that, the Application waits for the earlier

@@ -1,0 +1,48 @@
+package ledger
+
+import (
+	"slices"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+)
+
+// Position is what a wave runs of one chart or repository. It outlasts the wave's Applications, for one that replaces them.
+type Position struct {
+	Group  string `json:"group,omitempty"`
+	Wave   string `json:"wave,omitempty"`
+	Origin string `json:"origin"`
+	// Follows is the desired targetRevision.
+	Follows string `json:"follows,omitempty"`
+	// Revision is empty for a split of a commit, which fits no other Application.
+	Revision       string `json:"revision,omitempty"`
+	TargetRevision string `json:"targetRevision,omitempty"`
+	// Inline is the Checksum of one Application's inline settings.
+	Inline uint32 `json:"inline,omitempty"`
+	// Lacks names a revision that the wave has yet to deploy, and LacksInline an edit of the inline settings.
+	// HoldsInline is true if that waits for a person.
+	Lacks       string `json:"lacks,omitempty"`
+	LacksInline string `json:"lacksInline,omitempty"`
+	HoldsInline bool   `json:"holdsInline,omitempty"`
+	// LeftAt is set once the wave has no Application that was deployed in it.
+	LeftAt time.Time `json:"leftAt,omitzero"`
+}
+
+// ID is what record.Commands.Ended has once a person has let a new Application start on what it desires.
+func (p *Position) ID() string { return document.Digest(p) }
+
+// IsBehind reports whether the wave is known to lack anything.
+func (p *Position) IsBehind() bool { return p.Lacks != "" || p.LacksInline != "" }
+
+// IsOutdated is true a day after the last Application has left a wave that lacked nothing.
+func (p *Position) IsOutdated(now time.Time) bool {
+	return !p.IsBehind() && !p.LeftAt.IsZero() && now.Sub(p.LeftAt) > 24*time.Hour
+}
+
+// PositionOf returns that of a wave, or nil.
+func (l *Ledger) PositionOf(group, wave, origin string) *Position {
+	if i := slices.IndexFunc(l.Positions, func(p Position) bool { return p.Group == group && p.Wave == wave && p.Origin == origin }); i >= 0 {
+		return &l.Positions[i]
+	}
+	return nil
+}
