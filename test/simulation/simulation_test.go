@@ -364,24 +364,30 @@ func (s *simulation) check(a *application, intent record.Intent) {
 	if first := s.failed[[2]int{next.chart, next.image}]; first != nil && first.wave <= a.wave && next.chart != a.deployed.chart && a.outcome == observed.Succeeded && a.health == rule.Healthy {
 		s.violate("%s takes %v, which has failed in %s", name, next, first.Name.Name)
 	}
-	s.checkNoneIsFailing(a, next)
 	creates := a.deployed == release{}
 	// A new Application may start on whatever its wave runs.
 	waveRuns := func(has func(release) bool) bool {
 		return creates && slices.ContainsFunc(s.apps, func(other *application) bool { return other.wave == a.wave && has(other.deployed) })
 	}
-	isNewChart := next.chart != a.deployed.chart && !waveRuns(func(r release) bool { return r.chart == next.chart })
+	goesBack := s.recreated[a] && next.chart < a.deployed.chart // It is made again on its last good deployment.
+	isNewChart := next.chart != a.deployed.chart && !goesBack && !waveRuns(func(r release) bool { return r.chart == next.chart })
 	isNewImage := next.image != a.deployed.image && !waveRuns(func(r release) bool { return r.image == next.image })
+	if isNewChart {
+		s.checkNoneIsFailing(a, next)
+	}
+	// With no sibling, it starts on what the wave before has passed, which an Application that is ahead need never have had.
+	wasPassed := creates && slices.ContainsFunc(s.apps, func(other *application) bool { return other.wave < a.wave && other.provenCharts[next.chart] })
 
 	for _, earlier := range s.apps {
-		if earlier.wave < a.wave && (isNewChart && !earlier.provenCharts[next.chart] || isNewImage && !earlier.provenImages[next.image]) {
+		lacksChart := isNewChart && !earlier.provenCharts[next.chart] && (!wasPassed || earlier.deployed.chart <= next.chart)
+		if earlier.wave < a.wave && (lacksChart || isNewImage && !earlier.provenImages[next.image]) {
 			s.violate("%s jumps %s with %v", name, earlier.Name.Name, next)
 		}
-		if earlier.wave < a.wave && s.silent[earlier.Name.Name] && next.chart != a.deployed.chart && next.chart > s.chartAtCut[earlier.wave] {
+		if earlier.wave < a.wave && s.silent[earlier.Name.Name] && isNewChart && next.chart > s.chartAtCut[earlier.wave] {
 			s.violate("%s takes %v on the word of %s, whose cluster does not answer", name, next, earlier.Name.Name)
 		}
 	}
-	if s.approval && a.wave == waveNumbers["prod"] && next.chart != a.deployed.chart &&
+	if s.approval && a.wave == waveNumbers["prod"] && next.chart != a.deployed.chart && !goesBack &&
 		!s.approved[fmt.Sprint(name, " chart ", next.chart)] && (!creates || !s.approved[name+" create create"]) {
 		s.violate("%s takes chart %d without approval", name, next.chart)
 	}

@@ -12,9 +12,6 @@ import (
 
 // checkNoneIsFailing holds a start against the health that Argo CD has reported, since no agent can know more.
 func (s *simulation) checkNoneIsFailing(a *application, next release) {
-	if next.chart == a.deployed.chart {
-		return
-	}
 	for _, earlier := range s.apps {
 		seen, stored := s.seenApps[earlier.Name.Name], s.records[earlier.Name.Name]
 		tookIt := earlier.deployed.chart == next.chart && earlier.deployed.image == next.image && next.chart > 1
@@ -90,7 +87,7 @@ func (s *simulation) isTrue(a *application, report status.Status) bool {
 		return len(s.forgotten) > 0
 	case status.RolloutHalted:
 		if blocker == nil { // The ledger has a verdict, which may be from long ago.
-			return a.deployed != s.head && s.hasGoneWrong
+			return a.deployed != s.head && (s.hasGoneWrong || isUnwell(a))
 		}
 		return lacksAutomatic(a) && waitsFor(func(b *application) bool { return isUnwell(b) || b.deployed != s.head })
 	case status.AwaitingRecovery, status.MaxUpdateReached:

@@ -1,11 +1,16 @@
 package pending
 
 import (
+	"cmp"
+
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/deployment"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
+
+// forgotten stands for whoever has asked for a rollback whose record is lost.
+const forgotten = "someone who is no longer on record"
 
 // Follow returns the state after an event.
 func Follow(state State, event deployment.Event, f *evidence.Facts) State {
@@ -14,14 +19,14 @@ func Follow(state State, event deployment.Event, f *evidence.Facts) State {
 		// What a person has replaced is rejected, in case they went back to something older.
 		// FollowRejection drops whatever of that is not desired.
 		if before := e.Before.Baseline; before != nil && !e.Automated && e.Inputs.IsResolved() {
-			if e.Before.Attempt.Purpose == record.Rollback && !state.Rejected.At.IsZero() {
-				e.Stamp = state.Rejected.Stamp
+			if e.Before.Attempt.Purpose == record.Rollback {
+				e.Stamp = cmp.Or(state.Rejected.Stamp, record.Stamp{By: forgotten, At: e.Stamp.At})
 			}
 			state = Reject(state, change.Diff(e.Inputs, *before, nil), e.Stamp)
 		}
 		return trackDeployment(state, e.Before.Baseline, &e.Before.Attempt, f)
 	case deployment.FoundRollback:
-		return Reject(state, change.Diff(e.To, f.Desired, nil), record.Stamp{By: "someone who is no longer on record", At: e.At})
+		return Reject(state, change.Diff(e.To, f.Desired, nil), record.Stamp{By: forgotten, At: e.At})
 	case deployment.Retried:
 		state.Rejected = record.Rejection{}
 	case deployment.Recreated:

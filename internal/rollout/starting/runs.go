@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // runs is what the deployed Applications of one wave run.
@@ -27,6 +28,8 @@ type runs struct {
 	judging *waves.Member
 	// isProven is true if each has soaked with a good deployment, and isAtRest if none has anything to roll out either.
 	isProven, isAtRest bool
+	// isAiling is true if one is not Healthy with its last good deployment, and hasUpgraded if one has synced anything but its first.
+	isAiling, hasUpgraded bool
 	// hasHolds is true if any has a change that waits for a person.
 	hasHolds bool
 	// settings is the ledger.SettingsOf their good deployments.
@@ -67,6 +70,9 @@ func runsOf(members []*waves.Member) *runs {
 		r.isAtRest = r.isAtRest && isProven && !m.Plan.Has((*pending.Item).MayShip) && !m.IsRolledBack()
 		if good, isKnown := m.LastGood(); isKnown {
 			r.add(m, good)
+			runsGood := m.Syncs.RunsBaseline() && good.Equal(*m.Syncs.Baseline)
+			r.isAiling = r.isAiling || runsGood && (m.Health != rule.Healthy || m.Results.Unreachable != "")
+			r.hasUpgraded = r.hasUpgraded || !isCreation(&m.Syncs.Attempt)
 			deployments = append(deployments, &good)
 		}
 	}

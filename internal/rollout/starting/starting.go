@@ -95,11 +95,14 @@ func (f *Finder) Find(m *waves.Member) Point {
 func ownPast(m *waves.Member) (change.Inputs, bool) {
 	own, isKnown := m.LastGood()
 	attempt, past := &m.Syncs.Attempt, m.Past()
-	isCreation := slices.ContainsFunc(attempt.Changes, func(c record.Change) bool { return c.Key == change.CreateKey })
-	if isKnown && !past.IsStopped(*m.Syncs.Baseline) && (attempt.Purpose == "" || isCreation && attempt.Inputs.Equal(*m.Syncs.Baseline)) {
+	if isKnown && !past.IsStopped(*m.Syncs.Baseline) && (attempt.Purpose == "" || isCreation(attempt) && attempt.Inputs.Equal(*m.Syncs.Baseline)) {
 		return *m.Syncs.Baseline, true
 	}
 	return own, isKnown && !past.IsStopped(own)
+}
+
+func isCreation(attempt *record.Attempt) bool {
+	return slices.ContainsFunc(attempt.Changes, func(c record.Change) bool { return c.Key == change.CreateKey })
 }
 
 // pin gives a source what the nearest wave runs of it: its own, or else an earlier one, or else a later one.
@@ -135,6 +138,9 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		if wave < own {
 			pick = f.passedBy(m, wave, pick, point)
 		}
+		for earlier := 0; earlier < own && wave > own; earlier++ {
+			point.IsProven = point.IsProven && f.runsOf(m.Group, earlier).size == 0
+		}
 		return pick.pinRevision(m, source, point)
 	}
 	if former == nil || hasOthers && !former.IsBehind() {
@@ -145,16 +151,17 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 }
 
 // passedBy returns the newest that an earlier wave has passed of what it runs. With that, the Application waits for the earlier
-// waves only if they are at rest, since it then costs nothing to ask for all the evidence.
+// waves if they are at rest or are only just created, since it then costs little to ask for all the evidence.
 func (f *Finder) passedBy(m *waves.Member, wave int, pick *run, point *Point) *run {
-	isAtRest, isNearest := true, true // isNearest is false if a wave in between has members, or an earlier one has yet to start.
+	hasUpgraded, isAtRest, isNearest := false, true, true // isNearest is false if a wave in between has members, or an earlier one has yet to start.
 	for earlier := range m.Wave() {
 		r := f.runsOf(m.Group, earlier)
 		neverHadMembers := r.size == 0 && m.Ledger.VacancyOf(m.Group, m.Policy.Waves()[earlier].Name) == nil
+		hasUpgraded = hasUpgraded || r.hasUpgraded
 		isAtRest, isNearest = isAtRest && r.isAtRest, isNearest && (earlier <= wave && len(r.sources) > 0 || neverHadMembers || earlier < wave && r.size == 0)
 	}
 	r := f.runsOf(m.Group, wave)
-	if point.IsProven = point.IsProven && isNearest && !isAtRest; r.isProven {
+	if point.IsProven = point.IsProven && isNearest && hasUpgraded && !isAtRest && !r.isAiling; r.isProven {
 		return pick
 	}
 	name := m.Policy.Waves()[wave].Name
