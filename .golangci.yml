@@ -149,6 +149,7 @@ linters:
             - unicode
             - unique
             - weak
+            - github.com/Masterminds/semver
             - github.com/agext/levenshtein
             - github.com/argosync/terraform-provider-argosync/internal
             - github.com/aymanbagabas/go-udiff

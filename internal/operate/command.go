@@ -139,8 +139,9 @@ type order struct {
 	members []decide.Member
 	ended   []string
 	wish    record.Wish
-	// wave is for the journal.
-	wave string
+	// wave and rejects are for the journal.
+	wave    string
+	rejects record.Changes
 }
 
 // give stores an order behind those that the agent has yet to take up.
@@ -158,7 +159,7 @@ func (s *Session) give(ctx context.Context, target observed.Ref, o order, reason
 	if err != nil {
 		return err
 	}
-	entry := record.Command{Stamp: stamp, Verb: o.verb, Wave: o.wave}
+	entry := record.Command{Stamp: stamp, Verb: o.verb, Wave: o.wave, Rejects: o.rejects}
 	if len(o.ended) == 0 || len(o.members) > 0 {
 		entry.Applications = namesOf(o.members)
 	}

@@ -42,7 +42,7 @@ func TestAQueryNarrowsTheArchiveAndTheLedger(t *testing.T) {
 	}
 	spare := l.History.Spare()
 	stored, err := history.Join(&history.History{}, l.History, spare).Encode()
-	if err != nil || len(spare) != 2 {
+	if err != nil || len(spare) != 1 {
 		t.Fatalf("%d are archived: %v", len(spare), err)
 	}
 	l.History = l.History.Without(spare)

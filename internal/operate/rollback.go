@@ -122,6 +122,9 @@ func (p *RollbackPlan) add(scope Scope, m decide.Member) error {
 		for _, c := range change.Diff(rollback.From, rollback.To, scope.Policy.ImageKeys()) {
 			summaries = append(summaries, c.Summary)
 		}
+		for _, c := range change.Diff(rollback.To, rollback.From, scope.Policy.ImageKeys()) {
+			p.reject(c, r.Attempt.Changes)
+		}
 		p.Changes, p.order.members = append(p.Changes, Impact{m.Name.Name, strings.Join(summaries, ", ")}), append(p.order.members, m)
 		for _, c := range change.Diff(rollback.From, m.Desired, scope.Policy.ImageKeys()) {
 			if c.Part == change.ChartVersion && len(past.Stops.On(c.Marks())) == 0 {
@@ -130,6 +133,16 @@ func (p *RollbackPlan) add(scope Scope, m decide.Member) error {
 		}
 	}
 	return nil
+}
+
+// reject notes a change for the journal. It leaves out a commit that has only come along with the last sync.
+func (p *RollbackPlan) reject(c change.Change, synced record.Changes) {
+	const maxRejects = 10
+	isAlike := func(other record.Change) bool { return other.Key.Subject() == c.Key().Subject() }
+	isListed := slices.ContainsFunc(p.order.rejects, func(other record.Change) bool { return other.Key == c.Key() })
+	if !isListed && len(p.order.rejects) < maxRejects && !c.Cosmetic && len(c.Marks()) > 0 && (!c.IsCommit() || slices.ContainsFunc(synced, isAlike)) {
+		p.order.rejects = append(p.order.rejects, record.Change{Key: c.Key(), Summary: c.Summary, Marks: c.Marks()})
+	}
 }
 
 // whyNothingGood lists what could be given in place of a revision that is not good.

@@ -213,6 +213,11 @@ func TestAnEditThatComesWithAReplacementOfEveryApplicationIsHeld(t *testing.T) {
 		s.calm()
 		s.expectNeverGot(held, "dev3", "staging3", "prod3")
 
+		s.release(record.ReleaseOptions{}, "dev3", "staging3")
+		s.calm()
+		s.expectRuns(held, "dev3")
+		s.expectNeverGot(held, "prod3")
+
 		for range 3 {
 			s.releaseHeld()
 			s.calm()

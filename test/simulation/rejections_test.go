@@ -308,3 +308,23 @@ func TestARollbackRejectsEachCommitThatItTakesBack(t *testing.T) {
 	s.calm()
 	s.expectRuns(good, "dev1", "staging1", "prod1")
 }
+
+func TestARollbackThatTheAgentHasYetToSeeOutlivesItsApplications(t *testing.T) {
+	for _, successor := range []string{"prod1", "prod3"} {
+		inEachVariation(t, func(t *testing.T, v variation) {
+			s := v.begin(t, "")
+			bad := s.rollOut()
+			s.forgetSyncs()
+			s.rollBack("prod1")
+			s.remove(s.app("prod1"))
+			s.join(successor, "prod")
+			s.restart()
+			s.calm()
+			s.expectNeverGot(bad, successor)
+
+			s.retry(wholeTarget)
+			s.calm()
+			s.expectRuns(bad, successor)
+		})
+	}
+}

@@ -89,7 +89,10 @@ func Open(t Target) *Book {
 	b.UID, b.EarlierUIDs = t.Meta.UID, t.EarlierUIDs
 	b.regroup()
 	b.takeEnded()
-	b.findLoss(b.takeMembers())
+	before := b.Members
+	loss := b.takeMembers()
+	b.takeRollbacksOfGone(before)
+	b.findLoss(loss)
 	return b
 }
 

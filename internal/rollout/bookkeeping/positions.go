@@ -43,12 +43,16 @@ func (b *Book) enterPositions(t *waves.Target) {
 			}
 		}
 	}
-	left := 0
+	left, isDeployed := 0, map[string]bool{}
+	for of := range isKnown {
+		isDeployed[of.group] = true
+	}
 	for _, p := range b.Positions {
 		at := place{wave{p.Group, p.Wave}, p.Origin}
 		isSettled, hasMembers := isKnown[at.wave]
 		if !hasMembers {
 			left, p.LeftAt = left+1, cmp.Or(p.LeftAt, b.target.Now.UTC().Truncate(time.Second))
+			p.AllLeft = p.AllLeft || !isDeployed[p.Group]
 		}
 		next := positions[at]
 		if hasMembers && !isSettled && p.IsBehind() && !next.IsBehind() || !hasMembers && left <= maxLeftPositions && !p.IsOutdated(b.target.Now) {

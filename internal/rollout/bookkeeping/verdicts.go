@@ -190,6 +190,25 @@ func rejectionsOf(m *waves.Member) (found []finding) {
 	return found
 }
 
+// takeRollbacksOfGone enters the rejections of new rollbacks whose Applications have gone, and so cannot take them up.
+func (b *Book) takeRollbacksOfGone(before map[string]ledger.Member) {
+	for _, command := range b.target.Commands.Journal.After(b.LastCommand) {
+		for _, name := range command.Applications {
+			was, wasMember := before[name]
+			if !wasMember || b.Members[name].UID == was.UID {
+				continue
+			}
+			for _, c := range command.Rejects {
+				b.Verdicts = slices.Clone(b.Verdicts)
+				b.enter(finding{
+					Verdict: ledger.Verdict{Group: was.Group, Key: c.Key, Summary: c.Summary, Marks: c.Marks, Rejected: true, Stamp: command.Stamp},
+					cause:   ledger.Cause{Application: name, Wave: was.Wave, Alone: was.LeftBehind || len(b.target.Policy.Waves()) == 0, Gone: true},
+				})
+			}
+		}
+	}
+}
+
 // enter adds a finding to the verdict on its change, and returns the ID of that. The list must be the book's own.
 func (b *Book) enter(found finding) string {
 	i := slices.IndexFunc(b.Verdicts, found.belongsTo)

@@ -75,8 +75,13 @@ func TestArchivingLosesAndRepeatsNothing(t *testing.T) {
 			spare := f.history.Spare()
 			archive = throughStore(t, history.Join(archive, f.history, spare))
 			if crashes.IntN(3) > 0 { // Otherwise the agent dies before it writes the ledger.
-				if f.history = f.history.Without(spare); len(f.history.Rollouts) > 6 {
-					t.Fatalf("seed %d: the ledger keeps more than three of each subject:\n%s", seed, f)
+				f.history = f.history.Without(spare)
+				kept := map[[2]any]int{}
+				for _, r := range f.history.Rollouts {
+					kind := [2]any{r.Key.Subject(), r.Outcome == history.Finished}
+					if kept[kind]++; kept[kind] > 3 {
+						t.Fatalf("seed %d: the ledger keeps more than three finished or unfinished rollouts of a subject:\n%s", seed, f)
+					}
 				}
 			}
 			got, want := told(history.Join(archive, f.history, f.history.Rollouts)), told(whole.history)

@@ -26,6 +26,8 @@ type Position struct {
 	HoldsInline bool   `json:"holdsInline,omitempty"`
 	// LeftAt is set once the wave has no Application that was deployed in it.
 	LeftAt time.Time `json:"leftAt,omitzero"`
+	// AllLeft is true if no wave of the group had one then, or at some time since. What the others run now says nothing of this one.
+	AllLeft bool `json:"allLeft,omitempty"`
 }
 
 // ID is what record.Commands.Ended has once a person has let a new Application start on what it desires.

@@ -127,7 +127,7 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		} else if wait != nil { // The later wave waits for this one to try that change.
 			point.IsProven = false
 		}
-		if hasOthers = hasOthers || wave != own; former != nil && former.IsBehind() && wave != own {
+		if hasOthers = hasOthers || wave != own; former != nil && (former.IsBehind() || former.AllLeft) && wave != own {
 			break
 		}
 		pick := of.pick(*source, f.setError != "")
@@ -143,11 +143,11 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		}
 		return pick.pinRevision(m, source, point)
 	}
-	if former == nil || hasOthers && !former.IsBehind() {
+	if former == nil || hasOthers && !former.IsBehind() && !former.AllLeft {
 		point.IsProven, point.IsOfWave = false, false
 		return nil
 	}
-	return succeed(m, former, hasOthers, source, point)
+	return succeed(m, former, hasOthers && !former.AllLeft, source, point)
 }
 
 // passedBy returns the newest that an earlier wave has passed of what it runs. With that, the Application waits for the earlier
