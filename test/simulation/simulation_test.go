@@ -376,11 +376,16 @@ func (s *simulation) check(a *application, intent record.Intent) {
 		s.checkNoneIsFailing(a, next)
 	}
 	// With no sibling, it starts on what the wave before has passed, which an Application that is ahead need never have had.
-	wasPassed := creates && slices.ContainsFunc(s.apps, func(other *application) bool { return other.wave < a.wave && other.provenCharts[next.chart] })
+	wasPassed := func(has func(*application) bool) bool {
+		return creates && slices.ContainsFunc(s.apps, func(other *application) bool { return other.wave < a.wave && has(other) })
+	}
+	isPassedChart := wasPassed(func(other *application) bool { return other.provenCharts[next.chart] })
+	isPassedImage := wasPassed(func(other *application) bool { return other.provenImages[next.image] })
 
 	for _, earlier := range s.apps {
-		lacksChart := isNewChart && !earlier.provenCharts[next.chart] && (!wasPassed || earlier.deployed.chart <= next.chart)
-		if earlier.wave < a.wave && (lacksChart || isNewImage && !earlier.provenImages[next.image]) {
+		lacksChart := isNewChart && !earlier.provenCharts[next.chart] && (!isPassedChart || earlier.deployed.chart <= next.chart)
+		lacksImage := isNewImage && !earlier.provenImages[next.image] && (!isPassedImage || earlier.deployed.image <= next.image)
+		if earlier.wave < a.wave && (lacksChart || lacksImage) {
 			s.violate("%s jumps %s with %v", name, earlier.Name.Name, next)
 		}
 		if earlier.wave < a.wave && s.silent[earlier.Name.Name] && isNewChart && next.chart > s.chartAtCut[earlier.wave] {
