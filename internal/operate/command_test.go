@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 func TestRetry(t *testing.T) {
@@ -117,6 +119,32 @@ func TestOnlyATakeOverIsStoredForATargetOfAnotherAgent(t *testing.T) {
 		from, err := s.session().TakeOver(t.Context(), s.scope, "")
 		if stored := s.scope.Commands.TakeOver; (err == nil) != isForeign || (stored != nil) != isForeign || isForeign && (from != "old" || stored.Claim != claim.ID()) {
 			t.Errorf("under a claim of %q, a take-over stores %+v: %v", namespace, stored, err)
+		}
+	}
+}
+
+func TestAnApplicationThatIsUpToDateCanBeSkippedOnlyWhileItsSetHasAnError(t *testing.T) {
+	for setError, want := range map[string]string{"": "[] []", "the spec of dev is invalid": "[dev:skip] []"} {
+		s := newSite(chartAt("1"), "dev", "prod")
+		s.scope.Set = &observed.Set{}
+		s.scope.Set.Error = setError
+		s.member("dev").SpecCompared, s.member("dev").Health = true, rule.Healthy
+		s.member("dev").StatusText = status.Status{Version: status.Version, State: status.Settled, Reason: status.UpToDate}.Encode()
+		if err := s.session().Skip(t.Context(), s.scopeFor("dev"), ""); s.queued() != want {
+			t.Errorf("with the error %q it stores %s, want %s: %v", setError, s.queued(), want, err)
+		}
+	}
+}
+
+func TestWhatIsStoredHereIsNotReportedOfATargetThatIsGovernedElsewhere(t *testing.T) {
+	for namespace, isHere := range map[string]bool{"": true, "argosync": true, "other": false} {
+		s := newSite(chartAt("1"), "dev")
+		s.scope.Meta.StatusText = status.Status{Version: status.Version, Claim: status.Claim{Namespace: namespace}}.Encode()
+		s.scope.Commands.Pause, s.scope.Commands.Approvals = &record.Pause{}, map[string]record.Approval{"dev": {}}
+		scope := s.session().scopeOf(s.scope.View, s.scope.Ref)
+		report := scope.Report(Filter{})
+		if (report.Pause != nil) != isHere || (len(report.Approvals) == 1) != isHere || strings.Contains(report.Elsewhere, "pass -n other") == isHere {
+			t.Errorf("with a claim from %q, the pause is %v, the approvals are %v, and it says %q", namespace, report.Pause, report.Approvals, report.Elsewhere)
 		}
 	}
 }

@@ -80,3 +80,16 @@ func TestAQueryNarrowsTheArchiveAndTheLedger(t *testing.T) {
 		}
 	}
 }
+
+func TestWhoRolledBackStaysOnRecordAfterARetry(t *testing.T) {
+	var r RolloutReport
+	r.Entries = []history.Entry{
+		{Kind: history.RollbackRequest, Stamp: record.Stamp{By: "ann"}, Applications: []string{"dev", "prod"}},
+		{Kind: history.Rollback, Stamp: record.Stamp{By: "ann"}, Applications: []string{"dev"}},
+	}
+	for application, want := range map[string]string{"dev": "ann", "prod": ""} {
+		if got := r.RollbackOf(history.Part{Application: application, Result: "Deployed"}).By; got != want {
+			t.Errorf("%s was rolled back by %q, want %q", application, got, want)
+		}
+	}
+}

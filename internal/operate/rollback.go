@@ -127,7 +127,7 @@ func (p *RollbackPlan) add(scope Scope, m decide.Member) error {
 		}
 		p.Changes, p.order.members = append(p.Changes, Impact{m.Name.Name, strings.Join(summaries, ", ")}), append(p.order.members, m)
 		for _, c := range change.Diff(rollback.From, m.Desired, scope.Policy.ImageKeys()) {
-			if c.Part == change.ChartVersion && len(past.Stops.On(c.Marks())) == 0 {
+			if c.Part == change.ChartVersion && !rollback.To.HasRevision(c.Revision()) && len(past.Stops.On(c.Marks())) == 0 {
 				p.Following = append(p.Following, Impact{m.Name.Name, "chart " + c.Revision()})
 			}
 		}

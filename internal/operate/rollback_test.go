@@ -126,3 +126,24 @@ func TestARollbackIsStoredWithItsWish(t *testing.T) {
 		}
 	}
 }
+
+func TestARollbackNamesTheChartThatMayFollowIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		desired, failed, want string
+	}{
+		"nothing newer":           {desired: "2", want: "[]"},
+		"a newer chart":           {desired: "3", want: "[{dev chart 3}]"},
+		"a newer one that failed": {desired: "3", failed: "3", want: "[]"},
+		"a revert":                {desired: "1", want: "[]"},
+	} {
+		s := newSite(chartAt("1"), "dev")
+		s.deploy(chartAt("2"), "dev")
+		s.member("dev").Desired = *chartAt(c.desired)
+		if c.failed != "" {
+			s.condemn(c.failed, ledger.Verdict{Causes: []ledger.Cause{{Application: "dev"}}})
+		}
+		if plan, err := PlanRollback(s.scope, ""); err != nil || fmt.Sprint(plan.Following) != c.want {
+			t.Errorf("%s: got %v, want %s: %v", name, plan.Following, c.want, err)
+		}
+	}
+}

@@ -3,6 +3,7 @@ package store_test
 import (
 	"context"
 	"crypto/rand"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -142,6 +143,40 @@ func TestCommandsToThousandsOfApplicationsFit(t *testing.T) {
 		got, isText := store.EntryOf(cluster.stored), cluster.stored.Data["commands"] != ""
 		if got.Err != nil || got.Commands.Encode() != want.Encode() || cluster.stored.Size() > 512<<10 || isText != (applications == 3) {
 			t.Errorf("those to %d take %d bytes, and are text: %t, or come back changed: %v", applications, cluster.stored.Size(), isText, got.Err)
+		}
+	}
+}
+
+// deletions notes the names that it is asked to delete, and refuses one of them.
+type deletions struct {
+	corev1client.ConfigMapInterface
+	changed string
+	names   []string
+}
+
+func (d *deletions) Delete(_ context.Context, name string, _ metav1.DeleteOptions) error {
+	if name == d.changed {
+		return apierrors.NewConflict(configMaps, name, nil)
+	}
+	d.names = append(d.names, name)
+	return nil
+}
+
+func TestASnapshotGoesOnlyWithItsRecord(t *testing.T) {
+	ofRecord := &store.Entry{Name: store.RecordName(web), Application: web}
+	for _, c := range []struct {
+		entry   *store.Entry
+		changed string
+		want    []string
+	}{
+		{ofRecord, "", []string{store.RecordName(web), store.SnapshotName(web)}},
+		{ofRecord, ofRecord.Name, nil},
+		{&store.Entry{Name: store.CommandsName(webSet), Application: web}, "", []string{store.CommandsName(webSet)}},
+	} {
+		cluster := &deletions{changed: c.changed}
+		err := store.Store{ConfigMaps: cluster}.Delete(t.Context(), c.entry)
+		if !slices.Equal(cluster.names, c.want) || apierrors.IsConflict(err) != (c.changed != "") {
+			t.Errorf("%s takes %v with it, want %v: %v", c.entry.Name, cluster.names, c.want, err)
 		}
 	}
 }
