@@ -135,6 +135,33 @@ func TestSupersede(t *testing.T) {
 	}
 }
 
+func TestAFirstDeploymentIsSupersededOnlyByWhatItMayStartOn(t *testing.T) {
+	const fields = ", terminations: [{name: newer, supersede: true}]"
+	w := newWorld(t, charts("split", "", "")+fields, "dev")
+	w.hang()
+	w.expectStarted("dev:1")
+	w.bump("dev")
+	w.hang()
+	w.hang()
+	w.expectStarted("dev:2")
+
+	w = deployedWorld(t, charts("split", "", "approval: true")+fields, "prod1")
+	joiner := w.add("prod2", map[string]string{"env": "prod"})
+	w.store(joiner)
+	w.hang()
+	w.approve()
+	w.hang()
+	w.expectStarted("prod2:1")
+	running := joiner.Operation.Key
+	w.head.chart++
+	w.pollAll()
+	w.hang()
+	w.hang()
+	if w.expectStarted(""); joiner.Operation.Key != running || joiner.Operation.Phase != observed.Running {
+		t.Errorf("a chart that its wave has not approved leaves the operation %+v", joiner.Operation)
+	}
+}
+
 func TestAutoSyncAheadOfTheStatusIsNotSuperseded(t *testing.T) {
 	w := deployedWorld(t, "classes: [{name: all, changes: [any]}], terminations: [{name: newer, supersede: true}]", "dev")
 	a := w.app("dev")

@@ -87,18 +87,18 @@ func (p *pass) judgeOutcomes() *waves.Open {
 	return open
 }
 
-// findStarts works out what each new Application deploys first.
+// findStarts works out what each new Application deploys first. That goes on during its sync, which a newer start may supersede.
 func (p *pass) findStarts() {
 	finder := starting.For(&p.own.Target, p.Target.SetError())
 	for _, a := range p.own.apps {
-		if a.Unreadable || !a.record.New || !a.Compared || !a.IsPlaced() || !a.Mode.AgentDecides() || a.IsSyncing() {
+		if a.Unreadable || !a.record.New || !a.Compared || !a.IsPlaced() || !a.Mode.AgentDecides() {
 			continue
 		}
 		a.start = finder.Find(&a.Member)
 		if a.StartStop = a.start.Stop; a.start.Wait != nil {
 			continue
 		}
-		if a.record.Baseline == nil {
+		if a.record.Baseline == nil && !a.IsSyncing() {
 			a.record.Results = outcome.Inherit(a.record.Results, a.start.Good(a.Desired))
 		}
 		result, isSettled := a.start.Begin(a.record.Pending, a.plan, a.pendingFacts())
