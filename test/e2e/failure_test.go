@@ -124,7 +124,7 @@ func TestFailureNamesTheObjectItsMessageAndTheChange(t *testing.T) {
 		parts  []string
 	}{
 		"Deployment": {"image: stuck, progressDeadlineSeconds: 2", status.Unhealthy, []string{"Deployment NAME/NAME-dev is Degraded after image unset -> stuck", "exceeded its progress deadline", "Back-off pulling image"}},
-		"hook":       {"hook: {image: fail}", status.SyncFailed, []string{"the sync of image unset -> fail failed", "Job NAME/NAME-dev-hook: Job has reached the specified backoff limit", "argosync resume argocd/NAME-dev"}},
+		"hook":       {"hook: {image: fail}", status.SyncFailed, []string{"the sync of image unset -> fail failed", "Job NAME/NAME-dev-hook: Job has reached the specified backoff limit", "argosync retry argocd/NAME-dev"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStack(t, "dev")

@@ -22,7 +22,7 @@ func (c *argo) join(name, wave string) {
 	if a == nil {
 		a = c.add(name, labels)
 	} else {
-		meta := observed.Meta{Name: a.Name, UID: fmt.Sprint(name, "-", c.version), Labels: labels}
+		meta := observed.Meta{Name: a.Name, UID: fmt.Sprint(name, "-", c.version), Labels: labels, CreatedAt: c.now}
 		a.Application = observed.Application{Meta: meta, MultiSource: true, SetUID: c.set.UID}
 		a.spec, a.gone, c.apps = c.head, false, append(c.apps, a)
 		c.store(a)

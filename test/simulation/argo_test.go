@@ -167,7 +167,7 @@ func newArgo() *argo {
 
 func (c *argo) add(name string, labels map[string]string) *application {
 	a := &application{spec: c.head, health: rule.Missing, renders: map[release]content{}, provenCharts: map[int]bool{}, provenImages: map[int]bool{}}
-	a.Meta = observed.Meta{Name: observed.Name{Namespace: "argocd", Name: name}, UID: name, Labels: maps.Clone(labels)}
+	a.Meta = observed.Meta{Name: observed.Name{Namespace: "argocd", Name: name}, UID: name, Labels: maps.Clone(labels), CreatedAt: c.now}
 	a.MultiSource, a.SetUID = true, c.set.UID
 	c.apps, c.known, c.byName[name] = append(c.apps, a), append(c.known, a), a
 	c.claims[name] = claimSet{}
@@ -227,7 +227,7 @@ func (c *argo) addByHand(a *application, added bool) {
 func (c *argo) recreate(a *application) {
 	c.say(byPerson, a.Name.Name, "deletes the Application, which is made again")
 	clear(c.claims[a.Name.Name])
-	meta := observed.Meta{Name: a.Name, UID: fmt.Sprint(a.Name.Name, c.version), Labels: a.Labels}
+	meta := observed.Meta{Name: a.Name, UID: fmt.Sprint(a.Name.Name, c.version), Labels: a.Labels, CreatedAt: c.now}
 	a.Application = observed.Application{
 		Meta: meta, MultiSource: true, SetUID: c.set.UID, AutoSync: a.AutoSync, DependsOn: a.DependsOn, SyncOptions: a.SyncOptions, NamespaceMetadata: a.NamespaceMetadata,
 	}

@@ -55,8 +55,8 @@ func (f *follower) mayJoin(r *Rollout, c Claimed) bool {
 		return true
 	case s == rolledBack:
 		return isNewest
-	case c.Key == change.CreateKey:
-		return false
+	case c.Key == change.CreateKey: // Argo CD may take its time to compare one that was there.
+		return isNewest && f.CreatedAt.Before(r.EndedAt)
 	}
 	return isNewest && (c.Key.Revision != "" || f.now.Sub(r.EndedAt) <= lateness)
 }

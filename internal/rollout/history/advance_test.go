@@ -41,6 +41,21 @@ var stories = map[string]struct {
 		f.want("chart 0 -> 2", "prod")
 	}, `#1 ["chart 1 -> 2" "chart 0 -> 2"] UnderWay 0-, dev 1-2`},
 
+	"a first deployment that Argo CD compares late": {func(f *fleet) {
+		f.app("prod").CreatedAt = f.now
+		f.want("create", "dev")
+		f.deploy("dev")
+		f.want("create", "prod")
+	}, `#1 ["create"] UnderWay 0-, dev 1-2`},
+
+	"a cluster that joins after the first deployment": {func(f *fleet) {
+		f.want("create", "dev")
+		f.deploy("dev")
+		f.app("prod").CreatedAt = f.now
+		f.want("create", "prod")
+	}, `#1 ["create"] Finished 0-2, dev 1-2
+#2 ["create"] UnderWay 3-`},
+
 	"the same version much later": {func(f *fleet) {
 		f.want(toTwo, "dev")
 		f.deploy("dev")

@@ -51,6 +51,8 @@ type State struct {
 	Name, Group, Wave string
 	// Cluster is the name or the address of its destination.
 	Cluster string
+	// CreatedAt is that of the Application.
+	CreatedAt time.Time
 	// Known is true if Pending is complete and current.
 	Known bool
 	// Through is true if what it has deployed is Healthy, and has passed its checks.

@@ -67,6 +67,8 @@ func described(summary string) history.Claimed {
 	words := strings.Fields(text)
 	last := words[len(words)-1]
 	switch {
+	case summary == "create":
+		c.Key = change.CreateKey
 	case words[0] == "chart":
 		c.Key = change.Key{Part: change.ChartVersion, Origin: "web", Revision: last}
 	case len(words) == 2, len(words) == 4 && words[0] == "image":

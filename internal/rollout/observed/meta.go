@@ -1,6 +1,8 @@
 package observed
 
 import (
+	"time"
+
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 )
@@ -11,6 +13,7 @@ type Meta struct {
 	UID             string
 	ResourceVersion string
 	Labels          map[string]string
+	CreatedAt       time.Time
 	Deleting        bool
 	// Refreshing is true from a request to refresh until Argo CD has done so.
 	Refreshing bool
@@ -33,6 +36,7 @@ func metaOf(object document.Document, refreshAnnotation string) Meta {
 		UID:             object.Text("metadata", "uid"),
 		ResourceVersion: object.Text("metadata", "resourceVersion"),
 		Labels:          object.TextMap("metadata", "labels"),
+		CreatedAt:       timeAt(object, "metadata", "creationTimestamp"),
 		Deleting:        object.Text("metadata", "deletionTimestamp") != "",
 		Refreshing:      object.Get("metadata", "annotations", refreshAnnotation) != nil,
 		TooLarge:        object.Bool(tooLargeMark),

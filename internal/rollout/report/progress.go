@@ -16,7 +16,9 @@ import (
 
 // ProgressOf gives the facts that the history is kept by.
 func ProgressOf(a *Facts, shown status.Status) history.Member {
-	m := history.Member{State: history.State{Name: a.Name.Name, Group: shown.Group, Wave: shown.Wave, Cluster: a.ClusterName(), LeftBehind: shown.LeftBehind, Reason: shown.Reason}}
+	m := history.Member{State: history.State{
+		Name: a.Name.Name, Group: shown.Group, Wave: shown.Wave, Cluster: a.ClusterName(), CreatedAt: a.CreatedAt, LeftBehind: shown.LeftBehind, Reason: shown.Reason,
+	}}
 	if a.Unreadable {
 		return m
 	}
