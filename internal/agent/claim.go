@@ -14,9 +14,11 @@ import (
 )
 
 // A target has one agent, since two would each keep their own records and commands. The first to see a target claims it
-// in its status annotation. Shards of one namespace share their store, and so their claims.
+// in its status annotation. A set's Applications have a copy, since a set that is replaced loses its annotations.
+// Shards of one namespace share their store, and so their claims.
 
-// isClaimed reports whether the target is this agent's. If not, it returns the write that claims it, if it may.
+// isClaimed reports whether the target is this agent's. If not, it returns the write that claims it, if it may,
+// or that gives it back the claim that it has lost.
 func (c *controller) isClaimed(target cache.View) (bool, []write) {
 	shown, _ := status.Parse(target.Meta.StatusText)
 	claim, takeOver := shown.Claim, target.Commands.TakeOver
@@ -25,15 +27,20 @@ func (c *controller) isClaimed(target cache.View) (bool, []write) {
 		return true, nil
 	}
 	c.forget(target.Ref)
-	if claim.Namespace != "" && (takeOver == nil || takeOver.Claim != claim.ID()) {
+	switch copied := copyOfClaim(target); {
+	case claim.Namespace == "" && copied.Namespace != "":
+		shown.Claim = copied
+	case claim.Namespace != "" && (takeOver == nil || takeOver.Claim != claim.ID()):
 		if told, _ := c.foreign.Swap(target.Ref, claim.ID()); told != claim.ID() {
 			message := fmt.Sprintf("the agent in namespace %s leaves this alone, since the one in namespace %s governs it", c.Cluster.Namespace, claim.Namespace)
 			c.Log.Warn("GovernedElsewhere", "target", target.Ref.String(), "message", message)
 			c.events.Event(referenceTo(target.Ref, target.Meta), corev1.EventTypeWarning, "GovernedElsewhere", message)
 		}
 		return false, nil
+	default:
+		shown.Claim.Namespace, shown.Claim.Since = c.Cluster.Namespace, time.Now().UTC().Truncate(time.Second)
 	}
-	shown.Version, shown.Claim.Namespace, shown.Claim.Since = status.Version, c.Cluster.Namespace, time.Now().UTC().Truncate(time.Second)
+	shown.Version = status.Version
 	metadata := map[string]any{"resourceVersion": target.Meta.ResourceVersion, "annotations": map[string]any{policy.StatusAnnotation: shown.Encode()}}
 	return false, []write{func(ctx context.Context) error {
 		if err := c.patch(ctx, target.Ref, types.MergePatchType, map[string]any{"metadata": metadata}); err != nil {
@@ -42,4 +49,14 @@ func (c *controller) isClaimed(target cache.View) (bool, []write) {
 		c.queue.Add(target.Ref)
 		return nil
 	}}
+}
+
+// copyOfClaim returns the newest that a target's Applications have, which is zero if they have none.
+func copyOfClaim(target cache.View) (newest status.Claim) {
+	for _, m := range target.Members {
+		if claim := status.ClaimOn(&m.Meta); claim.Since.After(newest.Since) {
+			newest = claim
+		}
+	}
+	return newest
 }

@@ -34,6 +34,9 @@ func (c *controller) statusWrites(target cache.View, t *targetState, decisions [
 		if target.PolicyError != nil {
 			acknowledgement.Reason = status.UnreadablePolicy
 		}
+		for i := range decisions {
+			decisions[i].Status.Claim = status.Claim{Namespace: acknowledgement.Claim.Namespace, Since: acknowledgement.Claim.Since}
+		}
 		if text := acknowledgement.Encode(); target.Set.StatusText != text {
 			writes = append(writes, func(ctx context.Context) error { return c.setStatus(ctx, target.Ref, text) })
 		}

@@ -78,6 +78,9 @@ func (s *Session) History(ctx context.Context, scope *Scope, query HistoryQuery)
 	if err != nil {
 		return report, fmt.Errorf("the history of %s: %w", scope.Ref, err)
 	}
+	if scope.elsewhere != nil {
+		report.Unreadable = append(report.Unreadable, fmt.Sprintf("the present history of %s is not here, because %v", scope.Ref, scope.elsewhere))
+	}
 	application := ""
 	if !scope.isWholeTarget() {
 		application = scope.Named.Name.Name

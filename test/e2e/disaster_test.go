@@ -16,6 +16,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/doctor"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -288,7 +289,7 @@ func (s *stack) isWarnedOfAnotherAgent() error {
 }
 
 func TestSecondAgentLeavesASetAloneUntilItTakesOver(t *testing.T) {
-	s, _ := stackWithAgent(t, "dev", "prod")
+	s, first := stackWithAgent(t, "dev", "prod")
 	s.argosync(t, "pause", s.Name)
 	s.awaitAll(status.Paused)
 	s.upgrade("1.1.0")
@@ -299,6 +300,12 @@ func TestSecondAgentLeavesASetAloneUntilItTakesOver(t *testing.T) {
 	s.awaitWhile(still, s.isWarnedOfAnotherAgent)
 	s.stays(func() error { return errors.Join(still(), s.is("dev", status.Paused)) })
 	must(t, second.Err())
+
+	// A set loses its annotations to `kubectl replace`.
+	first.Kill()
+	s.edit(sandbox.ApplicationSets, s.Namespace, s.Name, fmt.Sprintf(`{"metadata":{"annotations":{%q:null}}}`, policy.StatusAnnotation))
+	s.stays(func() error { return errors.Join(still(), s.is("dev", status.Paused)) })
+	must(t, first.Start())
 
 	var report doctor.Report
 	printed := s.try(t, "doctor", "-n", other, "-o", "json")
@@ -321,6 +328,7 @@ func TestSecondAgentLeavesASetAloneUntilItTakesOver(t *testing.T) {
 	s.awaitAll(status.UpToDate)
 	s.expectWaves("1.1.0")
 	s.expectExit(1, other, "pause", s.Name)
+	must(t, containsAll(s.try(t, "history", s.Name).stderr, "is not here", other))
 	s.argosync(t, "pause", s.Name, "-n", other)
 	s.awaitAll(status.Paused)
 }

@@ -64,7 +64,7 @@ type Status struct {
 	Health rule.Health `json:"health,omitempty"`
 	// Endpoints names those that the agent has, on a set and on a standalone Application with checks. Nil means that it has not said.
 	Endpoints []string `json:"endpoints,omitzero"`
-	// Claim is that of the target, so a generated Application has none.
+	// Claim is that of the target. A generated Application has it without the edition, which changes too often.
 	Claim Claim `json:"claim,omitzero"`
 	// Faults are what the Application shows to be wrong with the agent's installation.
 	Faults Faults `json:"faults,omitzero"`
