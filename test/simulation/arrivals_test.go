@@ -2,6 +2,7 @@ package simulation_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
@@ -267,5 +268,93 @@ func TestAReplacementWaitsForNoHaltedRolloutWhichThenFinishes(t *testing.T) {
 	s.expectRuns(bad, "dev3", "staging1", "prod3")
 	if r := s.ledger.History.Rollouts[0]; r.Outcome != history.Finished {
 		t.Errorf("the rollout of %v is %s", r.Changes, r.Outcome)
+	}
+}
+
+func TestAnApplicationThatMovesAndIsMadeAgainWaitsOnlyIfItBringsSomethingNew(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		v.hasPairs = true
+		s := v.begin(t, "")
+		s.spoil(s.publishPart(s.kind), flaw{effect: turnsDegraded})
+		s.calm()
+		s.moveToWave(s.app("dev2"), "staging")
+		s.calm()
+		s.remove(s.app("dev2"))
+		s.join("dev2", "staging")
+		s.calm()
+		s.expectRuns(s.first, "dev2", "staging1")
+
+		s = v.begin(t, "")
+		s.pause("staging1", 0)
+		onlyInDev := s.rollOut()
+		s.rollOutFlawed(failsToSync)
+		s.moveToWave(s.app("dev2"), "prod")
+		s.calm()
+		s.forgetSyncs()
+		s.remove(s.app("dev2"))
+		s.join("dev2", "prod")
+		s.calm()
+		s.expectNeverGot(onlyInDev, "dev2")
+	})
+}
+
+func TestANewApplicationFollowsNoneThatIsBehindWithWhatAnEarlierWaveRan(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		v.hasPairs = true
+		for _, leavers := range [][]string{nil, {"prod2"}, {"prod1", "prod2"}} {
+			for _, mover := range []string{"dev2", "zdev"} {
+				s := v.begin(t, "")
+				s.join("zdev", "dev")
+				s.calm()
+				s.pause("staging1", 0)
+				onlyInDev := s.rollOut()
+				s.moveToWave(s.app(mover), "prod")
+				s.rollOut()
+				for _, name := range leavers {
+					s.remove(s.app(name))
+				}
+				s.join("prod3", "prod")
+				s.calm()
+				s.expectNeverGot(onlyInDev, "prod3")
+				if len(leavers) < 2 {
+					s.expectRuns(s.first, "prod3")
+				}
+			}
+		}
+	})
+}
+
+func TestANewApplicationGetsNothingHeldAfterTheWavesAreRenamed(t *testing.T) {
+	for _, kind := range []partKind{gitPart, inlinePart} {
+		s := variation{}.begin(t, "")
+		s.rollOut()
+		deployed, held := s.desired()[kind], s.publishPart(kind)
+		s.calm()
+		s.setPolicy(strings.NewReplacer("name: dev", "name: one", "name: staging", "name: two", "name: prod", "name: three").Replace(chartsWith("", "", "", "")))
+		s.calm()
+		s.join("prod3", "prod")
+		s.calm()
+		s.expectNeverGot(held, "prod3")
+		s.expectRuns(deployed, "prod3")
+	}
+}
+
+func TestANewApplicationGetsNothingThatIsHeldInTheOnlyOtherThoughThatHasMoved(t *testing.T) {
+	for _, kind := range []partKind{gitPart, inlinePart} {
+		for _, wave := range waveNames {
+			w := deployedWorld(t, chartsWith("", "", "", ""), "dev1")
+			w.publishChart()
+			held := w.publishPart(kind)
+			w.moveToWave(w.app("dev1"), "staging")
+			w.pollAll()
+			w.settle()
+			w.join("joiner", wave)
+			w.settle()
+			w.skipWave("dev")
+			w.wait(time.Hour)
+			if w.app("joiner").live.parts().has(held) {
+				t.Errorf("one that joins %s has got %v:\n%s", wave, held, w.statuses())
+			}
+		}
 	}
 }

@@ -29,7 +29,7 @@ func (b *Book) enterPositions(t *waves.Target) {
 	for _, members := range t.ByPlace() {
 		for _, m := range members {
 			good, isDeployed := m.LastGood()
-			if !isDeployed || m.Syncs.Wave != "" && m.Syncs.Wave != m.WaveName {
+			if !isDeployed || !m.RanInItsWave() {
 				continue
 			}
 			of := wave{m.Group, m.WaveName}

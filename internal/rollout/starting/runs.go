@@ -60,7 +60,8 @@ type run struct {
 	count    int
 }
 
-func runsOf(members []*waves.Member) *runs {
+// runsOf takes sources only from the members that pass a test.
+func runsOf(members []*waves.Member, isExample func(*waves.Member) bool) *runs {
 	r := &runs{size: len(members), sources: map[string]*sources{}, isProven: true, isAtRest: true}
 	var deployments []*change.Inputs
 	for _, m := range members {
@@ -69,7 +70,9 @@ func runsOf(members []*waves.Member) *runs {
 		r.isProven = r.isProven && isProven
 		r.isAtRest = r.isAtRest && isProven && !m.Plan.Has((*pending.Item).MayShip) && !m.IsRolledBack()
 		if good, isKnown := m.LastGood(); isKnown {
-			r.add(m, good)
+			if isExample(m) {
+				r.add(m, good)
+			}
 			runsGood := m.Syncs.RunsBaseline() && good.Equal(*m.Syncs.Baseline)
 			r.isAiling = r.isAiling || runsGood && (m.Health != rule.Healthy || m.Results.Unreachable != "")
 			r.hasUpgraded = r.hasUpgraded || !isCreation(&m.Syncs.Attempt)
@@ -80,6 +83,12 @@ func runsOf(members []*waves.Member) *runs {
 	return r
 }
 
+// isFromEarlierWave reports whether an Application last deployed in one, so that it may run what its wave has not been handed.
+func isFromEarlierWave(m *waves.Member) bool {
+	before := slices.IndexFunc(m.Policy.Waves(), func(w rule.Wave) bool { return w.Name == m.Syncs.Wave })
+	return before >= 0 && before < m.Wave()
+}
+
 func (r *runs) add(m *waves.Member, good change.Inputs) {
 	if r.witness == nil || !r.witness.Compared && m.Compared {
 		r.witness = m
@@ -87,14 +96,14 @@ func (r *runs) add(m *waves.Member, good change.Inputs) {
 	if m.Plan.Has((*pending.Item).IsUnjudged) && !m.Plan.JudgingFailed {
 		r.judging = m
 	}
-	isMoving := len(good.Sources) != len(m.Desired.Sources) || slices.ContainsFunc(change.Diff(good, m.Desired, nil), change.Change.BringsAll)
+	hasMoved := isMoving(good, m.Desired)
 	for i, desired := range m.Desired.Sources {
 		of := r.sources[desired.Name()]
 		if of == nil {
 			of = &sources{byInline: map[string]*run{}}
 			r.sources[desired.Name()] = of
 		}
-		if isMoving {
+		if hasMoved {
 			of.moving = cmp.Or(of.moving, &run{of: m})
 			continue
 		}
@@ -102,15 +111,18 @@ func (r *runs) add(m *waves.Member, good change.Inputs) {
 		one.isBehind = one.lacksRevision(i)
 		of.isStill = true
 		of.addSettings(one, i)
-		// What it brings from another wave is not this one's.
-		isOfWave := one.isBehind || m.Syncs.Wave == "" || m.Syncs.Wave == m.WaveName
-		if isOfWave && !m.Past().IsStopped(change.Inputs{Sources: []change.Source{one.good}}) {
+		if !m.Past().IsStopped(change.Inputs{Sources: []change.Source{one.good}}) {
 			of.addRevision(one)
 		}
 		if !good.Settings.SameOptions(m.Desired.Settings) {
 			of.options = m
 		}
 	}
+}
+
+// isMoving reports whether some inputs differ from others in a way that no sync can pin.
+func isMoving(from, to change.Inputs) bool {
+	return len(from.Sources) != len(to.Sources) || slices.ContainsFunc(change.Diff(from, to, nil), change.Change.BringsAll)
 }
 
 // lacksRevision is false where the desired commit is known to change nothing.

@@ -5,8 +5,10 @@
 package starting
 
 import (
+	"cmp"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
@@ -48,20 +50,26 @@ type Finder struct {
 	setError string
 	members  map[waves.Place][]*waves.Member
 	runs     map[waves.Place]*runs
+	// moved has, by group, those that runs leaves out.
+	moved map[string]*runs
 }
 
 // For returns the Finder of a target whose members have all been updated and judged.
 func For(target *waves.Target, setError string) *Finder {
-	return &Finder{target: target, setError: setError, runs: map[waves.Place]*runs{}}
+	return &Finder{target: target, setError: setError, runs: map[waves.Place]*runs{}, moved: map[string]*runs{}}
 }
 
-func (f *Finder) runsOf(group string, wave int) *runs {
+func (f *Finder) membersOf(group string, wave int) []*waves.Member {
 	if f.members == nil {
 		f.members = f.target.ByPlace()
 	}
+	return f.members[waves.Place{Group: group, Wave: wave}]
+}
+
+func (f *Finder) runsOf(group string, wave int) *runs {
 	place := waves.Place{Group: group, Wave: wave}
 	if f.runs[place] == nil {
-		f.runs[place] = runsOf(f.members[place])
+		f.runs[place] = runsOf(f.membersOf(group, wave), func(m *waves.Member) bool { return !isFromEarlierWave(m) })
 	}
 	return f.runs[place]
 }
@@ -73,7 +81,7 @@ func (f *Finder) Find(m *waves.Member) Point {
 		if !m.CanDeploy(own) || slices.ContainsFunc(change.Diff(own, m.Desired, nil), isFixed) { // Any sync has that change, so both wait for its gates.
 			return Point{}
 		}
-		ranHere := m.Syncs.Wave == "" || m.Syncs.Wave == m.WaveName
+		ranHere := m.RanInItsWave() || slices.ContainsFunc(f.membersOf(m.Group, m.Wave()), func(other *waves.Member) bool { return runsAlike(other, m, own) })
 		return Point{Start: pending.Start{Inputs: &own, IsProven: ranHere, IsOfWave: ranHere}}
 	}
 	inputs := m.Desired.WithSources(slices.Clone(m.Desired.Sources))
@@ -99,6 +107,24 @@ func ownPast(m *waves.Member) (change.Inputs, bool) {
 		return *m.Syncs.Baseline, true
 	}
 	return own, isKnown && !past.IsStopped(own)
+}
+
+// runsAlike reports whether another has deployed in its wave all that an Application brings from elsewhere.
+// Inline settings that differ are each one's own if neither has an edit of them pending.
+func runsAlike(other, m *waves.Member, brought change.Inputs) bool {
+	good, isKnown := other.LastGood()
+	if !isKnown || !other.RanInItsWave() || len(good.Sources) != len(brought.Sources) || !good.Settings.SameOptions(brought.Settings) ||
+		isMoving(good, other.Desired) || isMoving(brought, m.Desired) {
+		return false
+	}
+	for i, source := range brought.Sources {
+		ran := good.Sources[i]
+		isSettled := ran.Inline == other.Desired.Sources[i].Inline && source.Inline == m.Desired.Sources[i].Inline
+		if ran.Mark() != source.Mark() || ran.Overlay != source.Overlay || ran.Inline != source.Inline && !isSettled {
+			return false
+		}
+	}
+	return true
 }
 
 func isCreation(attempt *record.Attempt) bool {
@@ -145,9 +171,32 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 	}
 	if former == nil || hasOthers && !former.IsBehind() && !former.AllLeft {
 		point.IsProven, point.IsOfWave = false, false
-		return nil
+		return f.pinToMoved(m, source, point)
 	}
 	return succeed(m, former, hasOthers && !former.AllLeft, source, point)
+}
+
+// pinToMoved is the last resort: it leaves out of a source what those lack that have come from an earlier wave.
+func (f *Finder) pinToMoved(m *waves.Member, source *change.Source, point *Point) *explain.Why {
+	if f.moved[m.Group] == nil {
+		var members []*waves.Member
+		for wave := range m.Policy.Waves() {
+			members = append(members, list.Where(f.membersOf(m.Group, wave), isFromEarlierWave)...)
+		}
+		f.moved[m.Group] = runsOf(members, isFromEarlierWave)
+	}
+	moved := f.moved[m.Group]
+	of := moved.sources[source.Name()]
+	if of == nil {
+		return nil
+	}
+	if wait := cmp.Or(moved.awaitCurrent(m), of.pinSettings(m, source, point, f.setError)); wait != nil {
+		return wait
+	}
+	if pick := of.pick(*source, f.setError != ""); pick != nil {
+		return pick.pinRevision(m, source, point)
+	}
+	return nil
 }
 
 // passedBy returns the newest that an earlier wave has passed of what it runs. With that, the Application waits for the earlier

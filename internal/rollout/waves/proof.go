@@ -121,3 +121,6 @@ func (m *Member) LastGood() (_ change.Inputs, isKnown bool) {
 	}
 	return *m.Syncs.Baseline, true
 }
+
+// RanInItsWave is false from a move to another wave until the Application's first deployment there.
+func (m *Member) RanInItsWave() bool { return m.Syncs.Wave == "" || m.Syncs.Wave == m.WaveName }
