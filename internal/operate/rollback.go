@@ -30,6 +30,8 @@ type RollbackPlan struct {
 	Following []Impact
 	target    observed.Ref
 	order     order
+	// withNothingGood are explained last, once it is known what the others reject.
+	withNothingGood []outcome.Past
 }
 
 // RollBack has the agent deploy what the plan lists, and hold the changes that it takes back.
@@ -63,6 +65,9 @@ func PlanRollback(scope Scope, to string) (RollbackPlan, error) {
 		if err := plan.add(scope, m); err != nil {
 			return plan, err
 		}
+	}
+	for _, past := range plan.withNothingGood {
+		plan.Staying = append(plan.Staying, Impact{past.Application.Name.Name, plan.whyNothingGood(past)})
 	}
 	if len(plan.Changes) == 0 {
 		return plan, plan.refusal(scope)
@@ -114,7 +119,7 @@ func (p *RollbackPlan) add(scope Scope, m decide.Member) error {
 	switch rollback, err := outcome.RollbackOf(scope.Policy, past, wish); {
 	case errors.Is(err, outcome.ErrRolledBack):
 	case errors.Is(err, outcome.ErrNothingGood):
-		p.Staying = append(p.Staying, Impact{m.Name.Name, whyNothingGood(past, wish.To)})
+		p.withNothingGood = append(p.withNothingGood, past)
 	case err != nil:
 		return fmt.Errorf("%s: %w, which a sync cannot undo. Revert that in its spec", m.Name, err)
 	default:
@@ -146,14 +151,15 @@ func (p *RollbackPlan) reject(c change.Change, synced record.Changes) {
 }
 
 // whyNothingGood lists what could be given in place of a revision that is not good.
-func whyNothingGood(past outcome.Past, to string) string {
+func (p *RollbackPlan) whyNothingGood(past outcome.Past) string {
+	to := p.order.wish.To
 	if to == "" {
 		return "the agent knows no earlier deployment of it that turned Healthy, passed its checks and has not failed or been rolled back"
 	}
 	var revisions []string
 	for good := range past.Good() {
 		for _, revision := range good.Revisions() {
-			if !past.Syncs.Tried().HasRevision(revision) {
+			if !past.Syncs.Tried().HasRevision(revision) && !record.Changes(p.order.rejects).HaveAny(good.Marks()) {
 				revisions = list.With(revisions, change.Short(revision))
 			}
 		}

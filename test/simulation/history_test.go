@@ -2,10 +2,12 @@ package simulation_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -141,4 +143,79 @@ func (c chronicledRun) finish() {
 	if text := c.chronicle.String(); text == "" || strings.Contains(text, "...") {
 		c.violate("every Application has arrived, and the history is:\n%s", text)
 	}
+}
+
+// resultsOf reads like "Failed: dev1 Failed, prod1 Waiting", with a line for each rollout that is no first deployment.
+func (s *scene) resultsOf(names ...string) string {
+	var lines []string
+	for _, r := range s.ledger.History.Rollouts {
+		var results []string
+		for _, part := range s.ledger.History.Parts(r) {
+			if slices.Contains(names, part.Application) {
+				results = append(results, fmt.Sprint(part.Application, " ", part.Result))
+			}
+		}
+		if r.Key != change.CreateKey {
+			lines = append(lines, fmt.Sprint(r.Outcome, ": ", strings.Join(results, ", ")))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+func TestAFailureStaysOneInHistoryWhenItsApplicationIsMadeAgain(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		for _, effect := range []effect{turnsDegraded, failsToSync} {
+			for _, isSeenGone := range []bool{false, true} {
+				s := v.begin(t, "")
+				s.rollOutFlawed(effect)
+				if s.remove(s.app("dev1")); isSeenGone {
+					s.calm()
+				}
+				s.join("dev1", "dev")
+				s.restart()
+				s.calm()
+				if got, want := s.resultsOf("dev1", "prod1"), "Failed: dev1 Failed, prod1 Waiting"; got != want {
+					t.Fatalf("after one that %s, seen gone %t, the history has:\n%s\nwant: %s", effect, isSeenGone, got, want)
+				}
+				clear(s.flaws)
+				s.retry(wholeTarget)
+				s.calm()
+				if got, want := s.resultsOf("dev1", "prod1"), "Finished: dev1 Deployed, prod1 Deployed"; got != want {
+					t.Fatalf("after a retry of one that %s, seen gone %t, the history has:\n%s\nwant: %s", effect, isSeenGone, got, want)
+				}
+			}
+		}
+	})
+}
+
+func TestARolloutThatFailedEndsWithItsFixThoughLaterWavesFinishRevisions(t *testing.T) {
+	s := variation{kind: gitPart, class: finish}.begin(t, "approval: true")
+	s.rollOut()
+	s.rollOutFlawed(turnsDegraded)
+	s.rollOutFlawed(turnsDegraded)
+	if r := s.ledger.History.Rollouts[1]; r.IsOpen() {
+		t.Errorf("the replaced rollout is open:\n%s", s.resultsOf("dev1", "staging1", "prod1"))
+	}
+}
+
+func TestNoFirstDeploymentCountsAsRolledBackWhenItsApplicationIsMadeAgain(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		for rounds := range 6 {
+			s := v.begin(t, "")
+			s.join("prod3", "prod")
+			s.calm()
+			s.rollOut()
+			s.rollBack("prod3")
+			for range rounds {
+				s.round(false)
+			}
+			s.recreate(s.app("prod3"))
+			s.calm()
+			for _, r := range s.ledger.History.Rollouts {
+				if r.Key == change.CreateKey && (r.Outcome != "Finished" || len(r.Entries) > 0) {
+					t.Fatalf("after %d rounds, the history is:\n%s", rounds, keepHistory(s.world))
+				}
+			}
+		}
+	})
 }

@@ -328,3 +328,29 @@ func TestARollbackThatTheAgentHasYetToSeeOutlivesItsApplications(t *testing.T) {
 		})
 	}
 }
+
+func TestAnApplicationThatStillRunsARejectedChangeSaysSoBesideWhatItHolds(t *testing.T) {
+	s := variation{}.begin(t, "")
+	s.rollOut()
+	s.join("prod3", "prod")
+	s.calm()
+	s.rollBack(wholeTarget)
+	s.calm()
+	s.expectNames("prod3", "it still runs chart 1 -> 2, which was rolled back")
+	s.publishPart(gitPart)
+	s.calm()
+	s.expectNames("prod3", "it still runs chart 1 -> 2, which was rolled back")
+}
+
+func TestAHaltOfOneClassHidesNoApprovalOfAnother(t *testing.T) {
+	classes := class("charts", "create, chart_version", "split", "", "") + ", " + class("values", "values", "split", "", "approval: true")
+	w := deployedWorld(t, "classes: ["+classes+"]", "dev", "staging", "prod")
+	w.pause("staging", 0)
+	w.publishChart()
+	w.rollBack(wholeTarget)
+	w.resume("staging")
+	w.head.message++
+	w.pollAll()
+	w.settle()
+	w.expect("prod", status.AwaitingApproval, "argosync approve")
+}

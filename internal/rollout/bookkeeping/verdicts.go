@@ -153,7 +153,7 @@ func failuresOf(m *waves.Member) (found []finding) {
 			failedSyncs = []string{attempt.Inputs.Digest()}
 		}
 		found = append(found, finding{
-			ledger.Verdict{Group: m.Group, Key: c.Key, Summary: c.Summary, Marks: c.AllMarks(), Stamp: stamp, FailedSyncs: failedSyncs},
+			ledger.Verdict{Group: m.Group, Key: c.Key, Summary: c.Summary, Marks: c.AllMarks(), Stamp: stamp, MessageOf: m.Name.Name, FailedSyncs: failedSyncs},
 			ledger.Cause{Application: m.Name.Name, Wave: m.WaveName, Alone: !classes[0].HasWaves() || m.IsLeftBehindBy(classes[0])},
 			false,
 		})
@@ -237,7 +237,7 @@ func (b *Book) enter(found finding) string {
 		v.Causes = slices.Clone(v.Causes)
 		known = v.CauseOf(found.cause.Application)
 		if known.Retried {
-			v.Stamp = found.Stamp
+			v.Stamp, v.MessageOf = found.Stamp, found.MessageOf
 		}
 		known.Alone, known.Retried, known.Gone = found.cause.Alone, false, known.Gone && v.Rejected
 	}

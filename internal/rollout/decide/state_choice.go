@@ -95,12 +95,14 @@ func haltBeforeMixing(s *survey, a *app) *explain.Why {
 }
 
 // openChanges returns those that may ship now, because their classes have reached the Application, and why the first of the others waits.
+// A halt hides no approval that would let another change go.
 func openChanges(s *survey, a *app, changes pending.Items) (open pending.Items, first *explain.Why, needs evidence.Needs) {
+	bringsAll := false
 	open = changes.Open(func(c *pending.Item) (waits bool) {
 		for _, class := range c.Classes {
 			if closed := ask(changeGates, s, claimed{a, c, class}); closed != nil {
-				if !waits && (first == nil || c.BringsAll()) {
-					first = closed
+				if !waits && (first == nil || c.BringsAll() || !bringsAll && first.Reason == status.RolloutHalted && closed.Reason == status.AwaitingApproval) {
+					first, bringsAll = closed, c.BringsAll()
 				}
 				waits, needs = true, append(needs, closed.Needs...)
 			}

@@ -121,8 +121,7 @@ func explainRest(a *app) *explain.Why {
 		return &explain.Why{Reason: status.ManualChange, Next: howToRelease(a)}
 	}
 	if v := a.RejectionOfBaseline(); v != nil {
-		return explain.Because(status.UpToDate, "it still runs %s, which %s", v.Summary, v.Describe(v.Causes[0])).
-			WithNext(status.Run("argosync retry %s", a.target.Ref.Name).After("push a fix, or"))
+		return explain.Because(status.UpToDate, "%s", v.DescribeAsRunning()).WithNext(status.Run("argosync retry %s", a.target.Ref.Name).After("push a fix, or"))
 	}
 	return &explain.Why{Reason: status.UpToDate}
 }

@@ -27,6 +27,7 @@ func (a *advance) follow(m *Member) {
 	}
 	f.followSync()
 	f.followUndoing()
+	f.followRecreation()
 	if !m.Known {
 		return
 	}
@@ -55,6 +56,9 @@ func (f *follower) followSync() {
 		if r == nil || f.stageIn(r) == rolledBack && f.Rejection != nil || f.Applications[f.position].Sync != checksum(f.Sync.ID) {
 			continue
 		}
+		if f.IsNew && f.Sync.Phase != Running && c.Key != change.CreateKey {
+			continue
+		}
 		if f.Sync.Phase == Stopped && f.Failure == "" && !f.undoes(c) {
 			continue // What is pending says whether it will be tried again.
 		}
@@ -74,6 +78,23 @@ func (f *follower) followSync() {
 			f.enter(r, done)
 		case f.stageIn(r) != done:
 			f.enter(r, applied)
+		}
+	}
+}
+
+// followRecreation keeps an Application that is made again in its rollouts, whose changes are pending only after its first deployment.
+// It starts without any that it had yet to prove.
+func (f *follower) followRecreation() {
+	if !f.IsNew {
+		return
+	}
+	for _, r := range f.open {
+		s := f.stageIn(r)
+		if r.Key == change.CreateKey || !s.isActive() || s == rollingBack || slices.Contains(f.accounted, r) {
+			continue
+		}
+		if f.accounted = append(f.accounted, r); s != failing && f.Sync.By == "" {
+			f.enter(r, waiting)
 		}
 	}
 }
@@ -145,7 +166,7 @@ func (f *follower) overtake(newer *Rollout) {
 }
 
 func (f *follower) followPending(c Claimed) {
-	if c.Rejected {
+	if c.Rejected && c.Key != change.CreateKey { // Until its start is known, a first deployment has all that is desired.
 		f.followRejected(c)
 		return
 	}
@@ -153,7 +174,9 @@ func (f *follower) followPending(c Claimed) {
 		return // A change stays pending until its sync has succeeded.
 	}
 	if r := f.join(c); r != nil {
-		f.enter(r, waiting)
+		if s := f.stageIn(r); c.Stop == "" || s != failing && s != abandoned {
+			f.enter(r, waiting)
+		}
 		f.accounted = append(f.accounted, r)
 		// Where the verdict is from this rollout, that has its sync.
 		if c.Stop != "" && len(r.Syncs.Of)+len(r.Waves) == 0 && !slices.ContainsFunc(r.Entries, func(e Entry) bool { return e.Kind == Halt }) {
@@ -221,7 +244,7 @@ func (a *advance) isOutrun(r *Rollout) bool {
 			asFar++
 		}
 	}
-	return len(r.Waves) == 0 || asFar > 1
+	return len(r.Waves) == 0 || asFar > 1 || r.Stages.has(abandoned, rolledBack)
 }
 
 // enter moves the Application to a stage, and writes the entry that goes with that.

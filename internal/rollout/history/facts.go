@@ -53,6 +53,8 @@ type State struct {
 	Cluster string
 	// CreatedAt is that of the Application.
 	CreatedAt time.Time
+	// IsNew is true until it has deployed anything. One that was deleted and made again has the last sync of the one before.
+	IsNew bool
 	// Known is true if Pending is complete and current.
 	Known bool
 	// Through is true if what it has deployed is Healthy, and has passed its checks.

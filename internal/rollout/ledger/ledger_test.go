@@ -142,3 +142,12 @@ func TestWhetherATargetIsThatOfItsLedger(t *testing.T) {
 		}
 	}
 }
+
+func TestAFailuresMessageStaysWithItsApplication(t *testing.T) {
+	v := ledger.Verdict{Stamp: record.Stamp{Reason: "Deployment a is Degraded"}, MessageOf: "a"}
+	for cause, want := range map[string]string{"a": "failed in a: Deployment a is Degraded", "b": "failed in b, and in a: Deployment a is Degraded"} {
+		if got := v.Describe(ledger.Cause{Application: cause}); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}

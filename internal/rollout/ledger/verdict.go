@@ -25,6 +25,8 @@ type Verdict struct {
 	Rejected bool     `json:"rejected,omitempty"`
 	// Stamp says who has rejected it and why. That of a failure has the message for its reason.
 	record.Stamp
+	// MessageOf is the Application that a failure's message is from.
+	MessageOf string `json:"messageOf,omitempty"`
 	// Causes has the first few Applications where that has happened. Widespread is true of a rejection that has had more.
 	Causes     []Cause `json:"causes"`
 	Widespread bool    `json:"widespread,omitempty"`
@@ -77,7 +79,15 @@ func (v *Verdict) Describe(cause Cause) string {
 	if v.Rejected {
 		return fmt.Sprintf("was rolled back %s in %s", v.Stamp, place)
 	}
+	if v.MessageOf != "" && v.MessageOf != cause.Application {
+		place += ", and in " + v.MessageOf
+	}
 	return fmt.Sprintf("failed in %s: %s", place, v.Reason)
+}
+
+// DescribeAsRunning is for an Application that still runs a change which others have rolled back.
+func (v *Verdict) DescribeAsRunning() string {
+	return fmt.Sprintf("it still runs %s, which %s", v.Summary, v.Describe(v.Causes[0]))
 }
 
 // Verdicts are those of one group, oldest first.

@@ -26,7 +26,7 @@ func ProgressOf(a *Facts, shown status.Status) history.Member {
 	isRollingBack := a.Record.Rollback != nil || r.Attempt.Purpose == record.Rollback && r.Attempt.Outcome == record.Running
 	isCurrent := a.Compared && a.Fresh && !a.ComparedLocally
 	m.Known = isCurrent && !isRollingBack && !a.Plan.Has((*pending.Item).IsUnjudged)
-	m.Through = r.Attempt.Outcome == record.Closed && r.IsThrough()
+	m.IsNew, m.Through = r.New, r.Attempt.Outcome == record.Closed && r.IsThrough()
 	m.Sync, m.Synced, m.Pending, m.Pause = lastSync(a), syncedChanges(a), changesToCome(a), a.Pause
 	m.Desired, m.Drift, m.Approvals = a.Plan.Desired.Sources, shown.Drift, r.PendingApprovals
 	m.Held, m.HeldBecause = heldForPerson(a, shown)

@@ -104,6 +104,9 @@ func notesOf(a *Facts, why *explain.Why, overdue string) []string {
 	notes := slices.Concat(a.Notes, why.Notes, a.Drifted.Notes)
 	if !a.Unreadable {
 		notes = append(notes, bypassNote(&a.Record.Syncs), leftBehindNote(a), sharedObjectsNote(a.Application), overdue)
+		if v := a.RejectionOfBaseline(); v != nil && a.Record.Rollback == nil && v.CauseOf(a.Name.Name) == nil && why.Message != v.DescribeAsRunning() {
+			notes = append(notes, v.DescribeAsRunning())
+		}
 	}
 	// A failure and a pause are facts of their own, whichever of them gives the reason.
 	if a.Record.Failure != "" && why.Reason.State() != status.Failed {
