@@ -159,7 +159,7 @@ func (p *RollbackPlan) whyNothingGood(past outcome.Past) string {
 	var revisions []string
 	for good := range past.Good() {
 		for _, revision := range good.Revisions() {
-			if !past.Syncs.Tried().HasRevision(revision) && !record.Changes(p.order.rejects).HaveAny(good.Marks()) {
+			if !past.Syncs.Tried().HasRevision(revision) && !p.order.rejects.HaveAny(good.Marks()) {
 				revisions = list.With(revisions, change.Short(revision))
 			}
 		}

@@ -81,8 +81,10 @@ func TestPlanRollback(t *testing.T) {
 
 		"to a version":              {plain, "web", "1", "[{dev chart 3 -> 1} {prod chart 2 -> 1}]"},
 		"to the one that prod runs": {plain, "web", "2", "[{dev chart 3 -> 2}]"},
-		"past a joiner's only good one": {then(func(s *site) { dev := &s.member("dev").Record; dev.Earlier = dev.Earlier[1:] }), "web", "1",
-			"[{prod chart 2 -> 1}] [{dev the agent knows no good deployment of it at 1 (earlier good revisions: none)}]"},
+		"past a joiner's only good one": {
+			then(func(s *site) { dev := &s.member("dev").Record; dev.Earlier = dev.Earlier[1:] }), "web", "1",
+			"[{prod chart 2 -> 1}] [{dev the agent knows no good deployment of it at 1 (earlier good revisions: none)}]",
+		},
 		"to one that it runs":        {plain, "prod", "2", "prod runs 2 already"},
 		"to one that never ran":      {plain, "dev", "0", "no good deployment of it at 0 (earlier good revisions: 2, 1)"},
 		"to one that failed":         {failedAt2, "dev", "2", "no good deployment of it at 2 (earlier good revisions: 1)"},
