@@ -67,7 +67,7 @@ func checkWaves(r *compile.Result, problems *problem.List, members []member) {
 		if len(unplaced) > 0 {
 			hints += " " + unmatched
 		} else {
-			problems.Warnf(at, "Wave matches no Application", "%s The rollout skips an empty wave.", unmatched)
+			problems.Warnf(at, "Wave matches no Application", "%s A rollout skips an empty wave, unless its Applications have just left it.", unmatched)
 		}
 	}
 	if len(unplaced) > 0 {

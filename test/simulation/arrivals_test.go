@@ -8,6 +8,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func TestANewApplicationGetsNoValuesThatAreHeld(t *testing.T) {
@@ -330,7 +331,7 @@ func TestANewApplicationGetsNothingHeldAfterTheWavesAreRenamed(t *testing.T) {
 		s.rollOut()
 		deployed, held := s.desired()[kind], s.publishPart(kind)
 		s.calm()
-		s.setPolicy(strings.NewReplacer("name: dev", "name: one", "name: staging", "name: two", "name: prod", "name: three").Replace(chartsWith("", "", "", "")))
+		s.renameWaves()
 		s.calm()
 		s.join("prod3", "prod")
 		s.calm()
@@ -356,5 +357,77 @@ func TestANewApplicationGetsNothingThatIsHeldInTheOnlyOtherThoughThatHasMoved(t 
 				t.Errorf("one that joins %s has got %v:\n%s", wave, held, w.statuses())
 			}
 		}
+	}
+}
+
+// renameWaves is for a scene with the default class.
+func (s *scene) renameWaves() {
+	s.setPolicy(strings.NewReplacer("name: dev", "name: one", "name: staging", "name: two", "name: prod", "name: three").Replace(chartsWith("", "", "", "")))
+}
+
+func TestAReplacementGetsNothingHeldWheneverItsWaveIsRenamed(t *testing.T) {
+	for renameAt := range 4 {
+		s := variation{}.begin(t, "")
+		s.rollOut()
+		deployed, held := s.desired()[gitPart], part{}
+		for i, step := range []func(){
+			func() { held = s.publishPart(gitPart) },
+			func() { s.release(record.ReleaseOptions{}, "dev1", "staging1") },
+			func() { s.remove(s.app("prod1")) },
+			func() { s.join("prod3", "prod") },
+		} {
+			if i == renameAt {
+				s.renameWaves()
+			}
+			step()
+			s.calm()
+		}
+		s.expectNeverGot(held, "prod3")
+		s.expectRuns(deployed, "prod3")
+	}
+}
+
+func TestARenamedWaveIsStillOneThatItsApplicationsHaveLeft(t *testing.T) {
+	s := variation{}.begin(t, "")
+	s.remove(s.app("staging1"))
+	next := s.rollOut()
+	s.renameWaves()
+	s.calm()
+	s.expectNeverGot(next, "prod1")
+	s.skipWave("two")
+	s.calm()
+	s.expectRuns(next, "prod1")
+}
+
+func TestAReplacementGetsNoInlineEditThatAwaitsApproval(t *testing.T) {
+	s := variation{kind: inlinePart}.begin(t, "approval: true")
+	unapproved := s.rollOut()
+	s.remove(s.app("prod1"))
+	s.join("prod3", "prod")
+	s.calm()
+	s.approve()
+	s.calm()
+	s.expectNeverGot(unapproved, "prod3")
+	s.expectNames("prod3", "it cannot start without image 1 -> 2")
+	s.release(record.ReleaseOptions{}, "prod3")
+	s.calm()
+	s.approve()
+	s.calm()
+	s.expectRuns(unapproved, "prod3")
+}
+
+func TestAReplacementGetsNoInlineEditThatSoaksUnderAnotherClass(t *testing.T) {
+	images := strings.Replace(class("images", "image", "split", "", ""), "name: staging,", "name: staging, soak: 24h,", 1)
+	w := deployedWorld(t, "classes: [{name: first, changes: [create]}, "+images+"]", "dev1", "staging1", "prod1")
+	soaking := w.publishPart(inlinePart)
+	w.pollAll()
+	w.settle()
+	w.expect("prod1", status.Soaking, "")
+	w.remove(w.app("prod1"))
+	w.join("prod3", "prod")
+	w.settle()
+	w.wait(time.Hour)
+	if w.app("prod3").live.parts().has(soaking) {
+		t.Errorf("prod3 has got %v:\n%s", soaking, w.statuses())
 	}
 }

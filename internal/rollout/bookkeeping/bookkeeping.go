@@ -89,6 +89,7 @@ func Open(t Target) *Book {
 	b.UID, b.EarlierUIDs = t.Meta.UID, t.EarlierUIDs
 	b.regroup()
 	b.takeEnded()
+	b.takeWaves()
 	before := b.Members
 	loss := b.takeMembers()
 	b.takeRollbacksOfGone(before)

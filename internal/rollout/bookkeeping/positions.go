@@ -6,10 +6,12 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // maxLeftPositions bounds the positions of waves that have no deployed Application.
@@ -29,7 +31,7 @@ func (b *Book) enterPositions(t *waves.Target) {
 	for _, members := range t.ByPlace() {
 		for _, m := range members {
 			good, isDeployed := m.LastGood()
-			if !isDeployed || !m.RanInItsWave() {
+			if !isDeployed || m.IsFromEarlierWave() {
 				continue
 			}
 			of := wave{m.Group, m.WaveName}
@@ -98,8 +100,12 @@ func positionOf(m *waves.Member, good change.Source) ledger.Position {
 			p.LacksInline, p.HoldsInline = summary, p.HoldsInline || isHeld
 		}
 	}
+	// A first deployment meets only the gates of its own class, and its approval is for no edit.
+	asksMore := func(class *rule.RolloutClass) bool {
+		return policy.NeedOf(class, m.Wave()) != policy.NeedsNobody || class.HasWaves() && class != m.Policy.ClassFor(rule.ChangeCreate)
+	}
 	for _, c := range m.Plan.Where(isLacked) {
-		add(c.Key(), c.Summary, c.NeedsPerson())
+		add(c.Key(), c.Summary, c.NeedsPerson() || slices.ContainsFunc(c.Classes, asksMore))
 	}
 	for _, c := range m.FailedChanges() {
 		add(c.Key, c.Summary, false)

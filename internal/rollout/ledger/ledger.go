@@ -41,6 +41,8 @@ type Ledger struct {
 
 	// GroupBy has the labels that the groups below go by.
 	GroupBy []string `json:"groupBy,omitempty"`
+	// Waves are those that the names below go by, in order.
+	Waves []Wave `json:"waves,omitempty"`
 	// Members are by name.
 	Members map[string]Member `json:"members,omitempty"`
 	// Verdicts are oldest first.
@@ -55,6 +57,28 @@ type Ledger struct {
 	Positions []Position `json:"positions,omitempty"`
 
 	History *history.History `json:"history"`
+}
+
+// Wave is what tells a wave that is renamed from a new one.
+type Wave struct {
+	Name string `json:"name"`
+	// Selector is a Checksum.
+	Selector uint32 `json:"selector"`
+	// EarlierNames may still be in the record of an Application that has not been deployed since.
+	EarlierNames []string `json:"earlierNames,omitempty"`
+}
+
+// PresentName returns the name of the wave that has or had a name. If there is none, it returns that name.
+func (l *Ledger) PresentName(name string) string {
+	present := name
+	for _, w := range l.Waves {
+		if w.Name == name {
+			return name
+		} else if slices.Contains(w.EarlierNames, name) {
+			present = w.Name
+		}
+	}
+	return present
 }
 
 // Member is an Application as of the last pass.

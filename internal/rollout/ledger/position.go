@@ -20,7 +20,7 @@ type Position struct {
 	// Inline is the Checksum of one Application's inline settings.
 	Inline uint32 `json:"inline,omitempty"`
 	// Lacks names a revision that the wave has yet to deploy, and LacksInline an edit of the inline settings.
-	// HoldsInline is true if that waits for a person.
+	// HoldsInline is true if a first deployment must not bring that along unasked.
 	Lacks       string `json:"lacks,omitempty"`
 	LacksInline string `json:"lacksInline,omitempty"`
 	HoldsInline bool   `json:"holdsInline,omitempty"`

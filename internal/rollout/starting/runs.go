@@ -83,12 +83,6 @@ func runsOf(members []*waves.Member, isExample func(*waves.Member) bool) *runs {
 	return r
 }
 
-// isFromEarlierWave reports whether an Application last deployed in one, so that it may run what its wave has not been handed.
-func isFromEarlierWave(m *waves.Member) bool {
-	before := slices.IndexFunc(m.Policy.Waves(), func(w rule.Wave) bool { return w.Name == m.Syncs.Wave })
-	return before >= 0 && before < m.Wave()
-}
-
 func (r *runs) add(m *waves.Member, good change.Inputs) {
 	if r.witness == nil || !r.witness.Compared && m.Compared {
 		r.witness = m

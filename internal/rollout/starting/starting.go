@@ -69,7 +69,7 @@ func (f *Finder) membersOf(group string, wave int) []*waves.Member {
 func (f *Finder) runsOf(group string, wave int) *runs {
 	place := waves.Place{Group: group, Wave: wave}
 	if f.runs[place] == nil {
-		f.runs[place] = runsOf(f.membersOf(group, wave), func(m *waves.Member) bool { return !isFromEarlierWave(m) })
+		f.runs[place] = runsOf(f.membersOf(group, wave), func(m *waves.Member) bool { return !m.IsFromEarlierWave() })
 	}
 	return f.runs[place]
 }
@@ -181,9 +181,9 @@ func (f *Finder) pinToMoved(m *waves.Member, source *change.Source, point *Point
 	if f.moved[m.Group] == nil {
 		var members []*waves.Member
 		for wave := range m.Policy.Waves() {
-			members = append(members, list.Where(f.membersOf(m.Group, wave), isFromEarlierWave)...)
+			members = append(members, list.Where(f.membersOf(m.Group, wave), (*waves.Member).IsFromEarlierWave)...)
 		}
-		f.moved[m.Group] = runsOf(members, isFromEarlierWave)
+		f.moved[m.Group] = runsOf(members, (*waves.Member).IsFromEarlierWave)
 	}
 	moved := f.moved[m.Group]
 	of := moved.sources[source.Name()]

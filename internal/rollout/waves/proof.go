@@ -7,6 +7,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // That no member of a wave has a change pending shows that the wave has passed it only while the wave is whole, and its set
@@ -123,4 +124,13 @@ func (m *Member) LastGood() (_ change.Inputs, isKnown bool) {
 }
 
 // RanInItsWave is false from a move to another wave until the Application's first deployment there.
-func (m *Member) RanInItsWave() bool { return m.Syncs.Wave == "" || m.Syncs.Wave == m.WaveName }
+func (m *Member) RanInItsWave() bool {
+	return m.Syncs.Wave == "" || m.Ledger.PresentName(m.Syncs.Wave) == m.WaveName
+}
+
+// IsFromEarlierWave reports whether the Application last deployed in one, so that it may run what its own has not been handed.
+func (m *Member) IsFromEarlierWave() bool {
+	name := m.Ledger.PresentName(m.Syncs.Wave)
+	before := slices.IndexFunc(m.Policy.Waves(), func(w rule.Wave) bool { return w.Name == name })
+	return before >= 0 && before < m.Wave()
+}
