@@ -431,3 +431,69 @@ func TestAReplacementGetsNoInlineEditThatSoaksUnderAnotherClass(t *testing.T) {
 		t.Errorf("prod3 has got %v:\n%s", soaking, w.statuses())
 	}
 }
+
+// blockedReplacement has a prod3 that waits for inline values which only dev and staging were released.
+func blockedReplacement(s *scene) part {
+	held := s.publishPart(inlinePart)
+	s.calm()
+	s.release(record.ReleaseOptions{}, "dev1", "staging1")
+	s.calm()
+	s.remove(s.app("prod1"))
+	s.join("prod3", "prod")
+	s.calm()
+	s.expectNames("prod3", "argosync release")
+	return held
+}
+
+func TestTheReleaseOfAReplacementCoversNoLaterEdit(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	blockedReplacement(s)
+	s.release(record.ReleaseOptions{}, "prod3")
+	s.calm()
+	later := s.publishPart(inlinePart)
+	s.calm()
+	s.release(record.ReleaseOptions{}, "dev1", "staging1")
+	s.calm()
+	s.approve()
+	s.calm()
+	s.expectNeverGot(later, "prod3")
+
+	s.release(record.ReleaseOptions{}, "prod3")
+	s.calm()
+	s.approve()
+	s.calm()
+	s.expectRuns(later, "prod3")
+}
+
+func TestTheReleaseOfAReplacementsValuesBringsNoChartThatAwaitsApproval(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	unapproved := s.rollOut()
+	released := blockedReplacement(s)
+	s.release(record.ReleaseOptions{}, "prod3")
+	s.calm()
+	s.approve()
+	s.calm()
+	s.expectRuns(released, "prod3")
+	s.expectNeverGot(unapproved, "prod3")
+	s.expectNames("prod3", "AwaitingApproval")
+}
+
+func TestAReplacementForOneThatRanARejectedChartStartsOnceThatIsReverted(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	rejected := s.rollOut()
+	s.join("staging2", "staging")
+	s.calm()
+	s.remove(s.app("staging1"))
+	held := s.publishPart(inlinePart)
+	s.calm()
+	s.rollBack(wholeTarget)
+	s.calm()
+	s.remove(s.app("staging2"))
+	s.join("staging3", "staging")
+	s.calm()
+	s.desire(s.first)
+	s.calm()
+	s.expectRuns(s.first, "staging3")
+	s.expectNeverGot(rejected, "staging3")
+	s.expectNeverGot(held, "staging3")
+}
