@@ -408,7 +408,7 @@ func TestAReplacementGetsNoInlineEditThatAwaitsApproval(t *testing.T) {
 	s.approve()
 	s.calm()
 	s.expectNeverGot(unapproved, "prod3")
-	s.expectNames("prod3", "it cannot start without image 1 -> 2")
+	s.expectNames("prod3", "it cannot start without image 1 -> 2 and any later edit of its inline values")
 	s.release(record.ReleaseOptions{}, "prod3")
 	s.calm()
 	s.approve()
@@ -496,4 +496,32 @@ func TestAReplacementForOneThatRanARejectedChartStartsOnceThatIsReverted(t *test
 	s.expectRuns(s.first, "staging3")
 	s.expectNeverGot(rejected, "staging3")
 	s.expectNeverGot(held, "staging3")
+}
+
+func TestAnApplicationThatMovesAndIsMadeAgainBringsNothingThatItsWaveHolds(t *testing.T) {
+	s := variation{hasPairs: true}.begin(t, "")
+	held := s.publishPart(gitPart)
+	s.calm()
+	s.release(record.ReleaseOptions{}, "dev2")
+	s.calm()
+	s.moveToWave(s.app("dev2"), "prod")
+	s.calm()
+	s.forgetSyncs()
+	s.remove(s.app("dev2"))
+	s.join("dev2", "prod")
+	s.calm()
+	s.expectNeverGot(held, "dev2")
+	s.releaseHeld()
+	s.calm()
+	s.calm()
+	s.expectRuns(held, "dev2", "prod1")
+}
+
+func TestAReplacementStartsOnTheInlineValuesOfItsWaveThoughAnEarlierOneRunsOthers(t *testing.T) {
+	s := variation{}.begin(t, "")
+	deployed := s.desired()[inlinePart]
+	blockedReplacement(s)
+	s.desire(deployed)
+	s.calm()
+	s.expectRuns(deployed, "prod3")
 }

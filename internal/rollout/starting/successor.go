@@ -56,11 +56,15 @@ func succeed(m *waves.Member, former *ledger.Position, hasOthers bool, source *c
 
 // explainUnreleased is for inline settings that the wave did not run. Those of an earlier wave may have taken the place of released ones.
 func explainUnreleased(m *waves.Member, former *ledger.Position) *explain.Why {
-	lacks := cmp.Or(former.LacksInline, "its inline values")
+	lacks := "its inline values"
+	if former.LacksInline != "" {
+		lacks = former.LacksInline + " and any later edit of " + lacks
+	}
 	if slices.ContainsFunc(m.Desired.Sources, func(s change.Source) bool {
 		return s.Name() == former.Origin && slices.Contains(former.Releases, former.InlineRelease(s))
 	}) {
-		return explain.Because(status.EarlierWave, "waits for the earlier waves to deploy %s", lacks).Behind(observed.Name{}, status.NeedsPerson)
+		return explain.Because(status.EarlierWave, "waits for the earlier waves to deploy its inline values").Behind(observed.Name{}, status.NeedsPerson).
+			WithNext(status.Run("argosync status %s", m.Target.Ref.Name).After("to see what those wait for,"))
 	}
 	return cannotSucceed(m, lacks, "no pin is known to leave that out")
 }
