@@ -408,7 +408,7 @@ func TestAReplacementGetsNoInlineEditThatAwaitsApproval(t *testing.T) {
 	s.approve()
 	s.calm()
 	s.expectNeverGot(unapproved, "prod3")
-	s.expectNames("prod3", "it cannot start without image 1 -> 2 and any later edit of its inline values")
+	s.expectNames("prod3", "it cannot start without image 1 -> 2")
 	s.release(record.ReleaseOptions{}, "prod3")
 	s.calm()
 	s.approve()
@@ -430,98 +430,4 @@ func TestAReplacementGetsNoInlineEditThatSoaksUnderAnotherClass(t *testing.T) {
 	if w.app("prod3").live.parts().has(soaking) {
 		t.Errorf("prod3 has got %v:\n%s", soaking, w.statuses())
 	}
-}
-
-// blockedReplacement has a prod3 that waits for inline values which only dev and staging were released.
-func blockedReplacement(s *scene) part {
-	held := s.publishPart(inlinePart)
-	s.calm()
-	s.release(record.ReleaseOptions{}, "dev1", "staging1")
-	s.calm()
-	s.remove(s.app("prod1"))
-	s.join("prod3", "prod")
-	s.calm()
-	s.expectNames("prod3", "argosync release")
-	return held
-}
-
-func TestTheReleaseOfAReplacementCoversNoLaterEdit(t *testing.T) {
-	s := variation{}.begin(t, "approval: true")
-	blockedReplacement(s)
-	s.release(record.ReleaseOptions{}, "prod3")
-	s.calm()
-	later := s.publishPart(inlinePart)
-	s.calm()
-	s.release(record.ReleaseOptions{}, "dev1", "staging1")
-	s.calm()
-	s.approve()
-	s.calm()
-	s.expectNeverGot(later, "prod3")
-
-	s.release(record.ReleaseOptions{}, "prod3")
-	s.calm()
-	s.approve()
-	s.calm()
-	s.expectRuns(later, "prod3")
-}
-
-func TestTheReleaseOfAReplacementsValuesBringsNoChartThatAwaitsApproval(t *testing.T) {
-	s := variation{}.begin(t, "approval: true")
-	unapproved := s.rollOut()
-	released := blockedReplacement(s)
-	s.release(record.ReleaseOptions{}, "prod3")
-	s.calm()
-	s.approve()
-	s.calm()
-	s.expectRuns(released, "prod3")
-	s.expectNeverGot(unapproved, "prod3")
-	s.expectNames("prod3", "AwaitingApproval")
-}
-
-func TestAReplacementForOneThatRanARejectedChartStartsOnceThatIsReverted(t *testing.T) {
-	s := variation{}.begin(t, "approval: true")
-	rejected := s.rollOut()
-	s.join("staging2", "staging")
-	s.calm()
-	s.remove(s.app("staging1"))
-	held := s.publishPart(inlinePart)
-	s.calm()
-	s.rollBack(wholeTarget)
-	s.calm()
-	s.remove(s.app("staging2"))
-	s.join("staging3", "staging")
-	s.calm()
-	s.desire(s.first)
-	s.calm()
-	s.expectRuns(s.first, "staging3")
-	s.expectNeverGot(rejected, "staging3")
-	s.expectNeverGot(held, "staging3")
-}
-
-func TestAnApplicationThatMovesAndIsMadeAgainBringsNothingThatItsWaveHolds(t *testing.T) {
-	s := variation{hasPairs: true}.begin(t, "")
-	held := s.publishPart(gitPart)
-	s.calm()
-	s.release(record.ReleaseOptions{}, "dev2")
-	s.calm()
-	s.moveToWave(s.app("dev2"), "prod")
-	s.calm()
-	s.forgetSyncs()
-	s.remove(s.app("dev2"))
-	s.join("dev2", "prod")
-	s.calm()
-	s.expectNeverGot(held, "dev2")
-	s.releaseHeld()
-	s.calm()
-	s.calm()
-	s.expectRuns(held, "dev2", "prod1")
-}
-
-func TestAReplacementStartsOnTheInlineValuesOfItsWaveThoughAnEarlierOneRunsOthers(t *testing.T) {
-	s := variation{}.begin(t, "")
-	deployed := s.desired()[inlinePart]
-	blockedReplacement(s)
-	s.desire(deployed)
-	s.calm()
-	s.expectRuns(deployed, "prod3")
 }

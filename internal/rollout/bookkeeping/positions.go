@@ -14,12 +14,8 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-const (
-	// maxLeftPositions bounds the positions of waves that have no deployed Application.
-	maxLeftPositions = 1000
-	// maxReleases is for each of those. Once one replacement is deployed, the others follow it.
-	maxReleases = 20
-)
+// maxLeftPositions bounds the positions of waves that have no deployed Application.
+const maxLeftPositions = 1000
 
 // enterPositions notes what each wave of a set runs. Where its Applications differ, one that is behind counts.
 func (b *Book) enterPositions(t *waves.Target) {

@@ -82,11 +82,6 @@ func (f *Finder) Find(m *waves.Member) Point {
 			return Point{}
 		}
 		ranHere := m.RanInItsWave() || slices.ContainsFunc(f.membersOf(m.Group, m.Wave()), func(other *waves.Member) bool { return runsAlike(other, m, own) })
-		if !ranHere && m.IsFromEarlierWave() {
-			if wait := f.awaitHolds(m); wait != nil {
-				return Point{Wait: wait}
-			}
-		}
 		return Point{Start: pending.Start{Inputs: &own, IsProven: ranHere, IsOfWave: ranHere}}
 	}
 	inputs := m.Desired.WithSources(slices.Clone(m.Desired.Sources))
@@ -114,18 +109,6 @@ func ownPast(m *waves.Member) (change.Inputs, bool) {
 	return own, isKnown && !past.IsStopped(own)
 }
 
-// awaitHolds is for an Application that may bring from an earlier wave what the others, up to its own wave, have not been released.
-func (f *Finder) awaitHolds(m *waves.Member) *explain.Why {
-	for wave := range m.Wave() + 1 {
-		for _, other := range f.membersOf(m.Group, wave) {
-			if held := other.Plan.Where((*pending.Item).NeedsPerson); len(held) > 0 && !other.Syncs.New {
-				return cannotStart(m, other, held.Summary(), "it may bring that from the wave that it was in")
-			}
-		}
-	}
-	return nil
-}
-
 // runsAlike reports whether another has deployed in its wave all that an Application brings from elsewhere.
 // Inline settings that differ are each one's own if neither has an edit of them pending.
 func runsAlike(other, m *waves.Member, brought change.Inputs) bool {
@@ -151,7 +134,7 @@ func isCreation(attempt *record.Attempt) bool {
 // pin gives a source what the nearest wave runs of it: its own, or else an earlier one, or else a later one.
 func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *explain.Why {
 	own, count := m.Wave(), max(1, len(m.Policy.Waves()))
-	former, hasOthers, desired := f.formerOf(m, *source), false, source.Inline
+	former, hasOthers := f.formerOf(m, *source), false
 	for step := range count {
 		wave := own - step
 		if wave < 0 {
@@ -189,9 +172,6 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 	if former == nil || hasOthers && !former.IsBehind() && !former.AllLeft {
 		point.IsProven, point.IsOfWave = false, false
 		return f.pinToMoved(m, source, point)
-	}
-	if ledger.Checksum(desired) == former.Inline { // Another wave may still run an edit that is withdrawn.
-		source.Inline = desired
 	}
 	return succeed(m, former, hasOthers && !former.AllLeft, source, point)
 }
