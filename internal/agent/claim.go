@@ -27,8 +27,12 @@ func (c *controller) isClaimed(target cache.View) (bool, []write) {
 		return true, nil
 	}
 	c.forget(target.Ref)
-	switch copied := copyOfClaim(target); {
-	case claim.Namespace == "" && copied.Namespace != "":
+	var copied status.Claim
+	if claim.Namespace == "" {
+		copied = copyOfClaim(target)
+	}
+	switch {
+	case copied.Namespace != "":
 		shown.Claim = copied
 	case claim.Namespace != "" && (takeOver == nil || takeOver.Claim != claim.ID()):
 		if told, _ := c.foreign.Swap(target.Ref, claim.ID()); told != claim.ID() {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -102,7 +103,10 @@ func (s *Session) storeUnlessPresent(ctx context.Context, timeout time.Duration,
 			*commands = commands.For(view.Meta.UID, view.EarlierUIDs...)
 			if view.Ledger != nil {
 				standing := view.Ledger.IDs()
-				commands.Ended = list.Where(commands.Ended, func(id string) bool { return slices.Contains(standing, id) })
+				commands.Ended = list.Where(commands.Ended, func(id string) bool {
+					entry, _, _ := strings.Cut(id, ":")
+					return slices.Contains(standing, entry)
+				})
 			}
 		}
 		if target != store.Everything {

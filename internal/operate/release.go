@@ -44,8 +44,8 @@ type ReleasePlan struct {
 	Pause string
 
 	request record.ReleaseRequest
-	// positions has the IDs of those that keep new Applications from starting.
-	positions []string
+	// starts has the releases of a ledger.Position that let new Applications start.
+	starts []string
 }
 
 // ReleasePart is one Application's part of a release.
@@ -92,7 +92,7 @@ func ReleaseID(plans []ReleasePlan) string {
 	seen := map[string]string{}
 	for _, plan := range plans {
 		for _, part := range plan.Parts {
-			seen[part.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Seen[part.Application]+strings.Join(plan.positions, ""), plan.request.ReleaseOptions)
+			seen[part.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Seen[part.Application]+strings.Join(plan.starts, ""), plan.request.ReleaseOptions)
 		}
 	}
 	return document.Digest(seen)
@@ -174,10 +174,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 		plan.Pause = cmp.Or(plan.Pause, scope.pauseOf(member))
 		plan.Parts, plan.request.Seen[name], held = append(plan.Parts, part), releasable.Digest(), append(held, releasable.Claims...)
 	}
-	position := func(s ReleasePart) int {
-		return slices.IndexFunc(waves, func(w rule.Wave) bool { return w.Name == s.Wave })
-	}
-	slices.SortStableFunc(plan.Parts, func(a, b ReleasePart) int { return position(a) - position(b) })
+	slices.SortStableFunc(plan.Parts, func(a, b ReleasePart) int { return scope.Policy.WaveNamed(a.Wave) - scope.Policy.WaveNamed(b.Wave) })
 	class, err := classForRelease(scope, options.Class, held)
 	if class != nil {
 		plan.request.Class = class.Name
@@ -192,19 +189,30 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 }
 
 // addStart lets a new Application start with what those that it replaces had pending, if it waits for that.
+// Its revisions are released only once its inline values are no obstacle, since a pin may well leave them out.
 func (p *ReleasePlan) addStart(m decide.Member) {
 	if !m.Record.New || status.Read(m.Application, p.Scope.PolicyDigest).Reason != status.NoStartingPoint {
 		return
 	}
 	known := p.Scope.ledger().Members[m.Name.Name]
-	isKeptBack := false
-	for _, position := range p.Scope.ledger().Positions {
-		if position.Group == known.Group && position.Wave == known.Wave && !position.LeftAt.IsZero() {
-			p.positions, isKeptBack = list.With(p.positions, position.ID()), true
+	var ofInline, ofRevisions, revisions []string
+	for _, source := range m.Desired.Sources {
+		former := p.Scope.ledger().PositionOf(known.Group, known.Wave, source.Name())
+		switch {
+		case former == nil || former.LeftAt.IsZero():
+		case !former.HasInlineOf(source):
+			ofInline = append(ofInline, former.InlineRelease(source))
+		case former.Revision != source.Revision:
+			ofRevisions, revisions = append(ofRevisions, former.RevisionRelease(source)), list.With(revisions, source.Name()+" "+change.Short(source.Revision))
 		}
 	}
-	if isKeptBack {
-		p.Parts = append(p.Parts, ReleasePart{Impact: Impact{m.Name.Name, "create, with changes that the Applications before it had not deployed"}, Wave: known.Wave})
+	releases, with := ofInline, "its inline values"
+	if len(ofInline) == 0 {
+		releases, with = ofRevisions, problem.Enumerate(revisions)
+	}
+	if len(releases) > 0 {
+		p.starts = append(list.Without(p.starts, releases), releases...)
+		p.Parts = append(p.Parts, ReleasePart{Impact: Impact{m.Name.Name, "create, with " + with + ", which the Applications before it had not deployed"}, Wave: known.Wave})
 	}
 }
 
@@ -259,11 +267,12 @@ func (s *Session) Release(ctx context.Context, plan ReleasePlan, reason string) 
 		changes[i] = part.Impact
 	}
 	entry := entryFor(record.Ship, request.Stamp, changes)
+	entry.OnlyHeld = !request.ThroughFreeze && len(plan.starts) == 0 && !slices.ContainsFunc(plan.Parts, func(part ReleasePart) bool { return part.Objection != "" })
 	if request.ThroughFreeze {
 		entry.Summary += ", through any freeze"
 	}
 	return s.command(ctx, plan.Scope.Ref, entry, func(commands *record.Commands) {
 		commands.AddRelease(request)
-		commands.Ended = append(list.Without(commands.Ended, plan.positions), plan.positions...)
+		commands.Ended = append(list.Without(commands.Ended, plan.starts), plan.starts...)
 	})
 }

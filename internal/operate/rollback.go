@@ -30,8 +30,14 @@ type RollbackPlan struct {
 	Following []Impact
 	target    observed.Ref
 	order     order
-	// withNothingGood are explained last, once it is known what the others reject.
+	// These are explained last, once it is known what the others reject.
 	withNothingGood []outcome.Past
+	newer           []newerChart
+}
+
+type newerChart struct {
+	application string
+	change.Change
 }
 
 // RollBack has the agent deploy what the plan lists, and hold the changes that it takes back.
@@ -64,6 +70,11 @@ func PlanRollback(scope Scope, to string) (RollbackPlan, error) {
 	for _, m := range members {
 		if err := plan.add(scope, m); err != nil {
 			return plan, err
+		}
+	}
+	for _, n := range plan.newer {
+		if !plan.order.rejects.HaveAny(n.Marks()) {
+			plan.Following = append(plan.Following, Impact{n.application, "chart " + n.Revision()})
 		}
 	}
 	for _, past := range plan.withNothingGood {
@@ -133,7 +144,7 @@ func (p *RollbackPlan) add(scope Scope, m decide.Member) error {
 		p.Changes, p.order.members = append(p.Changes, Impact{m.Name.Name, strings.Join(summaries, ", ")}), append(p.order.members, m)
 		for _, c := range change.Diff(rollback.From, m.Desired, scope.Policy.ImageKeys()) {
 			if c.Part == change.ChartVersion && !rollback.To.HasRevision(c.Revision()) && len(past.Stops.On(c.Marks())) == 0 {
-				p.Following = append(p.Following, Impact{m.Name.Name, "chart " + c.Revision()})
+				p.newer = append(p.newer, newerChart{m.Name.Name, c})
 			}
 		}
 	}

@@ -131,6 +131,16 @@ func TestARollbackIsStoredWithItsWish(t *testing.T) {
 	}
 }
 
+func TestARollbackDoesNotSayThatWhatItRejectsMayFollow(t *testing.T) {
+	s := newSite(chartAt("1"), "prod", "dev")
+	s.deploy(chartAt("2"), "dev", "prod")
+	s.deploy(chartAt("3"), "dev")
+	s.member("prod").Desired = *chartAt("3")
+	if plan, err := PlanRollback(s.scope, "1"); err != nil || len(plan.Changes) != 2 || len(plan.Following) > 0 {
+		t.Errorf("it takes %v, and says that %v may follow: %v", plan.Changes, plan.Following, err)
+	}
+}
+
 func TestARollbackNamesTheChartThatMayFollowIt(t *testing.T) {
 	for name, c := range map[string]struct {
 		desired, failed, want string

@@ -37,6 +37,12 @@ func NeedOf(class *rule.RolloutClass, wave int) Need {
 	return NeedsNobody
 }
 
+// AsksMoreThanCreation reports whether a change of a class, which may be nil, would miss a gate of a wave by coming with
+// a first deployment. That meets only the gates of its own class, and its approval is for no other change.
+func (p *Policy) AsksMoreThanCreation(class *rule.RolloutClass, wave int) bool {
+	return NeedOf(class, wave) != NeedsNobody || class.HasWaves() && class != p.ClassFor(rule.ChangeCreate)
+}
+
 // Holds reports whether a change with this claim waits for a person in every wave, because no automatic class covers it.
 func (p *Policy) Holds(claim ...rule.Change) bool {
 	return NeedOf(p.ClassFor(claim...), NoWave) != NeedsNobody

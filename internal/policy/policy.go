@@ -164,6 +164,11 @@ func (p *Policy) Waves() []rule.Wave {
 	return nil
 }
 
+// WaveNamed returns the position of a wave, or NoWave.
+func (p *Policy) WaveNamed(name string) int {
+	return slices.IndexFunc(p.Waves(), func(w rule.Wave) bool { return w.Name == name })
+}
+
 // GroupBy returns the labels that divide the target into groups. The classes that have waves share them.
 func (p *Policy) GroupBy() []string {
 	if class := p.firstClass(func(c *rule.RolloutClass) bool { return len(c.Waves) > 0 }); class != nil {

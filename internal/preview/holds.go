@@ -23,7 +23,7 @@ func holdsOf(a automation, applications []document.Document) holds {
 		return h
 	}
 	for _, application := range applications {
-		wave := positionOf(h.policy, waveOf(h.policy.Waves(), application))
+		wave := h.policy.WaveNamed(waveOf(h.policy.Waves(), application))
 		if wave == policy.NoWave {
 			continue
 		}
@@ -41,7 +41,7 @@ func holdsOf(a automation, applications []document.Document) holds {
 
 // need counts an earlier wave only while it has a change of the class waiting. Afterwards it holds nothing back.
 func (h holds) need(claim change.Claim, wave string) policy.Need {
-	class, position := h.policy.ClassFor(claim...), positionOf(h.policy, wave)
+	class, position := h.policy.ClassFor(claim...), h.policy.WaveNamed(wave)
 	need := policy.NeedOf(class, position)
 	if first, found := h.firstWaiting[class]; need == policy.NeedsEarlierWave && (!found || first > position) {
 		return policy.NeedsNobody
@@ -64,7 +64,7 @@ func (h holds) keep(application document.Document, c unshipped) bool {
 func (h holds) areLoosenedBy(after automation, application, moved document.Document, c unshipped) bool {
 	next := after.policy
 	for _, wave := range h.possibleWaves(application) {
-		nextWave := positionOf(next, cmp.Or(waveOf(next.Waves(), moved), wave))
+		nextWave := next.WaveNamed(cmp.Or(waveOf(next.Waves(), moved), wave))
 		for _, claim := range c.claims {
 			// An approval is as good a guard as a person's sync.
 			needed := min(h.need(claim, wave), policy.NeedsApproval)
@@ -98,11 +98,4 @@ func waveOf(waves []rule.Wave, application document.Document) string {
 		return waves[matched[0]].Name
 	}
 	return ""
-}
-
-func positionOf(p *policy.Policy, wave string) int {
-	if i := slices.IndexFunc(p.Waves(), func(w rule.Wave) bool { return w.Name == wave }); i >= 0 {
-		return i
-	}
-	return policy.NoWave
 }

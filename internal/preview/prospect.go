@@ -32,7 +32,7 @@ type ClaimedChange struct {
 // positionOf is that of an Application's wave or step, or policy.NoWave.
 func (a automation) positionOf(application document.Document) int {
 	if a.starter == policy.StarterAgent && a.policy != nil {
-		return positionOf(a.policy, waveOf(a.policy.Waves(), application))
+		return a.policy.WaveNamed(waveOf(a.policy.Waves(), application))
 	}
 	labels := application.TextMap("metadata", "labels")
 	return slices.IndexFunc(a.steps, func(step document.Document) bool { return policy.SelectorOf(step).Matches(labels) })

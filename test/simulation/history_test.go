@@ -219,3 +219,15 @@ func TestNoFirstDeploymentCountsAsRolledBackWhenItsApplicationIsMadeAgain(t *tes
 		}
 	})
 }
+
+func TestAReleaseOfValuesIsNoEntryOfAChartsRollout(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	s.rollOut()
+	s.publishPart(gitPart)
+	s.calm()
+	s.release(record.ReleaseOptions{}, "dev1", "staging1", "prod1")
+	s.calm()
+	if got := strings.Split(keepHistory(s.world).String(), "\n"); len(got) != 2 || strings.Contains(got[0], "Released") || !strings.Contains(got[1], "Released") {
+		t.Errorf("the history is %q", got)
+	}
+}

@@ -50,11 +50,16 @@ type scene struct {
 // begin has dev1, staging1 and prod1 under one class for creations and the variation's kind of change.
 func (v variation) begin(t *testing.T, prod string, fields ...string) *scene {
 	t.Helper()
-	changes := []string{"chart_version", "values", "image"}[v.kind]
 	names := []string{"dev1", "staging1", "prod1"}
 	if v.hasPairs {
 		names = append(names, "dev2", "prod2")
 	}
+	return v.beginWith(t, names, prod, fields...)
+}
+
+func (v variation) beginWith(t *testing.T, names []string, prod string, fields ...string) *scene {
+	t.Helper()
+	changes := []string{"chart_version", "values", "image"}[v.kind]
 	w := newWorld(t, strings.Replace(chartsWith(v.class, v.dev, "", prod, fields...), "chart_version", changes, 1), names...)
 	w.pinsChart, w.reads = v.pinsChart, w.readFlaws
 	w.deployAll()

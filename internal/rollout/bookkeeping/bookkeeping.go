@@ -13,6 +13,7 @@ import (
 	"hash/maphash"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 	"weak"
 
@@ -112,7 +113,7 @@ func (b *Book) regroup() {
 	}
 }
 
-// takeEnded drops what people have ended.
+// takeEnded drops what people have ended, and enters what they have released to replacements.
 func (b *Book) takeEnded() {
 	ended := b.target.Commands.Ended
 	if len(ended) == 0 {
@@ -123,7 +124,13 @@ func (b *Book) takeEnded() {
 	}
 	b.Verdicts = list.Where(b.Verdicts, func(v ledger.Verdict) bool { return !slices.Contains(ended, v.ID) })
 	b.Vacancies = list.Where(b.Vacancies, func(v ledger.Vacancy) bool { return !slices.Contains(ended, v.ID()) })
-	b.Positions = list.Where(b.Positions, func(p ledger.Position) bool { return p.LeftAt.IsZero() || !slices.Contains(ended, p.ID()) })
+	b.Positions = slices.Clone(b.Positions)
+	for i := range b.Positions {
+		if p := &b.Positions[i]; !p.LeftAt.IsZero() {
+			prefix := p.ID() + ":"
+			p.Releases = list.Last(list.Where(ended, func(id string) bool { return strings.HasPrefix(id, prefix) }), maxReleases)
+		}
+	}
 }
 
 // Outcome is what a pass has found.

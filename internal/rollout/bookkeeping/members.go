@@ -10,7 +10,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 const (
@@ -87,7 +86,7 @@ func (b *Book) takeDepartures(before map[string]ledger.Member) {
 // vacate enters an Application that has left a wave which others wait for. open are the changes that it was rolling out.
 func (b *Book) vacate(name string, was ledger.Member, open []change.Key) {
 	is, all := b.Members[name], b.target.Policy.Waves()
-	wave := slices.IndexFunc(all, func(w rule.Wave) bool { return w.Name == was.Wave })
+	wave := b.target.Policy.WaveNamed(was.Wave)
 	isAwaited := wave >= 0 && wave < len(all)-1 && !was.LeftBehind && b.target.Policy.AgentStarts
 	if !isAwaited || is.Group == was.Group && is.Wave == was.Wave {
 		return
@@ -118,7 +117,7 @@ func (b *Book) noteLeftBehind(t *waves.Target) {
 // endVacancies drops those that have lasted, and that nothing waits for. So time alone lets no waiting change through an empty wave.
 func (b *Book) endVacancies(t *waves.Target) {
 	b.Vacancies = list.Where(b.Vacancies, func(v ledger.Vacancy) bool {
-		wave := slices.IndexFunc(t.Policy.Waves(), func(w rule.Wave) bool { return w.Name == v.Wave })
+		wave := t.Policy.WaveNamed(v.Wave)
 		group := list.Where(t.Members, func(m *waves.Member) bool { return m.IsPlaced() && m.Group == v.Group })
 		isEmpty, lasts := !slices.ContainsFunc(group, func(m *waves.Member) bool { return m.Wave() == wave }), Doubt
 		if isEmpty {

@@ -11,7 +11,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // enterPasses adds the passes of this pass, and drops those of changes that are neither pending nor being rolled out.
@@ -51,7 +50,7 @@ func (b *Book) enterProven(t *waves.Target) {
 	type place struct{ group, wave, origin string }
 	proven, members := map[place]ledger.Proven{}, t.ByPlace()
 	for _, p := range b.Proven {
-		wave := slices.IndexFunc(all, func(w rule.Wave) bool { return w.Name == p.Wave })
+		wave := t.Policy.WaveNamed(p.Wave)
 		if len(members[waves.Place{Group: p.Group, Wave: wave}]) > 0 {
 			proven[place{p.Group, p.Wave, p.Origin}] = p
 		}

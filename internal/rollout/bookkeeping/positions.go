@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
@@ -14,31 +14,45 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// maxLeftPositions bounds the positions of waves that have no deployed Application.
-const maxLeftPositions = 1000
+const (
+	// maxLeftPositions bounds the positions of waves that have no deployed Application.
+	maxLeftPositions = 1000
+	// maxReleases is for each of those. Once one replacement is deployed, the others follow it.
+	maxReleases = 20
+)
+
+type waveOfGroup struct{ group, name string }
+
+type sourceOfWave struct {
+	wave   waveOfGroup
+	origin string
+}
 
 // enterPositions notes what each wave of a set runs. Where its Applications differ, one that is behind counts.
 func (b *Book) enterPositions(t *waves.Target) {
 	if !t.Ref.IsSet {
 		return
 	}
-	type wave struct{ group, name string }
-	type place struct {
-		wave
-		origin string
-	}
-	positions, isKnown := make(map[place]ledger.Position, len(b.Positions)), map[wave]bool{}
+	positions, isKnown := make(map[sourceOfWave]ledger.Position, len(b.Positions)), map[waveOfGroup]bool{}
+	// brought has what is held in Applications that have come from earlier waves.
+	brought := map[sourceOfWave]ledger.Position{}
 	for _, members := range t.ByPlace() {
 		for _, m := range members {
 			good, isDeployed := m.LastGood()
-			if !isDeployed || m.IsFromEarlierWave() {
+			of := waveOfGroup{m.Group, m.WaveName}
+			if !isDeployed || m.Syncs.New && m.Past().IsStopped(good) {
+				continue
+			} else if m.IsFromEarlierWave() {
+				for _, source := range list.Where(good.Sources, func(s change.Source) bool { return holdsAnyOf(m, s) }) {
+					at := sourceOfWave{of, source.Name()}
+					brought[at] = merged(brought[at], positionOf(m, source))
+				}
 				continue
 			}
-			of := wave{m.Group, m.WaveName}
 			othersAreKnown, isListed := isKnown[of]
 			isKnown[of] = (othersAreKnown || !isListed) && m.Compared && !m.Syncs.New && !m.Plan.Has((*pending.Item).IsUnjudged)
 			for _, source := range good.Sources {
-				at := place{of, source.Name()}
+				at := sourceOfWave{of, source.Name()}
 				if first, isListed := positions[at]; !isListed || m.Failure != nil || m.Plan.Has(isLacked) {
 					positions[at] = merged(first, positionOf(m, source))
 				}
@@ -49,8 +63,17 @@ func (b *Book) enterPositions(t *waves.Target) {
 	for of := range isKnown {
 		isDeployed[of.group] = true
 	}
+	before := make(map[sourceOfWave]ledger.Position, len(b.Positions))
 	for _, p := range b.Positions {
-		at := place{wave{p.Group, p.Wave}, p.Origin}
+		before[sourceOfWave{waveOfGroup{p.Group, p.Wave}, p.Origin}] = p
+	}
+	for at, p := range brought {
+		if _, hasMembers := isKnown[at.wave]; !hasMembers {
+			before[at] = merged(before[at], p)
+		}
+	}
+	for _, p := range inOrder(before) {
+		at := sourceOfWave{waveOfGroup{p.Group, p.Wave}, p.Origin}
 		isSettled, hasMembers := isKnown[at.wave]
 		if !hasMembers {
 			left, p.LeftAt = left+1, cmp.Or(p.LeftAt, b.target.Now.UTC().Truncate(time.Second))
@@ -61,9 +84,17 @@ func (b *Book) enterPositions(t *waves.Target) {
 			positions[at] = p
 		}
 	}
-	b.Positions = slices.SortedFunc(maps.Values(positions), func(x, y ledger.Position) int {
+	b.Positions = inOrder(positions)
+}
+
+func inOrder(positions map[sourceOfWave]ledger.Position) []ledger.Position {
+	return slices.SortedFunc(maps.Values(positions), func(x, y ledger.Position) int {
 		return cmp.Or(cmp.Compare(x.Group, y.Group), cmp.Compare(x.Wave, y.Wave), cmp.Compare(x.Origin, y.Origin))
 	})
+}
+
+func holdsAnyOf(m *waves.Member, source change.Source) bool {
+	return m.Plan.Has(func(c *pending.Item) bool { return c.NeedsPerson() && c.Key().Origin == source.Name() })
 }
 
 func isLacked(c *pending.Item) bool { return !c.IsInert() && !c.IsUnjudged() && !c.Cosmetic }
@@ -100,10 +131,7 @@ func positionOf(m *waves.Member, good change.Source) ledger.Position {
 			p.LacksInline, p.HoldsInline = summary, p.HoldsInline || isHeld
 		}
 	}
-	// A first deployment meets only the gates of its own class, and its approval is for no edit.
-	asksMore := func(class *rule.RolloutClass) bool {
-		return policy.NeedOf(class, m.Wave()) != policy.NeedsNobody || class.HasWaves() && class != m.Policy.ClassFor(rule.ChangeCreate)
-	}
+	asksMore := func(class *rule.RolloutClass) bool { return m.Policy.AsksMoreThanCreation(class, m.Wave()) }
 	for _, c := range m.Plan.Where(isLacked) {
 		add(c.Key(), c.Summary, c.NeedsPerson() || slices.ContainsFunc(c.Classes, asksMore))
 	}

@@ -199,7 +199,7 @@ func policyOf(t Target) *policy.Policy {
 
 // desiredIn lists the sources of the Applications that a wave selects.
 func (t *target) desiredIn(wave string) []rule.Artifact {
-	position := slices.IndexFunc(t.Policy.Waves(), func(w rule.Wave) bool { return w.Name == wave })
+	position := t.Policy.WaveNamed(wave)
 	var artifacts []rule.Artifact
 	for _, a := range t.apps {
 		if slices.Contains(a.Waves, position) {

@@ -2,8 +2,8 @@ package history
 
 import (
 	"slices"
+	"strings"
 
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -32,7 +32,7 @@ func entryOf(c record.Command) Entry {
 
 func (a *advance) readJournals() {
 	for _, command := range a.facts.Journal.After(a.LastCommand) {
-		if entry := entryOf(command); !a.file(entry, command.Keys) {
+		if entry := entryOf(command); !a.file(entry, command) {
 			a.Commands.add(entry)
 		}
 		a.LastCommand, a.changed = command.ID, true
@@ -48,12 +48,12 @@ func (a *advance) readJournals() {
 	}
 }
 
-// file adds a command to the rollouts that it concerns, and reports whether there are any. keys are those of its changes, if it lists them.
-func (a *advance) file(command Entry, keys []change.Key) (filed bool) {
+// file adds a command to the rollouts that it concerns, and reports whether there are any.
+func (a *advance) file(command Entry, given record.Command) (filed bool) {
 	for _, r := range a.open {
 		known := r.find(command)
 		switch {
-		case len(keys) > 0 && !slices.Contains(keys, r.Key):
+		case len(given.Keys) > 0 && !slices.Contains(given.Keys, r.Key), given.OnlyHeld && !strings.HasPrefix(r.Class, releasePrefix):
 			continue
 		case known != nil && command.Kind == RollbackRequest:
 		case known != nil:

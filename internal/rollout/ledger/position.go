@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 )
 
 // Position is what a wave runs of one chart or repository. It outlasts the wave's Applications, for one that replaces them.
@@ -28,10 +29,27 @@ type Position struct {
 	LeftAt time.Time `json:"leftAt,omitzero"`
 	// AllLeft is true if no wave of the group had one then, or at some time since. What the others run now says nothing of this one.
 	AllLeft bool `json:"allLeft,omitempty"`
+	// Releases has those of InlineRelease and RevisionRelease that people have given since.
+	Releases []string `json:"releases,omitempty"`
 }
 
-// ID is what record.Commands.Ended has once a person has let a new Application start on what it desires.
-func (p *Position) ID() string { return document.Digest(p) }
+// ID begins that of each of its releases, and is followed by a colon there.
+func (p *Position) ID() string { return document.Digest(p.Group, p.Wave, p.Origin, p.LeftAt) }
+
+// InlineRelease is what record.Commands.Ended has once a person has let a new Application start with just these inline settings.
+func (p *Position) InlineRelease(source change.Source) string {
+	return p.ID() + ":" + document.Digest(p.ID(), "inline", source.Inline)
+}
+
+// RevisionRelease is the same for just this revision.
+func (p *Position) RevisionRelease(source change.Source) string {
+	return p.ID() + ":" + document.Digest(p.ID(), "revision", source.Revision)
+}
+
+// HasInlineOf reports whether the wave ran a source's inline settings, or a person has released them.
+func (p *Position) HasInlineOf(source change.Source) bool {
+	return Checksum(source.Inline) == p.Inline || slices.Contains(p.Releases, p.InlineRelease(source))
+}
 
 // IsBehind reports whether the wave is known to lack anything.
 func (p *Position) IsBehind() bool { return p.Lacks != "" || p.LacksInline != "" }

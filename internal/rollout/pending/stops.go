@@ -9,7 +9,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // comparedStops bounds how many of the commits that have failed or were rejected each new one is compared with.
@@ -63,7 +62,7 @@ func (d *draft) causeAgainst(v *ledger.Verdict) *ledger.Cause {
 		return own
 	}
 	for i, cause := range v.Causes {
-		wave := slices.IndexFunc(d.Policy.Waves(), func(w rule.Wave) bool { return w.Name == cause.Wave })
+		wave := d.Policy.WaveNamed(cause.Wave)
 		if v.Widespread || cause.StopsOthers() && (v.Rejected || !d.IsPlaced() || wave <= d.Wave()) {
 			return &v.Causes[i]
 		}

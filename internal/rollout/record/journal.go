@@ -33,6 +33,8 @@ type Command struct {
 	Summary string `json:"summary,omitempty"`
 	// Keys are those of the approved changes. None means that they are not listed.
 	Keys []change.Key `json:"keys,omitempty"`
+	// OnlyHeld is true of a release that lets no automatic change past a freeze or a guard.
+	OnlyHeld bool `json:"onlyHeld,omitempty"`
 	// Rejects has the first few changes that a rollback takes back, in case its Applications are gone before the agent sees it.
 	Rejects Changes `json:"rejects,omitempty"`
 	// Wave is that of an approval or of a skip of a whole wave, and Until the end of a pause.

@@ -81,7 +81,13 @@ func (f *Finder) Find(m *waves.Member) Point {
 		if !m.CanDeploy(own) || slices.ContainsFunc(change.Diff(own, m.Desired, nil), isFixed) { // Any sync has that change, so both wait for its gates.
 			return Point{}
 		}
-		ranHere := m.RanInItsWave() || slices.ContainsFunc(f.membersOf(m.Group, m.Wave()), func(other *waves.Member) bool { return runsAlike(other, m, own) })
+		isAlike := func(other *waves.Member) bool { return runsAlike(other, m, own) }
+		ranHere := m.RanInItsWave() || !isMoving(own, m.Desired) && slices.ContainsFunc(f.membersOf(m.Group, m.Wave()), isAlike)
+		if !ranHere && m.IsFromEarlierWave() {
+			if wait := f.awaitHolds(m); wait != nil {
+				return Point{Wait: wait}
+			}
+		}
 		return Point{Start: pending.Start{Inputs: &own, IsProven: ranHere, IsOfWave: ranHere}}
 	}
 	inputs := m.Desired.WithSources(slices.Clone(m.Desired.Sources))
@@ -109,12 +115,23 @@ func ownPast(m *waves.Member) (change.Inputs, bool) {
 	return own, isKnown && !past.IsStopped(own)
 }
 
+// awaitHolds is for an Application that may bring from an earlier wave what the others, up to its own wave, have not been released.
+func (f *Finder) awaitHolds(m *waves.Member) *explain.Why {
+	for wave := range m.Wave() + 1 {
+		for _, other := range f.membersOf(m.Group, wave) {
+			if held := other.Plan.Where((*pending.Item).NeedsPerson); len(held) > 0 && !other.Syncs.New {
+				return cannotStart(m, other, held.Summary(), "it may bring that from the wave that it was in")
+			}
+		}
+	}
+	return nil
+}
+
 // runsAlike reports whether another has deployed in its wave all that an Application brings from elsewhere.
 // Inline settings that differ are each one's own if neither has an edit of them pending.
 func runsAlike(other, m *waves.Member, brought change.Inputs) bool {
 	good, isKnown := other.LastGood()
-	if !isKnown || !other.RanInItsWave() || len(good.Sources) != len(brought.Sources) || !good.Settings.SameOptions(brought.Settings) ||
-		isMoving(good, other.Desired) || isMoving(brought, m.Desired) {
+	if !isKnown || !other.RanInItsWave() || len(good.Sources) != len(brought.Sources) || !good.Settings.SameOptions(brought.Settings) || isMoving(good, other.Desired) {
 		return false
 	}
 	for i, source := range brought.Sources {
@@ -134,7 +151,8 @@ func isCreation(attempt *record.Attempt) bool {
 // pin gives a source what the nearest wave runs of it: its own, or else an earlier one, or else a later one.
 func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *explain.Why {
 	own, count := m.Wave(), max(1, len(m.Policy.Waves()))
-	former, hasOthers := f.formerOf(m, *source), false
+	former, desired := f.formerOf(m, *source), *source
+	hasOthers, isEditAwaited := false, false // isEditAwaited is true if an earlier wave has yet to deploy the desired inline settings.
 	for step := range count {
 		wave := own - step
 		if wave < 0 {
@@ -153,6 +171,7 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		} else if wait != nil { // The later wave waits for this one to try that change.
 			point.IsProven = false
 		}
+		isEditAwaited = isEditAwaited || wave < own && source.Inline != desired.Inline
 		if hasOthers = hasOthers || wave != own; former != nil && (former.IsBehind() || former.AllLeft) && wave != own {
 			break
 		}
@@ -172,6 +191,10 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 	if former == nil || hasOthers && !former.IsBehind() && !former.AllLeft {
 		point.IsProven, point.IsOfWave = false, false
 		return f.pinToMoved(m, source, point)
+	}
+	// Another wave may still run an edit that is withdrawn, and a later one may lack one that is released.
+	if ledger.Checksum(desired.Inline) == former.Inline || former.HasInlineOf(desired) && !isEditAwaited {
+		source.Inline = desired.Inline
 	}
 	return succeed(m, former, hasOthers && !former.AllLeft, source, point)
 }

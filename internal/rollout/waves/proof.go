@@ -7,7 +7,6 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
-	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // That no member of a wave has a change pending shows that the wave has passed it only while the wave is whole, and its set
@@ -129,8 +128,7 @@ func (m *Member) RanInItsWave() bool {
 }
 
 // IsFromEarlierWave reports whether the Application last deployed in one, so that it may run what its own has not been handed.
+// A wave that no longer exists may have been earlier.
 func (m *Member) IsFromEarlierWave() bool {
-	name := m.Ledger.PresentName(m.Syncs.Wave)
-	before := slices.IndexFunc(m.Policy.Waves(), func(w rule.Wave) bool { return w.Name == name })
-	return before >= 0 && before < m.Wave()
+	return m.WaveName != "" && !m.RanInItsWave() && m.Policy.WaveNamed(m.Ledger.PresentName(m.Syncs.Wave)) < m.Wave()
 }
