@@ -213,11 +213,12 @@ func emptyCluster(context.Context, string, string) (guard.Cluster, error) {
 
 // asText has each key and value of the JSON form, with no escapes.
 func asText(t rapid.TB, value any) string {
+	var plain any
 	text, err := json.Marshal(value)
-	if err = errors.Join(err, json.Unmarshal(text, &value)); err != nil {
+	if err = errors.Join(err, json.Unmarshal(text, &plain)); err != nil {
 		t.Fatal(err)
 	}
-	return fmt.Sprintln(value)
+	return fmt.Sprintln(plain)
 }
 
 // tracesOf lists what would give an encoding away: any six characters of it, or a shorter one as a word.
