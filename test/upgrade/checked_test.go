@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -45,13 +44,7 @@ func TestUpgradeKeepsHistoryReleasesChecksAndRollbacks(t *testing.T) {
 		return string(live.GetUID())
 	}
 	secretBefore := secret()
-	sandboxtest.Eventually(t, func() error { return f.journal.idleFor(3 * time.Second) })
-	histories := f.histories(f.old)
-	for _, entry := range []string{"Finished", "UnderWay", "Approved", "Released", "Failed", "RolledBack"} {
-		if !strings.Contains(fmt.Sprint(histories), entry) {
-			t.Fatalf("the old release has no %s on record: %v", entry, histories)
-		}
-	}
+	histories := f.finalOldHistories("Finished", "UnderWay", "Approved", "Released", "Failed", "RolledBack")
 
 	t.Log("The new provider and the new agent, while the failed check would pass if it were read again")
 	began := time.Now()
@@ -134,16 +127,4 @@ func (f *fleet) serveMetrics() (hasRecovered *atomic.Bool) {
 	must(f.t, os.WriteFile(file, fmt.Appendf(nil, "metrics: {url: %q}\n", server.URL), 0o600))
 	f.agentFlags = []string{"--endpoints=" + file}
 	return hasRecovered
-}
-
-// histories has all that a release's CLI reports of each set's history.
-func (f *fleet) histories(r release) map[string]any {
-	f.t.Helper()
-	all := map[string]any{}
-	for set := range f.sets {
-		var report any
-		must(f.t, json.Unmarshal(f.argosync(r, "history", f.fullName(set), "--limit=0", "-o=json"), &report))
-		all[set] = report
-	}
-	return all
 }

@@ -24,13 +24,7 @@ func TestUpgradeBuildsALedgerInTheMiddleOfAHaltedRollout(t *testing.T) {
 	f := newFleet(t, beforeDelays, map[string]set{"web": {devProd, clientSide}}, sandboxtest.Chart())
 	f.deploy()
 	want := haltAnApprovedRollout(f)
-	sandboxtest.Eventually(t, func() error { return f.journal.idleFor(3 * time.Second) })
-	histories := f.histories(f.old)
-	for _, part := range []string{"Finished", "Approved", "CHG-1", formula, "RolledBack", "it leaks memory"} {
-		if !strings.Contains(fmt.Sprint(histories), part) {
-			t.Fatalf("the old release has no %s on record: %v", part, histories)
-		}
-	}
+	histories := f.finalOldHistories("Finished", "Approved", "CHG-1", formula, "RolledBack", "it leaks memory", "Resumed")
 
 	t.Log("The new agent builds a ledger, syncs nothing and holds nothing new")
 	began := time.Now()
