@@ -75,8 +75,8 @@ func (f *Fleet) leaveSet(application *observed.Application) {
 
 func (f *Fleet) putEntry(entry *store.Entry, written bool) {
 	f.mu.Lock()
-	if held := f.entries[entry.Name].value; held != nil && held.ResourceVersion == entry.ResourceVersion {
-		entry = held // It has been decoded already.
+	if held := f.entries[entry.Name].value; entry.Ledger != nil && held != nil && held.ResourceVersion == entry.ResourceVersion {
+		entry = held // Its ledger has been decoded already.
 	}
 	f.entries.put(entry.Name, entry, entry.ResourceVersion, written)
 	f.mu.Unlock()

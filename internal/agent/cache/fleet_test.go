@@ -77,6 +77,15 @@ func TestAPassNeverSeesAnObjectFromBeforeTheAgentsWrite(t *testing.T) {
 	}
 }
 
+// The informer keeps the entry that it has delivered, so keeping the written one too would hold every record twice.
+func TestTheEventOfAWriteReplacesTheWrittenRecord(t *testing.T) {
+	f, written, delivered := fleetOf(generated("dev", 1)), recordOf("dev", "web"), recordOf("dev", "web")
+	f.Saved(written)
+	if f.putEntry(delivered, false); f.Record(nameOf("dev")) != delivered {
+		t.Error("the fleet keeps the written copy")
+	}
+}
+
 func TestASetHasOnlyWhatItOwnsNow(t *testing.T) {
 	leftOver, released := generated("old", 1), generated("staging", 2)
 	leftOver.SetUID = "an earlier set of the same name"

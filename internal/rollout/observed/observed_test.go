@@ -197,6 +197,17 @@ func wordIf(holds bool, word string) string {
 	return ""
 }
 
+// Argo CD leaves every applied object Running, with a message, after the end.
+func TestAResultKeepsItsMessageOnlyWhileThatExplainsSomething(t *testing.T) {
+	const results = "[{kind: ConfigMap, hookPhase: Running, message: waits}, {kind: Job, hookPhase: Failed, message: fails}]"
+	for _, c := range []struct{ phase, request, want string }{{"Running", "operation: {sync: {}}", "waits fails"}, {"Failed", "", " fails"}, {"Succeeded", "", " fails"}} {
+		op := observed.ApplicationOf(parse(t, "status: {operationState: {phase: %s, syncResult: {resources: %s}}}, %s", c.phase, results, c.request)).Operation
+		if got := op.Results[0].Message + " " + op.Results[1].Message; got != c.want {
+			t.Errorf("%s: got the messages %q, want %q", c.phase, got, c.want)
+		}
+	}
+}
+
 func TestKeyLastsAsLongAsItsOperation(t *testing.T) {
 	key := func(second int, rest string) string {
 		const format = "operation: {sync: {}}, status: {operationState: {startedAt: '2026-01-05T12:00:0%dZ', operation: {sync: {revision: v1}}, %s}}"

@@ -82,7 +82,7 @@ type Result struct {
 	Failed bool
 	// NamespaceState is set if it has failed for the state of its namespace.
 	NamespaceState record.NamespaceState
-	// Message is kept only for one that is Running or Failed, and is no Secret.
+	// Message is kept only for one that is Failed, or Running in an active operation, and is no Secret.
 	Message string
 }
 
@@ -169,7 +169,7 @@ func operationOf(application document.Document) *Operation {
 	entries := result.Objects("resources")
 	o.Results = slices.Grow(o.Results, len(entries))
 	for _, entry := range entries {
-		o.Results = append(o.Results, resultOf(entry))
+		o.Results = append(o.Results, resultOf(entry, o.Active()))
 	}
 	if slices.ContainsFunc(o.Results, func(r Result) bool { return r.Failed && r.IsSecret() }) {
 		o.Message = secretHasFailed
@@ -182,14 +182,14 @@ const secretHasFailed = "a Secret has failed, and the error may quote its values
 // unconfirmedPrune takes the kind and the name from Argo CD's message, which no field repeats.
 var unconfirmedPrune = regexp.MustCompile(`^[Ww]aiting for pruning confirmation of \S*/([^/ ]+)/(.+)$`)
 
-func resultOf(entry document.Document) Result {
+func resultOf(entry document.Document, isActive bool) Result {
 	code, phase := entry.Text("status"), entry.Text("hookPhase")
 	r := Result{
 		Object: objectOf(entry), Hook: entry.Text("hookType") != "", Running: phase == string(Running),
 		Applied: code == "Synced", Pruned: code == "Pruned", Left: code == "PruneSkipped",
 		Failed: code == "SyncFailed" || phase == string(Failed) || phase == "Error",
 	}
-	if (r.Running || r.Failed) && !r.IsSecret() {
+	if (r.Running && isActive || r.Failed) && !r.IsSecret() {
 		r.Message = Brief(entry.Text("message"))
 	}
 	switch message := entry.Text("message"); {
