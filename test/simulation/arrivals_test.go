@@ -2,11 +2,13 @@ package simulation_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 func TestANewApplicationGetsNoValuesThatAreHeld(t *testing.T) {
@@ -155,5 +157,21 @@ func TestALaterApplicationLeavesTheFirstRolloutAsItEnded(t *testing.T) {
 		if rollouts := s.ledger.History.Rollouts; len(rollouts) != i+1 {
 			t.Fatalf("after %s has joined, the history has %d rollouts", name, len(rollouts))
 		}
+	}
+}
+
+func TestTheFirstApplicationOfAWaveWaitsForTheSoakOfEveryClassThatItStartsWith(t *testing.T) {
+	images := strings.Replace(class("images", "image", "split", "", ""), "name: dev,", "name: dev, soak: 24h,", 1)
+	w := deployedWorld(t, "classes: ["+class("charts", "create, chart_version", "split", "", "")+", "+images+"]", "dev1")
+	soaking := w.publishPart(inlinePart)
+	w.pollAll()
+	w.settle()
+	w.join("staging1", "staging")
+	w.settle()
+	w.wait(time.Hour)
+	w.expect("staging1", status.Soaking, "wave dev soaks")
+	w.wait(24 * time.Hour)
+	if !w.app("staging1").live.parts().has(soaking) {
+		t.Errorf("staging1 lacks %v:\n%s", soaking, w.statuses())
 	}
 }

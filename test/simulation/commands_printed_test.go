@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"k8s.io/apimachinery/pkg/labels"
+
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 )
 
@@ -57,10 +59,16 @@ func (w *world) skipWave(wave string) bool {
 }
 
 // releaseHeld ships all that is held, and returns the summary for each Application.
-func (w *world) releaseHeld() map[string]string {
-	summaries := map[string]string{}
-	w.command("release", wholeTarget, func(ctx context.Context, s *operate.Session, scope operate.Scope) error {
-		plans, err := operate.PlanReleases([]operate.Scope{scope}, operate.ReleaseOptions{})
+func (w *world) releaseHeld() map[string]string { return w.releaseIn("") }
+
+// releaseIn is for one wave, or for all if the name is empty.
+func (w *world) releaseIn(wave string) map[string]string {
+	summaries, verb, options := map[string]string{}, "release", operate.ReleaseOptions{}
+	if wave != "" {
+		verb, options.Selector = "release -l env="+wave, labels.SelectorFromSet(labels.Set{"env": wave})
+	}
+	w.command(verb, wholeTarget, func(ctx context.Context, s *operate.Session, scope operate.Scope) error {
+		plans, err := operate.PlanReleases([]operate.Scope{scope}, options)
 		if err != nil {
 			return err
 		}

@@ -177,7 +177,6 @@ func TestANewApplicationGetsNothingThatIsHeldInOneWhichHasMovedIntoItsWave(t *te
 	for _, kind := range []partKind{gitPart, inlinePart} {
 		for _, isReplaced := range []bool{false, true} {
 			s := variation{}.beginWith(t, []string{"dev1", "dev2"}, "")
-			deployed := s.desired()[kind]
 			s.moveToWave(s.app("dev2"), "prod")
 			held := s.publishPart(kind)
 			s.calm()
@@ -189,9 +188,7 @@ func TestANewApplicationGetsNothingThatIsHeldInOneWhichHasMovedIntoItsWave(t *te
 			s.join("prod3", "prod")
 			s.calm()
 			s.expectNeverGot(held, "prod3")
-			if kind == gitPart {
-				s.expectRuns(deployed, "prod3")
-			}
+			s.expectNames("prod3", "argosync release")
 			s.releaseHeld()
 			s.calm()
 			s.expectRuns(held, "prod3")
@@ -212,5 +209,23 @@ func TestAnApplicationFromAWaveThatIsRemovedIsNoStartingPoint(t *testing.T) {
 	s.join("prod3", "prod")
 	s.calm()
 	s.expectNeverGot(held, "prod3")
+	s.expectRuns(deployed, "prod3")
+}
+
+func TestANewApplicationGetsNoValuesThatOneHasBroughtWhichHoldsLaterOnes(t *testing.T) {
+	s := variation{}.beginWith(t, []string{"dev1", "dev2", "staging1", "prod1"}, "")
+	deployed, brought := s.desired()[gitPart], s.publishPart(gitPart)
+	s.calm()
+	s.releaseIn("dev")
+	s.calm()
+	s.desire(deployed)
+	s.calm()
+	s.remove(s.app("prod1"))
+	s.publishPart(gitPart)
+	s.moveToWave(s.app("dev2"), "prod")
+	s.calm()
+	s.join("prod3", "prod")
+	s.calm()
+	s.expectNeverGot(brought, "prod3")
 	s.expectRuns(deployed, "prod3")
 }

@@ -274,3 +274,68 @@ func TestAReplacementForOneThatRanRejectedValuesGetsNoLaterOnesUnasked(t *testin
 	s.calm()
 	s.expectRuns(held, "prod3")
 }
+
+func TestAReplacementThatLagsGetsNoInlineEditThatSoaksInAnEarlierWave(t *testing.T) {
+	w := deployedWorld(t, strings.Replace(chartsWith("", "", "soak: 24h", ""), "create, chart_version", "any", 1), "dev1", "staging1", "prod1")
+	w.wait(25 * time.Hour)
+	w.publishChart()
+	w.publishPart(gitPart)
+	w.pollAll()
+	w.settle()
+	w.remove(w.app("prod1"))
+	soaking := w.publishPart(inlinePart)
+	w.pollAll()
+	w.settle()
+	w.join("prod3", "prod")
+	w.settle()
+	w.wait(time.Hour)
+	if w.expect("prod3", status.Soaking, "wave staging soaks"); w.app("prod3").live.parts().has(soaking) {
+		t.Errorf("prod3 has got %v:\n%s", soaking, w.statuses())
+	}
+	w.wait(24 * time.Hour)
+	if !w.app("prod3").live.parts().has(soaking) {
+		t.Errorf("prod3 lacks %v:\n%s", soaking, w.statuses())
+	}
+}
+
+func TestAReplacementStartsOnWhatItsWaveRanThoughAnEarlierWaveLacksThat(t *testing.T) {
+	s := variation{}.begin(t, "")
+	released := s.publishPart(gitPart)
+	s.calm()
+	s.releaseIn("staging")
+	s.calm()
+	s.remove(s.app("staging1"))
+	s.join("staging2", "staging")
+	s.calm()
+	s.expectRuns(released, "staging2")
+	s.expectNeverGot(s.desired()[gitPart], "dev1", "prod1")
+}
+
+func TestAnApplicationThatIsMadeAgainAfterARollbackElsewhereWaitsForNoInlineEdit(t *testing.T) {
+	s := variation{}.begin(t, "")
+	s.rollOut()
+	s.join("dev3", "dev")
+	s.calm()
+	s.remove(s.app("dev1"))
+	s.rollBack("staging1")
+	held := s.publishPart(inlinePart)
+	s.calm()
+	s.remove(s.app("dev3"))
+	s.join("dev3", "dev")
+	s.calm()
+	s.expectRuns(s.first, "dev3")
+	s.expectNeverGot(held, "dev3")
+}
+
+func TestAReplacementGetsNoInlineEditPastAWaveThatIsVacant(t *testing.T) {
+	s := variation{kind: inlinePart}.begin(t, "")
+	s.remove(s.app("staging1"))
+	s.remove(s.app("prod1"))
+	untried := s.rollOut()
+	s.join("prod3", "prod")
+	s.calm()
+	s.expectNeverGot(untried, "prod3")
+	s.join("staging2", "staging")
+	s.calm()
+	s.expectRuns(untried, "staging2", "prod3")
+}

@@ -94,7 +94,12 @@ type tenure struct {
 	// proven has the parts that have lasted the soak here, and listed those that their last release has named it for.
 	proven, listed map[part]bool
 	last           *deploymentTruth
-	hasReadBad     bool
+	// compared is what Argo CD has compared it with since that second.
+	compared   parts
+	comparedAt int
+	// deployedIn is the wave of its last sync.
+	deployedIn int
+	hasReadBad bool
 }
 
 // deploymentTruth is one full sync.
@@ -113,6 +118,8 @@ type deploymentTruth struct {
 
 type waveTruth struct {
 	ran, passed map[part]bool
+	// held has the parts that a member has long had waiting for a release. allowed has those that a release has named for a member.
+	held, allowed map[part]bool
 	// counts is false while the wave has never had a member, or since a person has given up the empty wave.
 	counts bool
 }
@@ -155,13 +162,13 @@ func newOracle(fleet *argo, t terms) *oracle {
 		broken: func(format string, args ...any) { fleet.violate(format, args...) },
 	}
 	for i := range o.waves {
-		o.waves[i] = waveTruth{ran: map[part]bool{}, passed: map[part]bool{}}
+		o.waves[i] = waveTruth{ran: map[part]bool{}, passed: map[part]bool{}, held: map[part]bool{}, allowed: map[part]bool{}}
 	}
 	for _, a := range fleet.apps {
 		own := o.tenureOf(a)
 		own.placedAt = 0
 		for _, p := range a.live.parts() {
-			own.proven[p] = true
+			own.proven[p], o.waves[a.wave].allowed[p] = true, true
 		}
 	}
 	o.look()
@@ -177,7 +184,7 @@ func (o *oracle) careerOf(name string) *career {
 
 func (o *oracle) tenureOf(a *application) *tenure {
 	if o.tenures[a.Name.Name] == nil {
-		o.tenures[a.Name.Name] = &tenure{wave: a.wave, placedAt: o.second, healthySince: map[part]time.Time{}, proven: map[part]bool{}, listed: map[part]bool{}}
+		o.tenures[a.Name.Name] = &tenure{wave: a.wave, deployedIn: a.wave, placedAt: o.second, healthySince: map[part]time.Time{}, proven: map[part]bool{}, listed: map[part]bool{}}
 	}
 	return o.tenures[a.Name.Name]
 }
@@ -242,6 +249,7 @@ func (o *oracle) lookAt(a *application) {
 	if !isDeployed(a) {
 		return
 	}
+	o.lookForHolds(a)
 	// Progressing after another class's sync interrupts no soak.
 	for p := range own.healthySince {
 		if !live.has(p) || a.health == rule.Degraded {
@@ -261,6 +269,21 @@ func (o *oracle) lookAt(a *application) {
 	if isWell {
 		career.goodContent[live] = true
 		o.endFailuresMendedBy(a)
+	}
+}
+
+// lookForHolds goes by what Argo CD has compared the Application with, since the agent knows of nothing else.
+func (o *oracle) lookForHolds(a *application) {
+	own := o.tenureOf(a)
+	compared := o.fleet.renderOf(a.compared).parts()
+	if compared != own.compared || a.Operation.Active() || !o.isFirmMember(a, a.wave) {
+		own.compared, own.comparedAt = compared, o.second
+	}
+	for _, p := range compared {
+		if o.second-own.comparedAt > secondsToCheck && o.holds(a.live.parts(), p) && !o.waves[a.wave].allowed[p] {
+			o.waves[a.wave].held[p] = true
+			o.fleet.reach("a wave holds a part")
+		}
 	}
 }
 
@@ -453,7 +476,7 @@ func (o *oracle) started(a *application, kind syncKind, next parts) {
 			career.liveSince[p] = career.syncs
 		}
 	}
-	own.last = d
+	own.last, own.deployedIn = d, a.wave
 }
 
 // applied notes that the Application's last sync is live.
@@ -492,9 +515,12 @@ func (o *oracle) judgeFirstDeployment(a *application, next parts) {
 		o.broken(promiseConsent+": %s is first deployed without an approval", name)
 	}
 	hasSibling := slices.ContainsFunc(o.fleet.apps, func(other *application) bool {
-		return o.isFirmMember(other, a.wave) && o.hasLongBeenWell(other)
+		return o.isFirmMember(other, a.wave) && o.hasLongBeenWell(other) && o.tenureOf(other).deployedIn >= a.wave
 	})
 	for _, p := range next {
+		if w := o.waves[a.wave]; w.held[p] && !w.allowed[p] && !career.ran[p] {
+			o.broken(promiseConsent+": the new %s starts on %v, which its wave holds", name, p)
+		}
 		switch {
 		case o.waves[a.wave].ran[p] || career.ran[p]:
 		case hasSibling:
@@ -590,9 +616,9 @@ func (o *oracle) stopping(a *application, next parts, changes []part, before int
 		switch {
 		case !bringsItBack, v.at >= before, v.exempt[a.Name.Name]:
 		case v.stopsOnlySubject && v.subject != o.tenureOf(a):
-		case v.isRejection, a.wave > v.wave:
+		case v.isRejection, a.wave > v.wave && v.subject != o.tenureOf(a):
 			return v
-		case a.wave == v.wave && next == v.content: // With any other part, it may be the fix.
+		case a.wave >= v.wave && next == v.content: // With any other part, it may be the fix.
 			return v
 		}
 	}
@@ -633,6 +659,8 @@ func (o *oracle) partsIn(name, summary string) (found []part) {
 			} else {
 				found = append(found, part{kind: gitPart, number: o.fleet.commits[number].setting})
 			}
+		case strings.HasPrefix(text, "with ") && text != "with its inline values": // Those are the revisions that a replacement may start on.
+			found = append(found, o.fleet.desired()[chartPart], o.fleet.desired()[gitPart])
 		case !strings.HasPrefix(text, "create"):
 			for p := range o.careerOf(name).specified {
 				found = append(found, p)
@@ -658,6 +686,7 @@ func (o *oracle) noteRelease(summaries map[string]string) {
 	for name, summary := range summaries {
 		for _, p := range o.partsIn(name, summary) {
 			o.released[p], listed[p] = true, append(listed[p], name)
+			o.waves[o.tenures[name].wave].allowed[p] = true
 		}
 	}
 	for p, names := range listed {

@@ -34,6 +34,14 @@ func TestAFleetThatMovesKeepsEveryPromise(t *testing.T) {
 	s.check(t)
 }
 
+// Values are released to one wave at a time, while Applications are replaced and relabelled.
+func TestWhatAWaveHoldsStaysHeldInAFleetThatMoves(t *testing.T) {
+	t.Parallel()
+	s := churns(300, holdThemes)
+	s.reaches = []string{"a wave holds a part", "a held part ships", "an Application is replaced", "an Application changes wave", "the fleet arrives", "NoStartingPoint"}
+	s.check(t)
+}
+
 // churnRun is one seed: a set with three waves, and the oracle that watches it.
 type churnRun struct {
 	*world
@@ -221,6 +229,11 @@ var (
 		{(*churnRun).toggleInvalid, (*churnRun).toggleInvalid, (*churnRun).changeWave, (*churnRun).changeWave, (*churnRun).followStatuses},
 		{(*churnRun).restoreSet, (*churnRun).restoreSet, (*churnRun).givePause, (*churnRun).giveRollback, (*churnRun).restartAgent},
 	}
+	holdThemes = [][]churnMove{
+		{(*churnRun).publishValues, (*churnRun).giveWaveRelease, (*churnRun).giveWaveRelease, (*churnRun).replaceApplication, (*churnRun).replaceApplication},
+		{(*churnRun).publishValues, (*churnRun).giveWaveRelease, (*churnRun).changeWave, (*churnRun).addApplication, (*churnRun).replaceApplication},
+		{(*churnRun).publishValues, (*churnRun).giveWaveRelease, (*churnRun).giveRollback, (*churnRun).revert, (*churnRun).replaceApplication},
+	}
 	storageThemes = [][]churnMove{
 		{(*churnRun).loseMemory, (*churnRun).loseMemory, (*churnRun).giveRollback, (*churnRun).giveResume, (*churnRun).followStatuses},
 		{(*churnRun).makeBackup, (*churnRun).restoreBackup, (*churnRun).givePause, (*churnRun).giveRollback, (*churnRun).followStatuses},
@@ -246,6 +259,13 @@ func (c *churnRun) publishAny() part {
 func (c *churnRun) publishSound(a *application) {
 	c.publishAny()
 	c.announce(a)
+}
+
+func (c *churnRun) publishValues(*application) {
+	c.publishPart(seeded.Pick(c.random, gitPart, inlinePart))
+	c.past = append(c.past, c.desired().since(parts{})...)
+	c.pollAll()
+	c.site.run(2 * secondsToCheck)
 }
 
 func (c *churnRun) publishFlawed(a *application) {
@@ -322,6 +342,10 @@ func (c *churnRun) giveApproval(*application) { c.oracle.noteApproval(c.approve(
 
 func (c *churnRun) giveRelease(*application) { c.oracle.noteRelease(c.releaseHeld()) }
 
+func (c *churnRun) giveWaveRelease(*application) {
+	c.oracle.noteRelease(c.releaseIn(seeded.Pick(c.random, "dev", "dev", "staging")))
+}
+
 func (c *churnRun) giveRollback(a *application) { c.oracle.noteRollback(c.rollBack(c.scopeOf(a))) }
 
 func (c *churnRun) giveResume(a *application) {
@@ -381,6 +405,18 @@ func (c *churnRun) removeApplication(a *application) {
 	if len(c.apps) > 1 {
 		c.leave(a)
 	}
+}
+
+// replaceApplication has one of the same or another name take its place, at once or after a while.
+func (c *churnRun) replaceApplication(a *application) {
+	name := fmt.Sprint(waveNames[a.wave], 1+c.random.IntN(3))
+	if other := c.byName[name]; other != nil && other != a && !other.gone {
+		return
+	}
+	c.leave(a)
+	c.site.run(seeded.Pick(c.random, 0, secondsToCheck))
+	c.join(name, waveNames[a.wave])
+	c.reach("an Application is replaced")
 }
 
 func (c *churnRun) leave(a *application) {

@@ -69,7 +69,9 @@ func (b *Book) enterPositions(t *waves.Target) {
 	}
 	for at, p := range brought {
 		if _, hasMembers := isKnown[at.wave]; !hasMembers {
-			before[at] = merged(before[at], p)
+			ran := before[at] // Only what they lack counts, and not what they have brought.
+			p.Revision, p.TargetRevision, p.Inline = ran.Revision, ran.TargetRevision, ran.Inline
+			before[at] = merged(ran, p)
 		}
 	}
 	for _, p := range inOrder(before) {

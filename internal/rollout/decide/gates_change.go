@@ -8,6 +8,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
@@ -80,11 +81,15 @@ func earlierWaveGate(s *survey, c claimed) *explain.Why {
 }
 
 // soakGate is closed until each earlier wave has been Healthy for as long as its soak says.
+// A first deployment brings what other classes have deployed there, so it waits for their soaks too.
 func soakGate(s *survey, c claimed) *explain.Why {
 	for _, w := range c.wavesBefore(s) {
 		if wait := w.AwaitSoak(); wait != nil {
 			return wait
 		}
+	}
+	if c.change.Key() == change.CreateKey {
+		return s.AwaitSoaksOfUpgrades(&c.Member, c.change)
 	}
 	return nil
 }

@@ -15,7 +15,7 @@ type Position struct {
 	Origin string `json:"origin"`
 	// Follows is the desired targetRevision.
 	Follows string `json:"follows,omitempty"`
-	// Revision is empty for a split of a commit, which fits no other Application.
+	// Revision is empty for a split of a commit, which fits no other Application, and for what was brought from an earlier wave.
 	Revision       string `json:"revision,omitempty"`
 	TargetRevision string `json:"targetRevision,omitempty"`
 	// Inline is the Checksum of one Application's inline settings.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -52,6 +53,11 @@ func (a Attempt) HasFailed() bool { return a.Outcome == Failed || a.Outcome == T
 // Unfinished reports whether the cluster may hold a part of the sync.
 func (a Attempt) Unfinished() bool {
 	return a.HasFailed() || a.Outcome == Running || a.Outcome == Interrupted
+}
+
+// IsCreation reports whether the sync is a first deployment.
+func (a *Attempt) IsCreation() bool {
+	return slices.ContainsFunc(a.Changes, func(c Change) bool { return c.Key == change.CreateKey })
 }
 
 // Lacks reports whether the sync is without a change.

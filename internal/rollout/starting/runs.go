@@ -75,7 +75,7 @@ func runsOf(members []*waves.Member, isExample func(*waves.Member) bool) *runs {
 			}
 			runsGood := m.Syncs.RunsBaseline() && good.Equal(*m.Syncs.Baseline)
 			r.isAiling = r.isAiling || runsGood && (m.Health != rule.Healthy || m.Results.Unreachable != "")
-			r.hasUpgraded = r.hasUpgraded || !isCreation(&m.Syncs.Attempt)
+			r.hasUpgraded = r.hasUpgraded || !m.Syncs.Attempt.IsCreation()
 			deployments = append(deployments, &good)
 		}
 	}
@@ -169,7 +169,8 @@ func (r *runs) awaitCurrent(m *waves.Member) *explain.Why {
 }
 
 // pinSettings gives a source the inline settings that the wave runs, which it can only where another desires just the same.
-func (s *sources) pinSettings(m *waves.Member, source *change.Source, point *Point, setError string) *explain.Why {
+// Those that a nearer wave has given it stay.
+func (s *sources) pinSettings(m *waves.Member, source *change.Source, desired string, point *Point, setError string) *explain.Why {
 	if !s.isStill {
 		return cannotStart(m, s.moving.of, pendingIn(s.moving.of, (*pending.Item).BringsAll), "no sync can pin that")
 	}
@@ -177,7 +178,8 @@ func (s *sources) pinSettings(m *waves.Member, source *change.Source, point *Poi
 		good, _ := other.LastGood()
 		point.Inputs.Settings.Options = good.Settings.Options
 	}
-	switch alike := s.byInline[source.Inline]; {
+	switch alike := s.byInline[desired]; {
+	case source.Inline != desired:
 	case alike != nil:
 		source.Inline = alike.good.Inline
 	case s.unsettled != nil:

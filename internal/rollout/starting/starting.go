@@ -14,7 +14,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
@@ -109,7 +108,7 @@ func (f *Finder) Find(m *waves.Member) Point {
 func ownPast(m *waves.Member) (change.Inputs, bool) {
 	own, isKnown := m.LastGood()
 	attempt, past := &m.Syncs.Attempt, m.Past()
-	if isKnown && !past.IsStopped(*m.Syncs.Baseline) && (attempt.Purpose == "" || isCreation(attempt) && attempt.Inputs.Equal(*m.Syncs.Baseline)) {
+	if isKnown && !past.IsStopped(*m.Syncs.Baseline) && (attempt.Purpose == "" || attempt.IsCreation() && attempt.Inputs.Equal(*m.Syncs.Baseline)) {
 		return *m.Syncs.Baseline, true
 	}
 	return own, isKnown && !past.IsStopped(own)
@@ -144,15 +143,10 @@ func runsAlike(other, m *waves.Member, brought change.Inputs) bool {
 	return true
 }
 
-func isCreation(attempt *record.Attempt) bool {
-	return slices.ContainsFunc(attempt.Changes, func(c record.Change) bool { return c.Key == change.CreateKey })
-}
-
 // pin gives a source what the nearest wave runs of it: its own, or else an earlier one, or else a later one.
 func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *explain.Why {
 	own, count := m.Wave(), max(1, len(m.Policy.Waves()))
-	former, desired := f.formerOf(m, *source), *source
-	hasOthers, isEditAwaited := false, false // isEditAwaited is true if an earlier wave has yet to deploy the desired inline settings.
+	s := succession{of: m, former: f.formerOf(m, *source), desired: *source}
 	for step := range count {
 		wave := own - step
 		if wave < 0 {
@@ -166,14 +160,19 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		if wait := r.awaitCurrent(m); wait != nil {
 			return wait
 		}
-		if wait := of.pinSettings(m, source, point, f.setError); wait != nil && (wave <= own || r.hasHolds || f.setError != "") {
+		if wait := of.pinSettings(m, source, s.desired.Inline, point, f.setError); wait != nil && (wave <= own || r.hasHolds || f.setError != "") {
 			return wait
 		} else if wait != nil { // The later wave waits for this one to try that change.
 			point.IsProven = false
 		}
-		isEditAwaited = isEditAwaited || wave < own && source.Inline != desired.Inline
-		if hasOthers = hasOthers || wave != own; former != nil && (former.IsBehind() || former.AllLeft) && wave != own {
-			break
+		s.isEditAwaited = s.isEditAwaited || wave < own && source.Inline != s.desired.Inline
+		if s.hasOthers = s.hasOthers || wave != own; wave != own && s.isFollowed() {
+			s.areSettingsProven = wave > own || f.isNearest(m, wave) && f.hasProvenSettings(m, wave)
+			if wait := s.pinSettings(source, point); wait != nil {
+				return wait
+			} else if s.former.Lacks != "" || s.former.AllLeft || !s.hasStopped() {
+				return s.pinRevision(source, point)
+			}
 		}
 		pick := of.pick(*source, f.setError != "")
 		if pick == nil {
@@ -188,19 +187,18 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 		}
 		return pick.pinRevision(m, source, point)
 	}
-	if former == nil || hasOthers && !former.IsBehind() && !former.AllLeft {
+	if s.former == nil || s.hasOthers && !s.isFollowed() {
 		point.IsProven, point.IsOfWave = false, false
-		return f.pinToMoved(m, source, point)
+		return f.pinToMoved(m, source, s.desired.Inline, point)
 	}
-	// Another wave may still run an edit that is withdrawn, and a later one may lack one that is released.
-	if ledger.Checksum(desired.Inline) == former.Inline || former.HasInlineOf(desired) && !isEditAwaited {
-		source.Inline = desired.Inline
+	if wait := s.pinSettings(source, point); wait != nil {
+		return wait
 	}
-	return succeed(m, former, hasOthers && !former.AllLeft, source, point)
+	return s.pinRevision(source, point)
 }
 
 // pinToMoved is the last resort: it leaves out of a source what those lack that have come from an earlier wave.
-func (f *Finder) pinToMoved(m *waves.Member, source *change.Source, point *Point) *explain.Why {
+func (f *Finder) pinToMoved(m *waves.Member, source *change.Source, desired string, point *Point) *explain.Why {
 	if f.moved[m.Group] == nil {
 		var members []*waves.Member
 		for wave := range m.Policy.Waves() {
@@ -213,7 +211,7 @@ func (f *Finder) pinToMoved(m *waves.Member, source *change.Source, point *Point
 	if of == nil {
 		return nil
 	}
-	if wait := cmp.Or(moved.awaitCurrent(m), of.pinSettings(m, source, point, f.setError)); wait != nil {
+	if wait := cmp.Or(moved.awaitCurrent(m), of.pinSettings(m, source, desired, point, f.setError)); wait != nil {
 		return wait
 	}
 	if pick := of.pick(*source, f.setError != ""); pick != nil {
@@ -225,22 +223,20 @@ func (f *Finder) pinToMoved(m *waves.Member, source *change.Source, point *Point
 // passedBy returns the newest that an earlier wave has passed of what it runs. With that, the Application waits for the earlier
 // waves if they are at rest or are only just created, since it then costs little to ask for all the evidence.
 func (f *Finder) passedBy(m *waves.Member, wave int, pick *run, point *Point) *run {
-	hasUpgraded, isAtRest, isNearest := false, true, true // isNearest is false if a wave in between has members, or an earlier one has yet to start.
+	hasUpgraded, isAtRest := false, true
 	for earlier := range m.Wave() {
 		r := f.runsOf(m.Group, earlier)
-		neverHadMembers := r.size == 0 && m.Ledger.VacancyOf(m.Group, m.Policy.Waves()[earlier].Name) == nil
-		hasUpgraded = hasUpgraded || r.hasUpgraded
-		isAtRest, isNearest = isAtRest && r.isAtRest, isNearest && (earlier <= wave && len(r.sources) > 0 || neverHadMembers || earlier < wave && r.size == 0)
+		hasUpgraded, isAtRest = hasUpgraded || r.hasUpgraded, isAtRest && r.isAtRest
 	}
 	r := f.runsOf(m.Group, wave)
-	if point.IsProven = point.IsProven && isNearest && hasUpgraded && !isAtRest && !r.isAiling; r.isProven {
+	if point.IsProven = point.IsProven && f.isNearest(m, wave) && hasUpgraded && !isAtRest && !r.isAiling; r.isProven {
 		return pick
 	}
 	name := m.Policy.Waves()[wave].Name
 	i := slices.IndexFunc(m.Ledger.Proven, func(p ledger.Proven) bool {
 		return p.Group == m.Group && p.Wave == name && p.Origin == pick.good.Name()
 	})
-	if i < 0 || m.Ledger.Proven[i].Settings != r.settings {
+	if i < 0 || !f.hasProvenSettings(m, wave) {
 		point.IsProven = false
 	} else if revision := m.Ledger.Proven[i].Revision; revision != pick.good.Revision {
 		passed := *pick
@@ -248,6 +244,24 @@ func (f *Finder) passedBy(m *waves.Member, wave int, pick *run, point *Point) *r
 		return &passed
 	}
 	return pick
+}
+
+// isNearest is false if a wave between an earlier one and the Application's has had members, or one up to that has yet to start.
+func (f *Finder) isNearest(m *waves.Member, wave int) bool {
+	for earlier := range m.Wave() {
+		r := f.runsOf(m.Group, earlier)
+		neverHadMembers := r.size == 0 && m.Ledger.VacancyOf(m.Group, m.Policy.Waves()[earlier].Name) == nil
+		if hasStarted := earlier <= wave && len(r.sources) > 0; !hasStarted && !neverHadMembers && (earlier >= wave || r.size > 0) {
+			return false
+		}
+	}
+	return true
+}
+
+// hasProvenSettings reports whether a wave has passed the inline settings of its good deployments.
+func (f *Finder) hasProvenSettings(m *waves.Member, wave int) bool {
+	r, name := f.runsOf(m.Group, wave), m.Policy.Waves()[wave].Name
+	return r.isProven || slices.ContainsFunc(m.Ledger.Proven, func(p ledger.Proven) bool { return p.Group == m.Group && p.Wave == name && p.Settings == r.settings })
 }
 
 // cannotStart explains that no pin leaves out a change which another Application has pending.

@@ -26,26 +26,58 @@ func (f *Finder) formerOf(m *waves.Member, source change.Source) *ledger.Positio
 	return former
 }
 
-// succeed gives a source what its wave last ran. Inline settings that differ may just be the cluster's own,
-// but only Applications in other waves can show that they have no edit.
-func succeed(m *waves.Member, former *ledger.Position, hasOthers bool, source *change.Source, point *Point) *explain.Why {
-	if ledger.Checksum(source.Inline) != former.Inline {
-		class := m.Policy.ClassFor(rule.ChangeValues)
-		if needsRelease := former.HoldsInline || !hasOthers && (class == nil || !class.IsAutomatic()); needsRelease && !former.HasInlineOf(*source) {
-			return explainUnreleased(m, former)
-		}
-		point.IsProven = point.IsProven && hasOthers && former.LacksInline == ""
+// succession is one source of a new Application, beside what its wave last ran of that.
+type succession struct {
+	of      *waves.Member
+	former  *ledger.Position
+	desired change.Source
+	// hasOthers is true once another wave is found to have the source, and areSettingsProven if that has passed its inline settings.
+	hasOthers, areSettingsProven bool
+	// isEditAwaited is true if an earlier wave has yet to deploy the desired inline settings.
+	isEditAwaited bool
+}
+
+// isFollowed reports whether the Application starts on what its wave ran, and not on what another wave runs.
+func (s *succession) isFollowed() bool {
+	return s.former != nil && (s.former.IsBehind() || s.former.AllLeft || s.former.Revision == s.desired.Revision)
+}
+
+// hasStopped reports whether the revision that the wave ran has failed or was rejected.
+func (s *succession) hasStopped() bool {
+	ran := s.desired
+	ran.Revision, ran.Inline = s.former.Revision, ""
+	return ran.Revision != "" && s.of.Past().IsStopped(change.Inputs{Sources: []change.Source{ran}})
+}
+
+// pinSettings is for a source that has the inline settings of another wave, if any. Those that differ from the wave's own
+// may just be the cluster's, but only Applications in other waves can show that they have no edit.
+func (s *succession) pinSettings(source *change.Source, point *Point) *explain.Why {
+	former, hasOthers := s.former, s.hasOthers && !s.former.AllLeft
+	// Another wave may still run an edit that is withdrawn, and a later one may lack one that is released.
+	if ledger.Checksum(s.desired.Inline) == former.Inline || former.HasInlineOf(s.desired) && !s.isEditAwaited {
+		source.Inline = s.desired.Inline
 	}
-	ran := *source
-	ran.Revision, ran.Inline = former.Revision, ""
+	if ledger.Checksum(source.Inline) == former.Inline {
+		return nil
+	}
+	if needsRelease := former.HoldsInline || !hasOthers && s.of.Policy.Holds(rule.ChangeValues); needsRelease && !former.HasInlineOf(*source) {
+		return s.explainUnreleased()
+	}
+	point.IsProven = point.IsProven && hasOthers && s.areSettingsProven && former.LacksInline == ""
+	return nil
+}
+
+// pinRevision gives a source the revision that its wave last ran.
+func (s *succession) pinRevision(source *change.Source, point *Point) *explain.Why {
+	m, former := s.of, s.former
 	lacks := cmp.Or(former.Lacks, change.Short(source.Revision))
 	// Where some are still there, they take the fix, and this one follows them.
-	isStopped := former.Revision != "" && former.Revision != source.Revision && !former.LeftAt.IsZero() && m.Past().IsStopped(change.Inputs{Sources: []change.Source{ran}})
+	isStopped := former.Revision != source.Revision && !former.LeftAt.IsZero() && s.hasStopped()
 	switch {
 	case slices.Contains(former.Releases, former.RevisionRelease(*source)), former.Revision == "" && former.Lacks == "", isStopped && comesWithCreation(m, *source):
 		point.IsProven, point.IsOfWave = false, false
 	case former.Revision == "":
-		return cannotSucceed(m, former.Lacks, "they ran a split of a commit, which fits no other source")
+		return cannotSucceed(m, lacks, "they ran a split of a commit, or what they had brought from an earlier wave")
 	case isStopped:
 		return cannotSucceed(m, lacks, "what they ran has failed or was rolled back")
 	case former.Revision != source.Revision:
@@ -67,14 +99,12 @@ func comesWithCreation(m *waves.Member, source change.Source) bool {
 }
 
 // explainUnreleased is for inline settings that the wave did not run. Those of an earlier wave may have taken the place of released ones.
-func explainUnreleased(m *waves.Member, former *ledger.Position) *explain.Why {
-	lacks := "its inline values"
+func (s *succession) explainUnreleased() *explain.Why {
+	m, former, lacks := s.of, s.former, "its inline values"
 	if former.LacksInline != "" {
 		lacks = former.LacksInline + " and any later edit of " + lacks
 	}
-	if slices.ContainsFunc(m.Desired.Sources, func(s change.Source) bool {
-		return s.Name() == former.Origin && slices.Contains(former.Releases, former.InlineRelease(s))
-	}) {
+	if slices.Contains(former.Releases, former.InlineRelease(s.desired)) {
 		return explain.Because(status.EarlierWave, "waits for the earlier waves to deploy its inline values").Behind(observed.Name{}, status.NeedsPerson).
 			WithNext(status.Run("argosync status %s", m.Target.Ref.Name).After("to see what those wait for,"))
 	}

@@ -2,10 +2,12 @@ package waves
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -54,4 +56,17 @@ func (w *Wave) AwaitSoak() *explain.Why {
 		return wait.Noting("a cluster that stops answering goes unnoticed, because " + evidence.NoAccount)
 	}
 	return wait.Needing(w.Demand(evidence.Demand{AskEvery: min(max(soak.length/10, minClusterInterval), maxClusterInterval)}))
+}
+
+// AwaitSoaksOfUpgrades returns nil once the waves before a change have soaked under every class, if they have had more than first deployments.
+func (s *Survey) AwaitSoaksOfUpgrades(m *Member, c *pending.Item) *explain.Why {
+	hasUpgraded := func(other *Member) bool { return !other.Syncs.Attempt.IsCreation() }
+	for _, class := range s.classes {
+		for _, w := range s.Before(m, c, class) {
+			if wait := w.AwaitSoak(); wait != nil && slices.ContainsFunc(w.Members, hasUpgraded) {
+				return wait
+			}
+		}
+	}
+	return nil
 }
