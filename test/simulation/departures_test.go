@@ -177,3 +177,17 @@ func TestAFailedCheckOutlivesAMoveToAWaveWithoutThatCheck(t *testing.T) {
 		}
 	})
 }
+
+func TestAWaveThatFinishesPassesNothingByGainingAndLosingAnApplication(t *testing.T) {
+	s := variation{class: finish, dev: "soak: 24h"}.begin(t, "")
+	unsoaked := s.rollOut()
+	for _, name := range []string{"dev1", "dev2"} {
+		s.remove(s.app(name))
+		s.calm()
+		s.join("dev2", "dev")
+		s.calm()
+	}
+	s.expectNeverGot(unsoaked, "staging1")
+	s.wait(24 * time.Hour)
+	s.expectRuns(unsoaked, "staging1")
+}

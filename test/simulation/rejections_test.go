@@ -354,3 +354,29 @@ func TestAHaltOfOneClassHidesNoApprovalOfAnother(t *testing.T) {
 	w.settle()
 	w.expect("prod", status.AwaitingApproval, "argosync approve")
 }
+
+func TestAClassDoesNotRollForwardWhatAPersonIsRollingBack(t *testing.T) {
+	s := variation{class: rollsBack + ", degradedGrace: 0s"}.begin(t, "")
+	s.publishPart(gitPart)
+	s.calm()
+	s.pause(wholeTarget, 0)
+	s.releaseHeld()
+	rejected := s.publishPart(chartPart)
+	s.spoil(rejected, flaw{turnsDegraded, "staging1"})
+	s.calm()
+	s.resume(wholeTarget)
+	staging := s.app("staging1")
+	for i := 0; i < roundsToSettle && !staging.Operation.Active(); i++ {
+		s.round(true)
+	}
+	s.forgetSyncs()
+	s.rollBack("dev1")
+	s.hang()
+	for i := 0; i < roundsToSettle && staging.Operation.Active(); i++ {
+		s.stepOperation(staging)
+	}
+	s.hang()
+	s.calm()
+	s.expectNeverGot(rejected, "dev1")
+	s.expectRuns(s.first, "dev1", "staging1")
+}

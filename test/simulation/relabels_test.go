@@ -229,3 +229,19 @@ func TestANewApplicationGetsNoValuesThatOneHasBroughtWhichHoldsLaterOnes(t *test
 	s.expectNeverGot(brought, "prod3")
 	s.expectRuns(deployed, "prod3")
 }
+
+func TestAnApplicationThatMovesDuringItsSyncIsNoStartingPoint(t *testing.T) {
+	s := variation{hasPairs: true}.begin(t, "")
+	deployed, held := s.desired()[gitPart], s.publishPart(gitPart)
+	s.calm()
+	s.remove(s.app("prod1"))
+	s.remove(s.app("prod2"))
+	s.releaseIn("dev")
+	s.hang()
+	s.moveToWave(s.app("dev2"), "prod")
+	s.calm()
+	s.expectRuns(held, "dev2")
+	s.join("prod3", "prod")
+	s.calm()
+	s.expectRuns(deployed, "prod3")
+}

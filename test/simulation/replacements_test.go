@@ -339,3 +339,29 @@ func TestAReplacementGetsNoInlineEditPastAWaveThatIsVacant(t *testing.T) {
 	s.calm()
 	s.expectRuns(untried, "staging2", "prod3")
 }
+
+func TestAReplacementForOneThatRanRejectedValuesGetsNoneThatItsWaveWasNeverReleased(t *testing.T) {
+	s := variation{}.begin(t, "")
+	held := s.publishPart(gitPart)
+	s.calm()
+	s.releaseIn("dev")
+	s.calm()
+	s.publishPart(gitPart)
+	s.calm()
+	s.releaseHeld()
+	s.calm()
+	s.remove(s.app("staging1"))
+	s.rollBack("dev1")
+	s.calm()
+	s.join("staging2", "staging")
+	s.calm()
+	s.expectNeverGot(held, "staging2")
+	s.expectNames("staging2", "push a fix, or run: argosync retry")
+
+	fix := s.publishPart(gitPart)
+	s.calm()
+	s.expectNeverGot(held, "staging2")
+	s.releaseHeld()
+	s.calm()
+	s.expectRuns(fix, "staging2")
+}

@@ -488,6 +488,9 @@ func (o *oracle) needsApproval(a *application) bool { return o.approval && a.wav
 
 func (o *oracle) judgeRollout(a *application, next parts, changes []part) {
 	name := a.Name.Name
+	for _, p := range next { // What it was released in another wave is now what this one runs.
+		o.waves[a.wave].allowed[p] = true
+	}
 	for _, p := range changes {
 		for wave := range a.wave {
 			if !o.waves[wave].passed[p] && !o.waves[a.wave].ran[p] {

@@ -108,7 +108,9 @@ func isPassedBy(s *survey, a *app, c *pending.Item, position int) bool {
 		if len(w.Members) == 0 || c.IsProven() || c.Part == change.Content || s.Misplaced != nil {
 			return false
 		}
-		if c.IsOfWave() {
+		if c.IsOfWave() && a.WhyRevisionWaits() != nil {
+			return false
+		} else if c.IsOfWave() {
 			continue
 		}
 		if w.LaggingFor(c) != nil || haltOf(w, of, false) != nil || w.Unchecked != nil || w.AwaitSoak() != nil {

@@ -115,7 +115,7 @@ func (r *reading) followOperation() {
 }
 
 func (r *reading) begin(attempt record.Attempt) {
-	attempt.Outcome = record.Running
+	attempt.Outcome, attempt.Wave = record.Running, r.WaveName
 	r.state.Attempt, r.state.ToPrune, r.events = attempt, nil, append(r.events, Began{})
 	r.describe()
 }
@@ -167,7 +167,7 @@ func (r *reading) deploy(automated bool, stamp record.Stamp) {
 		inputs = inputs.WithFiles(r.Verdicts)
 	}
 	r.events = append(r.events, Deployed{new(*s), inputs, automated, stamp, r.IsFirstSight})
-	s.Baseline, s.Wave = &inputs, r.WaveName
+	s.Baseline, s.Wave, s.Attempt.Wave = &inputs, cmp.Or(s.Attempt.Wave, r.WaveName), ""
 	if !inputs.IsResolved() {
 		s.Baseline = nil
 	}

@@ -88,7 +88,9 @@ func (v *View) ToLastGood(undo Undo) (_ Undo, isPossible bool) {
 // attempted are those of the last sync over the baseline.
 func (v *View) UndoOf(class *rule.RolloutClass, attempted pending.Items) (undo Undo) {
 	r, syncs := v.Results, v.Syncs
-	if isAskedByPerson := r.Rollback != nil && !r.RollsBackItself; isAskedByPerson || syncs.Baseline == nil || syncs.New {
+	// A rollback that runs is about to replace the baseline that an undo would start from.
+	isRollingBack := syncs.Attempt.Purpose == record.Rollback && syncs.Attempt.Outcome == record.Running
+	if isAskedByPerson := r.Rollback != nil && !r.RollsBackItself; isAskedByPerson || isRollingBack || syncs.Baseline == nil || syncs.New {
 		return Undo{}
 	}
 	undo.To = *cmp.Or(r.Rollback, syncs.Baseline)

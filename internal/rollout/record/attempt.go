@@ -34,6 +34,8 @@ type Attempt struct {
 	Changes Changes `json:"changes,omitempty"`
 	// Classes stood for Changes in version 1.
 	Classes []string `json:"classes,omitempty"`
+	// Wave is the one that the Application was in when the sync began. It moves to Syncs.Wave once that has succeeded.
+	Wave string `json:"wave,omitempty"`
 	// Tool names who has started an automated sync that is not the agent's.
 	Tool string `json:"tool,omitempty"`
 	// Bypassed sums up the held changes that someone else's sync brings, and BypassedKey is their change.KeyOfAll.

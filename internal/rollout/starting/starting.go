@@ -170,7 +170,7 @@ func (f *Finder) pin(m *waves.Member, source *change.Source, point *Point) *expl
 			s.areSettingsProven = wave > own || f.isNearest(m, wave) && f.hasProvenSettings(m, wave)
 			if wait := s.pinSettings(source, point); wait != nil {
 				return wait
-			} else if s.former.Lacks != "" || s.former.AllLeft || !s.hasStopped() {
+			} else if s.former.Lacks != "" || s.former.AllLeft || !s.hasStopped() || !comesWithCreation(m, *source) {
 				return s.pinRevision(source, point)
 			}
 		}

@@ -39,7 +39,7 @@ type succession struct {
 
 // isFollowed reports whether the Application starts on what its wave ran, and not on what another wave runs.
 func (s *succession) isFollowed() bool {
-	return s.former != nil && (s.former.IsBehind() || s.former.AllLeft || s.former.Revision == s.desired.Revision)
+	return s.former != nil && (s.former.IsBehind() || s.former.AllLeft || s.former.Revision == s.desired.Revision || s.hasStopped())
 }
 
 // hasStopped reports whether the revision that the wave ran has failed or was rejected.
