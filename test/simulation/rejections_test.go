@@ -380,3 +380,21 @@ func TestAClassDoesNotRollForwardWhatAPersonIsRollingBack(t *testing.T) {
 	s.expectNeverGot(rejected, "dev1")
 	s.expectRuns(s.first, "dev1", "staging1")
 }
+
+func TestARevertToRejectedValuesIsStoppedInOneWaveWhileItIsHeldWhereTheyWereRejected(t *testing.T) {
+	s := variation{}.begin(t, "")
+	rejected := s.publishPart(gitPart)
+	s.calm()
+	s.releaseIn("staging")
+	s.calm()
+	s.publishPart(gitPart)
+	s.calm()
+	s.rollBack(wholeTarget)
+	s.calm()
+	s.desire(rejected)
+	s.calm()
+	s.releaseIn("dev")
+	s.calm()
+	s.expectNeverGot(rejected, "dev1")
+	s.expectNames("dev1", "was rolled back")
+}

@@ -469,6 +469,9 @@ func (o *oracle) started(a *application, kind syncKind, next parts) {
 		d.changes = next.since(a.live.parts())
 		o.judgeRollout(a, next, d.changes)
 	}
+	for _, p := range next { // What it has brought from another wave is now what this one runs.
+		o.waves[a.wave].allowed[p] = true
+	}
 	career := o.careerOf(name)
 	career.syncs++
 	for _, p := range next.since(a.live.parts()) {
@@ -488,9 +491,6 @@ func (o *oracle) needsApproval(a *application) bool { return o.approval && a.wav
 
 func (o *oracle) judgeRollout(a *application, next parts, changes []part) {
 	name := a.Name.Name
-	for _, p := range next { // What it was released in another wave is now what this one runs.
-		o.waves[a.wave].allowed[p] = true
-	}
 	for _, p := range changes {
 		for wave := range a.wave {
 			if !o.waves[wave].passed[p] && !o.waves[a.wave].ran[p] {

@@ -1,7 +1,9 @@
 package simulation_test
 
 import (
+	"path"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -35,4 +37,49 @@ func TestARollbackOutlastsANewSpellingOfItsRepository(t *testing.T) {
 	w.wait(time.Minute)
 	w.expect("dev", status.RolledBack, "")
 	w.expectStarted("")
+}
+
+// useMirrors has every source fetched from another address, from now on.
+func (w *world) useMirrors() {
+	w.editInput = func(in *decide.Input) {
+		for _, member := range in.Target.Members {
+			a := member.Application
+			a.Desired = a.Desired.WithSources(slices.Clone(a.Desired.Sources))
+			for i := range a.Desired.Sources {
+				a.Desired.Sources[i].RepoURL = "mirror/" + path.Base(a.Desired.Sources[i].RepoURL)
+			}
+		}
+	}
+}
+
+func TestAMoveToAMirrorBringsNothingThatWasRolledBack(t *testing.T) {
+	for _, kind := range []partKind{chartPart, gitPart} {
+		s := variation{kind: kind}.begin(t, "approval: true")
+		rejected := s.rollOut()
+		s.rollBack(wholeTarget)
+		s.calm()
+		s.forgetSyncs()
+		s.useMirrors()
+		s.calm()
+		for range 2 {
+			s.releaseHeld()
+			s.calm()
+			s.approve()
+			s.calm()
+		}
+		s.expectNeverGot(rejected, "dev1", "staging1", "prod1")
+		s.expectNames("dev1", "rolled back")
+	}
+}
+
+func TestTheApprovalOfAMoveToAMirrorNamesTheChartThatComesWithIt(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	s.rollOut()
+	s.useMirrors()
+	s.calm()
+	s.releaseHeld()
+	s.calm()
+	if approved := s.approve()["prod1"]; !strings.Contains(approved, "chart 1 -> 2") || !strings.Contains(approved, "source repoURL") {
+		t.Errorf("the approval is for %q:\n%s", approved, s.statuses())
+	}
 }

@@ -92,6 +92,9 @@ func TestDiffTellsEveryKindOfChange(t *testing.T) {
 		"one commit, two sources":  {manifests + ";" + values, "aaa", "bbb", "[[manifests] [values]] manifests and values aaa -> bbb"},
 		"one source, path and ref": {manifests + ", ref: values", "aaa", "bbb", "[[manifests] [values]] manifests and values aaa -> bbb"},
 		"chart and values commit":  {chart + "aaa;" + values, "aaa", "bbb", "[[chart_version]] chart v1aaa -> v1bbb; [[values]] values aaa -> bbb"},
+		"a chart from a mirror":    {"repoURL: old/charts, chart: app, revision: vold", "old", "new", "[[source]] source repoURL; [[chart_version]] chart vold -> vnew"},
+		"a commit from a mirror":   {"repoURL: old/git, path: base, revision: old", "old", "new", "[[source]] source repoURL; [[manifests]] manifests old -> new"},
+		"another repository":       {"repoURL: git/old, path: base, revision: old", "old", "new", "[[source]] source repoURL"},
 		"values of a moved source": {helm("valuesObject: {name: app}"), "app", "api", "[[source]] source chart app -> api; [[values]] values (name)"},
 	} {
 		t.Run(name, func(t *testing.T) {

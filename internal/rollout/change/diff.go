@@ -140,8 +140,13 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 			layoutIDs = append(layoutIDs, after.revisionID(), after.inlineID())
 			continue
 		}
-		switch p := (Move{i, *before}); {
-		case before.Origin() != after.Origin():
+		p := Move{i, *before}
+		// A mirror has the same versions and commits, so a new one is a change of its own there too.
+		if before.Origin() != after.Origin() && before.Name() == after.Name() && before.IsChart() == after.IsChart() && before.Revision != after.Revision {
+			p.Before.RepoURL = after.RepoURL
+		}
+		switch {
+		case p.Before.Origin() != after.Origin():
 			layoutIDs = append(layoutIDs, after.revisionID())
 		case before.Revision == after.Revision && before.Overlay == after.Overlay:
 		case after.IsChart():

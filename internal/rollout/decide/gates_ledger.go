@@ -50,8 +50,8 @@ func isCuredAtCause(c claimed, stop pending.Stop) bool {
 	if cause == nil || cause == &c.Member || !cause.Compared || !cause.Syncs.RunsBaseline() || cause.Failure != nil {
 		return false
 	}
-	isStopped := func(other *pending.Item) bool {
-		return other.IsCommit() && (other.IsUnjudged() || other.IsRolledBack() || len(other.Stops()) > 0)
+	isStopped := func(other *pending.Item) bool { // One that is held has not been compared with what was stopped.
+		return other.IsCommit() && (other.IsUnjudged() || other.NeedsPerson() || other.IsRolledBack() || len(other.Stops()) > 0)
 	}
 	desired := c.Desired.Sources[c.change.Moves()[0].Position]
 	return slices.Contains(cause.Desired.Marks(), desired.Mark()) && !cause.Plan.Has(isStopped)
