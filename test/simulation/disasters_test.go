@@ -186,3 +186,26 @@ func TestARolloutThatWasDestroyedWithItsSetHasNotFinished(t *testing.T) {
 		t.Errorf("the rollout of %v is %s", r.Changes, r.Outcome)
 	}
 }
+
+func TestHistoryAfterAnOutdatedRestoreInventsNoRolloutAndOmitsNoRollback(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	s.rollOut()
+	saved := s.backUp()
+	s.approve()
+	s.calm()
+	s.rollBack(wholeTarget)
+	s.calm()
+	s.remove(s.app("staging1"))
+	s.join("staging1", "staging")
+	s.calm()
+	s.restoreRecords(saved)
+	s.restoreLedger(saved)
+	s.restart()
+	s.calm()
+	s.resume(wholeTarget)
+	s.calm()
+	if got, want := s.resultsOf("dev1", "staging1", "prod1"), "RolledBack: dev1 RolledBack, prod1 RolledBack, staging1 RolledBack"; got != want {
+		t.Errorf("the history has\n%s\nwant\n%s", got, want)
+	}
+	s.expectRuns(s.first, "dev1", "staging1", "prod1")
+}

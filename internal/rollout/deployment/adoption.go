@@ -5,6 +5,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -32,11 +33,17 @@ func Adopt(state State, f *evidence.Facts) (State, Event) {
 		state.Outdated = op.Key
 	}
 	// A deletion spares some objects, such as definitions, so only Synced shows that none is missing.
-	if state.New = f.Operation == nil && len(f.History) == 0 && !f.Synced; state.New {
+	if state.New = f.Operation == nil && len(f.History) == 0 && !f.Synced || state.Outdated == "" && isFirstRollout(f.Application); state.New {
 		state.ToPrune = nil
 	}
 	state.Attempt = state.Attempt.After(record.Recreated)
 	return state, Recreated{}
+}
+
+// isFirstRollout reports whether an Application's only sync is the agent's, which a record from an older backup has yet to read.
+func isFirstRollout(a *observed.Application) bool {
+	op := a.Operation
+	return op.Full() && op.Purpose == record.Rollout && !slices.ContainsFunc(a.History, func(e observed.HistoryEntry) bool { return !e.StartedAt.Equal(op.StartedAt) })
 }
 
 // DistrustHistory follows the first reading of an adopted Application's syncs, and takes back what history cannot tell.

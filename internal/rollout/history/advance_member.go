@@ -193,8 +193,9 @@ func (f *follower) followRejected(c Claimed) {
 		if r.Key != c.Key || f.stageIn(r) == absent || wentBack {
 			continue
 		}
+		hasRolledBack := (f.Sync.Phase == Reverting || f.Sync.Phase == Reverted) && f.Sync.StartedAt.After(r.StartedAt)
 		switch s := f.stageIn(r); {
-		case s == waiting && !r.Syncs.has(f.position): // It never had the change to roll back.
+		case s == waiting && !r.Syncs.has(f.position) && !hasRolledBack: // It never had the change to roll back.
 		case f.Sync.Phase == Reverting && s != rolledBack:
 			f.enter(r, rollingBack)
 		default:

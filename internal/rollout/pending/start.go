@@ -46,9 +46,13 @@ func (s Start) Begin(state State, plan Plan, f Facts) (_ Result, isSettled bool)
 
 // isStart reports whether a sync of some inputs is the first deployment that the agent has picked.
 func (f Facts) isStart(inputs change.Inputs) bool {
-	if !f.Syncs.New || f.Start == nil {
+	if !f.Syncs.New {
 		return false
 	}
 	attempt := &f.Syncs.Attempt
-	return inputs.Equal(*f.Start) || attempt.Purpose == record.Rollout && inputs.Equal(attempt.Inputs)
+	isAttempted := attempt.Purpose == record.Rollout && inputs.Equal(attempt.Inputs)
+	if f.Start == nil { // The record may be from an older backup.
+		return isAttempted && f.Operation != nil && f.Operation.Key == attempt.Key
+	}
+	return isAttempted || inputs.Equal(*f.Start)
 }
