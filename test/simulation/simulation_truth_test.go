@@ -87,9 +87,14 @@ func (s *simulation) isTrue(a *application, report status.Status) bool {
 		return len(s.forgotten) > 0
 	case status.RolloutHalted:
 		if blocker == nil { // The ledger has a verdict, which may be from long ago.
-			return a.deployed != s.head && (s.hasGoneWrong || isUnwell(a))
+			if a.deployed == s.head { // Its predecessor ran that, and it has nothing else to start on.
+				return a.live.applies == 0 && s.hasGoneWrong
+			}
+			return s.hasGoneWrong || isUnwell(a)
 		}
 		return lacksAutomatic(a) && waitsFor(func(b *application) bool { return isUnwell(b) || b.deployed != s.head })
+	case status.NoStartingPoint:
+		return s.recreated[a] && a.live.applies == 0 && s.hasGoneWrong && a.deployed != s.head
 	case status.AwaitingRecovery, status.MaxUpdateReached:
 		return lacksAutomatic(a) && waitsFor(isUnwell)
 	case status.AwaitingHealth, status.Unhealthy:
