@@ -110,8 +110,5 @@ func releaseLines(verb string, plan operate.ReleasePlan) []string {
 		}
 		lines = append(lines, line)
 	}
-	if plan.Pause != "" {
-		lines = append(lines, "A release waits for the end of a pause, and "+plan.Pause)
-	}
-	return lines
+	return append(lines, plan.Obstacles()...)
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -75,5 +76,29 @@ func TestAnIDReleasesNoNewerEdit(t *testing.T) {
 	}
 	if plans, err := PlanReleases(holding("second"), exactly); err == nil {
 		t.Errorf("the ID releases the newer edit: %+v", plans[0].Parts)
+	}
+}
+
+func TestAReleaseNamesTheRejectionThatStopsIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		version string
+		cause   ledger.Cause
+		stops   bool
+	}{
+		"of what is held":        {"2", ledger.Cause{Application: "dev"}, true},
+		"of what runs":           {"1", ledger.Cause{Application: "dev"}, false},
+		"that concerns only dev": {"2", ledger.Cause{Application: "dev", Alone: true}, false},
+	} {
+		s := newSite(chartAt("1"), "dev", "prod")
+		s.member("prod").Desired = *chartAt("2")
+		s.member("prod").Record.Releasable = &record.Releasable{Held: record.ChangeSet{IDs: []string{"2"}, Summary: "chart 1 -> 2"}}
+		s.condemn(c.version, ledger.Verdict{Rejected: true, Causes: []ledger.Cause{c.cause}})
+		plans, err := PlanReleases([]Scope{s.scopeFor("web")}, ReleaseOptions{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := strings.Join(plans[0].Obstacles(), "\n"); strings.Contains(got, "chart 2 was rolled back") != c.stops || (got != "") != c.stops {
+			t.Errorf("a rejection %s gives %q", name, got)
+		}
 	}
 }

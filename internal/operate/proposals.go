@@ -43,6 +43,9 @@ func proposeRelease(scope Scope, action Action) (Proposal, error) {
 	if action.ThroughFreeze {
 		proposal.Effect += " No freeze stops them."
 	}
+	for _, obstacle := range plan.Obstacles() {
+		proposal.Effect += " " + obstacle + "."
+	}
 	for _, part := range plan.Parts {
 		if part.Objection != "" {
 			part.Summary += "; overrules: " + part.Objection

@@ -40,12 +40,24 @@ type ReleasePlan struct {
 	Class *rule.RolloutClass
 	// Parts are in order of wave.
 	Parts []ReleasePart
-	// Pause describes one that keeps a part from starting, with the command that ends it.
-	Pause string
+
+	// pause and rejection each describe one that keeps a part from starting, with the command that ends it.
+	pause, rejection string
 
 	request record.ReleaseRequest
 	// starts has the releases of a ledger.Position that let new Applications start.
 	starts []string
+}
+
+// Obstacles says what the release does not end, although it keeps a part from starting.
+func (p ReleasePlan) Obstacles() (lines []string) {
+	if p.pause != "" {
+		lines = append(lines, "A release waits for the end of a pause, and "+p.pause)
+	}
+	if p.rejection != "" {
+		lines = append(lines, "A release ships nothing that is rejected, and "+p.rejection)
+	}
+	return lines
 }
 
 // ReleasePart is one Application's part of a release.
@@ -130,6 +142,20 @@ func (s Scope) pauseOf(m decide.Member) string {
 	return ""
 }
 
+// rejectionOf describes a rollback that keeps something pending from an Application, with the command that ends it. It is empty if there is none.
+func (s Scope) rejectionOf(m decide.Member) string {
+	pending := m.Desired.Marks()
+	if baseline := m.Record.Baseline; baseline != nil {
+		pending = list.Without(pending, baseline.Marks())
+	}
+	for _, v := range s.ledger().VerdictsOf(groupOf(s, m)).On(pending) {
+		if v.Rejected && v.Stops(m.Name.Name) {
+			return fmt.Sprintf("%s %s; run: argosync retry %s", v.Summary, v.Describe(v.Causes[0]), s.Ref.Name)
+		}
+	}
+	return ""
+}
+
 func (o ReleaseOptions) selects(scope Scope, m decide.Member) bool {
 	return o.Selector == nil || o.Selector.Matches(labels.Merge(scope.Meta.Labels, m.Labels))
 }
@@ -171,7 +197,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 		if matched := selectors.Matching(member.Labels); len(matched) == 1 {
 			part.Wave = waves[matched[0]].Name
 		}
-		plan.Pause = cmp.Or(plan.Pause, scope.pauseOf(member))
+		plan.pause, plan.rejection = cmp.Or(plan.pause, scope.pauseOf(member)), cmp.Or(plan.rejection, scope.rejectionOf(member))
 		plan.Parts, plan.request.Seen[name], held = append(plan.Parts, part), releasable.Digest(), append(held, releasable.Claims...)
 	}
 	slices.SortStableFunc(plan.Parts, func(a, b ReleasePart) int { return scope.Policy.WaveNamed(a.Wave) - scope.Policy.WaveNamed(b.Wave) })

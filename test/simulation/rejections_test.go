@@ -398,3 +398,20 @@ func TestARevertToRejectedValuesIsStoppedInOneWaveWhileItIsHeldWhereTheyWereReje
 	s.expectNeverGot(rejected, "dev1")
 	s.expectNames("dev1", "was rolled back")
 }
+
+func TestHeldValuesThatAnotherWaveHasRejectedAskForARetry(t *testing.T) {
+	s := variation{}.begin(t, "")
+	rejected := s.publishPart(gitPart)
+	s.calm()
+	s.releaseIn("dev")
+	s.calm()
+	s.rollBack(wholeTarget)
+	s.calm()
+	s.expectNames("prod1", "was rolled back")
+	s.expectNames("prod1", "argosync retry")
+
+	s.retry(wholeTarget)
+	s.calm()
+	s.expectNames("prod1", "argosync release")
+	s.expectNeverGot(rejected, "prod1")
+}

@@ -22,17 +22,20 @@ func startGate(_ *survey, a *app) *explain.Why { return a.start.Wait }
 // verdictGate is closed to a change that has failed or was rejected, wherever and whenever that was.
 func verdictGate(_ *survey, c claimed) *explain.Why {
 	for _, stop := range c.change.Stops() {
-		if stop.Resembles && isCuredAtCause(c, stop) {
-			continue
+		if !stop.Resembles || !isCuredAtCause(c, stop) {
+			return explainStop(c.app, c.change, stop, status.RolloutHalted).Behind(observed.Name{}, status.NeedsPerson)
 		}
-		subject := c.change.Summary
-		if stop.Resembles {
-			subject += " deploys the same as " + change.Short(stop.Key.Revision) + ", which"
-		}
-		return explain.Because(status.RolloutHalted, "%s %s", subject, stop.Describe(stop.Cause)).Behind(observed.Name{}, status.NeedsPerson).
-			WithNext(status.Run("argosync retry %s", c.target.Ref.Name).After("push a fix, or"))
 	}
 	return nil
+}
+
+func explainStop(a *app, c *pending.Item, stop pending.Stop, reason status.Reason) *explain.Why {
+	subject := c.Summary
+	if stop.Resembles {
+		subject += " deploys the same as " + change.Short(stop.Key.Revision) + ", which"
+	}
+	return explain.Because(reason, "%s %s", subject, stop.Describe(stop.Cause)).
+		WithNext(status.Run("argosync retry %s", a.target.Ref.Name).After("push a fix, or"))
 }
 
 // isRetriedAlone reports whether a person has let the Application try a change that others keep rolled back. Only verdicts stop it then.

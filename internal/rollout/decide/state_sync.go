@@ -118,12 +118,22 @@ func explainRest(a *app) *explain.Why {
 	case a.plan.Has((*pending.Item).IsRejected):
 		return explainRolledBack(a)
 	case a.plan.Has((*pending.Item).NeedsPerson):
-		return &explain.Why{Reason: status.ManualChange, Next: howToRelease(a)}
+		return explainHeld(a)
 	}
 	if v := a.RejectionOfBaseline(); v != nil {
 		return explain.Because(status.UpToDate, "%s", v.DescribeAsRunning()).WithNext(status.Run("argosync retry %s", a.target.Ref.Name).After("push a fix, or"))
 	}
 	return &explain.Why{Reason: status.UpToDate}
+}
+
+// explainHeld names a verdict against a held change, since a release alone would not ship that.
+func explainHeld(a *app) *explain.Why {
+	for _, c := range a.plan.Where((*pending.Item).NeedsPerson) {
+		if stops := c.Stops(); len(stops) > 0 {
+			return explainStop(a, c, stops[0], status.ManualChange)
+		}
+	}
+	return &explain.Why{Reason: status.ManualChange, Next: howToRelease(a)}
 }
 
 func explainHealthAfterSync(a *app) *explain.Why {
