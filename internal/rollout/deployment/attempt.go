@@ -116,7 +116,7 @@ func (r *reading) followOperation() {
 
 func (r *reading) begin(attempt record.Attempt) {
 	attempt.Outcome, attempt.Wave = record.Running, r.WaveName
-	r.state.Attempt, r.state.ToPrune, r.events = attempt, nil, append(r.events, Began{})
+	r.state.Attempt, r.state.ToPrune, r.events = attempt, nil, append(r.events, Began{r.state.Attempt})
 	r.describe()
 }
 

@@ -34,7 +34,10 @@ type Facts struct {
 type Event interface{ isEvent() }
 
 // Began is the start of a full sync, or the first that the agent hears of it.
-type Began struct{}
+type Began struct {
+	// After is the sync before it.
+	After record.Attempt
+}
 
 // Described comes once the changes of that sync are known, and again when Argo CD has resolved its revisions.
 type Described struct{ Changes record.Changes }

@@ -1,6 +1,7 @@
 package outcome
 
 import (
+	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
@@ -14,7 +15,9 @@ import (
 func Follow(state State, event deployment.Event, shipped pending.Items, p *policy.Policy) State {
 	switch e := event.(type) {
 	case deployment.Began:
-		state.Rollback = nil
+		if state.Rollback = nil; e.After.Purpose == record.Rollback {
+			state = withoutChanges(state, e.After.Changes)
+		}
 	case deployment.Described:
 		state.Unhealthy = stillUnhealthy(state.Unhealthy, e.Changes, p)
 	case deployment.Deployed:
@@ -29,6 +32,19 @@ func Follow(state State, event deployment.Event, shipped pending.Items, p *polic
 	case deployment.Recreated:
 		state.HealthySince, state.Soaks, state.Unhealthy, state.Unreachable, state.Readings = time.Time{}, nil, nil, "", nil
 		state.Rollouts = nil
+	}
+	return state
+}
+
+// withoutChanges keeps what goes wrong after a later sync from counting against the good deployment that a rollback has brought back.
+func withoutChanges(state State, ofRollback record.Changes) State {
+	isOther := func(c record.Change) bool {
+		return !slices.ContainsFunc(ofRollback, func(undoing record.Change) bool { return undoing.Key == c.Key })
+	}
+	if state.Rollouts = list.Where(state.Rollouts, isOther); state.Unhealthy != nil {
+		remaining := *state.Unhealthy
+		remaining.Changes = list.Where(remaining.Changes, isOther)
+		state.Unhealthy = &remaining
 	}
 	return state
 }
