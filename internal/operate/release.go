@@ -176,10 +176,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 			continue
 		}
 		name, releasable := member.Name.Name, member.Record.Releasable
-		if plan.request.Seen[name] = ""; releasable == nil {
-			if options.Revision == "" {
-				plan.addStart(member)
-			}
+		if plan.request.Seen[name] = ""; options.Revision == "" && plan.addStart(member) || releasable == nil {
 			continue
 		}
 		changes := releasable.Covered(options.ThroughFreeze)
@@ -214,11 +211,11 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 	return plan, err
 }
 
-// addStart lets a new Application start with what those that it replaces had pending, if it waits for that.
+// addStart lets a new Application start with what those that it replaces had pending, and reports whether it waits for that.
 // Its revisions are released only once its inline values are no obstacle, since a pin may well leave them out.
-func (p *ReleasePlan) addStart(m decide.Member) {
+func (p *ReleasePlan) addStart(m decide.Member) bool {
 	if !m.Record.New || status.Read(m.Application, p.Scope.PolicyDigest).Reason != status.NoStartingPoint {
-		return
+		return false
 	}
 	known := p.Scope.ledger().Members[m.Name.Name]
 	var ofInline, ofRevisions, revisions []string
@@ -240,6 +237,7 @@ func (p *ReleasePlan) addStart(m decide.Member) {
 		p.starts = append(list.Without(p.starts, releases), releases...)
 		p.Parts = append(p.Parts, ReleasePart{Impact: Impact{m.Name.Name, "create, with " + with + ", which the Applications before it had not deployed"}, Wave: known.Wave})
 	}
+	return len(releases) > 0
 }
 
 // classForRelease prefers the manual classes that claim the held changes, and then the one with the most approvals, checks and soak.

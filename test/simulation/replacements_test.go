@@ -365,3 +365,29 @@ func TestAReplacementForOneThatRanRejectedValuesGetsNoneThatItsWaveWasNeverRelea
 	s.calm()
 	s.expectRuns(fix, "staging2")
 }
+
+func TestAReleaseStartsAReplacementThatAlsoHoldsValues(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	approveAll := func() {
+		s.approve()
+		s.calm()
+	}
+	s.rollOut()
+	approveAll()
+	s.join("prod3", "prod")
+	s.calm()
+	approveAll()
+	s.remove(s.app("prod1"))
+	s.publishPart(gitPart)
+	s.calm()
+	s.rollBack(wholeTarget)
+	s.calm()
+	fix := s.rollOut()
+	s.recreate(s.app("prod3"))
+	s.calm()
+	s.expectNames("prod3", "to start it with that, run: argosync release")
+	s.releaseHeld()
+	s.calm()
+	approveAll()
+	s.expectRuns(fix, "prod3")
+}
