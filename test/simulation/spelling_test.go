@@ -83,3 +83,17 @@ func TestTheApprovalOfAMoveToAMirrorNamesTheChartThatComesWithIt(t *testing.T) {
 		t.Errorf("the approval is for %q:\n%s", approved, s.statuses())
 	}
 }
+
+func TestAMoveToAMirrorIsOneReleaseThoughItsChartStaysBehind(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	s.rollOut()
+	s.rollBack(wholeTarget)
+	s.calm()
+	s.useMirrors()
+	s.calm()
+	s.releaseHeld()
+	s.calm()
+	if got := strings.Split(s.resultsOf("dev1"), "\n"); len(got) != 2 || !strings.HasSuffix(got[1], "dev1 Deployed") {
+		t.Errorf("the history has %q:\n%s", got, s.statuses())
+	}
+}

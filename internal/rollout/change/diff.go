@@ -141,8 +141,8 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 			continue
 		}
 		p := Move{i, *before}
-		// A mirror has the same versions and commits, so a new one is a change of its own there too.
-		if before.Origin() != after.Origin() && before.Name() == after.Name() && before.IsChart() == after.IsChart() && before.Revision != after.Revision {
+		// A mirror has the same versions and commits, so a new one is a change of its own there too, and the move is the same without it.
+		if before.Origin() != after.Origin() && before.Name() == after.Name() && before.IsChart() == after.IsChart() {
 			p.Before.RepoURL = after.RepoURL
 		}
 		switch {
