@@ -231,3 +231,34 @@ func TestAReleaseOfValuesIsNoEntryOfAChartsRollout(t *testing.T) {
 		t.Errorf("the history is %q", got)
 	}
 }
+
+func TestARetriedRolloutFinishesThoughTheApplicationThatFailedHasLeft(t *testing.T) {
+	for _, class := range []string{"", rollsBack} {
+		s := variation{class: class, hasPairs: true}.begin(t, "")
+		s.rollOutFlawed(turnsDegraded)
+		s.rollBack("dev2")
+		s.calm()
+		s.remove(s.app("dev1"))
+		s.calm()
+		clear(s.flaws)
+		s.retry(wholeTarget)
+		s.calm()
+		if got, want := s.resultsOf("dev2", "prod1"), "Finished: dev2 Deployed, prod1 Deployed"; got != want {
+			t.Errorf("with %q the history has:\n%s\nwant: %s", class, got, want)
+		}
+	}
+}
+
+func TestTheRetryOfOneApplicationEndsNoFailureOfAnotherInHistory(t *testing.T) {
+	s := variation{hasPairs: true}.begin(t, "")
+	s.rollOutFlawed(turnsDegraded)
+	s.rollBack("dev2")
+	s.calm()
+	s.remove(s.app("dev1"))
+	s.calm()
+	s.retry("dev2")
+	s.calm()
+	if got, want := s.resultsOf("prod1"), "Failed: prod1 Waiting"; got != want {
+		t.Errorf("the history has:\n%s\nwant: %s", got, want)
+	}
+}

@@ -152,7 +152,7 @@ func (a *advance) conclude(r *Rollout, members []*Member) {
 		switch {
 		case s == rollingBack && members[position] == nil:
 			a.move(r, position, abandoned)
-		case (s == abandoned || s == rolledBack) && members[position] == nil && r.isRetried():
+		case (s == abandoned || s == rolledBack) && members[position] == nil && a.isRetried(r):
 			a.move(r, position, deleted)
 		case !s.isActive():
 		case members[position] == nil && s == failing:
@@ -183,11 +183,14 @@ func (a *advance) endOf(ended time.Time, busy bool) time.Time {
 	return cmp.Or(ended, a.now)
 }
 
-// isRetried reports whether all of the rollout was retried after its last failure or rollback.
-func (r *Rollout) isRetried() bool {
+// isRetried reports whether the rollout was retried after its last failure or rollback, and no verdict still stops an Application in it.
+func (a *advance) isRetried(r *Rollout) bool {
+	isStopped := func(m Member) bool {
+		return m.Group == r.Group && slices.ContainsFunc(m.Pending, func(c Claimed) bool { return c.Key == r.Key && (c.Stop != "" || c.Rejected) })
+	}
 	for _, e := range slices.Backward(r.Entries) {
-		if e.Kind == Failure || e.Kind == Rollback || e.Kind == Retry && len(e.Applications) == 0 {
-			return e.Kind == Retry
+		if e.Kind == Failure || e.Kind == Rollback || e.Kind == Retry {
+			return e.Kind == Retry && !slices.ContainsFunc(a.facts.Members, isStopped)
 		}
 	}
 	return false
