@@ -11,6 +11,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 func TestARollbackPassesOverDeploymentsThatWereNeverGood(t *testing.T) {
@@ -414,4 +415,51 @@ func TestHeldValuesThatAnotherWaveHasRejectedAskForARetry(t *testing.T) {
 	s.calm()
 	s.expectNames("prod1", "argosync release")
 	s.expectNeverGot(rejected, "prod1")
+}
+
+func TestAFailureAfterARollbackIsNoVerdictOnTheChartThatCameBack(t *testing.T) {
+	s := variation{}.begin(t, "approval: true")
+	s.rollOut()
+	s.rollBack(wholeTarget)
+	s.calm()
+	s.spoil(s.publishPart(gitPart), flaw{effect: turnsDegraded})
+	s.calm()
+	s.releaseHeld()
+	s.calm()
+	s.expectNames("dev1", "it is Degraded after values 1 -> 2;")
+	s.join("prod3", "prod")
+	s.calm()
+	s.approve()
+	s.calm()
+	s.expectRuns(s.first, "prod3")
+}
+
+func TestARollbackOfASetThatFinishesRevisionsTakesTheOneThatFails(t *testing.T) {
+	for _, failsIn := range []string{"dev1", "prod1"} {
+		t.Run(failsIn, func(t *testing.T) {
+			s := variation{class: finish}.begin(t, "")
+			s.pause("prod1", 0)
+			older := s.rollOut()
+			s.pause("staging1", 0)
+			newer := s.rollOut()
+			s.resume("prod1")
+			s.calm()
+			s.expectRuns(older, "prod1")
+			want := map[string]part{"dev1": older, "prod1": older}
+			if failsIn == "prod1" {
+				want = map[string]part{"dev1": newer, "prod1": s.first}
+			}
+			s.setHealth(s.app(failsIn), rule.Degraded)
+			s.calm()
+			s.expectNames(failsIn, "Degraded")
+			s.rollBack(wholeTarget)
+			s.calm()
+			if again := s.rollBack(wholeTarget); again != nil {
+				t.Errorf("a second rollback takes %v", again)
+			}
+			for name, p := range want {
+				s.expectRuns(p, name)
+			}
+		})
+	}
 }

@@ -167,7 +167,8 @@ func (r *Rollout) allowing(application string, at time.Time, with setting) (entr
 }
 
 // LastChange returns the rollout that has had the latest sync, first deployments apart, among the Applications that pass
-// a test. It also names those of them that have synced its change, and have nothing else in its place since. It is nil if there is none.
+// a test. Where a wave was only catching up with that, and all is well there, it returns the newest of the series that has had a sync.
+// It also names those of them that have synced its change, and have nothing else in its place since. It is nil if there is none.
 func (h *History) LastChange(counts func(application string) bool) (last *Rollout, took []string) {
 	var lastAt time.Time
 	hasSynced := func(r *Rollout, position int) bool {
@@ -187,6 +188,17 @@ func (h *History) LastChange(counts func(application string) bool) (last *Rollou
 		return nil, nil
 	}
 	alike := h.Recent(last.Group, last.Key.Subject())
+	overtakes := func(r *Rollout) bool {
+		for position := range r.Stages {
+			if r.ID > last.ID && r.Class == last.Class && r.Key != last.Key && hasSynced(r, position) {
+				return true
+			}
+		}
+		return false
+	}
+	if i := slices.IndexFunc(alike, overtakes); i >= 0 && !last.Stages.has(failing, rollingBack, rolledBack) {
+		last = alike[i]
+	}
 	for position := range last.Stages {
 		isLater := func(r *Rollout) bool {
 			return r.ID > last.ID && r.Key != last.Key && hasSynced(r, position) && r.Stages.at(position) != rolledBack

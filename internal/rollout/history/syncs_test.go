@@ -143,6 +143,13 @@ func TestLastChange(t *testing.T) {
 			f.deploy("dev")
 			f.want(toThree, "dev")
 			f.deploy("dev", "prod")
+		}, "#2 [dev]"},
+		"prod fails with what dev has left": {func(f *fleet) {
+			f.want(toTwo, "dev", "prod")
+			f.deploy("dev")
+			f.want(toThree, "dev")
+			f.deploy("dev")
+			f.fail("prod", "denied")
 		}, "#1 [prod]"},
 		"it is rolled back": {func(f *fleet) {
 			both(f, toTwo)
