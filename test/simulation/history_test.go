@@ -262,3 +262,15 @@ func TestTheRetryOfOneApplicationEndsNoFailureOfAnotherInHistory(t *testing.T) {
 		t.Errorf("the history has:\n%s\nwant: %s", got, want)
 	}
 }
+
+func TestARolloutThatStartsDuringAPauseSaysWhoIsPaused(t *testing.T) {
+	for paused, want := range map[string]string{"prod1": "Paused [prod1]", wholeTarget: "Paused []"} {
+		s := variation{}.begin(t, "")
+		s.pause(paused, 0)
+		s.calm()
+		s.rollOut()
+		if got := keepHistory(s.world).String(); !strings.HasSuffix(got, want) {
+			t.Errorf("the history is %q, want %s", got, want)
+		}
+	}
+}

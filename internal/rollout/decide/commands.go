@@ -66,7 +66,7 @@ func (p *pass) findPause(a *app) {
 	case a.Ledger.Loss != nil:
 		a.Pause = &record.Pause{Stamp: record.Stamp{By: observed.AgentName, At: a.Ledger.Loss.At, Reason: a.Ledger.Loss.What}, OfLoss: true}
 	case found && own.InForce(p.Now):
-		a.Pause, a.resumeArgument = new(own), a.Name.String()
+		a.Pause, a.resumeArgument = &record.Pause{Stamp: own.Stamp, Until: own.Until, OfOne: true}, a.Name.String()
 	case p.PauseAll.InForce(p.Now):
 		a.Pause, a.resumeArgument = p.PauseAll, "--all"
 	case commands.Pause.InForce(p.Now):

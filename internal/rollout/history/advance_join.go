@@ -70,6 +70,10 @@ func (f *follower) introduce(r *Rollout, c Claimed) {
 		r.add(Entry{Kind: Release, Stamp: *f.Release})
 	}
 	if f.Pause != nil && c.Class != "" {
-		r.add(Entry{Kind: Pause, Stamp: f.Pause.Stamp, Until: f.Pause.Until})
+		entry := Entry{Kind: Pause, Stamp: f.Pause.Stamp, Until: f.Pause.Until}
+		if f.Pause.OfOne {
+			entry.Applications = []string{f.Name}
+		}
+		r.add(entry)
 	}
 }

@@ -71,6 +71,8 @@ type Pause struct {
 	Until time.Time `json:"until,omitzero"`
 	// OfLoss is true of the agent's own pause after a loss of its memory, which is no command.
 	OfLoss bool `json:"-"`
+	// OfOne is true of the pause of a single Application, once the agent has looked that up.
+	OfOne bool `json:"-"`
 }
 
 // InForce reports whether there is a pause that has not run out.
