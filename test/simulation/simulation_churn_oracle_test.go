@@ -224,6 +224,7 @@ func (o *oracle) look() {
 		o.lookForFailure(a)
 	}
 	o.forgive()
+	o.narrowVerdicts()
 	for wave := range len(o.waves) - 1 {
 		o.lookAtWave(wave)
 	}
@@ -747,8 +748,20 @@ func (o *oracle) noteSkip(name string) {
 	if own := o.tenures[name]; own != nil {
 		own.behindAt = o.second
 	}
+	o.narrowVerdicts()
+}
+
+// narrowVerdicts is for those of skipped Applications against what is desired, or is still in an Application.
+func (o *oracle) narrowVerdicts() {
 	for _, v := range o.verdicts {
-		v.stopsOnlySubject = v.stopsOnlySubject || v.name == name
+		isIn := func(ps parts) bool { return slices.ContainsFunc(v.changes, ps.has) }
+		hasIt := func(a *application) bool {
+			last := o.tenureOf(a).last
+			return isIn(a.live.parts()) || isIn(o.fleet.renderOf(a.compared).parts()) || last != nil && isIn(last.content)
+		}
+		if o.careerOf(v.name).isSkipped && (isIn(o.fleet.desired()) || slices.ContainsFunc(o.fleet.apps, hasIt)) {
+			v.stopsOnlySubject = true
+		}
 	}
 }
 

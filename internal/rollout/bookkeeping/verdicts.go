@@ -98,6 +98,15 @@ func (b *Book) enterVerdicts(t *waves.Target) {
 		v := &b.Verdicts[i]
 		v.Current = current[v.ID] || v.Current && !allKnown
 	}
+	// A skip lets through what the Application holds up meanwhile. It says nothing of other changes that have failed there.
+	for _, m := range t.Members {
+		if isCause[m.Name.Name] && !m.Unreadable && m.Straggling.Skipped != nil {
+			b.editCauses(m.Name.Name, func(v *ledger.Verdict, c *ledger.Cause) bool {
+				c.Alone = c.Alone || current[v.ID]
+				return true
+			})
+		}
+	}
 	b.trimVerdicts(t)
 }
 
@@ -119,7 +128,6 @@ func stopsOf(m *waves.Member) (ids []string) {
 // follow updates the cause that an Application is, and returns false once it has recovered with a change that had failed.
 func follow(m *waves.Member, v *ledger.Verdict, c *ledger.Cause) (stands bool) {
 	syncs, r := m.Syncs, m.Results
-	c.Alone = c.Alone || m.Straggling.Skipped != nil
 	c.Moved = c.Moved || c.Wave != m.WaveName && !v.Rejected
 	if !syncs.RunsBaseline() || r.Rollback != nil {
 		return true
@@ -154,7 +162,7 @@ func failuresOf(m *waves.Member) (found []finding) {
 		}
 		found = append(found, finding{
 			ledger.Verdict{Group: m.Group, Key: c.Key, Summary: c.Summary, Marks: c.AllMarks(), Stamp: stamp, MessageOf: m.Name.Name, FailedSyncs: failedSyncs},
-			ledger.Cause{Application: m.Name.Name, Wave: m.WaveName, Alone: !classes[0].HasWaves() || m.IsLeftBehindBy(classes[0])},
+			ledger.Cause{Application: m.Name.Name, Wave: m.WaveName, Alone: !classes[0].HasWaves() || m.IsLeftBehindBy(classes[0]) || m.Straggling.Skipped != nil},
 			false,
 		})
 	}
