@@ -175,3 +175,41 @@ func TestTheFirstApplicationOfAWaveWaitsForTheSoakOfEveryClassThatItStartsWith(t
 		t.Errorf("staging1 lacks %v:\n%s", soaking, w.statuses())
 	}
 }
+
+func TestANewApplicationFollowsTheSiblingThatIsFurthestBehindAfterAFailure(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		v.hasPairs, v.dev = true, `maxFailures: "1"`
+		for _, behind := range []string{"dev1", "dev2"} {
+			s := v.begin(t, "")
+			failed := s.failIn(behind)
+			s.spoil(s.publishPart(s.kind), flaw{effect: turnsDegraded})
+			s.calm()
+			s.rollBack(wholeTarget)
+			s.calm()
+			s.join("dev3", "dev")
+			s.calm()
+			s.expectRuns(s.first, behind, "dev3")
+			s.expectNeverGot(failed, "dev3")
+		}
+	})
+}
+
+func TestANewApplicationFollowsTheSiblingThatIsFurthestBehindAfterASyncByHand(t *testing.T) {
+	inEachVariation(t, func(t *testing.T, v variation) {
+		v.hasPairs = true
+		for _, ahead := range []string{"prod1", "prod2"} {
+			s := v.begin(t, "approval: true")
+			unapproved := s.rollOut()
+			s.syncByHand(s.app(ahead))
+			s.calm()
+			s.rollOut()
+			s.join("prod3", "prod")
+			s.calm()
+			s.approve()
+			s.calm()
+			if applied := s.applied["prod3"]; len(applied) == 0 || !applied[0].has(s.first) {
+				t.Errorf("with %s at %v, prod3 has got %v:\n%s", ahead, unapproved, applied, s.statuses())
+			}
+		}
+	})
+}

@@ -391,3 +391,23 @@ func TestAReleaseStartsAReplacementThatAlsoHoldsValues(t *testing.T) {
 	approveAll()
 	s.expectRuns(fix, "prod3")
 }
+
+func TestReplacementsOfAWaveStartOnWhatWasFurthestBehind(t *testing.T) {
+	for _, v := range []variation{{hasPairs: true}, {hasPairs: true, kind: gitPart}} {
+		for _, ahead := range []string{"prod1", "prod2"} {
+			s := v.begin(t, "approval: true")
+			unapproved := s.rollOut()
+			s.syncByHand(s.app(ahead))
+			s.calm()
+			s.rollOut()
+			s.remove(s.app("prod1"))
+			s.remove(s.app("prod2"))
+			s.join("prod3", "prod")
+			s.calm()
+			s.approve()
+			s.calm()
+			s.expectNeverGot(unapproved, "prod3")
+			s.expectRuns(s.first, "prod3")
+		}
+	}
+}

@@ -10,6 +10,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
@@ -28,7 +29,7 @@ type sourceOfWave struct {
 	origin string
 }
 
-// enterPositions notes what each wave of a set runs. Where its Applications differ, one that is behind counts.
+// enterPositions notes what each wave of a set runs. Where its Applications differ, the one that is furthest behind counts.
 func (b *Book) enterPositions(t *waves.Target) {
 	if !t.Ref.IsSet {
 		return
@@ -36,6 +37,7 @@ func (b *Book) enterPositions(t *waves.Target) {
 	positions, isKnown := make(map[sourceOfWave]ledger.Position, len(b.Positions)), map[waveOfGroup]bool{}
 	// brought has what is held in Applications that have come from earlier waves.
 	brought := map[sourceOfWave]ledger.Position{}
+	hindmost := map[sourceOfWave]*waves.Member{}
 	for _, members := range t.ByPlace() {
 		for _, m := range members {
 			good, isDeployed := m.LastGood()
@@ -53,9 +55,15 @@ func (b *Book) enterPositions(t *waves.Target) {
 			isKnown[of] = (othersAreKnown || !isListed) && m.Compared && !m.Syncs.New && !m.Plan.Has((*pending.Item).IsUnjudged)
 			for _, source := range good.Sources {
 				at := sourceOfWave{of, source.Name()}
-				if first, isListed := positions[at]; !isListed || m.Failure != nil || m.Plan.Has(isLacked) {
-					positions[at] = merged(first, positionOf(m, source))
+				first, isListed := positions[at]
+				if isListed && m.Failure == nil && !m.Plan.Has(isLacked) {
+					continue
 				}
+				next := positionOf(m, source)
+				if next.IsBehind() && (!first.IsBehind() || hasReplaced(hindmost[at], first, next)) {
+					first, next, hindmost[at] = next, first, m
+				}
+				positions[at] = merged(first, next)
 			}
 		}
 	}
@@ -100,6 +108,17 @@ func holdsAnyOf(m *waves.Member, source change.Source) bool {
 }
 
 func isLacked(c *pending.Item) bool { return !c.IsInert() && !c.IsUnjudged() && !c.Cosmetic }
+
+// hasReplaced reports whether an Application has moved on from another position's revision or inline settings to those of its own.
+func hasReplaced(m *waves.Member, own, other ledger.Position) bool {
+	if own.Revision == other.Revision && own.Inline == other.Inline {
+		return false
+	}
+	isOther := func(s change.Source) bool {
+		return s.Name() == own.Origin && (s.Revision == other.Revision && s.Revision != own.Revision || own.Inline != other.Inline && ledger.Checksum(s.Inline) == other.Inline)
+	}
+	return slices.ContainsFunc(m.Results.Earlier, func(d record.Deployment) bool { return slices.ContainsFunc(d.Inputs.Sources, isOther) })
+}
 
 // merged has the first revision that is behind, and the first inline settings, preferring those that are held.
 func merged(first, next ledger.Position) ledger.Position {

@@ -38,10 +38,10 @@ type runs struct {
 
 // sources are the uses of one chart or repository.
 type sources struct {
-	// runs has one for each way to follow it, and each revision that is run.
-	runs []*run
-	// byInline has those whose desired inline settings are the key. unsettled is one that runs other settings than it desires.
-	byInline  map[string]*run
+	// revisions has one for each way to follow it, and each revision that is run.
+	revisions []*choice
+	// byInline has what those run whose desired inline settings are the key. unsettled is one that runs other settings than it desires.
+	byInline  map[string][]*choice
 	unsettled *run
 	// moving is one with a change that no sync can pin, if all have such a change.
 	moving  *run
@@ -50,14 +50,13 @@ type sources struct {
 	options *waves.Member
 }
 
-// run is one source of one Application, or of several alike.
+// run is one source of one Application.
 type run struct {
 	of *waves.Member
 	// good is as the last good deployment has it.
 	desired, good change.Source
 	// isBehind is true if the desired revision has anything that good lacks.
 	isBehind bool
-	count    int
 }
 
 // runsOf takes sources only from the members that pass a test.
@@ -94,14 +93,14 @@ func (r *runs) add(m *waves.Member, good change.Inputs) {
 	for i, desired := range m.Desired.Sources {
 		of := r.sources[desired.Name()]
 		if of == nil {
-			of = &sources{byInline: map[string]*run{}}
+			of = &sources{byInline: map[string][]*choice{}}
 			r.sources[desired.Name()] = of
 		}
 		if hasMoved {
 			of.moving = cmp.Or(of.moving, &run{of: m})
 			continue
 		}
-		one := &run{of: m, desired: desired, good: good.Sources[i], count: 1}
+		one := &run{of: m, desired: desired, good: good.Sources[i]}
 		one.isBehind = one.lacksRevision(i)
 		of.isStill = true
 		of.addSettings(one, i)
@@ -139,21 +138,18 @@ func (s *sources) addSettings(one *run, position int) {
 		one.good.Inline = one.desired.Inline
 	}
 	if one.good.Inline != one.desired.Inline {
-		s.byInline[one.desired.Inline], s.unsettled = one, cmp.Or(s.unsettled, one)
-	} else if s.byInline[one.desired.Inline] == nil {
-		s.byInline[one.desired.Inline] = one
+		s.unsettled = cmp.Or(s.unsettled, one)
 	}
+	isAlike := func(known *choice) bool { return known.good.Inline == one.good.Inline }
+	s.byInline[one.desired.Inline] = tally(s.byInline[one.desired.Inline], one, isAlike, func(source change.Source) string { return source.Inline })
 }
 
 func (s *sources) addRevision(one *run) {
-	for _, known := range s.runs {
-		isAlike := known.isBehind == one.isBehind && known.desired.TargetRevision == one.desired.TargetRevision && known.desired.Revision == one.desired.Revision
-		if isAlike && (!one.isBehind || known.good.Revision == one.good.Revision && known.good.Overlay == one.good.Overlay) {
-			known.count++
-			return
-		}
+	isAlike := func(known *choice) bool {
+		followsAlike := known.isBehind == one.isBehind && known.desired.TargetRevision == one.desired.TargetRevision && known.desired.Revision == one.desired.Revision
+		return followsAlike && (!one.isBehind || known.good.Revision == one.good.Revision && known.good.Overlay == one.good.Overlay)
 	}
-	s.runs = append(s.runs, one)
+	s.revisions = tally(s.revisions, one, isAlike, func(source change.Source) string { return source.Revision })
 }
 
 // awaitCurrent returns nil once what the wave desires is known to be no older than what a new Application does.
@@ -181,7 +177,9 @@ func (s *sources) pinSettings(m *waves.Member, source *change.Source, desired st
 	switch alike := s.byInline[desired]; {
 	case source.Inline != desired:
 	case alike != nil:
-		source.Inline = alike.good.Inline
+		if behind := furthestBehind(list.Where(alike, func(c *choice) bool { return c.good.Inline != desired })); behind != nil {
+			source.Inline = behind.good.Inline
+		}
 	case s.unsettled != nil:
 		isInline := func(c *pending.Item) bool { return c.Part == change.Inline }
 		return cannotStart(m, s.unsettled.of, pendingIn(s.unsettled.of, isInline), "its inline values are its own, and cannot be pinned")
@@ -198,22 +196,14 @@ func pendingIn(m *waves.Member, test func(*pending.Item) bool) string {
 }
 
 // pick returns the run that a source starts on, or nil if none follows the same branch or versions. It prefers one that
-// is behind, then the most common, and then one that has seen the source's revision. Where specs may be outdated, any run counts.
+// is behind, and then one that has seen the source's revision. Where specs may be outdated, any run counts.
 func (s *sources) pick(source change.Source, mayBeOutdated bool) *run {
-	rank := func(r *run) []int {
-		isSeen := r.desired.Revision == source.Revision
-		if r.isBehind {
-			return []int{2, r.count}
-		} else if isSeen {
-			return []int{1, r.count}
-		}
-		return []int{0, r.count}
-	}
-	followers := list.Where(s.runs, func(r *run) bool { return mayBeOutdated || r.desired.TargetRevision == source.TargetRevision })
-	if len(followers) == 0 {
-		return nil
-	}
-	return slices.MaxFunc(followers, func(a, b *run) int { return slices.Compare(rank(a), rank(b)) })
+	followers := list.Where(s.revisions, func(c *choice) bool { return mayBeOutdated || c.desired.TargetRevision == source.TargetRevision })
+	return cmp.Or(
+		furthestBehind(list.Where(followers, func(c *choice) bool { return c.isBehind })),
+		mostCommon(list.Where(followers, func(c *choice) bool { return c.desired.Revision == source.Revision })),
+		mostCommon(followers),
+	)
 }
 
 // pinRevision gives a source the run's revision.

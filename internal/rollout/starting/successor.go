@@ -16,7 +16,7 @@ import (
 // formerOf returns what the Application's wave ran of a source before all had left it, or nil.
 // One that follows another branch is no successor of theirs.
 func (f *Finder) formerOf(m *waves.Member, source change.Source) *ledger.Position {
-	if of := f.runsOf(m.Group, m.Wave()).sources[source.Name()]; of != nil && len(of.runs) > 0 {
+	if of := f.runsOf(m.Group, m.Wave()).sources[source.Name()]; of != nil && len(of.revisions) > 0 {
 		return nil
 	}
 	former := m.Ledger.PositionOf(m.Group, m.WaveName, source.Name())
