@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
@@ -272,5 +273,22 @@ func TestARolloutThatStartsDuringAPauseSaysWhoIsPaused(t *testing.T) {
 		if got := keepHistory(s.world).String(); !strings.HasSuffix(got, want) {
 			t.Errorf("the history is %q, want %s", got, want)
 		}
+	}
+}
+
+func TestHistoryHasTheFailureOfOneThatWasLeftBehindAlready(t *testing.T) {
+	s := variation{hasPairs: true, dev: `maxFailures: "1"`}.begin(t, "")
+	s.failIn("dev2")
+	s.spoil(s.publishPart(chartPart), flaw{effect: turnsDegraded})
+	s.calm()
+	rollouts := s.ledger.History.Rollouts
+	var failed []string
+	for _, e := range rollouts[len(rollouts)-1].Entries {
+		if e.Kind == history.Failure {
+			failed = append(failed, e.Applications...)
+		}
+	}
+	if slices.Sort(failed); !slices.Equal(failed, []string{"dev1", "dev2"}) {
+		t.Errorf("the last rollout has failed in %v:\n%s", failed, keepHistory(s.world))
 	}
 }

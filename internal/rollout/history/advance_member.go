@@ -251,7 +251,7 @@ func (a *advance) isOutrun(r *Rollout) bool {
 // enter moves the Application to a stage, and writes the entry that goes with that.
 func (f *follower) enter(r *Rollout, to stage) {
 	from := f.stageIn(r)
-	if to == failing && from != failing && from != leftBehind {
+	if to == failing && from != failing && (from != leftBehind || !r.mayHave(Failure, f.Name)) {
 		f.note(r, Failure, record.Stamp{At: f.now, Reason: f.Failure})
 	}
 	switch {

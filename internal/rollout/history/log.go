@@ -72,6 +72,11 @@ func (l *Log) find(e Entry) *Entry {
 	return nil
 }
 
+// mayHave reports whether an entry of a kind may be about an Application. That may be one which no longer fits.
+func (l *Log) mayHave(kind Kind, application string) bool {
+	return l.Omitted > 0 || slices.ContainsFunc(l.Entries, func(e Entry) bool { return e.Kind == kind && e.Covers(application) })
+}
+
 // add makes one entry of an event that several Applications report.
 func (l *Log) add(e Entry) {
 	e.Reason, e.Summary = shortened(e.Reason), shortened(e.Summary)
