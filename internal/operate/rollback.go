@@ -186,7 +186,7 @@ func (p *RollbackPlan) refusal(scope Scope) error {
 	case to != "":
 		return fmt.Errorf("nothing was rolled back, because %s runs %s already", scope.Named.Name.Name, to)
 	}
-	return fmt.Errorf("the last change of %s is rolled back already, or was withdrawn. To go further back, pass --to with a revision", scope.Named.Name.Name)
+	return fmt.Errorf("the last change of %s is rolled back already, was withdrawn, or reached only Applications that have left. To go further back, pass --to with a revision", scope.Named.Name.Name)
 }
 
 // awaitRollbacks gives the agent a moment to take the requests up, since one lapses if another sync gets in first.

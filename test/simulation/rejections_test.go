@@ -463,3 +463,21 @@ func TestARollbackOfASetThatFinishesRevisionsTakesTheOneThatFails(t *testing.T) 
 		})
 	}
 }
+
+func TestEachRolledBackChangeIsToldWithItsOwnRollback(t *testing.T) {
+	s := variation{}.begin(t, "")
+	s.rollOut()
+	ofChart := record.FormatTime(s.now)
+	s.rollBack(wholeTarget)
+	s.calm()
+	s.publishPart(gitPart)
+	s.calm()
+	s.release(record.ReleaseOptions{})
+	s.calm()
+	ofValues := record.FormatTime(s.now)
+	s.rollBack(wholeTarget)
+	s.calm()
+	for _, name := range []string{"dev1", "prod1"} {
+		s.expectNames(name, "chart 1 -> 2 was rolled back by ann at "+ofChart+"; values 1 -> 2 was rolled back by ann at "+ofValues)
+	}
+}

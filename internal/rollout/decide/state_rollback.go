@@ -2,9 +2,13 @@ package decide
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/outcome"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -65,9 +69,36 @@ func awaitTurnToRollBack(s *survey, a *app) *explain.Why {
 }
 
 func explainRolledBack(a *app) *explain.Why {
-	why := explain.Because(status.RolledBack, "%s was rolled back %s", a.plan.RolledBack().Summary(), a.record.Rejected.Explained())
+	why := explain.Because(status.RolledBack, "%s", describeRollbacks(a))
 	if a.plan.Has(func(c *pending.Item) bool { return !c.IsInert() && !c.IsRolledBack() }) {
 		why = why.Noting("a sync in Argo CD would deploy it again, with the other changes")
 	}
 	return why.WithNext(a.HowToEndRollback())
+}
+
+// describeRollbacks tells each change that is held as rolled back with its own rollback.
+func describeRollbacks(a *app) string {
+	var rollbacks []string
+	changes := map[string]pending.Items{}
+	for _, c := range a.plan.RolledBack() {
+		rollback := rollbackOf(a, c).Explained()
+		rollbacks, changes[rollback] = list.With(rollbacks, rollback), append(changes[rollback], c)
+	}
+	for i, rollback := range rollbacks {
+		rollbacks[i] = changes[rollback].Summary() + " was rolled back " + rollback
+	}
+	return strings.Join(rollbacks, "; ")
+}
+
+// rollbackOf prefers the Application's own rollback to the first in its group. The record has only one,
+// which is that of the last change to be rejected by then.
+func rollbackOf(a *app, c *pending.Item) record.Stamp {
+	own := a.record.Rejected.Stamp
+	for _, stop := range c.Stops() {
+		isBetween := func(v *ledger.Verdict) bool { return v.Rejected && v.At.After(stop.At) && !v.At.After(own.At) }
+		if stop.Rejected && (stop.At.After(own.At) || slices.ContainsFunc(a.Stops, isBetween)) {
+			return stop.Stamp
+		}
+	}
+	return own
 }
