@@ -245,3 +245,35 @@ func TestAnApplicationThatMovesDuringItsSyncIsNoStartingPoint(t *testing.T) {
 	s.calm()
 	s.expectRuns(deployed, "prod3")
 }
+
+func TestAWaveThatIsFilledAgainPassesWhatWasHandedOverIt(t *testing.T) {
+	// Each leaves staging empty, and has prod2 run the revision that it soaks with.
+	emptyings := map[string]func(*scene){
+		"by a move to prod": func(s *scene) { s.moveToWave(s.app("staging1"), "prod") },
+		"by a deletion, and a sync by hand": func(s *scene) {
+			s.remove(s.app("staging1"))
+			s.wait(time.Minute)
+			s.syncByHand(s.app("prod2"))
+		},
+	}
+	for name, empty := range emptyings {
+		for _, kind := range []partKind{chartPart, gitPart} {
+			t.Run(name, func(t *testing.T) {
+				changes := []string{"chart_version", "values"}[kind]
+				policy := strings.Replace(chartsWith(finish, "", "soak: 2h", ""), "chart_version", changes, 1)
+				s := sceneOf(newWorld(t, policy, "dev1", "staging1", "prod1", "prod2"), kind)
+				p := s.rollOut()
+				empty(s)
+				s.calm()
+				s.join("staging2", "staging")
+				s.calm()
+				s.expectRuns(p, "staging2")
+				s.expectNeverGot(p, "prod1")
+
+				s.wait(2 * time.Hour)
+				s.calm()
+				s.expectRuns(p, "prod1", "prod2")
+			})
+		}
+	}
+}

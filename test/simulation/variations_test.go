@@ -61,10 +61,16 @@ func (v variation) beginWith(t *testing.T, names []string, prod string, fields .
 	t.Helper()
 	changes := []string{"chart_version", "values", "image"}[v.kind]
 	w := newWorld(t, strings.Replace(chartsWith(v.class, v.dev, "", prod, fields...), "chart_version", changes, 1), names...)
-	w.pinsChart, w.reads = v.pinsChart, w.readFlaws
+	w.pinsChart = v.pinsChart
+	return sceneOf(w, v.kind)
+}
+
+// sceneOf deploys a new world.
+func sceneOf(w *world, kind partKind) *scene {
+	w.reads = w.readFlaws
 	w.deployAll()
 	w.settle()
-	s := &scene{world: w, kind: v.kind, first: w.desired()[v.kind], applied: map[string][]parts{}}
+	s := &scene{world: w, kind: kind, first: w.desired()[kind], applied: map[string][]parts{}}
 	w.onApply = func(a *application, _ observed.Operation, next content) {
 		s.applied[a.Name.Name] = append(s.applied[a.Name.Name], next.parts())
 	}

@@ -19,6 +19,8 @@ type WaveRevision struct {
 type Revision struct {
 	Name     string    `json:"name"`
 	NewestAt time.Time `json:"newestAt"`
+	// Over names the waves that have not passed it, because they were empty when it was handed on.
+	Over []string `json:"over,omitempty"`
 }
 
 // Tracking is how one Application keeps up with its wave's revision of a chart or a repository.

@@ -122,7 +122,10 @@ func (f *finishing) handOn(line []*followers) {
 	var behind *explain.Why
 	for i, w := range line {
 		revision := w.revision()
-		revision.Apart = false
+		if revision.Apart = false; given.Name != "" {
+			given.Over = slices.Concat(given.Over, w.after)
+		}
+		revision.Trying, revision.Passed = unlessOwed(revision.Trying, line), unlessOwed(revision.Passed, line)
 		revision, failed = f.noteFailures(w, revision, failed)
 		isSound := !slices.Contains(failed, revision.Trying.Name)
 
@@ -155,6 +158,14 @@ func (f *finishing) handOn(line []*followers) {
 			failed = append(failed, revision.Failed)
 		}
 	}
+}
+
+// unlessOwed takes a revision back if it was handed over a wave which has Applications now. It has to come through that one.
+func unlessOwed(revision record.Revision, line []*followers) record.Revision {
+	if slices.ContainsFunc(line, func(w *followers) bool { return slices.Contains(revision.Over, w.name) }) {
+		return record.Revision{}
+	}
+	return revision
 }
 
 // noteFailures marks what the wave is trying or has passed as failed, if it has failed here or is among those that have.

@@ -23,6 +23,8 @@ type follower struct {
 type followers struct {
 	wave *Wave
 	name string
+	// after names the waves without any, between the last that has some and this one.
+	after []string
 	// counted leaves out those that are left behind.
 	everyone, counted []follower
 }
@@ -30,7 +32,7 @@ type followers struct {
 // followersOf has, by the origin of each source, the waves that have it, in order. The first of a source's classes stands for all.
 func followersOf(r *Rollout) map[string][]*followers {
 	byOrigin := map[string][]*followers{}
-	for _, w := range r.Waves {
+	for position, w := range r.Waves {
 		for _, m := range w.Everyone() {
 			for i := range m.Trackers {
 				source := &m.Trackers[i]
@@ -39,7 +41,7 @@ func followersOf(r *Rollout) map[string][]*followers {
 				}
 				line := byOrigin[source.Origin()]
 				if len(line) == 0 || line[len(line)-1].wave != w {
-					line = append(line, &followers{wave: w, name: m.WaveName})
+					line = append(line, &followers{wave: w, name: m.WaveName, after: wavesAfter(r, line, position)})
 				}
 				line[len(line)-1].add(follower{m, source})
 				byOrigin[source.Origin()] = line
@@ -47,6 +49,18 @@ func followersOf(r *Rollout) map[string][]*followers {
 		}
 	}
 	return byOrigin
+}
+
+// wavesAfter names those that come after a line, and before a position.
+func wavesAfter(r *Rollout, line []*followers, position int) (names []string) {
+	first := 0
+	if len(line) > 0 {
+		first = slices.Index(r.Waves, line[len(line)-1].wave) + 1
+	}
+	for _, w := range r.Class.Waves[first:position] {
+		names = append(names, w.Name)
+	}
+	return names
 }
 
 func (w *followers) add(m follower) {
