@@ -48,6 +48,20 @@ func (c *argo) remove(a *application) {
 	a.gone, a.invalid, a.saidStatus = true, false, ""
 	a.live, a.health, a.deployed, a.ran = cluster{}, rule.Missing, release{}, content{}
 	a.compared, a.comparison = release{}, nil
+	c.sendDeletion(a)
+}
+
+// disown takes the Applications out of the set and returns them. They stay as they are.
+func (c *argo) disown() []*application {
+	applications := c.apps
+	for _, a := range applications {
+		c.sendDeletion(a)
+	}
+	c.apps = nil
+	return applications
+}
+
+func (c *argo) sendDeletion(a *application) {
 	c.version++
 	a.ResourceVersion = strconv.Itoa(c.version)
 	c.appEvents = append(c.appEvents, observed.Application{Meta: observed.Meta{Name: a.Name, ResourceVersion: a.ResourceVersion}})

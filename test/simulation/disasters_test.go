@@ -2,11 +2,13 @@ package simulation_test
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 // losses are the faults of the agent's own memory. Each gets a backup from before the last rollout.
@@ -208,4 +210,66 @@ func TestHistoryAfterAnOutdatedRestoreInventsNoRolloutAndOmitsNoRollback(t *test
 		t.Errorf("the history has\n%s\nwant\n%s", got, want)
 	}
 	s.expectRuns(s.first, "dev1", "staging1", "prod1")
+}
+
+func TestARestoreThatTakesAWhileLeavesTheHistoryTrue(t *testing.T) {
+	beginSync := func(s *scene) {
+		s.publishPart(chartPart)
+		s.pollAll()
+		s.hang()
+	}
+	stories := map[string]struct {
+		before, after func(*scene)
+		want          string
+	}{
+		"it then fails": {
+			beginSync,
+			func(s *scene) { s.setHealth(s.app("dev1"), rule.Degraded) },
+			"Failed: dev1 Failed, prod1 Waiting",
+		},
+		"it then passes": {
+			beginSync,
+			func(*scene) {},
+			"Finished: dev1 Deployed, prod1 Deployed",
+		},
+		"it has failed, and is then skipped": {
+			func(s *scene) { s.failIn("dev1") },
+			func(s *scene) { s.tell("dev1", record.Skip) },
+			"Finished: dev1 LeftBehind, prod1 Deployed",
+		},
+		"it has failed, and then recovers": {
+			func(s *scene) { s.failIn("dev1") },
+			func(s *scene) { clear(s.flaws); s.setHealth(s.app("dev1"), rule.Healthy) },
+			"Finished: dev1 Deployed, prod1 Deployed",
+		},
+		"it was rolled back": {
+			func(s *scene) { s.failIn("dev1"); s.rollBack("dev1"); s.calm() },
+			func(*scene) {},
+			"RolledBack: dev1 RolledBack, prod1 Waiting",
+		},
+	}
+	for name, story := range stories {
+		t.Run(name, func(t *testing.T) {
+			s := variation{dev: "soak: 10m"}.begin(t, "")
+			story.before(s)
+			applications := s.disown()
+			s.settle()
+			s.apps = applications
+			s.restoreWithNewUIDs()
+			s.settle()
+			story.after(s)
+			s.calm()
+			if got := s.resultsOf("dev1", "prod1"); got != story.want {
+				t.Errorf("got %q, want %q:\n%s\n%s", got, story.want, keepHistory(s.world), s.statuses())
+			}
+			if told := keepHistory(s.world).String(); strings.Count(told, "Failed [dev1]") > 1 {
+				t.Errorf("the failure is there twice:\n%s", told)
+			}
+			for _, v := range s.ledger.Verdicts {
+				if v.Causes[0].Gone {
+					t.Errorf("the ledger says that %s %s", v.Summary, v.Describe(v.Causes[0]))
+				}
+			}
+		})
+	}
 }

@@ -34,6 +34,9 @@ func (b *Book) takeMembers() (loss string) {
 		known := before[name]
 		if known.UID != uid {
 			known = ledger.Member{}
+			if m.WasSyncedByAgent() { // It is restored, and was not made anew.
+				b.setGone(name, false)
+			}
 		}
 		lost := b.lossOf(m, known)
 		if lost != "" && !known.Lost {
@@ -65,10 +68,7 @@ func (b *Book) takeDepartures(before map[string]ledger.Member) {
 		b.Vacancies, b.isNews = slices.Clone(b.Vacancies), true
 		for _, name := range left {
 			if is, exists := b.Members[name]; !exists || is.UID != before[name].UID && !isRestored[name] {
-				b.editCauses(name, func(_ *ledger.Verdict, c *ledger.Cause) bool {
-					c.Gone = true
-					return true
-				})
+				b.setGone(name, true)
 			}
 			b.vacate(name, before[name], open[name])
 		}
@@ -81,6 +81,13 @@ func (b *Book) takeDepartures(before map[string]ledger.Member) {
 		}
 	}
 	b.Vacancies = vacancies
+}
+
+func (b *Book) setGone(application string, isGone bool) {
+	b.editCauses(application, func(_ *ledger.Verdict, c *ledger.Cause) bool {
+		c.Gone = isGone
+		return true
+	})
 }
 
 // vacate enters an Application that has left a wave which others wait for. open are the changes that it was rolling out.

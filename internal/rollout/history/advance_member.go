@@ -52,6 +52,7 @@ func (f *follower) followSync() {
 		f.beginSync()
 	}
 	for _, c := range f.Synced {
+		f.followReturn(c)
 		r := f.latest(c, syncing, applied, failing, done, leftBehind, rollingBack, rolledBack)
 		if r == nil || f.stageIn(r) == rolledBack && f.Rejection != nil || f.Applications[f.position].Sync != checksum(f.Sync.ID) {
 			continue
@@ -79,6 +80,17 @@ func (f *follower) followSync() {
 		case f.stageIn(r) != done:
 			f.enter(r, applied)
 		}
+	}
+}
+
+// followReturn puts an Application back into a rollout if it only seemed deleted, as during a restore: its last sync is still the same.
+func (f *follower) followReturn(c Claimed) {
+	r := f.latest(c)
+	if r == nil || f.IsNew || f.Sync.Phase == Stopped && f.Failure == "" {
+		return
+	}
+	if s := f.stageIn(r); (s == deleted || s == abandoned) && f.Applications[f.position].Sync == checksum(f.Sync.ID) {
+		f.move(r, f.position, map[stage]stage{deleted: syncing, abandoned: failing}[s])
 	}
 }
 
