@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -276,4 +277,79 @@ func TestAWaveThatIsFilledAgainPassesWhatWasHandedOverIt(t *testing.T) {
 			})
 		}
 	}
+}
+
+func (s *scene) moveToGroup(group string, names ...string) {
+	for _, name := range names {
+		a := s.app(name)
+		a.Labels = maps.Clone(a.Labels)
+		a.Labels["addon"] = group
+		s.store(a)
+		s.settle()
+	}
+}
+
+func TestAGroupThatIsRenamedOrSplitKeepsWhatStopsItsChanges(t *testing.T) {
+	stops := map[string]func(*scene) part{
+		"a failure": func(s *scene) part { return s.failIn("dns-dev1") },
+		"a rollback": func(s *scene) part {
+			p := s.failIn("dns-dev1")
+			s.rollBack(wholeTarget)
+			s.calm()
+			return p
+		},
+	}
+	regroupings := map[string]func(*scene){
+		"prod alone": func(s *scene) { s.moveToGroup("new", "dns-prod1") },
+		"prod alone, by way of no group": func(s *scene) {
+			s.moveToGroup("", "dns-prod1")
+			s.moveToGroup("new", "dns-prod1")
+		},
+		"all, after dev was replaced": func(s *scene) {
+			s.remove(s.app("dns-dev1"))
+			s.join("dns-dev2", "dev")
+			s.calm()
+			s.moveToGroup("new", "dns-prod1", "dns-dev2")
+		},
+	}
+	for stopName, stop := range stops {
+		for name, regroup := range regroupings {
+			t.Run(stopName+", "+name, func(t *testing.T) {
+				s := variation{class: "groupBy: [addon]"}.beginWith(t, []string{"dns-dev1", "dns-prod1"}, "")
+				p := stop(s)
+				regroup(s)
+				s.calm()
+				s.expectNeverGot(p, "dns-dev2", "dns-prod1")
+				s.expectNames("dns-prod1", "argosync retry")
+
+				clear(s.flaws)
+				s.retry(wholeTarget)
+				s.calm()
+				s.expectRuns(p, "dns-prod1")
+			})
+		}
+	}
+}
+
+func TestARenamedGroupStillWaitsForTheWaveThatItHasLost(t *testing.T) {
+	s := variation{class: "groupBy: [addon]"}.beginWith(t, []string{"dns-dev1", "dns-prod1"}, "")
+	s.remove(s.app("dns-dev1"))
+	p := s.rollOut()
+	s.moveToGroup("new", "dns-prod1")
+	s.calm()
+	s.expectNeverGot(p, "dns-prod1")
+
+	s.skipWave("dev")
+	s.calm()
+	s.expectRuns(p, "dns-prod1")
+}
+
+func TestOneThatMovesToAnotherGroupBringsNoVerdictToIt(t *testing.T) {
+	s := variation{class: "groupBy: [addon]"}.beginWith(t, []string{"dns-dev1", "dns-prod1", "mesh-dev1", "mesh-prod1"}, "")
+	s.pause("mesh-prod1", 0)
+	p := s.failIn("dns-dev1")
+	s.moveToGroup("mesh", "dns-prod1")
+	s.resume("mesh-prod1")
+	s.calm()
+	s.expectRuns(p, "mesh-prod1", "dns-prod1")
 }

@@ -101,18 +101,6 @@ func Open(t Target) *Book {
 // Shut returns a book that enters nothing. It reads as a ledger, which may be nil.
 func Shut(l *ledger.Ledger) *Book { return &Book{Ledger: cmp.Or(l, ledger.Empty()), isShut: true} }
 
-// regroup keeps each verdict for all the new groups, when group_by has changed.
-func (b *Book) regroup() {
-	groupBy := b.target.Policy.GroupBy()
-	if slices.Equal(b.GroupBy, groupBy) {
-		return
-	}
-	b.GroupBy, b.Vacancies, b.Passes, b.Proven, b.Positions, b.Verdicts = groupBy, nil, nil, nil, nil, slices.Clone(b.Verdicts)
-	for i := range b.Verdicts {
-		b.Verdicts[i].Group = ledger.AnyGroup
-	}
-}
-
 // takeEnded drops what people have ended, and enters what they have released to replacements.
 func (b *Book) takeEnded() {
 	ended := b.target.Commands.Ended

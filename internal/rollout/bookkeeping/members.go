@@ -45,9 +45,12 @@ func (b *Book) takeMembers() (loss string) {
 		next := ledger.Member{UID: uid, Group: m.Group, LeftBehind: known.LeftBehind, Lost: lost != ""}
 		if next.HasRecord = m.Record == nil && known.HasRecord || m.Record != nil && m.Record.UID == m.UID; m.IsPlaced() {
 			next.Wave = m.WaveName
+		} else {
+			next.Group = cmp.Or(m.Group, known.Group)
 		}
 		b.Members[name] = next
 	}
+	b.followGroups(before)
 	b.takeDepartures(before)
 	return loss
 }

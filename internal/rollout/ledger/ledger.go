@@ -85,7 +85,7 @@ func (l *Ledger) PresentName(name string) string {
 type Member struct {
 	// UID is a Checksum.
 	UID uint32 `json:"uid"`
-	// Wave is empty if it is not in exactly one.
+	// Wave is empty if it is not in exactly one. Group is the last that it had while it lacks a label for that.
 	Group string `json:"group,omitempty"`
 	Wave  string `json:"wave,omitempty"`
 	// LeftBehind is true if its wave does not wait for it.
