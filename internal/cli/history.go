@@ -70,6 +70,9 @@ func (o *historyOptions) run(command *cobra.Command, args []string) error {
 	for _, why := range report.Unreadable {
 		command.PrintErrln("Warning: " + printable(why))
 	}
+	if o.query.Cluster != "" && len(report.Rollouts) == 0 {
+		command.PrintErrln("Warning: no rollout matches. --cluster takes the name or the URL, whichever the Applications' destinations give.")
+	}
 	switch o.output.value {
 	case "json":
 		return printJSON(command.OutOrStdout(), report)

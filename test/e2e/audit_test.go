@@ -100,6 +100,7 @@ func TestHistoryByClusterAndTimeAsCSV(t *testing.T) {
 	s.expectRows([]string{"--cluster", remote}, prodCreated, prodUpgraded)
 	s.expectRows([]string{"--since", between.Format(time.RFC3339)}, devUpgraded, prodUpgraded)
 	s.expectRows([]string{"--since", "24h", "--cluster", "in-cluster"}, devCreated, devUpgraded)
+	s.expectExit(0, "the name or the URL", "history", s.Name, "--cluster", "unknown")
 	for since, want := range map[string]int{between.Format(time.RFC3339): 1, between.AddDate(0, 0, -2).Format(time.DateOnly): 2} {
 		if got := s.rollouts("--since", since); len(got) != want {
 			t.Errorf("since %s, want %d rollouts, got %+v", since, want, got)
