@@ -213,3 +213,23 @@ func TestANewApplicationFollowsTheSiblingThatIsFurthestBehindAfterASyncByHand(t 
 		}
 	})
 }
+
+func TestAWaveThatWaitsForAJoinerWhichAReleaseHasMissedAsksForAnother(t *testing.T) {
+	s := variation{}.begin(t, "")
+	rejected := s.rollOut()
+	s.rollBack(wholeTarget)
+	s.calm()
+	values := s.publishPart(gitPart)
+	s.calm()
+	s.forgetSyncs()
+	s.join("dev2", "dev")
+	s.hang()
+	s.releaseHeld()
+	s.calm()
+	s.expectNames("staging1", "argosync release")
+
+	s.releaseHeld()
+	s.calm()
+	s.expectRuns(values, "dev1", "dev2", "staging1", "prod1")
+	s.expectNeverGot(rejected, "dev1", "dev2", "staging1", "prod1")
+}

@@ -51,6 +51,8 @@ func (v *View) WhyNotReady(counts func(*pending.Item) bool) *Lack {
 		return lacks(status.NeedsStatus, "has no current status")
 	case syncs.New:
 		return lacks(status.NeedsSync, "is not deployed")
+	case v.Plan.Has(counts) && v.awaitsRelease(counts):
+		return &Lack{f, status.NeedsPerson, "has not deployed " + v.Plan.Where(counts).Summary(), status.Run("argosync release %s", f.Name)}
 	case v.Plan.Has(counts):
 		return lacks(status.NeedsSync, "has not deployed "+v.Plan.Where(counts).Summary())
 	case syncs.LacksBaseline():
@@ -63,6 +65,15 @@ func (v *View) WhyNotReady(counts func(*pending.Item) bool) *Lack {
 		return lacks(status.NeedsHealth, f.Ailment())
 	}
 	return nil
+}
+
+// awaitsRelease is true if all that counts is held in a class, as under a void release, while the Application's own status tells of a verdict on another change.
+func (v *View) awaitsRelease(counts func(*pending.Item) bool) bool {
+	needsMore := func(c *pending.Item) bool {
+		return counts(c) && (c.Disposition() != pending.Held || len(c.Classes) == 0 || len(c.Stops()) > 0)
+	}
+	isStopped := func(c *pending.Item) bool { return len(c.Stops()) > 0 || c.IsRolledBack() }
+	return v.Mode.AgentSyncs() && !v.Plan.Has(needsMore) && v.Plan.Has(isStopped)
 }
 
 // TakesSlot is true from just before a sync until the Application is Healthy again. max_update limits how many do.
