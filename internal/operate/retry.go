@@ -45,9 +45,9 @@ func planRetry(scope Scope, verb record.Verb) (Retried, order) {
 		}
 		description := v.Summary + " " + v.Describe(v.Causes[0])
 		if scope.isWholeTarget() {
-			o.ended, retried.Ended = append(o.ended, v.ID), append(retried.Ended, description)
+			o.ended, retried.Ended = append(o.ended, v.ID), list.With(retried.Ended, description)
 		} else if isKeptByOthers(&v, scope) {
-			retried.Standing = append(retried.Standing, description)
+			retried.Standing = list.With(retried.Standing, description)
 		}
 	}
 	for _, m := range scope.members() {

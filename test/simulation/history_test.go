@@ -292,3 +292,17 @@ func TestHistoryHasTheFailureOfOneThatWasLeftBehindAlready(t *testing.T) {
 		t.Errorf("the last rollout has failed in %v:\n%s", failed, keepHistory(s.world))
 	}
 }
+
+func TestARetriedRolloutIsNoLongerRolledBackForOneThatHasLeftItsGroup(t *testing.T) {
+	s := variation{class: "groupBy: [addon]"}.beginWith(t, []string{"dns-dev1", "dns-prod1"}, "")
+	s.rollOut()
+	s.rollBack(wholeTarget)
+	s.calm()
+	s.moveToGroup("new", "dns-prod1")
+	s.retry(wholeTarget)
+	s.calm()
+	want := "Superseded: dns-dev1 Deployed, dns-prod1 Superseded\nFinished: dns-prod1 Deployed"
+	if got := s.resultsOf("dns-dev1", "dns-prod1"); got != want {
+		t.Errorf("got:\n%s\nwant:\n%s", got, want)
+	}
+}

@@ -154,6 +154,8 @@ func (a *advance) conclude(r *Rollout, members []*Member) {
 			a.move(r, position, abandoned)
 		case (s == abandoned || s == rolledBack) && members[position] == nil && a.isRetried(r):
 			a.move(r, position, deleted)
+		case (s == abandoned || s == rolledBack) && members[position] != nil && members[position].Known && members[position].Group != r.Group && a.isRetried(r):
+			a.move(r, position, dropped) // It takes the change in its new group's rollout.
 		case !s.isActive():
 		case members[position] == nil && s == failing:
 			a.move(r, position, abandoned)
