@@ -182,8 +182,7 @@ func TestANewApplicationFollowsTheSiblingThatIsFurthestBehindAfterAFailure(t *te
 		for _, behind := range []string{"dev1", "dev2"} {
 			s := v.begin(t, "")
 			failed := s.failIn(behind)
-			s.spoil(s.publishPart(s.kind), flaw{effect: turnsDegraded})
-			s.calm()
+			s.rollOutWith(flaw{effect: turnsDegraded})
 			s.rollBack(wholeTarget)
 			s.calm()
 			s.join("dev3", "dev")
@@ -199,10 +198,7 @@ func TestANewApplicationFollowsTheSiblingThatIsFurthestBehindAfterASyncByHand(t 
 		v.hasPairs = true
 		for _, ahead := range []string{"prod1", "prod2"} {
 			s := v.begin(t, "approval: true")
-			unapproved := s.rollOut()
-			s.syncByHand(s.app(ahead))
-			s.calm()
-			s.rollOut()
+			unapproved := s.syncPastApproval(ahead)
 			s.join("prod3", "prod")
 			s.calm()
 			s.approve()

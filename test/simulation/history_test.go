@@ -279,8 +279,7 @@ func TestARolloutThatStartsDuringAPauseSaysWhoIsPaused(t *testing.T) {
 func TestHistoryHasTheFailureOfOneThatWasLeftBehindAlready(t *testing.T) {
 	s := variation{hasPairs: true, dev: `maxFailures: "1"`}.begin(t, "")
 	s.failIn("dev2")
-	s.spoil(s.publishPart(chartPart), flaw{effect: turnsDegraded})
-	s.calm()
+	s.rollOutWith(flaw{effect: turnsDegraded})
 	rollouts := s.ledger.History.Rollouts
 	var failed []string
 	for _, e := range rollouts[len(rollouts)-1].Entries {

@@ -260,9 +260,7 @@ func TestAWaveThatIsFilledAgainPassesWhatWasHandedOverIt(t *testing.T) {
 	for name, empty := range emptyings {
 		for _, kind := range []partKind{chartPart, gitPart} {
 			t.Run(name, func(t *testing.T) {
-				changes := []string{"chart_version", "values"}[kind]
-				policy := strings.Replace(chartsWith(finish, "", "soak: 2h", ""), "chart_version", changes, 1)
-				s := sceneOf(newWorld(t, policy, "dev1", "staging1", "prod1", "prod2"), kind)
+				s := variation{kind: kind, class: finish, staging: "soak: 2h"}.beginWith(t, []string{"dev1", "staging1", "prod1", "prod2"}, "")
 				p := s.rollOut()
 				empty(s)
 				s.calm()

@@ -396,10 +396,7 @@ func TestReplacementsOfAWaveStartOnWhatWasFurthestBehind(t *testing.T) {
 	for _, v := range []variation{{hasPairs: true}, {hasPairs: true, kind: gitPart}} {
 		for _, ahead := range []string{"prod1", "prod2"} {
 			s := v.begin(t, "approval: true")
-			unapproved := s.rollOut()
-			s.syncByHand(s.app(ahead))
-			s.calm()
-			s.rollOut()
+			unapproved := s.syncPastApproval(ahead)
 			s.remove(s.app("prod1"))
 			s.remove(s.app("prod2"))
 			s.join("prod3", "prod")

@@ -6,14 +6,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 )
 
-// failIn publishes a change that turns one Application Degraded.
-func (s *scene) failIn(name string) part {
-	p := s.publishPart(s.kind)
-	s.spoil(p, flaw{turnsDegraded, name})
-	s.calm()
-	return p
-}
-
 func TestASkipLetsNoEarlierFailureThrough(t *testing.T) {
 	inEachVariation(t, func(t *testing.T, v variation) {
 		s := v.begin(t, "")

@@ -13,8 +13,8 @@ import (
 type variation struct {
 	// kind is that of the change which rolls out.
 	kind partKind
-	// class and dev are more settings for the class and its first wave.
-	class, dev string
+	// class, dev and staging are more settings for the class and its first two waves.
+	class, dev, staging string
 	// hasPairs puts two Applications into dev and into prod.
 	hasPairs, pinsChart bool
 }
@@ -60,17 +60,11 @@ func (v variation) begin(t *testing.T, prod string, fields ...string) *scene {
 func (v variation) beginWith(t *testing.T, names []string, prod string, fields ...string) *scene {
 	t.Helper()
 	changes := []string{"chart_version", "values", "image"}[v.kind]
-	w := newWorld(t, strings.Replace(chartsWith(v.class, v.dev, "", prod, fields...), "chart_version", changes, 1), names...)
-	w.pinsChart = v.pinsChart
-	return sceneOf(w, v.kind)
-}
-
-// sceneOf deploys a new world.
-func sceneOf(w *world, kind partKind) *scene {
-	w.reads = w.readFlaws
+	w := newWorld(t, strings.Replace(chartsWith(v.class, v.dev, v.staging, prod, fields...), "chart_version", changes, 1), names...)
+	w.pinsChart, w.reads = v.pinsChart, w.readFlaws
 	w.deployAll()
 	w.settle()
-	s := &scene{world: w, kind: kind, first: w.desired()[kind], applied: map[string][]parts{}}
+	s := &scene{world: w, kind: v.kind, first: w.desired()[v.kind], applied: map[string][]parts{}}
 	w.onApply = func(a *application, _ observed.Operation, next content) {
 		s.applied[a.Name.Name] = append(s.applied[a.Name.Name], next.parts())
 	}
@@ -92,11 +86,25 @@ func (s *scene) rollOut() part {
 }
 
 // rollOutFlawed publishes a change with a flaw that shows in dev1 alone.
-func (s *scene) rollOutFlawed(effect effect) part {
+func (s *scene) rollOutFlawed(effect effect) part { return s.rollOutWith(flaw{effect, "dev1"}) }
+
+// failIn publishes a change that turns one Application Degraded.
+func (s *scene) failIn(name string) part { return s.rollOutWith(flaw{turnsDegraded, name}) }
+
+func (s *scene) rollOutWith(f flaw) part {
 	p := s.publishPart(s.kind)
-	s.spoil(p, flaw{effect, "dev1"})
+	s.spoil(p, f)
 	s.calm()
 	return p
+}
+
+// syncPastApproval has a person sync one Application to a change that its wave has not approved, and then publishes a newer one.
+func (s *scene) syncPastApproval(name string) (unapproved part) {
+	unapproved = s.rollOut()
+	s.syncByHand(s.app(name))
+	s.calm()
+	s.rollOut()
+	return unapproved
 }
 
 // forgetSyncs starts afresh what expectNeverGot and expectStarted look at.

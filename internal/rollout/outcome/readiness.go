@@ -51,10 +51,12 @@ func (v *View) WhyNotReady(counts func(*pending.Item) bool) *Lack {
 		return lacks(status.NeedsStatus, "has no current status")
 	case syncs.New:
 		return lacks(status.NeedsSync, "is not deployed")
-	case v.Plan.Has(counts) && v.awaitsRelease(counts):
-		return &Lack{f, status.NeedsPerson, "has not deployed " + v.Plan.Where(counts).Summary(), status.Run("argosync release %s", f.Name)}
 	case v.Plan.Has(counts):
-		return lacks(status.NeedsSync, "has not deployed "+v.Plan.Where(counts).Summary())
+		lack := lacks(status.NeedsSync, "has not deployed "+v.Plan.Where(counts).Summary())
+		if v.awaitsRelease(counts) {
+			lack.Needs, lack.Next = status.NeedsPerson, status.Run("argosync release %s", f.Name)
+		}
+		return lack
 	case syncs.LacksBaseline():
 		return lacks(status.NeedsSync, "has no known deployment")
 	case syncs.Attempt.Unfinished() && syncs.Attempt.Purpose != "":
