@@ -100,7 +100,7 @@ test-live: prepare
 	$(gotest) $(first) $(live)
 
 # Runs the live tests that rest most on how a release of Argo CD renders and compares, in a third of the time.
-test-core: core = $(shell sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' $(patsubst %,test/e2e/%_test.go,held repair safe_repair commits reading guard review) | paste -sd'|' -)
+test-core: core = $(shell sed -n 's/^func \(Test[A-Za-z0-9]*\).*/\1/p' $(patsubst %,test/e2e/%_test.go,held repair safe_repair commits reading guard review removals renames) | paste -sd'|' -)
 test-core: prepare
 	$(gotest) -run '^($(core))$$' ./test/e2e
 	$(gotest) ./internal/argocd

@@ -200,6 +200,38 @@ data:
           {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "drifted" -}}
           {{ merge (dict "event" "drifted" "application" ($n.about | default .app.metadata.name)) (omit $n "about" "turn" "after") | toJson }}
 
+  trigger.on-argosync-removing: |
+    - description: Applications are no longer generated, and go when their grace ends.
+      when: >-
+        'argosync.io/status' in (app.metadata.annotations ?? {}) &&
+        'removing' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['removing'].turn ?? 0) == 0
+      send: [argosync-removing]
+    - description: Applications are no longer generated, and go when their grace ends.
+      when: >-
+        'argosync.io/status' in (app.metadata.annotations ?? {}) &&
+        'removing' in (fromJSON(app.metadata.annotations['argosync.io/status']).notices ?? {}) &&
+        (fromJSON(app.metadata.annotations['argosync.io/status']).notices['removing'].turn ?? 0) == 1
+      send: [argosync-removing]
+  template.argosync-removing: |
+    message: |-
+      {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "removing" -}}
+      {{ $n.title }}
+      ```
+      {{ regexReplaceAll "[`<@]" $n.detail "${0}\u200b" }}
+      ```
+      Next: `{{ $n.command }}`
+    email:
+      subject: |-
+        {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "removing" -}}
+        {{ $n.title }}
+    webhook:
+      argosync:
+        method: POST
+        body: |-
+          {{- $n := index (fromJson (index .app.metadata.annotations "argosync.io/status")).notices "removing" -}}
+          {{ merge (dict "event" "removing" "application" ($n.about | default .app.metadata.name)) (omit $n "about" "turn" "after") | toJson }}
+
   # The stock on-deployed goes by syncResult.revision, which is empty for a repair, so that can fire it again.
   # This one goes by Argo CD's history, which has only full syncs. It sends the stock template.
   # Deployments take turns at three conditions. Once one has a delivery, it stays true until the next deployment, so that

@@ -10,10 +10,10 @@ kind: ClusterRole
 metadata:
   name: argosync-agent
 rules:
-  # Patches start and end syncs, request refreshes, and write the status annotation.
+  # Patches start and end syncs, request refreshes, and write annotations. Deletes are removals.
   - apiGroups: [argoproj.io]
     resources: [applications]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [argoproj.io]
     resources: [applicationsets]
     verbs: [list, watch, patch]

@@ -202,3 +202,7 @@ type noFleet struct{}
 
 func (noFleet) TargetOf(observed.Ref) (decide.Target, bool)       { return decide.Target{}, false }
 func (noFleet) Renderers(manifest.Object) []*observed.Application { return nil }
+
+func (noFleet) Where(func(*observed.Application) bool) []decide.Neighbour { return nil }
+
+func (noFleet) Mentioning([]string) []observed.Ref { return nil }

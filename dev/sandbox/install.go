@@ -25,7 +25,7 @@ data: %s
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: argocd-rbac-cm, labels: {app.kubernetes.io/part-of: argocd}}
-data: {policy.csv: "p, argosync, applications, get, */*, allow"}
+data: {policy.csv: "p, argosync, applications, get, */*, allow\np, argosync, applicationsets, create, */*, allow"}
 ---
 apiVersion: v1
 kind: Secret

@@ -55,6 +55,9 @@ func (c *controller) act(ctx context.Context, target cache.View, d decide.Decisi
 		}
 	}
 
+	if d.Action == decide.Remove {
+		return c.remove(ctx, target.Ref, d)
+	}
 	steps := []patchStep{unchanged(d.Application)}
 	switch d.Action {
 	case decide.Start:
@@ -138,7 +141,7 @@ func (c *controller) requestRefresh(ctx context.Context, refresh evidence.Refres
 	}
 	metadata := map[string]any{"resourceVersion": refresh.ResourceVersion, "annotations": map[string]any{document.RefreshAnnotation: kind}}
 	if refresh.IsSet { // A precondition would keep losing to the set's status, and the answer shows the set as it is.
-		metadata = map[string]any{"annotations": map[string]any{document.SetRefreshAnnotation: "true"}}
+		metadata = map[string]any{"annotations": map[string]any{document.SetRefreshAnnotation: observed.AgentName}}
 	}
 	if err := c.patch(ctx, refresh.Ref, types.MergePatchType, map[string]any{"metadata": metadata}); err != nil {
 		return fmt.Errorf("refresh %s: %w", refresh.Ref, err)

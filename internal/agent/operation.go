@@ -98,6 +98,9 @@ func optionsFor(application *observed.Application, intent record.Intent) []strin
 		// Argo CD 2.14 can judge by the diff of the spec, and then skips what differs only from the pinned inputs.
 		options = without(options, "ApplyOutOfSyncOnly")
 	}
+	if intent.TakesOver {
+		options = without(options, "FailOnSharedResource")
+	}
 	holdsMetadata := application.NamespaceMetadata != nil && !application.SyncsNamespaceAs(intent.Inputs.Settings)
 	if !intent.CreatesNamespace && (intent.Purpose.IsRepairOrPrune() || holdsMetadata) {
 		options = without(options, "CreateNamespace") // It applies the spec's metadata to the Namespace.

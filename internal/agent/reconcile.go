@@ -94,18 +94,19 @@ func (c *controller) reconcile(ctx context.Context, ref observed.Ref, hold error
 	}
 	acted := c.writeAll(ctx, ref, actions)
 	c.metrics.report(ref, out.Decisions, took)
-	refreshed := c.refreshAll(ctx, ref, t, out.Refreshes)
+	refreshed := writeEach(ctx, c, ref, out.Refreshes, t.memory.AddRefresh, c.requestRefresh)
+	probed := c.probeAll(ctx, ref, t, out.Probes)
 	saved := c.writeAll(ctx, ref, records)
 	c.ask(ref, t, out.Queries) // A snapshot is stored under its record.
 	reported := c.writeAll(ctx, ref, c.statusWrites(target, t, out.Decisions))
 	isLoaded := target.StoredLedger != nil || target.LedgerError == nil
-	return c.writeAll(ctx, ref, c.archiveWrites(target)) && reported && acted && refreshed && saved && isLoaded
+	return c.writeAll(ctx, ref, c.archiveWrites(target)) && reported && acted && refreshed && probed && saved && isLoaded
 }
 
 func (c *controller) ask(ref observed.Ref, t *targetState, queries []evidence.Query) {
 	for _, query := range queries {
 		c.queries.add(ref, query, func(response evidence.Response) {
-			c.deliver(ref, t, response.Urgent || response.Topic == evidence.Health.Name || response.Topic == evidence.Existing.Name, func(m *decide.Memory) { m.AddResponse(response) })
+			c.deliver(ref, t, response.Urgent || response.OfSet || response.Topic == evidence.Health.Name || response.Topic == evidence.Existing.Name, func(m *decide.Memory) { m.AddResponse(response) })
 		})
 	}
 }
@@ -154,20 +155,21 @@ func (c *controller) noteFailure(target observed.Ref, err error) {
 	c.Log.Error("A write failed", "target", target.String(), "error", err)
 }
 
-func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *targetState, refreshes []evidence.Refresh) bool {
-	requested := make([]bool, len(refreshes))
+// writeEach makes a write for each request, and then calls note for those that have succeeded. It reports whether all have.
+func writeEach[Request any](ctx context.Context, c *controller, target observed.Ref, requests []Request, note func(Request), send func(context.Context, Request) error) bool {
+	written := make([]bool, len(requests))
 	var writes []write
-	for i, refresh := range refreshes {
+	for i, request := range requests {
 		writes = append(writes, func(ctx context.Context) error {
-			err := c.requestRefresh(ctx, refresh)
-			requested[i] = err == nil
+			err := send(ctx, request)
+			written[i] = err == nil
 			return err
 		})
 	}
 	succeeded := c.writeAll(ctx, target, writes)
-	for i, refresh := range refreshes {
-		if requested[i] {
-			t.memory.AddRefresh(refresh)
+	for i, request := range requests {
+		if written[i] {
+			note(request)
 		}
 	}
 	return succeeded
@@ -175,7 +177,7 @@ func (c *controller) refreshAll(ctx context.Context, target observed.Ref, t *tar
 
 func needsSaving(target cache.View, d decide.Decision) bool {
 	stored := target.Stored[d.Application.Name]
-	if d.Record.UID != d.Application.UID {
+	if !d.HasRecord() {
 		return false // Nothing is known about it yet.
 	}
 	return stored == nil || stored.Err == nil && stored.Digest != document.Digest(d.Record.Encode())

@@ -59,6 +59,10 @@ func (r *responder) respond(ctx context.Context, query evidence.Query) (response
 		response = answerWith(ctx, query, evidence.Windows, r.syncWindows)
 	case evidence.Check.Name:
 		response = evidence.Check.Respond(query, r.endpoints.Read(ctx, evidence.Check.Question(query)), nil)
+	case evidence.Generated.Name:
+		response = answerWith(ctx, query, evidence.Generated, r.listGenerated)
+	case evidence.Takeover.Name:
+		response = answerWith(ctx, query, evidence.Takeover, r.changedByTakeover)
 	case evidence.Live.Name:
 		response = answerWith(ctx, query, evidence.Live, r.inspect)
 	default:

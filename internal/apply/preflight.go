@@ -80,6 +80,9 @@ func (s *Server) preflightAtApply(ctx context.Context, p preview.Proposal) probl
 	if err != nil {
 		problems = append(problems, serverProblem(p.At, err)...)
 	}
+	if !problems.HasError() {
+		problems = append(problems, s.checkApplicationsSync(ctx, p.Result, p.Live)...)
+	}
 	return problems
 }
 

@@ -30,6 +30,8 @@ func agentProgress(set document.Document, applications []document.Document, fail
 		switch {
 		case a.LeftBehind:
 			all[a.Name] = progress{needsPerson, "is left behind: " + a.Message}
+		case a.Removal != nil: // Its sources or its cluster may be gone.
+			all[a.Name] = progress{stageOf(a.Standing, false), fmt.Sprintf("is %s: %s", a.State, a.Message)}
 		case hasError(applications[i]):
 			all[a.Name] = progressOfError(applications[i], facts[i].Error)
 		case !a.Reported || !facts[i].SpecCompared:

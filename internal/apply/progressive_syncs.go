@@ -22,27 +22,9 @@ var errProgressiveOff = errors.New("progressive syncs are off")
 // cacheLag allows for the controller's cache to be behind the Applications that it has just made.
 const cacheLag = 2 * time.Second
 
-// progressiveSyncs is what is known of one controller. Whoever holds the lock is finding out.
-type progressiveSyncs struct {
-	sync.Mutex
-	on, off bool
-}
-
 // requireProgressive fails unless progressive syncs are on for a namespace. It calls prove if that is not known yet.
 func (s *Server) requireProgressive(namespace string, prove func() error) error {
-	entry, _ := s.progressive.LoadOrStore(namespace, &progressiveSyncs{})
-	known, _ := entry.(*progressiveSyncs)
-	known.Lock()
-	defer known.Unlock()
-	switch {
-	case known.on:
-		return nil
-	case known.off:
-		return errProgressiveOff
-	}
-	err := prove()
-	known.on, known.off = err == nil, errors.Is(err, errProgressiveOff)
-	return err
+	return s.require(namespace, errProgressiveOff, prove)
 }
 
 func progressiveOff(name string) problem.List {

@@ -33,8 +33,10 @@ type Server struct {
 	listings sync.Map
 	// created has the id of each set that this command creates.
 	created sync.Map
-	// progressive maps a namespace to its *progressiveSyncs.
-	progressive sync.Map
+	// proofs maps a proofKey to its *proof.
+	proofs sync.Map
+	// labelling is held while a cluster's labels are read and written, since the Argo CD API replaces them all.
+	labelling sync.Mutex
 	// agentless has the namespaces whose latest policy has gone unacknowledged.
 	agentless sync.Map
 	// endpoints maps a namespace to a function that returns the endpoints of its agents.

@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -66,8 +67,38 @@ func (s *Server) deleteSet(ctx context.Context, name observed.Name) error {
 	return err
 }
 
+// deleteWithApplications gives a set's removals back to Argo CD where that would otherwise leave its Applications behind.
+// Once begun it outlasts an interrupt, which would leave a set that exists without the agent's say.
+func (s *Server) deleteWithApplications(ctx context.Context, name observed.Name) error {
+	ref := observed.Ref{Name: name, IsSet: true}
+	live, err := s.fetch(ctx, ref)
+	if err != nil {
+		return err
+	}
+	hasFinalizer := len(finalizers(live)) > 0 || live.Text("spec", "strategy", "deletionOrder") == "Reverse"
+	if !hasFinalizer || !policy.OrphansOnDeletion(live) {
+		return s.deleteSet(ctx, name)
+	}
+	ctx = context.WithoutCancel(ctx)
+	write := func(mode string) error {
+		_, _, err := s.update(ctx, ref, func(live document.Document) (document.Document, error) {
+			next := live.Clone()
+			next.Set(mode, policy.ApplicationsSyncField...)
+			return next, nil
+		})
+		return err
+	}
+	if err = write(policy.SyncAndDelete); err == nil {
+		err = s.deleteSet(ctx, name)
+	}
+	if err != nil && !errors.Is(err, argocd.ErrNotFound) && live.Get("metadata", "deletionTimestamp") == nil {
+		err = errors.Join(err, write(policy.CreateAndUpdate))
+	}
+	return err
+}
+
 func (s *Server) deleteAndWait(ctx context.Context, name observed.Name) error {
-	if err := s.deleteSet(ctx, name); err != nil && !errors.Is(err, argocd.ErrNotFound) {
+	if err := s.deleteWithApplications(ctx, name); err != nil && !errors.Is(err, argocd.ErrNotFound) {
 		return err
 	}
 	var set document.Document

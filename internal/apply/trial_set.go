@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
@@ -16,6 +17,35 @@ import (
 // Its Applications never sync, and have no finalizer, so they deploy and delete nothing.
 
 const trialInfix = "-argosync-probe-"
+
+// proofKey names a setting of the controller of one namespace, by the error that says that it is off.
+type proofKey struct {
+	namespace string
+	off       error
+}
+
+// proof is what is known of one. Whoever holds the lock is finding out.
+type proof struct {
+	sync.Mutex
+	on, off bool
+}
+
+// require returns the error off unless a setting is on. It calls prove if that is not known yet.
+func (s *Server) require(namespace string, off error, prove func() error) error {
+	entry, _ := s.proofs.LoadOrStore(proofKey{namespace, off}, &proof{})
+	known, _ := entry.(*proof)
+	known.Lock()
+	defer known.Unlock()
+	switch {
+	case known.on:
+		return nil
+	case known.off:
+		return off
+	}
+	err := prove()
+	known.on, known.off = err == nil, errors.Is(err, off)
+	return err
+}
 
 func isTrialSet(set document.Document) bool { return strings.Contains(set.Name(), trialInfix) }
 

@@ -18,6 +18,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/preview/diff"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 // reviewTimeout bounds the renders and the fetches of one review together.
@@ -100,7 +101,7 @@ func fetchTarget(ctx context.Context, client *argocd.Client, name observed.Name,
 	var ofSet, named []document.Document
 	for _, object := range all {
 		switch application := document.Document(object); {
-		case application.Get("metadata", "deletionTimestamp") != nil:
+		case application.Get("metadata", "deletionTimestamp") != nil, status.IsLeaving(application):
 		case kind != operate.Application && observed.ApplicationOf(application).Set == name.Name:
 			ofSet = append(ofSet, application)
 		case kind != operate.Set && application.Name() == name.Name:

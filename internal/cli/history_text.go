@@ -89,7 +89,9 @@ func rolloutLines(r operate.RolloutReport, home string, width int) []string {
 // partLine reads like "web-prod on prod-eu: Deployed, synced at ..., commit 5d6e7f8, approved by ann".
 func partLine(part history.Part) string {
 	line := "  " + strings.TrimSuffix(part.Application+" on "+part.Cluster, " on ") + ": " + string(part.Result)
-	if !part.DeployedAt.IsZero() {
+	if part.Result == history.WasRemoved {
+		line += " at " + record.FormatTime(part.DeployedAt)
+	} else if !part.DeployedAt.IsZero() {
 		line += ", synced at " + record.FormatTime(part.DeployedAt)
 	}
 	for commit := range strings.FieldsSeq(part.Commit) {

@@ -8,7 +8,9 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
 type releaseOptions struct {
@@ -26,10 +28,11 @@ func newReleaseCommand() *cobra.Command {
 		Short: "Send what is held through the waves",
 		Long: `Lists the changes that wait for a person, and has the agent ship exactly those, with the soaks, checks and
 approvals of one class's waves. A later change of an Application voids its release, and an unrelated commit does not.
-To see the fields that will change, run 'argosync diff APP'.`,
+That includes held removals: it lists their objects, and the agent deletes them. To see the fields that will change, run 'argosync diff APP'.`,
 		Example: `  argosync release web --dry-run
   argosync release web --revision 5d6e7f8 --reason CHG-1234
   argosync release -l addon=dns
+  argosync release web-eu3 --keep-objects
   argosync release web --through-freeze --reason "fix for the checkout outage"`,
 		Args: cobra.MaximumNArgs(1),
 		RunE: o.run,
@@ -43,6 +46,7 @@ To see the fields that will change, run 'argosync diff APP'.`,
 	flags.StringVar(&o.Expected, "change", "", "release only if this is still the ID that --dry-run prints")
 	flags.StringVar(&o.Class, "class", "", "the class whose waves to take (default the most careful)")
 	flags.BoolVar(&o.ThroughFreeze, "through-freeze", false, "also ship what a freeze stops; needs --reason")
+	flags.BoolVar(&o.KeepsObjects, "keep-objects", false, "release only removals, and delete only their Applications")
 	flags.BoolVar(&o.dryRun, "dry-run", false, "show what would ship, and release nothing")
 	return command
 }
@@ -56,6 +60,8 @@ func (o *releaseOptions) check(args []string) (err error) {
 	switch {
 	case len(args) == 0 && o.Selector == nil:
 		return errors.New("name a set or an Application, or pass --selector")
+	case o.KeepsObjects && (o.Revision != "" || o.Class != "" || o.ThroughFreeze):
+		return errors.New("--keep-objects deploys and deletes no object, so it takes no --revision, --class or --through-freeze")
 	case o.ThroughFreeze && !o.dryRun && strings.TrimSpace(o.reason.String()) == "":
 		return errors.New("--through-freeze goes on the record: say why with --reason")
 	}
@@ -105,10 +111,24 @@ func releaseLines(verb string, plan operate.ReleasePlan) []string {
 		if part.Wave != "" {
 			line += " (" + part.Wave + ")"
 		}
+		if part.Deleted.Count > 0 {
+			part.Summary = "remove, with " + problem.Count(part.Deleted.Count, "object")
+		}
 		if line += ": " + part.Summary; part.Objection != "" {
 			line += "; overrules: " + part.Objection
 		}
-		lines = append(lines, line)
+		lines = append(append(lines, line), deletedLines(part.Deleted.Objects, part.Deleted.Count-len(part.Deleted.Objects))...)
 	}
 	return append(lines, plan.Obstacles()...)
+}
+
+// deletedLines lists the objects that go with an Application.
+func deletedLines(objects []manifest.Object, more int) (lines []string) {
+	for _, object := range objects {
+		lines = append(lines, "    - "+object.String())
+	}
+	if more > 0 {
+		lines = append(lines, fmt.Sprintf("    - and %d more", more))
+	}
+	return lines
 }

@@ -96,6 +96,14 @@ func detailLines(a status.Answer) string {
 	}
 	add("Reason", string(a.Reason))
 	add("Detail", a.Detail)
+	if removal := a.Removal; removal != nil {
+		for _, object := range removal.Objects {
+			add("Deletes", object.String())
+		}
+		if removal.More > 0 {
+			add("Deletes", fmt.Sprintf("%d more", removal.More))
+		}
+	}
 	add("Health", cmp.Or(a.HealthCause, string(a.Health)))
 	for _, note := range a.Notes {
 		add("Note", note)

@@ -117,6 +117,7 @@ func otherCounts(c operate.Counts) string {
 	}{
 		{c.Failed, "failed"},
 		{c.LeftBehind, "left behind"},
+		{c.Leaving, "no longer generated"},
 		{c.Held, "held"},
 		{c.Paused, "paused"},
 		{c.Unhealthy, "not Healthy"},

@@ -39,6 +39,8 @@ type Options struct {
 	// Labels go onto the template, for selectors to match. Values may be template expressions.
 	Labels      map[string]string
 	Enforcement Enforcement
+	// Protected keeps every Application of a set from being deleted unless a person asks for that.
+	Protected bool
 	// Kinds are the kinds that the manifest may have. Unset allows a set or an Application.
 	Kinds []string
 }
@@ -62,8 +64,10 @@ type Result struct {
 	NeedsAgent bool
 	Starter    policy.Starter
 
-	Rules    RuleSet
-	observes bool
+	Rules RuleSet
+	// StopsDeletions is true if the rules or the protection rely on Argo CD to delete none of the set's Applications.
+	StopsDeletions bool
+	observes       bool
 }
 
 // Compile parses and compiles a target. The result is nil if any problem is an error.
@@ -140,9 +144,11 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 			c.lowerRetry()
 			c.lowerDrift()
 			c.lowerResourceDependencies()
+			c.lowerRemovals()
 		}
 		c.writePolicy()
 	}
+	c.protect()
 	c.checkPlugin()
 	c.checkOverrides()
 	if c.problems.HasError() {
@@ -151,13 +157,14 @@ func run(manifest document.Document, rules []rule.Rule, options Options, problem
 	c.checkClassesFitSources()
 	c.problems.Nest(c.inTemplate(), CheckSize(c.out.Template()))
 	return &Result{
-		Document:   c.out,
-		Patch:      patchBetween(manifest, c.out),
-		Summary:    c.summary(),
-		NeedsAgent: policy.TextOf(c.out) != "",
-		Starter:    policy.StarterOf(c.out),
-		Rules:      c.rules,
-		observes:   c.Enforcement == Observe,
+		Document:       c.out,
+		Patch:          patchBetween(manifest, c.out),
+		Summary:        c.summary(),
+		NeedsAgent:     policy.TextOf(c.out) != "",
+		Starter:        policy.StarterOf(c.out),
+		Rules:          c.rules,
+		StopsDeletions: c.Protected && c.out.IsSet() || policy.RemoverOf(c.out) == policy.RemoverAgent,
+		observes:       c.Enforcement == Observe,
 	}, c.problems.Sorted()
 }
 

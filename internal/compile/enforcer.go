@@ -20,7 +20,7 @@ type need struct {
 
 // assignEnforcers decides what falls to the agent, and fills in the policy.
 func (c *compiler) assignEnforcers() {
-	needs := slices.Concat(c.classNeeds(), c.guardNeeds(), c.freezeNeeds(), c.dependencyNeeds(), c.stepNeeds(), c.terminationNeeds(), c.driftNeeds())
+	needs := slices.Concat(c.classNeeds(), c.removalNeeds(), c.guardNeeds(), c.freezeNeeds(), c.dependencyNeeds(), c.stepNeeds(), c.terminationNeeds(), c.driftNeeds())
 	if c.Enforcement == Native {
 		for _, n := range needs {
 			c.problems.Errorf(n.at, "Rule needs the agent",

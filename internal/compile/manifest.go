@@ -94,6 +94,12 @@ func Uncompile(compiled document.Document) (document.Document, error) {
 	if earlier.Displaced.Automated != nil {
 		template.Set(earlier.Displaced.Automated, automatedField...)
 	}
+	if earlier.AgentRemoves && manifest.Text(policy.ApplicationsSyncField...) == policy.CreateAndUpdate && earlier.Displaced.ApplicationsSync != policy.CreateAndUpdate {
+		if manifest.Delete(policy.ApplicationsSyncField...); earlier.Displaced.ApplicationsSync != "" {
+			manifest.Set(earlier.Displaced.ApplicationsSync, policy.ApplicationsSyncField...)
+		}
+		manifest.DeleteIfEmpty("spec", "syncPolicy")
+	}
 	if earlier.Displaced.Strategy != nil {
 		manifest.Set(earlier.Displaced.Strategy, "spec", "strategy")
 		manifest.DeleteIfEmpty("spec", "strategy")

@@ -25,6 +25,7 @@ func (c *compiler) summary() string {
 		line("started by", string(policy.StarterOf(c.out)))
 	} else {
 		c.describeClasses(line)
+		line("remove", c.describeRemovals())
 		c.describeReleases(line)
 		c.describeChecks(line)
 		c.describeFreezes(line)

@@ -25,9 +25,9 @@ func (c *compiler) checkClassesFitSources() {
 		return
 	}
 	for _, class := range c.rules.Classes {
-		// Every source can be created, moved and rendered again, so only the other kinds can be out of reach.
+		// Every source can be created, moved, rendered again and removed, so only the other kinds can be out of reach.
 		named := slices.DeleteFunc(slices.Clone(class.Changes), func(kind rule.Change) bool {
-			return kind == rule.ChangeCreate || kind == rule.ChangeSource || kind == rule.ChangeRender || kind == rule.ChangeAny
+			return slices.Contains([]rule.Change{rule.ChangeCreate, rule.ChangeSource, rule.ChangeRender, rule.ChangeRemove, rule.ChangeAny}, kind)
 		})
 		if class.Inspects() && !slices.ContainsFunc(inputs, func(in input) bool { return in.isCommit }) {
 			c.problems.Warnf(c.rules.PathOf(&class), "No commit to inspect",

@@ -27,6 +27,8 @@ func labelOf(action operate.Action) string {
 		return "Approve " + action.Wave
 	case action.Verb == operate.RollBack:
 		return "Roll back"
+	case action.KeepsObjects:
+		return "Remove, and keep the objects"
 	case action.ThroughFreeze:
 		return "Release through the freeze"
 	}
@@ -41,13 +43,16 @@ func (r *request) buttons(scope operate.Scope, verbs ...operate.Verb) []button {
 	var buttons []button
 	for _, action := range operate.ActionsFor(scope, verbs...) {
 		query := url.Values{}
-		for key, value := range map[string]string{"wave": action.Wave, "group": scope.Group, "freeze": map[bool]string{true: "through"}[action.ThroughFreeze]} {
+		for key, value := range map[string]string{
+			"wave": action.Wave, "group": scope.Group,
+			"freeze": map[bool]string{true: "through"}[action.ThroughFreeze], "objects": map[bool]string{true: "keep"}[action.KeepsObjects],
+		} {
 			if value != "" {
 				query.Set(key, value)
 			}
 		}
 		address := strings.TrimSuffix(pathOf(scope.Named)+"/"+string(action.Verb)+"?"+query.Encode(), "?")
-		buttons = append(buttons, button{action.Verb, labelOf(action), address, action.Verb == operate.Approve || action.Verb == operate.Release && !action.ThroughFreeze})
+		buttons = append(buttons, button{action.Verb, labelOf(action), address, action.Verb == operate.Approve || action == operate.Action{Verb: operate.Release}})
 	}
 	return buttons
 }
@@ -66,7 +71,10 @@ type actionPage struct {
 }
 
 func (d *Dashboard) actionOf(r *request) (operate.Scope, operate.Action, error) {
-	action := operate.Action{Verb: operate.Verb(r.PathValue("verb")), Wave: r.query.Get("wave"), ThroughFreeze: r.query.Get("freeze") == "through"}
+	action := operate.Action{
+		Verb: operate.Verb(r.PathValue("verb")), Wave: r.query.Get("wave"),
+		ThroughFreeze: r.query.Get("freeze") == "through", KeepsObjects: r.query.Get("objects") == "keep",
+	}
 	kind := operate.Kind(r.PathValue("kind"))
 	if confirmations[action.Verb] == "" || kind != operate.Set && kind != operate.Application {
 		return operate.Scope{}, action, errors.New("there is no such page")

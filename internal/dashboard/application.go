@@ -68,7 +68,7 @@ func (d *Dashboard) application(r *request) response {
 	if d.ArgoCDURL != "" {
 		page.ArgoCDURL = strings.TrimSuffix(d.ArgoCDURL, "/") + "/applications/" + url.PathEscape(r.name().Namespace) + "/" + url.PathEscape(r.name().Name)
 	}
-	if len(page.Pending)+len(page.Drift) > 0 {
+	if len(page.Pending)+len(page.Drift) > 0 && page.Removal == nil {
 		if found := d.differences.of(scope, document.Digest(page.Pending, page.Drift, page.Desired), page.Stamp); found != nil {
 			page.PendingFields, page.DriftFields = fieldsOf(found.Pending), fieldsOf(found.Drift)
 		}

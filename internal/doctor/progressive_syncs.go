@@ -37,8 +37,8 @@ func reliesOnRollingSync(set document.Document) bool {
 }
 
 func mayDifferFromTemplate(set document.Document) bool {
-	return set.Get("spec", "ignoreApplicationDifferences") != nil || set.Get("spec", "syncPolicy", "applicationsSync") != nil ||
-		strings.Contains(set.Text("spec", "templatePatch"), "automated")
+	isUpdated := slices.Contains([]string{"", policy.SyncAndDelete, policy.CreateAndUpdate}, set.Text(policy.ApplicationsSyncField...))
+	return !isUpdated || set.Get("spec", "ignoreApplicationDifferences") != nil || strings.Contains(set.Text("spec", "templatePatch"), "automated")
 }
 
 func signOf(set *target, now time.Time) sign {

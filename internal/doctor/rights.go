@@ -32,7 +32,7 @@ var rights = []struct {
 	group, resource string
 	verbs           []string
 }{
-	{inWatched, "argoproj.io", "applications", []string{"get", "list", "watch", "patch"}},
+	{inWatched, "argoproj.io", "applications", []string{"get", "list", "watch", "patch", "delete"}},
 	{inWatched, "argoproj.io", "applicationsets", []string{"list", "watch", "patch"}},
 	{inArgoCD, "argoproj.io", "appprojects", []string{"list", "watch"}},
 	{inWatched, "", "events", []string{"create", "patch"}},

@@ -152,6 +152,13 @@ func (c *Cluster) Patch(ctx context.Context, ref observed.Ref, kind types.PatchT
 	return c.about(ctx, ref, c.Core.CoreV1().RESTClient().Patch(kind).Param("fieldManager", observed.AgentName).Body(patch))
 }
 
+// Delete asks for the deletion of an Application or a set, if that still has the UID and the resourceVersion.
+func (c *Cluster) Delete(ctx context.Context, ref observed.Ref, uid, resourceVersion string) error {
+	options, _ := json.Marshal(metav1.DeleteOptions{Preconditions: &metav1.Preconditions{UID: new(types.UID(uid)), ResourceVersion: &resourceVersion}}) // Strings always encode.
+	_, err := c.about(ctx, ref, c.Core.CoreV1().RESTClient().Delete().SetHeader("Content-Type", runtime.ContentTypeJSON).Body(options))
+	return err
+}
+
 func (c *Cluster) about(ctx context.Context, ref observed.Ref, request *rest.Request) ([]byte, error) {
 	resource := Applications
 	if ref.IsSet {

@@ -29,6 +29,8 @@ type Action struct {
 	// Wave is that of an approval.
 	Wave          string
 	ThroughFreeze bool
+	// KeepsObjects is that of ReleaseOptions.
+	KeepsObjects bool
 }
 
 // Proposal is what an action would do now.
@@ -74,10 +76,11 @@ func Propose(scope Scope, action Action) (Proposal, error) {
 // ActionsFor lists the actions that would help in the scope now, the most pressing first. With verbs, it asks only about those.
 func ActionsFor(scope Scope, verbs ...Verb) []Action {
 	var wanted []Action
-	var holds, isFrozen, isSettled bool
+	var holds, isFrozen, isSettled, removes bool
 	for _, member := range scope.members() {
 		a := status.Read(member.Application, scope.PolicyDigest)
 		holds = holds || a.Reason != status.RolledBack && a.HasHeldChange()
+		removes = removes || a.Removal != nil
 		isFrozen, isSettled = isFrozen || a.Reason == status.Frozen, a.Deployed && !a.Has(status.MarkUnhealthy)
 	}
 	for _, wave := range scope.Waves() {
@@ -88,6 +91,9 @@ func ActionsFor(scope Scope, verbs ...Verb) []Action {
 	}
 	if isFrozen {
 		wanted = append(wanted, Action{Verb: Release, ThroughFreeze: true})
+	}
+	if removes {
+		wanted = append(wanted, Action{Verb: Release, KeepsObjects: true})
 	}
 	if scope.Group == "" {
 		wanted = append(wanted, Action{Verb: Resume}, Action{Verb: Pause})

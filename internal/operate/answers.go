@@ -18,9 +18,9 @@ type answered struct {
 }
 
 // answerAll says where each Application of the whole target stands. It follows queues into other targets, and gives the
-// wave of one that is not reported too. It leaves out those that are being deleted, since the agent has stopped reporting on them.
+// wave of one that is not reported too. It leaves out those that someone else is deleting, since the agent has stopped reporting on them.
 func (s Scope) answerAll() []answered {
-	members := slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool { return m.Deleting })
+	members := slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool { return m.Deleting && removalOf(m) == nil })
 	answers := make([]status.Answer, len(members))
 	for i, member := range members {
 		answers[i] = status.Read(member.Application, s.PolicyDigest)
@@ -54,9 +54,12 @@ func lookUpIn(fleet decide.Fleet) func(observed.Name) status.Answer {
 			}
 		}
 		found, exists := known[name]
-		if !exists || found.application.Deleting {
+		if !exists {
 			return status.Answer{}
 		}
-		return status.Read(found.application, found.policyDigest)
+		if answer := status.Read(found.application, found.policyDigest); !found.application.Deleting || answer.Removal != nil {
+			return answer
+		}
+		return status.Answer{}
 	}
 }

@@ -33,6 +33,10 @@ type oneTarget decide.Target
 func (t oneTarget) TargetOf(observed.Ref) (decide.Target, bool)     { return decide.Target(t), true }
 func (oneTarget) Renderers(manifest.Object) []*observed.Application { return nil }
 
+func (oneTarget) Where(func(*observed.Application) bool) []decide.Neighbour { return nil }
+
+func (oneTarget) Mentioning([]string) []observed.Ref { return nil }
+
 func TestWaitGoesByTheHeadOfAQueueInAnotherSet(t *testing.T) {
 	api := reporting("api", status.Status{Reason: status.RequirementNotMet, Blocker: &status.Blocker{Application: "argocd/db", Needs: status.NeedsSync}})
 	sibling := reporting("sibling", status.Status{Reason: status.DependencyCycle})

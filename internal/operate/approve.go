@@ -49,7 +49,7 @@ func AwaitingApproval(scope Scope, wave string) ([]Awaiting, error) {
 	positions := map[[2]string]int{}
 	for _, member := range scope.members() {
 		group, _ := scope.Policy.GroupOf(member.Labels)
-		for _, pending := range member.Record.PendingApprovals {
+		for _, pending := range approvalsOf(member) {
 			if pending.Wave != wave {
 				continue
 			}
@@ -58,7 +58,7 @@ func AwaitingApproval(scope Scope, wave string) ([]Awaiting, error) {
 				positions[place], all = len(all), append(all, Awaiting{Group: group, Class: pending.Class})
 			}
 			into := &all[positions[place]]
-			into.Changes, into.approvals = append(into.Changes, Impact{member.Name.Name, pending.Summary}), append(into.approvals, pending)
+			into.Changes, into.approvals = append(into.Changes, Impact{member.Name.Name, summaryFor(member, pending)}), append(into.approvals, pending)
 		}
 	}
 	if len(all) == 0 {
@@ -68,6 +68,25 @@ func AwaitingApproval(scope Scope, wave string) ([]Awaiting, error) {
 		all[i].ID = record.ChangeID(all[i].approvals)
 	}
 	return all, nil
+}
+
+// approvalsOf lists what a person can approve of an Application. For one that is leaving, that is only its removal.
+func approvalsOf(m decide.Member) []record.PendingApproval {
+	switch removal := removalOf(m); {
+	case removal == nil:
+		return m.Record.PendingApprovals
+	case removal.Approval == nil:
+		return nil
+	default:
+		return []record.PendingApproval{*removal.Approval}
+	}
+}
+
+func summaryFor(m decide.Member, pending record.PendingApproval) string {
+	if removal := removalOf(m); removal != nil {
+		return describeRemoval(removal.Effect)
+	}
+	return pending.Summary
 }
 
 // Approve lets a wave deploy the exact changes that now wait for it. If expected is not empty, it approves only those that it names:
@@ -145,7 +164,7 @@ func canBeNamedBySummary(pending record.PendingApproval) bool {
 func pendingApprovalIDs(members []decide.Member) map[string]bool {
 	ids := map[string]bool{}
 	for _, member := range members {
-		for _, pending := range member.Record.PendingApprovals {
+		for _, pending := range slices.Concat(member.Record.PendingApprovals, approvalsOf(member)) { // One that is leaving may come back.
 			ids[pending.ID] = true
 		}
 	}

@@ -18,6 +18,8 @@ type Counts struct {
 	Drifted    int `json:"drifted"`
 	Unreported int `json:"unreported"`
 	LeftBehind int `json:"leftBehind"`
+	// Leaving are no longer generated.
+	Leaving int `json:"leaving"`
 }
 
 func (c *Counts) add(other Counts) {
@@ -32,6 +34,7 @@ func (c *Counts) add(other Counts) {
 	c.Drifted += other.Drifted
 	c.Unreported += other.Unreported
 	c.LeftBehind += other.LeftBehind
+	c.Leaving += other.Leaving
 }
 
 // countsOf counts one Application.
@@ -49,6 +52,7 @@ func countsOf(a status.Answer) Counts {
 		Drifted:          oneIf(a.Has(status.MarkDrifted)),
 		Unreported:       oneIf(!a.Reported),
 		LeftBehind:       oneIf(a.LeftBehind),
+		Leaving:          oneIf(a.Removal != nil),
 	}
 }
 

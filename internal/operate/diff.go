@@ -12,6 +12,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/snapshot"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -74,7 +75,9 @@ func (s *Session) DiffPending(ctx context.Context, scope Scope, options DiffOpti
 	}
 	report := newDiffReport(member.Name)
 	report.Pending = current.Pending
-	switch {
+	switch removal := removalOf(member); {
+	case removal != nil:
+		return report.ofRemoval(removal.Effect), nil
 	case member.Error != "":
 		report.Note = "Argo CD cannot compare it: " + member.Error
 		return report, nil
@@ -95,6 +98,17 @@ func (s *Session) DiffPending(ctx context.Context, scope Scope, options DiffOpti
 		}
 	}
 	return report.through(options.filterFor(member)), nil
+}
+
+// ofRemoval lists the objects that go with the Application.
+func (r DiffReport) ofRemoval(effect record.Effect) DiffReport {
+	for _, object := range effect.Objects {
+		r.Objects = append(r.Objects, ObjectDiff{Object: object, Change: ObjectRemoved})
+	}
+	if len(r.Objects) < effect.Count || len(r.Objects) == 0 {
+		r.Note = "Its removal deletes " + effect.Describe() + "."
+	}
+	return r
 }
 
 // DiffDrift shows how an Application's objects differ from its last deployment.

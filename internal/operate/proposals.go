@@ -28,14 +28,20 @@ func proposeApproval(scope Scope, action Action) (Proposal, error) {
 }
 
 func proposeRelease(scope Scope, action Action) (Proposal, error) {
-	plans, err := PlanReleases([]Scope{scope}, ReleaseOptions{ThroughFreeze: action.ThroughFreeze})
+	plans, err := PlanReleases([]Scope{scope}, ReleaseOptions{ThroughFreeze: action.ThroughFreeze, KeepsObjects: action.KeepsObjects})
 	if err != nil {
 		return Proposal{}, err
 	}
 	plan := plans[0]
 	proposal := Proposal{
-		Effect: "The agent ships exactly these changes.", Token: document.Digest(plan.request),
+		Effect: "The agent ships exactly these changes.", Token: document.Digest(plan.request, plan.removals),
 		carryOut: func(ctx context.Context, s *Session, reason string) error { return s.Release(ctx, plan, reason) },
+	}
+	switch {
+	case action.KeepsObjects:
+		proposal.Effect = "The agent deletes these Applications. All that they have deployed stays in the cluster, and Argo CD no longer looks after it."
+	case plan.HasRemovals():
+		proposal.Effect += " To remove an Application deletes its objects, which cannot be rolled back."
 	}
 	if plan.Class != nil {
 		proposal.Effect += fmt.Sprintf(" They take the waves of class %s, with its soaks, checks and approvals.", plan.Class.Name)

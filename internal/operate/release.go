@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,6 +32,8 @@ type ReleaseOptions struct {
 	// Class is the one whose waves the held changes take. If it is empty, the most careful one is picked.
 	Class         string
 	ThroughFreeze bool
+	// KeepsObjects releases only removals, and has only their Applications deleted.
+	KeepsObjects bool
 }
 
 // ReleasePlan is what a release of one target would ship.
@@ -44,7 +47,8 @@ type ReleasePlan struct {
 	// pause and rejection each describe one that keeps a part from starting, with the command that ends it.
 	pause, rejection string
 
-	request record.ReleaseRequest
+	request  record.ReleaseRequest
+	removals record.RemovalRelease
 	// starts has the releases of a ledger.Position that let new Applications start.
 	starts []string
 }
@@ -66,6 +70,8 @@ type ReleasePart struct {
 	Wave string
 	// Objection is that of a guard which the release overrules.
 	Objection string
+	// Deleted is what goes with an Application that is removed.
+	Deleted record.Effect
 }
 
 // PlanReleases finds what is held in the scopes, from the agent's records, and leaves out the targets that hold nothing.
@@ -85,6 +91,8 @@ func PlanReleases(scopes []Scope, options ReleaseOptions) ([]ReleasePlan, error)
 		return nil, fmt.Errorf("nothing was released: %q is not the ID of what is held now. To see that, run the command with --dry-run in place of --change", options.Expected)
 	case len(plans) > 0:
 		return plans, nil
+	case options.KeepsObjects:
+		return nil, errors.New("nothing was released: --keep-objects is for Applications that their set no longer generates, and there is none. Take it out of the generator first")
 	case options.Selector == nil && (scopes[0].Policy == nil || !scopes[0].Policy.AgentSyncs()):
 		return nil, fmt.Errorf("the agent does not start the syncs of %s. Sync it in Argo CD, or set enforcement = \"agent\"", scopes[0].Ref)
 	}
@@ -105,6 +113,9 @@ func ReleaseID(plans []ReleasePlan) string {
 	for _, plan := range plans {
 		for _, part := range plan.Parts {
 			seen[part.Application+" "+plan.Scope.Meta.UID] = document.Digest(plan.request.Seen[part.Application]+strings.Join(plan.starts, ""), plan.request.ReleaseOptions)
+			if removal, isRemoved := plan.removals.Seen[part.Application]; isRemoved {
+				seen[part.Application+" "+plan.Scope.Meta.UID] = document.Digest(removal, plan.removals.ReleaseOptions, plan.removals.KeepsObjects)
+			}
 		}
 	}
 	return document.Digest(seen)
@@ -118,6 +129,9 @@ func whyReleaseCannotHelp(scope Scope, options ReleaseOptions) error {
 		}
 		if pause := scope.pauseOf(a.Member); pause != "" && !a.answer.IsRolledOut() {
 			return fmt.Errorf("nothing was released, since a release ends no pause: %s", pause)
+		}
+		if a.answer.Removal != nil && a.answer.Reason == status.RemovalGrace {
+			return fmt.Errorf("%s has nothing held, but %s. To end that grace, run: argosync release %s", scope.Named, describe(a.answer), a.Name)
 		}
 		waitsForOtherCommand := slices.Contains([]status.Reason{status.AwaitingApproval, status.Frozen, status.RolledBack}, a.answer.Reason)
 		if waitsForOtherCommand {
@@ -161,7 +175,7 @@ func (o ReleaseOptions) selects(scope Scope, m decide.Member) bool {
 }
 
 func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
-	plan := ReleasePlan{Scope: scope, request: record.ReleaseRequest{Seen: map[string]string{}}}
+	plan := ReleasePlan{Scope: scope, request: record.ReleaseRequest{Seen: map[string]string{}}, removals: record.RemovalRelease{Seen: map[string]record.SeenRemoval{}}}
 	isSelected := func(m decide.Member) bool { return options.selects(scope, m) }
 	if err := scope.checkReadable(); err != nil && (options.Selector == nil || slices.ContainsFunc(scope.members(), isSelected)) {
 		return plan, err
@@ -172,7 +186,10 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 	waves, selectors := scope.Waves(), rule.SelectorsOf(scope.Waves())
 	var held []change.Claim
 	for _, member := range scope.members() {
-		if member.Deleting || !isSelected(member) {
+		if isSelected(member) {
+			plan.addRemoval(member, options)
+		}
+		if member.IsLeaving() || !isSelected(member) || options.KeepsObjects {
 			continue
 		}
 		name, releasable := member.Name.Name, member.Record.Releasable
@@ -208,7 +225,7 @@ func planRelease(scope Scope, options ReleaseOptions) (ReleasePlan, error) {
 	if len(plan.Parts) == 0 {
 		return plan, nil
 	}
-	return plan, err
+	return plan, cmp.Or(err, plan.routeRemovals(options))
 }
 
 // addStart lets a new Application start with what those that it replaces had pending, and reports whether it waits for that.
@@ -292,11 +309,16 @@ func (s *Session) Release(ctx context.Context, plan ReleasePlan, reason string) 
 	}
 	entry := entryFor(record.Ship, request.Stamp, changes)
 	entry.OnlyHeld = !request.ThroughFreeze && len(plan.starts) == 0 && !slices.ContainsFunc(plan.Parts, func(part ReleasePart) bool { return part.Objection != "" })
-	if request.ThroughFreeze {
+	if entry.OnlyHeld = entry.OnlyHeld || len(plan.removals.Seen) == len(plan.Parts); request.ThroughFreeze {
 		entry.Summary += ", through any freeze"
 	}
 	return s.command(ctx, plan.Scope.Ref, entry, func(commands *record.Commands) {
-		commands.AddRelease(request)
+		if len(plan.removals.Seen) < len(plan.Parts) {
+			commands.AddRelease(request)
+		}
+		if plan.removals.Stamp = stamp; len(plan.removals.Seen) > 0 {
+			commands.AddRemovals(plan.removals)
+		}
 		commands.Ended = append(list.Without(commands.Ended, plan.starts), plan.starts...)
 	})
 }

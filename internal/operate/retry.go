@@ -50,7 +50,7 @@ func planRetry(scope Scope, verb record.Verb) (Retried, order) {
 			retried.Standing = list.With(retried.Standing, description)
 		}
 	}
-	for _, m := range scope.members() {
+	for _, m := range scope.staying() {
 		current, _ := status.Current(m.Application, scope.PolicyDigest)
 		if isCause[m.Name.Name] || isStopped(m, current) || awaitsRollback(m, scope.Commands) || verb == record.Resume && isSkipped(m, scope.Commands) {
 			retried.Stopped, o.members = append(retried.Stopped, m.Name), append(o.members, m)
@@ -69,7 +69,7 @@ func isKeptByOthers(v *ledger.Verdict, scope Scope) bool {
 		return false
 	}
 	isOther := func(c ledger.Cause) bool { return c.Application != name && c.StopsOthers() }
-	return slices.ContainsFunc(v.Causes, isOther) && slices.ContainsFunc(scope.members(), func(m decide.Member) bool {
+	return slices.ContainsFunc(v.Causes, isOther) && slices.ContainsFunc(scope.staying(), func(m decide.Member) bool {
 		return list.Overlap(m.Desired.Marks(), v.Marks) && m.Record.Baseline != nil && !list.Overlap(m.Record.Baseline.Marks(), v.Marks)
 	})
 }

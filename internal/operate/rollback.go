@@ -60,7 +60,10 @@ func PlanRollback(scope Scope, to string) (RollbackPlan, error) {
 	case scope.isHeldForLoss():
 		return plan, fmt.Errorf("nothing was rolled back, because %s is held: %s. Pause it if nothing else should start, and run 'argosync resume %s' first", scope.Ref, scope.ledger().Loss.What, scope.Ref.Name)
 	}
-	members := list.Where(scope.members(), func(m decide.Member) bool { return !m.Deleting })
+	members := scope.staying()
+	if !scope.Named.IsSet && len(members) == 0 {
+		return plan, fmt.Errorf("nothing was rolled back, because %s is being removed. Restore it in the generator first", scope.Named.Name.Name)
+	}
 	if scope.Named.IsSet {
 		var err error
 		if members, err = plan.narrow(scope, members); err != nil {

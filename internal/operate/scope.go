@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/cache"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
@@ -76,6 +77,19 @@ func (s Scope) members() []decide.Member {
 		return s.Members
 	}
 	return slices.DeleteFunc(slices.Clone(s.Members), func(m decide.Member) bool { return !s.has(m) })
+}
+
+// staying leaves out the members that are leaving, which take no part in rollouts.
+func (s Scope) staying() []decide.Member {
+	return list.Where(s.members(), func(m decide.Member) bool { return !m.IsLeaving() })
+}
+
+// removalOf returns that of an Application, or nil.
+func removalOf(m decide.Member) *record.Removal {
+	if m.IsSubjectOf(m.Record.Removal) {
+		return m.Record.Removal
+	}
+	return nil
 }
 
 func (s Scope) has(m decide.Member) bool {

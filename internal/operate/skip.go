@@ -41,7 +41,7 @@ func (s *Session) Unskip(ctx context.Context, scope Scope, reason string) error 
 	if err := scope.checkStored(); err != nil {
 		return err
 	}
-	skipped := list.Where(scope.members(), func(m decide.Member) bool { return isSkipped(m, scope.Commands) })
+	skipped := list.Where(scope.staying(), func(m decide.Member) bool { return isSkipped(m, scope.Commands) })
 	if len(skipped) == 0 {
 		return fmt.Errorf("%s is not skipped, so nothing was changed", scope.Named.Name.Name)
 	}

@@ -170,7 +170,7 @@ func (w *watcher) sort(facts waitFacts) (own, others []*awaited) {
 	w.findCarriers(facts.Members)
 	last := slices.IndexFunc(facts.Waves(), func(wave rule.Wave) bool { return wave.Name == w.Wave })
 	for _, member := range facts.answerAll() {
-		if !w.concerns(member.Member) && facts.Named.Name != member.Name {
+		if isAside := !w.concerns(member.Member) || w.Revision != "" && member.IsLeaving(); isAside && facts.Named.Name != member.Name {
 			continue
 		}
 		a := &awaited{answered: member}
@@ -216,7 +216,7 @@ func (w *watcher) standingByStatus(a *awaited, facts waitFacts) standing {
 	case status.StandingNeedsPerson:
 		return awaitsPerson
 	case status.StandingRolledOut:
-		if a.isThrough() && isDeployed(a.Member, facts.Scope) {
+		if a.isThrough() && isDeployed(a.Member, facts.Scope) && !a.IsLeaving() {
 			return done
 		}
 		return moving
@@ -227,18 +227,23 @@ func (w *watcher) standingByStatus(a *awaited, facts waitFacts) standing {
 
 // hasCommandWaiting is true between a person's command and the sync or the record that shows it.
 func hasCommandWaiting(m decide.Member, commands record.Commands) bool {
+	current, _ := status.Parse(m.StatusText)
+	isUnapproved := func(pending record.PendingApproval) bool {
+		return !slices.Contains(commands.Approvals[pending.Wave].IDs, pending.ID)
+	}
+	approvals := approvalsOf(m)
+	if current.Reason == status.AwaitingApproval && len(approvals) > 0 && !slices.ContainsFunc(approvals, isUnapproved) {
+		return true
+	}
+	if removal := removalOf(m); removal != nil {
+		return current.Reason == status.RemovalHeld && commands.ReleaseOf(m.Name.Name, removal) != nil
+	}
 	request, isAsked := commands.Requests[m.Name.Name]
 	isNewRelease := func(release record.ReleaseRequest) bool {
 		_, covers := release.Seen[m.Name.Name]
 		return covers && release.ID != m.Record.ReleaseRequest
 	}
-	isApproved := func(pending record.PendingApproval) bool {
-		return slices.Contains(commands.Approvals[pending.Wave].IDs, pending.ID)
-	}
-	current, _ := status.Parse(m.StatusText)
-	return isAsked && request.ID != m.Record.Request || slices.ContainsFunc(commands.Releases, isNewRelease) ||
-		current.Reason == status.AwaitingApproval && len(m.Record.PendingApprovals) > 0 &&
-			!slices.ContainsFunc(m.Record.PendingApprovals, func(pending record.PendingApproval) bool { return !isApproved(pending) })
+	return isAsked && request.ID != m.Record.Request || slices.ContainsFunc(commands.Releases, isNewRelease)
 }
 
 // isThrough asks the record, which the agent writes before the status, and which tells of the last deployment whatever is pending since.

@@ -33,7 +33,7 @@ func (w Wait) checkRevision(scope Scope) error {
 	}
 	var charts []string
 	sources, hasGit := 0, false
-	for _, member := range scope.members() {
+	for _, member := range scope.staying() {
 		for _, source := range member.Desired.Sources {
 			if sources, hasGit = sources+1, hasGit || !source.IsChart(); source.IsChart() && !slices.Contains(charts, source.Name()) {
 				charts = append(charts, source.Name())

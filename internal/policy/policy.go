@@ -28,6 +28,10 @@ const (
 	StatusAnnotation = "argosync.io/status"
 	// DependsOnAnnotation lists, with commas, the Applications that an Application requires.
 	DependsOnAnnotation = "argosync.io/depends-on"
+	// ProbeAnnotation is the agent's question to the set's controller, which wipes it from each Application that it still generates.
+	ProbeAnnotation = "argosync.io/probe"
+	// DrainAnnotation is an enrollment's consent to the removal of an Application. The controller wipes it in the same way.
+	DrainAnnotation = "argosync.io/drain"
 )
 
 // Policy is everything the agent needs to know about one target.
@@ -35,6 +39,10 @@ type Policy struct {
 	Version int `json:"version"`
 	// AgentStarts is false where Argo CD's auto-sync or people start the syncs.
 	AgentStarts bool `json:"agentStarts,omitempty"`
+	// AgentRemoves is true where Argo CD deletes none of a set's Applications, and the agent does.
+	AgentRemoves bool `json:"agentRemoves,omitempty"`
+	// HoldsRemovals leaves each of those to a person, whatever the classes cover.
+	HoldsRemovals bool `json:"holdsRemovals,omitempty"`
 	// Observe makes the agent report what it would do, and do none of it.
 	Observe      bool                         `json:"observe,omitempty"`
 	Prune        bool                         `json:"prune,omitempty"`
@@ -56,6 +64,8 @@ type Displaced struct {
 	Automated any `json:"automated,omitempty"`
 	Strategy  any `json:"strategy,omitempty"`
 	Terminate any `json:"terminate,omitempty"`
+	// ApplicationsSync counts under AgentRemoves, and is empty if the manifest had none.
+	ApplicationsSync string `json:"applicationsSync,omitempty"`
 }
 
 // Encode returns the annotation's value. It is indented so that a plan shows a line diff, and has
@@ -204,6 +214,9 @@ func (p *Policy) ClassFor(kinds ...rule.Change) *rule.RolloutClass {
 	if file, isFile := rule.FileChangeOf(kinds); isFile {
 		return p.classForFile(file)
 	}
+	if p.HoldsRemovals && slices.Contains(kinds, rule.ChangeRemove) {
+		return nil
+	}
 	if !slices.Contains(kinds, rule.ChangeRender) {
 		kinds = append(slices.Clip(kinds), rule.ChangeAny)
 	}
@@ -235,6 +248,12 @@ func (p *Policy) ImageKeys() []string {
 		return class.ImageKeys
 	}
 	return rule.DefaultImageKeys
+}
+
+// MayRequire reports, without decoding a policy, whether it may require a set or an Application with one of the names.
+func MayRequire(text string, names []string) bool {
+	_, rest, hasAny := strings.Cut(text, `"requires"`)
+	return hasAny && slices.ContainsFunc(names, func(name string) bool { return strings.Contains(rest, name+`"`) })
 }
 
 // Digest identifies an encoded policy.

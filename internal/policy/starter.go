@@ -52,3 +52,41 @@ func SelectorOf(step document.Document) rule.Selector {
 	}
 	return selector
 }
+
+// Remover is the party that deletes the Applications which a set no longer generates.
+type Remover int
+
+// The removers.
+const (
+	RemoverArgoCD Remover = iota
+	RemoverAgent
+	// RemoverNobody leaves them until a person deletes them.
+	RemoverNobody
+)
+
+// The values of a set's ApplicationsSyncField that matter to removals.
+const (
+	SyncAndDelete   = "sync"
+	CreateAndUpdate = "create-update"
+)
+
+// ApplicationsSyncField says what the set's controller may do to Applications.
+var ApplicationsSyncField = []string{"spec", "syncPolicy", "applicationsSync"}
+
+// RemoverOf tells who that is for a set whose controller obeys ApplicationsSyncField.
+func RemoverOf(set document.Document) Remover {
+	if mode := set.Text(ApplicationsSyncField...); mode != CreateAndUpdate && mode != "create-only" {
+		return RemoverArgoCD
+	}
+	if p, err := Decode(TextOf(set)); err == nil && p.AgentRemoves {
+		return RemoverAgent
+	}
+	return RemoverNobody
+}
+
+// OrphansOnDeletion reports whether the policy's own ApplicationsSyncField could keep a set's Applications from going with it.
+// Under that, the controller disowns them if the set has a finalizer. Where the manifest has said so itself, that is meant.
+func OrphansOnDeletion(set document.Document) bool {
+	p, err := Decode(TextOf(set))
+	return err == nil && RemoverOf(set) == RemoverAgent && p.Displaced.ApplicationsSync != CreateAndUpdate
+}

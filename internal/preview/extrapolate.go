@@ -12,7 +12,7 @@ import (
 // no server can generate them. It fails if their names or labels might change. Specs are not rendered.
 func Extrapolate(r *compile.Result, live document.Document, current []document.Document) ([]document.Document, bool) {
 	before, after := live.Canonical(), r.Document.Canonical()
-	if mayRename(live, r.Document) {
+	if MayRename(live, r.Document) {
 		return nil, false
 	}
 	var changed [][]string
@@ -40,8 +40,8 @@ func Extrapolate(r *compile.Result, live document.Document, current []document.D
 	return expected, true
 }
 
-// mayRename reports whether two versions of a set can generate Applications of different names.
-func mayRename(before, after document.Document) bool {
+// MayRename reports whether two versions of a set can generate Applications of different names.
+func MayRename(before, after document.Document) bool {
 	naming := func(set document.Document) []any {
 		spec := set.Canonical().Object("spec")
 		return []any{spec["generators"], spec["goTemplate"], spec["templatePatch"], spec.Get("template", "metadata", "name")}

@@ -21,6 +21,8 @@ type Effect string
 const (
 	Created Effect = "created"
 	Deleted Effect = "deleted"
+	// Removed takes the place of Deleted where Argo CD itself deletes nothing.
+	Removed Effect = "no longer generated"
 	// Changed is a change of what the Application deploys, or of where.
 	Changed Effect = "changed"
 	// Released is a change from before the write that nothing would have synced.
@@ -43,6 +45,10 @@ const (
 	WithNextSync Outlook = "ships with the next sync"
 	// DependsOnKind is for the agent to settle, once Argo CD has resolved the revisions.
 	DependsOnKind Outlook = "syncs if an automatic class covers the change"
+	// GoesAfterGrace and GoesUnlessGuarded are Syncs and UnlessGuarded for a removal. Stays is for one that nobody makes.
+	GoesAfterGrace    Outlook = "is deleted after the grace"
+	GoesUnlessGuarded Outlook = "is deleted after the grace unless a guard objects"
+	Stays             Outlook = "stays"
 )
 
 // Consequence is the forecast for one Application. Outlook is empty where there is nothing to sync.
@@ -82,9 +88,7 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 		delete(existing, next.Name())
 		forecast = append(forecast, c)
 	}
-	for name := range existing {
-		forecast = append(forecast, Consequence{Application: name, Effect: Deleted})
-	}
+	forecast = append(forecast, forecastRemovals(r, before, after, existing, len(current))...)
 	position := map[string]int{}
 	for i, wave := range r.Rules.Waves() {
 		position[wave.Name] = i + 1

@@ -54,7 +54,7 @@ func pendingOf(application *observed.Application, report status.Status, imageKey
 		changes = append(changes, unshipped{claims: claims, summary: summary, suspected: true})
 	}
 	switch {
-	case application.Synced && application.Compared:
+	case application.Synced && application.Compared, report.Removal != nil: // One that is leaving is not synced.
 	case application.Synced:
 		suspect("no current comparison", everyKind...)
 	case !application.Compared || deployed == nil:

@@ -25,17 +25,19 @@ func (r Release) String() string { return r.Application + " (" + r.Change + ")" 
 // Expected has the Applications as they will be, where that is known, since new labels can mean another wave.
 func Releases(live, next document.Document, current, expected []document.Document) []Release {
 	before, after := automationsOf(live, withOverriddenAutoSync(next))
+	releases := removalsHandedBack(live, next, current, expected)
 	if before.starter != policy.StarterAgent || after.starter == policy.StarterPeople {
-		return nil
+		return releases
 	}
 	holds := holdsOf(before, current)
-	var releases []Release
 	for i, moved := range relabelled(current, expected) {
 		application := current[i]
 		released := list.Where(before.pendingOf(application), func(c unshipped) bool {
 			switch {
 			case before.policy == nil:
 				return true // The agent holds all under a policy that it cannot read.
+			case c.isRemoval() && policy.RemoverOf(next) != policy.RemoverAgent:
+				return false
 			case after.starter != policy.StarterAgent || after.policy == nil:
 				// Argo CD syncs whatever differs, in none of the agent's order.
 				return !isSynced(application) || c.held || len(before.policy.Guards) > 0 && !c.suspected || holds.keep(application, c)

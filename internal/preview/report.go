@@ -9,6 +9,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -17,12 +18,8 @@ import (
 func (p Proposal) Report(current, expected []document.Document) problem.List {
 	forecast := Forecast(p.Result, p.Live, current, expected)
 	var problems problem.List
-	var deleted []string
 	name, worthShowing := p.Result.Document.Name(), false
 	for _, c := range forecast {
-		if c.Effect == Deleted {
-			deleted = append(deleted, c.Application)
-		}
 		worthShowing = worthShowing || c.Effect != Unchanged || c.Wave != ""
 	}
 	if worthShowing {
@@ -31,20 +28,7 @@ func (p Proposal) Report(current, expected []document.Document) problem.List {
 	problems = append(problems, p.checkSizes(expected)...)
 	rules := p.Result.Rules
 	problems = append(problems, approvalsOf(rules.Approvals, rules.Waves(), expected, current).Check(rules.PathOf)...)
-	if len(deleted) > 1 && p.Result.Document.Text("spec", "strategy", "deletionOrder") == "Reverse" {
-		problems.Warnf(p.At, "These deletions are not ordered",
-			"Argo CD follows teardown = \"reverse\" only when the whole set is destroyed. It deletes %s in any order. "+
-				"To keep the order, remove those that depend on others in one apply, and the rest in the next.", problem.Enumerate(deleted))
-	}
-	switch {
-	case len(deleted) == 0:
-	case p.DeletionProtection:
-		problems.Errorf(problem.At("deletion_protection"), "Apply would delete Applications",
-			"%s would no longer generate %s. Correct the generators or the template's name, or set deletion_protection = false.", name, strings.Join(deleted, ", "))
-	default:
-		problems.Warnf(p.At, "Applications of "+name+" are deleted", "%s no longer generates %s. %s", name, strings.Join(deleted, ", "), fateOfDeleted(p.Result.Document))
-	}
-	return problems
+	return append(problems, p.reportRemovals(forecast, current)...)
 }
 
 // orderOfSets is a reminder for an edit that is about to sync. A provider cannot see depends_on.
@@ -82,10 +66,7 @@ func (p Proposal) checkSizes(expected []document.Document) problem.List {
 
 // CheckDestroy names the Applications that go with a set, as it was last applied, and refuses that if it is protected.
 func CheckDestroy(name string, set document.Document, applications []document.Document, protected bool) problem.List {
-	var names []string
-	for _, application := range applications {
-		names = append(names, application.Name())
-	}
+	names := namesOf(applications)
 	var problems problem.List
 	switch {
 	case len(names) == 0:
@@ -101,7 +82,7 @@ func CheckDestroy(name string, set document.Document, applications []document.Do
 
 func fateOfDeleted(set document.Document) string {
 	switch mode := set.Text("spec", "syncPolicy", "applicationsSync"); {
-	case mode == "create-only" || mode == "create-update":
+	case (mode == "create-only" || mode == policy.CreateAndUpdate) && !policy.OrphansOnDeletion(set):
 		return fmt.Sprintf("They stay only if the ApplicationSet controller lets applicationsSync: %s override its own policy.", mode)
 	case set.Bool("spec", "syncPolicy", "preserveResourcesOnDeletion"):
 		return "Argo CD deletes them, and leaves what they deployed."
@@ -148,7 +129,7 @@ func table(forecast []Consequence) string {
 func (p Proposal) ReportWithoutForecast(current int) problem.List {
 	var problems problem.List
 	name := p.Result.Document.Name()
-	if current > 0 && p.DeletionProtection && mayRename(p.Live, p.Result.Document) {
+	if current > 0 && p.DeletionProtection && MayRename(p.Live, p.Result.Document) {
 		problems.Errorf(problem.At("deletion_protection"), "Apply might delete Applications",
 			"This edit can change which Applications %s generates, and with core = true nothing can tell beforehand. "+
 				"Use the Argo CD API, or set deletion_protection = false for this apply.", name)

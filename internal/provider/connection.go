@@ -11,12 +11,12 @@ import (
 type connection struct {
 	// server is nil while the provider's settings are not known.
 	server *apply.Server
-	// sets and attachments have what this command does with the resources of each type.
-	sets, attachments *claims
+	// sets, attachments and enrollments have what this command does with the resources of each type.
+	sets, attachments, enrollments *claims
 }
 
 func newConnection(server *apply.Server) connection {
-	return connection{server: server, sets: newClaims(), attachments: newClaims()}
+	return connection{server: server, sets: newClaims(), attachments: newClaims(), enrollments: newClaims()}
 }
 
 func (c *connection) configure(providerData any) {

@@ -48,7 +48,7 @@ func (compiled) Read(ctx context.Context, req datasource.ReadRequest, resp *data
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &model)...); resp.Diagnostics.HasError() {
 		return
 	}
-	result, problems := model.compile(model.Manifest)
+	result, problems := model.compile(model.Manifest, types.BoolNull())
 	if resp.Diagnostics.Append(diagnose(problems)...); result == nil {
 		return
 	}

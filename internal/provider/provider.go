@@ -81,6 +81,7 @@ func (p *argosyncProvider) Resources(context.Context) []func() resource.Resource
 		newApproval,
 		newApplicationSet,
 		newAttachment,
+		newEnrollment,
 	}
 }
 

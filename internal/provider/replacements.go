@@ -2,6 +2,7 @@ package provider
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
 
@@ -51,7 +52,7 @@ func forget(ctx context.Context, resp *resource.ReadResponse) {
 	resp.Diagnostics.Append(resp.Private.SetKey(ctx, inStateKey, nil)...)
 }
 
-const harmOfReplacing = "Terraform would destroy it first, which deletes a set's Applications, and leaves an attachment's target without rules."
+const harmOfReplacing = "Terraform would destroy it first, which deletes a set's Applications, leaves an attachment's target without rules, and drains an enrolled cluster."
 
 // claims finds the replacements that a taint or a new address brings: one command has an object in its state,
 // and plans an unchecked create of it too. The two come in any order. It is safe for concurrent use.
@@ -70,16 +71,30 @@ func newClaims() *claims {
 }
 
 // store notes an object that a resource in the state stands for.
-func (c *claims) store(object observed.Ref) problem.List { return c.add(c.stored, object) }
+func (c *claims) store(object observed.Ref) problem.List {
+	return c.add(c.stored, object.Kind(), object.Name)
+}
 
 // create notes an object whose create is planned, although it may exist.
-func (c *claims) create(object observed.Ref) problem.List { return c.add(c.created, object) }
+func (c *claims) create(object observed.Ref) problem.List {
+	return c.add(c.created, object.Kind(), object.Name)
+}
 
-func (c *claims) add(to map[claimKey][]string, object observed.Ref) problem.List {
+// addLabels notes those of a cluster, which stands where an object has its namespace.
+func (c *claims) addLabels(to map[claimKey][]string, cluster string, labels map[string]string) problem.List {
+	for _, key := range slices.Sorted(maps.Keys(labels)) {
+		if problems := c.add(to, "cluster label", observed.Name{Namespace: cluster, Name: key}); problems != nil {
+			return problems
+		}
+	}
+	return nil
+}
+
+func (c *claims) add(to map[claimKey][]string, kind string, object observed.Name) problem.List {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	key := claimKey{object.Kind(), object.Name.Name}
-	to[key] = append(to[key], object.Name.Namespace)
+	key := claimKey{kind, object.Name}
+	to[key] = append(to[key], object.Namespace)
 	for _, namespace := range c.stored[key] {
 		if slices.Contains(c.created[key], namespace) || slices.Contains(c.created[key], "") {
 			return problem.Failure(nil, "Resource cannot be replaced",

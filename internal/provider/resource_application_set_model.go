@@ -26,7 +26,7 @@ type applicationSetModel struct {
 }
 
 func (m *applicationSetModel) compileSet() (*compile.Result, problem.List) {
-	return m.compile(m.Manifest, document.KindApplicationSet)
+	return m.compile(m.Manifest, m.DeletionProtection, document.KindApplicationSet)
 }
 
 // wanted returns what a plan asks for. state is nil for a create.

@@ -28,11 +28,12 @@ func (*applicationSet) Schema(ctx context.Context, _ resource.SchemaRequest, res
 			"enforcement": schema.StringAttribute{Optional: true, Validators: enforcementValidators, MarkdownDescription: enforcementDescription},
 			"release_held": schema.BoolAttribute{
 				Optional:            true,
-				MarkdownDescription: "Allow an edit that would deploy a held change, such as handing the set back to auto-sync. Without it, the edit is refused.",
+				MarkdownDescription: "Allow an edit that would deploy a held change or make a held removal, such as handing the set back to auto-sync. Without it, the edit is refused.",
 			},
 			"deletion_protection": schema.BoolAttribute{
 				Optional: true,
 				MarkdownDescription: "Refuse an apply or a destroy that would delete Applications. A destroy goes by the value last applied. " +
+					"An Application that the set [stops generating](../guides/removals.md) for any other reason stays until a person removes it. " +
 					"With `core`, which cannot preview a set, every edit that could delete one is refused. Default: `false`.",
 			},
 			"wait": schema.BoolAttribute{

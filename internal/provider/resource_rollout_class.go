@@ -28,6 +28,7 @@ func newRolloutClass() resource.Resource {
 					"  - `manifests`: a new commit of a Git path source, or its Kustomize or directory options.\n" +
 					"  - `source`: the repository, path, chart name, destination or project.\n" +
 					"  - `render`: other content from the same inputs, such as a republished chart, an unlocked dependency or a random Secret. A class covers it only by naming it.\n" +
+					"  - `remove`: the deletion of an Application that its set no longer generates. See [Removals](../guides/removals.md).\n" +
 					"  - `any`: every kind except `render`. Argo CD cannot tell the kinds apart, so any other choice needs the agent.",
 			},
 			"inspect_commits": schema.BoolAttribute{
@@ -60,6 +61,16 @@ func newRolloutClass() resource.Resource {
 				Optional: true,
 				MarkdownDescription: "How long an Application may be Degraded after one of these changes before it counts as failed. Until then, the rollout waits for it. " +
 					"`\"0s\"` fails at once. The agent obeys it, and so does an apply with `wait`. Default: `\"1m\"`.",
+			},
+			"removal_grace": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "How long an Application stays after its set has stopped generating it. If it is generated again in that time, nothing has happened. " +
+					"Needs the agent. Default: `\"5m\"`.",
+			},
+			"max_removals": schema.StringAttribute{
+				Optional: true,
+				MarkdownDescription: "How many Applications may be removed at once: a count, or a percentage of the set. If more are, each of them waits for a person. " +
+					"A percentage always allows three. Needs the agent. Default: `\"50%\"`.",
 			},
 			"group_by": schema.ListAttribute{
 				ElementType: types.StringType,

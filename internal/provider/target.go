@@ -73,9 +73,9 @@ func (m *targetModel) setOutputs(result *compile.Result) {
 
 // compile fills in the outputs. While any input is unknown so are they, and the result is nil:
 // the known rules alone could make a policy that nobody wrote.
-func (m *targetModel) compile(manifest types.String, kinds ...string) (result *compile.Result, problems problem.List) {
-	if rules, options, known := m.options(); known && !manifest.IsUnknown() {
-		options.Kinds = kinds
+func (m *targetModel) compile(manifest types.String, protected types.Bool, kinds ...string) (result *compile.Result, problems problem.List) {
+	if rules, options, known := m.options(); known && !manifest.IsUnknown() && !protected.IsUnknown() {
+		options.Kinds, options.Protected = kinds, protected.ValueBool()
 		result, problems = compileOnce(compile.Input{Manifest: manifest.ValueString(), Rules: rules, Options: options})
 	}
 	m.setOutputs(result)

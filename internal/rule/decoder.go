@@ -99,7 +99,7 @@ func (d *decoder) element(at problem.Path, value any, elementType reflect.Type) 
 	return element
 }
 
-var textsOrNumbers = []reflect.Type{reflect.TypeFor[MaxUpdate](), reflect.TypeFor[MaxFailures](), reflect.TypeFor[Duration]()}
+var textsOrNumbers = []reflect.Type{reflect.TypeFor[MaxUpdate](), reflect.TypeFor[MaxFailures](), reflect.TypeFor[MaxRemovals](), reflect.TypeFor[Duration]()}
 
 func (d *decoder) decodeScalar(at problem.Path, value any, into reflect.Value) {
 	text, isScalar := fmt.Sprint(value), true

@@ -24,16 +24,18 @@ const (
 	// ChangeRender is other content from the same inputs, such as a republished chart. Only a class
 	// that names it claims it.
 	ChangeRender Change = "render"
+	// ChangeRemove is the deletion of an Application that its set no longer generates.
+	ChangeRemove Change = "remove"
 	ChangeAny    Change = "any"
 )
 
 func (c Change) String() string { return string(c) }
 
-// Changes lists the kinds that ChangeAny stands for, which leaves out ChangeRender.
+// Changes lists the kinds of sync that ChangeAny stands for, which leaves out ChangeRender. It covers ChangeRemove too.
 var Changes = []Change{ChangeCreate, ChangeChartVersion, ChangeValues, ChangeImage, ChangeManifests, ChangeSource}
 
 // ChangeNames lists all that a class can name in its changes.
-var ChangeNames = append(slices.Clone(Changes), ChangeRender, ChangeAny)
+var ChangeNames = append(slices.Clone(Changes), ChangeRender, ChangeRemove, ChangeAny)
 
 // KindsOfRevision says what kind of change a new revision of a source with these fields is.
 // One that has both a path and a ref is of two kinds.
@@ -110,6 +112,10 @@ type RolloutClass struct {
 	GroupBy   []string  `json:"groupBy,omitempty"`
 	OnFailure OnFailure `json:"onFailure,omitempty"`
 	OnNewer   OnNewer   `json:"onNewer,omitempty"`
+	// RemovalGrace is how long an Application stays after its set has stopped generating it.
+	RemovalGrace Duration `json:"removalGrace,omitempty"`
+	// MaxRemovals is how many may be removed at once without a person.
+	MaxRemovals MaxRemovals `json:"maxRemovals,omitempty"`
 }
 
 // Wave is a group of Applications that goes before the next.
@@ -186,10 +192,8 @@ func (c *RolloutClass) validate(problems *problem.List) {
 	if i := slices.Index(c.ImageKeys, ""); i >= 0 {
 		problems.Errorf(problem.At("image_keys").Index(i), "Empty image key", "Write a dotted Helm key, such as \"image.tag\".")
 	}
-	if grace, err := time.ParseDuration(string(c.DegradedGrace)); c.DegradedGrace != "" && (err != nil || grace < 0) {
-		problems.Errorf(problem.At("degraded_grace"), "Invalid duration",
-			"%q is not a duration. Write one such as \"30s\" or \"5m\", or \"0s\" to fail at once.", c.DegradedGrace)
-	}
+	c.DegradedGrace.validateGraceAt(problems, problem.At("degraded_grace"), "fail")
+	c.validateRemovals(problems)
 	if c.OnFailure != "" {
 		validateOneOf(problems, problem.At("on_failure"), c.OnFailure, FailureHalt, FailureRollback)
 	}

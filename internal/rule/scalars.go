@@ -23,6 +23,13 @@ func (d Duration) validateAt(problems *problem.List, at problem.Path) {
 	}
 }
 
+// validateGraceAt allows zero too. verb says what happens when the grace is over.
+func (d Duration) validateGraceAt(problems *problem.List, at problem.Path, verb string) {
+	if grace, err := time.ParseDuration(string(d)); d != "" && (err != nil || grace < 0) {
+		problems.Errorf(at, "Invalid duration", "%q is not a duration. Write one such as \"30s\" or \"5m\", or \"0s\" to %s at once.", d, verb)
+	}
+}
+
 // MaxUpdate limits how many Applications of a wave update at once: "2" or "25%". Empty means all.
 type MaxUpdate string
 

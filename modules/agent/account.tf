@@ -35,7 +35,7 @@ resource "kubernetes_config_map_v1_data" "policy" {
   }
 
   field_manager = local.field_manager
-  data          = { "policy.${local.account}.csv" = "p, ${local.account}, applications, get, */*, allow" }
+  data          = { "policy.${local.account}.csv" = "p, ${local.account}, applications, get, */*, allow\np, ${local.account}, applicationsets, create, */*, allow" }
 }
 
 # Only Argo CD can sign a token, whereas a password can be declared. Replace this resource to rotate it.

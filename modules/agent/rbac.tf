@@ -2,7 +2,7 @@
 locals {
   cluster_roles = {
     argosync-agent = [
-      { group = "argoproj.io", resources = ["applications"], verbs = ["get", "list", "watch", "patch"] },
+      { group = "argoproj.io", resources = ["applications"], verbs = ["get", "list", "watch", "patch", "delete"] },
       { group = "argoproj.io", resources = ["applicationsets"], verbs = ["list", "watch", "patch"] },
       { group = "argoproj.io", resources = ["appprojects"], verbs = ["list", "watch"] },
       { group = "", resources = ["events"], verbs = ["create", "patch"] },

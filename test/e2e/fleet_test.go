@@ -67,8 +67,9 @@ func (s *stack) join(env string) {
 // leave takes a cluster out of the set's generator.
 func (s *stack) leave(env string) {
 	s.t.Helper()
-	s.Envs = slices.DeleteFunc(slices.Clone(s.Envs), func(other string) bool { return other == env })
-	s.apply()
+	s.drop(env)
+	s.await(env, status.RemovalHeld)
+	s.argosync(s.t, "release", s.app(env))
 }
 
 func (s *stack) isGone(env string) error {

@@ -42,8 +42,11 @@ type stack struct {
 	Sources, Version, Values string
 	// Destination, SyncPolicy, Labels and Annotations are YAML in flow style, without the braces.
 	Destination, SyncPolicy, Labels, Annotations string
-	Rules                                        []string
-	Enforcement                                  compile.Enforcement
+	// Generators replaces the list of Envs, and has to give the parameters id and env.
+	Generators  string
+	Rules       []string
+	Enforcement compile.Enforcement
+	Protected   bool
 
 	timeline *timeline
 }
@@ -99,7 +102,7 @@ var manifestTemplate = template.Must(template.New("").Delims("<", ">").Funcs(tem
 {apiVersion: argoproj.io/v1alpha1, kind: ApplicationSet, metadata: {name: <.Name>, namespace: <.Namespace>, labels: {<.Labels>}},
  spec: {
   goTemplate: true,
-  generators: [{list: {elements: [<range .Envs>{id: <.>, env: <wave .>}, <end>]}}],
+  generators: [<with .Generators><.><else>{list: {elements: [<range .Envs>{id: <.>, env: <wave .>}, <end>]}}<end>],
   template: {metadata: {name: "<.Name>-{{.id}}", labels: {env: "{{.env}}", id: "{{.id}}"}, annotations: {<.Annotations>}}, spec: <template "spec" .>}}}
 <end>`))
 
@@ -111,7 +114,7 @@ func (s *stack) apply() {
 	var manifest strings.Builder
 	must(s.t, manifestTemplate.Execute(&manifest, s))
 	text := "---\n" + strings.Join(append([]string{manifest.String()}, s.Rules...), "\n---\n")
-	result, problems := bundle.Compile([]yamlfile.Input{{Name: s.Name, Data: []byte(text)}}, compile.Options{Enforcement: s.Enforcement})
+	result, problems := bundle.Compile([]yamlfile.Input{{Name: s.Name, Data: []byte(text)}}, compile.Options{Enforcement: s.Enforcement, Protected: s.Protected})
 	if problems.HasError() {
 		s.t.Fatalf("%v in\n%s", problems, text)
 	}

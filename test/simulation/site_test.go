@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
@@ -60,6 +61,26 @@ func (s *site) Renderers(object manifest.Object) (found []*observed.Application)
 		}
 	}
 	return found
+}
+
+func (s *site) Where(test func(*observed.Application) bool) (found []decide.Neighbour) {
+	for _, w := range s.worlds {
+		for _, m := range w.seenTarget().Members {
+			if test(m.Application) {
+				found = append(found, decide.Neighbour{Application: m.Application, IsLeaving: m.IsLeaving()})
+			}
+		}
+	}
+	return found
+}
+
+func (s *site) Mentioning(names []string) (refs []observed.Ref) {
+	for _, w := range s.worlds {
+		if w.policy != nil && policy.MayRequire(w.policy.Encode(), names) {
+			refs = append(refs, w.ref())
+		}
+	}
+	return refs
 }
 
 // pollInterval is how often Argo CD looks at the repositories by itself.

@@ -14,7 +14,7 @@ metadata:
 rules:
   - apiGroups: [argoproj.io]
     resources: [applications]
-    verbs: [get, list, watch, patch]
+    verbs: [get, list, watch, patch, delete]
   - apiGroups: [argoproj.io]
     resources: [applicationsets]
     verbs: [list, watch, patch]

@@ -12,7 +12,12 @@ import (
 
 func (f *Fleet) putSet(set *observed.Set, written bool) {
 	f.mu.Lock()
-	if !written || f.sets[set.Name].value != nil {
+	before := f.sets[set.Name].value
+	if before != nil && before.OthersRefresh != "" && set.OthersRefresh == "" {
+		remembering := *set // A pass may not get to see the request itself.
+		remembering.OthersRefresh, set = before.OthersRefresh, &remembering
+	}
+	if !written || before != nil {
 		f.sets.put(set.Name, set, set.ResourceVersion, written)
 	}
 	f.mu.Unlock()

@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
@@ -208,6 +209,34 @@ func (f *Fleet) Renderers(object manifest.Object) []*observed.Application {
 	}
 	slices.SortFunc(found, func(a, b *observed.Application) int { return a.Name.Compare(b.Name) })
 	return found
+}
+
+// Where implements decide.Fleet.
+func (f *Fleet) Where(test func(*observed.Application) bool) []decide.Neighbour {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	var found []decide.Neighbour
+	for name, application := range f.applications {
+		if !test(application.value) {
+			continue
+		}
+		neighbour := decide.Neighbour{Application: application.value, IsLeaving: application.value.Deleting}
+		if application.value.Probe != "" && !neighbour.IsLeaving {
+			entry := f.entries[store.RecordName(name)].value
+			neighbour.IsLeaving = entry != nil && neighbour.IsSubjectOf(entry.Record.Removal)
+		}
+		found = append(found, neighbour)
+	}
+	slices.SortFunc(found, func(a, b decide.Neighbour) int { return a.Name.Compare(b.Name) })
+	return found
+}
+
+// Mentioning implements decide.Fleet.
+func (f *Fleet) Mentioning(names []string) []observed.Ref {
+	return list.Where(f.Governed(), func(ref observed.Ref) bool {
+		meta := f.Meta(ref)
+		return meta != nil && policy.MayRequire(meta.Policy, names)
+	})
 }
 
 // Record returns the entry of an Application's record, or nil.

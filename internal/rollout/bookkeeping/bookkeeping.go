@@ -40,9 +40,11 @@ type Target struct {
 	// Stored is nil if there is no ledger, and First is then what the next one starts from.
 	Stored, First *ledger.Ledger
 	EarlierUIDs   []string
-	// Members includes those that are being deleted.
+	// Members includes those that are leaving.
 	Members []Member
-	Now     time.Time
+	// WipesProbes is the census's.
+	WipesProbes bool
+	Now         time.Time
 }
 
 // Member is an Application with its stored record, which is nil if it cannot be read.
@@ -50,6 +52,8 @@ type Member struct {
 	*observed.Application
 	policy.Place
 	Record *record.Record
+	// IsLeaving is true of one that is no longer generated, or is being deleted.
+	IsLeaving bool
 }
 
 // Book is a ledger during a pass. Its fields are replaced and never edited, since they may be the stored one's.
@@ -87,7 +91,7 @@ func Open(t Target) *Book {
 		b.Ledger, b.isFresh = &ledger.Ledger{Version: ledger.Version, Edition: b.Edition, History: b.History}, true
 	case ledger.Same, ledger.Restored:
 	}
-	b.UID, b.EarlierUIDs = t.Meta.UID, t.EarlierUIDs
+	b.UID, b.EarlierUIDs, b.WipesProbes = t.Meta.UID, t.EarlierUIDs, b.WipesProbes || t.WipesProbes
 	b.regroup()
 	b.takeEnded()
 	b.takeWaves()

@@ -27,14 +27,14 @@ func (b *Book) takeMembers() (loss string) {
 	before := b.Members
 	b.Members = make(map[string]ledger.Member, len(b.target.Members))
 	for _, m := range b.target.Members {
-		if m.Deleting {
+		if m.IsLeaving {
 			continue
 		}
 		name, uid := m.Name.Name, ledger.Checksum(m.UID)
 		known := before[name]
 		if known.UID != uid {
 			known = ledger.Member{}
-			if m.WasSyncedByAgent() { // It is restored, and was not made anew.
+			if m.WasSyncedByAgent() || m.Record != nil && m.Record.UID == m.UID { // It is restored or has come back, and was not made anew.
 				b.setGone(name, false)
 			}
 		}

@@ -30,6 +30,11 @@ type Destination struct {
 	Namespace string `json:"namespace,omitempty"`
 }
 
+// MayBeClusterOf is false only for two that name different clusters in the same way.
+func (d Destination) MayBeClusterOf(other Destination) bool {
+	return (d.Name == "") != (other.Name == "") || d.Cluster() == other.Cluster()
+}
+
 // Cluster is the name or the URL.
 func (d Destination) Cluster() string { return cmp.Or(d.Name, d.Server) }
 

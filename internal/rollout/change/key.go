@@ -28,6 +28,9 @@ type Key struct {
 // CreateKey is that of every first deployment.
 var CreateKey = Key{Part: Whole, Edit: "create"}
 
+// RemoveKey is that of every removal.
+var RemoveKey = Key{Part: Whole, Edit: "remove"}
+
 // Key names the change. That of inline settings depends on the image keys that Diff was given.
 func (c Change) Key() Key {
 	return Key{Part: c.Part, Origin: c.origin, Revision: c.revision, Edit: c.edit}

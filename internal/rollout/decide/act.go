@@ -83,7 +83,7 @@ func (p *pass) decisionOf(a *app, current state, action Action) (Decision, histo
 		d.Transitions.OnAction = report.OfStart(a.record.Intent)
 	case Terminate:
 		d.Transitions.OnAction = report.OfTermination(a.record.Timers.Termination)
-	case None, Restore:
+	case None, Restore, Remove:
 	}
 	progress := report.ProgressOf(facts, shown)
 	progress.Subscriptions = a.SubscriptionsWith(p.Subscriptions)

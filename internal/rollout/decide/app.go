@@ -36,6 +36,8 @@ type app struct {
 
 	// start is zero unless the Application is New.
 	start starting.Point
+	// awaitsTakeover is set while it is not known whether it takes over another's objects, or what that would change.
+	awaitsTakeover *explain.Why
 	// whyUnreadable is set if the facts say that it is.
 	whyUnreadable *explain.Why
 	// awaitsSynced is true while a first baseline waits for another comparison.
@@ -90,7 +92,8 @@ func (a *app) rollbackIsDue() bool { return a.record.Rollback != nil }
 func (a *app) pendingFacts() pending.Facts {
 	r := &a.record
 	return pending.Facts{
-		Facts: &a.facts, Syncs: &r.Syncs, Content: &r.Content, Rollback: r.Rollback, RollsBackItself: r.RollsBackItself, Start: r.Start, Memory: &a.memory.pending,
+		Facts: &a.facts, Syncs: &r.Syncs, Content: &r.Content, Rollback: r.Rollback, RollsBackItself: r.RollsBackItself, Start: r.Start,
+		Takeover: r.Takeover, Memory: &a.memory.pending,
 	}
 }
 

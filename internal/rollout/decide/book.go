@@ -21,11 +21,12 @@ func (p *pass) openBook() {
 	}
 	given := bookkeeping.Target{Meta: t.Head(), Policy: t.Policy, Commands: &t.Commands, Stored: t.Ledger, EarlierUIDs: t.EarlierUIDs, Now: p.Now}
 	given.JournalOfAll, given.AllArePaused = p.JournalOfAll, p.PauseAll.InForce(p.Now)
+	given.WipesProbes = p.census != nil && p.census.WipesProbes
 	given.Members = make([]bookkeeping.Member, len(t.Members))
 	apps := p.own.apps
 	for i := range t.Members {
 		m, entry := &t.Members[i], &given.Members[i]
-		if entry.Application = m.Application; !m.Deleting {
+		if entry.Application, entry.IsLeaving = m.Application, len(apps) == 0 || apps[0].Name != m.Name; !entry.IsLeaving {
 			entry.Place, apps = apps[0].Place, apps[1:]
 		}
 		if m.RecordError == nil {
@@ -44,9 +45,10 @@ func (p *pass) openBook() {
 }
 
 // closeBook returns the next ledger, or nil.
-func (p *pass) closeBook(s *survey, progress []history.Member) *ledger.Ledger {
+func (p *pass) closeBook(s *survey, progress []history.Member, leaving []history.Leaver) *ledger.Ledger {
 	found := bookkeeping.Outcome{Target: &p.own.Target, Passes: passesOf(s, p.own), History: history.Facts{
-		Target: p.Target.Ref.Name.String(), Policy: p.Target.Policy, Members: progress, Journal: p.Target.Commands.Journal, JournalOfAll: p.JournalOfAll,
+		Target: p.Target.Ref.Name.String(), Policy: p.Target.Policy, Members: progress, Leaving: leaving,
+		Journal: p.Target.Commands.Journal, JournalOfAll: p.JournalOfAll,
 	}}
 	next, needs := p.book.Close(found, &p.memory.book)
 	p.evidence.Meet(needs...)

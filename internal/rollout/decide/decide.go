@@ -2,13 +2,15 @@
 //
 // It is the pipeline of the other packages in rollout, each of which writes its own part of the record. Decide runs one pass:
 //
-//  1. openBook has package bookkeeping take in who has left, what people have ended, and whether anything is lost.
-//  2. update takes each Application through the steps that need no other: evidence, deployment, pending, content and drift.
-//  3. judge has package outcome judge each, and package waves sum up what they need to know of each other.
-//  4. stateOf works out one named state for an Application. It asks the gates, and changes nothing.
-//  5. act turns that state into at most one write.
-//  6. decisionOf has package report give the status, and the transitions that Events and metrics come from.
-//  7. closeBook enters the verdicts, the passes and the history in the next ledger.
+//  1. takeCensus finds the Applications that the set no longer generates. They skip the steps up to decideRemovals.
+//  2. openBook has package bookkeeping take in who has left, what people have ended, and whether anything is lost.
+//  3. update takes each Application through the steps that need no other: evidence, deployment, pending, content and drift.
+//  4. judge has package outcome judge each, and package waves sum up what they need to know of each other.
+//  5. stateOf works out one named state for an Application. It asks the gates, and changes nothing.
+//  6. act turns that state into at most one write.
+//  7. decisionOf has package report give the status, and the transitions that Events and metrics come from.
+//  8. decideRemovals has package removal take those that are leaving through its gates.
+//  9. closeBook enters the verdicts, the passes and the history in the next ledger.
 //
 // The package reads no clock and makes no call: what it must learn, it returns as evidence.Requests.
 package decide
@@ -48,7 +50,7 @@ type Input struct {
 
 // Output is what a pass wants done.
 type Output struct {
-	// Decisions has one entry for each Application that is not being deleted.
+	// Decisions has one entry for each Application, but for those that are being deleted without a removal.
 	Decisions []Decision
 	// Ledger is nil if it has not changed. The caller stores it before any record or action, and does neither if it cannot.
 	Ledger *ledger.Ledger
@@ -63,8 +65,15 @@ type Decision struct {
 	Application *observed.Application
 	Record      record.Record
 	Action      Action
+	// Finalizers are those that a Remove leaves on the Application.
+	Finalizers  []string
 	Status      status.Status
 	Transitions report.Transitions
+}
+
+// HasRecord is false until anything is known of the Application. Its Record must then not be stored.
+func (d *Decision) HasRecord() bool {
+	return d.Record.UID == d.Application.UID || d.Application.IsSubjectOf(d.Record.Removal)
 }
 
 // WriteFailed corrects a Decision whose Action was refused.
@@ -85,6 +94,8 @@ const (
 	Terminate Action = "terminate"
 	// Restore replaces the last operation's result with Record.SavedResult, which may be empty, and requests a refresh.
 	Restore Action = "restore"
+	// Remove deletes the Application.
+	Remove Action = "remove"
 )
 
 // pass carries one call of Decide.
@@ -95,13 +106,17 @@ type pass struct {
 	targets  *targets
 	own      *target
 	book     *bookkeeping.Book
+	// census is nil unless the agent removes the target's Applications.
+	census *evidence.Census
 }
 
 // Decide runs one pass. Give it the same Memory for each pass over one target.
 func Decide(input Input, memory *Memory) Output {
-	p := &pass{Input: &input, memory: memory, targets: targetsOf(input.Target, input.Fleet, input.Offline)}
+	p := &pass{Input: &input, memory: memory}
+	p.evidence = memory.Begin(input.Now, input.Target.Policy != nil && input.Target.Policy.Observe || input.Target.PolicyError != nil)
+	p.takeCensus()
+	p.targets = targetsOf(p.Target, p.Fleet, p.Offline, false)
 	p.own = p.targets.own
-	p.evidence = memory.Begin(input.Now, p.own.Policy.Observe || input.Target.PolicyError != nil)
 	p.openBook()
 	for _, a := range p.own.apps {
 		p.update(a)
@@ -114,7 +129,9 @@ func Decide(input Input, memory *Memory) Output {
 		current := stateOf(s, a)
 		decisions[i], progress[i] = p.decisionOf(a, current, p.act(s, a, current))
 	}
-	next := p.closeBook(s, progress)
+	removals, leaving := p.decideRemovals()
+	decisions = append(decisions, removals...)
+	next := p.closeBook(s, progress, leaving)
 	p.evidence.Meet(s.Needs()...)
 	p.evidence.Meet(s.requirements.Needs()...)
 	memory.forgetUnseen()

@@ -26,7 +26,7 @@ var (
 		haltGate, verdictGate, revisionGate, earlierWaveGate, evidenceGate, proofGate, rerenderGate, soakGate, checkGate, freezeGate, approvalGate,
 	}
 	// syncGates are asked about the sync of the changes that have come through, even while another sync runs that it may supersede.
-	syncGates = []gate[*candidate]{repeatGate, requirementGate, guardGate, windowGate, maxUpdateGate}
+	syncGates = []gate[*candidate]{repeatGate, requirementGate, guardGate, windowGate, maxUpdateGate, generatedGate}
 	// contentGates are asked about what that sync deploys, once no other runs.
 	contentGates = []gate[*candidate]{renderCheckGate}
 	// lastGates are asked last, since their evidence is good only for a moment.

@@ -112,7 +112,7 @@ func baselineGate(_ *survey, a *app) *explain.Why {
 	case a.awaitsSynced:
 		return explain.Because(status.Refreshing, "waiting for Argo CD to confirm that it is Synced")
 	}
-	return nil
+	return a.awaitsTakeover
 }
 
 // commitGate is closed until each pending commit is known to change something, or not to.

@@ -2,14 +2,10 @@ package decide
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
-	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -109,14 +105,7 @@ func freezeGate(_ *survey, c claimed) *explain.Why {
 	if c.change.IsReleased() && c.record.Release.ThroughFreeze {
 		return nil
 	}
-	for _, freeze := range c.Policy.Freezes {
-		if until := freeze.Until.Value(); freeze.InForce(c.Now) && freeze.Covers(c.WaveName) {
-			text := strings.TrimSuffix(fmt.Sprintf("freeze %q lasts until %s: %s", freeze.Name, record.FormatTime(until), problem.OneLine(freeze.Reason)), ": ")
-			return explain.Because(status.Frozen, "%s", text).Needing(evidence.WakeAt(until)).
-				WithNext(status.Run("argosync release %s --through-freeze --reason WHY", c.target.Ref.Name).After("for an urgent fix,"))
-		}
-	}
-	return nil
+	return waves.AwaitFreeze(&c.facts)
 }
 
 // approvalGate is closed in a wave that needs a person: one with approval, or with max_update 0.

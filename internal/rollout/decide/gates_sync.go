@@ -97,3 +97,15 @@ func maxUpdateGate(s *survey, next *candidate) *explain.Why {
 	}
 	return nil
 }
+
+// generatedGate is closed until the set is known to have generated the Application since its last change.
+// The commit that brings the change may be the one that removes it.
+func generatedGate(s *survey, next *candidate) *explain.Why {
+	if s.census == nil {
+		return nil
+	}
+	if isKnown, need := s.census.AwaitGenerated(&next.facts); !isKnown {
+		return explain.Because(status.Refreshing, "waiting for Argo CD to confirm that the set still generates it").Needing(need)
+	}
+	return nil
+}

@@ -19,6 +19,8 @@ type survey struct {
 	requirements *waves.Requirements
 	windows      map[string]window.Windows
 	fleet        drift.Fleet
+	// census is nil unless the agent removes the target's Applications.
+	census *evidence.Census
 	// staleSince is when every status last stopped being evidence.
 	staleSince evidence.PassNumber
 	// approved has the IDs of the pending approvals that people have given.
@@ -41,7 +43,7 @@ func (p *pass) judge() *survey {
 	p.findStarts()
 	s := &survey{
 		Survey: waves.SurveyOf(own), requirements: waves.RequirementsOf(own, p.targets),
-		windows: p.Windows, fleet: p.Fleet, approved: map[string]bool{},
+		windows: p.Windows, fleet: p.Fleet, census: p.census, approved: map[string]bool{},
 	}
 	p.evidence.NoticeHalts(s.Halts)
 	s.staleSince = p.evidence.StaleSince()
@@ -94,7 +96,11 @@ func (p *pass) findStarts() {
 		if a.Unreadable || !a.record.New || !a.Compared || !a.IsPlaced() || !a.Mode.AgentDecides() {
 			continue
 		}
-		a.start = finder.Find(&a.Member)
+		if takeover := a.record.Takeover; takeover != nil {
+			a.start = starting.Over(&a.Member, takeover)
+		} else {
+			a.start = finder.Find(&a.Member)
+		}
 		if a.StartStop = a.start.Stop; a.start.Wait != nil {
 			continue
 		}

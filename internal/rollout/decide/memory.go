@@ -8,6 +8,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/removal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 )
 
@@ -28,6 +29,7 @@ type appMemory struct {
 	pending pending.Memory
 	drift   drift.Memory
 	report  report.Memory
+	removal removal.Memory
 	// outdatedReports counts what makes a report on the live objects useless: repairs, and comparisons that have failed.
 	outdatedReports int
 	// dueSince is set by each pass in which a sync waits for treeGate, to when it began to.

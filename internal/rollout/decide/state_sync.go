@@ -82,7 +82,7 @@ func startPastGuards(next *candidate) state {
 			found.ofRollout = &guards.reply.Answer
 		}
 	}
-	intent := record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary}
+	intent := record.Intent{Purpose: record.Rollout, Inputs: next.inputs, Summary: next.summary, TakesOver: next.record.Takeover != nil}
 	intent.DefersPruning = next.mayRenderNothing() || defersPruning(next.app, verdict)
 	return state{name: syncDue, why: explain.Because(status.Syncing, ""), intent: &intent, found: found}
 }

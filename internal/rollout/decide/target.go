@@ -81,8 +81,22 @@ type Member struct {
 	RecordError error
 }
 
+// IsLeaving is true of an Application that its set no longer generates, or that is being deleted.
+func (m Member) IsLeaving() bool { return m.Deleting || m.IsSubjectOf(m.Record.Removal) }
+
+// Neighbour is an Application of any target.
+type Neighbour struct {
+	*observed.Application
+	// IsLeaving is that of Member.
+	IsLeaving bool
+}
+
 // Fleet looks up other targets.
 type Fleet interface {
+	// Where returns the Applications of any target that pass a test, in order of name.
+	Where(test func(*observed.Application) bool) []Neighbour
+	// Mentioning returns the targets whose policy may require a set or an Application with one of the names.
+	Mentioning(names []string) []observed.Ref
 	// TargetOf returns the set that ref names, or the target that the Application belongs to.
 	TargetOf(ref observed.Ref) (Target, bool)
 	drift.Fleet
@@ -91,7 +105,7 @@ type Fleet interface {
 // Requirements returns which Applications each of the target's requires, named as from a namespace.
 // A requirement that matches nothing appears as a node that says so.
 func Requirements(t Target, fleet Fleet, namespace string) graph.Graph {
-	all := targetsOf(t, fleet, false)
+	all := targetsOf(t, fleet, false, false)
 	return waves.RequirementsOf(&all.own.Target, all).Graph(namespace)
 }
 
@@ -99,8 +113,10 @@ func Requirements(t Target, fleet Fleet, namespace string) graph.Graph {
 type target struct {
 	// Target has the policy that the Applications are judged by, which is never nil.
 	waves.Target
-	given     Target
-	apps      []*app
+	given Target
+	apps  []*app
+	// leavers are the Applications that have a removal. They are not among the others.
+	leavers   []*app
 	approvals rule.Approvals
 }
 
@@ -109,13 +125,17 @@ type targets struct {
 	own     *target
 	fleet   Fleet
 	offline bool
+	// whole is true if Applications that are leaving count as members.
+	whole bool
 	// others has nil for one that does not exist. consulted lists their keys.
 	others    map[observed.Ref]*target
 	consulted []observed.Ref
 }
 
-func targetsOf(own Target, fleet Fleet, offline bool) *targets {
-	return &targets{own: newTarget(own, offline), fleet: fleet, offline: offline, others: map[observed.Ref]*target{}}
+func targetsOf(own Target, fleet Fleet, offline, whole bool) *targets {
+	all := &targets{fleet: fleet, offline: offline, whole: whole, others: map[observed.Ref]*target{}}
+	all.own = all.newTarget(own)
+	return all
 }
 
 // LookUp implements waves.Fleet.
@@ -146,7 +166,7 @@ func (t *target) appOf(m *waves.Member) *app { return t.apps[m.Position] }
 
 func (all *targets) add(found Target) *target {
 	if all.others[found.Ref] == nil {
-		t := newTarget(found, all.offline)
+		t := all.newTarget(found)
 		t.read(bookkeeping.Shut(found.Ledger).Ledger)
 		for _, a := range t.apps {
 			a.Required = true
@@ -156,14 +176,17 @@ func (all *targets) add(found Target) *target {
 	return all.others[found.Ref]
 }
 
-func newTarget(given Target, offline bool) *target {
+func (all *targets) newTarget(given Target) *target {
 	t := &target{Target: waves.Target{Ref: given.Ref, Policy: policyOf(given)}, given: given}
 	placer := t.Policy.Placer()
 	for _, member := range given.Members {
-		if !member.Deleting {
-			a := newApp(member, t, placer.Place(member.Labels), policy.ModeOf(given.Policy, member.AutoSync, offline))
+		a := newApp(member, t, placer.Place(member.Labels), policy.ModeOf(given.Policy, member.AutoSync, all.offline))
+		switch a.IsLeaving = member.IsLeaving(); {
+		case !a.IsLeaving || all.whole || a.Unreadable && !a.Deleting:
 			a.Position = len(t.apps)
 			t.apps, t.Members = append(t.apps, a), append(t.Members, &a.Member)
+		case member.IsSubjectOf(member.Record.Removal) && !a.Unreadable:
+			t.leavers = append(t.leavers, a)
 		}
 	}
 	t.approvals = rule.ApprovalsOf(t.Policy.Approvals, t.desiredIn)
@@ -173,6 +196,9 @@ func newTarget(given Target, offline bool) *target {
 // read has the Applications judged by a ledger.
 func (t *target) read(l *ledger.Ledger) {
 	stops := map[string]ledger.Verdicts{}
+	for _, a := range t.leavers {
+		a.facts.Ledger = l
+	}
 	for _, a := range t.apps {
 		if _, isListed := stops[a.Group]; !isListed {
 			stops[a.Group] = l.VerdictsOf(a.Group)

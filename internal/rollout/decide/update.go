@@ -28,6 +28,7 @@ func (p *pass) update(a *app) {
 		p.readSyncs(a, isFirstRecord)
 		p.takeCommands(a)
 		p.readStatus(a, isFirstRecord)
+		p.findTakeover(a)
 		p.listChanges(a)
 		p.evidence.Meet(evidence.FindCause(&a.facts, &r.Syncs, &r.Results)...)
 	}

@@ -74,3 +74,9 @@ func hasMoved(f *evidence.Facts) bool {
 	left, _ := status.Parse(f.StatusText)
 	return slices.ContainsFunc(left.Pending, func(c status.PendingChange) bool { return c.Key.IsOfPlace() })
 }
+
+// TakeOver says whether the Application's next sync is a first deployment over objects that exist.
+func TakeOver(state State, isFirst bool) State {
+	state.New = isFirst
+	return state
+}

@@ -61,6 +61,8 @@ type Facts struct {
 	// set is nil for a standalone Application.
 	set         *observed.Set
 	setProvenAt PassNumber
+	// isSet is true of the facts that stand for a set in its own queries.
+	isSet bool
 }
 
 // Evidence returns the facts themselves. It lets a type that embeds them, at any depth, hand them on.
@@ -80,6 +82,9 @@ func (f *Facts) ProvenAt() PassNumber { return f.memory.provenAt }
 
 // SetProvenAt says the same of the spec, which the Application's set writes.
 func (f *Facts) SetProvenAt() PassNumber { return f.setProvenAt }
+
+// IsRefreshedSince reports whether Argo CD has finished a refresh that was requested in a pass, or later.
+func (f *Facts) IsRefreshedSince(pass PassNumber) bool { return f.memory.refreshedAt >= pass }
 
 // RenderedAt is when the last finished hard refresh was requested.
 func (f *Facts) RenderedAt() PassNumber { return f.memory.renderedAt }

@@ -37,6 +37,7 @@ type Memory struct {
 	halts     map[string]bool
 	// staleSince is when every status last stopped being evidence.
 	staleSince PassNumber
+	census     censusMemory
 }
 
 // object is the Memory of one Application or set.
@@ -66,6 +67,7 @@ type object struct {
 	// followedCRDAt is by the agent's clock, so that Argo CD's cannot make those refreshes more frequent.
 	followedCRDAt time.Time
 
+	presence    presence
 	comparison  comparison
 	lastRefresh lastRefresh
 	slots       map[string]*slot

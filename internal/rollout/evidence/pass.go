@@ -21,6 +21,7 @@ type Pass struct {
 // Requests are what a pass wants done, so that a later one knows more.
 type Requests struct {
 	Refreshes []Refresh
+	Probes    []Probe
 	Queries   []Query
 	Watches   []Watch
 	Polls     []Poll

@@ -10,7 +10,9 @@ import (
 // Query is a read from the Argo CD API, from Git, or from a check's endpoint. The caller must respond to each one, if
 // only with an error.
 type Query struct {
+	// Application names a set if OfSet is true.
 	Application observed.Name
+	OfSet       bool
 	// Topic is the Name of one.
 	Topic string
 	// Urgent queries do not wait behind the others of their topic.
@@ -19,6 +21,7 @@ type Query struct {
 	question      any
 	slot, subject string
 	at            time.Time
+	in            PassNumber
 }
 
 // Response is the answer to a Query, or an error.
@@ -57,11 +60,11 @@ const (
 
 // AddResponse stores a response for the next pass.
 func (m *Memory) AddResponse(response Response) {
-	o := m.objects[observed.Ref{Name: response.Application}]
+	o := m.objects[observed.Ref{Name: response.Application, IsSet: response.OfSet}]
 	if o == nil || o.slots[response.slot] == nil {
 		return
 	}
-	next := &slot{subject: response.subject, receipt: Receipt{Arrived: true, AskedAt: response.at}}
+	next := &slot{subject: response.subject, receipt: Receipt{Arrived: true, AskedAt: response.at, askedIn: response.in}}
 	if response.Err != nil {
 		next.failures, next.outOfReach = o.slots[response.slot].failures+1, response.OutOfReach
 		next.receipt.Err, next.receipt.FromArgoCD, next.receipt.Lasting = response.Err, response.FromArgoCD, next.failures >= lastingFailures

@@ -41,6 +41,8 @@ type Receipt struct {
 	Lasting bool
 	// SeenAt is when a pass first had the reply, which can be long after AskedAt.
 	AskedAt, SeenAt time.Time
+
+	askedIn PassNumber
 }
 
 // IsAnswered reports whether there is an answer.
@@ -120,7 +122,7 @@ func (t Topic[Q, A]) queryOf(f *Facts, subject string, question func() Q) *Query
 	if question != nil {
 		asked = question()
 	}
-	query := &Query{Application: f.Name, Topic: t.Name, question: asked, slot: t.Name + t.purpose, subject: subject, at: f.Now}
+	query := &Query{Application: f.Name, OfSet: f.isSet, Topic: t.Name, question: asked, slot: t.Name + t.purpose, subject: subject, at: f.Now, in: f.PassNumber()}
 	if live, isLive := query.question.(LiveQuestion); isLive {
 		query.Urgent = live.Urgent
 	}

@@ -36,12 +36,22 @@ var (
 	Windows = Topic[struct{}, WindowsAnswer]{Name: "windows"}
 	// Check asks an endpoint for a reading. It never has an error, since that is an inconclusive reading.
 	Check = Topic[check.Request, check.Reading]{Name: "check"}
+	// Generated asks which Applications a set generates. Its question is the set's Naming.
+	Generated = Topic[string, Listing]{Name: "generated", retry: time.Minute}
+	// Takeover asks which objects a sync would change, apart from taking them from the Applications with some tracking names.
+	Takeover = Topic[[]string, []manifest.Object]{Name: "takeover"}
 	// Live asks for snapshot.Inspect of a deployment, and for its snapshot to be stored.
 	Live = Topic[LiveQuestion, LiveAnswer]{Name: "live"}
 )
 
 // Tree has nodes of an Application's resource tree.
 type Tree = []observed.ObjectHealth
+
+// Listing has the names of the Applications that a set generates, unless IsDenied says that the account may not ask.
+type Listing struct {
+	Names    map[string]bool
+	IsDenied bool
+}
 
 // RendersQuestion has a revision for each source, twice.
 type RendersQuestion struct {

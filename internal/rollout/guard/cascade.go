@@ -140,10 +140,13 @@ func (d deletion) deleteChild(object manifest.Object, live document.Document) {
 		return
 	}
 	d.index, d.within, d.seen = indexOf(child.Cluster), object, map[manifest.Object]bool{object: true}
-	d.deleteWhere(func(object manifest.Object) bool {
-		live := d.resources[object].Live
-		return !object.IsCRD() && !manifest.HasSyncOption(live, "Delete=false") && live.Annotation("helm.sh/resource-policy") != "keep"
-	})
+	d.deleteWhere(d.goesWithApplication)
+}
+
+// goesWithApplication reports whether Argo CD deletes an object when it deletes the Application.
+func (x *index) goesWithApplication(object manifest.Object) bool {
+	live := x.resources[object].Live
+	return !object.IsCRD() && !manifest.HasSyncOption(live, "Delete=false") && live.Annotation("helm.sh/resource-policy") != "keep"
 }
 
 func deletesItsObjects(application document.Document) bool {

@@ -30,6 +30,8 @@ const (
 	Rollback
 	// Prune deletes some objects, and applies none.
 	Prune
+	// Removal deletes the Application, with all its objects but those that are Kept.
+	Removal
 )
 
 // Sync is one that the agent would start.
@@ -58,6 +60,8 @@ type Verdict struct {
 	DefersPruning bool
 	// Held are the objects of a Prune that the Objection is about.
 	Held []manifest.Object
+	// Deleted are the Application's own objects that a Removal deletes.
+	Deleted []manifest.Object
 	// Fragile, of a Rollout, are the objects that a return to what is live now could delete without pruning.
 	// They stand in for the render of that return, which Argo CD cannot give once the inline settings have changed.
 	Fragile []manifest.Object
@@ -78,6 +82,8 @@ func (s Sync) Judge(render Renderer, cluster Cluster) (Verdict, error) {
 		verdict, err = j.ofRollback(render)
 	case Prune:
 		verdict = j.ofPrune()
+	case Removal:
+		verdict = j.ofRemoval()
 	}
 	if err = cmp.Or(err, j.err); err != nil {
 		return Verdict{}, err
@@ -153,6 +159,21 @@ func (j *judgement) ofPrune() Verdict {
 	}
 	objection, held := j.objectionTo(j.effects)
 	return Verdict{Objection: objection, Held: held}
+}
+
+func (j *judgement) ofRemoval() Verdict {
+	var deleted []manifest.Object
+	for _, object := range j.cluster.deployed() {
+		if j.cluster.goesWithApplication(object) && !slices.ContainsFunc(j.Kept, object.Is) {
+			deleted = append(deleted, object)
+		}
+	}
+	slices.SortFunc(deleted, manifest.Object.Compare)
+	for _, object := range deleted {
+		j.from(j.cluster, object, pruned, nil).delete(object)
+	}
+	objection, _ := j.objectionTo(j.effects)
+	return Verdict{Objection: objection, Deleted: deleted}
 }
 
 func (j *judgement) deletionOf(root manifest.Object, way way) deletion {

@@ -19,6 +19,7 @@ type advance struct {
 	now   time.Time
 
 	positions map[string]int
+	leavers   map[string]*Leaver
 	// series has the rollouts of which a later one takes an earlier one's place, oldest first.
 	series map[seriesID][]*Rollout
 	// open has the rollouts that were open at the start, and those that have changed since.
@@ -68,7 +69,7 @@ func Advance(h *History, facts Facts, now time.Time) bool {
 	if a.changed {
 		h.UpdatedAt = now.UTC()
 		members := a.membersByPosition()
-		h.trim(func(position int) bool { return members[position] != nil })
+		h.trim(func(position int) bool { return members[position] != nil || a.leaverAt(position) != nil })
 	}
 	return a.changed
 }
@@ -92,14 +93,25 @@ func (a *advance) round() bool {
 	for i := range a.facts.Members {
 		a.follow(&a.facts.Members[i])
 	}
+	for i := range a.facts.Leaving {
+		a.followRemoval(&a.facts.Leaving[i])
+	}
 	members := a.membersByPosition()
 	for _, r := range a.open {
-		a.conclude(r, members)
+		if r.IsRemoval() {
+			a.concludeRemoval(r, members)
+		} else {
+			a.conclude(r, members)
+		}
 	}
 	return a.moves > before
 }
 
 func (a *advance) index() {
+	a.leavers = make(map[string]*Leaver, len(a.facts.Leaving))
+	for i := range a.facts.Leaving {
+		a.leavers[a.facts.Leaving[i].Name] = &a.facts.Leaving[i]
+	}
 	for position, application := range a.Applications {
 		a.positions[application.Name] = position
 	}
@@ -114,6 +126,9 @@ func (a *advance) index() {
 
 // seriesOf has the name that the rollout's class has now.
 func (a *advance) seriesOf(r *Rollout) seriesID {
+	if r.IsRemoval() {
+		return seriesOfRemovals(r.Group)
+	}
 	id := newSeriesID(r.Group, r.Class, r.Key.Part, r.Claim)
 	if r.Class != "" && !strings.HasPrefix(r.Class, releasePrefix) && a.facts.Policy != nil {
 		if class := a.facts.Policy.ClassFor(r.Claim...); class != nil {
@@ -121,6 +136,14 @@ func (a *advance) seriesOf(r *Rollout) seriesID {
 		}
 	}
 	return id
+}
+
+// positionOf gives an Application a position if it has none.
+func (a *advance) positionOf(name, cluster string) int {
+	if _, isListed := a.positions[name]; !isListed {
+		a.positions[name], a.Applications = len(a.Applications), append(a.Applications, Application{Name: name, Cluster: cluster})
+	}
+	return a.positions[name]
 }
 
 // membersByPosition has nil for an Application that is gone.
@@ -159,12 +182,19 @@ func (a *advance) conclude(r *Rollout, members []*Member) {
 		case !s.isActive():
 		case members[position] == nil && s == failing:
 			a.move(r, position, abandoned)
+		case a.leaverAt(position) != nil:
+			a.move(r, position, left)
 		case members[position] == nil:
 			a.move(r, position, deleted)
 		default:
 			busyWaves[members[position].Wave] = true
 		}
 	}
+	a.sumUp(r, busyWaves)
+}
+
+// sumUp is for a rollout whose stages are up to date. busyWaves are those of the Applications that it waits for.
+func (a *advance) sumUp(r *Rollout, busyWaves map[string]bool) {
 	if a.moved[r] == nil {
 		return
 	}

@@ -40,7 +40,7 @@ func (a *advance) readJournals() {
 	// A command to all changes only the histories of targets that are rolling out.
 	for _, command := range a.facts.JournalOfAll.After(a.LastCommandToAll) {
 		for _, r := range a.open {
-			if r.Class != "" && !command.At.Before(r.StartedAt) && (r.IsOpen() || !command.At.After(r.EndedAt)) {
+			if (r.Class != "" || r.IsRemoval()) && !command.At.Before(r.StartedAt) && (r.IsOpen() || !command.At.After(r.EndedAt)) {
 				r.add(entryOf(command))
 				a.LastCommandToAll, a.changed = command.ID, true
 			}
@@ -53,7 +53,7 @@ func (a *advance) file(command Entry, given record.Command) (filed bool) {
 	for _, r := range a.open {
 		known := r.find(command)
 		switch {
-		case len(given.Keys) > 0 && !slices.Contains(given.Keys, r.Key), given.OnlyHeld && !strings.HasPrefix(r.Class, releasePrefix):
+		case len(given.Keys) > 0 && !slices.Contains(given.Keys, r.Key), given.OnlyHeld && !strings.HasPrefix(r.Class, releasePrefix) && !r.IsRemoval():
 			continue
 		case known != nil && command.Kind == RollbackRequest:
 		case known != nil:

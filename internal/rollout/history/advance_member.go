@@ -35,7 +35,7 @@ func (a *advance) follow(m *Member) {
 		f.followPending(c)
 	}
 	for _, r := range a.open {
-		if f.stageIn(r).isActive() && !slices.Contains(f.accounted, r) {
+		if f.stageIn(r).isActive() && !slices.Contains(f.accounted, r) && !r.IsRemoval() {
 			f.followEarlier(r)
 		}
 	}
@@ -89,8 +89,8 @@ func (f *follower) followReturn(c Claimed) {
 	if r == nil || f.IsNew || f.Sync.Phase == Stopped && f.Failure == "" {
 		return
 	}
-	if s := f.stageIn(r); (s == deleted || s == abandoned) && f.Applications[f.position].Sync == checksum(f.Sync.ID) {
-		f.move(r, f.position, map[stage]stage{deleted: syncing, abandoned: failing}[s])
+	if s := f.stageIn(r); (s == deleted || s == left || s == abandoned) && f.Applications[f.position].Sync == checksum(f.Sync.ID) {
+		f.move(r, f.position, map[stage]stage{deleted: syncing, left: syncing, abandoned: failing}[s])
 	}
 }
 
@@ -102,7 +102,7 @@ func (f *follower) followRecreation() {
 	}
 	for _, r := range f.open {
 		s := f.stageIn(r)
-		if r.Key == change.CreateKey || !s.isActive() || s == rollingBack || slices.Contains(f.accounted, r) {
+		if r.Key == change.CreateKey || r.IsRemoval() || !s.isActive() || s == rollingBack || slices.Contains(f.accounted, r) {
 			continue
 		}
 		if f.accounted = append(f.accounted, r); s != failing && f.Sync.By == "" {
@@ -276,10 +276,7 @@ func (f *follower) enter(r *Rollout, to stage) {
 	if to == from {
 		return
 	}
-	if f.position < 0 {
-		f.position, f.positions[f.Name] = len(f.Applications), len(f.Applications)
-		f.Applications = append(f.Applications, Application{Name: f.Name, Cluster: f.Cluster})
-	}
+	f.position = f.positionOf(f.Name, f.Cluster)
 	f.move(r, f.position, to)
 	switch {
 	case to == leftBehind:

@@ -15,6 +15,9 @@ func (facts Facts) Digest(seed maphash.Seed) uint64 {
 			maphash.WriteComparable(&hash, journal[len(journal)-1].ID)
 		}
 	}
+	for i := range facts.Leaving {
+		maphash.WriteComparable(&hash, facts.Leaving[i].Removal)
+	}
 	for i := range facts.Members {
 		m := &facts.Members[i]
 		maphash.WriteComparable(&hash, m.State)

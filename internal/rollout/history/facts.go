@@ -17,6 +17,8 @@ type Facts struct {
 	Target  string
 	Policy  *policy.Policy
 	Members []Member
+	// Leaving are the Applications that the set no longer generates. They are not among the Members.
+	Leaving []Leaver
 	// IsFresh is true if the target was destroyed and made again since the last pass.
 	IsFresh bool
 	// Journal has the commands to the target, and JournalOfAll those to every target.
@@ -44,6 +46,28 @@ type Member struct {
 	Approvals     []record.PendingApproval
 	Drift         []status.DriftedObject
 	Subscriptions []observed.Subscription
+}
+
+// Leaver is an Application that has a removal.
+type Leaver struct {
+	Removal
+	// Approval is the one that it has pending, if any.
+	Approval      *record.PendingApproval
+	Subscriptions []observed.Subscription
+}
+
+// Removal is the part of a Leaver that can be compared.
+type Removal struct {
+	Name, Group, Wave, Cluster string
+	// Class is empty unless an automatic one covers the removal.
+	Class string
+	// Reason and Detail are those of its status, and Effect names the objects that go with it.
+	Reason         status.Reason
+	Detail, Effect string
+	// StartedAt is zero until the agent deletes it.
+	StartedAt time.Time
+	// IsDrained is true if an enrollment has consented.
+	IsDrained bool
 }
 
 // State is the part of a Member that can be compared.

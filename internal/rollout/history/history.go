@@ -64,6 +64,8 @@ const (
 	RollingBack Outcome = "RollingBack"
 	RolledBack  Outcome = "RolledBack"
 	Superseded  Outcome = "Superseded"
+	// Withdrawn is a removal whose Applications are all generated again.
+	Withdrawn Outcome = "Withdrawn"
 )
 
 // Rollout is one change on its way through one group, under one class.

@@ -34,6 +34,11 @@ const (
 	Halt       Kind = "Halted"
 	LeftBehind Kind = "LeftBehind"
 	CaughtUp   Kind = "CaughtUp"
+	// Dropped and Returned say that the set has stopped generating an Application, and that it generates it again.
+	Dropped  Kind = "NoLongerGenerated"
+	Returned Kind = "GeneratedAgain"
+	// Deletion is the agent's, of an Application.
+	Deletion Kind = "Deleted"
 )
 
 // Entry is one thing that has happened. By is empty where nobody did it, and the Reason of a failure is its message.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -24,7 +25,10 @@ const maxNotices = maxOpen
 func (a *advance) announce() {
 	members := a.membersByPosition()
 	for _, r := range a.Rollouts {
-		if r.EndUntold || slices.Contains(a.open, r) {
+		switch isOpen := slices.Contains(a.open, r); {
+		case isOpen && r.IsRemoval():
+			a.announceRemoval(r)
+		case isOpen || r.EndUntold:
 			a.announceRollout(r, members)
 		}
 	}
@@ -50,17 +54,27 @@ func (a *advance) notify(event status.Event, application, title, detail, command
 // carrierOf returns the Application that a notice is about, unless that is gone, or only others are known to have a subscriber.
 func (a *advance) carrierOf(event status.Event, application string) string {
 	carrier, best := application, -1
-	for i := range a.facts.Members {
-		m, rank := &a.facts.Members[i], 0
-		if event.HasSubscriber(m.Subscriptions) {
-			rank = 2
+	consider := func(name string, subscriptions []observed.Subscription, stays bool) {
+		rank := 0
+		if event.HasSubscriber(subscriptions) {
+			rank = 4
 		}
-		if m.Name == application {
+		if stays { // One that is deleted takes its notices along.
+			rank += 2
+		}
+		if name == application {
 			rank++
 		}
 		if rank > best {
-			carrier, best = m.Name, rank
+			carrier, best = name, rank
 		}
+	}
+	for i := range a.facts.Members {
+		consider(a.facts.Members[i].Name, a.facts.Members[i].Subscriptions, true)
+	}
+	for i := range a.facts.Leaving {
+		l := &a.facts.Leaving[i]
+		consider(l.Name, l.Subscriptions, l.Reason.State() == status.Held)
 	}
 	return carrier
 }

@@ -66,7 +66,7 @@ func (n announcement) once(event status.Event, of string) bool {
 	if slices.Contains(n.rollout.Told, mark) {
 		return false
 	}
-	n.rollout.Told = append(n.rollout.Told, mark)
+	n.rollout.Told, n.changed = append(n.rollout.Told, mark), true
 	return true
 }
 

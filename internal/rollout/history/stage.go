@@ -22,6 +22,9 @@ const (
 	dropped   stage = 'x'
 	abandoned stage = 'F'
 	deleted   stage = '-'
+	// left is no longer generated. In a removal, returned is generated again.
+	left     stage = 'l'
+	returned stage = 'g'
 )
 
 // isActive is true while the rollout waits for the Application.
@@ -60,6 +63,8 @@ func (s stages) outcome() Outcome {
 		return Failed
 	case s.has(waiting, syncing, applied):
 		return UnderWay
+	case s.has(returned) && !s.has(done, deleted):
+		return Withdrawn
 	case s.has(dropped) || !s.has(done, leftBehind):
 		return Superseded
 	}

@@ -94,13 +94,19 @@ func (f *follower) noteSync(r *Rollout, at time.Time, isDeployed bool) {
 // Result is what has become of a rollout's change in one Application.
 type Result string
 
-// WasRolledBack is the result of an Application that has rolled the change back.
-const WasRolledBack Result = "RolledBack"
+// The results of an Application that has rolled the change back, and of one that the agent has deleted.
+const (
+	WasRolledBack Result = "RolledBack"
+	WasRemoved    Result = "Removed"
+)
 
 var resultOfStage = map[stage]Result{
 	waiting: "Waiting", syncing: "Syncing", applied: "Applied", failing: "Failed", abandoned: "Failed", done: "Deployed", leftBehind: "LeftBehind",
 	rollingBack: "RollingBack", rolledBack: WasRolledBack, dropped: "Superseded", deleted: "Deleted",
+	left: Result(Dropped), returned: Result(Returned),
 }
+
+var resultOfRemoval = map[stage]Result{syncing: "Removing", done: WasRemoved}
 
 // Part is one Application's part in a rollout. All but its name and its result are empty where that is not on record.
 type Part struct {
@@ -126,6 +132,9 @@ func (h *History) Parts(r *Rollout) []Part {
 		application := h.Applications[position]
 		at, with, _ := r.Syncs.get(position)
 		part := Part{Application: application.Name, Cluster: cmp.Or(with.Cluster, application.Cluster), Wave: with.Wave, Result: resultOfStage[s], Commit: with.Commit}
+		if result, differs := resultOfRemoval[s]; differs && r.IsRemoval() {
+			part.Result = result
+		}
 		if with.Deployed {
 			part.DeployedAt = at
 		}
@@ -176,7 +185,7 @@ func (h *History) LastChange(counts func(application string) bool) (last *Rollou
 	}
 	for _, r := range h.Rollouts {
 		for position := range r.Stages {
-			if r.Key == change.CreateKey || !hasSynced(r, position) {
+			if r.Key == change.CreateKey || r.IsRemoval() || !hasSynced(r, position) {
 				continue
 			}
 			if at, _, _ := r.Syncs.get(position); !cmp.Or(at, r.StartedAt).Before(lastAt) {

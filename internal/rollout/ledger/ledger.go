@@ -39,6 +39,9 @@ type Ledger struct {
 	// Loss is set from a loss of the agent's memory until a person resumes.
 	Loss *Loss `json:"loss,omitempty"`
 
+	// WipesProbes is true once the set's controller has been seen to wipe one. Only then does a probe that stays show anything by itself.
+	WipesProbes bool `json:"wipesProbes,omitempty"`
+
 	// GroupBy has the labels that the groups below go by.
 	GroupBy []string `json:"groupBy,omitempty"`
 	// Waves are those that the names below go by, in order.

@@ -59,6 +59,8 @@ type Application struct {
 	LeftOver []manifest.Object
 	// Shared lists the objects that Argo CD tracks for another Application.
 	Shared []SharedObject
+	// Home is Argo CD's own namespace, which it leaves out of the names of those. It is known only if there are any.
+	Home string
 	// Objects has a hash of each of the desired objects.
 	Objects []uint32
 	// HasCRD is true if one of them is a CustomResourceDefinition.
@@ -70,6 +72,11 @@ type Application struct {
 	MayBePartial bool
 	// RendersNothing is true if objects exist, and none is desired.
 	RendersNothing bool
+
+	// Probe and Drain are the annotations that the set's controller wipes while it generates the Application.
+	Probe, Drain string
+	// Deletion is known only of one that has a probe or is being deleted, and is otherwise nil.
+	Deletion *Deletion
 
 	// Operation is the running or the last operation, or nil.
 	Operation *Operation
@@ -96,6 +103,8 @@ func ApplicationOf(object document.Document) *Application {
 		Synced:            status.Text("sync", "status") == "Synced",
 		Health:            rule.Health(status.Text("health", "status")),
 		HealthChangedAt:   timeAt(status, "health", "lastTransitionTime"),
+		Probe:             object.Annotation(policy.ProbeAnnotation),
+		Drain:             object.Annotation(policy.DrainAnnotation),
 		Operation:         operationOf(object),
 		History:           historyOf(status),
 	}
@@ -117,6 +126,9 @@ func ApplicationOf(object document.Document) *Application {
 	a.restoreNulls()
 	a.readResources(status.Objects("resources"))
 	a.filterMessages(status)
+	if a.Probe != "" || a.Deleting {
+		a.Deletion = a.DeletionOf(object)
+	}
 	return a
 }
 

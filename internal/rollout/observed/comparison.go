@@ -13,7 +13,7 @@ func (a *Application) readComparison(spec, status document.Document) {
 	a.Desired.Settings = change.NewSettings(a.SyncOptions, a.NamespaceMetadata, spec.Objects("ignoreDifferences"))
 	for _, condition := range status.Objects("conditions") {
 		if shared, found := sharedObjectOf(condition); found {
-			a.Shared = append(a.Shared, shared)
+			a.Shared, a.Home = append(a.Shared, shared), status.Text("controllerNamespace")
 		}
 		if condition.Text("type") == "SyncError" {
 			a.SyncError = Brief(condition.Text("message"))

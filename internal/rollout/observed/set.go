@@ -1,8 +1,11 @@
 package observed
 
 import (
+	"fmt"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"strings"
+	"time"
 )
 
 // Set is an ApplicationSet.
@@ -12,6 +15,14 @@ type Set struct {
 	Automatic bool
 	// Queued names the Applications that RollingSync has decided to sync.
 	Queued map[string]bool
+	// Naming is the JSON of NamingOf, and ListEvery is the time after which that may generate other Applications, or zero if it never does.
+	// Both are known only of a set with a policy.
+	Naming    string
+	ListEvery time.Duration
+	// MayKeepProbes is true if ignoreApplicationDifferences may have the controller leave some Application's annotations alone.
+	MayKeepProbes bool
+	// OthersRefresh is a resourceVersion at which someone but the agent had asked for a refresh. A cache keeps the latest that it has seen.
+	OthersRefresh string
 }
 
 // SetOf reads an ApplicationSet.
@@ -21,6 +32,13 @@ func SetOf(object document.Document) *Set {
 		Meta:      metaOf(object, document.SetRefreshAnnotation),
 		Automatic: starter == policy.StarterAutoSync || starter == policy.StarterRollingSync,
 		Queued:    map[string]bool{},
+	}
+	if set.Policy != "" && !set.TooLarge {
+		set.Naming, set.ListEvery = string(NamingOf(object).JSON()), listInterval(object)
+		set.MayKeepProbes = strings.Contains(fmt.Sprint(object.Get("spec", "ignoreApplicationDifferences")), "metadata")
+	}
+	if set.Refreshing && object.Annotation(document.SetRefreshAnnotation) != AgentName {
+		set.OthersRefresh = set.ResourceVersion
 	}
 	for _, condition := range object.Objects("status", "conditions") {
 		if condition.Text("type") == "ErrorOccurred" && condition.Text("status") == "True" {

@@ -28,11 +28,11 @@ func (d *lastDiff) between(from, to change.Inputs, imageKeys []string) lastDiff 
 func (f Facts) differencesUpTo(inputs change.Inputs) []change.Change {
 	baseline := f.Syncs.Baseline
 	if f.isStart(inputs) {
-		return []change.Change{change.Create(inputs)}
+		return []change.Change{f.creationOf(inputs)}
 	}
 	var changes []change.Change
 	if f.Syncs.New {
-		changes = append(changes, change.Create(*cmp.Or(baseline, &inputs)))
+		changes = append(changes, f.creationOf(*cmp.Or(baseline, &inputs)))
 	}
 	if baseline == nil {
 		return changes

@@ -32,8 +32,10 @@ type Facts struct {
 	Rollback        *change.Inputs
 	RollsBackItself bool
 	// Start is the state's.
-	Start  *change.Inputs
-	Memory *Memory
+	Start *change.Inputs
+	// Takeover is set if the first deployment is one.
+	Takeover *record.Takeover
+	Memory   *Memory
 }
 
 // Memory is what the package keeps of one Application between passes. The zero value is ready for use.

@@ -27,6 +27,8 @@ type Commands struct {
 	Requests map[string]Request `json:"requests,omitempty"`
 	// Releases name each Application at most once. They are no Requests, so that none of those can take a release from an earlier wave.
 	Releases []ReleaseRequest `json:"releases,omitempty"`
+	// Removals name each Application at most once.
+	Removals []RemovalRelease `json:"removals,omitempty"`
 	// Ended names what people have ended in the ledger: verdicts, vacancies and a loss. An entry goes once the ledger has dropped its subject.
 	Ended []string `json:"ended,omitempty"`
 	// TakeOver lets this namespace's agent take the target from another.
@@ -163,4 +165,5 @@ func (c *Commands) Keep(exists func(application string) bool) {
 	maps.DeleteFunc(requests, func(name string, _ Request) bool { return !exists(name) })
 	c.Pauses, c.Requests, c.Approvals = pauses, requests, approvals
 	c.keepReleases(exists)
+	c.keepRemovals(exists)
 }

@@ -26,6 +26,7 @@ type Record struct {
 	Pending    `writer:"pending"`
 	Results    `writer:"outcome"`
 	Straggling `writer:"waves"`
+	Turnover   `writer:"removal"`
 	Content    Content `json:"content,omitzero" writer:"content"`
 	Drift      Drift   `json:"drift,omitzero" writer:"drift"`
 }
@@ -210,6 +211,8 @@ type Intent struct {
 	OwnRender bool `json:"ownRender,omitempty"`
 	// CreatesNamespace gives a repair the sync option CreateNamespace.
 	CreatesNamespace bool `json:"createsNamespace,omitempty"`
+	// TakesOver is true of a first deployment over the objects of Applications that are no longer generated.
+	TakesOver bool `json:"takesOver,omitempty"`
 	// DefersPruning leaves the pruning to a Prune. It is for a rollout that may render nothing, and for a sync that would prune what a guard holds.
 	DefersPruning bool `json:"defersPruning,omitempty"`
 }

@@ -47,6 +47,15 @@ func (l *lasting) outlasts(limit time.Duration, what string, now time.Time, need
 // The note is also the cure for a lost write. The application controller puts the result of its own patch in its cache
 // even over a newer object, and then sees nothing more until the Application is written again, as it is for a new status.
 func findOverdue(a *evidence.Facts, why *explain.Why, m *Memory) (note string, needs evidence.Needs) {
+	note, needs = findOverdueWait(a, why, m)
+	if !a.Unreadable && m.task.outlasts(taskAtMost, awaitedTask(a), a.Now, &needs) {
+		note = fmt.Sprintf("Argo CD has taken over %s to %s: if this stays, check its application controller", taskAtMost, m.task.what)
+	}
+	return note, needs
+}
+
+// findOverdueWait returns the note about a wait that should have taken a moment, or "".
+func findOverdueWait(a *evidence.Facts, why *explain.Why, m *Memory) (note string, needs evidence.Needs) {
 	wait := ""
 	advice, isMomentary := momentary[why.Reason]
 	// Without auto-sync, RollingSync starts the sync when its turn has come, which may take long.
@@ -55,9 +64,6 @@ func findOverdue(a *evidence.Facts, why *explain.Why, m *Memory) (note string, n
 	}
 	if m.wait.outlasts(momentAtMost, wait, a.Now, &needs) {
 		note = fmt.Sprintf("this has lasted since %s: %s", record.FormatTime(m.wait.since), advice)
-	}
-	if !a.Unreadable && m.task.outlasts(taskAtMost, awaitedTask(a), a.Now, &needs) {
-		note = fmt.Sprintf("Argo CD has taken over %s to %s: if this stays, check its application controller", taskAtMost, m.task.what)
 	}
 	return note, needs
 }

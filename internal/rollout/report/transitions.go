@@ -42,10 +42,14 @@ const (
 	// Released is a person's sync of a held change, and Bypassed is a tool's.
 	Released TransitionKind = "Released"
 	Bypassed TransitionKind = "Bypassed"
+	// Removed is a step of deleting an Application that is no longer generated.
+	Removed TransitionKind = "Removed"
 )
 
 // IsTrouble reports whether the transition is a warning.
-func (k TransitionKind) IsTrouble() bool { return k != Started && k != Held && k != Released }
+func (k TransitionKind) IsTrouble() bool {
+	return k != Started && k != Held && k != Released && k != Removed
+}
 
 var startReasons = map[record.Purpose]string{
 	record.Rollout: "SyncStarted", record.Rollback: "RollbackStarted", record.Repair: "DriftRepairStarted", record.Prune: "PruneStarted",

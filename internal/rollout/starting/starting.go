@@ -14,6 +14,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
@@ -101,6 +102,12 @@ func (f *Finder) Find(m *waves.Member) Point {
 			Behind(observed.Name{}, status.NeedsPerson).WithNext(status.Run("argosync retry %s", m.Target.Ref.Name).After("push a fix, or"))}
 	}
 	return point
+}
+
+// Over is the start of an Application that takes over objects. They run already, so there is nothing to pin it to.
+func Over(m *waves.Member, takeover *record.Takeover) Point {
+	changesNothing := takeover.Of != "" && takeover.Changes == ""
+	return Point{Start: pending.Start{Inputs: new(m.Desired), IsProven: changesNothing}}
 }
 
 // ownPast returns what an Application ran before it was deleted. Where that has failed, or is a change of the agent's that it

@@ -44,6 +44,7 @@ type Answer struct {
 	Reason   Reason   `json:"reason,omitempty"`
 	Explanation
 	Pending        []PendingChange `json:"pending,omitempty"`
+	Removal        *Removal        `json:"removal,omitempty"`
 	Drift          []DriftedObject `json:"drift,omitempty"`
 	DriftUnchecked bool            `json:"driftUnchecked,omitempty"`
 	// Health is Argo CD's.
@@ -74,7 +75,7 @@ func (s Status) Answer(application *observed.Application) Answer {
 	a := Answer{
 		Name: application.Name.Name, Application: application.Name, Reported: s.Version == Version,
 		Wave: s.Wave, State: s.State, Reason: s.Reason, Explanation: s.Explanation,
-		Pending: s.Pending, Drift: s.Drift, DriftUnchecked: s.DriftUnchecked, Health: s.healthOf(application),
+		Pending: s.Pending, Removal: s.Removal, Drift: s.Drift, DriftUnchecked: s.DriftUnchecked, Health: s.healthOf(application),
 		Failure: s.Failure, Paused: s.Paused, Stalled: s.IsStalled(), Blocker: s.Blocker, Soak: s.Soak, Group: s.Group, LeftBehind: s.LeftBehind,
 	}
 	if a.Health == rule.Healthy && a.HealthCause != "" { // The agent takes its time to reword a status.
@@ -85,7 +86,7 @@ func (s Status) Answer(application *observed.Application) Answer {
 	switch {
 	case !a.Reported:
 		a.Standing = StandingUnreported
-	case !application.SpecCompared: // The new spec may be about to end a hold or a failure.
+	case !application.SpecCompared && s.Removal == nil: // The new spec may be about to end a hold or a failure.
 		a.Standing = StandingUnderWay
 	case a.Deployed && len(a.Pending) == 0:
 		a.Standing = standingAtRest(a.Health)

@@ -64,7 +64,7 @@ func (a Answer) OtherMarks() []Mark {
 }
 
 func (a Answer) isUnhealthy() bool {
-	if a.Health == rule.Healthy || a.Health == "" {
+	if a.Health == rule.Healthy || a.Health == "" || a.Removal != nil && a.Health != rule.Degraded {
 		return false
 	}
 	isNew := slices.ContainsFunc(a.Pending, func(c PendingChange) bool { return slices.Contains(c.Kinds, rule.ChangeCreate) })

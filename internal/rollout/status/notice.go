@@ -18,10 +18,11 @@ const (
 	EventRolledBack       Event = "rolled-back"
 	EventRolledOut        Event = "rolled-out"
 	EventDrifted          Event = "drifted"
+	EventRemoving         Event = "removing"
 )
 
 // Events lists them all.
-var Events = []Event{EventAwaitingApproval, EventHeld, EventFailed, EventRolledBack, EventRolledOut, EventDrifted}
+var Events = []Event{EventAwaitingApproval, EventHeld, EventFailed, EventRolledBack, EventRolledOut, EventDrifted, EventRemoving}
 
 // Trigger returns the name of the event's trigger.
 func (e Event) Trigger() string { return observed.TriggerPrefix + string(e) }

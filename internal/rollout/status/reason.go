@@ -49,6 +49,8 @@ const (
 	WouldSync          Reason = "WouldSync"
 	WriteFailed        Reason = "WriteFailed"
 	NoStartingPoint    Reason = "NoStartingPoint"
+	RemovalGrace       Reason = "RemovalGrace"
+	StillNeeded        Reason = "StillNeeded"
 
 	ManualChange         Reason = "ManualChange"
 	MixedChange          Reason = "MixedChange"
@@ -69,10 +71,12 @@ const (
 	UnreadablePolicy     Reason = "UnreadablePolicy"
 	UnreadableRecord     Reason = "UnreadableRecord"
 	MemoryLost           Reason = "MemoryLost"
+	RemovalHeld          Reason = "RemovalHeld"
 
 	Syncing        Reason = "Syncing"
 	Terminating    Reason = "Terminating"
 	AwaitingHealth Reason = "AwaitingHealth"
+	Removing       Reason = "Removing"
 
 	SyncFailed  Reason = "SyncFailed"
 	TimedOut    Reason = "TimedOut"
@@ -87,12 +91,14 @@ var Reasons = map[State][]Reason{
 		Refreshing, ComparisonFailed, ComparingRenders, InspectingCommit, TakingOver, EarlierWave, Soaking, MaxUpdateReached,
 		SyncWindowClosed, RequirementNotMet, RolloutHalted, AwaitingRecovery, ClusterUnreachable,
 		Checking, CheckInconclusive, Finishing, Frozen, RollbackQueued, AutoSyncPending, WouldSync, WriteFailed, NoStartingPoint,
+		RemovalGrace, StillNeeded,
 	},
 	Held: {
 		ManualChange, MixedChange, Guarded, UnreadableCommit, UnknownBaseline, AwaitingApproval, AwaitingConfirmation, Suspended, WaveClosed,
 		NoWave, NoGroup, SeveralWaves, DependencyCycle, Paused, RolledBack, WouldPruneEverything, UnreadablePolicy, UnreadableRecord, MemoryLost,
+		RemovalHeld,
 	},
-	Rolling: {Syncing, Terminating, AwaitingHealth},
+	Rolling: {Syncing, Terminating, AwaitingHealth, Removing},
 	Failed:  {SyncFailed, TimedOut, Unhealthy, CheckFailed},
 }
 
@@ -122,6 +128,9 @@ func (r Reason) IsAboutHealth() bool { return r.State() == Rolling || r == Unhea
 func (r Reason) HoldsEveryChange() bool {
 	return slices.Contains([]Reason{UnknownBaseline, NoWave, NoGroup, SeveralWaves, DependencyCycle, UnreadablePolicy, UnreadableRecord, MemoryLost}, r)
 }
+
+// IsUnreadable is true of the reasons under which the agent knows nothing of the Application.
+func (r Reason) IsUnreadable() bool { return r == UnreadablePolicy || r == UnreadableRecord }
 
 func (r Reason) needsFix() bool {
 	return slices.Contains([]Reason{

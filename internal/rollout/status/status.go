@@ -34,6 +34,8 @@ type Status struct {
 	Reason Reason `json:"reason,omitempty"`
 	Explanation
 	Pending []PendingChange `json:"pending,omitempty"`
+	// Removal is set for an Application that its set no longer generates.
+	Removal *Removal `json:"removal,omitempty"`
 	// Unfinished says that the Application is not rolled out, under a reason that MayBeRolledOut: its last sync, the health or
 	// the checks after that, a prune or a rollback is outstanding, a change was rolled back, or what is deployed is not known.
 	Unfinished bool `json:"unfinished,omitempty"`
@@ -102,6 +104,13 @@ type Faults struct {
 	// API is why the agent cannot use the Argo CD API, and Endpoint why it gets no proper reply from a check's endpoint.
 	API      string `json:"api,omitempty"`
 	Endpoint string `json:"endpoint,omitempty"`
+}
+
+// Removal says what goes with an Application.
+type Removal struct {
+	// Objects has the first few, and More counts the others.
+	Objects []manifest.Object `json:"objects,omitempty"`
+	More    int               `json:"more,omitempty"`
 }
 
 // Soak is that of one wave.
@@ -185,6 +194,12 @@ func Parse(text string) (Status, bool) {
 	return report, true
 }
 
+// IsLeaving reports whether the agent has found that an Application is no longer generated, and the set's controller has not shown otherwise since.
+func IsLeaving(application document.Document) bool {
+	report, _ := Of(application)
+	return report.Removal != nil && application.Annotation(policy.ProbeAnnotation) != ""
+}
+
 // Acknowledged reports whether an agent has read the policy that the live target now carries.
 func Acknowledged(target document.Document) bool {
 	report, ok := Of(target)
@@ -195,7 +210,7 @@ func Acknowledged(target document.Document) bool {
 // failure stays true while Argo CD has yet to compare a new spec, and a report that all is rolled out does not.
 func Current(application *observed.Application, policyDigest string) (Status, bool) {
 	s, found := Parse(application.StatusText)
-	if !found || s.Policy != policyDigest || s.Reason.IsRolledOut() && !application.SpecCompared {
+	if !found || s.Policy != policyDigest || s.Reason.IsRolledOut() && (!application.SpecCompared || application.Drain != "") {
 		return Status{}, false
 	}
 	return s, true

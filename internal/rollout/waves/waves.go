@@ -49,6 +49,9 @@ type Member struct {
 	// Position is that in the Target's Members.
 	Position int
 
+	// IsLeaving is true of one that is no longer generated, or is being deleted. A target has those only for DependentsOf.
+	IsLeaving bool
+
 	Straggling *State
 	Pending    *record.Pending
 	Trackers   []pending.Tracker

@@ -1,0 +1,89 @@
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+)
+
+// remove deletes an Application that is still as it was judged. Argo CD puts the finalizers of hooks back when it
+// next compares, so the deletion has the version without them as its precondition.
+func (c *controller) remove(ctx context.Context, target observed.Ref, d decide.Decision) error {
+	ref, version := observed.Ref{Name: d.Application.Name}, d.Application.ResourceVersion
+	if !slices.Equal(d.Finalizers, d.Application.Deletion.Finalizers) {
+		patch := document.Document{"metadata": map[string]any{"resourceVersion": version, "finalizers": d.Finalizers}}
+		written, err := c.Cluster.Patch(ctx, ref, types.MergePatchType, patch.JSON())
+		var stored struct {
+			Metadata struct{ ResourceVersion string }
+		}
+		if err == nil {
+			err = json.Unmarshal(written, &stored)
+		}
+		if version = stored.Metadata.ResourceVersion; err != nil {
+			return fmt.Errorf("take Argo CD's finalizers off %s: %w", ref.Name, err)
+		}
+	}
+	if !d.Application.Deleting {
+		if err := c.Cluster.Delete(ctx, ref, d.Application.UID, version); err != nil {
+			return fmt.Errorf("delete %s: %w", ref.Name, err)
+		}
+	}
+	c.announce(target, d.Application, d.Transitions.OnAction)
+	return nil
+}
+
+// probeAll writes the probes of a pass, and reports whether all have succeeded.
+func (c *controller) probeAll(ctx context.Context, target observed.Ref, t *targetState, probes []evidence.Probe) bool {
+	return writeEach(ctx, c, target, probes, t.memory.AddProbe, func(ctx context.Context, probe evidence.Probe) error {
+		metadata := map[string]any{"resourceVersion": probe.ResourceVersion, "annotations": map[string]any{policy.ProbeAnnotation: probe.Value}}
+		if err := c.patch(ctx, observed.Ref{Name: probe.Application}, types.MergePatchType, map[string]any{"metadata": metadata}); err != nil {
+			return fmt.Errorf("probe %s: %w", probe.Application, err)
+		}
+		return nil
+	})
+}
+
+func (r *responder) listGenerated(ctx context.Context, query evidence.Query, naming string) (evidence.Listing, error) {
+	set, err := document.FromJSON([]byte(naming))
+	if err != nil {
+		return evidence.Listing{}, err
+	}
+	applications, err := r.api.client().Generate(ctx, set)
+	if r.metrics.requested(query.Topic, err); errors.Is(err, argocd.ErrDenied) {
+		return evidence.Listing{IsDenied: true}, nil
+	}
+	listing := evidence.Listing{Names: make(map[string]bool, len(applications))}
+	for _, application := range applications {
+		listing.Names[document.Document(application).Name()] = true
+	}
+	return listing, err
+}
+
+func (r *responder) changedByTakeover(ctx context.Context, query evidence.Query, owners []string) (changed []manifest.Object, _ error) {
+	resources, err := r.api.client().ManagedResources(ctx, query.Application.Namespace, query.Application.Name)
+	if r.metrics.requested(query.Topic, err); err != nil {
+		return nil, err
+	}
+	isEmpty := true
+	for resource := range resources {
+		if isEmpty = false; resource.ChangesMoreThanOwner(owners) {
+			changed = append(changed, resource.Object)
+		}
+	}
+	if isEmpty {
+		return nil, errors.New("Argo CD has no comparison of it") //nolint:staticcheck // It starts with a name.
+	}
+	return changed, nil
+}

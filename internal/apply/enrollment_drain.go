@@ -1,0 +1,151 @@
+package apply
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/argocd"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// A drain keeps no state of its own, so one that was interrupted is simply made again. Its consent is an annotation
+// on each Application that is no longer generated. Should the labels come back, the set's controller wipes that.
+
+var errNeedsPerson = errors.New("the drain waits for a person")
+
+// PlanDrain says what Drain would take off the cluster, and why it would refuse.
+func (s *Server) PlanDrain(ctx context.Context, e Enrollment) problem.List {
+	_, problems, err := s.checkDrain(ctx, e)
+	return append(problems, Deferred(e.Cluster, nil, err)...)
+}
+
+// checkDrain returns no watch if the cluster has gone.
+func (s *Server) checkDrain(ctx context.Context, e Enrollment) (*clusterWatch, problem.List, error) {
+	cluster, err := s.findCluster(ctx, e.Cluster)
+	if errors.Is(err, argocd.ErrNotFound) {
+		return nil, nil, nil
+	} else if err != nil {
+		return nil, nil, err
+	}
+	w := s.watchCluster(e.Cluster, cluster, keysOf(e.Labels))
+	if err := w.read(ctx); err != nil {
+		return nil, nil, err
+	}
+	return w, preview.Drain{Cluster: e.Cluster, Labels: cluster.Labels, Keys: w.keys, Sets: w.sets}.Check(), nil
+}
+
+// Drain takes the labels off, consents to the removals that follow, and returns when those Applications are gone.
+func (s *Server) Drain(ctx context.Context, e Enrollment) problem.List {
+	w, problems, err := s.checkDrain(ctx, e)
+	switch {
+	case err != nil:
+		return serverProblem(nil, err)
+	case w == nil || problems.HasError():
+		return problems.Errors()
+	}
+	if err := s.label(ctx, e.Cluster, nil, w.keys); err != nil {
+		return serverProblem(nil, err)
+	}
+	asked := map[observed.Ref]bool{}
+	err = poll(ctx, twice(func() (bool, error) {
+		next, err := w.judgeDepartures(ctx, asked)
+		if err != nil {
+			return false, err
+		}
+		if w.take(ctx, "Drain progress", next, troubleGrace) {
+			return false, errNeedsPerson
+		}
+		return len(next) == 0, nil
+	}))
+	const again = "Its labels are off. Destroy again to finish, or apply to enroll it again."
+	switch {
+	case errors.Is(err, errNeedsPerson):
+		return problem.Failure(nil, "Drain waits for a person", "%s is not drained:\n\n%s\n\n%s", e.Cluster, w.describe(ctx, needsPerson), again)
+	case timedOut(err):
+		return problem.Failure(nil, "Drain is not finished", "The time ran out before %s was drained, and that goes on:\n\n%s\n\n%s", e.Cluster, w.describe(ctx, underWay, needsPerson), again)
+	case err != nil:
+		return problem.Failure(nil, "Drain is not finished", "%s %s", problem.Sentence(fmt.Errorf("%s may not be drained: %w", e.Cluster, err)), again)
+	}
+	return nil
+}
+
+// judgeDepartures consents to the removal of each Application that has to go, and returns an entry for each.
+func (w *clusterWatch) judgeDepartures(ctx context.Context, asked map[observed.Ref]bool) (map[observed.Name]progress, error) {
+	if err := w.read(ctx); err != nil {
+		return nil, err
+	}
+	all := map[observed.Name]progress{}
+	for _, s := range list.Where(w.sets, func(s preview.SetOnCluster) bool {
+		return preview.ReadsLabels(s.Set, w.keys) && len(s.Applications) > 0
+	}) {
+		going, err := w.goingOf(ctx, s, asked)
+		if err != nil {
+			return nil, err
+		}
+		remover := policy.RemoverOf(s.Set)
+		own := agentProgress(s.Set, going, map[string]bool{}, w.answerOf)
+		for _, application := range going {
+			name, isDeleting := observed.RefTo(application).Name, application.Get("metadata", "deletionTimestamp") != nil
+			switch {
+			case remover == policy.RemoverAgent && application.Annotation(policy.DrainAnnotation) == "" && !isDeleting:
+				all[name], err = progress{underWay, "is about to be removed"}, errors.Join(err, w.consent(ctx, application))
+			case remover == policy.RemoverAgent && status.IsLeaving(application):
+				all[name] = own[name.Name]
+			case isDeleting:
+				all[name] = progress{underWay, "is being deleted"}
+			case remover == policy.RemoverAgent:
+				all[name] = progress{underWay, status.Join("has not been taken up by the agent; run: argosync doctor", setError(s.Set))}
+			case remover == policy.RemoverNobody:
+				all[name] = progress{needsPerson, "stays, since the applicationsSync of " + s.Set.Name() + " keeps Argo CD from deleting it; run: argocd app delete " + name.String()}
+			default:
+				all[name] = progress{underWay, status.Join("has not been deleted by the set "+s.Set.Name(), setError(s.Set))}
+			}
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return all, nil
+}
+
+// goingOf returns those of a set's Applications on the cluster that it no longer generates. Under core, each gets the
+// consent once, and those go that still have it after a pass of the controller. asked has the sets where that is done.
+func (w *clusterWatch) goingOf(ctx context.Context, s preview.SetOnCluster, asked map[observed.Ref]bool) ([]document.Document, error) {
+	generated, err := w.generatedBy(ctx, s.Set)
+	if err != nil || !w.client.Core() {
+		return list.Where(s.Applications, func(a document.Document) bool { return !slices.Contains(generated, a.Name()) }), err
+	}
+	if ref := observed.RefTo(s.Set); !asked[ref] {
+		for _, application := range s.Applications {
+			err = errors.Join(err, w.consent(ctx, application))
+		}
+		if err == nil {
+			err = w.regenerate(ctx, s.Set)
+		}
+		if err == nil {
+			s.Applications, err = w.listApplications(ctx, ref.Name)
+		}
+		if asked[ref] = err == nil; err != nil {
+			return nil, err
+		}
+	}
+	return list.Where(s.Applications, func(a document.Document) bool { return w.isOnCluster(a) && a.Annotation(policy.DrainAnnotation) != "" }), nil
+}
+
+func (w *clusterWatch) consent(ctx context.Context, application document.Document) error {
+	_, _, err := w.update(ctx, observed.RefTo(application), func(live document.Document) (document.Document, error) {
+		return annotated(live, policy.DrainAnnotation, "true"), nil
+	})
+	if err != nil && !errors.Is(err, argocd.ErrNotFound) {
+		return fmt.Errorf("cannot consent to the removal of %s: %w", application.Name(), err)
+	}
+	return nil
+}

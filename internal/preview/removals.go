@@ -1,0 +1,137 @@
+package preview
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+var removalClaim = change.Claim{rule.ChangeRemove}
+
+func (c unshipped) isRemoval() bool {
+	return len(c.claims) == 1 && slices.Equal(c.claims[0], removalClaim)
+}
+
+// removalsHandedBack lists the Applications that Argo CD would delete at once if it got the set's removals back from the agent.
+func removalsHandedBack(live, next document.Document, current, expected []document.Document) (releases []Release) {
+	if policy.RemoverOf(live) != policy.RemoverAgent || policy.RemoverOf(next) != policy.RemoverArgoCD {
+		return nil
+	}
+	isExpected := map[string]bool{}
+	for _, application := range expected {
+		isExpected[application.Name()] = true
+	}
+	for _, application := range current {
+		isLeaving := status.IsLeaving(application) || expected != nil && !isExpected[application.Name()]
+		if isLeaving && application.Get("metadata", "deletionTimestamp") == nil {
+			releases = append(releases, Release{application.Name(), string(rule.ChangeRemove)})
+		}
+	}
+	return releases
+}
+
+// forecastRemovals is for the Applications that a set of some size no longer generates after a write.
+func forecastRemovals(r *compile.Result, before, after automation, dropped map[string]document.Document, size int) (forecast []Consequence) {
+	remover := policy.RemoverOf(r.Document)
+	for name, application := range dropped {
+		c := Consequence{Application: name, Effect: Removed, Outlook: Stays}
+		switch remover {
+		case policy.RemoverArgoCD:
+			c.Effect, c.Outlook = Deleted, ""
+		case policy.RemoverAgent:
+			c.Wave, c.Outlook = waveOf(r.Rules.Waves(), application), after.outlookOfRemoval(before, application, len(dropped), size)
+		case policy.RemoverNobody:
+		}
+		forecast = append(forecast, c)
+	}
+	return forecast
+}
+
+// outlookOfRemoval is for one of a number of removals. An approval in an earlier wave is taken to hold it, although that wave may have none.
+func (a automation) outlookOfRemoval(before automation, application document.Document, count, size int) Outlook {
+	class := a.policy.ClassFor(rule.ChangeRemove)
+	switch {
+	case !classShips(class, application.TextMap("metadata", "labels")), count > class.LimitOfRemovals().Of(size):
+		return WaitsForPerson
+	case status.IsLeaving(application) && before.statusOf(application).Reason == status.RemovalHeld && before.ships(application, removalClaim):
+		return WaitsForPerson // It has left with too many others.
+	case len(a.policy.Guards) > 0:
+		return GoesUnlessGuarded
+	}
+	return GoesAfterGrace
+}
+
+// reportRemovals names what goes with each Application that the write drops, and refuses the write if the set is protected.
+func (p Proposal) reportRemovals(forecast []Consequence, current []document.Document) (problems problem.List) {
+	isDropped := map[string]bool{}
+	for _, c := range forecast {
+		isDropped[c.Application] = c.Effect == Deleted || c.Effect == Removed
+	}
+	set, remover := p.Result.Document, policy.RemoverOf(p.Result.Document)
+	dropped := list.Where(current, func(application document.Document) bool { return isDropped[application.Name()] })
+	if len(dropped) == 0 {
+		return nil
+	}
+	// One that had left before is no fault of this write's, and must not keep a protected set from being edited.
+	newly := list.Where(dropped, func(application document.Document) bool {
+		return !status.IsLeaving(application) && MayRename(p.Live, set)
+	})
+	if p.DeletionProtection && len(newly) > 0 {
+		return problem.Failure(problem.At("deletion_protection"), "Apply would delete Applications",
+			"%s would no longer generate %s. Correct the generators or the template's name, or set deletion_protection = false.", set.Name(), strings.Join(namesOf(newly), ", "))
+	}
+	names := strings.Join(namesOf(dropped), ", ")
+	switch remover {
+	case policy.RemoverArgoCD:
+		if len(dropped) > 1 && set.Text("spec", "strategy", "deletionOrder") == "Reverse" {
+			problems.Warnf(p.At, "These deletions are not ordered",
+				"Argo CD follows teardown = \"reverse\" only when the whole set is destroyed. It deletes %s in any order. "+
+					"To have dependents go first, set enforcement = \"agent\".", problem.Enumerate(namesOf(dropped)))
+		}
+		problems.Warnf(p.At, "Applications of "+set.Name()+" are deleted", "%s no longer generates %s. %s%s", set.Name(), names, fateOfDeleted(set), ObjectsOf(dropped))
+	case policy.RemoverAgent:
+		problems.Warnf(p.At, "Applications of "+set.Name()+" are removed",
+			"%s no longer generates %s. The agent deletes each once its rules or `argosync release` let it, with the objects that no other Application has taken over.%s",
+			set.Name(), names, ObjectsOf(dropped))
+	case policy.RemoverNobody:
+		problems.Warnf(p.At, "Applications of "+set.Name()+" are left behind",
+			"%s no longer generates %s, and its applicationsSync keeps Argo CD from deleting them. They stay until someone does.", set.Name(), names)
+	}
+	return problems
+}
+
+func namesOf(applications []document.Document) (names []string) {
+	for _, application := range applications {
+		names = append(names, application.Name())
+	}
+	return names
+}
+
+// ObjectsOf continues a message with a line for each of the first Applications whose objects would go with it.
+func ObjectsOf(applications []document.Document) string {
+	const shown = 10
+	var lines []string
+	for _, application := range applications {
+		facts := observed.ApplicationOf(application)
+		deletion := facts.DeletionOf(application)
+		objects := list.Where(deletion.Objects, func(object manifest.Object) bool { return !object.IsCRD() && facts.OtherOwner(object) == "" })
+		if deletion.Cascades() && len(objects) > 0 && len(lines) < shown {
+			lines = append(lines, fmt.Sprintf("  %s has %s", application.Name(), facts.NameObjects(objects)))
+		}
+	}
+	if len(lines) == 0 {
+		return ""
+	}
+	return "\n\n" + strings.Join(lines, "\n")
+}

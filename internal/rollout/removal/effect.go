@@ -1,0 +1,153 @@
+package removal
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// Live objects can change without a trace in the Application. So a deletion starts only on an answer that is newer than
+// effectLasts, and a removal that waits is asked about again after shownEffectLasts.
+const (
+	effectLasts      = time.Minute
+	shownEffectLasts = 5 * time.Minute
+)
+
+// The IDs of objections whose text varies.
+const (
+	unjudged = "unjudged"
+	required = "required"
+)
+
+// findEffect works out what would go with the Application, and who objects to that or needs some of it.
+// Until Argo CD has looked at it again, the record keeps what it has.
+func (l *leaver) findEffect(others *neighbours) {
+	if l.Deleting || l.Deletion == nil {
+		return
+	}
+	heirs := others.heirsOf(l.Application)
+	l.Memory.witness = l.Memory.witness.See(document.Digest(l.ID(), syncMarkOf(l.Application), heirs.marks, l.Memory.looks), l.PassNumber())
+	for _, name := range heirs.names {
+		l.Effect.Heirs = list.Last(list.With(l.Effect.Heirs, name), maxHeirs)
+	}
+	l.successor = others.awaitSuccessor(l)
+	own := list.Where(l.Deletion.Objects, func(object manifest.Object) bool { return l.OtherOwner(object) == "" && !object.IsCRD() })
+	var guards []record.Objection
+	if l.isCurrent = l.IsRefreshedSince(l.Memory.witness.At); l.isCurrent {
+		own, guards = l.judgeObjects(own, heirs.objects)
+	} else {
+		l.needs.Add(evidence.Compare{Of: l.Facts})
+	}
+	if !l.Deletion.Cascades() || l.Deletion.ClusterIsGone {
+		own, guards = nil, nil
+	}
+	if l.sharer = others.awaitSharer(l, own, heirs); !l.isCurrent {
+		return
+	}
+	own = list.Without(own, heirs.objects)
+	l.Effect.IsKnown, l.Effect.ClusterIsGone = !l.Deletion.IsBlind || l.Deletion.ClusterIsGone, l.Deletion.ClusterIsGone
+	l.Effect.Objects, l.Effect.Count, l.Objections = l.Filter().Objects(own[:min(len(own), record.MaxListed)]), len(own), guards
+	if dependent := l.dependents.Staying; dependent != nil && !l.isHarmless() && l.Deletion.Cascades() {
+		l.Objections = append(l.Objections, record.Objection{ID: required, Text: l.NameOf(dependent.Evidence()) + " requires it, and is still generated"})
+	}
+}
+
+// lookAgain has Argo CD compare the Application once more, after ever longer waits. A comparison may precede the
+// event of an object's new owner, and that event wakes only the new owner.
+func (l *leaver) lookAgain() {
+	m := l.Memory
+	if !l.isCurrent {
+		return
+	}
+	m.nextLook = cmp.Or(m.nextLook, l.Now.Add(min(time.Second<<min(m.looks, 10), shownEffectLasts)))
+	if l.needs.HasPassed(m.nextLook, l.Now) {
+		m.looks, m.nextLook = m.looks+1, time.Time{}
+		l.needs.Add(evidence.WakeAt(l.Now))
+	}
+}
+
+// maxHeirs bounds a record.
+const maxHeirs = 5
+
+// judgeObjects asks Argo CD which of the objects are live, and the guards about those that no heir renders.
+// Without an answer it goes by those of the status. While one is on its way, the leaver is not current.
+func (l *leaver) judgeObjects(listed, inherited []manifest.Object) ([]manifest.Object, []record.Objection) {
+	cannotJudge := func(format string, cause any) []record.Objection {
+		return []record.Objection{{ID: unjudged, Text: fmt.Sprintf(format, cause)}}
+	}
+	switch {
+	case !l.Deletion.Cascades() || l.Deletion.ClusterIsGone:
+		return nil, nil
+	case l.Deletion.IsBlind:
+		return listed, cannotJudge("Argo CD cannot see its objects: %s", l.Error)
+	case l.Mode.Offline && len(l.Policy.Guards) > 0:
+		return listed, cannotJudge("a guard cannot judge it, because %s", evidence.NoAccount)
+	case l.Mode.Offline:
+		return listed, nil
+	}
+	kept := slices.Concat(list.Without(l.Deletion.Objects, listed), inherited)
+	subject := document.Digest(l.PolicyDigest, l.Memory.witness.Value, l.Deletion.Objects, kept)
+	question := func() guard.Sync {
+		return guard.Sync{Purpose: guard.Removal, Policy: l.Policy, Filter: l.Filter(), Kept: kept}
+	}
+	topic := evidence.Effects.For("removal")
+	reply, need := topic.Ask(l.Facts, subject, shownEffectLasts, question)
+	l.needs.Add(need)
+	if reply.IsAnswered() && !l.Now.Before(reply.SeenAt.Add(effectLasts)) {
+		l.askEffects = topic.AskAgain(l.Facts, subject, question)
+	}
+	switch objection := reply.Answer.Objection; {
+	case !reply.IsSettled():
+		l.isCurrent = false
+	case reply.Err != nil && len(l.Policy.Guards) > 0:
+		return listed, cannotJudge("a guard cannot judge it: %v", reply.Err)
+	case reply.Err != nil:
+	case objection != "":
+		return withInherited(reply.Answer.Deleted, listed, inherited), []record.Objection{{ID: document.Digest(objection), Text: objection}}
+	default:
+		return withInherited(reply.Answer.Deleted, listed, inherited), nil
+	}
+	return listed, nil
+}
+
+// withInherited adds the objects that heirs render and have yet to take.
+func withInherited(deleted, own, inherited []manifest.Object) []manifest.Object {
+	return slices.Concat(deleted, list.Without(own, list.Without(own, inherited)))
+}
+
+// awaitRecentEffect returns nil if a deletion may start on what is known of the objects.
+func (l *leaver) awaitRecentEffect() *explain.Why {
+	switch {
+	case l.askEffects != nil:
+		return explainLooking().Needing(l.askEffects)
+	case !l.isCurrent:
+		return explainLooking()
+	}
+	return nil
+}
+
+// finalizersToKeep leaves Argo CD nothing to do where no object is to go. Delete hooks may uninstall what an heir has
+// taken over, so those run only for an Application that has none.
+func (l *leaver) finalizersToKeep() []string {
+	switch {
+	case l.isHarmless():
+		return l.Deletion.WithoutArgoCD()
+	case len(l.Effect.Heirs) > 0:
+		return l.Deletion.WithoutHooks()
+	}
+	return l.Deletion.Finalizers
+}
+
+func (l *leaver) explainDeletion() *explain.Why {
+	return explain.Because(status.Removing, "deleting the Application, with %s", l.describeEffect())
+}

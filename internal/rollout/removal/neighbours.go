@@ -1,0 +1,141 @@
+package removal
+
+import (
+	"slices"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
+)
+
+// Near returns the test for the Applications that bear on some removals.
+func Near(leaving []Member) func(*observed.Application) bool {
+	clusters := map[string]bool{}
+	for _, m := range leaving {
+		clusters[m.ClusterName()] = true
+	}
+	return func(a *observed.Application) bool { return clusters[a.ClusterName()] || len(a.Shared) > 0 }
+}
+
+// neighbours are the Applications that stay, indexed once for any number that leave.
+type neighbours struct {
+	renderers map[objectOnCluster][]*observed.Application
+	// claimants are by the Application that Argo CD tracks some of their objects for. That shows it even where
+	// one gives its cluster by name and the other by URL.
+	claimants map[observed.Name][]*observed.Application
+	// starting has those of each cluster that are not up yet, and tenants one for each namespace that has objects there.
+	starting map[string][]*observed.Application
+	tenants  map[namespaceOnCluster]*observed.Application
+}
+
+type objectOnCluster struct {
+	cluster string
+	hash    uint32
+}
+
+type namespaceOnCluster struct{ cluster, namespace string }
+
+func neighboursOf(applications []*observed.Application) *neighbours {
+	n := &neighbours{
+		map[objectOnCluster][]*observed.Application{}, map[observed.Name][]*observed.Application{},
+		map[string][]*observed.Application{}, map[namespaceOnCluster]*observed.Application{},
+	}
+	for _, a := range applications {
+		cluster := a.ClusterName()
+		for _, hash := range a.Objects {
+			n.renderers[objectOnCluster{cluster, hash}] = append(n.renderers[objectOnCluster{cluster, hash}], a)
+		}
+		for _, owner := range a.Owners() {
+			n.claimants[owner] = append(n.claimants[owner], a)
+		}
+		if isStarting(a) {
+			n.starting[cluster] = append(n.starting[cluster], a)
+		}
+		if place := (namespaceOnCluster{cluster, a.Desired.Destination.Namespace}); n.tenants[place] == nil && !a.Absent {
+			n.tenants[place] = a
+		}
+	}
+	return n
+}
+
+// isStarting is true until an Application has been Healthy with its first deployment.
+func isStarting(a *observed.Application) bool {
+	hasSynced := a.Synced || len(a.History) > 0 || a.Operation.Full() && a.Operation.Phase == observed.Succeeded
+	return !hasSynced || len(a.History) <= 1 && (a.IsSyncing() || a.Health != rule.Healthy)
+}
+
+// syncMarkOf changes when an Application's sync begins or ends.
+func syncMarkOf(a *observed.Application) string {
+	if !a.Operation.Full() {
+		return a.UID
+	}
+	return a.UID + a.Operation.Key + string(a.Operation.Phase)
+}
+
+// heirs are the Applications that stay, and render objects of one that leaves.
+type heirs struct {
+	names, marks []string
+	objects      []manifest.Object
+	of           map[manifest.Object]*observed.Application
+}
+
+func (n *neighbours) heirsOf(a *observed.Application) heirs {
+	found := heirs{of: map[manifest.Object]*observed.Application{}}
+	for _, object := range a.Deletion.Objects {
+		claims := func(other *observed.Application) bool { return other.OtherOwner(object) != "" }
+		for _, heir := range slices.Concat(n.renderers[objectOnCluster{a.ClusterName(), observed.HashOf(object)}], list.Where(n.claimants[a.Name], claims)) {
+			if found.of[object] == nil {
+				found.of[object], found.objects = heir, append(found.objects, object)
+			}
+			found.names, found.marks = list.With(found.names, heir.Name.From(a.Name.Namespace)), list.With(found.marks, syncMarkOf(heir))
+		}
+	}
+	return found
+}
+
+// renameSlack is how far apart the clocks and the steps of one rename may be.
+const renameSlack = time.Minute
+
+// awaitSuccessor returns nil unless a newer Application for the same destination is not up yet. One of the same set
+// counts in any namespace, if it has come at the time that this one left.
+func (n *neighbours) awaitSuccessor(l *leaver) *explain.Why {
+	for _, other := range n.starting[l.ClusterName()] {
+		cameAsItLeft := !other.CreatedAt.Before(l.GeneratedAt.Add(-renameSlack)) && other.CreatedAt.Before(l.Since.Add(renameSlack))
+		hasItsPlace := other.Desired.Destination.Namespace == l.Desired.Destination.Namespace || other.Owner() == l.Target && cameAsItLeft
+		if hasItsPlace && other.CreatedAt.After(l.CreatedAt) {
+			return l.awaitOther(other, "waits for the first deployment of "+other.Name.From(l.Name.Namespace)+", which may take its place")
+		}
+	}
+	return nil
+}
+
+// awaitSharer returns nil unless deleting some objects would take something from an Application that stays.
+func (n *neighbours) awaitSharer(l *leaver, deleted []manifest.Object, found heirs) *explain.Why {
+	for _, object := range deleted {
+		if heir := found.of[object]; heir != nil {
+			if heir.Synced && !heir.IsSyncing() && heir.OtherOwner(object) == "" {
+				l.lookAgain()
+				return l.awaitOther(heir, "waits for Argo CD to confirm that "+heir.Name.From(l.Name.Namespace)+" has taken over "+l.Filter().Object(object).String())
+			}
+			wait := l.awaitOther(heir, heir.Name.From(l.Name.Namespace)+" renders "+l.Filter().Object(object).String()+" too, and has yet to take it over")
+			if !heir.IsSyncing() && !isStarting(heir) {
+				return wait.Behind(observed.Name{}, status.NeedsPerson).WithNext(wait.Next.After("sync that in Argo CD, or"))
+			}
+			return wait
+		}
+		if tenant := n.tenants[namespaceOnCluster{l.ClusterName(), object.Name}]; tenant != nil && object.IsNamespace() {
+			return l.awaitOther(tenant, tenant.Name.From(l.Name.Namespace)+" deploys to "+l.Filter().Object(object).String()+", which would go too").
+				Behind(observed.Name{}, status.NeedsPerson)
+		}
+	}
+	return nil
+}
+
+func (l *leaver) awaitOther(other *observed.Application, text string) *explain.Why {
+	return explain.Because(status.StillNeeded, "%s", text).Behind(other.Name, status.NeedsSync).
+		WithNext(status.Run("argosync release %s --keep-objects", l.Name).After("to delete only the Application,"))
+}

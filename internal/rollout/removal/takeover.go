@@ -1,0 +1,97 @@
+package removal
+
+import (
+	"slices"
+
+	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// Owner is what has become of an Application that Argo CD tracks some of another's objects for.
+type Owner int
+
+// The kinds of owner.
+const (
+	Stays Owner = iota
+	// MayLeave is being asked about, or is leaving and still has a sync or a deletion under way.
+	MayLeave
+	Leaves
+	IsGone
+)
+
+// Succession says whether an Application takes over the objects of others.
+type Succession struct {
+	State State
+	// Wait is set until it is known whether it does, and what that would change.
+	Wait  *explain.Why
+	Needs evidence.Needs
+}
+
+// FindTakeover is for an Application that stays, and whose syncs are the agent's. One that has never been deployed, or
+// has come back, may take over objects whose owners are all leaving. Its next sync then counts as its first.
+func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, ownerOf func(observed.Name) Owner) Succession {
+	if !syncs.New {
+		state.Takeover = nil
+	}
+	if !f.Compared || !f.Fresh || f.IsSyncing() {
+		return Succession{State: state}
+	}
+	owners := f.Owners()
+	state.Returned = state.Returned && len(owners) > 0
+	isFirst := syncs.New || syncs.LacksBaseline() && len(f.History) == 0 && f.Operation == nil
+	if len(owners) == 0 && (f.Absent || state.Takeover == nil) || !isFirst && !state.Returned {
+		state.Takeover = nil
+		return Succession{State: state}
+	}
+	var from []string
+	if state.Takeover != nil {
+		from = state.Takeover.From
+	}
+	for _, name := range owners {
+		switch owner, short := ownerOf(name), name.From(f.Name.Namespace); {
+		case owner == MayLeave:
+			return Succession{State: state, Wait: explain.Because(status.Refreshing, "%s has its objects, and may be leaving", short)}
+		case owner == Stays, owner == IsGone && !slices.Contains(from, short):
+			state.Takeover = nil
+			return Succession{State: state}
+		default:
+			from = list.With(from, short)
+		}
+	}
+	return compareWithLive(state, from, owners, f)
+}
+
+// compareWithLive finds out what the desired inputs would change in the objects that are taken over.
+func compareWithLive(state State, from []string, owners []observed.Name, f *evidence.Facts) Succession {
+	takeover, of := record.Takeover{From: from}, record.TakeoverID(f.Desired.IDs())
+	state.Takeover = &takeover
+	comparing := Succession{State: state, Wait: explain.Because(status.ComparingRenders, "comparing it with what %s has deployed", problem.Enumerate(from))}
+	if f.Mode.Offline {
+		takeover.Of, takeover.Changes = of, "may change its objects"
+		return Succession{State: state}
+	}
+	if !f.ReportsTruly(nil) {
+		comparing.Needs.Add(evidence.Compare{Of: f})
+		return comparing
+	}
+	reply, need := evidence.Takeover.Ask(f, document.Digest(f.ComparisonID(), f.Shared), effectLasts, func() (names []string) {
+		for _, owner := range owners {
+			names = append(names, owner.Instance(f.Home), owner.Name)
+		}
+		return names
+	})
+	switch comparing.Needs.Add(need); {
+	case !reply.IsAnswered():
+		return comparing
+	case len(reply.Answer) > 0:
+		takeover.Changes = "changes " + f.NameObjects(reply.Answer)
+	}
+	takeover.Of = of
+	return Succession{State: state, Needs: comparing.Needs}
+}

@@ -1,0 +1,213 @@
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"testing"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+// drop has the list generator lose some Applications.
+func (s *stack) drop(envs ...string) {
+	s.t.Helper()
+	s.Envs = slices.DeleteFunc(slices.Clone(s.Envs), func(env string) bool { return slices.Contains(envs, env) })
+	s.apply()
+}
+
+// useGitFiles generates an Application for each file envs/ID.yaml of the stack's repository that a selector takes.
+func (s *stack) useGitFiles(selector string) {
+	s.Generators = fmt.Sprintf(`{git: {repoURL: %q, revision: main, files: [{path: "envs/*.yaml"}]}, selector: {%s}}`, s.RepoURL(s.Name), selector)
+}
+
+func (s *stack) commitEnvs(envs ...string) {
+	s.t.Helper()
+	files := map[string]string{"README.md": "envs\n"}
+	for _, env := range envs {
+		files["envs/"+env+".yaml"] = fmt.Sprintf("{id: %s, env: %s, tier: web}\n", env, waveOf(env))
+	}
+	s.MustCommit(s.t, s.Name, files)
+}
+
+// notifySet has the set's controller look at the repository, as a webhook would.
+func (s *stack) notifySet() {
+	s.t.Helper()
+	s.edit(sandbox.ApplicationSets, s.Namespace, s.Name, `{"metadata": {"annotations": {"argocd.argoproj.io/application-set-refresh": "true"}}}`)
+}
+
+// untouched returns a check that the ConfigMaps and Deployments with some names are the ones that are live now.
+func (s *stack) untouched(names ...string) func() error {
+	s.t.Helper()
+	var checks []func() error
+	for _, name := range names {
+		checks = append(checks, s.follow(configMaps, s.Name, name), s.follow(deployments, s.Name, name))
+	}
+	return func() (err error) {
+		for _, check := range checks {
+			err = errors.Join(err, check())
+		}
+		return err
+	}
+}
+
+func (s *stack) objectsOf(envs ...string) (names []string) {
+	for _, env := range envs {
+		names = append(names, s.Name+"-"+env)
+	}
+	return names
+}
+
+// isRemoved checks that an Application is gone with its objects.
+func (s *stack) isRemoved(env string) func() error {
+	return func() error {
+		if s.Get(s.t, deployments, s.Name+"/"+s.Name+"-"+env) != nil {
+			return fmt.Errorf("%s has its Deployment; its status is %+v", env, s.status(env))
+		}
+		return s.isGone(env)
+	}
+}
+
+func removalClass(settings string) string {
+	return ruleOf("RolloutClass", "removals", "changes: [remove], "+settings)
+}
+
+func TestMistypedSelectorIsHeldAndSaysSo(t *testing.T) {
+	s := newStack(t, "dev", "staging", "prod1", "prod2")
+	s.commitEnvs(s.Envs...)
+	s.useGitFiles("matchLabels: {tier: web}")
+	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s")}
+	s.deploy()
+	intact, idle := s.untouched(s.objectsOf(s.Envs...)...), s.syncsNothing()
+
+	s.useGitFiles("matchLabels: {tier: wbe}")
+	s.apply()
+	for _, env := range s.Envs {
+		s.awaitWhile(intact, func() error {
+			return s.is(env, status.RemovalHeld, "4 of 4 Applications", "max_removals is 50%", "Deployment "+s.Name+"/"+s.Name+"-"+env)
+		})
+	}
+	s.prints("status "+s.Name, "0 of 4 rolled out", "4 no longer generated", "remove (held)")
+	s.prints("release "+s.Name+" --dry-run", "remove, with 2 objects", "- ConfigMap "+s.Name+"/"+s.Name+"-prod2")
+	s.expectExit(4, "RemovalHeld", "wait", s.Name)
+	s.stays(intact)
+
+	t.Log("Once the generator has them back, nothing has happened")
+	s.useGitFiles("matchLabels: {tier: web}")
+	s.apply()
+	s.awaitAll(status.UpToDate)
+	s.prints("history "+s.Name, "Withdrawn  remove", "NoLongerGenerated", "GeneratedAgain")
+	must(t, errors.Join(intact(), idle()))
+}
+
+func TestGeneratorErrorIsNoRemoval(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	s.commitEnvs(s.Envs...)
+	s.useGitFiles("")
+	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s")}
+	s.deploy()
+	intact := s.untouched(s.objectsOf(s.Envs...)...)
+
+	s.MustCommit(t, s.Name, map[string]string{"envs/dev.yaml": "{id: [\n"}, "envs/prod.yaml")
+	s.notifySet()
+	s.prints("status "+s.Name, "Argo CD cannot generate it")
+	s.stays(func() error { return errors.Join(intact(), s.is("prod", status.UpToDate)) })
+
+	s.commitEnvs("dev")
+	s.notifySet()
+	s.edit(sandbox.ApplicationSets, s.Namespace, s.Name, `{"metadata": {"labels": {"nudged": "true"}}}`) // The first request is still there.
+	sandboxtest.Eventually(t, s.isRemoved("prod"))
+	must(t, s.runs("dev", "1.0.0", "first"))
+}
+
+func TestRemovalTakesTheWaves(t *testing.T) {
+	s := newStack(t, "dev", "staging", "prod1", "prod2")
+	agent := s.ownAgent()
+	s.Project = `'{{if .id}}default{{end}}'`
+	s.Rules = []string{
+		chartClass(),
+		removalClass(`removalGrace: 1s, waves: [{name: dev, matchLabels: {env: dev}, soak: 3s}, {name: staging, matchLabels: {env: staging}}, ` +
+			`{name: prod, matchLabels: {env: prod}, approval: true}]`),
+	}
+	s.deploy()
+	all, prod := s.untouched(s.objectsOf(s.Envs...)...), s.untouched(s.objectsOf("prod1", "prod2")...)
+
+	t.Log("Nothing is deleted while the agent is down, or under a pause")
+	s.argosync(t, "pause", s.Name)
+	agent.Kill()
+	s.drop("dev", "staging", "prod1")
+	s.stays(all)
+	must(t, agent.Start())
+	s.settles(all, "dev", status.Paused, "no longer generated", "ConfigMap")
+
+	s.argosync(t, "resume", s.Name)
+	s.awaitWhile(s.untouched(s.objectsOf("staging")...), s.isRemoved("dev"))
+	s.awaitWhile(prod, s.isRemoved("staging"))
+	s.settles(prod, "prod1", status.AwaitingApproval)
+	s.prints("approve "+s.Name+" --wave prod", "remove, with ConfigMap")
+	s.awaitWhile(s.untouched(s.objectsOf("prod2")...), s.isRemoved("prod1"))
+	s.prints("history "+s.Name, "Finished  remove", "Approved", "Deleted", "with ConfigMap")
+}
+
+func TestGuardHoldsARemovalAndKeepObjectsDeletesNone(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s"), ruleOf("ChangeGuard", "data", "hold: [{kind: ConfigMap, actions: [delete]}]")}
+	s.deploy()
+	all, kept := s.untouched(s.objectsOf(s.Envs...)...), s.untouched(s.objectsOf("prod")...)
+	s.drop("dev", "prod")
+	s.settles(all, "dev", status.Guarded, `guard "data"`)
+	s.await("prod", status.Guarded)
+
+	s.argosync(t, "release", s.app("prod"), "--keep-objects")
+	s.awaitWhile(all, func() error { return s.isGone("prod") })
+	s.prints("release "+s.Name, "overrules", `guard "data"`)
+	s.awaitWhile(kept, s.isRemoved("dev"))
+	s.stays(kept)
+}
+
+func TestRemovalIsFoundWithoutAnAccount(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	agent := s.ownAgent()
+	agent.Kill()
+	agent.Setenv("ARGOCD_SERVER", "")
+	must(t, agent.Start())
+	s.commitEnvs(s.Envs...)
+	s.useGitFiles("")
+	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s")}
+	s.apply()
+	for _, env := range s.Envs { // Without an account, the agent cannot tell that they are new.
+		s.await(env, status.UnknownBaseline)
+		s.Sync(t, s.app(env))
+	}
+	s.awaitAll(status.UpToDate)
+
+	s.MustCommit(t, s.Name, nil, "envs/prod.yaml")
+	s.notifySet()
+	s.awaitWhile(s.untouched(s.objectsOf("dev")...), s.isRemoved("prod"))
+}
+
+func TestDeletedClusterSecretLeavesNothingStuck(t *testing.T) {
+	s := newStack(t, "dev")
+	cluster := s.NewCluster(t)
+	s.edit(secrets, sandbox.Namespace, "cluster-"+cluster.Name, fmt.Sprintf(`{"metadata": {"labels": {"test": %q}}}`, s.Name))
+	s.Generators = fmt.Sprintf(`{matrix: {generators: [{clusters: {selector: {matchLabels: {test: %s}}}}, {list: {elements: [{id: dev, env: dev}]}}]}}`, s.Name)
+	s.Destination, s.SyncPolicy = `server: "{{.server}}"`, "syncOptions: [CreateNamespace=true]"
+	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s"), ruleOf("ChangeGuard", "data", "maxDeletions: 0")}
+	s.deploy()
+
+	saved := s.Get(t, secrets, "cluster-"+cluster.Name)
+	must(t, s.Kube().CoreV1().Secrets(sandbox.Namespace).Delete(t.Context(), saved.GetName(), metav1.DeleteOptions{}))
+	sandboxtest.Eventually(t, func() error { return s.isGone("dev") })
+	s.prints("history "+s.Name, "Finished  remove", "no longer has its cluster")
+	_, err := cluster.Kube().AppsV1().Deployments(s.Name).Get(t.Context(), s.Name+"-dev", metav1.GetOptions{})
+	must(t, err)
+
+	saved.SetResourceVersion("") // The cluster's own clean-up deletes it.
+	saved.SetLabels(nil)
+	_, err = s.Dynamic().Resource(secrets).Namespace(sandbox.Namespace).Create(t.Context(), saved, metav1.CreateOptions{})
+	must(t, err)
+}
