@@ -55,6 +55,14 @@ resource "argosync_rollout_class" "addons" {
   ]
 }
 
+# An Application that the set no longer generates goes after an hour, unless more than five go at once. This needs the agent.
+resource "argosync_rollout_class" "removals" {
+  name          = "removals"
+  changes       = ["remove"]
+  removal_grace = "1h"
+  max_removals  = "5"
+}
+
 # Pass this to the `rules` of a target. Classes on one target must share their waves.
 output "chart_rule" {
   value = argosync_rollout_class.charts.rule
