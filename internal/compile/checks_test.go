@@ -31,6 +31,7 @@ func TestChecksAndFreezesReachThePolicyAndTheSummary(t *testing.T) {
 	const want = `create, chart_version, values, image, manifests  automatic: dev (check errors and smoke, 10% may fail) -> prod;
 		each tier by itself; rolls back a failure; finishes a revision before a newer one
 source            manual
+remove            automatic after 5m: dev -> prod; manual if over 50% go at once
 release of moves  all at once; rolls back a failure
 check errors      errors{tier="{{ .labels.tier }}"} is at most 0.01 on metrics; first after 5m0s, then every 30s, 3 good
 check smoke       GET /{{ .name }} gives 200 and .ok on tests; every 5s, 1 good, at most 2 bad

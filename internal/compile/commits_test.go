@@ -20,6 +20,7 @@ func TestTheSummarySaysHowCommitsAreJudged(t *testing.T) {
 values, image                     automatic
 **/dashboards/*.json              automatic
 create, manifests, source         manual
+remove                            manual
 commits                           judged by their files, which the agent reads from Git, for charts and dashboards; each is one change for inline
 guarded                           manual if it would delete PersistentVolumeClaim, or touch CustomResourceDefinition, or delete more than 10
 enforced by                       the argosync agent

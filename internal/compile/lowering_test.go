@@ -125,13 +125,14 @@ func policyOf(t *testing.T, result *compile.Result) *policy.Policy {
 
 func TestRenderIsOptIn(t *testing.T) {
 	const byAgent = "; enforced by the argosync agent"
+	const removes = "; remove automatic after 5m; manual if over 50% go at once"
 	manualRender := classRule("render", "changes: [render], sync: manual")
 	for want, rules := range map[string][]string{
-		"any change automatic; enforced by Argo CD":      {anyChange},
-		"any change, render automatic" + byAgent:         {classRule("all", "changes: [any, render]")},
-		"render automatic; any change manual" + byAgent:  {classRule("render", "changes: [render]")},
-		"any change automatic; render manual" + byAgent:  {classRule("all", "changes: [any], onMixed: split"), manualRender},
-		"any change, render manual; enforced by Argo CD": {manualRender},
+		"any change automatic; enforced by Argo CD":                    {anyChange},
+		"any change, render automatic" + removes + byAgent:             {classRule("all", "changes: [any, render]")},
+		"render automatic; any change manual; remove manual" + byAgent: {classRule("render", "changes: [render]")},
+		"any change automatic; render manual" + removes + byAgent:      {classRule("all", "changes: [any], onMixed: split"), manualRender},
+		"any change, render manual; enforced by Argo CD":               {manualRender},
 	} {
 		result := mustCompile(t, inputOf(plainSet, rules...))
 		if got := strings.Join(strings.Fields(strings.ReplaceAll(strings.TrimSpace(result.Summary), "\n", "; ")), " "); got != want {

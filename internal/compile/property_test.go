@@ -79,8 +79,8 @@ func TestRuleOrderAndRepetitionChangeNothing(t *testing.T) {
 	})
 }
 
-var ownedByARule = regexp.MustCompile(`^(spec\.strategy\.(type|rollingSync|deletionOrder)|spec\.preservedFields\.annotations\[\d\]|(spec\.template\.)?(` +
-	`metadata\.(labels\.(team|stage)|annotations\["argosync.io/policy"\])|` +
+var ownedByARule = regexp.MustCompile(`^(spec\.strategy\.(type|rollingSync|deletionOrder)|spec\.syncPolicy\.applicationsSync|spec\.preservedFields\.annotations\[\d\]|` +
+	`(spec\.template\.)?(metadata\.(labels\.(team|stage)|annotations\["argosync.io/policy"\])|` +
 	`spec\.(syncPolicy\.(automated|terminate|retry\.limit|syncOptions)|ignoreDifferences|source(s\[1\])?\.(kustomize\.patches|plugin\.parameters))))`)
 
 // leaves maps the path of each scalar, empty list and empty object to its value.
@@ -141,6 +141,10 @@ func TestNothingSyncsWithoutTheAgentThatShouldStartIt(t *testing.T) {
 		isOpen := slices.ContainsFunc(result.Document.Steps(), func(step document.Document) bool { return step["maxUpdate"] != int64(0) })
 		if result.Starter == policy.StarterAgent && (isOpen || result.Document.Template().Get("spec", "syncPolicy", "automated") != nil) {
 			t.Errorf("Argo CD would start syncs too:\n%s", result.Document.YAML())
+		}
+		if mayRemove := result.Starter == policy.StarterAgent && result.Document.IsSet(); mayRemove != (policy.RemoverOf(result.Document) == policy.RemoverAgent) ||
+			mayRemove != (result.Document.Get(policy.ApplicationsSyncField...) != nil) {
+			t.Errorf("the removals are not with whoever starts the syncs:\n%s", result.Document.YAML())
 		}
 	})
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/corpus"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -74,6 +75,10 @@ func unowned(object, original document.Document) document.Document {
 	}
 	remove(rest, "spec", "strategy", "type")
 	remove(rest, "spec", "strategy", "rollingSync", "steps")
+	if original.Get(policy.ApplicationsSyncField...) == nil && rest.Text(policy.ApplicationsSyncField...) == policy.CreateAndUpdate {
+		rest.Delete(policy.ApplicationsSyncField...)
+	}
+	rest.DeleteIfEmpty("spec", "syncPolicy")
 	truncate(rest, original, "spec", "preservedFields", "annotations")
 	truncate(rest.Template(), original.Template(), "spec", "ignoreDifferences")
 	truncate(rest.Template(), original.Template(), "spec", "syncPolicy", "syncOptions")
