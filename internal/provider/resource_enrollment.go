@@ -67,7 +67,7 @@ func (*enrollment) Schema(ctx context.Context, _ resource.SchemaRequest, resp *r
 			"Destroy takes the labels off, and returns when those Applications are gone, dependents first.",
 		Attributes: map[string]schema.Attribute{
 			"cluster": schema.StringAttribute{
-				Required: true, Validators: []validator.String{stringvalidator.LengthAtLeast(1)},
+				Required: true, Validators: []validator.String{stringvalidator.LengthAtLeast(1), oneLine},
 				MarkdownDescription: "The name or the URL of a cluster that something else registers with Argo CD. It cannot change.",
 			},
 			"labels": schema.MapAttribute{
