@@ -60,7 +60,7 @@ func planResume(scope Scope) (Resumed, order) {
 	retried, o := planRetry(scope, record.Resume)
 	resumed := Resumed{AllPaused: scope.PauseAll.InForce(now), Retried: retried}
 	var paused []observed.Name
-	for _, member := range scope.staying() {
+	for _, member := range scope.members() {
 		if pause, found := scope.Commands.Pauses[member.Name.Name]; found && pause.InForce(now) {
 			paused = append(paused, member.Name)
 		}

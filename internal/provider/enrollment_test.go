@@ -80,7 +80,7 @@ func (a *addOns) clusterLabels() map[string]string {
 
 // watchDeployments returns a function that lists what has happened on the cluster so far, as in "ADDED network".
 func (a *addOns) watchDeployments() func() []string {
-	events, err := a.cluster.Kube().AppsV1().Deployments(a.name).Watch(a.t.Context(), metav1.ListOptions{})
+	events, err := a.cluster.Kube().AppsV1().Deployments(a.name).Watch(a.t.Context(), metav1.ListOptions{ResourceVersion: "0"})
 	must(a.t, err)
 	var mu sync.Mutex
 	var seen []string

@@ -16,6 +16,8 @@ func (a *agent) addResponse(response evidence.Response) { a.memory.AddResponse(r
 
 func (a *agent) addRefresh(refresh evidence.Refresh) { a.memory.AddRefresh(refresh) }
 
+func (a *agent) addProbe(probe evidence.Probe) { a.memory.AddProbe(probe) }
+
 func (a *agent) addSignal(signal evidence.Signal) { a.memory.AddSignal(signal) }
 
 // restart loses the memory.

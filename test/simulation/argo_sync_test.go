@@ -322,6 +322,7 @@ func (c *argo) applyObjects(a *application, op observed.Operation, target releas
 func (c *argo) apply(a *application, op observed.Operation, applied content) {
 	c.noteContent(a, op, applied)
 	a.live.apply(applied)
+	c.takeObjects(a)
 }
 
 func (c *argo) noteContent(a *application, op observed.Operation, applied content) {

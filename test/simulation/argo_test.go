@@ -63,9 +63,10 @@ type argo struct {
 	// onDelete sees each object that a sync prunes or replaces.
 	onDelete func(a *application, object manifest.Object, isPruned bool)
 
-	version int
-	set     observed.Set
-	setPass *setPass
+	version   int
+	set       observed.Set
+	setPass   *setPass
+	generator *generator
 	// apps are the Applications that exist. known and byName also have those that are gone.
 	apps, known []*application
 	byName      map[string]*application
@@ -84,6 +85,7 @@ type setPass struct {
 // application has the object that Kubernetes stores, and the truth behind it.
 type application struct {
 	observed.Application
+	tenancy
 	wave        int
 	spec        release
 	settings    change.Settings
@@ -140,6 +142,7 @@ type comparison struct {
 	local     bool
 	health    rule.Health
 	requested bool
+	owner     *application
 }
 
 // appearance has all that makes Argo CD compare an Application by itself once it changes.
@@ -244,6 +247,7 @@ func (c *argo) store(a *application) {
 	a.ResourceVersion, a.Desired, a.Compared = strconv.Itoa(c.version), c.inputsFor(a, target), target == a.compared && !a.ComparedLocally && a.Error == ""
 	a.SpecCompared, a.Desired.Settings, a.Desired.Destination = target == a.compared, a.settings, a.destination
 	a.Fingerprint = fmt.Sprint(a.spec.image, a.spec.message, a.settings, a.destination, a.AutoSync, a.DependsOn, a.Labels["env"], c.chartRangeOf(a), c.padding)
+	a.Deletion = c.deletionOf(a)
 	c.appEvents = append(c.appEvents, a.Application)
 }
 
@@ -259,8 +263,11 @@ func (c *argo) stepSet(pick func(int) int) {
 	case c.deaf && c.set.Refreshing:
 		c.set.Refreshing = false
 		c.storeSet()
+	case c.setPass == nil && c.set.Error == generatorError:
 	case c.setPass == nil:
-		c.setPass = &setPass{c.head, slices.DeleteFunc(slices.Clone(c.apps), isInvalid), slices.ContainsFunc(c.apps, isInvalid)}
+		c.beginGeneration()
+		isLeftAlone := func(a *application) bool { return a.invalid || !c.generator.has(a.Name.Name) }
+		c.setPass = &setPass{c.head, slices.DeleteFunc(slices.Clone(c.apps), isLeftAlone), slices.ContainsFunc(c.apps, isInvalid)}
 		if c.setPass.refuses {
 			c.reportInvalidSpec(true)
 		}
@@ -270,6 +277,7 @@ func (c *argo) stepSet(pick func(int) int) {
 			a.spec = template
 			c.store(a)
 		}
+		c.regenerate(c.setPass.left[i])
 		c.setPass.left = slices.Delete(c.setPass.left, i, i+1)
 	default:
 		c.reportInvalidSpec(c.setPass.refuses)
@@ -291,6 +299,9 @@ func (c *argo) stepComparison(a *application, poll bool) {
 		a.resources = func() []manifest.Resource { return next.live.resources(next.rendered) }
 		if c.charts != nil {
 			c.listObjects(a, next)
+		}
+		if c.generator != nil {
+			a.reportOwner(next.owner)
 		}
 		if c.saysMissing && !c.empty[next.rendered.chart] {
 			a.hideHealth(next, c.objectsOf(next.rendered.chart))
@@ -322,7 +333,7 @@ func (c *argo) stepComparison(a *application, poll bool) {
 	}
 	local := a.Operation != nil && a.Operation.Local
 	a.lastSeen = a.appearance()
-	a.comparison = &comparison{target, c.stamp(), a.live, maps.Clone(c.claims[a.Name.Name]), c.cachedRender(a, rendered), local, a.health, a.Refreshing}
+	a.comparison = &comparison{target, c.stamp(), a.live, maps.Clone(c.claims[a.Name.Name]), c.cachedRender(a, rendered), local, a.health, a.Refreshing, a.owner}
 }
 
 // listObjects adds the claims to a comparison, and says which objects are rendered and which are left over.

@@ -80,7 +80,10 @@ func (w *world) command(verb, name string, give func(context.Context, *operate.S
 // approve accepts what waits in the wave prod, and returns the summary for each Application.
 func (w *world) approve() map[string]string {
 	summaries := map[string]string{}
-	if !slices.ContainsFunc(w.apps, func(a *application) bool { return len(w.records[a.Name.Name].PendingApprovals) > 0 }) {
+	if !slices.ContainsFunc(w.apps, func(a *application) bool {
+		r := w.records[a.Name.Name]
+		return len(r.PendingApprovals) > 0 || r.Removal != nil
+	}) {
 		return summaries
 	}
 	w.command("approve --wave prod", wholeTarget, func(ctx context.Context, s *operate.Session, scope operate.Scope) error {
@@ -125,7 +128,11 @@ func (w *world) release(terms record.ReleaseOptions, names ...string) (released 
 	if terms.ThroughFreeze {
 		verb += " --through-freeze"
 	}
-	w.command(verb, wholeTarget, func(ctx context.Context, s *operate.Session, scope operate.Scope) error {
+	return w.releaseWith(verb, wholeTarget, options)
+}
+
+func (w *world) releaseWith(verb, name string, options operate.ReleaseOptions) (released []string) {
+	w.command(verb, name, func(ctx context.Context, s *operate.Session, scope operate.Scope) error {
 		plans, err := operate.PlanReleases([]operate.Scope{scope}, options)
 		if err != nil {
 			return err

@@ -20,18 +20,20 @@ import (
 type topic = string
 
 var (
-	aboutRenders  = evidence.Renders.Name
-	aboutFiles    = evidence.Files.Name
-	aboutPins     = evidence.Pins.Name
-	aboutCommits  = evidence.Commits.Name
-	aboutEffects  = evidence.Effects.Name
-	aboutHealth   = evidence.Health.Name
-	aboutCauses   = evidence.Causes.Name
-	aboutExisting = evidence.Existing.Name
-	aboutCluster  = evidence.Cluster.Name
-	aboutWindows  = evidence.Windows.Name
-	aboutCheck    = evidence.Check.Name
-	aboutLive     = evidence.Live.Name
+	aboutRenders   = evidence.Renders.Name
+	aboutFiles     = evidence.Files.Name
+	aboutPins      = evidence.Pins.Name
+	aboutCommits   = evidence.Commits.Name
+	aboutEffects   = evidence.Effects.Name
+	aboutHealth    = evidence.Health.Name
+	aboutCauses    = evidence.Causes.Name
+	aboutExisting  = evidence.Existing.Name
+	aboutCluster   = evidence.Cluster.Name
+	aboutWindows   = evidence.Windows.Name
+	aboutCheck     = evidence.Check.Name
+	aboutLive      = evidence.Live.Name
+	aboutGenerated = evidence.Generated.Name
+	aboutTakeover  = evidence.Takeover.Name
 )
 
 var topics = []topic{
@@ -62,6 +64,8 @@ type answers struct {
 	Verdicts []change.Verdict
 	Guards   guard.Verdict
 	Reading  check.Reading
+	Listing  evidence.Listing
+	Changed  []manifest.Object
 	evidence.ClusterAnswer
 	evidence.WindowsAnswer
 	evidence.LiveAnswer
@@ -92,6 +96,10 @@ func (a answers) to(q evidence.Query) (response evidence.Response) {
 		response = evidence.Check.Respond(q, a.Reading, nil)
 	case aboutLive:
 		response = evidence.Live.Respond(q, a.LiveAnswer, nil)
+	case aboutGenerated:
+		response = evidence.Generated.Respond(q, a.Listing, nil)
+	case aboutTakeover:
+		response = evidence.Takeover.Respond(q, a.Changed, nil)
 	}
 	response.Err, response.FromArgoCD = a.Err, a.FromArgoCD
 	return response
@@ -181,7 +189,7 @@ func (w *world) endSignalErrors(name string) {
 // answer does the agent's reads, with the real snapshots, and reports what its watches would.
 func (w *world) answer() {
 	for _, q := range w.queries {
-		w.agent.addResponse(w.site.worldOf(observed.Ref{Name: q.Application}).answerTo(q).to(q))
+		w.agent.addResponse(w.site.worldOf(observed.Ref{Name: q.Application, IsSet: q.OfSet}).answerTo(q).to(q))
 		w.reach("a query about " + q.Topic)
 		w.news++
 	}
@@ -206,8 +214,8 @@ func (w *world) versions(name observed.Name) map[manifest.Object]string {
 }
 
 func (w *world) answerTo(q evidence.Query) answers {
-	response, a := answers{}, w.app(q.Application.Name)
-	if a.gone {
+	response, a := answers{}, w.byName[q.Application.Name]
+	if !q.OfSet && a.gone {
 		refusal("permission denied")(&response)
 		return response
 	}
@@ -224,6 +232,10 @@ func (w *world) answerTo(q evidence.Query) answers {
 		return w.renderOf(r).masked()
 	}
 	switch q.Topic {
+	case aboutGenerated:
+		response.Listing.Names, response.Err = w.list()
+	case aboutTakeover:
+		response.Changed = a.live.outOfSync(w.cachedRender(a, a.compared))
 	case aboutRenders:
 		asked := evidence.Renders.Question(q)
 		if response.Likeness = manifest.EqualButSecrets; renderAt(asked.Before) != renderAt(asked.After) {
@@ -270,6 +282,9 @@ func (w *world) answerTo(q evidence.Query) answers {
 
 // judge has the real guards judge what a sync does to the claims. Without claims, nothing is ever deleted.
 func (w *world) judge(a *application, sync *guard.Sync) (guard.Verdict, error) {
+	if sync.Purpose == guard.Removal {
+		return sync.Judge(nil, guard.Cluster{Resources: slices.Values(a.resources())})
+	}
 	if w.charts == nil {
 		return guard.Verdict{}, nil
 	}

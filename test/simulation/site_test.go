@@ -91,7 +91,9 @@ func (s *site) advance(duration time.Duration) {
 	for _, w := range s.worlds {
 		before := w.now
 		if w.now = w.now.Add(duration); !before.Truncate(pollInterval).Equal(w.now.Truncate(pollInterval)) {
-			w.pollAll()
+			if w.pollAll(); w.generator != nil {
+				w.generator.isDue = true
+			}
 		}
 	}
 }
@@ -143,9 +145,11 @@ func (s *site) run(seconds int) {
 
 // runArgoCD gives each of Argo CD's controllers one turn.
 func (c *argo) runArgoCD() {
-	isBehind := func(a *application) bool { return !a.invalid && c.lacksTemplate(a, c.head) }
+	isBehind := func(a *application) bool {
+		return !a.invalid && c.generator.has(a.Name.Name) && c.lacksTemplate(a, c.head)
+	}
 	hasWrongError := slices.ContainsFunc(c.apps, isInvalid) != (c.set.Error == invalidSpec)
-	if c.setPass != nil || c.set.Refreshing || hasWrongError && !c.hasOtherError() || slices.ContainsFunc(c.apps, isBehind) {
+	if c.setPass != nil || c.set.Refreshing || c.generator != nil && c.generator.isDue || hasWrongError && !c.hasOtherError() || slices.ContainsFunc(c.apps, isBehind) {
 		for c.stepSet(func(int) int { return 0 }); c.setPass != nil; {
 			c.stepSet(func(int) int { return 0 })
 		}
@@ -161,5 +165,6 @@ func (c *argo) runArgoCD() {
 			c.stepComparison(a, false)
 		}
 		c.stepAutoSync(a)
+		c.stepDeletion(a)
 	}
 }

@@ -268,6 +268,13 @@ func (w *world) pass(dies func() bool) {
 		case w.readOnly:
 			w.last.Decisions[i].WriteFailed(errors.New("forbidden"))
 		case a.ResourceVersion == d.Application.ResourceVersion:
+			if d.Action == decide.Remove {
+				if !w.removeAsAgent(a, d.Finalizers, dies) {
+					w.restart()
+					return
+				}
+				continue
+			}
 			w.act(a, d)
 			w.seenApps[a.Name.Name] = a.Application
 		}
@@ -278,7 +285,41 @@ func (w *world) pass(dies func() bool) {
 		}
 		w.news++
 	}
+	for _, probe := range w.last.Probes {
+		if dies() {
+			w.restart()
+			return
+		}
+		w.writeProbe(probe)
+	}
 	w.writeStatuses(input.Target)
+}
+
+func (w *world) writeProbe(probe evidence.Probe) {
+	w.news++
+	if a := w.app(probe.Application.Name); a.ResourceVersion == probe.ResourceVersion {
+		w.say(byAgent, a.Name.Name, "probes it")
+		w.reach("a probe")
+		a.Probe, w.generator.isDue = probe.Value, true
+		w.store(a)
+		w.seenApps[a.Name.Name] = a.Application
+		w.agent.addProbe(probe)
+	}
+}
+
+// removeAsAgent takes two writes where the finalizers change, and reports whether the agent has lived through both.
+func (w *world) removeAsAgent(a *application, finalizers []string, dies func() bool) bool {
+	if !slices.Equal(a.finalizers, finalizers) {
+		a.finalizers = finalizers
+		w.store(a)
+		if w.seenApps[a.Name.Name] = a.Application; dies() {
+			return false
+		}
+	}
+	if !a.Deleting {
+		w.requestDeletion(a, byAgent)
+	}
+	return true
 }
 
 // saveLedger reports whether the pass may go on.
@@ -301,7 +342,7 @@ func (w *world) saveLedger() bool {
 }
 
 func (w *world) saveRecord(d decide.Decision) {
-	if d.Record.UID != d.Application.UID {
+	if !d.HasRecord() {
 		return
 	}
 	name := d.Application.Name.Name

@@ -241,7 +241,7 @@ func (c *Census) judge(a *observed.Application) Presence {
 	case own.generatedIn >= c.pass.memory.census.roundIn:
 		return Presumed
 	case c.hasNoListing:
-	case c.hasListing() && own.unlistedIn > 0 && !c.pass.now.Before(own.nextProbe):
+	case c.hasListing() && own.unlistedIn > 0 && (!c.pass.now.Before(own.nextProbe) || own.generatedIn < c.pass.memory.census.roundSince):
 	default:
 		return Presumed
 	}
@@ -297,7 +297,7 @@ func (c *Census) AwaitDropped(f *Facts, since PassNumber) (isKnown bool, needs N
 	if c.listing.Arrived && !c.listing.Answer.IsDenied && c.listing.askedIn < since {
 		needs.Add(relist{since})
 	}
-	if c.hasNoListing && c.pass.memory.census.roundIn < since {
+	if m := &c.pass.memory.census; m.roundSince < since || c.hasNoListing && m.roundIn < since {
 		needs.Add(round{since})
 	}
 	return len(needs) == 0 && c.IsSettled && c.Of(f.Name) == Dropped, needs
@@ -313,7 +313,7 @@ func (r relist) meet(p *Pass) {
 	}
 }
 
-// round is the need for one that begins since a pass.
+// round is the need for one that begins since a pass. Beside a listing, it has only the Applications which that lacks.
 type round struct{ since PassNumber }
 
 func (r round) meet(p *Pass) {

@@ -33,8 +33,8 @@ type Succession struct {
 	Needs evidence.Needs
 }
 
-// FindTakeover is for an Application that stays, and whose syncs are the agent's. One that has never been deployed, or
-// has come back, may take over objects whose owners are all leaving. Its next sync then counts as its first.
+// FindTakeover is for an Application that stays, and whose syncs are the agent's. One that has never been deployed, has
+// come back, or has no object of its own, may take over objects whose owners are all leaving. Its next sync then counts as its first.
 func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, ownerOf func(observed.Name) Owner) Succession {
 	if !syncs.New {
 		state.Takeover = nil
@@ -45,7 +45,8 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, ownerOf f
 	owners := f.Owners()
 	state.Returned = state.Returned && len(owners) > 0
 	isFirst := syncs.New || syncs.LacksBaseline() && len(f.History) == 0 && f.Operation == nil
-	if len(owners) == 0 && (f.Absent || state.Takeover == nil) || !isFirst && !state.Returned {
+	mayTakeOver := isFirst || state.Returned || len(f.Shared) >= len(f.Objects)
+	if len(owners) == 0 && (f.Absent || state.Takeover == nil) || !mayTakeOver {
 		state.Takeover = nil
 		return Succession{State: state}
 	}

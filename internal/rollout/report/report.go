@@ -103,7 +103,7 @@ func shownCause(a *Facts, reason status.Reason) string {
 func notesOf(a *Facts, why *explain.Why, overdue string) []string {
 	notes := slices.Concat(a.Notes, why.Notes, a.Drifted.Notes)
 	if !a.Unreadable {
-		notes = append(notes, bypassNote(&a.Record.Syncs), leftBehindNote(a), sharedObjectsNote(a.Application), overdue)
+		notes = append(notes, bypassNote(&a.Record.Syncs), leftBehindNote(a), sharedObjectsNote(a.Application, a.Record.Takeover != nil), overdue)
 		if v := a.RejectionOfBaseline(); v != nil && a.Record.Rollback == nil && v.CauseOf(a.Name.Name) == nil && why.Message != v.DescribeAsRunning() {
 			notes = append(notes, v.DescribeAsRunning())
 		}
@@ -191,12 +191,12 @@ func leftBehindNote(a *Facts) string {
 	return "it is left behind, within the max_failures of wave " + a.WaveName
 }
 
-func sharedObjectsNote(application *observed.Application) string {
+func sharedObjectsNote(application *observed.Application, takesOver bool) string {
 	var texts []string
 	for _, shared := range application.Shared {
 		texts = append(texts, fmt.Sprintf("%s %s (%s)", shared.Kind, application.Filter().Text(shared.Name), shared.Owner))
 	}
-	if len(texts) == 0 {
+	if len(texts) == 0 || takesOver {
 		return ""
 	}
 	slices.Sort(texts)

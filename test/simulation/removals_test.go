@@ -1,0 +1,74 @@
+package simulation_test
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+)
+
+func removalClass(settings string) string {
+	return "classes: [{name: all, changes: [any], " + settings + "}]"
+}
+
+func (w *world) names() string {
+	var names []string
+	for _, a := range w.apps {
+		names = append(names, a.Name.Name)
+	}
+	return strings.Join(names, " ")
+}
+
+func TestAKillAtAnyWriteDeletesNothingMore(t *testing.T) {
+	t.Parallel()
+	// run has dev1 removed, staging1 renamed, and prod1 left to wait for its approval.
+	run := func(fatal int) (story string, writes int) {
+		w := generatedWorld(t, removalClass("removalGrace: 5s, waves: "+fmt.Sprintf(threeWaves, "", "approval: true")), "dev1", "dev2", "staging1", "prod1", "prod2")
+		w.reportTo(&transcript{})
+		oracle := watchRemovals(w, removalTerms{isAutomatic: true, grace: 5 * time.Second, hasWaves: true, approval: true})
+		w.generator.onCascade = func(a *application) { story += "the objects of " + a.Name.Name + " go, " }
+		w.generate([]entry{{"dev2", "dev", "dev2"}, {"staging2", "staging", "staging1"}, {"prod2", "prod", "prod2"}})
+		oracle.noteGenerator()
+		w.generator.isDue = true
+		for range 110 {
+			w.site.advance(time.Second)
+			w.runArgoCD()
+			w.deliver(len(w.setEvents), len(w.appEvents))
+			w.answer()
+			w.pass(func() bool { writes++; return writes == fatal })
+		}
+		return fmt.Sprintf("%s%s stay, prod1 is %s%v", story, w.names(), w.status("prod1").Reason, w.violations), writes
+	}
+	const want = "the objects of dev1 go, dev2 prod1 prod2 staging2 stay, prod1 is AwaitingApproval[]"
+	_, writes := run(0)
+	for fatal := range writes + 1 {
+		if got, _ := run(fatal); got != want {
+			t.Fatalf("with a kill before write %d of %d: %s", fatal, writes, got)
+		}
+	}
+}
+
+func TestARemovalIsFoundWithinAMinuteAndWatchingWritesNothing(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")
+	log := &transcript{reached: map[string]int{}}
+	w.reportTo(log)
+	w.site.run(600)
+	if probes, listings := log.reached["a probe"], log.reached["a query about "+aboutGenerated]; probes > 0 || listings > 10 {
+		t.Errorf("ten idle minutes have cost %d probes and %d listings", probes, listings)
+	}
+
+	w.generate(slices.Clone(w.generator.entries[:1]))
+	w.site.run(60 + secondsToSee)
+	if w.status("prod").Removal == nil {
+		t.Error(w.statuses())
+	}
+	w.publishPart(chartPart)
+	w.pollAll()
+	w.site.run(60)
+	w.expectStarted("dev:2")
+	w.expect("prod", status.RemovalHeld, "no automatic class covers remove")
+}

@@ -1,0 +1,153 @@
+package simulation_test
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+)
+
+// removalTerms are a policy in the oracle's own words. A class has a limit of half the set, and at least three.
+type removalTerms struct {
+	isAutomatic, isGuarded, isProtected, hasWaves, approval, prodRequiresDev bool
+	grace                                                                    time.Duration
+}
+
+// removalOracle judges each deletion by what people and the generator have done. It reads nothing that the agent has stored.
+type removalOracle struct {
+	*world
+	removalTerms
+	isAgentDown bool
+	departures  map[*application]*departure
+}
+
+// departure is what has happened since the generator lost an Application.
+type departure struct {
+	uid                            string
+	at                             time.Time
+	isReleased, isKept, isApproved bool
+	// crowd has all that were lost by the same edit, if those were too many, and none has come back.
+	crowd []*application
+	// heirs had its cluster at that edit, and have been generated ever since.
+	heirs []entry
+}
+
+func watchRemovals(w *world, terms removalTerms) *removalOracle {
+	o := &removalOracle{world: w, removalTerms: terms, departures: map[*application]*departure{}}
+	w.generator.onRemove = o.judge
+	w.onStart = func(a *application, _ record.Intent) {
+		if a.Deleting || a.Probe != "" && strings.Contains(a.StatusText, "no longer generated") && !o.generator.has(a.Name.Name) {
+			o.violate("%s is synced, though it is no longer generated", a.Name.Name)
+		}
+	}
+	return o
+}
+
+// of is nil for an Application that the controller generates.
+func (o *removalOracle) of(a *application) *departure {
+	if d := o.departures[a]; d != nil && !a.gone && d.uid == a.UID && d.at.Equal(a.leftAt) {
+		return d
+	}
+	return nil
+}
+
+// noteGenerator follows each edit.
+func (o *removalOracle) noteGenerator() {
+	var lost []*application
+	for _, a := range o.apps {
+		if d := o.of(a); d != nil {
+			d.heirs = slices.DeleteFunc(d.heirs, func(e entry) bool { return !o.generator.has(e.name) })
+			if slices.ContainsFunc(d.crowd, func(other *application) bool { return o.generator.has(other.Name.Name) }) {
+				d.crowd = nil
+			}
+		} else if !a.leftAt.IsZero() {
+			heirs := slices.DeleteFunc(slices.Clone(o.generator.entries), func(e entry) bool { return e.cluster != a.destination.Name })
+			if o.departures[a] = (&departure{uid: a.UID, at: a.leftAt, heirs: heirs}); !a.Deleting {
+				lost = append(lost, a)
+			}
+		}
+	}
+	for _, a := range lost {
+		if len(lost) > 3 && 2*len(lost) > len(o.apps)+1 {
+			o.reach("too many leave")
+			o.departures[a].crowd = lost
+		}
+	}
+}
+
+func (o *removalOracle) noteRelease(names []string, keepsObjects bool) {
+	for _, name := range names {
+		if d := o.of(o.app(name)); d != nil {
+			d.isReleased, d.isKept = true, keepsObjects
+		}
+	}
+}
+
+func (o *removalOracle) noteApproval(summaries map[string]string) {
+	for name, summary := range summaries {
+		if d := o.of(o.app(name)); d != nil && strings.HasPrefix(summary, "remove") {
+			d.isApproved = true
+		}
+	}
+}
+
+func (o *removalOracle) judge(a *application, by string) {
+	d, name := o.of(a), a.Name.Name
+	switch {
+	case by != byAgent || o.isAgentDown:
+		o.violate("%s is deleted without the agent", name)
+	case d == nil:
+		o.violate("%s is deleted, though it is generated", name)
+	case o.isPaused(a):
+		o.violate("%s is deleted under a pause", name)
+	case d.isReleased:
+		o.reach("a person removes")
+	case !o.isAutomatic || o.isProtected:
+		o.violate("%s is deleted, though no class and no person allows that", name)
+	case o.now.Sub(d.at) < o.grace-time.Second:
+		o.violate("%s is deleted within its grace", name)
+	case d.crowd != nil && !slices.ContainsFunc(d.crowd, func(other *application) bool { return o.of(other) == nil || o.of(other).isReleased }):
+		o.violate("%s is deleted, though too many have left with it", name)
+	default:
+		o.reach("a class removes")
+	}
+	switch {
+	case d == nil:
+	case a.takesObjectsAlong():
+		o.judgeObjects(a, d)
+	case d.isKept:
+		o.reach("objects are kept")
+	case a.owner != nil:
+		o.reach("a rename ends")
+	}
+}
+
+func (o *removalOracle) judgeObjects(a *application, d *departure) {
+	name := a.Name.Name
+	goesFirst := func(other *application) bool {
+		earlier := o.of(other)
+		return earlier != nil && other.wave < a.wave && !earlier.at.After(d.at) && !earlier.isKept && !o.generator.has(other.Name.Name) &&
+			other.takesObjectsAlong() && len(o.sharersOf(other)) == 0
+	}
+	requiresIt := func(other *application) bool {
+		return other.Labels["env"] == "prod" && other.CreatedAt.Before(d.at) && (!d.isReleased || o.of(other) != nil && !o.of(other).at.After(d.at) && !o.generator.has(other.Name.Name))
+	}
+	standsIn := func(other *application) bool {
+		return other.Labels["env"] == "dev" && (o.of(other) == nil || o.of(other).at.After(d.at) || o.generator.has(other.Name.Name))
+	}
+	switch {
+	case d.isKept:
+		o.violate("the objects of %s are deleted, though they were to be kept", name)
+	case len(d.heirs) > 0:
+		o.violate("the objects of %s are deleted, though %v has taken its place", name, d.heirs)
+	case o.isGuarded && !d.isReleased:
+		o.violate("the objects of %s are deleted past a guard", name)
+	case o.approval && a.Labels["env"] == "prod" && !d.isApproved:
+		o.violate("the objects of %s are deleted, though nobody has approved that", name)
+	case o.hasWaves && slices.ContainsFunc(o.apps, goesFirst):
+		o.violate("the objects of %s are deleted before those of an earlier wave", name)
+	case o.prodRequiresDev && a.Labels["env"] == "dev" && slices.ContainsFunc(o.apps, requiresIt) && !slices.ContainsFunc(o.apps, standsIn):
+		o.violate("the objects of %s are deleted, though prod requires it", name)
+	}
+}
