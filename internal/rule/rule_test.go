@@ -63,6 +63,17 @@ var specs = map[rule.Kind]map[string]string{
 		"changes: [any], onNewer: finish":                       "Error: spec.onNewer: Finishing needs waves",
 		"changes: [image], onNewer: finish, waves: [{name: a}]": "Error: spec.onNewer: No revision to finish",
 
+		"changes: [remove], removalGrace: 0s, maxRemovals: 0": "",
+		"changes: [any], removalGrace: 1h, maxRemovals: 100%": "",
+		"changes: [remove], sync: manual":                     "",
+		"changes: [remove], removalGrace: -1m":                `Error: spec.removalGrace: Invalid duration. "-1m" is not a duration. Write one such as "30s" or "5m", or "0s" to remove at once.`,
+		"changes: [remove], removalGrace: soon":               "Error: spec.removalGrace: Invalid duration",
+		"changes: [remove], maxRemovals: 101%":                "Error: spec.maxRemovals: Invalid maxRemovals",
+		"changes: [remove], maxRemovals: -1":                  "Error: spec.maxRemovals: Invalid maxRemovals",
+		"changes: [create], removalGrace: 1m":                 "Error: spec.removalGrace: Unused removalGrace. This class does not cover removals.",
+		"changes: [create], maxRemovals: 1":                   "Error: spec.maxRemovals: Unused maxRemovals. This class does not cover removals.",
+		"changes: [remove], sync: manual, maxRemovals: 1":     "Error: spec.maxRemovals: Unused maxRemovals. The class is manual",
+
 		"changes: []":                       "Error: spec.changes: Missing changes",
 		"changes: any":                      "Error: spec.changes: Wrong type. This is a string. Write a list here.",
 		"changes: [chartVersion]":           `Error: spec.changes[0]: Invalid value. "chartVersion" is not a valid value here. Did you mean "chart_version"?`,

@@ -39,7 +39,7 @@ func FromYAML(source yamlfile.Value) (Rule, yamlfile.Problems) {
 }
 
 var (
-	attributeName = regexp.MustCompile(`\b(application_set|group_by|image_keys|inspect_commits|jq_path_expressions|json_pointers|managed_fields_managers|match_expressions|match_labels|max_deletions|max_failures|max_update|on_failure|on_newer|same_labels)\b`)
+	attributeName = regexp.MustCompile(`\b(application_set|group_by|image_keys|inspect_commits|jq_path_expressions|json_pointers|managed_fields_managers|match_expressions|match_labels|max_deletions|max_failures|max_removals|max_update|on_failure|on_newer|removal_grace|same_labels)\b`)
 	assignment    = regexp.MustCompile(`(\w) = (["{[])`)
 )
 
