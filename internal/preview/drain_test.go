@@ -1,0 +1,84 @@
+package preview_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
+)
+
+const onAddons = "{clusters: {selector: {matchLabels: {addons: 'on'}}}}"
+
+func generatedFrom(generator string) string {
+	return strings.Replace(plainSet, generators, "  generators: ["+generator+"]", 1)
+}
+
+func TestReadsLabels(t *testing.T) {
+	for manifest, want := range map[string]bool{
+		generatedFrom(onAddons): true,
+		generatedFrom("{matrix: {generators: [{list: {}}, " + onAddons + "]}}"):                          true,
+		strings.Replace(generatedFrom("{clusters: {}}"), "web-{{env}}", "{{metadata.labels.addons}}", 1): true,
+		strings.Replace(generatedFrom("{clusters: {}}"), "path: web", "path: addons", 1):                 false,
+		generatedFrom("{list: {elements: [{addons: 'on'}]}}"):                                            false,
+	} {
+		if got := preview.ReadsLabels(parse(t, manifest), []string{"tier", "addons"}); got != want {
+			t.Errorf("got %t for%s", got, manifest)
+		}
+	}
+}
+
+func TestDrain(t *testing.T) {
+	const deleted, unordered = "Warning: Applications on eu3 are deleted", "Error: Cluster cannot be drained in order; "
+	setOf := func(name, manifest, applications string, rules ...string) preview.SetOnCluster {
+		set := compiled(t, strings.Replace(manifest, "{name: web,", "{name: "+name+",", 1), rules...).Document
+		return preview.SetOnCluster{Set: set, Applications: deployedBy(set, applications)}
+	}
+	addon := generatedFrom(onAddons)
+	kept := addon + "  syncPolicy: {applicationsSync: create-update}\n"
+	requiring := func(requirement string) string {
+		return ruleOf("ApplicationDependency", "d", "requires: ["+requirement+"]")
+	}
+	lb, web := setOf("lb", addon, "lb"), setOf("web", addon, "web", requiring("{applicationSet: lb}"))
+	annotated := setOf("web", addon, "web", removals)
+	annotated.Applications[0].Set("lb", "metadata", "annotations", policy.DependsOnAnnotation)
+	inSteps := ruleOf("ApplicationDependency", "d", "application: {matchLabels: {env: api}}, requires: [{matchLabels: {env: db}}]")
+
+	type sets = []preview.SetOnCluster
+	for name, c := range map[string]struct {
+		sets       sets
+		want, says string
+	}{
+		"another selector":         {sets{setOf("dns", generatedFrom("{clusters: {selector: {matchLabels: {env: prod}}}}"), "dns")}, "", ""},
+		"a second generator":       {sets{setOf("dns", generatedFrom(onAddons+", {clusters: {}}"), "dns")}, "", ""},
+		"no cluster generator":     {sets{setOf("dns", plainSet, "dns")}, "", ""},
+		"no Application there":     {sets{setOf("lb", addon, ""), web}, deleted, "removes web,"},
+		"nothing requires it":      {sets{lb}, deleted, "\n  lb has Service web/lb"},
+		"within a matrix":          {sets{setOf("lb", generatedFrom("{matrix: {generators: ["+onAddons+", {list: {}}]}}"), "lb")}, deleted, "removes lb,"},
+		"the agent removes both":   {sets{setOf("lb", addon, "lb", removals), web}, deleted, "removes lb, web,"},
+		"a required set":           {sets{lb, web}, unordered + deleted, "Applications of lb on eu3 at once"},
+		"a required Application":   {sets{lb, setOf("web", addon, "web", requiring("{application: lb}"))}, unordered + deleted, "of lb on eu3"},
+		"required by annotation":   {sets{lb, annotated}, unordered + deleted, "of lb on eu3"},
+		"two steps of one set":     {sets{setOf("shop", addon, "api db", inSteps)}, unordered + deleted, "of shop on eu3"},
+		"one step of one set":      {sets{setOf("shop", addon, "api", inSteps)}, deleted, "removes api,"},
+		"nobody removes":           {sets{setOf("lb", kept, "lb"), web}, "Warning: lb is protected; " + deleted, "until a person has removed lb."},
+		"the agent holds removals": {sets{setOf("lb", kept, "lb", chartsOnly)}, "Warning: lb is protected; " + deleted, "until a person has removed lb."},
+	} {
+		problems := preview.Drain{Cluster: "eu3", Labels: map[string]string{"addons": "on", "env": "prod"}, Keys: []string{"addons"}, Sets: c.sets}.Check()
+		if summariesOf(problems) != c.want || len(problems) > 0 && !strings.Contains(problems[0].Detail, c.says) {
+			t.Errorf("%s: got %v", name, problems)
+		}
+	}
+}
+
+func TestObjectsOfLeavesOutWhatStays(t *testing.T) {
+	applications := deployedBy(parse(t, plainSet), "web orphaning crds")
+	applications[1].Delete("metadata", "finalizers")
+	applications[2].Set([]any{map[string]any{"group": "apiextensions.k8s.io", "kind": "CustomResourceDefinition", "name": "a"}}, "status", "resources")
+	for want, some := range map[string][]document.Document{"\n\n  web has Service web/web": applications, "": applications[1:]} {
+		if got := preview.ObjectsOf(some); got != want {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
