@@ -79,7 +79,7 @@ spec:
               mountPath: /var/run/git/argosync-git
               readOnly: true
       volumes:
-        # The keys are token, of a read-only Argo CD account, and ca.crt if Argo CD's certificate is its own.
+        # The keys are token, of the agent's Argo CD account, and ca.crt if Argo CD's certificate is its own.
         # Rollouts work without the Secret. Drift control and resource timeouts need it.
         - name: argocd
           secret:

@@ -26,7 +26,7 @@ const (
 // InstallAgentRoles creates the namespace and the roles from deploy/.
 func (s *Sandbox) InstallAgentRoles(ctx context.Context) error { return s.Apply(ctx, deploy.Roles()) }
 
-// AgentToken issues a token of the agent's read-only Argo CD account. A lifetime of zero has no end.
+// AgentToken issues a token of the agent's Argo CD account. A lifetime of zero has no end.
 func (s *Sandbox) AgentToken(ctx context.Context, lifetime time.Duration) (string, error) {
 	s.issuing.Lock()
 	defer s.issuing.Unlock()
@@ -43,7 +43,7 @@ func (s *Sandbox) AgentToken(ctx context.Context, lifetime time.Duration) (strin
 	return issued.Token, nil
 }
 
-// Agent runs `argosync agent` with no rights but those of deploy/ and the read-only account.
+// Agent runs `argosync agent` with no rights but those of deploy/ and its Argo CD account.
 // Its methods are not safe for concurrent use.
 type Agent struct {
 	// CredentialsDir holds the files token and ca.crt.

@@ -137,7 +137,9 @@ func (w *clusterWatch) goingOf(ctx context.Context, s preview.SetOnCluster, aske
 			return nil, err
 		}
 	}
-	return list.Where(s.Applications, func(a document.Document) bool { return w.isOnCluster(a) && a.Annotation(policy.DrainAnnotation) != "" }), nil
+	return list.Where(s.Applications, func(a document.Document) bool {
+		return w.isOnCluster(a) && (a.Annotation(policy.DrainAnnotation) != "" || status.IsLeaving(a))
+	}), nil
 }
 
 func (w *clusterWatch) consent(ctx context.Context, application document.Document) error {

@@ -75,10 +75,13 @@ func (r RolloutReport) about() string {
 	if r.Group != "" {
 		about = append(about, "group "+r.Group)
 	}
-	if r.Class == "" {
-		about = append(about, "a held change, synced outside the waves")
-	} else {
+	switch {
+	case r.Class != "":
 		about = append(about, "class "+strings.TrimSuffix(r.Class, ":"))
+	case r.IsRemoval():
+		about = append(about, "no automatic class")
+	default:
+		about = append(about, "a held change, synced outside the waves")
 	}
 	return strings.Join(about, ", ")
 }

@@ -163,9 +163,9 @@ func TestEnrollmentBringsAddOnsUpAndDrainsThemInReverse(t *testing.T) {
 			a.enrollment.mustPlanNothing()
 
 			a.setFinalizers("balancer", `["example.com/load-balancer"]`)
-			a.enrollment.interrupt(has("DELETED ingress"), destroyAll...)
-			f.awaitReason(f.name+"-balancer", status.Removing)
-			f.awaitReason(f.name+"-network", status.StillNeeded)
+			a.enrollment.interrupt(func() error {
+				return errors.Join(has("DELETED ingress")(), f.hasReason(f.name+"-balancer", status.Removing), f.hasReason(f.name+"-network", status.StillNeeded))
+			}, destroyAll...)
 			a.setFinalizers("balancer", "null")
 			a.enrollment.run(destroyAll...)
 

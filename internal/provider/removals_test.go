@@ -23,14 +23,11 @@ func (f *fleet) expectDeployed(want bool, envs ...string) {
 	}
 }
 
-func (f *fleet) awaitReason(application string, reason status.Reason) {
-	f.t.Helper()
-	sandboxtest.Eventually(f.t, func() error {
-		if report, _ := status.Of(document.Document(f.argo.Application(f.t, application).Object)); report.Reason != reason {
-			return fmt.Errorf("%s is not %s: %+v", application, reason, report)
-		}
-		return nil
-	})
+func (f *fleet) hasReason(application string, reason status.Reason) error {
+	if report, _ := status.Of(document.Document(f.argo.Application(f.t, application).Object)); report.Reason != reason {
+		return fmt.Errorf("%s is not %s: %+v", application, reason, report)
+	}
+	return nil
 }
 
 const creations = "resource \"argosync_rollout_class\" \"test\" {\nname = \"test\"\nchanges = [\"create\"]\n}\n"
@@ -45,7 +42,10 @@ func TestHeldRemovalIsPlannedAndNotHandedBack(t *testing.T) {
 			Config: f.config(one, useClass, wait) + creations,
 			Check: resource.ComposeTestCheckFunc(
 				f.warned("no longer generated, waits for a person", f.name+"-prod", "has ConfigMap "+f.name+"/"+f.name+"-prod"),
-				then(func() { f.awaitReason(f.name+"-prod", status.RemovalHeld); f.expectDeployed(true, "dev", "prod") }),
+				then(func() {
+					sandboxtest.Eventually(t, func() error { return f.hasReason(f.name+"-prod", status.RemovalHeld) })
+					f.expectDeployed(true, "dev", "prod")
+				}),
 			),
 		},
 		resource.TestStep{Config: f.config(one), ExpectError: saying("This would ship a held change", f.name+"-prod (remove)")},

@@ -40,6 +40,18 @@ func (s *stack) notifySet() {
 	s.edit(sandbox.ApplicationSets, s.Namespace, s.Name, `{"metadata": {"annotations": {"argocd.argoproj.io/application-set-refresh": "true"}}}`)
 }
 
+// announceLoss notifies the set until an Application is known to be leaving. The controller drops a request that comes while it serves another.
+func (s *stack) announceLoss(env string) {
+	s.t.Helper()
+	sandboxtest.Eventually(s.t, func() error {
+		if s.isGone(env) == nil || s.status(env).Removal != nil {
+			return nil
+		}
+		s.notifySet()
+		return fmt.Errorf("%s is still generated", env)
+	})
+}
+
 // untouched returns a check that the ConfigMaps and Deployments with some names are the ones that are live now.
 func (s *stack) untouched(names ...string) func() error {
 	s.t.Helper()
@@ -169,6 +181,25 @@ func TestGuardHoldsARemovalAndKeepObjectsDeletesNone(t *testing.T) {
 	s.stays(kept)
 }
 
+func TestRemovalNeedsNoProgressiveSyncs(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, sandboxtest.New(t, sandbox.Options{DisableProgressiveSyncs: true}))
+	w.startAgent(t)
+	s := w.stack(t, "dev", "prod")
+	s.commitEnvs(s.Envs...)
+	s.useGitFiles("")
+	s.Rules = []string{chartClass()}
+	s.deploy()
+	all, kept := s.untouched(s.objectsOf(s.Envs...)...), s.untouched(s.objectsOf("dev")...)
+
+	s.MustCommit(t, s.Name, nil, "envs/prod.yaml")
+	s.announceLoss("prod")
+	s.settles(all, "prod", status.RemovalHeld, "no automatic class covers remove")
+	s.argosync(t, "release", s.Name)
+	s.awaitWhile(kept, s.isRemoved("prod"))
+	s.prints("history "+s.Name, "1 Application, no automatic class", "Deleted")
+}
+
 func TestRemovalIsFoundWithoutAnAccount(t *testing.T) {
 	s := newStack(t, "dev", "prod")
 	agent := s.ownAgent()
@@ -186,8 +217,9 @@ func TestRemovalIsFoundWithoutAnAccount(t *testing.T) {
 	s.awaitAll(status.UpToDate)
 
 	s.MustCommit(t, s.Name, nil, "envs/prod.yaml")
-	s.notifySet()
-	s.awaitWhile(s.untouched(s.objectsOf("dev")...), s.isRemoved("prod"))
+	kept := s.untouched(s.objectsOf("dev")...)
+	s.announceLoss("prod")
+	s.awaitWhile(kept, s.isRemoved("prod"))
 }
 
 func TestDeletedClusterSecretLeavesNothingStuck(t *testing.T) {

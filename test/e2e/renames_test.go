@@ -39,12 +39,7 @@ func (s *stack) moveFolder(from, to, message string) {
 	}
 	s.MustCommit(s.t, s.Name, files, removed...)
 	if from != "" {
-		sandboxtest.Eventually(s.t, func() error { // The controller drops a request that comes while it serves another.
-			if s.notifySet(); s.status(from).Removal == nil {
-				return fmt.Errorf("%s is still generated", from)
-			}
-			return nil
-		})
+		s.announceLoss(from)
 	}
 }
 

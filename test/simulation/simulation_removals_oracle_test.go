@@ -131,7 +131,8 @@ func (o *removalOracle) judgeObjects(a *application, d *departure) {
 			other.takesObjectsAlong() && len(o.sharersOf(other)) == 0
 	}
 	requiresIt := func(other *application) bool {
-		return other.Labels["env"] == "prod" && other.CreatedAt.Before(d.at) && (!d.isReleased || o.of(other) != nil && !o.of(other).at.After(d.at) && !o.generator.has(other.Name.Name))
+		return other.Labels["env"] == "prod" && other.deployed.chart > 0 && other.CreatedAt.Before(d.at) &&
+			(!d.isReleased || o.of(other) != nil && !o.of(other).at.After(d.at) && !o.generator.has(other.Name.Name))
 	}
 	standsIn := func(other *application) bool {
 		return other.Labels["env"] == "dev" && (o.of(other) == nil || o.of(other).at.After(d.at) || o.generator.has(other.Name.Name))
