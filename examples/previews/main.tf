@@ -1,5 +1,5 @@
-# Preview environments under plain auto-sync. A hung migration ends by itself,
-# and a pushed fix does not wait for it.
+# Preview environments. A hung migration ends by itself, a pushed fix does not
+# wait for it, and an environment goes a minute after its pull request.
 
 terraform {
   required_providers {
@@ -14,6 +14,13 @@ variable "repo_url" {
   type        = string
 }
 
+resource "argosync_rollout_class" "previews" {
+  name          = "previews"
+  changes       = ["any", "remove"]
+  removal_grace = "1m"
+  max_removals  = "100%" # every pull request may close at once
+}
+
 resource "argosync_termination_rule" "previews" {
   name      = "previews"
   timeout   = "15m"
@@ -24,5 +31,5 @@ resource "argosync_termination_rule" "previews" {
 
 resource "argosync_application_set" "previews" {
   manifest = templatefile("${path.module}/previews.yaml", { repo_url = var.repo_url })
-  rules    = [argosync_termination_rule.previews.rule]
+  rules    = [argosync_rollout_class.previews.rule, argosync_termination_rule.previews.rule]
 }

@@ -1,4 +1,4 @@
-# The agent's read-only account in Argo CD. Each resource that touches an object of Argo CD's
+# The agent's account in Argo CD. Each resource that touches an object of Argo CD's
 # owns only its own keys, so the others stay out of the state and survive a destroy.
 locals {
   account       = "argosync"

@@ -108,7 +108,7 @@ variable "preserve_resources" {
 }
 
 variable "deletion_protection" {
-  description = "Refuse a Terraform apply or destroy that would delete Applications."
+  description = "Refuse a Terraform apply or destroy that would delete Applications, and have a person release each removal that a commit causes."
   type        = bool
   default     = true
   nullable    = false

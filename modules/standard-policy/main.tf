@@ -6,6 +6,8 @@ resource "argosync_rollout_class" "this" {
   group_by       = var.group_by
   on_failure     = var.on_failure
   on_newer       = var.on_newer
+  removal_grace  = var.removal_grace
+  max_removals   = var.max_removals
   waves = [
     for environment in var.environments :
     merge(environment, { match_labels = { (var.environment_label) = environment.name } })

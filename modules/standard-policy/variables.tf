@@ -31,14 +31,36 @@ variable "environment_label" {
 }
 
 variable "automatic_changes" {
-  description = "The kinds of change that roll out by themselves. The others wait for a person's sync. The default leaves out source, a change of repository, path or destination, and render, other content from the same inputs."
+  description = "The kinds of change that roll out by themselves. The others wait for a person. The default leaves out source, a change of repository, path or destination, and render, other content from the same inputs."
   type        = set(string)
-  default     = ["create", "chart_version", "image", "manifests", "values"]
+  default     = ["create", "chart_version", "image", "manifests", "remove", "values"]
   nullable    = false
 
   validation {
     condition     = length(var.automatic_changes) > 0
     error_message = "List at least one kind of change. To hold them all, write an argosync_rollout_class with sync = \"manual\"."
+  }
+}
+
+variable "removal_grace" {
+  description = "How long an Application stays after its set has stopped generating it. Null means 5m."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.removal_grace == null || contains(var.automatic_changes, "remove") || contains(var.automatic_changes, "any")
+    error_message = "Every removal waits for a person, so this would have no effect. Add \"remove\" to automatic_changes."
+  }
+}
+
+variable "max_removals" {
+  description = "How many Applications may be removed at once without a person: a count, or a percentage of the set. Null means 50%."
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.max_removals == null || contains(var.automatic_changes, "remove") || contains(var.automatic_changes, "any")
+    error_message = "Every removal waits for a person, so this would have no effect. Add \"remove\" to automatic_changes."
   }
 }
 

@@ -19,6 +19,7 @@ run "the_defaults_compile" {
       for line in [
         "automatic: dev -> staging (soak 10m) -> prod (25% at a time, approval)",
         "source manual",
+        "remove automatic after 5m: dev -> staging (soak 10m) -> prod (25% at a time, approval); manual if over 50% go at once",
         "stuck syncs end after 15m; give way to a newer change; retry limit 2",
         "drift repaired",
       ] : strcontains(replace(data.argosync_compiled.web.summary, "/ +/", " "), line)
@@ -94,6 +95,41 @@ run "unattended_compiles" {
     ])
     error_message = "The summary is:\n${data.argosync_compiled.web.summary}"
   }
+}
+
+run "previews" {
+  variables {
+    environments  = []
+    removal_grace = "1m"
+    max_removals  = "100%"
+  }
+}
+
+run "previews_go_by_themselves" {
+  module {
+    source = "./tests/compiled"
+  }
+
+  variables {
+    rules = run.previews.rules
+  }
+
+  assert {
+    condition     = can(regex("(?m)^remove +automatic after 1m$", data.argosync_compiled.web.summary))
+    error_message = "The summary is:\n${data.argosync_compiled.web.summary}"
+  }
+}
+
+run "removal_settings_need_automatic_removals" {
+  command = plan
+
+  variables {
+    automatic_changes = ["create"]
+    removal_grace     = "1h"
+    max_removals      = 5
+  }
+
+  expect_failures = [var.removal_grace, var.max_removals]
 }
 
 run "everything_off" {
