@@ -58,6 +58,7 @@ func run(ctx context.Context) (err error) {
 		{"None of that is drift to Terraform", d.planAgain},
 		{"Another team has an umbrella chart in Git, under the rules in examples/umbrella", d.applyUmbrella},
 		{"One commit edits its values, and the next bumps its dependency. Only the bump rolls out", d.bumpUmbrella},
+		{"A set has an Application for each folder, as in examples/folders. Renaming one deletes no object", d.renameFolder},
 		{"The history says who did what to web, and why", d.history},
 	} {
 		fmt.Printf("\n=== %d. %s\n\n", i+1, scene.title)

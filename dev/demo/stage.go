@@ -12,6 +12,7 @@ import (
 	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/apimachinery/pkg/util/wait"
 
@@ -131,13 +132,17 @@ func (d *demo) follow(ctx context.Context, want map[string]state) error {
 	})
 }
 
+func (d *demo) application(ctx context.Context, name string) (*unstructured.Unstructured, error) {
+	return d.Dynamic().Resource(sandbox.Applications).Namespace(sandbox.Namespace).Get(ctx, name, metav1.GetOptions{})
+}
+
 // look leaves empty what does not exist yet.
 func (d *demo) look(ctx context.Context, env string) (got state, health string) {
 	name := d.set + "-" + env
 	if live, err := d.Kube().CoreV1().ConfigMaps(name).Get(ctx, name, metav1.GetOptions{}); err == nil {
 		got.chart, got.message = live.Data["chartVersion"], live.Data["message"]
 	}
-	if object, err := d.Dynamic().Resource(sandbox.Applications).Namespace(sandbox.Namespace).Get(ctx, name, metav1.GetOptions{}); err == nil {
+	if object, err := d.application(ctx, name); err == nil {
 		report, _ := status.Of(object.Object)
 		got.reason, health = report.Reason, document.Document(object.Object).Text("status", "health", "status")
 	}
