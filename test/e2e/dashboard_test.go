@@ -230,6 +230,27 @@ func TestDashboardPausesSkipsRollsBackAndResumes(t *testing.T) {
 	}
 }
 
+func TestDashboardShowsWhatARemovalDeletes(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	s.Rules = []string{chartClass()}
+	s.deploy()
+	kept := s.untouched(s.objectsOf("prod")...)
+	s.drop("dev", "prod")
+	s.await("prod", status.RemovalHeld)
+	v := s.visit(t)
+
+	v.open("/application/" + s.app("prod"))
+	v.sees("What goes with the Application", "- Deployment "+s.Name+"/"+s.Name+"-prod")
+	v.fitsAPhone()
+	v.acts("Remove, and keep the objects", "it moves", "keep its objects")
+	s.awaitWhile(kept, func() error { return s.isGone("prod") })
+
+	s.await("dev", status.RemovalHeld)
+	v.open("/set/" + s.Namespace + "/" + s.Name)
+	v.acts("Release", "it is unused", "ConfigMap "+s.Name+"/"+s.Name+"-dev")
+	s.awaitWhile(kept, s.isRemoved("dev"))
+}
+
 func TestDashboardShowsSoaksChecksAndWhatIsNotAnswering(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, sandboxtest.New(t, sandbox.Options{}))
