@@ -31,9 +31,9 @@ variable "environment_label" {
 }
 
 variable "automatic_changes" {
-  description = "The kinds of change that roll out by themselves. The others wait for a person. The default leaves out source, a change of repository, path or destination, and render, other content from the same inputs."
+  description = "The kinds of change that roll out by themselves. The others wait for a person. The default leaves out source, a change of repository, path or destination; render, other content from the same inputs; and remove."
   type        = set(string)
-  default     = ["create", "chart_version", "image", "manifests", "remove", "values"]
+  default     = ["create", "chart_version", "image", "manifests", "values"]
   nullable    = false
 
   validation {

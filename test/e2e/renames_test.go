@@ -33,9 +33,10 @@ func (s *stack) moveFolder(from, to, message string) {
 		}
 	}
 	files["apps/"+to+"/Chart.yaml"] = "{apiVersion: v2, name: shop, version: 1.0.0}\n"
+	files["apps/"+to+"/templates/hook.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {generateName: hook-, annotations: {argocd.argoproj.io/hook: PreSync}}}\n"
 	files["apps/"+to+"/values.yaml"] = fmt.Sprintf("{message: %s, image: 'app:1', replicas: 1, progressDeadlineSeconds: 600, hook: {}}\n", message)
 	if from != "" {
-		removed = append(removed, "apps/"+from+"/Chart.yaml")
+		removed = append(removed, "apps/"+from+"/Chart.yaml", "apps/"+from+"/templates/hook.yaml")
 	}
 	s.MustCommit(s.t, s.Name, files, removed...)
 	if from != "" {

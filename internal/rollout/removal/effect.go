@@ -112,6 +112,8 @@ func (l *leaver) judgeObjects(listed, inherited []manifest.Object) ([]manifest.O
 	case reply.Err != nil && len(l.Policy.Guards) > 0:
 		return listed, cannotJudge("a guard cannot judge it: %v", reply.Err)
 	case reply.Err != nil:
+	case len(l.Effect.Heirs) > 0 && !list.Overlap(reply.Answer.Deleted, l.Deletion.Objects): // Only its hooks are left, and those may stay.
+		return withInherited(nil, listed, inherited), nil
 	case objection != "":
 		return withInherited(reply.Answer.Deleted, listed, inherited), []record.Objection{{ID: document.Digest(objection), Text: objection}}
 	default:

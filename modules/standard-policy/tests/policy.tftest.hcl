@@ -19,7 +19,7 @@ run "the_defaults_compile" {
       for line in [
         "automatic: dev -> staging (soak 10m) -> prod (25% at a time, approval)",
         "source manual",
-        "remove automatic after 5m: dev -> staging (soak 10m) -> prod (25% at a time, approval); manual if over 50% go at once",
+        "remove manual",
         "stuck syncs end after 15m; give way to a newer change; retry limit 2",
         "drift repaired",
       ] : strcontains(replace(data.argosync_compiled.web.summary, "/ +/", " "), line)
@@ -99,9 +99,10 @@ run "unattended_compiles" {
 
 run "previews" {
   variables {
-    environments  = []
-    removal_grace = "1m"
-    max_removals  = "100%"
+    environments      = []
+    automatic_changes = ["any"]
+    removal_grace     = "1m"
+    max_removals      = "100%"
   }
 }
 
