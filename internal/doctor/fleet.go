@@ -39,6 +39,8 @@ type target struct {
 	report       status.Status
 	applications []application
 
+	// project is the one under which the agent asks what a set generates.
+	project          string
 	hasRolloutStatus bool
 	// autoSync is true where nothing but RollingSync keeps the template's auto-sync from the Applications.
 	autoSync bool
@@ -62,6 +64,7 @@ func (e *examination) readFleet(ctx context.Context) (fleet, error) {
 	for _, namespace := range namespaces {
 		err := e.each(ctx, kube.ApplicationSets, namespace, func(object document.Document) {
 			set := e.targetOf(observed.SetOf(object).Meta)
+			set.project = observed.NamingOf(object).Template().Text("spec", "project")
 			set.hasRolloutStatus = len(object.List("status", "applicationStatus")) > 0
 			set.autoSync = object.AutoSync() != nil && !mayDifferFromTemplate(object)
 			if sets[set.UID] = set; set.Policy != "" {
