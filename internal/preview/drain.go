@@ -1,13 +1,13 @@
 package preview
 
 import (
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
@@ -33,7 +33,7 @@ func selects(set document.Document, clusterLabels map[string]string) bool {
 	all := labels.Merge(clusterLabels, labels.Set{"argocd.argoproj.io/secret-type": "cluster"})
 	for kind, settings := range observed.Generators(set) {
 		var written metav1.LabelSelector
-		if kind != "clusters" || runtime.DefaultUnstructuredConverter.FromUnstructured(settings.Object("selector"), &written) != nil {
+		if kind != "clusters" || json.Unmarshal(settings.Object("selector").JSON(), &written) != nil {
 			continue
 		}
 		if selector, err := metav1.LabelSelectorAsSelector(&written); err == nil && selector.Matches(all) {

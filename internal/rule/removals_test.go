@@ -11,8 +11,15 @@ func TestOnlyAPercentageOfRemovalsHasAFloorOfThree(t *testing.T) {
 		limit      rule.MaxRemovals
 		size, want int
 	}{
-		{"50%", 2, 3}, {"50%", 7, 3}, {"50%", 8, 4}, {"50%", 101, 50}, {"0%", 100, 3}, {"100%", 40, 40},
-		{"0", 100, 0}, {"1", 100, 1}, {"10", 4, 10},
+		{"50%", 2, 3},
+		{"50%", 7, 3},
+		{"50%", 8, 4},
+		{"50%", 101, 50},
+		{"0%", 100, 3},
+		{"100%", 40, 40},
+		{"0", 100, 0},
+		{"1", 100, 1},
+		{"10", 4, 10},
 	} {
 		if got := c.limit.Of(c.size); got != c.want {
 			t.Errorf("%s of %d is %d, want %d", c.limit, c.size, got, c.want)

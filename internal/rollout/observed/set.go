@@ -2,10 +2,11 @@ package observed
 
 import (
 	"fmt"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"strings"
 	"time"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 )
 
 // Set is an ApplicationSet.

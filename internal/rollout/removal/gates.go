@@ -43,7 +43,7 @@ func (l *leaver) explain(wait *explain.Why) *explain.Why {
 
 func (l *leaver) describeEffect() string {
 	if l.keepsObjects() {
-		return "no object, as it was released " + l.release.Stamp.String()
+		return "no object, as it was released " + l.release.String()
 	}
 	return l.Effect.Describe()
 }

@@ -41,8 +41,10 @@ type namespaceOnCluster struct{ cluster, namespace string }
 
 func neighboursOf(applications []*observed.Application) *neighbours {
 	n := &neighbours{
-		map[objectOnCluster][]*observed.Application{}, map[observed.Name][]*observed.Application{},
-		map[string][]*observed.Application{}, map[namespaceOnCluster]*observed.Application{},
+		map[objectOnCluster][]*observed.Application{},
+		map[observed.Name][]*observed.Application{},
+		map[string][]*observed.Application{},
+		map[namespaceOnCluster]*observed.Application{},
 	}
 	for _, a := range applications {
 		cluster := a.ClusterName()

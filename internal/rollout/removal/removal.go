@@ -9,6 +9,7 @@ package removal
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
@@ -199,7 +200,7 @@ func (s *survey) resultOf(l *leaver) Result {
 	} else {
 		s.begin(l, &result)
 	}
-	result.State, result.Effect, result.Needs = l.State, l.Effect, append(l.needs, result.Why.Needs...)
+	result.State, result.Effect, result.Needs = l.State, l.Effect, slices.Concat(l.needs, result.Why.Needs)
 	if result.State.Removal = l.Removal; l.keepsObjects() {
 		result.Effect.Objects, result.Effect.Count = nil, 0
 	}
