@@ -50,6 +50,7 @@ func startAPI(c *cluster, address, caFile string) (*api, error) {
 	a, mux := &api{cluster: c, load: load{requests: map[string]int{}}}, http.NewServeMux()
 	mux.HandleFunc("GET /api/v1/applications/{name}/{view}", a.serveCall)
 	mux.HandleFunc("GET /api/v1/stream/applications/{name}/resource-tree", a.serveStream)
+	mux.HandleFunc("POST /api/v1/applicationsets/generate", a.serveGenerate)
 	// Killing the agent breaks handshakes, which would be logged into the table.
 	a.server = &httptest.Server{Listener: listener, Config: &http.Server{Handler: mux, ErrorLog: log.New(io.Discard, "", 0)}}
 	a.server.StartTLS()
@@ -76,6 +77,22 @@ func (a *api) serveCall(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	_ = json.NewEncoder(w).Encode(answer) // The agent may have been killed.
+}
+
+func (a *api) serveGenerate(w http.ResponseWriter, r *http.Request) {
+	defer a.count("generate", &a.load.calls)()
+	var asked struct {
+		ApplicationSet struct{ Metadata struct{ Name string } }
+	}
+	if err := json.NewDecoder(r.Body).Decode(&asked); err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	var applications []any
+	for _, name := range a.cluster.generated(asked.ApplicationSet.Metadata.Name) {
+		applications = append(applications, map[string]any{"metadata": map[string]any{"name": name}})
+	}
+	_ = json.NewEncoder(w).Encode(map[string]any{"applications": applications}) // The agent may have been killed.
 }
 
 // serveStream sends no first state, and neither does Argo CD.

@@ -10,11 +10,13 @@ import (
 )
 
 // cluster is what the simulated controller and the simulated Argo CD API agree on:
-// the live objects, the repository of shared values, and what each Application was last compared with.
+// the live objects, the repository of shared values, what each set generates, and what each Application was last compared with.
 type cluster struct {
 	mu        sync.Mutex
 	commits   int
 	workloads map[string]workload
+	// generates has the names of the Applications, by set.
+	generates map[string][]string
 	// streams has, by Application, a channel for each open stream.
 	streams map[string][]chan struct{}
 }
@@ -33,7 +35,7 @@ type liveObject struct {
 }
 
 func newCluster() *cluster {
-	return &cluster{workloads: map[string]workload{}, streams: map[string][]chan struct{}{}}
+	return &cluster{workloads: map[string]workload{}, generates: map[string][]string{}, streams: map[string][]chan struct{}{}}
 }
 
 func (w workload) isSynced(id objectID) bool {
@@ -62,6 +64,18 @@ func (c *cluster) head() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return fmt.Sprintf("%.20x", sha256.Sum256(fmt.Append(nil, c.commits)))
+}
+
+func (c *cluster) generate(set string, applications []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.generates[set] = applications
+}
+
+func (c *cluster) generated(set string) []string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.generates[set]
 }
 
 func (c *cluster) workload(application string) workload {

@@ -83,7 +83,7 @@ func follow(ctx context.Context, client dynamic.Interface, resource schema.Group
 	return nil
 }
 
-// consumeSetRefreshes stands in for the set controller.
+// consumeSetRefreshes stands in for the set controller. It has no probe to wipe, since the agent probes only what a listing lacks.
 func consumeSetRefreshes(ctx context.Context, client dynamic.Interface) error {
 	return follow(ctx, client, sandbox.ApplicationSets, func(set document.Document) {
 		if set.Annotation(document.SetRefreshAnnotation) != "" {

@@ -25,7 +25,7 @@ const (
 
 func measureDashboard(ctx context.Context) error {
 	return withFleet(ctx, func(f *fleet, ctx context.Context) error {
-		if err := errors.Join(f.createSets(ctx), f.awaitUpToDate(ctx)); err != nil {
+		if err := errors.Join(f.createSets(ctx, fixedGenerator, driftRule), f.awaitUpToDate(ctx)); err != nil {
 			return err
 		}
 		if _, err := f.awaitSnapshots(ctx, fleetSize, objectsPerApplication); err != nil {

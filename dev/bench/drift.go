@@ -140,7 +140,7 @@ func refresh(ctx context.Context, applications dynamic.ResourceInterface, names 
 
 func (d *driftRig) measureIdle(ctx context.Context) error {
 	before, err := d.agentMetric(ctx, requestsMetric, "")
-	if err = errors.Join(err, stayIdle(ctx)); err != nil {
+	if err = errors.Join(err, stayIdle(ctx, idleWindow)); err != nil {
 		return err
 	}
 	after, err := d.agentMetric(ctx, requestsMetric, "")

@@ -46,7 +46,9 @@ const (
 ---
 {apiVersion: argosync.io/v1alpha1, kind: TerminationRule, metadata: {name: stuck}, spec: {timeout: 10m, supersede: true}}
 `
-	driftRule = `---
+	// fixedGenerator stands for one that changes only with its set. The simulated API says what a set generates.
+	fixedGenerator = "{list: {elements: []}}"
+	driftRule      = `---
 {apiVersion: argosync.io/v1alpha1, kind: DriftPolicy, metadata: {name: heal}, spec: {mode: correct}}
 `
 )
@@ -98,21 +100,21 @@ func withFleet(ctx context.Context, measure func(*fleet, context.Context) error)
 	})
 }
 
-func (f *fleet) createSets(ctx context.Context) error {
+func (f *fleet) createSets(ctx context.Context, generator, moreRules string) error {
 	if err := errors.Join(f.StopComponent(sandbox.SetController), consumeSetRefreshes(ctx, f.client)); err != nil {
 		return err
 	}
 	var group errgroup.Group
 	group.SetLimit(4)
 	for i := range fleetSets {
-		group.Go(func() error { return f.createSet(ctx, fmt.Sprint("set", i)) })
+		group.Go(func() error { return f.createSet(ctx, fmt.Sprint("set", i), generator, moreRules) })
 	}
 	return group.Wait()
 }
 
 func (f *fleet) measureManySets(ctx context.Context) error {
 	peak := f.watchMemory(ctx)
-	if err := f.createSets(ctx); err != nil {
+	if err := f.createSets(ctx, fixedGenerator, driftRule); err != nil {
 		return err
 	}
 	for _, step := range []func(context.Context) error{
@@ -161,19 +163,25 @@ func (f *fleet) measureSnapshots(ctx context.Context) error {
 }
 
 // createSet writes a set with the Applications that its controller would.
-func (f *fleet) createSet(ctx context.Context, name string) error {
-	compiled, err := compileText(fmt.Sprintf(fleetSet, name, "{list: {elements: []}}", "1.0.0", false) + driftRule)
+func (f *fleet) createSet(ctx context.Context, name, generator, moreRules string) error {
+	compiled, err := compileText(fmt.Sprintf(fleetSet, name, generator, "1.0.0", false) + moreRules)
 	if err != nil {
 		return err
 	}
+	names := make([]string, applicationsPerSet)
+	for i := range names {
+		names[i] = fmt.Sprint(name, "-", i)
+	}
+	f.cluster.generate(name, names)
 	set, err := f.client.Resource(sandbox.ApplicationSets).Namespace(sandbox.Namespace).Create(ctx, &unstructured.Unstructured{Object: compiled.Documents[0]}, metav1.CreateOptions{})
 	if err != nil {
 		return err
 	}
-	for i := range applicationsPerSet {
+	for _, generated := range names {
 		application := document.Document(set.Object).Template().Clone()
 		application["apiVersion"], application["kind"] = set.GetAPIVersion(), document.KindApplication
-		application.Set(fmt.Sprint(name, "-", i), "metadata", "name")
+		application.Set(generated, "metadata", "name")
+		application.Append("resources-finalizer.argocd.argoproj.io", "metadata", "finalizers")
 		application.Append(metav1.NewControllerRef(set, set.GroupVersionKind()), "metadata", "ownerReferences")
 		f.cluster.install(application)
 		if _, err := f.applications().Create(ctx, &unstructured.Unstructured{Object: application}, metav1.CreateOptions{}); err != nil {
@@ -187,23 +195,29 @@ func (f *fleet) applications() dynamic.ResourceInterface {
 	return f.client.Resource(sandbox.Applications).Namespace(sandbox.Namespace)
 }
 
-func (f *fleet) measureIdle(ctx context.Context) error {
-	writesBefore, err := f.writes(ctx)
+// idleCost counts what the agent does in a window in which nothing else happens.
+func (f *fleet) idleCost(ctx context.Context, window time.Duration) (writes, calls int, _ error) {
+	before, err := f.writes(ctx)
 	if err != nil {
-		return err
+		return 0, 0, err
 	}
 	f.api.takeLoad()
-	if err := stayIdle(ctx); err != nil {
-		return err
+	if err := stayIdle(ctx, window); err != nil {
+		return 0, 0, err
 	}
-	writes, err := f.writes(ctx)
+	calls = f.api.takeLoad().total()
+	after, err := f.writes(ctx)
+	return int(after - before), calls, err
+}
+
+func (f *fleet) measureIdle(ctx context.Context) error {
+	writes, calls, err := f.idleCost(ctx, idleWindow)
 	if err != nil {
 		return err
 	}
-	calls := f.api.takeLoad().total()
 	row{
-		work: "The same fleet, idle for 30 s", measured: fmt.Sprintf("%.0f writes but the Lease, %d Argo CD API calls", writes-writesBefore, calls),
-		goal: "0, 0", met: writes == writesBefore && calls == 0,
+		work: "The same fleet, idle for 30 s", measured: fmt.Sprintf("%d writes but the Lease, %d Argo CD API calls", writes, calls),
+		goal: "0, 0", met: writes == 0 && calls == 0,
 	}.print()
 	return nil
 }
@@ -248,6 +262,11 @@ func (f *fleet) measureLargeSet(ctx context.Context) error {
 		return "{list: {elements: [" + text + "]}}"
 	}
 	generator := "{matrix: {generators: [" + list("row", rows) + ", " + list("column", columns) + "]}}"
+	var names []string
+	for i := range rows * columns {
+		names = append(names, fmt.Sprintf("a-large-set-%d-%d", i/columns, i%columns))
+	}
+	f.cluster.generate("a-large-set", names)
 	for _, step := range []struct{ version, reason string }{{"1.0.0", "UpToDate"}, {"1.1.0", "AwaitingApproval"}} {
 		if err := applyCompiled(ctx, f.Sandbox, fmt.Sprintf(fleetSet, "a-large-set", generator, step.version, true)); err != nil {
 			return err

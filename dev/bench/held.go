@@ -37,7 +37,7 @@ func (f *fleet) measureHeld(ctx context.Context) error {
 			thousands(busy.requests["manifests"]), thousands(busy.requests["managed-resources"]), busy.calls.peak, busy.streams.peak),
 	}.print()
 
-	if err := stayIdle(ctx); err != nil {
+	if err := stayIdle(ctx, idleWindow); err != nil {
 		return err
 	}
 	settled := f.api.takeLoad()

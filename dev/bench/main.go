@@ -1,5 +1,5 @@
 // Command bench measures argosync against baselines from the same run, and prints a Markdown table.
-// Run it from the root of the repository, after `make build`. Arguments pick parts: size, pure, ledger, terraform, plan, rollout, fleet, dashboard, drift, git.
+// Run it from the root of the repository, after `make build`. Arguments pick parts: size, pure, ledger, terraform, plan, rollout, fleet, removals, dashboard, drift, git.
 package main
 
 import (
@@ -50,13 +50,14 @@ func run(ctx context.Context, wanted []string) error {
 		{"plan", measurePlans},
 		{"rollout", measureRollouts},
 		{"fleet", measureFleet},
+		{"removals", measureRemovals},
 		{"dashboard", measureDashboard},
 		{"drift", measureDrift},
 		{"git", measureGit},
 	}
 	for _, name := range wanted {
 		if !slices.ContainsFunc(parts, func(p part) bool { return p.name == name }) {
-			return fmt.Errorf("there is no part %q: choose from size, pure, ledger, terraform, plan, rollout, fleet, dashboard, drift and git", name)
+			return fmt.Errorf("there is no part %q: choose from size, pure, ledger, terraform, plan, rollout, fleet, removals, dashboard, drift and git", name)
 		}
 	}
 	fmt.Printf("%d cores, %s/%s, Argo CD %s\n\n", runtime.NumCPU(), runtime.GOOS, runtime.GOARCH, sandbox.Options{}.Release())

@@ -83,12 +83,12 @@ func awaitSteady(ctx context.Context, what string, count func() (float64, error)
 	})
 }
 
-// stayIdle lets the window pass over which an idle agent is measured.
-func stayIdle(ctx context.Context) error {
+// stayIdle lets a window pass over which an idle agent is measured.
+func stayIdle(ctx context.Context, window time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(idleWindow):
+	case <-time.After(window):
 		return nil
 	}
 }
