@@ -206,3 +206,5 @@ func (noFleet) Renderers(manifest.Object) []*observed.Application { return nil }
 func (noFleet) Where(func(*observed.Application) bool) []decide.Neighbour { return nil }
 
 func (noFleet) Mentioning([]string) []observed.Ref { return nil }
+
+func (noFleet) Wanted() map[observed.Name]observed.Name { return nil }

@@ -71,19 +71,40 @@ func (r *responder) listGenerated(ctx context.Context, query evidence.Query, nam
 	return listing, err
 }
 
-func (r *responder) changedByTakeover(ctx context.Context, query evidence.Query, owners []string) (changed []manifest.Object, _ error) {
+func (r *responder) changedByTakeover(ctx context.Context, query evidence.Query, question evidence.TakeoverQuestion) (changed []manifest.Object, _ error) {
 	resources, err := r.api.client().ManagedResources(ctx, query.Application.Namespace, query.Application.Name)
 	if r.metrics.requested(query.Topic, err); err != nil {
 		return nil, err
 	}
 	isEmpty := true
 	for resource := range resources {
-		if isEmpty = false; resource.ChangesMoreThanOwner(owners) {
+		if isEmpty = false; resource.ChangesMoreThanOwner(question.TrackedAs) {
 			changed = append(changed, resource.Object)
 		}
 	}
 	if isEmpty {
 		return nil, errors.New("Argo CD has no comparison of it") //nolint:staticcheck // It starts with a name.
 	}
-	return changed, nil
+	if len(changed) > 0 {
+		return changed, nil
+	}
+	return r.changedHooks(ctx, query, question)
+}
+
+// changedHooks renders, since a comparison leaves hooks out. An owner whose render is refused vouches for none.
+func (r *responder) changedHooks(ctx context.Context, query evidence.Query, question evidence.TakeoverQuestion) ([]manifest.Object, error) {
+	next, err := r.render(ctx, query, question.Revisions)
+	if err != nil || len(next.HooksUnlike(nil, nil)) == 0 {
+		return nil, err
+	}
+	var deployed manifest.Render
+	for owner, revisions := range question.Deployed {
+		query.Application = owner
+		render, err := r.render(ctx, query, revisions)
+		if err != nil && !errors.Is(err, argocd.ErrRejected) {
+			return nil, err
+		}
+		deployed = append(deployed, render...)
+	}
+	return next.HooksUnlike(deployed, question.TrackedAs), nil
 }

@@ -1,8 +1,11 @@
 package manifest
 
 import (
+	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
 // trackingAnnotations are those by which Argo CD tells whose an object is.
@@ -21,4 +24,19 @@ func (r Resource) ChangesMoreThanOwner(owners []string) bool {
 		isTrackingLabel := strings.HasPrefix(field.Pointer, "/metadata/labels/") && slices.Contains(owners, value)
 		return !isTrackingLabel && !slices.Contains(trackingAnnotations, field.Pointer)
 	})
+}
+
+// HooksUnlike lists the hooks that a sync runs, and that are not in an earlier render of some owners. A Secret is masked, so it never is.
+func (r Render) HooksUnlike(earlier Render, owners []string) (unlike []Object) {
+	for _, hook := range r {
+		isSame := func(other document.Document) bool {
+			return !Resource{Live: other, Normalized: other, Desired: hook, Predicted: hook}.ChangesMoreThanOwner(owners)
+		}
+		if RoleOf(hook) == SyncHook && (isMaskedSecret(hook) || !slices.ContainsFunc(earlier, isSame)) {
+			object := ObjectOf(hook)
+			object.Name = cmp.Or(object.Name, hook.Text("metadata", "generateName"))
+			unlike = append(unlike, object)
+		}
+	}
+	return unlike
 }

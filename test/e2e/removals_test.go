@@ -181,6 +181,26 @@ func TestGuardHoldsARemovalAndKeepObjectsDeletesNone(t *testing.T) {
 	s.stays(kept)
 }
 
+func TestNamespaceOutlastsTheRemovalsOfItsTenants(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	s.MovedTo = s.Name + "-shared"
+	s.MustCommit(t, s.Name, map[string]string{
+		"dev/namespace.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: " + s.MovedTo + "}}\n",
+		"prod/data.yaml":     "{apiVersion: v1, kind: ConfigMap, metadata: {name: data}}\n",
+	})
+	s.Sources = fmt.Sprintf(`source: {repoURL: %q, targetRevision: main, path: "{{.id}}"}`, s.RepoURL(s.Name))
+	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s, waves: [{name: dev, matchLabels: {env: dev}}, " +
+		"{name: staging, matchLabels: {env: staging}}, {name: prod, matchLabels: {env: prod}}]")}
+	s.deploy()
+	intact := s.follow(configMaps, s.MovedTo, "data")
+
+	s.argosync(t, "pause", s.app("prod"))
+	s.drop("dev", "prod")
+	s.settles(intact, "dev", status.StillNeeded, s.Name+"-prod deploys to Namespace "+s.MovedTo+", and goes first")
+	s.argosync(t, "resume", s.app("prod"))
+	sandboxtest.Eventually(t, func() error { return errors.Join(s.isGone("prod"), s.isGone("dev")) })
+}
+
 func TestRemovalNeedsNoProgressiveSyncs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, sandboxtest.New(t, sandbox.Options{DisableProgressiveSyncs: true}))

@@ -3,9 +3,16 @@ package e2e
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"testing"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -13,7 +20,7 @@ import (
 func folderStack(t *testing.T, rules ...string) *stack {
 	t.Helper()
 	s := newStack(t, "prod1")
-	s.moveFolder("", "prod1", "first")
+	s.moveFolder("", "prod1", "first", "one")
 	s.Generators = fmt.Sprintf(`{matrix: {generators: [{git: {repoURL: %q, revision: main, directories: [{path: "apps/*"}]}}, `+
 		`{list: {elements: [{id: "{{.path.basename}}", env: prod}]}}]}}`, s.RepoURL(s.Name))
 	s.Sources = fmt.Sprintf(`source: {repoURL: %q, targetRevision: main, path: "{{.path.path}}", helm: {releaseName: shop}}`, s.RepoURL(s.Name))
@@ -22,8 +29,8 @@ func folderStack(t *testing.T, rules ...string) *stack {
 	return s
 }
 
-// moveFolder commits the chart with a message to one folder, and takes it out of another, if that is not empty.
-func (s *stack) moveFolder(from, to, message string) {
+// moveFolder commits the chart to one folder, with a message and a step for its hook, and takes it out of another, if that is not empty.
+func (s *stack) moveFolder(from, to, message, step string) {
 	s.t.Helper()
 	files := map[string]string{}
 	var removed []string
@@ -33,7 +40,7 @@ func (s *stack) moveFolder(from, to, message string) {
 		}
 	}
 	files["apps/"+to+"/Chart.yaml"] = "{apiVersion: v2, name: shop, version: 1.0.0}\n"
-	files["apps/"+to+"/templates/hook.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {generateName: hook-, annotations: {argocd.argoproj.io/hook: PreSync}}}\n"
+	files["apps/"+to+"/templates/hook.yaml"] = "{apiVersion: v1, kind: ConfigMap, metadata: {generateName: hook-, annotations: {argocd.argoproj.io/hook: PreSync}}, data: {step: " + step + "}}\n"
 	files["apps/"+to+"/values.yaml"] = fmt.Sprintf("{message: %s, image: 'app:1', replicas: 1, progressDeadlineSeconds: 600, hook: {}}\n", message)
 	if from != "" {
 		removed = append(removed, "apps/"+from+"/Chart.yaml", "apps/"+from+"/templates/hook.yaml")
@@ -63,7 +70,7 @@ func TestRenamedFolderDeletesNoObject(t *testing.T) {
 	intact := s.untouched("shop")
 
 	s.argosync(t, "pause", s.Name)
-	s.moveFolder("prod1", "prod2", "first")
+	s.moveFolder("prod1", "prod2", "first", "one")
 	s.awaitWhile(intact, func() error { return s.is("prod2", status.Paused, "takeover of "+s.Name+"-prod1") })
 	s.settles(intact, "prod1", status.Paused, "no longer generated")
 	s.prints("history "+s.Name, "remove", "NoLongerGenerated")
@@ -74,7 +81,7 @@ func TestRenamedFolderDeletesNoObject(t *testing.T) {
 	s.settles(intact, "prod1", status.RemovalHeld, "deletes no object", "protected")
 
 	t.Log("A revert gives the objects back")
-	s.moveFolder("prod2", "prod1", "first")
+	s.moveFolder("prod2", "prod1", "first", "one")
 	s.awaitWhile(intact, func() error { return s.is("prod2", status.RemovalHeld, "deletes no object") })
 	s.awaitWhile(intact, func() error { return s.is("prod1", status.UpToDate) })
 	s.argosync(t, "release", s.Name)
@@ -82,18 +89,52 @@ func TestRenamedFolderDeletesNoObject(t *testing.T) {
 	s.stays(intact)
 }
 
+func TestApplicationThatMovesToAnotherSetKeepsItsObjects(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s")}
+	s.deploy()
+	intact := s.untouched(s.objectsOf("prod")...)
+	other := document.Document(s.Get(t, sandbox.ApplicationSets, s.Name).Object)
+	other.Set(map[string]any{"name": s.Name + "-other", "namespace": s.Namespace, "annotations": other.Get("metadata", "annotations")}, "metadata")
+	other.Set([]any{map[string]any{"list": map[string]any{"elements": []any{map[string]any{"id": "prod", "env": "prod"}}}}}, "spec", "generators")
+	delete(other, "status")
+	delete(other.Object("metadata", "annotations"), policy.StatusAnnotation)
+	s.MustApply(t, string(other.JSON()))
+	t.Cleanup(func() {
+		must(t, s.Dynamic().Resource(sandbox.ApplicationSets).Namespace(s.Namespace).Delete(background, other.Name(), metav1.DeleteOptions{}))
+	})
+	s.prints("status "+other.Name(), "already owned")
+
+	s.drop("prod")
+	s.settles(intact, "prod", status.StillNeeded, "the set "+other.Name()+" generates it now", "--keep-objects")
+	s.argosync(t, "release", s.app("prod"), "--keep-objects")
+	s.awaitWhile(intact, func() error {
+		if owner := observed.ApplicationOf(s.application("prod")).Set; owner != other.Name() {
+			return fmt.Errorf("it belongs to %q", owner)
+		}
+		return s.is("prod", status.UpToDate)
+	})
+}
+
 func TestRenameShipsNoHeldChange(t *testing.T) {
-	s := folderStack(t, ruleOf("RolloutClass", "lifecycle", "changes: [create, remove], removalGrace: 0s"))
-	s.await("prod1", status.UpToDate)
-	intact := s.untouched("shop")
-	asBefore := func() error { return errors.Join(intact(), s.shopSays("first")()) }
+	t.Parallel()
+	for changed, c := range map[string]struct{ message, step string }{"shop": {"second", "one"}, "hook-": {"first", "two"}} {
+		t.Run(strings.Trim(changed, "-"), func(t *testing.T) {
+			s := folderStack(t, ruleOf("RolloutClass", "lifecycle", "changes: [create, remove], removalGrace: 0s"))
+			s.await("prod1", status.UpToDate)
+			intact := s.untouched("shop")
+			asBefore := func() error { return errors.Join(intact(), s.shopSays("first")()) }
 
-	s.moveFolder("prod1", "prod2", "second")
-	s.awaitWhile(asBefore, func() error { return s.is("prod2", status.ManualChange, "takeover of", "which changes ConfigMap") })
-	s.settles(asBefore, "prod1", status.StillNeeded, "waits for the first deployment of "+s.Name+"-prod2")
+			s.moveFolder("prod1", "prod2", c.message, c.step)
+			s.awaitWhile(asBefore, func() error {
+				return s.is("prod2", status.ManualChange, "takeover of", "which changes ConfigMap", changed)
+			})
+			s.settles(asBefore, "prod1", status.StillNeeded, "waits for the first deployment of "+s.Name+"-prod2")
 
-	s.argosync(t, "release", s.Name)
-	s.awaitWhile(intact, s.shopSays("second"))
-	s.awaitWhile(intact, func() error { return s.isGone("prod1") })
-	s.settles(intact, "prod2", status.UpToDate)
+			s.argosync(t, "release", s.Name)
+			s.awaitWhile(intact, s.shopSays(c.message))
+			s.awaitWhile(intact, func() error { return s.isGone("prod1") })
+			s.settles(intact, "prod2", status.UpToDate)
+		})
+	}
 }

@@ -23,6 +23,8 @@ type generator struct {
 	entries []entry
 	// createsOnly is applicationsSync: create-update. Without it the controller deletes.
 	createsOnly bool
+	// readsFolders makes it a Git directory generator: an Application that it has lost cannot be compared.
+	readsFolders bool
 	// isDue is true while the controller has a cause for a pass.
 	isDue bool
 	// onRemove sees each Application just before its deletion begins, and onCascade just before its objects go.
@@ -40,6 +42,8 @@ type tenancy struct {
 	finalizers []string
 	// owner is the Application that Argo CD tracks its objects for, if that is another.
 	owner *application
+	// listed are the objects of its last comparison.
+	listed []manifest.Object
 }
 
 // useGenerator gives the set one that has each of its Applications, on a cluster of its own.
@@ -153,9 +157,23 @@ func (c *argo) takeObjects(a *application) {
 	}
 }
 
+// lacksFolder says so for a comparison that begins. One that nobody has asked for keeps the commit of the last.
+func (c *argo) lacksFolder(a *application, resolves bool) bool {
+	if c.generator == nil || !resolves {
+		return c.generator != nil && a.Error != ""
+	}
+	return c.generator.readsFolders && !c.generator.has(a.Name.Name)
+}
+
 // reportOwner adds to a comparison what Argo CD says of objects that it tracks for another Application.
-func (a *application) reportOwner(owner *application) {
-	if a.Objects, a.Shared = hashesOf(configMap, secret), nil; owner != nil {
+func (a *application) reportOwner(next *comparison) {
+	a.Objects, a.Shared, a.Error, a.listed = hashesOf(configMap, secret), nil, "", []manifest.Object{configMap, secret}
+	switch owner := next.owner; {
+	case next.lacksFolder:
+		if a.Objects, a.OutOfSync, a.Error = nil, nil, "app path does not exist"; owner != nil || next.live.isAbsent() {
+			a.listed, a.resources = nil, func() []manifest.Resource { return nil }
+		}
+	case owner != nil:
 		a.OutOfSync = []manifest.Object{configMap, secret}
 		for _, object := range a.OutOfSync {
 			a.Shared = append(a.Shared, observed.SharedObject{Kind: object.Kind, Name: object.Name, Owner: owner.Name.Name})
@@ -168,11 +186,7 @@ func (c *argo) deletionOf(a *application) *observed.Deletion {
 	if c.generator == nil || a.Probe == "" && !a.Deleting {
 		return nil
 	}
-	d := &observed.Deletion{Finalizers: a.finalizers}
-	if a.compared.chart > 0 {
-		d.Objects = []manifest.Object{configMap, secret}
-	}
-	return d
+	return &observed.Deletion{Finalizers: a.finalizers, Objects: a.listed}
 }
 
 func (c *argo) requestDeletion(a *application, by string) {

@@ -139,10 +139,11 @@ type comparison struct {
 	claims   claimSet
 	rendered content
 	// local is true if the last operation had manifests.
-	local     bool
-	health    rule.Health
-	requested bool
-	owner     *application
+	local       bool
+	health      rule.Health
+	requested   bool
+	owner       *application
+	lacksFolder bool
 }
 
 // appearance has all that makes Argo CD compare an Application by itself once it changes.
@@ -301,7 +302,7 @@ func (c *argo) stepComparison(a *application, poll bool) {
 			c.listObjects(a, next)
 		}
 		if c.generator != nil {
-			a.reportOwner(next.owner)
+			a.reportOwner(next)
 		}
 		if c.saysMissing && !c.empty[next.rendered.chart] {
 			a.hideHealth(next, c.objectsOf(next.rendered.chart))
@@ -333,7 +334,7 @@ func (c *argo) stepComparison(a *application, poll bool) {
 	}
 	local := a.Operation != nil && a.Operation.Local
 	a.lastSeen = a.appearance()
-	a.comparison = &comparison{target, c.stamp(), a.live, maps.Clone(c.claims[a.Name.Name]), c.cachedRender(a, rendered), local, a.health, a.Refreshing, a.owner}
+	a.comparison = &comparison{target, c.stamp(), a.live, maps.Clone(c.claims[a.Name.Name]), c.cachedRender(a, rendered), local, a.health, a.Refreshing, a.owner, c.lacksFolder(a, poll || a.Refreshing)}
 }
 
 // listObjects adds the claims to a comparison, and says which objects are rendered and which are left over.

@@ -51,6 +51,22 @@ func TestAKillAtAnyWriteDeletesNothingMore(t *testing.T) {
 	}
 }
 
+func TestARenameThatIsRevertedDeletesNoObject(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, removalClass("removalGrace: 30s"), "dev", "prod")
+	w.generator.readsFolders = true
+	w.generator.onCascade = func(a *application) { t.Errorf("the objects of %s are deleted", a.Name.Name) }
+	for _, name := range []string{"prod2", "prod"} { // Argo CD does not poll in that time, so prod's comparison has failed.
+		w.generate([]entry{{"dev", "dev", "dev"}, {name, "prod", "prod"}})
+		w.generator.isDue, w.set.OthersRefresh = true, name
+		w.storeSet()
+		w.site.run(25)
+	}
+	if w.site.run(60); w.names() != "dev prod" || w.app("prod").owner != nil {
+		t.Error(w.statuses())
+	}
+}
+
 func TestARemovalIsFoundWithinAMinuteAndWatchingWritesNothing(t *testing.T) {
 	t.Parallel()
 	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")

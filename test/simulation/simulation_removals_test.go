@@ -92,6 +92,7 @@ func newTurnoverRun(t *testing.T, r *rand.Rand, log *transcript) *turnoverRun {
 	w := generatedWorld(t, joinFields("classes: ["+classes+"]", when(terms.isGuarded, "guards: [{name: data, maxDeletions: 0}]"), when(terms.isProtected, "holdsRemovals: true"),
 		when(terms.prodRequiresDev, "dependencies: [{name: first, application: {matchLabels: {env: prod}}, requires: [{matchLabels: {env: dev}}]}]")),
 		"dev1", "dev2", "staging1", "prod1", "prod2")
+	w.generator.readsFolders = oneIn(r, 2)
 	w.reportTo(log)
 	return &turnoverRun{world: w, random: r, oracle: watchRemovals(w, terms), past: [][]entry{w.generator.entries}}
 }

@@ -83,6 +83,8 @@ func (s *site) Mentioning(names []string) (refs []observed.Ref) {
 	return refs
 }
 
+func (s *site) Wanted() map[observed.Name]observed.Name { return nil }
+
 // pollInterval is how often Argo CD looks at the repositories by itself.
 const pollInterval = 3 * time.Minute
 

@@ -239,6 +239,19 @@ func (f *Fleet) Mentioning(names []string) []observed.Ref {
 	})
 }
 
+// Wanted implements decide.Fleet.
+func (f *Fleet) Wanted() map[observed.Name]observed.Name {
+	f.mu.RLock()
+	defer f.mu.RUnlock()
+	wanted := map[observed.Name]observed.Name{}
+	for name, set := range f.sets {
+		if set.value.Wants.Name != "" {
+			wanted[set.value.Wants] = name
+		}
+	}
+	return wanted
+}
+
 // Record returns the entry of an Application's record, or nil.
 func (f *Fleet) Record(application observed.Name) *store.Entry {
 	f.mu.RLock()

@@ -52,22 +52,23 @@ func (p *pass) findTakeover(a *app) {
 	}
 }
 
-func (p *pass) ownerOf(name observed.Name) removal.Owner {
+func (p *pass) ownerOf(name observed.Name) (removal.Owner, *observed.Application) {
 	t := p.own
 	if found := p.targets.LookUp(observed.Ref{Name: name}); found != nil && found != &t.Target {
 		t = p.targets.others[found.Ref]
 	}
 	i := slices.IndexFunc(t.given.Members, func(m Member) bool { return m.Name == name })
 	if i < 0 {
-		return removal.IsGone
+		return removal.IsGone, nil
 	}
 	switch m := t.given.Members[i]; {
 	case m.IsSubjectOf(m.Record.Removal) && !m.Deleting && !m.Operation.Active():
-		return removal.Leaves
+		return removal.Leaves, m.Application
 	case m.IsLeaving(), t == p.own && p.census != nil && !p.census.IsSettled:
-		return removal.MayLeave
+		return removal.MayLeave, m.Application
+	default:
+		return removal.Stays, m.Application
 	}
-	return removal.Stays
 }
 
 // decideRemovals returns a decision, and the facts for the history, of each Application that has a removal.
@@ -82,7 +83,8 @@ func (p *pass) decideRemovals() (decisions []Decision, progress []history.Leaver
 		p.findPause(a)
 		t.Leaving = append(t.Leaving, removal.Member{Facts: &a.facts, State: a.record.Turnover, Paused: pauseGate(nil, a), Memory: &a.memory.removal})
 	}
-	t.Others = p.findNeighbours(removal.Near(t.Leaving))
+	t.Others, t.OthersLeaving = p.findNeighbours(removal.Near(t.Leaving))
+	t.Wanted = p.Fleet.Wanted()
 	for i, result := range removal.Decide(t) {
 		a := p.own.leavers[i]
 		p.evidence.Meet(result.Needs...)
@@ -102,19 +104,22 @@ func (p *pass) decideRemovals() (decisions []Decision, progress []history.Leaver
 	return decisions, progress
 }
 
-// findNeighbours lists the Applications of the fleet that stay, and pass a test. The own target's are those of this pass.
-func (p *pass) findNeighbours(isNear func(*observed.Application) bool) (found []*observed.Application) {
+// findNeighbours lists the Applications of the fleet that pass a test. The own target's are those of this pass.
+func (p *pass) findNeighbours(isNear func(*observed.Application) bool) (staying, leaving []*observed.Application) {
+	var near []Neighbour
 	for _, m := range p.Target.Members {
-		if !m.IsLeaving() && isNear(m.Application) {
-			found = append(found, m.Application)
+		if isNear(m.Application) {
+			near = append(near, Neighbour{Application: m.Application, IsLeaving: m.IsLeaving()})
 		}
 	}
-	for _, other := range p.Fleet.Where(func(a *observed.Application) bool { return a.Owner() != p.Target.Ref && isNear(a) }) {
-		if !other.IsLeaving {
-			found = append(found, other.Application)
+	for _, other := range append(near, p.Fleet.Where(func(a *observed.Application) bool { return a.Owner() != p.Target.Ref && isNear(a) })...) {
+		if other.IsLeaving {
+			leaving = append(leaving, other.Application)
+		} else {
+			staying = append(staying, other.Application)
 		}
 	}
-	return found
+	return staying, leaving
 }
 
 // findDependents looks at every target that may require an Application which is leaving.

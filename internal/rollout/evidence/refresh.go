@@ -63,6 +63,21 @@ func (c Compare) meet(p *Pass) {
 	p.request(&f.Meta, refresh)
 }
 
+// AwaitComparisonOf returns nil once any other Application has been compared on a request made in a pass, or later.
+// It has to be called in every pass. The comparison proves nothing of that Application's spec.
+func (f *Facts) AwaitComparisonOf(other *observed.Application, since PassNumber) Need {
+	if f.pass.memory.of(observed.Ref{Name: other.Name}, &other.Meta).refreshedAt >= since {
+		return nil
+	}
+	return compareOther{other}
+}
+
+type compareOther struct{ of *observed.Application }
+
+func (c compareOther) meet(p *Pass) {
+	p.request(&c.of.Meta, Refresh{Ref: observed.Ref{Name: c.of.Name}})
+}
+
 // Render is the need for Argo CD to render an Application without its caches.
 type Render struct{ Of *Facts }
 

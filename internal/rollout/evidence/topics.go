@@ -38,8 +38,8 @@ var (
 	Check = Topic[check.Request, check.Reading]{Name: "check"}
 	// Generated asks which Applications a set generates. Its question is the set's Naming.
 	Generated = Topic[string, Listing]{Name: "generated", retry: time.Minute}
-	// Takeover asks which objects a sync would change, apart from taking them from the Applications with some tracking names.
-	Takeover = Topic[[]string, []manifest.Object]{Name: "takeover"}
+	// Takeover asks which objects and hooks a sync would change, apart from taking them from other Applications.
+	Takeover = Topic[TakeoverQuestion, []manifest.Object]{Name: "takeover"}
 	// Live asks for snapshot.Inspect of a deployment, and for its snapshot to be stored.
 	Live = Topic[LiveQuestion, LiveAnswer]{Name: "live"}
 )
@@ -51,6 +51,13 @@ type Tree = []observed.ObjectHealth
 type Listing struct {
 	Names    map[string]bool
 	IsDenied bool
+}
+
+// TakeoverQuestion has the Revisions of the sync, and those that each former owner has Deployed. TrackedAs has their names in labels.
+type TakeoverQuestion struct {
+	Revisions []string
+	Deployed  map[observed.Name][]string
+	TrackedAs []string
 }
 
 // RendersQuestion has a revision for each source, twice.

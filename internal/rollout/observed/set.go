@@ -2,6 +2,7 @@ package observed
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -16,6 +17,8 @@ type Set struct {
 	Automatic bool
 	// Queued names the Applications that RollingSync has decided to sync.
 	Queued map[string]bool
+	// Wants is an Application that it generates, and cannot make since another set owns that. Argo CD names only the first.
+	Wants Name
 	// Naming is the JSON of NamingOf, and ListEvery is the time after which that may generate other Applications, or zero if it never does.
 	// Both are known only of a set with a policy.
 	Naming    string
@@ -25,6 +28,8 @@ type Set struct {
 	// OthersRefresh is a resourceVersion at which someone but the agent had asked for a refresh. A cache keeps the latest that it has seen.
 	OthersRefresh string
 }
+
+var ownedByAnother = regexp.MustCompile(`Object ([^/ ]+)/(\S+) is already owned by another`)
 
 // SetOf reads an ApplicationSet.
 func SetOf(object document.Document) *Set {
@@ -44,6 +49,9 @@ func SetOf(object document.Document) *Set {
 	for _, condition := range object.Objects("status", "conditions") {
 		if condition.Text("type") == "ErrorOccurred" && condition.Text("status") == "True" {
 			set.Error = SetMessage(object, condition.Text("message"))
+			if found := ownedByAnother.FindStringSubmatch(condition.Text("message")); found != nil {
+				set.Wants = Name{found[1], found[2]}
+			}
 		}
 	}
 	for _, status := range object.Objects("status", "applicationStatus") {

@@ -25,8 +25,9 @@ const (
 
 // The IDs of objections whose text varies.
 const (
-	unjudged = "unjudged"
-	required = "required"
+	unjudged   = "unjudged"
+	required   = "required"
+	uncompared = "uncompared"
 )
 
 // findEffect works out what would go with the Application, and who objects to that or needs some of it.
@@ -43,20 +44,27 @@ func (l *leaver) findEffect(others *neighbours) {
 	l.successor = others.awaitSuccessor(l)
 	own := list.Where(l.Deletion.Objects, func(object manifest.Object) bool { return l.OtherOwner(object) == "" && !object.IsCRD() })
 	var guards []record.Objection
+	unknown, areHeard := others.hearOut(l)
 	if l.isCurrent = l.IsRefreshedSince(l.Memory.witness.At); l.isCurrent {
 		own, guards = l.judgeObjects(own, heirs.objects)
 	} else {
 		l.needs.Add(evidence.Compare{Of: l.Facts})
 	}
+	l.isCurrent = l.isCurrent && areHeard
 	if !l.Deletion.Cascades() || l.Deletion.ClusterIsGone {
 		own, guards = nil, nil
 	}
-	if l.sharer = others.awaitSharer(l, own, heirs); !l.isCurrent {
+	if l.sharer, l.tenant = others.awaitSharer(l, own, heirs), others.awaitLeavingTenant(l, own); !l.isCurrent {
 		return
 	}
 	own = list.Without(own, heirs.objects)
 	l.Effect.IsKnown, l.Effect.ClusterIsGone = !l.Deletion.IsBlind || l.Deletion.ClusterIsGone, l.Deletion.ClusterIsGone
 	l.Effect.Objects, l.Effect.Count, l.Objections = l.Filter().Objects(own[:min(len(own), record.MaxListed)]), len(own), guards
+	if unknown != nil && len(own) > 0 {
+		text := "Argo CD has not compared " + unknown.Name.From(l.Name.Namespace) + ", which has the same destination, and may render its objects"
+		l.Objections = append(l.Objections, record.Objection{ID: uncompared, Text: text})
+		l.needs.Add(evidence.WakeAt(l.Now.Add(otherSetInterval)))
+	}
 	if dependent := l.dependents.Staying; dependent != nil && !l.isHarmless() && l.Deletion.Cascades() {
 		l.Objections = append(l.Objections, record.Objection{ID: required, Text: l.NameOf(dependent.Evidence()) + " requires it, and is still generated"})
 	}

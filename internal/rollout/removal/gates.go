@@ -7,6 +7,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
@@ -14,7 +15,7 @@ import (
 
 // gates are the conditions of a removal, in the order in which they give the reason for a wait.
 var gates = []func(*survey, *leaver) *explain.Why{
-	pauseGate, successorGate, effectGate, consentGate, graceGate, dependentGate, earlierWaveGate, soakGate, freezeGate, approvalGate, maxUpdateGate,
+	pauseGate, successorGate, otherSetGate, effectGate, consentGate, graceGate, dependentGate, earlierWaveGate, soakGate, freezeGate, approvalGate, maxUpdateGate,
 }
 
 // ask returns the answer of the first gate that is closed, or nil.
@@ -62,6 +63,24 @@ func successorGate(_ *survey, l *leaver) *explain.Why {
 	return cmp.Or(l.successor, l.sharer)
 }
 
+// otherSetGate is closed while Applications move to another set under the same names. That set can make one only once
+// it is gone, and Argo CD names only the first. So it is closed for all, unless no object would go.
+func otherSetGate(s *survey, l *leaver) *explain.Why {
+	if s.wanted == nil || l.isHarmless() || l.isDrained() {
+		return nil
+	}
+	set := s.Wanted[s.wanted.Name].From(l.Name.Namespace)
+	why := explain.Because(status.StillNeeded, "the set %s generates it now, and can have it once it is gone", set)
+	if s.wanted != l {
+		why = explain.Because(status.StillNeeded, "the set %s waits for %s, and may generate this one too", set, l.NameOf(s.wanted.Facts))
+	}
+	return why.Behind(observed.Name{}, status.NeedsPerson).Needing(evidence.WakeAt(l.Now.Add(otherSetInterval))).
+		WithNext(status.Run("argosync release %s --keep-objects", s.wanted.Name).After("to hand " + l.NameOf(s.wanted.Facts) + " over with its objects,"))
+}
+
+// otherSetInterval is how often a wait for another set is looked at, since no event of that reaches this one.
+const otherSetInterval = 30 * time.Second
+
 // effectGate is closed until there is something to show a person.
 func effectGate(_ *survey, l *leaver) *explain.Why {
 	if l.Effect.IsKnown || len(l.Objections) > 0 || l.keepsObjects() {
@@ -88,11 +107,14 @@ func graceGate(_ *survey, l *leaver) *explain.Why {
 		WithNext(status.Run("argosync pause %s", l.Name).After("to keep it, restore it in the generator, or"))
 }
 
-// dependentGate is closed until the Applications that require this one, and are leaving too, are gone.
+// dependentGate is closed until the Applications that require this one or its Namespace, and are leaving too, are gone.
 func dependentGate(_ *survey, l *leaver) *explain.Why {
 	first := l.dependents.Leaving
-	if first == nil || l.isHarmless() {
+	switch {
+	case l.isHarmless():
 		return nil
+	case first == nil:
+		return l.tenant
 	}
 	return explain.Because(status.StillNeeded, "%s requires it, and goes first", l.NameOf(first.Evidence())).Behind(first.Name, status.NeedsSync)
 }
@@ -102,7 +124,8 @@ func (s *survey) ahead(l *leaver) *leaver {
 	goesFirst := func(other *leaver) bool {
 		dependent := other.dependents.Leaving
 		awaitsLater := dependent != nil && dependent.Target.Ref == l.Target && dependent.IsPlaced() && dependent.Wave() > other.Wave()
-		return !other.isHarmless() && !awaitsLater && (dependent == nil || other.ClusterName() != l.ClusterName() || dependent.Target.Ref == l.Target)
+		holdsItsNamespace := other.tenant != nil && other.ClusterName() == l.ClusterName()
+		return !other.isHarmless() && !awaitsLater && !holdsItsNamespace && (dependent == nil || other.ClusterName() != l.ClusterName() || dependent.Target.Ref == l.Target)
 	}
 	for wave := l.Wave() - 1; wave >= 0; wave-- {
 		earlier := s.byPlace[waves.Place{Group: l.Group, Wave: wave}]

@@ -1,11 +1,13 @@
 package removal
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -27,9 +29,10 @@ type neighbours struct {
 	// claimants are by the Application that Argo CD tracks some of their objects for. That shows it even where
 	// one gives its cluster by name and the other by URL.
 	claimants map[observed.Name][]*observed.Application
-	// starting has those of each cluster that are not up yet, and tenants one for each namespace that has objects there.
-	starting map[string][]*observed.Application
-	tenants  map[namespaceOnCluster]*observed.Application
+	// starting has those of each cluster that are not up yet, and uncompared those that Argo CD has failed to compare.
+	starting, uncompared map[string][]*observed.Application
+	// tenants are by their destination, and so are leavingTenants, which alone do not stay.
+	tenants, leavingTenants map[namespaceOnCluster][]*observed.Application
 }
 
 type objectOnCluster struct {
@@ -39,12 +42,20 @@ type objectOnCluster struct {
 
 type namespaceOnCluster struct{ cluster, namespace string }
 
-func neighboursOf(applications []*observed.Application) *neighbours {
+func placeOnCluster(a *observed.Application) namespaceOnCluster {
+	return namespaceOnCluster{a.ClusterName(), a.Desired.Destination.Namespace}
+}
+
+func neighboursOf(applications, leaving []*observed.Application) *neighbours {
 	n := &neighbours{
-		map[objectOnCluster][]*observed.Application{},
-		map[observed.Name][]*observed.Application{},
-		map[string][]*observed.Application{},
-		map[namespaceOnCluster]*observed.Application{},
+		renderers: map[objectOnCluster][]*observed.Application{}, claimants: map[observed.Name][]*observed.Application{},
+		starting: map[string][]*observed.Application{}, uncompared: map[string][]*observed.Application{},
+		tenants: map[namespaceOnCluster][]*observed.Application{}, leavingTenants: map[namespaceOnCluster][]*observed.Application{},
+	}
+	for _, a := range leaving {
+		if a.Deletion == nil || a.Deletion.IsBlind || len(a.Deletion.Objects) > 0 {
+			n.leavingTenants[placeOnCluster(a)] = append(n.leavingTenants[placeOnCluster(a)], a)
+		}
 	}
 	for _, a := range applications {
 		cluster := a.ClusterName()
@@ -57,9 +68,10 @@ func neighboursOf(applications []*observed.Application) *neighbours {
 		if isStarting(a) {
 			n.starting[cluster] = append(n.starting[cluster], a)
 		}
-		if place := (namespaceOnCluster{cluster, a.Desired.Destination.Namespace}); n.tenants[place] == nil && !a.Absent {
-			n.tenants[place] = a
+		if a.Error != "" {
+			n.uncompared[cluster] = append(n.uncompared[cluster], a)
 		}
+		n.tenants[placeOnCluster(a)] = append(n.tenants[placeOnCluster(a)], a)
 	}
 	return n
 }
@@ -99,6 +111,40 @@ func (n *neighbours) heirsOf(a *observed.Application) heirs {
 	return found
 }
 
+// Neighbours have comparisonPatience to be compared. No event of another target's says that they were, so that is looked at every comparisonInterval.
+const (
+	comparisonPatience = time.Minute
+	comparisonInterval = 2 * time.Second
+)
+
+// hearOut has Argo CD compare those again that the same commit may have given the objects: all with the same destination,
+// and those of the same set whose last comparison has failed. unknown has the same destination, and has not said what it renders.
+func (n *neighbours) hearOut(l *leaver) (unknown *observed.Application, areHeard bool) {
+	m := l.Memory
+	if m.removal = m.removal.See(l.ID(), l.PassNumber()); m.removal.At == l.PassNumber() {
+		m.seenAt = l.Now
+	}
+	if l.isDrained() || !l.Deletion.Cascades() || l.Deletion.ClusterIsGone {
+		return nil, true
+	}
+	tenants := n.tenants[placeOnCluster(l.Application)]
+	siblings := list.Where(n.uncompared[l.ClusterName()], func(a *observed.Application) bool { return a.Owner() == l.Target })
+	areHeard = true
+	for i, other := range slices.Concat(tenants, siblings) {
+		need := l.AwaitComparisonOf(other, m.removal.At)
+		if l.needs.Add(need); need != nil && l.Now.Before(m.seenAt.Add(comparisonPatience)) {
+			areHeard = false
+		}
+		if i < len(tenants) && (need != nil || other.Error != "") {
+			unknown = cmp.Or(unknown, other)
+		}
+	}
+	if !areHeard {
+		l.needs.Add(evidence.WakeAt(l.Now.Add(comparisonInterval)))
+	}
+	return unknown, areHeard
+}
+
 // renameSlack is how far apart the clocks and the steps of one rename may be.
 const renameSlack = time.Minute
 
@@ -129,9 +175,23 @@ func (n *neighbours) awaitSharer(l *leaver, deleted []manifest.Object, found hei
 			}
 			return wait
 		}
-		if tenant := n.tenants[namespaceOnCluster{l.ClusterName(), object.Name}]; tenant != nil && object.IsNamespace() {
+		tenants := n.tenants[namespaceOnCluster{l.ClusterName(), object.Name}]
+		if i := slices.IndexFunc(tenants, func(a *observed.Application) bool { return !a.Absent }); i >= 0 && object.IsNamespace() {
+			tenant := tenants[i]
 			return l.awaitOther(tenant, tenant.Name.From(l.Name.Namespace)+" deploys to "+l.Filter().Object(object).String()+", which would go too").
 				Behind(observed.Name{}, status.NeedsPerson)
+		}
+	}
+	return nil
+}
+
+// awaitLeavingTenant returns nil unless a Namespace would go that another removal, with gates of its own, still has objects in.
+func (n *neighbours) awaitLeavingTenant(l *leaver, deleted []manifest.Object) *explain.Why {
+	for _, namespace := range list.Where(deleted, manifest.Object.IsNamespace) {
+		for _, tenant := range n.leavingTenants[namespaceOnCluster{l.ClusterName(), namespace.Name}] {
+			if tenant.Name != l.Name {
+				return l.awaitOther(tenant, tenant.Name.From(l.Name.Namespace)+" deploys to "+l.Filter().Object(namespace).String()+", and goes first")
+			}
 		}
 	}
 	return nil

@@ -46,9 +46,11 @@ type Target struct {
 	Leaving []Member
 	// Staying are the set's other Applications.
 	Staying []*waves.Member
-	// Others are those of the whole fleet that stay, and that pass the test of Near.
-	Others     []*observed.Application
-	Dependents map[observed.Name]waves.Dependents
+	// Others are those of the whole fleet that stay, and that pass the test of Near. OthersLeaving pass it and do not stay.
+	Others, OthersLeaving []*observed.Application
+	Dependents            map[observed.Name]waves.Dependents
+	// Wanted has the set, if any, that generates an Application which another owns.
+	Wanted map[observed.Name]observed.Name
 }
 
 // Member is an Application that is leaving.
@@ -62,6 +64,9 @@ type Member struct {
 
 // Memory is what the package keeps of one Application between passes. The zero value is ready for use.
 type Memory struct {
+	// removal has the ID of the present one, and seenAt is when a pass first had that.
+	removal evidence.Sighting
+	seenAt  time.Time
 	// witness changes with all that can give the Application's objects to another, or give it new ones.
 	witness evidence.Sighting
 	// looks counts the comparisons that were repeated with no such change, and nextLook is when another is due.
@@ -108,6 +113,8 @@ type leaver struct {
 	dependents waves.Dependents
 	// sharer is another Application that needs an object which would go, and successor one that may take its place and is not up yet.
 	sharer, successor *explain.Why
+	// tenant is another removal with objects in a Namespace that would go.
+	tenant *explain.Why
 	// ahead is a removal that goes first by its wave.
 	ahead *leaver
 	// askEffects is set if the answer that the Effect rests on is too old to start a deletion on.
@@ -123,18 +130,23 @@ type survey struct {
 	byPlace map[waves.Place][]*leaver
 	// sizes counts the Applications of each wave, and deleting those that take one of its max_update slots.
 	sizes, deleting map[waves.Place]int
+	// wanted is one that is leaving, and that another set generates.
+	wanted *leaver
 }
 
 // Decide returns a Result for each Application that is leaving.
 func Decide(t Target) []Result {
 	s := &survey{Target: t, byPlace: map[waves.Place][]*leaver{}, sizes: map[waves.Place]int{}, deleting: map[waves.Place]int{}}
-	others, leavers := neighboursOf(t.Others), make([]*leaver, len(t.Leaving))
+	others, leavers := neighboursOf(t.Others, t.OthersLeaving), make([]*leaver, len(t.Leaving))
 	for i, m := range t.Leaving {
 		l := &leaver{Member: m, Removal: new(*m.State.Removal), dependents: t.Dependents[m.Name]}
 		l.findEffect(others)
 		l.findConsent(t.Commands)
 		if !l.Deleting && l.needs.HasPassed(l.StartedAt.Add(requestLasts), l.Now) {
 			l.StartedAt = time.Time{}
+		}
+		if _, isWanted := t.Wanted[l.Name]; isWanted {
+			s.wanted = l
 		}
 		if leavers[i] = l; l.IsPlaced() {
 			s.add(l)

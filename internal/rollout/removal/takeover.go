@@ -6,6 +6,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -25,6 +26,9 @@ const (
 	IsGone
 )
 
+// OwnerOf also returns the Application, unless that is gone.
+type OwnerOf func(observed.Name) (Owner, *observed.Application)
+
 // Succession says whether an Application takes over the objects of others.
 type Succession struct {
 	State State
@@ -35,7 +39,7 @@ type Succession struct {
 
 // FindTakeover is for an Application that stays, and whose syncs are the agent's. One that has never been deployed, has
 // come back, or has no object of its own, may take over objects whose owners are all leaving. Its next sync then counts as its first.
-func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, ownerOf func(observed.Name) Owner) Succession {
+func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, ownerOf OwnerOf) Succession {
 	if !syncs.New {
 		state.Takeover = nil
 	}
@@ -55,7 +59,8 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, ownerOf f
 		from = state.Takeover.From
 	}
 	for _, name := range owners {
-		switch owner, short := ownerOf(name), name.From(f.Name.Namespace); {
+		owner, _ := ownerOf(name)
+		switch short := name.From(f.Name.Namespace); {
 		case owner == MayLeave:
 			return Succession{State: state, Wait: explain.Because(status.Refreshing, "%s has its objects, and may be leaving", short)}
 		case owner == Stays, owner == IsGone && !slices.Contains(from, short):
@@ -65,11 +70,11 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, ownerOf f
 			from = list.With(from, short)
 		}
 	}
-	return compareWithLive(state, from, owners, f)
+	return compareWithLive(state, from, f, ownerOf)
 }
 
-// compareWithLive finds out what the desired inputs would change in the objects that are taken over.
-func compareWithLive(state State, from []string, owners []observed.Name, f *evidence.Facts) Succession {
+// compareWithLive finds out what the desired inputs would change in the objects that are taken over, and in the hooks.
+func compareWithLive(state State, from []string, f *evidence.Facts, ownerOf OwnerOf) Succession {
 	takeover, of := record.Takeover{From: from}, record.TakeoverID(f.Desired.IDs())
 	state.Takeover = &takeover
 	comparing := Succession{State: state, Wait: explain.Because(status.ComparingRenders, "comparing it with what %s has deployed", problem.Enumerate(from))}
@@ -81,11 +86,16 @@ func compareWithLive(state State, from []string, owners []observed.Name, f *evid
 		comparing.Needs.Add(evidence.Compare{Of: f})
 		return comparing
 	}
-	reply, need := evidence.Takeover.Ask(f, document.Digest(f.ComparisonID(), f.Shared), effectLasts, func() (names []string) {
-		for _, owner := range owners {
-			names = append(names, owner.Instance(f.Home), owner.Name)
+	reply, need := evidence.Takeover.Ask(f, document.Digest(f.ComparisonID(), f.Shared), effectLasts, func() evidence.TakeoverQuestion {
+		question := evidence.TakeoverQuestion{Revisions: f.Desired.Revisions(), Deployed: map[observed.Name][]string{}}
+		for _, short := range from {
+			name := observed.ParseName(short, f.Name.Namespace)
+			question.TrackedAs = append(question.TrackedAs, name.Instance(f.Home), name.Name)
+			if _, owner := ownerOf(name); owner != nil && len(owner.History) > 0 {
+				question.Deployed[name] = change.Inputs{Sources: owner.History[len(owner.History)-1].Sources}.Revisions()
+			}
 		}
-		return names
+		return question
 	})
 	switch comparing.Needs.Add(need); {
 	case !reply.IsAnswered():
