@@ -46,15 +46,14 @@ func TestUpgradeKeepsHistoryReleasesChecksAndRollbacks(t *testing.T) {
 	secretBefore := secret()
 	histories := f.finalOldHistories("Finished", "UnderWay", "Approved", "Released", "Failed", "RolledBack")
 
-	t.Log("The new provider and the new agent, while the failed check would pass if it were read again")
+	t.Log("The new agent and the new provider, while the failed check would pass if it were read again")
 	began := time.Now()
 	hasRecovered.Store(true)
-	f.upgradeProvider(len(f.sets)) // Each summary now names the check's default delay.
 	f.useAgent(f.current)
 	f.eraseStatuses()
 	f.await(want)
+	f.upgradeProvider()
 	f.awaitComparison("1.1.0")
-	f.terraform("plan", "-detailed-exitcode")
 	f.expectStill(want, began, anything)
 	if err := keeps(f.histories(f.current), histories, "history"); err != nil {
 		t.Error(err)

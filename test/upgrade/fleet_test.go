@@ -17,6 +17,8 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 )
 
 // statusAnnotation is read as plain JSON here, because the two releases need not agree on its Go type.
@@ -214,13 +216,25 @@ func (f *fleet) await(want states) {
 }
 
 // storedSets describes the sets as far as an apply can change them.
-func (f *fleet) storedSets() map[string]string {
+func (f *fleet) storedSets(removes bool) map[string]string {
 	stored := map[string]string{}
 	for name := range f.sets {
 		live := f.ApplicationSet(f.t, f.fullName(name))
 		annotations := live.GetAnnotations()
 		delete(annotations, statusAnnotation)
-		stored[name] = fmt.Sprint(live.GetUID(), live.GetGeneration(), live.GetLabels(), annotations)
+		set := document.Document(live.Object)
+		rules, err := policy.Decode(policy.TextOf(set))
+		must(f.t, err)
+		if sync := set.Text("spec", "syncPolicy", "applicationsSync"); rules.AgentRemoves != removes || (sync == "create-update") != removes {
+			f.t.Fatalf("%s has applicationsSync %q, and the policy %s", name, sync, rules.Encode())
+		}
+		rules.AgentRemoves = false
+		set.Set(rules.Encode(), "spec", "template", "metadata", "annotations", policy.Annotation)
+		delete(set.Object("spec", "syncPolicy"), "applicationsSync")
+		if len(set.Object("spec", "syncPolicy")) == 0 {
+			delete(set.Object("spec"), "syncPolicy")
+		}
+		stored[name] = fmt.Sprint(live.GetUID(), set.Get("spec"), live.GetLabels(), annotations)
 	}
 	return stored
 }

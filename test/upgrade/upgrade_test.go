@@ -1,7 +1,6 @@
 package upgrade
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"os"
@@ -38,20 +37,15 @@ func TestUpgradeShipsNothing(t *testing.T) {
 	})
 	want := holdWithOldRelease(f)
 
-	t.Log("The new provider, with the old agent")
-	began := time.Now()
-	f.upgradeProvider(0)
+	t.Log("The new agent, and then the new provider")
 	// The old agent's last dry run must end here, or it would count against the new one.
 	sandboxtest.Eventually(t, func() error { return f.journal.idleFor(fullRound) })
-	must(t, errors.Join(f.check(want), f.journal.expectOnly(began, anyWrite)))
-
-	t.Log("The new agent")
-	began = time.Now()
+	began := time.Now()
 	f.useAgent(f.current)
 	f.eraseStatuses()
 	f.await(want)
+	f.upgradeProvider()
 	f.awaitComparison("1.1.0")
-	f.terraform("plan", "-detailed-exitcode")
 	f.expectStill(want, began, anything)
 
 	t.Log("The history has the rollouts that are still under way, and none that the old agent has ended")
@@ -89,16 +83,16 @@ func TestUpgradeShipsNothing(t *testing.T) {
 	f.expectStill(want, began, anyWrite)
 }
 
-// upgradeProvider checks that the new provider changes nothing in the cluster, and only so many resources in its state.
-func (f *fleet) upgradeProvider(changed int) {
+// upgradeProvider checks that the new provider gives each set's removals to the agent, and changes nothing else.
+func (f *fleet) upgradeProvider() {
 	f.t.Helper()
-	stored := f.storedSets()
+	stored := f.storedSets(false)
 	f.useProvider(f.current)
-	if printed := f.terraform("apply", "-auto-approve"); !strings.Contains(printed, fmt.Sprintf("0 added, %d changed, 0 destroyed", changed)) {
-		f.t.Fatalf("the apply has not changed %d resources and no more:\n%s", changed, printed)
+	if printed := f.terraform("apply", "-auto-approve"); !strings.Contains(printed, fmt.Sprintf("0 added, %d changed, 0 destroyed", len(f.sets))) {
+		f.t.Fatalf("the apply has not changed %d resources and no more:\n%s", len(f.sets), printed)
 	}
 	f.terraform("plan", "-detailed-exitcode")
-	if now := f.storedSets(); !maps.Equal(now, stored) {
+	if now := f.storedSets(true); !maps.Equal(now, stored) {
 		f.t.Fatalf("the sets were\n%v\nand are\n%v", stored, now)
 	}
 }
