@@ -39,7 +39,12 @@ func (s *Server) checkDrain(ctx context.Context, e Enrollment) (*clusterWatch, p
 	if err := w.read(ctx); err != nil {
 		return nil, nil, err
 	}
-	return w, preview.Drain{Cluster: e.Cluster, Labels: cluster.Labels, Keys: w.keys, Sets: w.sets}.Check(), nil
+	drain := preview.Drain{Cluster: e.Cluster, Labels: cluster.Labels, Owned: e.Labels, Sets: w.sets}
+	going, unsure := drain.Sort()
+	for _, application := range preview.ApplicationsOf(append(going, unsure...)) {
+		w.mayGo = append(w.mayGo, observed.RefTo(application).Name)
+	}
+	return w, drain.Check(), nil
 }
 
 // Drain takes the labels off, consents to the removals that follow, and returns when those Applications are gone.
@@ -72,7 +77,7 @@ func (s *Server) Drain(ctx context.Context, e Enrollment) problem.List {
 	case timedOut(err):
 		return problem.Failure(nil, "Drain is not finished", "The time ran out before %s was drained, and that goes on:\n\n%s\n\n%s", e.Cluster, w.describe(ctx, underWay, needsPerson), again)
 	case err != nil:
-		return problem.Failure(nil, "Drain is not finished", "%s %s", problem.Sentence(fmt.Errorf("%s may not be drained: %w", e.Cluster, err)), again)
+		return problem.Failure(nil, "Drain is not finished", "%s %s", problem.Sentence(fmt.Errorf("cluster %s may not be drained: %w", e.Cluster, err)), again)
 	}
 	return nil
 }
@@ -83,9 +88,10 @@ func (w *clusterWatch) judgeDepartures(ctx context.Context, asked map[observed.R
 		return nil, err
 	}
 	all := map[observed.Name]progress{}
-	for _, s := range list.Where(w.sets, func(s preview.SetOnCluster) bool {
-		return preview.ReadsLabels(s.Set, w.keys) && len(s.Applications) > 0
-	}) {
+	for _, s := range w.sets {
+		if s.Applications = list.Where(s.Applications, w.isPartOfDrain); len(s.Applications) == 0 {
+			continue
+		}
 		going, err := w.goingOf(ctx, s, asked)
 		if err != nil {
 			return nil, err
@@ -116,6 +122,10 @@ func (w *clusterWatch) judgeDepartures(ctx context.Context, asked map[observed.R
 	return all, nil
 }
 
+func (w *clusterWatch) isPartOfDrain(application document.Document) bool {
+	return slices.Contains(w.mayGo, observed.RefTo(application).Name)
+}
+
 // goingOf returns those of a set's Applications on the cluster that it no longer generates. Under core, each gets the
 // consent once, and those go that still have it after a pass of the controller. asked has the sets where that is done.
 func (w *clusterWatch) goingOf(ctx context.Context, s preview.SetOnCluster, asked map[observed.Ref]bool) ([]document.Document, error) {
@@ -138,7 +148,7 @@ func (w *clusterWatch) goingOf(ctx context.Context, s preview.SetOnCluster, aske
 		}
 	}
 	return list.Where(s.Applications, func(a document.Document) bool {
-		return w.isOnCluster(a) && (a.Annotation(policy.DrainAnnotation) != "" || status.IsLeaving(a))
+		return w.isPartOfDrain(a) && (a.Annotation(policy.DrainAnnotation) != "" || status.IsLeaving(a))
 	}), nil
 }
 

@@ -25,6 +25,8 @@ type clusterWatch struct {
 	cluster argocd.Registration
 	// keys are those of the labels that have changed.
 	keys []string
+	// mayGo are the only Applications that a drain consents to the removal of.
+	mayGo []observed.Name
 	// generated has, by the digest of a set's naming, its Applications for the cluster. Under core, the sets have
 	// been refreshed in place of that, and the lists are nil.
 	generated map[string][]string
@@ -187,18 +189,11 @@ func (s *Server) awaitArrivals(ctx context.Context, e Enrollment, cluster argocd
 	if err != nil {
 		return problems
 	}
-	drain := preview.Drain{Cluster: e.Cluster, Labels: labelsWith(cluster.Labels, e.Labels), Keys: keysOf(e.Labels), Sets: w.sets}
+	drain := preview.Drain{Cluster: e.Cluster, Labels: cluster.Labels, Owned: e.Labels, Sets: w.sets}
 	for _, refusal := range drain.Check().Errors() { // A destroy is a bad time to learn of it.
 		problems.Warnf(nil, refusal.Summary, "%s", refusal.Detail)
 	}
 	return problems
-}
-
-func labelsWith(labels, more map[string]string) map[string]string {
-	all := map[string]string{}
-	maps.Copy(all, labels)
-	maps.Copy(all, more)
-	return all
 }
 
 // judgeArrivals has an entry for each Application on the cluster, and for each that a set has yet to make.

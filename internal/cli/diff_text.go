@@ -32,7 +32,9 @@ func diffLines(r operate.DiffReport, drift bool) []string {
 				lines = append(lines, fmt.Sprintf("  %-9s    %s", "", file))
 			}
 		}
-		if len(r.Objects) > 0 {
+		if len(r.Objects) > 0 && r.IsRemoval() {
+			lines = append(lines, "", "These objects go with the Application:")
+		} else if len(r.Objects) > 0 {
 			lines = append(lines, "", "A sync in Argo CD would make these changes:")
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/agent/store"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/conceal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -98,6 +99,11 @@ func (s *Session) DiffPending(ctx context.Context, scope Scope, options DiffOpti
 		}
 	}
 	return report.through(options.filterFor(member)), nil
+}
+
+// IsRemoval reports whether the objects are those that go with the Application.
+func (r DiffReport) IsRemoval() bool {
+	return len(r.Pending) == 1 && r.Pending[0].Key == change.RemoveKey
 }
 
 // ofRemoval lists the objects that go with the Application.

@@ -14,6 +14,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -28,7 +29,7 @@ func ReadsLabels(set document.Document, keys []string) bool {
 	return false
 }
 
-// selects reports whether any cluster generator of a set takes a cluster with some labels.
+// selects reports whether any cluster generator of a set takes a cluster with some labels. One with a templated selector may.
 func selects(set document.Document, clusterLabels map[string]string) bool {
 	all := labels.Merge(clusterLabels, labels.Set{"argocd.argoproj.io/secret-type": "cluster"})
 	for kind, settings := range observed.Generators(set) {
@@ -36,7 +37,7 @@ func selects(set document.Document, clusterLabels map[string]string) bool {
 		if kind != "clusters" || json.Unmarshal(settings.Object("selector").JSON(), &written) != nil {
 			continue
 		}
-		if selector, err := metav1.LabelSelectorAsSelector(&written); err == nil && selector.Matches(all) {
+		if selector, err := metav1.LabelSelectorAsSelector(&written); err == nil && selector.Matches(all) || strings.Contains(written.String(), "{{") {
 			return true
 		}
 	}
@@ -46,9 +47,8 @@ func selects(set document.Document, clusterLabels map[string]string) bool {
 // Drain is the removal of some labels from a cluster.
 type Drain struct {
 	Cluster string
-	// Labels are all that the cluster has now, and Keys are those to go.
-	Labels map[string]string
-	Keys   []string
+	// Labels are all that the cluster has now. Owned are those to go, and count as there, since a drain may have been interrupted.
+	Labels, Owned map[string]string
 	// Sets have their Applications on the cluster.
 	Sets []SetOnCluster
 }
@@ -59,17 +59,43 @@ type SetOnCluster struct {
 	Applications []document.Document
 }
 
-// Check names the Applications that go. It refuses a drain in which Argo CD would delete something before what requires it.
-// It goes by the selectors of the cluster generators alone.
-func (d Drain) Check() (problems problem.List) {
-	after := maps.Clone(d.Labels)
-	maps.DeleteFunc(after, func(key, _ string) bool { return slices.Contains(d.Keys, key) })
-	going := list.Where(d.Sets, func(s SetOnCluster) bool {
-		return len(s.Applications) > 0 && selects(s.Set, d.Labels) && !selects(s.Set, after)
-	})
-	var applications []document.Document
-	for _, s := range going {
+// Sort goes by the selectors of the cluster generators. The sets that are going lose the cluster. Those that are unsure keep it,
+// and use the labels in some other way: they have only the Applications that have not left them for another reason.
+// A drain consents to no other removal.
+func (d Drain) Sort() (going, unsure []SetOnCluster) {
+	before, after := labels.Merge(d.Labels, d.Owned), maps.Clone(d.Labels)
+	keys := slices.Collect(maps.Keys(d.Owned))
+	maps.DeleteFunc(after, func(key, _ string) bool { return slices.Contains(keys, key) })
+	for _, s := range d.Sets {
+		switch {
+		case len(s.Applications) == 0 || !selects(s.Set, before):
+		case !selects(s.Set, after):
+			going = append(going, s)
+		case ReadsLabels(s.Set, keys):
+			s.Applications = list.Where(s.Applications, func(a document.Document) bool { return !status.IsLeaving(a) || isDrained(a) })
+			unsure = append(unsure, s)
+		}
+	}
+	return going, unsure
+}
+
+func isDrained(application document.Document) bool {
+	return application.Annotation(policy.DrainAnnotation) != ""
+}
+
+// ApplicationsOf lists those of some sets.
+func ApplicationsOf(sets []SetOnCluster) (applications []document.Document) {
+	for _, s := range sets {
 		applications = append(applications, s.Applications...)
+	}
+	return applications
+}
+
+// Check names the Applications that go. It refuses a drain in which Argo CD would delete something before what requires it.
+func (d Drain) Check() (problems problem.List) {
+	going, unsure := d.Sort()
+	applications, mayGo := ApplicationsOf(going), namesOf(ApplicationsOf(unsure))
+	for _, s := range going {
 		p, _ := policy.Decode(policy.TextOf(s.Set))
 		switch remover := policy.RemoverOf(s.Set); {
 		case remover == policy.RemoverNobody, remover == policy.RemoverAgent && p.HoldsRemovals:
@@ -83,6 +109,14 @@ func (d Drain) Check() (problems problem.List) {
 	if len(applications) > 0 {
 		problems.Warnf(nil, "Applications on "+d.Cluster+" are deleted",
 			"Destroying the enrollment removes %s, dependents first.%s", problem.Enumerate(namesOf(applications)), ObjectsOf(applications))
+	}
+	if len(mayGo) > 0 {
+		problems.Warnf(nil, "Applications on "+d.Cluster+" may be deleted",
+			"Their sets use the labels in a way that plan cannot judge. Destroying the enrollment removes those of %s that are no longer generated without them.", problem.Enumerate(mayGo))
+	}
+	if left := list.Without(namesOf(list.Where(ApplicationsOf(d.Sets), status.IsLeaving)), append(namesOf(applications), mayGo...)); len(left) > 0 {
+		problems.Warnf(nil, "Other removals on "+d.Cluster+" are not part of the drain",
+			"The enrollment's labels would not generate %s, so its destroy neither consents to that nor waits. See `argosync status` before the cluster goes.", problem.Enumerate(left))
 	}
 	return problems
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
 const onAddons = "{clusters: {selector: {matchLabels: {addons: 'on'}}}}"
@@ -51,7 +52,7 @@ func TestDrain(t *testing.T) {
 		want, says string
 	}{
 		"another selector":         {sets{setOf("dns", generatedFrom("{clusters: {selector: {matchLabels: {env: prod}}}}"), "dns")}, "", ""},
-		"a second generator":       {sets{setOf("dns", generatedFrom(onAddons+", {clusters: {}}"), "dns")}, "", ""},
+		"a second generator":       {sets{setOf("dns", generatedFrom(onAddons+", {clusters: {}}"), "dns")}, "Warning: Applications on eu3 may be deleted", "those of dns that"},
 		"no cluster generator":     {sets{setOf("dns", plainSet, "dns")}, "", ""},
 		"no Application there":     {sets{setOf("lb", addon, ""), web}, deleted, "removes web,"},
 		"nothing requires it":      {sets{lb}, deleted, "\n  lb has Service web/lb"},
@@ -65,9 +66,23 @@ func TestDrain(t *testing.T) {
 		"nobody removes":           {sets{setOf("lb", kept, "lb"), web}, "Warning: lb is protected; " + deleted, "until a person has removed lb."},
 		"the agent holds removals": {sets{setOf("lb", kept, "lb", chartsOnly)}, "Warning: lb is protected; " + deleted, "until a person has removed lb."},
 	} {
-		problems := preview.Drain{Cluster: "eu3", Labels: map[string]string{"addons": "on", "env": "prod"}, Keys: []string{"addons"}, Sets: c.sets}.Check()
+		problems := preview.Drain{Cluster: "eu3", Labels: map[string]string{"addons": "on", "env": "prod"}, Owned: map[string]string{"addons": "on"}, Sets: c.sets}.Check()
 		if summariesOf(problems) != c.want || len(problems) > 0 && !strings.Contains(problems[0].Detail, c.says) {
 			t.Errorf("%s: got %v", name, problems)
+		}
+	}
+}
+
+func TestDrainConsentsOnlyToWhatItsLabelsGenerate(t *testing.T) {
+	set := compiled(t, generatedFrom(onAddons), chartsOnly).Document
+	held := preview.SetOnCluster{Set: set, Applications: deployedBy(set, "lb")}
+	report := status.Status{Version: status.Version, Reason: status.RemovalHeld, Removal: &status.Removal{}}
+	held.Applications[0].Set("asked", "metadata", "annotations", policy.ProbeAnnotation)
+	held.Applications[0].Set(report.Encode(), "metadata", "annotations", policy.StatusAnnotation)
+	for value, want := range map[string]string{"on": "Warning: Applications on eu3 are deleted", "off": "Warning: Other removals on eu3 are not part of the drain"} {
+		drain := preview.Drain{Cluster: "eu3", Owned: map[string]string{"addons": value}, Sets: []preview.SetOnCluster{held}}
+		if going, unsure := drain.Sort(); summariesOf(drain.Check()) != want || (len(going)+len(unsure) > 0) != (value == "on") {
+			t.Errorf("%s: got %v, and %d sets go", value, drain.Check(), len(going))
 		}
 	}
 }

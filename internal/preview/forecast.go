@@ -48,7 +48,9 @@ const (
 	// GoesAfterGrace and GoesUnlessGuarded are Syncs and UnlessGuarded for a removal. Stays is for one that nobody makes.
 	GoesAfterGrace    Outlook = "is deleted after the grace"
 	GoesUnlessGuarded Outlook = "is deleted after the grace unless a guard objects"
-	Stays             Outlook = "stays"
+	// GoesAsReleased has the consent of a person or of an enrollment already.
+	GoesAsReleased Outlook = "is deleted, as that was released"
+	Stays          Outlook = "stays"
 )
 
 // Consequence is the forecast for one Application. Outlook is empty where there is nothing to sync.

@@ -61,7 +61,10 @@ func forecastRemovals(r *compile.Result, before, after automation, dropped map[s
 // outlookOfRemoval is for one of a number of removals. An approval in an earlier wave is taken to hold it, although that wave may have none.
 func (a automation) outlookOfRemoval(before automation, application document.Document, count, size int) Outlook {
 	class := a.policy.ClassFor(rule.ChangeRemove)
+	isAllowed := slices.ContainsFunc(before.statusOf(application).Pending, func(c status.PendingChange) bool { return !c.Held })
 	switch {
+	case !a.policy.HoldsRemovals && isDrained(application), status.IsLeaving(application) && isAllowed && !before.ships(application, removalClaim):
+		return GoesAsReleased
 	case !classShips(class, application.TextMap("metadata", "labels")), count > class.LimitOfRemovals().Of(size):
 		return WaitsForPerson
 	case status.IsLeaving(application) && before.statusOf(application).Reason == status.RemovalHeld && before.ships(application, removalClaim):

@@ -85,6 +85,16 @@ func TestForecastKeepsARemovalThatHasLeftWithTooManyOthers(t *testing.T) {
 	}
 }
 
+func TestForecastKnowsOfTheConsentOfADrain(t *testing.T) {
+	result := compiled(t, plainSet, chartsOnly)
+	current := deployedBy(result.Document, "a b")
+	leaving(result.Document, current[0])
+	current[0].Set("true", "metadata", "annotations", policy.DrainAnnotation)
+	if row := preview.Forecast(result, result.Document, current, current[1:])[0]; row.Outlook != preview.GoesAsReleased {
+		t.Errorf("got %+v", row)
+	}
+}
+
 func TestPlanSaysWhatGoesWithARemoval(t *testing.T) {
 	const effect, objects = "Warning: Effect on web; ", "\n\n  prod has Service web/prod"
 	for name, c := range map[string]struct {

@@ -105,6 +105,7 @@ func TestMistypedSelectorIsHeldAndSaysSo(t *testing.T) {
 	}
 	s.prints("status "+s.Name, "0 of 4 rolled out", "4 no longer generated", "remove (held)")
 	s.prints("release "+s.Name+" --dry-run", "remove, with 2 objects", "- ConfigMap "+s.Name+"/"+s.Name+"-prod2")
+	s.prints("diff "+s.app("dev"), "These objects go with the Application", "Deployment "+s.Name+"/"+s.Name+"-dev")
 	s.expectExit(4, "RemovalHeld", "wait", s.Name)
 	s.stays(intact)
 
