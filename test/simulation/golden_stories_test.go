@@ -327,6 +327,18 @@ var stories = []story{
 		},
 	},
 	{
+		name: "removal", heading: "A renamed Application takes over its objects. One that is no longer generated goes with its own, after a grace.",
+		policy: "agentRemoves: true\nclasses:\n  - {name: all, changes: [any], removalGrace: 2m}", prepare: func(s *stage) { s.useGenerator() },
+		play: func(s *stage) {
+			renamed := entry{"shop-prod", "prod", "web-prod"}
+			s.then(func() { s.generate([]entry{{"web-dev", "dev", "web-dev"}, renamed}); s.generator.isDue = true })
+			s.after(2 * time.Minute)
+			s.then(func() { s.generate([]entry{renamed}) })
+			s.after(time.Minute)
+			s.after(2 * time.Minute)
+		},
+	},
+	{
 		name: "no-account", heading: "The agent has no Argo CD account. Charts still ship in waves, and a commit is held only if it changes a file that is read.",
 		policy: plainWaves, prepare: func(s *stage) { s.offline = true },
 		play: func(s *stage) {
