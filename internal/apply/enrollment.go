@@ -12,6 +12,7 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -45,7 +46,7 @@ func (e Enrollment) Check() (problems problem.List) {
 	return problems
 }
 
-// PlanEnrollment says why Enroll would refuse. The cluster may be registered by the same apply.
+// PlanEnrollment says why Enroll would refuse, and what other labels would drop. The cluster may be registered by the same apply.
 func (s *Server) PlanEnrollment(ctx context.Context, e Enrollment) problem.List {
 	cluster, err := s.findCluster(ctx, e.Cluster)
 	switch {
@@ -56,7 +57,15 @@ func (s *Server) PlanEnrollment(ctx context.Context, e Enrollment) problem.List 
 	case err != nil:
 		return Deferred(e.Cluster, InCluster, err)
 	}
-	return e.checkOwnership(cluster)
+	problems := e.checkOwnership(cluster)
+	if e.Owned == nil {
+		return problems
+	}
+	w := s.watchCluster(e.Cluster, cluster, keysOf(e.Owned))
+	if err := w.read(ctx); err != nil {
+		return append(problems, Deferred(e.Cluster, InCluster, err)...)
+	}
+	return append(problems, preview.Drain{Cluster: e.Cluster, Labels: cluster.Labels, Owned: e.Owned, Sets: w.sets}.CheckRelabel(e.Labels)...)
 }
 
 // checkOwnership lets a label be taken over that has the same value, since an interrupted apply may have set it.

@@ -14,6 +14,8 @@ func diffLines(r operate.DiffReport, drift bool) []string {
 		lines = append(lines, r.Application+" has no known drift.")
 	case drift:
 		lines = append(lines, r.Application+" differs from its last deployment (deployed -> live):")
+	case r.LacksBaseline:
+		lines = append(lines, "It is not known what "+r.Application+" has deployed. A sync in Argo CD would run its hooks, and make any changes below.")
 	case len(r.Pending) == 0 && len(r.Objects) > 0:
 		lines = append(lines, r.Application+" has objects that it no longer renders, and that are not pruned:")
 	case len(r.Pending) == 0 && r.Note != "":

@@ -26,6 +26,8 @@ type DiffReport struct {
 	Application string                 `json:"application"`
 	Pending     []status.PendingChange `json:"pending,omitempty"`
 	Objects     []ObjectDiff           `json:"objects"`
+	// LacksBaseline is true if nothing says what was deployed. The Objects are then all that a sync would change.
+	LacksBaseline bool `json:"unknownBaseline,omitempty"`
 	// Note says why objects or fields are missing.
 	Note string `json:"note,omitempty"`
 }
@@ -83,6 +85,8 @@ func (s *Session) DiffPending(ctx context.Context, scope Scope, options DiffOpti
 		report.Note = "Argo CD cannot compare it: " + member.Error
 		return report, nil
 	case len(current.Pending) > 0:
+	case current.Reason == status.UnknownBaseline:
+		report.LacksBaseline = true
 	case member.Record.Baseline != nil && !isDeployed(member, scope):
 		report.Note = "The agent has yet to judge what is new in it. If that lasts, check with 'argosync status' that the agent runs."
 		return report, nil

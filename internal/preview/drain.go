@@ -20,10 +20,17 @@ import (
 
 // ReadsLabels reports whether a set has a cluster generator, and names one of some labels where that could bear on what it generates.
 func ReadsLabels(set document.Document, keys []string) bool {
+	if !hasClusterGenerator(set) {
+		return false
+	}
+	text := string(document.Document{"spec": observed.NamingOf(set)["spec"]}.JSON())
+	return slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(text, key) })
+}
+
+func hasClusterGenerator(set document.Document) bool {
 	for kind := range observed.Generators(set) {
 		if kind == "clusters" {
-			text := string(document.Document{"spec": observed.NamingOf(set)["spec"]}.JSON())
-			return slices.ContainsFunc(keys, func(key string) bool { return strings.Contains(text, key) })
+			return true
 		}
 	}
 	return false
@@ -114,9 +121,36 @@ func (d Drain) Check() (problems problem.List) {
 		problems.Warnf(nil, "Applications on "+d.Cluster+" may be deleted",
 			"Their sets use the labels in a way that plan cannot judge. Destroying the enrollment removes those of %s that are no longer generated without them.", problem.Enumerate(mayGo))
 	}
-	if left := list.Without(namesOf(list.Where(ApplicationsOf(d.Sets), status.IsLeaving)), append(namesOf(applications), mayGo...)); len(left) > 0 {
+	if left := list.Without(d.otherRemovals(), append(namesOf(applications), mayGo...)); len(left) > 0 {
 		problems.Warnf(nil, "Other removals on "+d.Cluster+" are not part of the drain",
 			"The enrollment's labels would not generate %s, so its destroy neither consents to that nor waits. See `argosync status` before the cluster goes.", problem.Enumerate(left))
+	}
+	return problems
+}
+
+// otherRemovals has the Applications that are leaving, and those that the agent has yet to find out about.
+func (d Drain) otherRemovals() (names []string) {
+	for _, s := range d.Sets {
+		isLost := hasClusterGenerator(s.Set) && !selects(s.Set, labels.Merge(d.Labels, d.Owned))
+		names = append(names, namesOf(list.Where(s.Applications, func(a document.Document) bool { return isLost || status.IsLeaving(a) }))...)
+	}
+	return names
+}
+
+// CheckRelabel names the Applications that are no longer generated once the Owned labels are replaced by others.
+func (d Drain) CheckRelabel(next map[string]string) (problems problem.List) {
+	after := maps.Clone(d.Labels)
+	maps.DeleteFunc(after, func(key, _ string) bool { _, isOwned := d.Owned[key]; return isOwned })
+	for _, s := range d.Sets {
+		if len(s.Applications) == 0 || !selects(s.Set, d.Labels) || selects(s.Set, labels.Merge(after, next)) {
+			continue
+		}
+		fate := map[policy.Remover]string{
+			policy.RemoverArgoCD: "Argo CD deletes each at once.", policy.RemoverNobody: "Each stays until someone deletes it.",
+			policy.RemoverAgent: "The agent deletes each once its rules or `argosync release` let it.",
+		}
+		problems.Warnf(nil, s.Set.Name()+" loses "+d.Cluster, "With these labels it no longer generates %s. %s%s",
+			problem.Enumerate(namesOf(s.Applications)), fate[policy.RemoverOf(s.Set)], ObjectsOf(s.Applications))
 	}
 	return problems
 }

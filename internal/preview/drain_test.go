@@ -87,6 +87,23 @@ func TestDrainConsentsOnlyToWhatItsLabelsGenerate(t *testing.T) {
 	}
 }
 
+func TestRelabelNamesWhatItDrops(t *testing.T) {
+	set, owned := compiled(t, generatedFrom(onAddons), chartsOnly).Document, map[string]string{"addons": "on"}
+	sets := []preview.SetOnCluster{{Set: set, Applications: deployedBy(set, "lb")}}
+	before := preview.Drain{Cluster: "eu3", Labels: owned, Owned: owned, Sets: sets}
+	if got := before.CheckRelabel(map[string]string{"addons": "on", "env": "prod"}); len(got) > 0 {
+		t.Errorf("one more label gives %v", got)
+	}
+	other := map[string]string{"other": "x"}
+	if got := before.CheckRelabel(other); summariesOf(got) != "Warning: web loses eu3" || !strings.Contains(got[0].Detail, "generates lb. The agent deletes") {
+		t.Errorf("another label gives %v", got)
+	}
+	// The agent has not found out yet.
+	if got := (preview.Drain{Cluster: "eu3", Labels: other, Owned: other, Sets: sets}).Check(); summariesOf(got) != "Warning: Other removals on eu3 are not part of the drain" {
+		t.Errorf("a destroy right after that gives %v", got)
+	}
+}
+
 func TestObjectsOfLeavesOutWhatStays(t *testing.T) {
 	applications := deployedBy(parse(t, plainSet), "web orphaning crds")
 	applications[1].Delete("metadata", "finalizers")

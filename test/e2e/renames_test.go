@@ -94,6 +94,9 @@ func TestApplicationThatMovesToAnotherSetKeepsItsObjects(t *testing.T) {
 	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s")}
 	s.deploy()
 	intact := s.untouched(s.objectsOf("prod")...)
+	s.Values = "message: held"
+	s.apply()
+	s.await("prod", status.ManualChange)
 	other := document.Document(s.Get(t, sandbox.ApplicationSets, s.Name).Object)
 	other.Set(map[string]any{"name": s.Name + "-other", "namespace": s.Namespace, "annotations": other.Get("metadata", "annotations")}, "metadata")
 	other.Set([]any{map[string]any{"list": map[string]any{"elements": []any{map[string]any{"id": "prod", "env": "prod"}}}}}, "spec", "generators")
@@ -112,8 +115,10 @@ func TestApplicationThatMovesToAnotherSetKeepsItsObjects(t *testing.T) {
 		if owner := observed.ApplicationOf(s.application("prod")).Set; owner != other.Name() {
 			return fmt.Errorf("it belongs to %q", owner)
 		}
-		return s.is("prod", status.UpToDate)
+		return s.is("prod", status.UnknownBaseline)
 	})
+	s.prints("diff "+s.app("prod"), "It is not known what", "ConfigMap", "/data/message")
+	s.stays(func() error { return s.runs("prod", "1.0.0", "first") })
 }
 
 func TestRenameShipsNoHeldChange(t *testing.T) {

@@ -89,7 +89,7 @@ func (e Effect) Describe() string {
 	case e.ClusterIsGone:
 		return "no object, since Argo CD no longer has its cluster"
 	case len(e.Heirs) > 0:
-		return "no object, since " + problem.Enumerate(e.Heirs) + " takes them over"
+		return "no object, since " + problem.Enumerate(e.Heirs) + map[bool]string{true: " takes", false: " take"}[len(e.Heirs) == 1] + " them over"
 	}
 	return "no object"
 }
