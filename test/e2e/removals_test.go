@@ -186,8 +186,8 @@ func TestNamespaceOutlastsTheRemovalsOfItsTenants(t *testing.T) {
 	s := newStack(t, "dev", "prod")
 	s.MovedTo = s.Name + "-shared"
 	s.MustCommit(t, s.Name, map[string]string{
-		"dev/namespace.yaml": "{apiVersion: v1, kind: Namespace, metadata: {name: " + s.MovedTo + "}}\n",
-		"prod/data.yaml":     "{apiVersion: v1, kind: ConfigMap, metadata: {name: data}}\n",
+		"dev/namespace.yaml": "apiVersion: v1\nkind: Namespace\nmetadata: {name: " + s.MovedTo + "}\n",
+		"prod/data.yaml":     "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: data}\n",
 	})
 	s.Sources = fmt.Sprintf(`source: {repoURL: %q, targetRevision: main, path: "{{.id}}"}`, s.RepoURL(s.Name))
 	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s, waves: [{name: dev, matchLabels: {env: dev}}, " +
@@ -224,18 +224,13 @@ func TestRemovalNeedsNoProgressiveSyncs(t *testing.T) {
 func TestRemovalIsFoundWithoutAnAccount(t *testing.T) {
 	s := newStack(t, "dev", "prod")
 	agent := s.ownAgent()
-	agent.Kill()
-	agent.Setenv("ARGOCD_SERVER", "")
-	must(t, agent.Start())
 	s.commitEnvs(s.Envs...)
 	s.useGitFiles("")
 	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s")}
-	s.apply()
-	for _, env := range s.Envs { // Without an account, the agent cannot tell that they are new.
-		s.await(env, status.UnknownBaseline)
-		s.Sync(t, s.app(env))
-	}
-	s.awaitAll(status.UpToDate)
+	s.deploy()
+	agent.Kill()
+	agent.Setenv("ARGOCD_SERVER", "")
+	must(t, agent.Start())
 
 	s.MustCommit(t, s.Name, nil, "envs/prod.yaml")
 	kept := s.untouched(s.objectsOf("dev")...)

@@ -67,6 +67,22 @@ func TestARenameThatIsRevertedDeletesNoObject(t *testing.T) {
 	}
 }
 
+func TestARemovalIsFoundAfterAnEarlierPassHasWipedItsProbe(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")
+	w.stepSet(func(int) int { return 0 })
+	w.generate(slices.Clone(w.generator.entries[:1]))
+	w.set.Naming, w.set.ListEvery = "a list generator", 0
+	w.storeSet()
+	w.deliver(1, 0)
+	for w.app("prod").Probe == "" {
+		w.answer()
+		w.pass(never)
+	}
+	w.site.run(20)
+	w.expect("prod", status.RemovalHeld, "no longer generated")
+}
+
 func TestARemovalIsFoundWithinAMinuteAndWatchingWritesNothing(t *testing.T) {
 	t.Parallel()
 	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")

@@ -22,6 +22,8 @@ const (
 	// roundPerApplication spaces the rounds of a large set, and hintedRoundPerApplication those that something has hinted at.
 	roundPerApplication       = 3 * time.Second
 	hintedRoundPerApplication = 500 * time.Millisecond
+	// firstProbeWait is doubled with each probe of an Application that a listing lacks and the controller has, up to a round's interval.
+	firstProbeWait = 2 * time.Second
 	// listingPatience is how long listings fail before rounds take their place. So an outage of the API costs no writes.
 	listingPatience = 5 * time.Minute
 )
@@ -52,9 +54,10 @@ type presence struct {
 	// unlistedIn is when listings began to lack it, or zero.
 	unlistedIn PassNumber
 	probe      Sighting
-	// probedIn is set from the write of a probe until that is wiped. nextProbe spaces those that listings cause.
+	// probedIn is set from the write of a probe until that is wiped. nextProbe spaces those that listings cause, and probes counts them.
 	probedIn  PassNumber
 	nextProbe time.Time
+	probes    int
 	drain     string
 	hasError  bool
 }
@@ -72,7 +75,7 @@ type Probe struct {
 // AddProbe notes a probe that was written.
 func (m *Memory) AddProbe(probe Probe) {
 	if o := m.objects[observed.Ref{Name: probe.Application}]; o != nil {
-		o.presence.probedIn, o.presence.nextProbe = probe.in, probe.next
+		o.presence.probedIn, o.presence.nextProbe, o.presence.probes = probe.in, probe.next, o.presence.probes+1
 	}
 }
 
@@ -226,7 +229,7 @@ func (c *Census) judge(a *observed.Application) Presence {
 	isListed := c.listing.Answer.Names[a.Name.Name]
 	switch {
 	case isListed:
-		own.unlistedIn, own.nextProbe = 0, time.Time{}
+		own.unlistedIn, own.nextProbe, own.probes = 0, time.Time{}, 0
 		if c.listing.askedIn > own.generatedIn {
 			own.generatedIn, own.generatedAt = c.listing.askedIn, c.listing.AskedAt
 		}
@@ -242,6 +245,9 @@ func (c *Census) judge(a *observed.Application) Presence {
 		return Presumed
 	case c.hasNoListing:
 	case c.hasListing() && own.unlistedIn > 0 && (!c.pass.now.Before(own.nextProbe) || own.generatedIn < c.pass.memory.census.roundSince):
+	case c.hasListing() && own.unlistedIn > 0: // A pass that began before the change may have wiped the last probe.
+		WakeAt(own.nextProbe).meet(c.pass)
+		return Presumed
 	default:
 		return Presumed
 	}
@@ -330,8 +336,9 @@ type probe struct {
 }
 
 func (n probe) meet(p *Pass) {
+	wait := min(firstProbeWait<<min(n.census.presenceOf(n.of).probes, 20), n.census.roundInterval())
 	p.requests.Probes = append(p.requests.Probes, Probe{
 		Application: n.of.Name, ResourceVersion: n.of.ResourceVersion, Value: p.now.UTC().Format(time.RFC3339Nano),
-		in: p.memory.now, next: p.now.Add(n.census.roundInterval()),
+		in: p.memory.now, next: p.now.Add(wait),
 	})
 }
