@@ -42,8 +42,8 @@ type tenancy struct {
 	finalizers []string
 	// owner is the Application that Argo CD tracks its objects for, if that is another.
 	owner *application
-	// listed are the objects of its last comparison.
-	listed []manifest.Object
+	// listed are the objects of its last comparison, and changes are those that differed in more than their owner.
+	listed, changes []manifest.Object
 }
 
 // useGenerator gives the set one that has each of its Applications, on a cluster of its own.
@@ -168,6 +168,7 @@ func (c *argo) lacksFolder(a *application, resolves bool) bool {
 // reportOwner adds to a comparison what Argo CD says of objects that it tracks for another Application.
 func (a *application) reportOwner(next *comparison) {
 	a.Objects, a.Shared, a.Error, a.listed = hashesOf(configMap, secret), nil, "", []manifest.Object{configMap, secret}
+	a.changes = a.OutOfSync
 	switch owner := next.owner; {
 	case next.lacksFolder:
 		if a.Objects, a.OutOfSync, a.Error = nil, nil, "app path does not exist"; owner != nil || next.live.isAbsent() {

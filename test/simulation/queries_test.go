@@ -235,7 +235,7 @@ func (w *world) answerTo(q evidence.Query) answers {
 	case aboutGenerated:
 		response.Listing.Names, response.Err = w.list()
 	case aboutTakeover:
-		response.Changed = a.live.outOfSync(w.cachedRender(a, a.compared))
+		response.Changed = a.changes
 	case aboutRenders:
 		asked := evidence.Renders.Question(q)
 		if response.Likeness = manifest.EqualButSecrets; renderAt(asked.Before) != renderAt(asked.After) {

@@ -67,6 +67,40 @@ func TestARenameThatIsRevertedDeletesNoObject(t *testing.T) {
 	}
 }
 
+// renameProd gives prod the name prod2.
+func (w *world) renameProd() {
+	w.generate([]entry{{"dev", "dev", "dev"}, {"prod2", "prod", "prod"}})
+	w.generator.isDue = true
+}
+
+func TestATakeoverWaitsForAFreeze(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, removalClass("removalGrace: 0s")+`, freezes: [{name: sale, from: "2026-01-01T00:00:00Z", until: "2026-01-01T00:05:00Z"}]`, "dev", "prod")
+	w.renameProd()
+	w.site.run(120)
+	w.expect("prod2", status.Frozen, "sale")
+	w.expectStarted("")
+	if w.site.run(240); w.names() != "dev prod2" {
+		t.Error(w.statuses())
+	}
+}
+
+func TestATakeoverIsJudgedByWhatTheOldApplicationHasLeft(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")
+	w.stalls[2] = hangingHook
+	w.publishPart(chartPart)
+	w.pollAll()
+	w.site.run(10)
+	w.renameProd()
+	w.site.run(20)
+	// An object's events wake only the Application that it is tracked for.
+	w.app("prod2").unwatched = true
+	delete(w.stalls, 2)
+	w.site.run(30)
+	w.expect("prod2", status.UpToDate, "")
+}
+
 func TestARemovalIsFoundAfterAnEarlierPassHasWipedItsProbe(t *testing.T) {
 	t.Parallel()
 	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")

@@ -44,7 +44,7 @@ func (p *pass) findTakeover(a *app) {
 		return
 	}
 	tookOver := r.Takeover != nil
-	found := removal.FindTakeover(r.Turnover, &r.Syncs, &a.facts, p.ownerOf)
+	found := removal.FindTakeover(r.Turnover, &r.Syncs, &a.facts, &a.memory.removal, p.ownerOf)
 	r.Turnover, a.awaitsTakeover = found.State, found.Wait
 	p.evidence.Meet(found.Needs...)
 	if takesOver := r.Takeover != nil; takesOver || tookOver && !a.Absent {

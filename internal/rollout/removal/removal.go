@@ -64,6 +64,8 @@ type Member struct {
 
 // Memory is what the package keeps of one Application between passes. The zero value is ready for use.
 type Memory struct {
+	// owners is for one that stays. It changes with those that it takes over from, and with their operations.
+	owners evidence.Sighting
 	// removal has the ID of the present one, and seenAt is when a pass first had that.
 	removal evidence.Sighting
 	seenAt  time.Time

@@ -12,6 +12,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
 
 // Owner is what has become of an Application that Argo CD tracks some of another's objects for.
@@ -39,7 +40,7 @@ type Succession struct {
 
 // FindTakeover is for an Application that stays, and whose syncs are the agent's. One that has never been deployed, has
 // come back, or has no object of its own, may take over objects whose owners are all leaving. Its next sync then counts as its first.
-func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, ownerOf OwnerOf) Succession {
+func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, m *Memory, ownerOf OwnerOf) Succession {
 	if !syncs.New {
 		state.Takeover = nil
 	}
@@ -70,11 +71,19 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, ownerOf O
 			from = list.With(from, short)
 		}
 	}
-	return compareWithLive(state, from, f, ownerOf)
+	return awaitFreeze(compareWithLive(state, from, f, m, ownerOf), f)
+}
+
+// awaitFreeze is for a takeover that changes nothing. That takes no class's gates, and yet runs hooks.
+func awaitFreeze(s Succession, f *evidence.Facts) Succession {
+	if frozen := waves.AwaitFreeze(f); frozen != nil && s.Wait == nil && s.State.Takeover.Changes == "" {
+		s.Wait = frozen.WithNext(status.NextStep{})
+	}
+	return s
 }
 
 // compareWithLive finds out what the desired inputs would change in the objects that are taken over, and in the hooks.
-func compareWithLive(state State, from []string, f *evidence.Facts, ownerOf OwnerOf) Succession {
+func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, ownerOf OwnerOf) Succession {
 	takeover, of := record.Takeover{From: from}, record.TakeoverID(f.Desired.IDs())
 	state.Takeover = &takeover
 	comparing := Succession{State: state, Wait: explain.Because(status.ComparingRenders, "comparing it with what %s has deployed", problem.Enumerate(from))}
@@ -82,11 +91,17 @@ func compareWithLive(state State, from []string, f *evidence.Facts, ownerOf Owne
 		takeover.Of, takeover.Changes = of, "may change its objects"
 		return Succession{State: state}
 	}
-	if !f.ReportsTruly(nil) {
+	var operations []string // They change the objects, and that has Argo CD compare only their owner.
+	for _, short := range from {
+		if _, owner := ownerOf(observed.ParseName(short, f.Name.Namespace)); owner != nil && owner.Operation != nil {
+			operations = append(operations, owner.Operation.Key)
+		}
+	}
+	if m.owners = m.owners.See(document.Digest(from, operations), f.PassNumber()); !f.ReportsTruly(nil) || !f.IsRefreshedSince(m.owners.At) {
 		comparing.Needs.Add(evidence.Compare{Of: f})
 		return comparing
 	}
-	reply, need := evidence.Takeover.Ask(f, document.Digest(f.ComparisonID(), f.Shared), effectLasts, func() evidence.TakeoverQuestion {
+	reply, need := evidence.Takeover.Ask(f, document.Digest(f.ComparisonID(), f.Shared, m.owners.Value), effectLasts, func() evidence.TakeoverQuestion {
 		question := evidence.TakeoverQuestion{Revisions: f.Desired.Revisions(), Deployed: map[observed.Name][]string{}}
 		for _, short := range from {
 			name := observed.ParseName(short, f.Name.Namespace)
