@@ -18,13 +18,17 @@ func turnovers(seeds int) simulator {
 	return simulator{seeds: seeds, steps: 3 * 20, begin: func(t *testing.T, r *rand.Rand, log *transcript) run { return newTurnoverRun(t, r, log) }}
 }
 
+// removalReasons need a generator, so this simulation has to reach them in place of that of the sites.
+var removalReasons = []string{"RemovalGrace", "RemovalHeld", "StillNeeded", "Removing"}
+
 func TestNothingIsDeletedWithoutAClassOrAPerson(t *testing.T) {
 	t.Parallel()
 	s := turnovers(400)
 	s.reaches = []string{
 		"a class removes", "a person removes", "objects are kept", "a rename ends", "too many leave", "the agent is down", "the generator's Applications arrive",
-		"RemovalGrace", "RemovalHeld", "StillNeeded", "Removing", "Guarded", "AwaitingApproval", "EarlierWave", "Paused", "a query about takeover",
+		"Guarded", "AwaitingApproval", "EarlierWave", "Paused", "a query about takeover",
 	}
+	s.reaches = append(s.reaches, removalReasons...)
 	s.check(t)
 }
 

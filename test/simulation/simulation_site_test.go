@@ -13,7 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
-// sites is the simulator that has every feature. prepare, which may be nil, can change each run before it begins.
+// sites is the simulator that has every feature but generators. prepare, which may be nil, can change each run before it begins.
 func sites(seeds int, prepare func(*siteRun)) simulator {
 	return simulator{seeds: seeds, steps: 3 * 32, begin: func(t *testing.T, r *rand.Rand, log *transcript) run {
 		s := newSiteRun(t, r, log)
@@ -33,7 +33,9 @@ func TestSitesKeepEveryPromiseWithAllFeaturesTogether(t *testing.T) {
 	}
 	for _, reasons := range status.Reasons {
 		for _, reason := range reasons {
-			s.reaches = append(s.reaches, string(reason))
+			if !slices.Contains(removalReasons, string(reason)) {
+				s.reaches = append(s.reaches, string(reason))
+			}
 		}
 	}
 	for _, about := range topics {
