@@ -212,6 +212,12 @@ func (w *clusterWatch) judgeArrivals(ctx context.Context, since time.Time, faile
 			if err != nil {
 				return nil, err
 			}
+			for _, application := range s.Applications {
+				wasDropped := !w.client.Core() && !slices.Contains(names, application.Name()) && observed.ApplicationOf(application).CreatedAt.Before(since)
+				if wasDropped && policy.RemoverOf(s.Set) == policy.RemoverAgent { // A new one may be waiting to take over its objects.
+					own[application.Name()] = progress{underWay, "is no longer generated, and the agent has yet to find that out"}
+				}
+			}
 			for _, name := range names {
 				if _, exists := own[name]; !exists {
 					own[name] = progress{underWay, status.Join("has not been made by the set "+s.Set.Name(), setError(s.Set))}

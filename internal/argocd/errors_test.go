@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 )
@@ -18,7 +19,7 @@ import (
 func TestCredentials(t *testing.T) {
 	t.Parallel()
 	s := sandboxtest.Shared(t)
-	readOnly, err := s.AgentToken(t.Context(), 0)
+	agents, err := s.AgentToken(t.Context(), 0)
 	must(t, err)
 	const wrong = "not-the-right-one"
 	for name, c := range map[string]struct {
@@ -29,7 +30,7 @@ func TestCredentials(t *testing.T) {
 		"a wrong token":      {func(c *argocd.Config) { c.AuthToken = wrong }, argocd.ErrUnauthenticated, "ARGOCD_AUTH_TOKEN"},
 		"a wrong password":   {func(c *argocd.Config) { c.AuthToken, c.Username, c.Password = "", "nobody", wrong }, argocd.ErrUnauthenticated, "password"},
 		"none":               {func(c *argocd.Config) { c.AuthToken = "" }, nil, "no Argo CD credentials"},
-		"a read-only one":    {func(c *argocd.Config) { c.AuthToken = readOnly }, argocd.ErrDenied, "argocd-rbac-cm"},
+		"the agent's":        {func(c *argocd.Config) { c.AuthToken = agents }, argocd.ErrDenied, "argocd-rbac-cm"},
 		"an unknown signer":  {func(c *argocd.Config) { c.CertFile = "" }, argocd.ErrUnreachable, "ca.crt under"},
 		"another name":       {func(c *argocd.Config) { c.ServerName = "elsewhere" }, argocd.ErrUnreachable, "but for localhost, 127.0.0.1; pass one of those as --argocd-server-name"},
 		"a header with none": {func(c *argocd.Config) { c.Headers = []string{wrong} }, nil, "entry 1 of headers"},
@@ -37,7 +38,7 @@ func TestCredentials(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			config := throughAPI(s)
 			c.edit(&config)
-			_, err := open(t, config).CreateSet(t.Context(), setOf(t, s, sandboxtest.Name(t), "dev"))
+			err := open(t, config).LabelCluster(t.Context(), argocd.Registration{Server: sandbox.InCluster}, nil, nil)
 			if expectError(t, err, c.kind, c.says); strings.Contains(fmt.Sprint(err), wrong) {
 				t.Errorf("the error shows the credentials: %v", err)
 			}

@@ -179,6 +179,20 @@ func TestEnrollmentBringsAddOnsUpAndDrainsThemInReverse(t *testing.T) {
 	}
 }
 
+func TestRelabellingReturnsOnceTheAgentHoldsWhatIsDropped(t *testing.T) {
+	f := newFleet(t)
+	a := newAddOns(t, f)
+	a.enrollment.apply()
+	a.enrollment.write("main.tf", strings.Replace(a.enrollmentConfig("3m"), `"on"`, `"off"`, 1))
+	if printed := a.enrollment.run(applyAll...); !saying("loses "+a.cluster.Name, "Applications wait for a person", "no longer generated").MatchString(printed) {
+		t.Errorf("the apply says:\n%s", printed)
+	}
+	a.enrollment.run(destroyAll...)
+	for _, name := range addOnNames {
+		equal(t, "that "+name+" stays, and is leaving", status.IsLeaving(f.argo.Application(t, f.name+"-"+name).Object), true)
+	}
+}
+
 func TestEnrollmentIsImportedAndNamesWhatItWaitsFor(t *testing.T) {
 	f := newFleet(t)
 	a := newAddOns(t, f)
