@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -71,6 +72,32 @@ func TestARenameThatIsRevertedDeletesNoObject(t *testing.T) {
 func (w *world) renameProd() {
 	w.generate([]entry{{"dev", "dev", "dev"}, {"prod2", "prod", "prod"}})
 	w.generator.isDue = true
+}
+
+func TestAnApplicationThatComesBackToNoObjectsIsDeployedWithNothingHeld(t *testing.T) {
+	t.Parallel()
+	for holdsValues, want := range map[bool]status.Reason{false: status.UpToDate, true: status.ManualChange} {
+		w := generatedWorld(t, "classes: [{name: charts, changes: [create, chart_version]}]", "dev", "prod")
+		entries := w.generator.entries
+		w.renameProd()
+		w.site.run(30)
+		w.generate(entries[:1])
+		w.site.run(90)
+		w.releaseWith("release", "prod2", operate.ReleaseOptions{})
+		w.site.run(20)
+		if w.names() != "dev prod" || !w.app("prod").live.isAbsent() {
+			t.Fatal(w.statuses())
+		}
+		if holdsValues {
+			w.publishPart(inlinePart)
+		}
+		w.generate(entries)
+		w.generator.isDue = true
+		w.site.run(90)
+		if w.expect("prod", want, ""); w.app("prod").live.isAbsent() != holdsValues {
+			t.Error(w.statuses())
+		}
+	}
 }
 
 func TestATakeoverWaitsForAFreeze(t *testing.T) {

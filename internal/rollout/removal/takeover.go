@@ -33,6 +33,8 @@ type OwnerOf func(observed.Name) (Owner, *observed.Application)
 // Succession says whether an Application takes over the objects of others.
 type Succession struct {
 	State State
+	// StartsAnew is true of one that has come back to find its objects gone, and that would deploy just what it had.
+	StartsAnew bool
 	// Wait is set until it is known whether it does, and what that would change.
 	Wait  *explain.Why
 	Needs evidence.Needs
@@ -48,6 +50,10 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, m *Memory
 		return Succession{State: state}
 	}
 	owners := f.Owners()
+	if state.Returned && f.Absent && syncs.Baseline != nil { // With a change pending, the sync of that deploys it.
+		state.Takeover = nil
+		return Succession{State: state, StartsAnew: syncs.Baseline.Digest() == f.Desired.Digest()}
+	}
 	state.Returned = state.Returned && len(owners) > 0
 	isFirst := syncs.New || syncs.LacksBaseline() && len(f.History) == 0 && f.Operation == nil
 	mayTakeOver := isFirst || state.Returned || len(f.Shared) >= len(f.Objects)
