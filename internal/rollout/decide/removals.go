@@ -47,10 +47,8 @@ func (p *pass) findTakeover(a *app) {
 	found := removal.FindTakeover(r.Turnover, &r.Syncs, &a.facts, &a.memory.removal, p.ownerOf)
 	r.Turnover, a.awaitsTakeover = found.State, found.Wait
 	p.evidence.Meet(found.Needs...)
-	if found.StartsAnew {
-		r.Syncs, r.Returned = deployment.TakeOver(r.Syncs, true), false
-	} else if takesOver := r.Takeover != nil; takesOver || tookOver && !a.Absent {
-		r.Syncs = deployment.TakeOver(r.Syncs, takesOver)
+	if isFirst := r.Takeover != nil || found.StartsAnew; isFirst || tookOver && !a.Absent {
+		r.Syncs = deployment.TakeOver(r.Syncs, isFirst)
 	}
 }
 

@@ -51,8 +51,8 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, m *Memory
 	}
 	owners := f.Owners()
 	if state.Returned && f.Absent && syncs.Baseline != nil { // With a change pending, the sync of that deploys it.
-		state.Takeover = nil
-		return Succession{State: state, StartsAnew: syncs.Baseline.Digest() == f.Desired.Digest()}
+		state.Takeover, state.Returned = nil, syncs.Baseline.Digest() != f.Desired.Digest()
+		return Succession{State: state, StartsAnew: !state.Returned}
 	}
 	state.Returned = state.Returned && len(owners) > 0
 	isFirst := syncs.New || syncs.LacksBaseline() && len(f.History) == 0 && f.Operation == nil
