@@ -316,7 +316,7 @@ func (s *Session) Release(ctx context.Context, plan ReleasePlan, reason string) 
 		if len(plan.removals.Seen) < len(plan.Parts) {
 			commands.AddRelease(request)
 		}
-		if plan.removals.Stamp = stamp; len(plan.removals.Seen) > 0 {
+		if plan.removals.Stamp = stamp; plan.HasRemovals() {
 			commands.AddRemovals(plan.removals)
 		}
 		commands.Ended = append(list.Without(commands.Ended, plan.starts), plan.starts...)

@@ -38,7 +38,7 @@ func (p *ReleasePlan) addRemoval(m decide.Member, options ReleaseOptions) {
 // routeRemovals picks the class whose waves the removals take, unless they have an automatic one of their own.
 func (p *ReleasePlan) routeRemovals(options ReleaseOptions) error {
 	p.removals.ThroughFreeze, p.removals.KeepsObjects = options.ThroughFreeze, options.KeepsObjects
-	if len(p.removals.Seen) == 0 || options.KeepsObjects || !p.Scope.Policy.Holds(rule.ChangeRemove) {
+	if !p.HasRemovals() || options.KeepsObjects || !p.Scope.Policy.Holds(rule.ChangeRemove) {
 		return nil
 	}
 	class, err := classForRelease(p.Scope, options.Class, []change.Claim{{rule.ChangeRemove}})

@@ -70,9 +70,8 @@ type SetOnCluster struct {
 // and use the labels in some other way: they have only the Applications that have not left them for another reason.
 // A drain consents to no other removal.
 func (d Drain) Sort() (going, unsure []SetOnCluster) {
-	before, after := labels.Merge(d.Labels, d.Owned), maps.Clone(d.Labels)
+	before, after := labels.Merge(d.Labels, d.Owned), d.otherLabels()
 	keys := slices.Collect(maps.Keys(d.Owned))
-	maps.DeleteFunc(after, func(key, _ string) bool { return slices.Contains(keys, key) })
 	for _, s := range d.Sets {
 		switch {
 		case len(s.Applications) == 0 || !selects(s.Set, before):
@@ -84,6 +83,13 @@ func (d Drain) Sort() (going, unsure []SetOnCluster) {
 		}
 	}
 	return going, unsure
+}
+
+// otherLabels are those of the cluster that are not Owned.
+func (d Drain) otherLabels() map[string]string {
+	others := maps.Clone(d.Labels)
+	maps.DeleteFunc(others, func(key, _ string) bool { _, isOwned := d.Owned[key]; return isOwned })
+	return others
 }
 
 func isDrained(application document.Document) bool {
@@ -139,10 +145,9 @@ func (d Drain) otherRemovals() (names []string) {
 
 // CheckRelabel names the Applications that are no longer generated once the Owned labels are replaced by others.
 func (d Drain) CheckRelabel(next map[string]string) (problems problem.List) {
-	after := maps.Clone(d.Labels)
-	maps.DeleteFunc(after, func(key, _ string) bool { _, isOwned := d.Owned[key]; return isOwned })
+	after := labels.Merge(d.otherLabels(), next)
 	for _, s := range d.Sets {
-		if len(s.Applications) == 0 || !selects(s.Set, d.Labels) || selects(s.Set, labels.Merge(after, next)) {
+		if len(s.Applications) == 0 || !selects(s.Set, d.Labels) || selects(s.Set, after) {
 			continue
 		}
 		fate := map[policy.Remover]string{

@@ -72,14 +72,19 @@ func (c *Commands) AddRelease(request ReleaseRequest) {
 }
 
 func (c *Commands) keepReleases(keeps func(application string) bool) {
-	var kept []ReleaseRequest
-	for _, request := range c.Releases {
-		request.Seen = maps.Clone(request.Seen)
-		if maps.DeleteFunc(request.Seen, func(name, _ string) bool { return !keeps(name) }); len(request.Seen) > 0 {
-			kept = append(kept, request)
+	c.Releases = keepSeen(c.Releases, func(r *ReleaseRequest) *map[string]string { return &r.Seen }, keeps)
+}
+
+// keepSeen returns copies of some releases with only the Applications to keep, and leaves out those that have none left.
+func keepSeen[R, S any](releases []R, seenOf func(*R) *map[string]S, keeps func(application string) bool) (kept []R) {
+	for _, release := range releases {
+		seen := seenOf(&release)
+		*seen = maps.Clone(*seen)
+		if maps.DeleteFunc(*seen, func(name string, _ S) bool { return !keeps(name) }); len(*seen) > 0 {
+			kept = append(kept, release)
 		}
 	}
-	c.Releases = kept
+	return kept
 }
 
 // Release is a person's approval of exact changes. It stays after their sync, so that a rollback of them halts later waves.

@@ -2,7 +2,6 @@ package record
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -162,12 +161,5 @@ func (c *Commands) AddRemovals(release RemovalRelease) {
 }
 
 func (c *Commands) keepRemovals(keeps func(application string) bool) {
-	var kept []RemovalRelease
-	for _, release := range c.Removals {
-		release.Seen = maps.Clone(release.Seen)
-		if maps.DeleteFunc(release.Seen, func(name string, _ SeenRemoval) bool { return !keeps(name) }); len(release.Seen) > 0 {
-			kept = append(kept, release)
-		}
-	}
-	c.Removals = kept
+	c.Removals = keepSeen(c.Removals, func(r *RemovalRelease) *map[string]SeenRemoval { return &r.Seen }, keeps)
 }
