@@ -10,8 +10,10 @@ flags    = -ldflags "-s -w -X main.version=$(VERSION)"
 platform = $(shell go env GOOS)_$(shell go env GOARCH)
 mirror   = $(HOME)/.terraform.d/plugins
 
+# gotestsum repeats the failures at the end, where a log that is cut short still has them.
 # Live tests mostly wait, so more of them than there are cores can run at once.
-gotest = TF_ACC=1 go test -count=1 -parallel=4 -timeout=60m $(if $(CI),-v) $(TESTFLAGS)
+format = $(if $(CI),testname,pkgname)
+gotest = TF_ACC=1 bin/gotestsum --format=$(format) --hide-summary=skipped -- -count=1 -parallel=4 -timeout=60m $(TESTFLAGS)
 # Go starts packages in the order given, and the others can run beside the one that takes longest.
 first  = ./test/e2e
 live   = $(shell go list -e -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/(sandboxtest|programs)[] ]/ {print $$1}')
@@ -90,6 +92,11 @@ prepare: bin/sandbox
 bin/sandbox:
 	go build -o $@ ./dev/sandbox/cmd/sandbox
 
+bin/gotestsum: tools/gotestsum/go.mod
+	go -C tools/gotestsum build -o $(CURDIR)/$@ gotest.tools/gotestsum
+
+test test-live test-core test-race chaos: bin/gotestsum
+
 # Each benchmark runs once too, so that none breaks unnoticed.
 test: prepare
 	$(gotest) $(first) ./...
@@ -112,8 +119,9 @@ test-race: prepare
 
 # Runs the chaos test with more seeds than `make test` does, each on a sandbox of its own.
 SEEDS ?= 2 3 4 5 6
+chaos: format = standard-verbose
 chaos: prepare
-	ARGOSYNC_CHAOS_SEEDS="$(SEEDS)" $(gotest) -v -timeout=4h -run '^TestChaos$$' ./test/e2e
+	ARGOSYNC_CHAOS_SEEDS="$(SEEDS)" $(gotest) -timeout=4h -run '^TestChaos$$' ./test/e2e
 
 # The linter's cache holds paths, so one that is shared with another checkout gives wrong findings.
 lint: export GOLANGCI_LINT_CACHE = $(CURDIR)/bin/lint-cache
