@@ -94,7 +94,7 @@ func (d *Dashboard) set(r *request) response {
 func errorOf(scope operate.Scope) string {
 	switch {
 	case scope.PolicyError != nil:
-		return sentence(scope.PolicyError.Error()) + ". Upgrade argosync."
+		return sentence(scope.PolicyError.Error()) + "."
 	case scope.Set != nil && scope.Set.Error != "":
 		return "Argo CD reports an error: " + scope.Set.Error
 	}

@@ -66,7 +66,7 @@ func Propose(scope Scope, action Action) (Proposal, error) {
 	case propose == nil:
 		return Proposal{}, fmt.Errorf("there is no action %q", action.Verb)
 	case scope.Policy == nil && action.Verb != Pause && action.Verb != Resume:
-		return Proposal{}, fmt.Errorf("%s: %w. Upgrade argosync", scope.Ref, scope.PolicyError)
+		return Proposal{}, fmt.Errorf("%s: %w", scope.Ref, scope.PolicyError)
 	}
 	proposal, err := propose(scope, action)
 	proposal.Action, proposal.Token = action, document.Digest(scope.Meta.UID, scope.Named.ID(), action, proposal.Effect, proposal.Changes, proposal.Token)

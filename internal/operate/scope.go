@@ -114,7 +114,7 @@ func (s Scope) ComparisonError() string {
 // checkReadable fails if the policy, the commands, the ledger or a record cannot be read, since that would pass for having none.
 func (s Scope) checkReadable() error {
 	if s.PolicyError != nil {
-		return fmt.Errorf("%s: %w. Upgrade argosync", s.Ref, s.PolicyError)
+		return fmt.Errorf("%s: %w", s.Ref, s.PolicyError)
 	}
 	return s.checkStored()
 }

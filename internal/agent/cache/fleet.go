@@ -130,6 +130,8 @@ func (f *Fleet) View(ref observed.Ref) (View, bool) {
 			s.Policy, s.PolicyError = nil, errLargeSet
 		} else if s.isDisowned() {
 			s.Policy, s.PolicyError = nil, errDisowned
+		} else if s.PolicyError != nil {
+			s.PolicyError = fmt.Errorf("%w; upgrade argosync, or apply the rules again", s.PolicyError)
 		}
 		for i, member := range s.Members {
 			if member.RecordError == nil {

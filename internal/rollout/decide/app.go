@@ -69,7 +69,7 @@ func newApp(member Member, t *target, place policy.Place, mode policy.Mode) *app
 // whyUnreadable holds an Application whose rules, commands, ledger or record are not fully understood.
 func whyUnreadable(t *Target, member Member) *explain.Why {
 	if t.PolicyError != nil {
-		return explain.Because(status.UnreadablePolicy, "%v; upgrade the agent, or apply the rules again", t.PolicyError)
+		return explain.Because(status.UnreadablePolicy, "%v", t.PolicyError)
 	}
 	if err := cmp.Or(t.CommandsError, t.LedgerError, member.RecordError); err != nil {
 		return explain.Because(status.UnreadableRecord, "%v", err)

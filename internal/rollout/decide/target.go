@@ -21,7 +21,7 @@ type Target struct {
 	Ref observed.Ref
 	// Set is nil for a standalone Application.
 	Set *observed.Set
-	// Policy is nil if the target has none, or if PolicyError says why it cannot be read.
+	// Policy is nil if the target has none, or if PolicyError says why it cannot be read and what to do.
 	Policy       *policy.Policy
 	PolicyDigest string
 	PolicyError  error
