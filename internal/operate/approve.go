@@ -119,10 +119,14 @@ type approvalPlan struct {
 	changes []Impact
 	ids     []string
 	keys    []change.Key
+	// listed has the changes. Several classes may claim one.
+	listed map[Impact]bool
 }
 
 func (p *approvalPlan) add(impact Impact, pending record.PendingApproval) {
-	p.changes, p.ids = append(p.changes, impact), append(p.ids, pending.ID)
+	if p.ids = append(p.ids, pending.ID); !p.listed[impact] {
+		p.changes, p.listed[impact] = append(p.changes, impact), true
+	}
 	for _, key := range pending.Keys {
 		if !slices.Contains(p.keys, key) {
 			p.keys = append(p.keys, key)
@@ -131,7 +135,7 @@ func (p *approvalPlan) add(impact Impact, pending record.PendingApproval) {
 }
 
 func planApproval(scope Scope, wave, expected string) (approvalPlan, error) {
-	var plan approvalPlan
+	plan := approvalPlan{listed: map[Impact]bool{}}
 	all, err := AwaitingApproval(scope, wave)
 	if err != nil {
 		return plan, err

@@ -16,6 +16,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -46,6 +47,8 @@ type ReleasePlan struct {
 
 	// pause and rejection each describe one that keeps a part from starting, with the command that ends it.
 	pause, rejection string
+	// needed is one that is removed, and waits for another Application.
+	needed observed.Name
 
 	request  record.ReleaseRequest
 	removals record.RemovalRelease
@@ -60,6 +63,9 @@ func (p ReleasePlan) Obstacles() (lines []string) {
 	}
 	if p.rejection != "" {
 		lines = append(lines, "A release ships nothing that is rejected, and "+p.rejection)
+	}
+	if p.needed.Name != "" {
+		lines = append(lines, fmt.Sprintf("A release takes nothing from another Application, and %s waits for one; to see which, run: argosync status %s", p.needed.Name, p.needed))
 	}
 	return lines
 }

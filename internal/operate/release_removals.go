@@ -7,6 +7,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
@@ -31,6 +32,9 @@ func (p *ReleasePlan) addRemoval(m decide.Member, options ReleaseOptions) {
 			objections = append(objections, objection.Text)
 		}
 		part.Summary, part.Deleted, part.Objection = describeRemoval(removal.Effect), removal.Effect, strings.Join(objections, "; ")
+		if status.Read(m.Application, p.Scope.PolicyDigest).Reason == status.StillNeeded {
+			p.needed = cmp.Or(p.needed, m.Name)
+		}
 	}
 	p.Parts, p.removals.Seen[m.Name.Name], p.pause = append(p.Parts, part), removal.Seen(), cmp.Or(p.pause, p.Scope.pauseOf(m))
 }

@@ -1,6 +1,7 @@
 package simulation_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -98,6 +99,80 @@ func TestAnApplicationThatComesBackToNoObjectsIsDeployedWithNothingHeld(t *testi
 			t.Error(w.statuses())
 		}
 	}
+}
+
+func TestAnApplicationThatLeavesBeforeItsTakeoverIsNoHeir(t *testing.T) {
+	t.Parallel()
+	const runsHooks = "post-delete-finalizer.argocd.argoproj.io"
+	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")
+	entries, old := w.generator.entries, w.app("prod")
+	w.publishPart(inlinePart)
+	w.renameProd()
+	w.site.run(30)
+	w.expect("prod", status.StillNeeded, "deletes no object, once prod2 has taken them over")
+
+	w.generate(entries[:1])
+	w.site.run(90)
+	w.expect("prod", status.RemovalHeld, "deletes ConfigMap")
+	for _, a := range []*application{w.app("prod2"), old} {
+		a.finalizers = []string{deletesObjects, runsHooks}
+		w.store(a)
+		w.releaseWith("release", a.Name.Name, operate.ReleaseOptions{})
+		if w.site.run(20); !a.gone || slices.Contains(a.finalizers, runsHooks) != (a == old) {
+			t.Errorf("%s has the finalizers %v\n%s", a.Name, a.finalizers, w.statuses())
+		}
+	}
+}
+
+func TestAnHeirThatIsGoneIsSpokenOfInThePast(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")
+	w.generator.readsFolders = true
+	entries := w.generator.entries
+	w.renameProd()
+	w.site.run(30)
+	w.generate(entries[:1])
+	w.site.run(90)
+	w.releaseWith("release", "prod2", operate.ReleaseOptions{})
+	w.site.run(30)
+	if w.expect("prod", status.RemovalHeld, "deletes no object, since prod2 took them over"); w.names() != "dev prod" {
+		t.Error(w.statuses())
+	}
+}
+
+func TestAReleaseSaysThatARemovalWaitsForAnother(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")
+	w.publishPart(inlinePart)
+	w.renameProd()
+	w.site.run(30)
+	for keepsObjects, want := range map[bool]string{true: "", false: "A release takes nothing from another Application, and prod waits for one; to see which, run: argosync status argocd/prod"} {
+		w.command("release --dry-run", "prod", func(_ context.Context, _ *operate.Session, scope operate.Scope) error {
+			plans, err := operate.PlanReleases([]operate.Scope{scope}, operate.ReleaseOptions{KeepsObjects: keepsObjects})
+			if err != nil || strings.Join(plans[0].Obstacles(), "\n") != want {
+				t.Errorf("got %+v and %v, want %q", plans, err, want)
+			}
+			return nil
+		})
+	}
+}
+
+func TestAnApprovalListsATakeoverOnceForAllItsClasses(t *testing.T) {
+	t.Parallel()
+	waves := fmt.Sprintf(threeWaves, "", "approval: true")
+	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version], waves: "+waves+"}, {name: rest, changes: [any], waves: "+waves+"}]", "dev", "prod")
+	w.publishPart(inlinePart)
+	w.renameProd()
+	w.site.run(60)
+	w.command("approve", "prod2", func(ctx context.Context, s *operate.Session, scope operate.Scope) error {
+		approved, err := s.Approve(ctx, scope, "prod", "", "")
+		if len(approved) != 1 {
+			t.Errorf("it lists %v\n%s", approved, w.statuses())
+		}
+		return err
+	})
+	w.site.run(30)
+	w.expect("prod2", status.UpToDate, "")
 }
 
 func TestATakeoverWaitsForAFreeze(t *testing.T) {

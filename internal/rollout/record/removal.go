@@ -65,8 +65,11 @@ type Effect struct {
 	// Objects has the first of them, and Count says how many there are.
 	Objects []manifest.Object `json:"objects,omitempty"`
 	Count   int               `json:"count,omitempty"`
-	// Heirs are the Applications that have taken over some of its objects, or will.
-	Heirs []string `json:"heirs,omitempty"`
+	// Heirs are the Applications that have taken over some of its objects, or will. AwaitsHeirs is true until they have.
+	// BeforeHeirs counts the objects that it had when the first one came.
+	Heirs       []string `json:"heirs,omitempty"`
+	AwaitsHeirs bool     `json:"awaitsHeirs,omitempty"`
+	BeforeHeirs int      `json:"beforeHeirs,omitempty"`
 	// ClusterIsGone is true if Argo CD no longer knows its cluster.
 	ClusterIsGone bool `json:"clusterIsGone,omitempty"`
 }
@@ -87,8 +90,10 @@ func (e Effect) Describe() string {
 		return "what it has deployed"
 	case e.ClusterIsGone:
 		return "no object, since Argo CD no longer has its cluster"
+	case e.AwaitsHeirs:
+		return "no object, once " + problem.Enumerate(e.Heirs) + map[bool]string{true: " has", false: " have"}[len(e.Heirs) == 1] + " taken them over"
 	case len(e.Heirs) > 0:
-		return "no object, since " + problem.Enumerate(e.Heirs) + map[bool]string{true: " takes", false: " take"}[len(e.Heirs) == 1] + " them over"
+		return "no object, since " + problem.Enumerate(e.Heirs) + " took them over"
 	}
 	return "no object"
 }

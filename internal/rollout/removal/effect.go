@@ -38,14 +38,12 @@ func (l *leaver) findEffect(others *neighbours) {
 	}
 	heirs := others.heirsOf(l.Application)
 	l.Memory.witness = l.Memory.witness.See(document.Digest(l.ID(), syncMarkOf(l.Application), heirs.marks, l.Memory.looks), l.PassNumber())
-	for _, name := range heirs.names {
-		l.Effect.Heirs = list.Last(list.With(l.Effect.Heirs, name), maxHeirs)
-	}
 	l.successor = others.awaitSuccessor(l)
 	own := list.Where(l.Deletion.Objects, func(object manifest.Object) bool { return l.OtherOwner(object) == "" && !object.IsCRD() })
 	var guards []record.Objection
 	unknown, areHeard := others.hearOut(l)
-	if l.isCurrent = l.IsRefreshedSince(l.Memory.witness.At); l.isCurrent {
+	l.isCurrent = l.IsRefreshedSince(l.Memory.witness.At)
+	if l.followHeirs(heirs.names, len(own)); l.isCurrent {
 		own, guards = l.judgeObjects(own, heirs.objects)
 	} else {
 		l.needs.Add(evidence.Compare{Of: l.Facts})
@@ -57,7 +55,7 @@ func (l *leaver) findEffect(others *neighbours) {
 	if l.sharer, l.tenant = others.awaitSharer(l, own, heirs), others.awaitLeavingTenant(l, own); !l.isCurrent {
 		return
 	}
-	own = list.Without(own, heirs.objects)
+	l.Effect.AwaitsHeirs, own = list.Overlap(own, heirs.objects), list.Without(own, heirs.objects)
 	l.Effect.IsKnown, l.Effect.ClusterIsGone = !l.Deletion.IsBlind || l.Deletion.ClusterIsGone, l.Deletion.ClusterIsGone
 	l.Effect.Objects, l.Effect.Count, l.Objections = l.Filter().Objects(own[:min(len(own), record.MaxListed)]), len(own), guards
 	if unknown != nil && len(own) > 0 {
@@ -86,6 +84,21 @@ func (l *leaver) lookAgain() {
 
 // maxHeirs bounds a record.
 const maxHeirs = 5
+
+// followHeirs forgets the earlier heirs for as long as no object has passed to one. After that it keeps them, since
+// an Application that Argo CD cannot render no longer lists the objects that it has lost.
+func (l *leaver) followHeirs(present []string, own int) {
+	e := &l.Effect
+	if len(e.Heirs) == 0 || l.isCurrent && own >= e.BeforeHeirs {
+		e.Heirs, e.BeforeHeirs = nil, 0
+		if len(present) > 0 {
+			e.BeforeHeirs = len(slices.DeleteFunc(slices.Clone(l.Deletion.Objects), manifest.Object.IsCRD))
+		}
+	}
+	for _, name := range present {
+		e.Heirs = list.Last(list.With(e.Heirs, name), maxHeirs)
+	}
+}
 
 // judgeObjects asks Argo CD which of the objects are live, and the guards about those that no heir renders.
 // Without an answer it goes by those of the status. While one is on its way, the leaver is not current.
@@ -146,13 +159,13 @@ func (l *leaver) awaitRecentEffect() *explain.Why {
 	return nil
 }
 
-// finalizersToKeep leaves Argo CD nothing to do where no object is to go. Delete hooks may uninstall what an heir has
-// taken over, so those run only for an Application that has none.
+// finalizersToKeep leaves Argo CD nothing to do where no object is to go. Delete hooks may uninstall what another
+// Application has, so those run only for one that has kept its objects to itself.
 func (l *leaver) finalizersToKeep() []string {
 	switch {
 	case l.isHarmless():
 		return l.Deletion.WithoutArgoCD()
-	case len(l.Effect.Heirs) > 0:
+	case len(l.Effect.Heirs)+len(l.Shared) > 0:
 		return l.Deletion.WithoutHooks()
 	}
 	return l.Deletion.Finalizers
