@@ -53,18 +53,14 @@ func (p *pass) findTakeover(a *app) {
 }
 
 func (p *pass) ownerOf(name observed.Name) (removal.Owner, *observed.Application) {
-	t := p.own
-	if found := p.targets.LookUp(observed.Ref{Name: name}); found != nil && found != &t.Target {
-		t = p.targets.others[found.Ref]
-	}
-	i := slices.IndexFunc(t.given.Members, func(m Member) bool { return m.Name == name })
-	if i < 0 {
+	p.targets.LookUp(observed.Ref{Name: name}) // So that its next step wakes this target.
+	found := p.targets.memberNamed(name)
+	switch m := found.member; {
+	case m == nil:
 		return removal.IsGone, nil
-	}
-	switch m := t.given.Members[i]; {
 	case m.IsSubjectOf(m.Record.Removal) && !m.Deleting && !m.Operation.Active():
 		return removal.Leaves, m.Application
-	case m.IsLeaving(), t == p.own && p.census != nil && !p.census.IsSettled:
+	case m.IsLeaving(), found.target.Ref == p.Target.Ref && p.census != nil && !p.census.IsSettled:
 		return removal.MayLeave, m.Application
 	default:
 		return removal.Stays, m.Application

@@ -33,6 +33,7 @@ type neighbours struct {
 	starting, uncompared map[string][]*observed.Application
 	// tenants are by their destination, and so are leavingTenants, which alone do not stay.
 	tenants, leavingTenants map[namespaceOnCluster][]*observed.Application
+	heard                   map[hearing]heard
 }
 
 type objectOnCluster struct {
@@ -50,7 +51,7 @@ func neighboursOf(applications, leaving []*observed.Application) *neighbours {
 	n := &neighbours{
 		renderers: map[objectOnCluster][]*observed.Application{}, claimants: map[observed.Name][]*observed.Application{},
 		starting: map[string][]*observed.Application{}, uncompared: map[string][]*observed.Application{},
-		tenants: map[namespaceOnCluster][]*observed.Application{}, leavingTenants: map[namespaceOnCluster][]*observed.Application{},
+		tenants: map[namespaceOnCluster][]*observed.Application{}, leavingTenants: map[namespaceOnCluster][]*observed.Application{}, heard: map[hearing]heard{},
 	}
 	for _, a := range leaving {
 		if a.Deletion == nil || a.Deletion.IsBlind || len(a.Deletion.Objects) > 0 {
@@ -127,22 +128,45 @@ func (n *neighbours) hearOut(l *leaver) (unknown *observed.Application, areHeard
 	if l.isDrained() || !l.Deletion.Cascades() || l.Deletion.ClusterIsGone {
 		return nil, true
 	}
-	tenants := n.tenants[placeOnCluster(l.Application)]
-	siblings := list.Where(n.uncompared[l.ClusterName()], func(a *observed.Application) bool { return a.Owner() == l.Target })
-	areHeard = true
-	for i, other := range slices.Concat(tenants, siblings) {
-		need := l.AwaitComparisonOf(other, m.removal.At)
-		if l.needs.Add(need); need != nil && l.Now.Before(m.seenAt.Add(comparisonPatience)) {
-			areHeard = false
-		}
-		if i < len(tenants) && (need != nil || other.Error != "") {
-			unknown = cmp.Or(unknown, other)
-		}
-	}
+	place := placeOnCluster(l.Application)
+	tenants := n.hear(l, hearing{place: place, since: m.removal.At}, n.tenants[place])
+	siblings := n.hear(l, hearing{place: namespaceOnCluster{cluster: place.cluster}, ofSiblings: true, since: m.removal.At}, n.uncompared[place.cluster])
+	areHeard = !tenants.isAwaited && !siblings.isAwaited || !l.Now.Before(m.seenAt.Add(comparisonPatience))
 	if !areHeard {
 		l.needs.Add(evidence.WakeAt(l.Now.Add(comparisonInterval)))
 	}
-	return unknown, areHeard
+	return tenants.unknown, areHeard
+}
+
+// hearing is a request for comparisons. All removals that began together in one place share it.
+type hearing struct {
+	place      namespaceOnCluster
+	ofSiblings bool
+	since      evidence.PassNumber
+}
+
+// heard is how far a hearing is. unknown is the first that is awaited, or that Argo CD has failed to compare.
+type heard struct {
+	isAwaited bool
+	unknown   *observed.Application
+}
+
+func (n *neighbours) hear(l *leaver, h hearing, others []*observed.Application) heard {
+	result, isKnown := n.heard[h]
+	if isKnown {
+		return result
+	}
+	for _, other := range others {
+		if h.ofSiblings && other.Owner() != l.Target {
+			continue
+		}
+		need := l.AwaitComparisonOf(other, h.since)
+		if l.needs.Add(need); need != nil || other.Error != "" {
+			result = heard{result.isAwaited || need != nil, cmp.Or(result.unknown, other)}
+		}
+	}
+	n.heard[h] = result
+	return result
 }
 
 // renameSlack is how far apart the clocks and the steps of one rename may be.

@@ -97,27 +97,24 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 		takeover.Of, takeover.Changes = of, "may change its objects"
 		return Succession{State: state}
 	}
+	question := evidence.TakeoverQuestion{Revisions: f.Desired.Revisions(), Deployed: map[observed.Name][]string{}}
 	var operations []string // They change the objects, and that has Argo CD compare only their owner.
 	for _, short := range from {
-		if _, owner := ownerOf(observed.ParseName(short, f.Name.Namespace)); owner != nil && owner.Operation != nil {
+		name := observed.ParseName(short, f.Name.Namespace)
+		question.TrackedAs = append(question.TrackedAs, name.Instance(f.Home), name.Name)
+		_, owner := ownerOf(name)
+		if owner != nil && owner.Operation != nil {
 			operations = append(operations, owner.Operation.Key)
+		}
+		if owner != nil && len(owner.History) > 0 {
+			question.Deployed[name] = change.Inputs{Sources: owner.History[len(owner.History)-1].Sources}.Revisions()
 		}
 	}
 	if m.owners = m.owners.See(document.Digest(from, operations), f.PassNumber()); !f.ReportsTruly(nil) || !f.IsRefreshedSince(m.owners.At) {
 		comparing.Needs.Add(evidence.Compare{Of: f})
 		return comparing
 	}
-	reply, need := evidence.Takeover.Ask(f, document.Digest(f.ComparisonID(), f.Shared, m.owners.Value), effectLasts, func() evidence.TakeoverQuestion {
-		question := evidence.TakeoverQuestion{Revisions: f.Desired.Revisions(), Deployed: map[observed.Name][]string{}}
-		for _, short := range from {
-			name := observed.ParseName(short, f.Name.Namespace)
-			question.TrackedAs = append(question.TrackedAs, name.Instance(f.Home), name.Name)
-			if _, owner := ownerOf(name); owner != nil && len(owner.History) > 0 {
-				question.Deployed[name] = change.Inputs{Sources: owner.History[len(owner.History)-1].Sources}.Revisions()
-			}
-		}
-		return question
-	})
+	reply, need := evidence.Takeover.Ask(f, document.Digest(f.ComparisonID(), f.Shared, m.owners.Value), effectLasts, func() evidence.TakeoverQuestion { return question })
 	switch comparing.Needs.Add(need); {
 	case !reply.IsAnswered():
 		return comparing
