@@ -70,11 +70,12 @@ func TestEachPlantedFaultIsNoticedAndShrinksToAFewSteps(t *testing.T) {
 
 func TestASeedAlwaysTellsTheSameStory(t *testing.T) {
 	t.Parallel()
-	s := sites(40, nil)
-	for seed := range s.seeds {
-		tell := func() string { return s.play(t, seed, s.allSteps(), &transcript{recording: true}).String() }
-		if first, second := tell(), tell(); first != second {
-			t.Fatalf("seed %d tells\n%s\nand then\n%s", seed, first, second)
+	for _, s := range []simulator{sites(40, nil), turnovers(20)} {
+		for seed := range s.seeds {
+			tell := func() string { return s.play(t, seed, s.allSteps(), &transcript{recording: true}).String() }
+			if first, second := tell(), tell(); first != second {
+				t.Fatalf("seed %d tells\n%s\nand then\n%s", seed, first, second)
+			}
 		}
 	}
 }
