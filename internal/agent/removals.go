@@ -22,9 +22,11 @@ import (
 // next compares, so the deletion has the version without them as its precondition.
 func (c *controller) remove(ctx context.Context, target observed.Ref, d decide.Decision) error {
 	ref, version := observed.Ref{Name: d.Application.Name}, d.Application.ResourceVersion
-	if !slices.Equal(d.Finalizers, d.Application.Deletion.Finalizers) {
-		patch := document.Document{"metadata": map[string]any{"resourceVersion": version, "finalizers": d.Finalizers}}
-		written, err := c.Cluster.Patch(ctx, ref, types.MergePatchType, patch.JSON())
+	if steps := removalSteps(d); len(steps) > 0 {
+		written, err := json.Marshal(append([]patchStep{unchanged(d.Application)}, steps...))
+		if err == nil {
+			written, err = c.Cluster.Patch(ctx, ref, types.JSONPatchType, written)
+		}
 		var stored struct {
 			Metadata struct{ ResourceVersion string }
 		}
@@ -32,7 +34,7 @@ func (c *controller) remove(ctx context.Context, target observed.Ref, d decide.D
 			err = json.Unmarshal(written, &stored)
 		}
 		if version = stored.Metadata.ResourceVersion; err != nil {
-			return fmt.Errorf("take Argo CD's finalizers off %s: %w", ref.Name, err)
+			return fmt.Errorf("prepare the deletion of %s: %w", ref.Name, err)
 		}
 	}
 	if !d.Application.Deleting {
@@ -42,6 +44,24 @@ func (c *controller) remove(ctx context.Context, target observed.Ref, d decide.D
 	}
 	c.announce(target, d.Application, d.Transitions.OnAction)
 	return nil
+}
+
+// removalSteps give an Application the finalizers and the sources that it is to be deleted with.
+func removalSteps(d decide.Decision) (steps []patchStep) {
+	if !slices.Equal(d.Finalizers, d.Application.Deletion.Finalizers) {
+		steps = append(steps, patchStep{"add", "/metadata/finalizers", append([]string{}, d.Finalizers...)})
+	}
+	var sources []document.Document
+	for _, source := range d.Sources {
+		sources = append(sources, source.Document())
+	}
+	switch {
+	case slices.Equal(d.Sources, d.Application.Desired.Sources), len(sources) == 0: // A write would only wake Argo CD.
+		return steps
+	case d.Application.MultiSource:
+		return append(steps, patchStep{"add", "/spec/sources", sources})
+	}
+	return append(steps, patchStep{"add", "/spec/source", sources[0]})
 }
 
 // probeAll writes the probes of a pass, and reports whether all have succeeded.

@@ -117,6 +117,25 @@ func TestMistypedSelectorIsHeldAndSaysSo(t *testing.T) {
 	must(t, errors.Join(intact(), idle()))
 }
 
+func TestDeleteHookRunsAsItWasDeployed(t *testing.T) {
+	const hook = `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}-farewell", annotations: {argocd.argoproj.io/hook: PostDelete}},
+  data: {says: "{{ .Chart.Version }} {{ .Values.message }} {{ .Values.added | default "nothing" }}"}}`
+	s := newStack(t, "dev", "prod")
+	s.publish("2.0.0", chartWith("farewell.yaml", hook))
+	s.Version, s.Rules = "2.*", []string{ruleOf("RolloutClass", "new", "changes: [create]"), removalClass("removalGrace: 0s")}
+	s.deploy()
+	s.publish("2.1.0", chartWith("farewell.yaml", hook))
+	s.Version, s.Values = ">=2.1.0", "message: held, added: held"
+	s.apply()
+	s.await("prod", status.ManualChange)
+
+	s.drop("prod")
+	sandboxtest.Eventually(t, s.isRemoved("prod"))
+	if got := s.field(configMaps, s.Name+"-prod-farewell", "data", "says"); got != "2.0.0 first nothing" {
+		t.Errorf("the hook says %q", got)
+	}
+}
+
 func TestGeneratorErrorIsNoRemoval(t *testing.T) {
 	s := newStack(t, "dev", "prod")
 	s.commitEnvs(s.Envs...)
@@ -163,7 +182,7 @@ func TestRemovalTakesTheWaves(t *testing.T) {
 	s.settles(prod, "prod1", status.AwaitingApproval)
 	s.prints("approve "+s.Name+" --wave prod", "remove, with ConfigMap")
 	s.awaitWhile(s.untouched(s.objectsOf("prod2")...), s.isRemoved("prod1"))
-	s.prints("history "+s.Name, "Finished  remove", "Approved", "Deleted", "with ConfigMap")
+	s.prints("history "+s.Name, "Finished  remove", "Approved", "Deleted", "asking Argo CD to delete ConfigMap")
 }
 
 func TestGuardHoldsARemovalAndKeepObjectsDeletesNone(t *testing.T) {

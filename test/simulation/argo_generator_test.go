@@ -14,6 +14,7 @@ import (
 
 const (
 	deletesObjects = "resources-finalizer.argocd.argoproj.io"
+	runsHooks      = "post-delete-finalizer.argocd.argoproj.io"
 	generatorError = "the generator cannot read its repository"
 )
 
@@ -25,6 +26,8 @@ type generator struct {
 	createsOnly bool
 	// readsFolders makes it a Git directory generator: an Application that it has lost cannot be compared.
 	readsFolders bool
+	// finalizers are those of each Application that it generates.
+	finalizers []string
 	// isDue is true while the controller has a cause for a pass.
 	isDue bool
 	// onRemove sees each Application just before its deletion begins, and onCascade just before its objects go.
@@ -40,6 +43,8 @@ type tenancy struct {
 	// leftAt is when the generator lost it. It is zero again once the controller has generated it.
 	leftAt     time.Time
 	finalizers []string
+	// pinnedTo is what the agent has written over its sources, if anything.
+	pinnedTo *release
 	// owner is the Application that Argo CD tracks its objects for, if that is another.
 	owner *application
 	// listed are the objects of its last comparison, and changes are those that differed in more than their owner.
@@ -48,10 +53,10 @@ type tenancy struct {
 
 // useGenerator gives the set one that has each of its Applications, on a cluster of its own.
 func (c *argo) useGenerator() {
-	c.generator = &generator{createsOnly: true, onRemove: func(*application, string) {}, onCascade: func(*application) {}}
+	c.generator = &generator{createsOnly: true, finalizers: []string{deletesObjects}, onRemove: func(*application, string) {}, onCascade: func(*application) {}}
 	for _, a := range c.apps {
 		c.generator.entries = append(c.generator.entries, entry{a.Name.Name, a.Labels["env"], a.Name.Name})
-		a.Set, a.destination.Name, a.destination.Namespace, a.finalizers = c.set.Name.Name, a.Name.Name, configMap.Namespace, []string{deletesObjects}
+		a.Set, a.destination.Name, a.destination.Namespace, a.finalizers = c.set.Name.Name, a.Name.Name, configMap.Namespace, c.generator.finalizers
 	}
 	c.set.Naming, c.set.ListEvery = "a Git generator", time.Minute
 	c.storeSet()
@@ -112,7 +117,7 @@ func (c *argo) create(e entry) {
 	events := len(c.appEvents)
 	c.join(e.name, e.wave)
 	a := c.byName[e.name]
-	a.Set, a.destination.Name, a.destination.Namespace, a.tenancy = c.set.Name.Name, e.cluster, configMap.Namespace, tenancy{finalizers: []string{deletesObjects}}
+	a.Set, a.destination.Name, a.destination.Namespace, a.tenancy = c.set.Name.Name, e.cluster, configMap.Namespace, tenancy{finalizers: c.generator.finalizers}
 	for _, other := range c.sharersOf(a) {
 		if !other.live.isAbsent() {
 			a.live, a.health, a.owner = other.live, other.health, other.tracker()
@@ -131,7 +136,7 @@ func (c *argo) regenerate(a *application) {
 		a.leftAt = time.Time{}
 	}
 	if a.Probe != "" || len(a.finalizers) == 0 {
-		a.Probe, a.finalizers = "", []string{deletesObjects}
+		a.Probe, a.finalizers, a.pinnedTo = "", c.generator.finalizers, nil
 		c.store(a)
 	}
 }
@@ -214,4 +219,12 @@ func (c *argo) stepDeletion(a *application) {
 
 func (a *application) takesObjectsAlong() bool {
 	return len(a.finalizers) > 0 && a.owner == nil && !a.live.isAbsent()
+}
+
+// addDeleteHook has the chart of each Application bring one.
+func (c *argo) addDeleteHook() {
+	c.generator.finalizers = []string{deletesObjects, runsHooks}
+	for _, a := range c.apps {
+		a.finalizers = c.generator.finalizers
+	}
 }

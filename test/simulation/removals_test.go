@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -103,7 +104,6 @@ func TestAnApplicationThatComesBackToNoObjectsIsDeployedWithNothingHeld(t *testi
 
 func TestAnApplicationThatLeavesBeforeItsTakeoverIsNoHeir(t *testing.T) {
 	t.Parallel()
-	const runsHooks = "post-delete-finalizer.argocd.argoproj.io"
 	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")
 	entries, old := w.generator.entries, w.app("prod")
 	w.publishPart(inlinePart)
@@ -135,7 +135,7 @@ func TestAnHeirThatIsGoneIsSpokenOfInThePast(t *testing.T) {
 	w.site.run(90)
 	w.releaseWith("release", "prod2", operate.ReleaseOptions{})
 	w.site.run(30)
-	if w.expect("prod", status.RemovalHeld, "deletes no object, since prod2 took them over"); w.names() != "dev prod" {
+	if w.expect("prod", status.RemovalHeld, "deletes no object, since it left them to prod2"); w.names() != "dev prod" {
 		t.Error(w.statuses())
 	}
 }
@@ -173,6 +173,46 @@ func TestAnApprovalListsATakeoverOnceForAllItsClasses(t *testing.T) {
 	})
 	w.site.run(30)
 	w.expect("prod2", status.UpToDate, "")
+}
+
+func TestADeleteHookThatCannotRunAsDeployedWaitsForAPerson(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: removals, changes: [create, remove], removalGrace: 0s}]", "dev", "prod")
+	w.addDeleteHook()
+	prod := w.app("prod")
+	prod.destination.Namespace = "elsewhere"
+	w.store(prod)
+	w.generate(slices.Clone(w.generator.entries[:1]))
+	w.site.run(90)
+	w.expect("prod", status.Guarded, "its delete hooks may run with changes that it has not deployed")
+	w.releaseWith("release", "prod", operate.ReleaseOptions{})
+	if w.site.run(20); !prod.gone || !slices.Contains(prod.finalizers, runsHooks) {
+		t.Error(prod.finalizers, w.statuses())
+	}
+}
+
+func TestAnAbandonedRenameGetsItsGraceAnew(t *testing.T) {
+	t.Parallel()
+	for _, keepsNames := range []bool{true, false} {
+		w := generatedWorld(t, "classes: [{name: removals, changes: [remove], removalGrace: 100s}]", "dev", "prod")
+		if !keepsNames {
+			w.editInput = func(input *decide.Input) {
+				for _, m := range input.Target.Members {
+					m.Objects, m.Shared = nil, nil
+				}
+			}
+		}
+		w.publishPart(inlinePart)
+		w.renameProd()
+		w.site.run(200)
+		w.expect("prod", status.StillNeeded, "waits for the first deployment of prod2")
+		w.generate(slices.Clone(w.generator.entries[:1]))
+		w.site.run(90)
+		w.expect("prod", status.RemovalGrace, "deletes ConfigMap")
+		if w.site.run(90); strings.Contains(w.names()+" ", "prod ") {
+			t.Error(w.statuses())
+		}
+	}
 }
 
 func TestATakeoverWaitsForAFreeze(t *testing.T) {

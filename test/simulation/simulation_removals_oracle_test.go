@@ -20,6 +20,8 @@ type removalOracle struct {
 	removalTerms
 	isAgentDown bool
 	departures  map[*application]*departure
+	// started has, by name, each release that an Application has been given.
+	started map[string][]release
 }
 
 // departure is what has happened since the generator lost an Application.
@@ -27,6 +29,8 @@ type departure struct {
 	uid                            string
 	at                             time.Time
 	isReleased, isKept, isApproved bool
+	// abandonedAt is when its last heir was lost, while its status had said that no object would go.
+	abandonedAt time.Time
 	// crowd has all that were lost by the same edit, if those were too many, and none has come back.
 	crowd []*application
 	// heirs had its cluster at that edit, and have been generated ever since.
@@ -34,9 +38,13 @@ type departure struct {
 }
 
 func watchRemovals(w *world, terms removalTerms) *removalOracle {
-	o := &removalOracle{world: w, removalTerms: terms, departures: map[*application]*departure{}}
+	o := &removalOracle{world: w, removalTerms: terms, departures: map[*application]*departure{}, started: map[string][]release{}}
 	w.generator.onRemove = o.judge
-	w.onStart = func(a *application, _ record.Intent) {
+	for _, a := range w.apps {
+		o.started[a.Name.Name] = []release{a.deployed}
+	}
+	w.onStart = func(a *application, intent record.Intent) {
+		o.started[a.Name.Name] = append(o.started[a.Name.Name], releaseOf(intent.Inputs))
 		if a.Deleting || a.Probe != "" && strings.Contains(a.StatusText, "no longer generated") && !o.generator.has(a.Name.Name) {
 			o.violate("%s is synced, though it is no longer generated", a.Name.Name)
 		}
@@ -57,7 +65,11 @@ func (o *removalOracle) noteGenerator() {
 	var lost []*application
 	for _, a := range o.apps {
 		if d := o.of(a); d != nil {
+			hadHeirs := len(d.heirs) > 0
 			d.heirs = slices.DeleteFunc(d.heirs, func(e entry) bool { return !o.generator.has(e.name) })
+			if hadHeirs && len(d.heirs) == 0 && strings.Contains(a.StatusText, "no object, once") {
+				d.abandonedAt = o.now
+			}
 			if slices.ContainsFunc(d.crowd, func(other *application) bool { return o.generator.has(other.Name.Name) }) {
 				d.crowd = nil
 			}
@@ -112,6 +124,7 @@ func (o *removalOracle) judge(a *application, by string) {
 	default:
 		o.reach("a class removes")
 	}
+	o.judgeHooks(a)
 	switch {
 	case d == nil:
 	case a.takesObjectsAlong():
@@ -120,6 +133,22 @@ func (o *removalOracle) judge(a *application, by string) {
 		o.reach("objects are kept")
 	case a.owner != nil:
 		o.reach("a rename ends")
+	}
+}
+
+func (o *removalOracle) judgeHooks(a *application) {
+	rendered := a.spec.at(o.head)
+	if a.pinnedTo != nil {
+		rendered = *a.pinnedTo
+	}
+	switch {
+	case !slices.Contains(a.finalizers, runsHooks):
+	case !slices.Contains(o.started[a.Name.Name], rendered):
+		o.violate("%s runs the delete hook of %s, which it has never been given", a.Name.Name, rendered)
+	case a.owner != nil && !a.owner.gone:
+		o.violate("%s runs its delete hook over the objects of %s", a.Name.Name, a.owner.Name.Name)
+	case rendered != a.spec.at(o.head):
+		o.reach("a delete hook leaves a change out")
 	}
 }
 
@@ -142,6 +171,8 @@ func (o *removalOracle) judgeObjects(a *application, d *departure) {
 		o.violate("the objects of %s are deleted, though they were to be kept", name)
 	case len(d.heirs) > 0:
 		o.violate("the objects of %s are deleted, though %v has taken its place", name, d.heirs)
+	case !d.isReleased && o.now.Sub(d.abandonedAt) < o.grace-time.Second:
+		o.violate("the objects of %s are deleted with no grace after its rename was abandoned", name)
 	case o.isGuarded && !d.isReleased:
 		o.violate("the objects of %s are deleted past a guard", name)
 	case o.approval && a.Labels["env"] == "prod" && !d.isApproved:

@@ -26,7 +26,7 @@ func TestNothingIsDeletedWithoutAClassOrAPerson(t *testing.T) {
 	s := turnovers(400)
 	s.reaches = []string{
 		"a class removes", "a person removes", "objects are kept", "a rename ends", "too many leave", "the agent is down", "the generator's Applications arrive",
-		"Guarded", "AwaitingApproval", "EarlierWave", "Paused", "a query about takeover",
+		"Guarded", "AwaitingApproval", "EarlierWave", "Paused", "a query about takeover", "a delete hook leaves a change out",
 	}
 	s.reaches = append(s.reaches, removalReasons...)
 	s.check(t)
@@ -97,6 +97,7 @@ func newTurnoverRun(t *testing.T, r *rand.Rand, log *transcript) *turnoverRun {
 		when(terms.prodRequiresDev, "dependencies: [{name: first, application: {matchLabels: {env: prod}}, requires: [{matchLabels: {env: dev}}]}]")),
 		"dev1", "dev2", "staging1", "prod1", "prod2")
 	w.generator.readsFolders = oneIn(r, 2)
+	w.addDeleteHook()
 	w.reportTo(log)
 	return &turnoverRun{world: w, random: r, oracle: watchRemovals(w, terms), past: [][]entry{w.generator.entries}}
 }

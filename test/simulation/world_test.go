@@ -269,7 +269,7 @@ func (w *world) pass(dies func() bool) {
 			w.last.Decisions[i].WriteFailed(errors.New("forbidden"))
 		case a.ResourceVersion == d.Application.ResourceVersion:
 			if d.Action == decide.Remove {
-				if !w.removeAsAgent(a, d.Finalizers, dies) {
+				if !w.removeAsAgent(a, d, dies) {
 					w.restart()
 					return
 				}
@@ -308,9 +308,11 @@ func (w *world) writeProbe(probe evidence.Probe) {
 }
 
 // removeAsAgent takes two writes where the finalizers change, and reports whether the agent has lived through both.
-func (w *world) removeAsAgent(a *application, finalizers []string, dies func() bool) bool {
-	if !slices.Equal(a.finalizers, finalizers) {
-		a.finalizers = finalizers
+func (w *world) removeAsAgent(a *application, d decide.Decision, dies func() bool) bool {
+	if !slices.Equal(a.finalizers, d.Finalizers) || d.Sources != nil {
+		if a.finalizers = d.Finalizers; d.Sources != nil {
+			a.pinnedTo = new(releaseOf(change.Inputs{Sources: d.Sources}))
+		}
 		w.store(a)
 		if w.seenApps[a.Name.Name] = a.Application; dies() {
 			return false

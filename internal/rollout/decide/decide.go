@@ -19,6 +19,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/bookkeeping"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
@@ -65,8 +66,9 @@ type Decision struct {
 	Application *observed.Application
 	Record      record.Record
 	Action      Action
-	// Finalizers are those that a Remove leaves on the Application.
+	// Finalizers are those that a Remove leaves on the Application. Sources replace those of its spec, unless they are nil.
 	Finalizers  []string
+	Sources     []change.Source
 	Status      status.Status
 	Transitions report.Transitions
 }

@@ -77,7 +77,7 @@ func (p *pass) decideRemovals() (decisions []Decision, progress []history.Leaver
 		a.memory = p.memory.of(a.Application)
 		p.evidence.Recall(&a.facts, p.Target.Set)
 		p.findPause(a)
-		t.Leaving = append(t.Leaving, removal.Member{Facts: &a.facts, State: a.record.Turnover, Paused: pauseGate(nil, a), Memory: &a.memory.removal})
+		t.Leaving = append(t.Leaving, removal.Member{Facts: &a.facts, State: a.record.Turnover, Syncs: &a.record.Syncs, Paused: pauseGate(nil, a), Memory: &a.memory.removal})
 	}
 	t.Others, t.OthersLeaving = p.findNeighbours(removal.Near(t.Leaving))
 	t.Wanted = p.Fleet.Wanted()
@@ -90,7 +90,7 @@ func (p *pass) decideRemovals() (decisions []Decision, progress []history.Leaver
 		a.record.Turnover = result.State
 		shown, needs := report.StatusOfRemoval(&a.facts, result, &a.memory.report)
 		p.evidence.Meet(needs...)
-		d := Decision{Application: a.Application, Record: a.record, Status: shown, Finalizers: result.Finalizers}
+		d := Decision{Application: a.Application, Record: a.record, Status: shown, Finalizers: result.Finalizers, Sources: result.Sources}
 		d.Transitions = report.Transitions{OnStatus: report.OfStatus(a.Application, shown), OnAction: report.OfRemoval(&a.facts, result)}
 		d.Action = map[removal.Step]Action{removal.EndSync: Terminate, removal.Delete: Remove}[result.Step]
 		leaver := report.ProgressOfRemoval(&a.facts, result, shown)

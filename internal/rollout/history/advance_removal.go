@@ -66,7 +66,7 @@ func (a *advance) beginRemoval(r *Rollout, l *Leaver, position int) {
 	if l.IsDrained {
 		r.add(Entry{Kind: Release, Stamp: record.Stamp{By: "the enrollment of its cluster", At: l.StartedAt}, Applications: []string{l.Name}})
 	}
-	r.add(Entry{Kind: Deletion, Stamp: record.Stamp{At: l.StartedAt, Reason: "with " + l.Effect}, Applications: []string{l.Name}})
+	r.add(Entry{Kind: Deletion, Stamp: record.Stamp{At: l.StartedAt, Reason: l.Effect}, Applications: []string{l.Name}})
 }
 
 // concludeRemoval is conclude for a removal. An Application that is made again after its deletion has been removed all the same.

@@ -61,7 +61,7 @@ type Removal struct {
 	Name, Group, Wave, Cluster string
 	// Class is empty unless an automatic one covers the removal.
 	Class string
-	// Reason and Detail are those of its status, and Effect names the objects that go with it.
+	// Reason and Detail are those of its status, and Effect says which objects are to go with it.
 	Reason         status.Reason
 	Detail, Effect string
 	// StartedAt is zero until the agent deletes it.

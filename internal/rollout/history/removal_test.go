@@ -12,7 +12,7 @@ import (
 func (f *fleet) drop(reason status.Reason, names ...string) {
 	f.t.Helper()
 	for _, name := range names {
-		f.facts.Leaving = append(f.facts.Leaving, history.Leaver{Removal: history.Removal{Name: name, Wave: f.app(name).Wave, Reason: reason, Effect: "Service web"}})
+		f.facts.Leaving = append(f.facts.Leaving, history.Leaver{Removal: history.Removal{Name: name, Wave: f.app(name).Wave, Reason: reason, Effect: "with Service web"}})
 		f.facts.Members = slices.DeleteFunc(f.facts.Members, func(m history.Member) bool { return m.Name == name })
 	}
 	f.pass()

@@ -61,6 +61,11 @@ func (d *Deletion) Cascades() bool { return slices.ContainsFunc(d.Finalizers, De
 // DeletesObjects reports whether a finalizer has Argo CD delete an Application's objects.
 func DeletesObjects(finalizer string) bool { return strings.HasPrefix(finalizer, resourcesFinalizer) }
 
+// RunsHooks reports whether a finalizer has Argo CD run delete hooks.
+func RunsHooks(finalizer string) bool {
+	return strings.Contains(finalizer, argoFinalizers) && !DeletesObjects(finalizer)
+}
+
 // WithoutArgoCD returns the finalizers that neither delete objects nor run hooks.
 func (d *Deletion) WithoutArgoCD() []string {
 	return list.Where(d.Finalizers, func(finalizer string) bool { return !strings.Contains(finalizer, argoFinalizers) })
@@ -68,9 +73,7 @@ func (d *Deletion) WithoutArgoCD() []string {
 
 // WithoutHooks returns the finalizers that run no hooks.
 func (d *Deletion) WithoutHooks() []string {
-	return list.Where(d.Finalizers, func(finalizer string) bool {
-		return DeletesObjects(finalizer) || !strings.Contains(finalizer, argoFinalizers)
-	})
+	return list.Where(d.Finalizers, func(finalizer string) bool { return !RunsHooks(finalizer) })
 }
 
 // IsSubjectOf reports whether a removal, which may be nil, still stands. It ends when the set's controller wipes the probe.

@@ -27,6 +27,9 @@ type Removal struct {
 	// Since is when the agent found that out. GeneratedAt is when it last knew otherwise, if it did.
 	Since       time.Time `json:"since"`
 	GeneratedAt time.Time `json:"generatedAt,omitzero"`
+	// RenewedAt is when it last came to delete more, or lost the Successor that it waited for. The grace and an approval count from then.
+	RenewedAt time.Time `json:"renewedAt,omitzero"`
+	Successor string    `json:"successor,omitempty"`
 	// TooMany is set once more than max_removals have been pending beside it.
 	// It stays, so that to release some of them lets none of the others go.
 	TooMany Share `json:"tooMany,omitzero"`
@@ -93,7 +96,7 @@ func (e Effect) Describe() string {
 	case e.AwaitsHeirs:
 		return "no object, once " + problem.Enumerate(e.Heirs) + map[bool]string{true: " has", false: " have"}[len(e.Heirs) == 1] + " taken them over"
 	case len(e.Heirs) > 0:
-		return "no object, since " + problem.Enumerate(e.Heirs) + " took them over"
+		return "no object, since it left them to " + problem.Enumerate(e.Heirs)
 	}
 	return "no object"
 }

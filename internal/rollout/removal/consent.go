@@ -80,8 +80,9 @@ func (l *leaver) whyHeld() *explain.Why {
 func (l *leaver) listConsent() {
 	l.IsHeld, l.IsFrozen, l.Approval = l.whyHeld() != nil, freezeGate(nil, l) != nil, nil
 	if l.takesWaves() && l.WaveOf(l.class).Approval && !l.IsHeld {
+		shown := document.Digest(l.ID(), l.RenewedAt.Unix())
 		l.Approval = &record.PendingApproval{
-			ID: document.Digest(l.ID(), l.class.Name, l.WaveName), Class: l.class.Name, Wave: l.WaveName, Change: l.ID(),
+			ID: document.Digest(shown, l.class.Name, l.WaveName), Class: l.class.Name, Wave: l.WaveName, Change: shown,
 			Keys: []change.Key{change.RemoveKey}, Summary: Summary,
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/guard"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -28,6 +29,7 @@ const (
 	unjudged   = "unjudged"
 	required   = "required"
 	uncompared = "uncompared"
+	unpinned   = "unpinned"
 )
 
 // findEffect works out what would go with the Application, and who objects to that or needs some of it.
@@ -38,7 +40,7 @@ func (l *leaver) findEffect(others *neighbours) {
 	}
 	heirs := others.heirsOf(l.Application)
 	l.Memory.witness = l.Memory.witness.See(document.Digest(l.ID(), syncMarkOf(l.Application), heirs.marks, l.Memory.looks), l.PassNumber())
-	l.successor = others.awaitSuccessor(l)
+	l.followSuccessor(others)
 	own := list.Where(l.Deletion.Objects, func(object manifest.Object) bool { return l.OtherOwner(object) == "" && !object.IsCRD() })
 	var guards []record.Objection
 	unknown, areHeard := others.hearOut(l)
@@ -56,8 +58,13 @@ func (l *leaver) findEffect(others *neighbours) {
 		return
 	}
 	l.Effect.AwaitsHeirs, own = list.Overlap(own, heirs.objects), list.Without(own, heirs.objects)
+	if l.Effect.IsKnown && len(own) > l.Effect.Count {
+		l.renew()
+	}
 	l.Effect.IsKnown, l.Effect.ClusterIsGone = !l.Deletion.IsBlind || l.Deletion.ClusterIsGone, l.Deletion.ClusterIsGone
 	l.Effect.Objects, l.Effect.Count, l.Objections = l.Filter().Objects(own[:min(len(own), record.MaxListed)]), len(own), guards
+	_, ofHooks := l.pinHooks()
+	l.Objections = append(l.Objections, ofHooks...)
 	if unknown != nil && len(own) > 0 {
 		text := "Argo CD has not compared " + unknown.Name.From(l.Name.Namespace) + ", which has the same destination, and may render its objects"
 		l.Objections = append(l.Objections, record.Objection{ID: uncompared, Text: text})
@@ -65,6 +72,21 @@ func (l *leaver) findEffect(others *neighbours) {
 	}
 	if dependent := l.dependents.Staying; dependent != nil && !l.isHarmless() && l.Deletion.Cascades() {
 		l.Objections = append(l.Objections, record.Objection{ID: required, Text: l.NameOf(dependent.Evidence()) + " requires it, and is still generated"})
+	}
+}
+
+// renew has the grace and the approval begin again, since the removal has become worse than a person was shown.
+func (l *leaver) renew() { l.RenewedAt = l.Now.UTC().Truncate(time.Second) }
+
+// followSuccessor notes who may take the Application's place, and renews the removal if that one leaves before it is up.
+func (l *leaver) followSuccessor(others *neighbours) {
+	if l.Successor != "" && !others.names[observed.ParseName(l.Successor, l.Name.Namespace)] {
+		l.renew()
+	}
+	l.Successor = ""
+	if other := others.successorOf(l); other != nil {
+		l.Successor = other.Name.From(l.Name.Namespace)
+		l.successor = l.awaitOther(other, "waits for the first deployment of "+l.Successor+", which may take its place")
 	}
 }
 
@@ -157,18 +179,6 @@ func (l *leaver) awaitRecentEffect() *explain.Why {
 		return explainLooking()
 	}
 	return nil
-}
-
-// finalizersToKeep leaves Argo CD nothing to do where no object is to go. Delete hooks may uninstall what another
-// Application has, so those run only for one that has kept its objects to itself.
-func (l *leaver) finalizersToKeep() []string {
-	switch {
-	case l.isHarmless():
-		return l.Deletion.WithoutArgoCD()
-	case len(l.Effect.Heirs)+len(l.Shared) > 0:
-		return l.Deletion.WithoutHooks()
-	}
-	return l.Deletion.Finalizers
 }
 
 func (l *leaver) explainDeletion() *explain.Why {

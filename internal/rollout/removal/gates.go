@@ -99,7 +99,7 @@ func graceGate(_ *survey, l *leaver) *explain.Why {
 	if l.release != nil || l.isDrained() {
 		return nil
 	}
-	end := l.Since.Add(l.own.GraceOfRemovals().Value())
+	end := cmp.Or(l.RenewedAt, l.Since).Add(l.own.GraceOfRemovals().Value())
 	if !l.Now.Before(end) {
 		return nil
 	}

@@ -25,6 +25,7 @@ func Near(leaving []Member) func(*observed.Application) bool {
 
 // neighbours are the Applications that stay, indexed once for any number that leave.
 type neighbours struct {
+	names     map[observed.Name]bool
 	renderers map[objectOnCluster][]*observed.Application
 	// claimants are by the Application that Argo CD tracks some of their objects for. That shows it even where
 	// one gives its cluster by name and the other by URL.
@@ -49,6 +50,7 @@ func placeOnCluster(a *observed.Application) namespaceOnCluster {
 
 func neighboursOf(applications, leaving []*observed.Application) *neighbours {
 	n := &neighbours{
+		names:     make(map[observed.Name]bool, len(applications)),
 		renderers: map[objectOnCluster][]*observed.Application{}, claimants: map[observed.Name][]*observed.Application{},
 		starting: map[string][]*observed.Application{}, uncompared: map[string][]*observed.Application{},
 		tenants: map[namespaceOnCluster][]*observed.Application{}, leavingTenants: map[namespaceOnCluster][]*observed.Application{}, heard: map[hearing]heard{},
@@ -60,6 +62,7 @@ func neighboursOf(applications, leaving []*observed.Application) *neighbours {
 	}
 	for _, a := range applications {
 		cluster := a.ClusterName()
+		n.names[a.Name] = true
 		for _, hash := range a.Objects {
 			n.renderers[objectOnCluster{cluster, hash}] = append(n.renderers[objectOnCluster{cluster, hash}], a)
 		}
@@ -172,14 +175,14 @@ func (n *neighbours) hear(l *leaver, h hearing, others []*observed.Application) 
 // renameSlack is how far apart the clocks and the steps of one rename may be.
 const renameSlack = time.Minute
 
-// awaitSuccessor returns nil unless a newer Application for the same destination is not up yet. One of the same set
+// successorOf returns nil unless a newer Application for the same destination is not up yet. One of the same set
 // counts in any namespace, if it has come at the time that this one left.
-func (n *neighbours) awaitSuccessor(l *leaver) *explain.Why {
+func (n *neighbours) successorOf(l *leaver) *observed.Application {
 	for _, other := range n.starting[l.ClusterName()] {
 		cameAsItLeft := !other.CreatedAt.Before(l.GeneratedAt.Add(-renameSlack)) && other.CreatedAt.Before(l.Since.Add(renameSlack))
 		hasItsPlace := other.Desired.Destination.Namespace == l.Desired.Destination.Namespace || other.Owner() == l.Target && cameAsItLeft
 		if hasItsPlace && other.CreatedAt.After(l.CreatedAt) {
-			return l.awaitOther(other, "waits for the first deployment of "+other.Name.From(l.Name.Namespace)+", which may take its place")
+			return other
 		}
 	}
 	return nil

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/evidence"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
@@ -57,6 +58,7 @@ type Target struct {
 type Member struct {
 	*evidence.Facts
 	State State
+	Syncs *record.Syncs
 	// Paused explains the pause that covers it, or is nil.
 	Paused *explain.Why
 	Memory *Memory
@@ -86,7 +88,7 @@ const (
 	Wait Step = iota
 	// EndSync terminates the operation that Argo CD would finish before it deletes anything.
 	EndSync
-	// Delete gives the Application the Result's Finalizers, and deletes it.
+	// Delete gives the Application the Result's Finalizers and Sources, and deletes it.
 	Delete
 )
 
@@ -96,6 +98,8 @@ type Result struct {
 	Why        *explain.Why
 	Step       Step
 	Finalizers []string
+	// Sources is nil where the spec stays as it is.
+	Sources []change.Source
 	// Class is nil unless an automatic one covers the removal.
 	Class *rule.RolloutClass
 	// Effect is that of the State, but has no objects once a person has said that they stay.
@@ -227,4 +231,5 @@ func (s *survey) begin(l *leaver, result *Result) {
 	}
 	l.StartedAt = cmp.Or(l.StartedAt, l.Now.UTC().Truncate(time.Second))
 	result.Step, result.Finalizers, result.Why = Delete, l.finalizersToKeep(), l.explainDeletion()
+	result.Sources, _ = l.pinHooks()
 }

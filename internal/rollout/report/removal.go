@@ -51,8 +51,11 @@ func ProgressOfRemoval(f *evidence.Facts, r removal.Result, shown status.Status)
 	stored := r.State.Removal
 	leaver := history.Leaver{Removal: history.Removal{
 		Name: f.Name.Name, Group: f.Group, Wave: f.WaveName, Cluster: f.ClusterName(), Reason: shown.Reason, Detail: shown.Detail,
-		Effect: r.Effect.Describe(), StartedAt: stored.StartedAt, IsDrained: r.IsDrained,
+		Effect: "with " + r.Effect.Describe(), StartedAt: stored.StartedAt, IsDrained: r.IsDrained,
 	}, Approval: stored.Approval}
+	if r.Effect.Count > 0 { // The deletion may stall, and a person may then keep them.
+		leaver.Effect = "asking Argo CD to delete " + r.Effect.Describe()
+	}
 	if r.Class != nil {
 		leaver.Class = r.Class.Name
 	}
