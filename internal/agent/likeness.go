@@ -16,7 +16,7 @@ import (
 func (r *responder) compareRenders(ctx context.Context, query evidence.Query, question evidence.RendersQuestion) (evidence.RendersAnswer, error) {
 	render := func(revisions []string) (manifest.Render, error) {
 		whole, err := r.render(ctx, query, revisions)
-		return whole.Synced(), err
+		return whole.Deployed(), err
 	}
 	after, err := render(question.After)
 	if err != nil {

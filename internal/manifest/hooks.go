@@ -3,6 +3,7 @@ package manifest
 import (
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 )
 
@@ -21,32 +22,36 @@ const (
 	OtherHook
 )
 
+const argoCDHook, helmHook = "argocd.argoproj.io/hook", "helm.sh/hook"
+
 // RoleOf reads Argo CD's hook annotation, and Helm's where that names no known type.
 func RoleOf(object document.Document) Role {
-	const argoCD, helm = "argocd.argoproj.io/hook", "helm.sh/hook"
-	isOneOf := func(known ...string) func(string) bool {
-		return func(value string) bool { return slices.Contains(known, value) }
-	}
-	annotations, types := object.Object("metadata", "annotations"), annotationList(object, argoCD)
-	_, isHook := annotations[argoCD]
-	_, isHelmHook := annotations[helm]
+	annotations, types := object.Object("metadata", "annotations"), annotationList(object, argoCDHook)
+	_, isHook := annotations[argoCDHook]
+	_, isHelmHook := annotations[helmHook]
 	switch {
-	case slices.ContainsFunc(types, isOneOf("PreSync", "Sync", "PostSync", "SyncFail")):
+	case list.Overlap(types, []string{"PreSync", "Sync", "PostSync", "SyncFail"}):
 		return SyncHook
 	case slices.Contains(types, "Skip"):
 		return Skipped
-	case slices.ContainsFunc(annotationList(object, helm), isOneOf("pre-install", "pre-upgrade", "post-install", "post-upgrade")):
+	case list.Overlap(annotationList(object, helmHook), []string{"pre-install", "pre-upgrade", "post-install", "post-upgrade"}):
 		return SyncHook
-	case isHook || isHelmHook && object.Annotation(helm) != "crd-install":
+	case isHook || isHelmHook && object.Annotation(helmHook) != "crd-install":
 		return OtherHook
 	}
 	return Applied
 }
 
-// IsSynced reports whether a full sync creates or updates the object.
-func IsSynced(object document.Document) bool {
+// IsDeployed reports whether a full sync creates or updates the object, or makes it a hook that a removal will run.
+func IsDeployed(object document.Document) bool {
 	role := RoleOf(object)
-	return role == Applied || role == SyncHook
+	return role == Applied || role == SyncHook || IsDeleteHook(object)
+}
+
+// IsDeleteHook reports whether Argo CD creates the object when its Application is deleted.
+func IsDeleteHook(object document.Document) bool {
+	return list.Overlap(annotationList(object, argoCDHook), []string{"PreDelete", "PostDelete"}) ||
+		list.Overlap(annotationList(object, helmHook), []string{"pre-delete", "post-delete"})
 }
 
 // IsHook reports whether Argo CD leaves the object out of its comparison, as a hook of its own or of Helm's.

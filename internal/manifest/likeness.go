@@ -39,9 +39,9 @@ func (l Likeness) IsSame() bool { return l == Equal || l == Unread }
 // IsChange reports whether one revision is shown to be a change from the other.
 func (l Likeness) IsChange() bool { return l == Different || l == Edited }
 
-// Synced leaves out what no sync applies, such as Helm's test Pods, whose names are often random.
-func (r Render) Synced() Render {
-	return slices.DeleteFunc(slices.Clone(r), func(object document.Document) bool { return !IsSynced(object) })
+// Deployed leaves out what Argo CD never creates, such as Helm's test Pods, whose names are often random.
+func (r Render) Deployed() Render {
+	return slices.DeleteFunc(slices.Clone(r), func(object document.Document) bool { return !IsDeployed(object) })
 }
 
 // LikenessToItself says how much it proves that another render is the same as this one.

@@ -26,13 +26,13 @@ func (r Resource) ChangesMoreThanOwner(owners []string) bool {
 	})
 }
 
-// HooksUnlike lists the hooks that a sync runs, and that are not in an earlier render of some owners. A Secret is masked, so it never is.
+// HooksUnlike lists the hooks that a sync or a removal runs, and that are not in an earlier render of some owners. A Secret is masked, so it never is.
 func (r Render) HooksUnlike(earlier Render, owners []string) (unlike []Object) {
 	for _, hook := range r {
 		isSame := func(other document.Document) bool {
 			return !Resource{Live: other, Normalized: other, Desired: hook, Predicted: hook}.ChangesMoreThanOwner(owners)
 		}
-		if RoleOf(hook) == SyncHook && (isMaskedSecret(hook) || !slices.ContainsFunc(earlier, isSame)) {
+		if IsHook(hook) && IsDeployed(hook) && (isMaskedSecret(hook) || !slices.ContainsFunc(earlier, isSame)) {
 			object := ObjectOf(hook)
 			object.Name = cmp.Or(object.Name, hook.Text("metadata", "generateName"))
 			unlike = append(unlike, object)

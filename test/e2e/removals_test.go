@@ -136,6 +136,28 @@ func TestDeleteHookRunsAsItWasDeployed(t *testing.T) {
 	}
 }
 
+func TestCommitOfOnlyADeleteHookIsAChange(t *testing.T) {
+	const hook = `{apiVersion: v1, kind: ConfigMap, metadata: {name: farewell, annotations: {argocd.argoproj.io/hook: PostDelete}}, data: {says: %s}}`
+	s := newStack(t, "prod")
+	s.commit("web/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
+	s.commit("web/farewell.yaml", fmt.Sprintf(hook, "first"))
+	s.Sources = fmt.Sprintf("source: {repoURL: %q, targetRevision: main, path: web}", s.RepoURL(s.Name))
+	s.Rules = []string{ruleOf("RolloutClass", "new", "changes: [create]"), removalClass("removalGrace: 0s")}
+	s.deploy()
+	s.commit("web/farewell.yaml", fmt.Sprintf(hook, "released"))
+	s.notify("prod")
+	s.await("prod", status.ManualChange)
+	s.argosync(t, "release", s.Name)
+	s.await("prod", status.UpToDate)
+
+	s.commit("web/farewell.yaml", fmt.Sprintf(hook, "unseen"))
+	s.drop("prod")
+	sandboxtest.Eventually(t, func() error { return s.isGone("prod") })
+	if got := s.field(configMaps, "farewell", "data", "says"); got != "released" {
+		t.Errorf("the hook says %q", got)
+	}
+}
+
 func TestGeneratorErrorIsNoRemoval(t *testing.T) {
 	s := newStack(t, "dev", "prod")
 	s.commitEnvs(s.Envs...)

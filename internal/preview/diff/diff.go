@@ -143,7 +143,7 @@ func (c Comparison) compare(ctx context.Context, m Move) Difference {
 	} else if d.MayBeGuarded = m.Pinned && d.Guarded != ""; d.MayBeGuarded {
 		d.Notes, d.Guarded = []string{"With the held value files too, " + d.Guarded + ". Without them it may sync."}, ""
 	}
-	d.noteSecrets(c.guards(), namespaceOf(m.Application), after.Synced())
+	d.noteSecrets(c.guards(), namespaceOf(m.Application), after.Deployed())
 	for i, o := range d.Objects {
 		d.Objects[i].Object, d.Objects[i].Fields = filter.Object(o.Object), filter.Fields(o.Fields)
 	}

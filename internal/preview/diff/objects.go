@@ -30,13 +30,13 @@ type Object struct {
 	Hook bool `json:"hook,omitempty"`
 }
 
-// objectsBetween lists how a sync of after differs from one of before. It leaves out what neither applies, such as Helm's tests.
+// objectsBetween lists how a sync of after differs from one of before. It leaves out what neither deploys, such as Helm's tests.
 // modified has those of the objects that the cluster would see a difference in, as the cluster names them.
 func objectsBetween(application document.Document, before, after manifest.Render) (objects []Object, modified map[manifest.Object]bool) {
-	old, next := byObject(application, before.Synced()), byObject(application, after)
+	old, next := byObject(application, before.Deployed()), byObject(application, after)
 	modified = map[manifest.Object]bool{}
 	for object, from := range old {
-		if to := next[object]; to == nil || manifest.RoleOf(to) == manifest.OtherHook {
+		if to := next[object]; to == nil || manifest.RoleOf(to) == manifest.OtherHook && (!manifest.IsDeleteHook(from) || !manifest.IsDeleteHook(to)) {
 			objects, modified[object] = append(objects, Object{Object: manifest.ObjectOf(from), Change: Removed, Hook: manifest.IsHook(from)}), true
 		} else if fields := manifest.Diff(from, to); len(fields) > 0 {
 			objects = append(objects, Object{Object: manifest.ObjectOf(to), Change: Changed, Fields: manifest.Mask(object, fields)})
@@ -45,7 +45,7 @@ func objectsBetween(application document.Document, before, after manifest.Render
 		}
 	}
 	for object, to := range next {
-		if old[object] == nil && manifest.IsSynced(to) {
+		if old[object] == nil && manifest.IsDeployed(to) {
 			objects, modified[object] = append(objects, Object{Object: manifest.ObjectOf(to), Change: Added}), true
 		}
 	}
