@@ -104,6 +104,19 @@ func TestRelabelNamesWhatItDrops(t *testing.T) {
 	}
 }
 
+func TestObjectsOfVouchesForNoneThatMayBeMissing(t *testing.T) {
+	applications := deployedBy(parse(t, plainSet), "api web")
+	applications[0].Delete("status", "resources")
+	for _, application := range applications {
+		application.Append(map[string]any{"kind": "Secret", "namespace": "web", "name": "new", "status": "OutOfSync"}, "status", "resources")
+	}
+	applications[1].Append(map[string]any{"kind": "Secret", "namespace": "web", "name": "old", "status": "OutOfSync", "requiresPruning": true}, "status", "resources")
+	const want = "\n\n  api may have Secret web/new\n  web has Service web/web, Secret web/old; it may have Secret web/new"
+	if got := preview.ObjectsOf(applications); got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestObjectsOfLeavesOutWhatStays(t *testing.T) {
 	applications := deployedBy(parse(t, plainSet), "web orphaning crds")
 	applications[1].Delete("metadata", "finalizers")

@@ -91,6 +91,9 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 		forecast = append(forecast, c)
 	}
 	forecast = append(forecast, forecastRemovals(r, before, after, existing, len(current))...)
+	if len(existing) > 0 && policy.RemoverOf(r.Document) == policy.RemoverAgent {
+		allowForRenames(forecast, slices.Concat(current, expected))
+	}
 	position := map[string]int{}
 	for i, wave := range r.Rules.Waves() {
 		position[wave.Name] = i + 1

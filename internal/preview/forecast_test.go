@@ -28,7 +28,7 @@ func TestForecastSaysWhatSyncs(t *testing.T) {
 		{"", "manual", "moved", "dev changed waits for a person; new created waits for a person; old deleted; prod changed waits for a person"},
 		{"manual", "", "", "dev unchanged; new created syncs; old deleted; prod out of sync syncs"},
 		{"", "waves", "moved", "old deleted; dev dev changed syncs; new rest created waits for a person; prod rest changed waits for a person"},
-		{"", "charts", "moved", "dev changed syncs if an automatic class covers the change; new created waits for a person; " +
+		{"", "charts", "moved", "dev changed syncs if an automatic class covers the change; new created waits for a person, unless it only takes over objects; " +
 			"old no longer generated waits for a person; prod changed syncs if an automatic class covers the change"},
 	} {
 		set := parse(t, plainSet)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
 	"github.com/argosync/terraform-provider-argosync/internal/list"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
@@ -56,6 +55,33 @@ func forecastRemovals(r *compile.Result, before, after automation, dropped map[s
 		forecast = append(forecast, c)
 	}
 	return forecast
+}
+
+// allowForRenames hedges the outlooks where one Application is created and another removed with the same destination.
+// Only the agent can tell whether the new one takes over objects, and what that would change.
+func allowForRenames(forecast []Consequence, applications []document.Document) {
+	type place struct {
+		effect      Effect
+		destination string
+	}
+	destinations, has := map[string]string{}, map[place]bool{}
+	for _, application := range applications {
+		destinations[application.Name()] = document.Digest(application.Canonical().Get("spec", "destination"))
+	}
+	for _, c := range forecast {
+		has[place{c.Effect, destinations[c.Application]}] = true
+	}
+	for i, c := range forecast {
+		switch at := destinations[c.Application]; {
+		case !has[place{Created, at}] || !has[place{Removed, at}]:
+		case c.Effect == Created && c.Outlook == WaitsForPerson:
+			forecast[i].Outlook += ", unless it only takes over objects"
+		case c.Effect == Created && c.Outlook != "":
+			forecast[i].Outlook += ", unless it would change objects that it takes over"
+		case c.Effect == Removed && c.Outlook != WaitsForPerson:
+			forecast[i].Outlook += ", once the new one is up"
+		}
+	}
 }
 
 // outlookOfRemoval is for one of a number of removals. An approval in an earlier wave is taken to hold it, although that wave may have none.
@@ -128,9 +154,17 @@ func ObjectsOf(applications []document.Document) string {
 	for _, application := range applications {
 		facts := observed.ApplicationOf(application)
 		deletion := facts.DeletionOf(application)
-		objects := list.Where(deletion.Objects, func(object manifest.Object) bool { return !object.IsCRD() && facts.OtherOwner(object) == "" })
-		if deletion.Cascades() && len(objects) > 0 && len(lines) < shown {
-			lines = append(lines, fmt.Sprintf("  %s has %s", application.Name(), facts.NameObjects(objects)))
+		own := facts.OwnObjects(deletion)
+		live := list.Without(own, facts.OutOfSync) // Argo CD 3 does not say which of those are missing.
+		var parts []string
+		if len(live) > 0 {
+			parts = append(parts, "has "+facts.NameObjects(live))
+		}
+		if len(live) < len(own) {
+			parts = append(parts, "may have "+facts.NameObjects(list.Without(own, live)))
+		}
+		if deletion.Cascades() && len(own) > 0 && len(lines) < shown {
+			lines = append(lines, fmt.Sprintf("  %s %s", application.Name(), strings.Join(parts, "; it ")))
 		}
 	}
 	if len(lines) == 0 {

@@ -76,6 +76,22 @@ func TestForecastOfARemoval(t *testing.T) {
 	}
 }
 
+func TestForecastOfARenameLeavesTheTakeoverToTheAgent(t *testing.T) {
+	for rules, want := range map[string][2]preview.Outlook{
+		"changes: [create, remove]": {"is deleted after the grace, once the new one is up", "syncs, unless it would change objects that it takes over"},
+		"changes: [chart_version]":  {"waits for a person", "waits for a person, unless it only takes over objects"},
+	} {
+		result := compiled(t, plainSet, classRule("r", rules))
+		current, expected := deployedBy(result.Document, "a"), deployedBy(result.Document, "b c")
+		expected[0].Set(current[0].Get("spec", "destination"), "spec", "destination")
+		expected[1].Set(map[string]any{"namespace": "elsewhere"}, "spec", "destination")
+		rows := preview.Forecast(result, result.Document, current, expected)
+		if got := [2]preview.Outlook{rows[0].Outlook, rows[1].Outlook}; got != want || strings.Contains(string(rows[2].Outlook), "takes over") {
+			t.Errorf("%s: got %+v", rules, rows)
+		}
+	}
+}
+
 func TestForecastKeepsARemovalThatHasLeftWithTooManyOthers(t *testing.T) {
 	result := compiled(t, plainSet, removals)
 	current := deployedBy(result.Document, "a b")

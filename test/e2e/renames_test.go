@@ -143,3 +143,27 @@ func TestRenameShipsNoHeldChange(t *testing.T) {
 		})
 	}
 }
+
+func TestRenameShipsNoHeldDeletion(t *testing.T) {
+	s := newStack(t, "prod1")
+	s.publish("2.0.0", chartWith("extra.yaml", `{{ if .Values.extra }}{apiVersion: v1, kind: ConfigMap, metadata: {name: extra}}{{ end }}`))
+	source := `source: {repoURL: %q, chart: %s, targetRevision: 2.0.0, helm: {releaseName: shop, valuesObject: {extra: %t}}}`
+	s.Sources, s.Rules = fmt.Sprintf(source, s.ChartURL(), s.Name, true), []string{ruleOf("RolloutClass", "lifecycle", "changes: [create, remove], removalGrace: 0s")}
+	s.deploy()
+	intact := s.follow(configMaps, s.Name, "extra")
+	s.Sources = fmt.Sprintf(source, s.ChartURL(), s.Name, false)
+	s.apply()
+	s.await("prod1", status.ManualChange)
+
+	s.Envs = []string{"prod2"}
+	s.apply()
+	s.awaitWhile(intact, func() error { return s.is("prod2", status.ManualChange, "which leaves out ConfigMap "+s.Name+"/extra") })
+	s.settles(intact, "prod1", status.StillNeeded)
+
+	kept := s.untouched("shop")
+	s.argosync(t, "release", s.Name)
+	s.awaitWhile(kept, func() error { return s.isGone("prod1") })
+	if s.Get(t, configMaps, s.Name+"/extra") != nil {
+		t.Error("the release has left the ConfigMap")
+	}
+}

@@ -191,6 +191,18 @@ func TestADeleteHookThatCannotRunAsDeployedWaitsForAPerson(t *testing.T) {
 	}
 }
 
+func TestADeleteHookOfARepublishedChartWaitsForAPerson(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: removals, changes: [create, remove], removalGrace: 0s}]", "dev", "prod")
+	w.addDeleteHook()
+	w.republish(w.app("prod"))
+	w.site.run(20)
+	w.expect("prod", status.ManualChange, "")
+	w.generate(slices.Clone(w.generator.entries[:1]))
+	w.site.run(90)
+	w.expect("prod", status.Guarded, "its delete hooks may run with changes that it has not deployed")
+}
+
 func TestAnAbandonedRenameGetsItsGraceAnew(t *testing.T) {
 	t.Parallel()
 	for _, keepsNames := range []bool{true, false} {

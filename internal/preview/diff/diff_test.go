@@ -110,7 +110,7 @@ func TestOnlyWhatASyncDeletesIsShownAsDeleted(t *testing.T) {
 	for name, c := range map[string]struct{ before, after, want, guarded string }{
 		"a random test":         {fmt.Sprintf(pod, "a", "test"), fmt.Sprintf(pod, "b", "test"), "", ""},
 		"a random hook":         {fmt.Sprintf(pod, "a", "pre-upgrade"), fmt.Sprintf(pod, "b", "pre-upgrade"), "- Pod a (a hook, which is not deleted); + Pod b", ""},
-		"a delete hook":         {fmt.Sprintf(pod, "a", "pre-delete"), fmt.Sprintf(pod, "a", "post-delete"), "~ Pod a", ""},
+		"a delete hook":         {fmt.Sprintf(pod, "a", "pre-delete"), fmt.Sprintf(pod, "a", "post-delete"), "~ Pod a", "update Pod ns-web/a"},
 		"the same delete hook":  {fmt.Sprintf(pod, "a", "post-delete"), fmt.Sprintf(pod, "a", "post-delete"), "", ""},
 		"its own namespace":     {plain, fmt.Sprintf(claim, "namespace: ns-web"), "~ PersistentVolumeClaim ns-web/web", ""},
 		"no namespace any more": {fmt.Sprintf(claim, "namespace: ns-web"), plain, "~ PersistentVolumeClaim web", ""},

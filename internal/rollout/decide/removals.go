@@ -77,7 +77,9 @@ func (p *pass) decideRemovals() (decisions []Decision, progress []history.Leaver
 		a.memory = p.memory.of(a.Application)
 		p.evidence.Recall(&a.facts, p.Target.Set)
 		p.findPause(a)
-		t.Leaving = append(t.Leaving, removal.Member{Facts: &a.facts, State: a.record.Turnover, Syncs: &a.record.Syncs, Paused: pauseGate(nil, a), Memory: &a.memory.removal})
+		t.Leaving = append(t.Leaving, removal.Member{
+			Facts: &a.facts, State: a.record.Turnover, Syncs: &a.record.Syncs, IsRerendered: a.record.Content.Render != "", Paused: pauseGate(nil, a), Memory: &a.memory.removal,
+		})
 	}
 	t.Others, t.OthersLeaving = p.findNeighbours(removal.Near(t.Leaving))
 	t.Wanted = p.Fleet.Wanted()

@@ -55,6 +55,11 @@ func (a *Application) DeletionOf(object document.Document) *Deletion {
 	return d
 }
 
+// OwnObjects are those of its Deletion that Argo CD would delete with it, if they are live.
+func (a *Application) OwnObjects(d *Deletion) []manifest.Object {
+	return list.Where(d.Objects, func(object manifest.Object) bool { return a.OtherOwner(object) == "" && !object.IsCRD() })
+}
+
 // Cascades reports whether Argo CD deletes the Application's objects with it.
 func (d *Deletion) Cascades() bool { return slices.ContainsFunc(d.Finalizers, DeletesObjects) }
 

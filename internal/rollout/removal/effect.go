@@ -41,7 +41,7 @@ func (l *leaver) findEffect(others *neighbours) {
 	heirs := others.heirsOf(l.Application)
 	l.Memory.witness = l.Memory.witness.See(document.Digest(l.ID(), syncMarkOf(l.Application), heirs.marks, l.Memory.looks), l.PassNumber())
 	l.followSuccessor(others)
-	own := list.Where(l.Deletion.Objects, func(object manifest.Object) bool { return l.OtherOwner(object) == "" && !object.IsCRD() })
+	own := l.OwnObjects(l.Deletion)
 	var guards []record.Objection
 	unknown, areHeard := others.hearOut(l)
 	l.isCurrent = l.IsRefreshedSince(l.Memory.witness.At)

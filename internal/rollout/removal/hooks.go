@@ -39,7 +39,7 @@ func (l *leaver) pinHooks() ([]change.Source, []record.Objection) {
 		return nil, nil
 	}
 	inputs := l.deployed()
-	if inputs == nil || !inputs.IsResolved() || !l.CanDeploy(*inputs) {
+	if inputs == nil || !inputs.IsResolved() || !l.CanDeploy(*inputs) || l.IsRerendered {
 		return nil, []record.Objection{{ID: unpinned, Text: "its delete hooks may run with changes that it has not deployed"}}
 	}
 	sources := slices.Clone(inputs.Sources)

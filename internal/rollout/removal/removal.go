@@ -59,6 +59,8 @@ type Member struct {
 	*evidence.Facts
 	State State
 	Syncs *record.Syncs
+	// IsRerendered is true if the inputs that it has deployed are known to give other manifests now.
+	IsRerendered bool
 	// Paused explains the pause that covers it, or is nil.
 	Paused *explain.Why
 	Memory *Memory

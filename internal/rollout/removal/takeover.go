@@ -2,8 +2,10 @@ package removal
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/argosync/terraform-provider-argosync/internal/list"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
@@ -99,14 +101,18 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 	}
 	question := evidence.TakeoverQuestion{Revisions: f.Desired.Revisions(), Deployed: map[observed.Name][]string{}}
 	var operations []string // They change the objects, and that has Argo CD compare only their owner.
+	var leftOut []manifest.Object
 	for _, short := range from {
 		name := observed.ParseName(short, f.Name.Namespace)
 		question.TrackedAs = append(question.TrackedAs, name.Instance(f.Home), name.Name)
 		_, owner := ownerOf(name)
-		if owner != nil && owner.Operation != nil {
+		if owner == nil {
+			continue
+		}
+		if leftOut = append(leftOut, objectsLeftOut(f, owner)...); owner.Operation != nil {
 			operations = append(operations, owner.Operation.Key)
 		}
-		if owner != nil && len(owner.History) > 0 {
+		if len(owner.History) > 0 {
 			question.Deployed[name] = change.Inputs{Sources: owner.History[len(owner.History)-1].Sources}.Revisions()
 		}
 	}
@@ -115,12 +121,24 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 		return comparing
 	}
 	reply, need := evidence.Takeover.Ask(f, document.Digest(f.ComparisonID(), f.Shared, m.owners.Value), effectLasts, func() evidence.TakeoverQuestion { return question })
-	switch comparing.Needs.Add(need); {
-	case !reply.IsAnswered():
+	if comparing.Needs.Add(need); !reply.IsAnswered() {
 		return comparing
-	case len(reply.Answer) > 0:
-		takeover.Changes = "changes " + f.NameObjects(reply.Answer)
 	}
-	takeover.Of = of
+	var changes []string
+	if len(reply.Answer) > 0 {
+		changes = append(changes, "changes "+f.NameObjects(reply.Answer))
+	}
+	if len(leftOut) > 0 {
+		changes = append(changes, "leaves out "+f.NameObjects(leftOut))
+	}
+	takeover.Of, takeover.Changes = of, strings.Join(changes, ", and ")
 	return Succession{State: state, Needs: comparing.Needs}
+}
+
+// objectsLeftOut are those that would go with an owner. To delete them may be a change that was held there.
+func objectsLeftOut(f *evidence.Facts, owner *observed.Application) []manifest.Object {
+	if owner.Deletion == nil || !owner.Deletion.Cascades() {
+		return nil
+	}
+	return list.Where(owner.OwnObjects(owner.Deletion), func(object manifest.Object) bool { return !f.Renders(object) })
 }
