@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
@@ -201,6 +202,20 @@ func TestADeleteHookOfARepublishedChartWaitsForAPerson(t *testing.T) {
 	w.generate(slices.Clone(w.generator.entries[:1]))
 	w.site.run(90)
 	w.expect("prod", status.Guarded, "its delete hooks may run with changes that it has not deployed")
+}
+
+func TestARenameShipsNoHeldSetting(t *testing.T) {
+	t.Parallel()
+	for says, settings := range map[string]change.Settings{"syncOptions (Replace=true)": {Options: []string{"Replace=true"}}, "managedNamespaceMetadata": {Namespace: "new"}} {
+		w := generatedWorld(t, "classes: [{name: lifecycle, changes: [create, remove]}]", "dev", "prod")
+		w.renameProd()
+		w.beginGeneration()
+		w.app("prod2").settings = settings
+		w.site.run(60)
+		if w.expect("prod2", status.ManualChange, ""); !strings.HasSuffix(w.status("prod2").Pending[0].Summary, "which changes "+says) {
+			t.Error(w.status("prod2").Pending)
+		}
+	}
 }
 
 func TestAnAbandonedRenameGetsItsGraceAnew(t *testing.T) {

@@ -165,7 +165,7 @@ func Diff(baseline, desired Inputs, imageKeys []string) []Change {
 			changes = append(changes, c)
 		}
 	}
-	changes = append(changes, settingsChanges(baseline.Settings, desired.Settings)...)
+	changes = append(changes, desired.Settings.ChangesFrom(baseline.Settings)...)
 	if baseline.unnamed().layoutID() != desired.unnamed().layoutID() {
 		layout := Change{Part: Whole, Claims: []Claim{{rule.ChangeSource}}, IDs: layoutIDs}
 		layout.edit, layout.Summary = describeLayout(baseline, desired)

@@ -74,29 +74,29 @@ func (s Settings) fixedID() string {
 	return document.Digest("settings", s.Namespace, sorted(s.Ignored))
 }
 
-// settingsChanges leaves out what only makes a sync do less: one more ignored field, or a namespace that is no longer managed.
-func settingsChanges(before, after Settings) []Change {
+// ChangesFrom leaves out what only makes a sync do less: one more ignored field, or a namespace that is no longer managed.
+func (s Settings) ChangesFrom(before Settings) []Change {
 	var changes []Change
 	var fixed, fields []string
-	if after.Namespace != "" && after.Namespace != before.Namespace {
+	if s.Namespace != "" && s.Namespace != before.Namespace {
 		fixed, fields = append(fixed, "managedNamespaceMetadata"), append(fields, "namespace")
 	}
-	if !after.StillIgnores(before) {
+	if !s.StillIgnores(before) {
 		fixed, fields = append(fixed, "ignoreDifferences (fewer fields)"), append(fields, "ignored")
 	}
 	source := []Claim{{rule.ChangeSource}}
 	if len(fixed) > 0 {
-		changes = append(changes, Change{Part: FixedSettings, Claims: source, IDs: []string{after.fixedID()}, Summary: strings.Join(fixed, ", "), edit: strings.Join(fields, ",")})
+		changes = append(changes, Change{Part: FixedSettings, Claims: source, IDs: []string{s.fixedID()}, Summary: strings.Join(fixed, ", "), edit: strings.Join(fields, ",")})
 	}
-	if !before.SameOptions(after) {
-		added, removed := missing(after.Options, before.Options), missing(before.Options, after.Options)
+	if !before.SameOptions(s) {
+		added, removed := missing(s.Options, before.Options), missing(before.Options, s.Options)
 		edits := slices.Clone(added)
 		for _, option := range removed {
 			edits = append(edits, "no "+option)
 		}
 		summary := "syncOptions (" + problem.Enumerate(edits) + ")"
 		changes = append(changes, Change{
-			Part: Options, Claims: source, IDs: []string{after.optionsID()}, Summary: summary,
+			Part: Options, Claims: source, IDs: []string{s.optionsID()}, Summary: summary,
 			edit: document.Digest(sorted(added), sorted(removed)), options: before.Options,
 		})
 	}

@@ -52,19 +52,24 @@ func (p *pass) findTakeover(a *app) {
 	}
 }
 
-func (p *pass) ownerOf(name observed.Name) (removal.Owner, *observed.Application) {
+func (p *pass) ownerOf(name observed.Name) removal.Owner {
 	p.targets.LookUp(observed.Ref{Name: name}) // So that its next step wakes this target.
 	found := p.targets.memberNamed(name)
-	switch m := found.member; {
-	case m == nil:
-		return removal.IsGone, nil
-	case m.IsSubjectOf(m.Record.Removal) && !m.Deleting && !m.Operation.Active():
-		return removal.Leaves, m.Application
-	case m.IsLeaving(), found.target.Ref == p.Target.Ref && p.census != nil && !p.census.IsSettled:
-		return removal.MayLeave, m.Application
-	default:
-		return removal.Stays, m.Application
+	m := found.member
+	if m == nil {
+		return removal.Owner{Fate: removal.IsGone}
 	}
+	owner := removal.Owner{Fate: removal.Stays, Application: m.Application}
+	if m.Record.Baseline != nil {
+		owner.Deployed = m.Record.Baseline.Settings
+	}
+	switch {
+	case m.IsSubjectOf(m.Record.Removal) && !m.Deleting && !m.Operation.Active():
+		owner.Fate = removal.Leaves
+	case m.IsLeaving(), found.target.Ref == p.Target.Ref && p.census != nil && !p.census.IsSettled:
+		owner.Fate = removal.MayLeave
+	}
+	return owner
 }
 
 // decideRemovals returns a decision, and the facts for the history, of each Application that has a removal.

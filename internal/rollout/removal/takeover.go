@@ -17,20 +17,28 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/waves"
 )
 
-// Owner is what has become of an Application that Argo CD tracks some of another's objects for.
-type Owner int
+// Owner is an Application that Argo CD tracks some of another's objects for.
+type Owner struct {
+	Fate Fate
+	// Application is nil if it is gone. Deployed is zero unless its baseline is known.
+	*observed.Application
+	Deployed change.Settings
+}
 
-// The kinds of owner.
+// Fate is what has become of an Owner.
+type Fate int
+
+// The fates.
 const (
-	Stays Owner = iota
+	Stays Fate = iota
 	// MayLeave is being asked about, or is leaving and still has a sync or a deletion under way.
 	MayLeave
 	Leaves
 	IsGone
 )
 
-// OwnerOf also returns the Application, unless that is gone.
-type OwnerOf func(observed.Name) (Owner, *observed.Application)
+// OwnerOf looks one up.
+type OwnerOf func(observed.Name) Owner
 
 // Succession says whether an Application takes over the objects of others.
 type Succession struct {
@@ -68,11 +76,10 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, m *Memory
 		from = state.Takeover.From
 	}
 	for _, name := range owners {
-		owner, _ := ownerOf(name)
-		switch short := name.From(f.Name.Namespace); {
-		case owner == MayLeave:
+		switch short, fate := name.From(f.Name.Namespace), ownerOf(name).Fate; {
+		case fate == MayLeave:
 			return Succession{State: state, Wait: explain.Because(status.Refreshing, "%s has its objects, and may be leaving", short)}
-		case owner == Stays, owner == IsGone && !slices.Contains(from, short):
+		case fate == Stays, fate == IsGone && !slices.Contains(from, short):
 			state.Takeover = nil
 			return Succession{State: state}
 		default:
@@ -90,7 +97,7 @@ func awaitFreeze(s Succession, f *evidence.Facts) Succession {
 	return s
 }
 
-// compareWithLive finds out what the desired inputs would change in the objects that are taken over, and in the hooks.
+// compareWithLive finds out what the desired inputs would change in the objects that are taken over, in the hooks and in the settings.
 func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, ownerOf OwnerOf) Succession {
 	takeover, of := record.Takeover{From: from}, record.TakeoverID(f.Desired.IDs())
 	state.Takeover = &takeover
@@ -101,15 +108,19 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 	}
 	question := evidence.TakeoverQuestion{Revisions: f.Desired.Revisions(), Deployed: map[observed.Name][]string{}}
 	var operations []string // They change the objects, and that has Argo CD compare only their owner.
+	var changed []string
 	var leftOut []manifest.Object
 	for _, short := range from {
 		name := observed.ParseName(short, f.Name.Namespace)
 		question.TrackedAs = append(question.TrackedAs, name.Instance(f.Home), name.Name)
-		_, owner := ownerOf(name)
-		if owner == nil {
+		owner := ownerOf(name)
+		for _, c := range f.Desired.Settings.ChangesFrom(owner.Deployed) {
+			changed = list.With(changed, c.Summary)
+		}
+		if owner.Fate == IsGone {
 			continue
 		}
-		if leftOut = append(leftOut, objectsLeftOut(f, owner)...); owner.Operation != nil {
+		if leftOut = append(leftOut, objectsLeftOut(f, owner.Application)...); owner.Operation != nil {
 			operations = append(operations, owner.Operation.Key)
 		}
 		if len(owner.History) > 0 {
@@ -124,9 +135,12 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 	if comparing.Needs.Add(need); !reply.IsAnswered() {
 		return comparing
 	}
-	var changes []string
 	if len(reply.Answer) > 0 {
-		changes = append(changes, "changes "+f.NameObjects(reply.Answer))
+		changed = append(changed, f.NameObjects(reply.Answer))
+	}
+	var changes []string
+	if len(changed) > 0 {
+		changes = append(changes, "changes "+strings.Join(changed, ", "))
 	}
 	if len(leftOut) > 0 {
 		changes = append(changes, "leaves out "+f.NameObjects(leftOut))
