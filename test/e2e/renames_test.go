@@ -144,26 +144,44 @@ func TestRenameShipsNoHeldChange(t *testing.T) {
 	}
 }
 
-func TestRenameShipsNoHeldDeletion(t *testing.T) {
-	s := newStack(t, "prod1")
-	s.publish("2.0.0", chartWith("extra.yaml", `{{ if .Values.extra }}{apiVersion: v1, kind: ConfigMap, metadata: {name: extra}}{{ end }}`))
-	source := `source: {repoURL: %q, chart: %s, targetRevision: 2.0.0, helm: {releaseName: shop, valuesObject: {extra: %t}}}`
-	s.Sources, s.Rules = fmt.Sprintf(source, s.ChartURL(), s.Name, true), []string{ruleOf("RolloutClass", "lifecycle", "changes: [create, remove], removalGrace: 0s")}
-	s.deploy()
-	intact := s.follow(configMaps, s.Name, "extra")
-	s.Sources = fmt.Sprintf(source, s.ChartURL(), s.Name, false)
-	s.apply()
-	s.await("prod1", status.ManualChange)
+func TestRenameShipsNoHeldValuesThatChangeNoObject(t *testing.T) {
+	t.Parallel()
+	const (
+		object = `{{ if .Values.first }}{apiVersion: v1, kind: ConfigMap, metadata: {name: extra}}{{ end }}`
+		hook   = `{apiVersion: v1, kind: ConfigMap, metadata: {name: extra, annotations: {argocd.argoproj.io/hook: %s}}, data: {first: "{{ .Values.first }}"}}`
+		source = `source: {repoURL: %q, chart: %s, targetRevision: 2.0.0, helm: {releaseName: shop, valuesObject: {first: %t}}}`
+	)
+	for name, c := range map[string]struct{ template, says string }{
+		"deletion":    {object, "which leaves out ConfigMap"},
+		"sync hook":   {fmt.Sprintf(hook, "PreSync"), "which changes ConfigMap"},
+		"delete hook": {fmt.Sprintf(hook, "PostDelete"), "which changes ConfigMap"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newStack(t, "prod1")
+			s.publish("2.0.0", chartWith("extra.yaml", c.template))
+			s.Sources, s.Rules = fmt.Sprintf(source, s.ChartURL(), s.Name, true), []string{ruleOf("RolloutClass", "lifecycle", "changes: [create, remove], removalGrace: 0s")}
+			s.deploy()
+			s.Sources = fmt.Sprintf(source, s.ChartURL(), s.Name, false)
+			s.apply()
+			s.await("prod1", status.ManualChange)
 
-	s.Envs = []string{"prod2"}
-	s.apply()
-	s.awaitWhile(intact, func() error { return s.is("prod2", status.ManualChange, "which leaves out ConfigMap "+s.Name+"/extra") })
-	s.settles(intact, "prod1", status.StillNeeded)
+			intact := s.untouched("shop")
+			s.Envs = []string{"prod2"}
+			s.apply()
+			waits := func() error {
+				if s.status("prod2").Reason == status.UpToDate {
+					return errors.New("it has taken over")
+				}
+				return intact()
+			}
+			s.awaitWhile(waits, func() error { return s.is("prod2", status.ManualChange, c.says, "extra") })
+			s.settles(waits, "prod1", status.StillNeeded)
 
-	kept := s.untouched("shop")
-	s.argosync(t, "release", s.Name)
-	s.awaitWhile(kept, func() error { return s.isGone("prod1") })
-	if s.Get(t, configMaps, s.Name+"/extra") != nil {
-		t.Error("the release has left the ConfigMap")
+			s.argosync(t, "release", s.Name)
+			s.awaitWhile(intact, func() error { return s.isGone("prod1") })
+			if c.template == object && s.Get(t, configMaps, s.Name+"/extra") != nil {
+				t.Error("the release has left the ConfigMap")
+			}
+		})
 	}
 }

@@ -218,6 +218,22 @@ func TestARenameShipsNoHeldSetting(t *testing.T) {
 	}
 }
 
+func TestATakeoverWaitsForAPauseOfTheOldApplication(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, removalClass("removalGrace: 0s"), "dev", "prod")
+	w.pause("prod", 3*time.Minute)
+	w.publishPart(inlinePart)
+	w.renameProd()
+	w.site.run(120)
+	w.expect("prod2", status.Paused, "argosync resume argocd/prod")
+	if w.app("prod2").owner == nil {
+		t.Error("it has taken the objects over")
+	}
+	if w.site.run(120); w.names() != "dev prod2" {
+		t.Error(w.statuses())
+	}
+}
+
 func TestAnAbandonedRenameGetsItsGraceAnew(t *testing.T) {
 	t.Parallel()
 	for _, keepsNames := range []bool{true, false} {

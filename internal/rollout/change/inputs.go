@@ -131,6 +131,11 @@ func (in Inputs) SameInline(other Inputs) bool {
 	return slices.EqualFunc(in.Sources, other.Sources, func(a, b Source) bool { return a.Inline == b.Inline && a.Overlay == b.Overlay })
 }
 
+// SameButRevisions reports whether both have the same sources with the same inline settings, at whichever revisions.
+func (in Inputs) SameButRevisions(other Inputs) bool {
+	return in.SameInline(other) && in.unnamed().layoutID() == other.unnamed().layoutID()
+}
+
 // FormattedAs writes inline settings as other inputs do where only their layout differs. Argo CD renders only those of the spec.
 func (in Inputs) FormattedAs(other Inputs) Inputs {
 	sources := slices.Clone(in.Sources)

@@ -1,6 +1,7 @@
 package removal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -23,6 +24,8 @@ type Owner struct {
 	// Application is nil if it is gone. Deployed is zero unless its baseline is known.
 	*observed.Application
 	Deployed change.Settings
+	// Paused explains a pause that covers it, or is nil.
+	Paused *explain.Why
 }
 
 // Fate is what has become of an Owner.
@@ -75,8 +78,11 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, m *Memory
 	if state.Takeover != nil {
 		from = state.Takeover.From
 	}
+	var paused *explain.Why
 	for _, name := range owners {
-		switch short, fate := name.From(f.Name.Namespace), ownerOf(name).Fate; {
+		owner := ownerOf(name)
+		paused = cmp.Or(paused, owner.Paused)
+		switch short, fate := name.From(f.Name.Namespace), owner.Fate; {
 		case fate == MayLeave:
 			return Succession{State: state, Wait: explain.Because(status.Refreshing, "%s has its objects, and may be leaving", short)}
 		case fate == Stays, fate == IsGone && !slices.Contains(from, short):
@@ -86,11 +92,9 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, m *Memory
 			from = list.With(from, short)
 		}
 	}
-	return awaitFreeze(compareWithLive(state, from, f, m, ownerOf), f)
-}
-
-// awaitFreeze is for a takeover that changes nothing. That takes no class's gates, and yet runs hooks.
-func awaitFreeze(s Succession, f *evidence.Facts) Succession {
+	s := compareWithLive(state, from, f, m, ownerOf)
+	s.Wait = cmp.Or(s.Wait, paused)
+	// One that changes nothing takes no class's gates, and yet runs hooks.
 	if frozen := waves.AwaitFreeze(f); frozen != nil && s.Wait == nil && s.State.Takeover.Changes == "" {
 		s.Wait = frozen.WithNext(status.NextStep{})
 	}
@@ -123,8 +127,8 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 		if leftOut = append(leftOut, objectsLeftOut(f, owner.Application)...); owner.Operation != nil {
 			operations = append(operations, owner.Operation.Key)
 		}
-		if len(owner.History) > 0 {
-			question.Deployed[name] = change.Inputs{Sources: owner.History[len(owner.History)-1].Sources}.Revisions()
+		if revisions := revisionsToRender(owner.Application); revisions != nil {
+			question.Deployed[name] = revisions
 		}
 	}
 	if m.owners = m.owners.See(document.Digest(from, operations), f.PassNumber()); !f.ReportsTruly(nil) || !f.IsRefreshedSince(m.owners.At) {
@@ -147,6 +151,18 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 	}
 	takeover.Of, takeover.Changes = of, strings.Join(changes, ", and ")
 	return Succession{State: state, Needs: comparing.Needs}
+}
+
+// revisionsToRender give what an owner has deployed. They are nil if none do, since the API takes all else from its spec.
+func revisionsToRender(owner *observed.Application) []string {
+	if len(owner.History) == 0 {
+		return nil
+	}
+	deployed := owner.Desired.WithSources(owner.History[len(owner.History)-1].Sources).FormattedAs(owner.Desired)
+	if !deployed.SameButRevisions(owner.Desired) {
+		return nil
+	}
+	return deployed.Revisions()
 }
 
 // objectsLeftOut are those that would go with an owner. To delete them may be a change that was held there.
