@@ -165,6 +165,8 @@ func TestAnApprovalListsATakeoverOnceForAllItsClasses(t *testing.T) {
 	w.publishPart(inlinePart)
 	w.renameProd()
 	w.site.run(60)
+	w.releaseWith("release", "prod2", operate.ReleaseOptions{})
+	w.site.run(30)
 	w.command("approve", "prod2", func(ctx context.Context, s *operate.Session, scope operate.Scope) error {
 		approved, err := s.Approve(ctx, scope, "prod", "", "")
 		if len(approved) != 1 {
@@ -222,7 +224,6 @@ func TestATakeoverWaitsForAPauseOfTheOldApplication(t *testing.T) {
 	t.Parallel()
 	w := generatedWorld(t, removalClass("removalGrace: 0s"), "dev", "prod")
 	w.pause("prod", 3*time.Minute)
-	w.publishPart(inlinePart)
 	w.renameProd()
 	w.site.run(120)
 	w.expect("prod2", status.Paused, "argosync resume argocd/prod")
@@ -230,6 +231,25 @@ func TestATakeoverWaitsForAPauseOfTheOldApplication(t *testing.T) {
 		t.Error("it has taken the objects over")
 	}
 	if w.site.run(120); w.names() != "dev prod2" {
+		t.Error(w.statuses())
+	}
+}
+
+func TestATakeoverThatChangesSomethingWaitsForAPersonUnderAnyClass(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, removalClass("removalGrace: 0s, onFailure: rollback, waves: "+fmt.Sprintf(threeWaves, "", "approval: true")), "dev", "prod")
+	w.publishPart(inlinePart)
+	w.renameProd()
+	w.site.run(120)
+	w.expect("prod2", status.ManualChange, "")
+	w.releaseWith("release", "prod2", operate.ReleaseOptions{})
+	w.site.run(30)
+	w.expect("prod2", status.AwaitingApproval, "")
+	w.command("approve", "prod2", func(ctx context.Context, s *operate.Session, scope operate.Scope) error {
+		_, err := s.Approve(ctx, scope, "prod", "", "")
+		return err
+	})
+	if w.site.run(60); w.names() != "dev prod2" {
 		t.Error(w.statuses())
 	}
 }

@@ -87,7 +87,7 @@ func (p *Plan) classify(c change.Change) *Item {
 	item := &Item{Change: c}
 	// Auto-sync starts no sync while the sources and revisions are the same.
 	unseenByAutoSync := c.Part == change.FixedSettings || c.Part == change.Content
-	if p.mode.TrustsSynced() && unseenByAutoSync || c.Part == change.Inline && c.Obstacle != "" || mayHaveHeldFiles(c, p.policy) {
+	if p.mode.TrustsSynced() && unseenByAutoSync || c.Part == change.Inline && c.Obstacle != "" || isChangingTakeover(c) {
 		item.byRules = Held
 	}
 	for _, claim := range c.Claims {

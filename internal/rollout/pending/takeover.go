@@ -1,9 +1,6 @@
 package pending
 
 import (
-	"slices"
-
-	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
@@ -33,8 +30,8 @@ func (f Facts) creationOf(inputs change.Inputs) change.Change {
 	return c
 }
 
-// mayHaveHeldFiles is true of a takeover that changes something, under a policy that holds some files of a commit.
-func mayHaveHeldFiles(c change.Change, p *policy.Policy) bool {
-	holdsFiles := func(class rule.RolloutClass) bool { return class.Inspects() && !class.IsAutomatic() }
-	return c.Key() == change.CreateKey && len(c.Claims) > 1 && slices.ContainsFunc(p.Classes, holdsFiles)
+// isChangingTakeover is true of one that has claims. It waits for a person under any class: it may bring what was held, rejected or
+// unproven on the old Application, and there is no deployment of its own to roll back to.
+func isChangingTakeover(c change.Change) bool {
+	return c.Key() == change.CreateKey && len(c.Claims) > 1
 }
