@@ -179,7 +179,7 @@ func (s *Server) awaitArrivals(ctx context.Context, e Enrollment, cluster argocd
 		problems.Errorf(InLabels, "No set selects the cluster",
 			"%s has its labels, and the time ran out before any set that this account may see generated an Application for it. Compare the labels with the selectors of the cluster generators.", e.Cluster)
 	case timedOut(err):
-		problems.Errorf(nil, "Enrollment is not finished", "%s has its labels, and the time ran out before its Applications were up:\n\n%s\n\nThey go on. Apply again to wait more, or raise timeouts.",
+		problems.Errorf(nil, "Enrollment is not finished", "%s has its labels, and the time ran out before its Applications were up:\n\n%s\n\nCorrect any that has failed. The others go on: apply again to wait more, or raise timeouts.",
 			e.Cluster, w.describe(ctx, underWay, troubled, degraded))
 	case err != nil:
 		return serverProblem(nil, fmt.Errorf("%s has its labels, and whether its Applications come up is not known: %w", e.Cluster, err))
