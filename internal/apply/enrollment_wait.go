@@ -214,7 +214,7 @@ func (w *clusterWatch) judgeArrivals(ctx context.Context, since time.Time, faile
 			}
 			for _, application := range s.Applications {
 				wasDropped := !w.client.Core() && !slices.Contains(names, application.Name()) && observed.ApplicationOf(application).CreatedAt.Before(since)
-				if wasDropped && policy.RemoverOf(s.Set) == policy.RemoverAgent { // A new one may be waiting to take over its objects.
+				if wasDropped && !status.IsLeaving(application) && policy.RemoverOf(s.Set) == policy.RemoverAgent { // A new one may be waiting to take over its objects.
 					own[application.Name()] = progress{underWay, "is no longer generated, and the agent has yet to find that out"}
 				}
 			}

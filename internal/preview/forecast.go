@@ -23,6 +23,8 @@ const (
 	Deleted Effect = "deleted"
 	// Removed takes the place of Deleted where Argo CD itself deletes nothing.
 	Removed Effect = "no longer generated"
+	// Returned is for one that was no longer generated, and whose spec is as it was. It may take its objects back from another.
+	Returned Effect = "generated again"
 	// Changed is a change of what the Application deploys, or of where.
 	Changed Effect = "changed"
 	// Released is a change from before the write that nothing would have synced.
@@ -83,6 +85,9 @@ func Forecast(r *compile.Result, live document.Document, current, expected []doc
 		default:
 			undeployed := before.undeployed(now)
 			c.Effect, c.Outlook = forecastPending(before.approving(undeployed), after.approving(undeployed), now, next)
+		}
+		if c.Effect == Unchanged && status.IsLeaving(existing[next.Name()]) {
+			c.Effect = Returned
 		}
 		if c.Outlook == Syncs && after.policy != nil && len(after.policy.Guards) > 0 {
 			c.Outlook = UnlessGuarded

@@ -87,13 +87,14 @@ func allowForRenames(forecast []Consequence, applications []document.Document) {
 // outlookOfRemoval is for one of a number of removals. An approval in an earlier wave is taken to hold it, although that wave may have none.
 func (a automation) outlookOfRemoval(before automation, application document.Document, count, size int) Outlook {
 	class := a.policy.ClassFor(rule.ChangeRemove)
-	isAllowed := slices.ContainsFunc(before.statusOf(application).Pending, func(c status.PendingChange) bool { return !c.Held })
+	report := before.statusOf(application)
+	isReleased := status.IsLeaving(application) && report.Removal != nil && report.Removal.Released && report.State != status.Held
 	switch {
-	case !a.policy.HoldsRemovals && isDrained(application), status.IsLeaving(application) && isAllowed && !before.ships(application, removalClaim):
+	case !a.policy.HoldsRemovals && isDrained(application), isReleased:
 		return GoesAsReleased
 	case !classShips(class, application.TextMap("metadata", "labels")), count > class.LimitOfRemovals().Of(size):
 		return WaitsForPerson
-	case status.IsLeaving(application) && before.statusOf(application).Reason == status.RemovalHeld && before.ships(application, removalClaim):
+	case status.IsLeaving(application) && report.Reason == status.RemovalHeld && before.ships(application, removalClaim):
 		return WaitsForPerson // It has left with too many others.
 	case len(a.policy.Guards) > 0:
 		return GoesUnlessGuarded

@@ -101,6 +101,29 @@ func TestForecastKeepsARemovalThatHasLeftWithTooManyOthers(t *testing.T) {
 	}
 }
 
+func TestForecastCallsARemovalReleasedOnlyIfItWas(t *testing.T) {
+	result := compiled(t, plainSet, classRule("r", "changes: [remove], waves: [{name: all, approval: true}]"))
+	for isReleased, want := range map[bool]preview.Outlook{false: preview.WaitsForPerson, true: preview.GoesAsReleased} {
+		current := deployedBy(result.Document, "a b")
+		app{leaving(result.Document, current[0])}.reporting(status.Status{
+			Policy: policy.Digest(policy.TextOf(result.Document)), State: status.Waiting, Reason: status.StillNeeded,
+			Pending: []status.PendingChange{{Summary: "remove"}}, Removal: &status.Removal{Released: isReleased},
+		})
+		if row := preview.Forecast(result, result.Document, current, current[1:])[0]; row.Outlook != want {
+			t.Errorf("got %+v, want %q", row, want)
+		}
+	}
+}
+
+func TestForecastOfAnApplicationThatReturns(t *testing.T) {
+	result := compiled(t, plainSet, removals)
+	current := deployedBy(result.Document, "a")
+	leaving(result.Document, current[0])
+	if row := preview.Forecast(result, result.Document, current, deployedBy(result.Document, "a"))[0]; row.Effect != preview.Returned {
+		t.Errorf("got %+v", row)
+	}
+}
+
 func TestForecastKnowsOfTheConsentOfADrain(t *testing.T) {
 	result := compiled(t, plainSet, chartsOnly)
 	current := deployedBy(result.Document, "a b")

@@ -153,8 +153,8 @@ func TestRenameShipsNoHeldValuesThatChangeNoObject(t *testing.T) {
 	)
 	for name, c := range map[string]struct{ template, says string }{
 		"deletion":    {object, "which leaves out ConfigMap"},
-		"sync hook":   {fmt.Sprintf(hook, "PreSync"), "which changes ConfigMap"},
-		"delete hook": {fmt.Sprintf(hook, "PostDelete"), "which changes ConfigMap"},
+		"sync hook":   {fmt.Sprintf(hook, "PreSync"), "which may change ConfigMap"},
+		"delete hook": {fmt.Sprintf(hook, "PostDelete"), "which may change ConfigMap"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newStack(t, "prod1")

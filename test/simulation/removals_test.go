@@ -254,6 +254,43 @@ func TestATakeoverThatChangesSomethingWaitsForAPersonUnderAnyClass(t *testing.T)
 	}
 }
 
+func TestASpentReleaseCoversNoLaterTakeover(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: lifecycle, changes: [create, remove], removalGrace: 1h}]", "dev", "prod")
+	before := w.generator.entries
+	w.publishPart(inlinePart)
+	w.renameProd()
+	after := w.generator.entries
+	for i, name := range []string{"prod2", "prod", "prod2"} {
+		w.generate([][]entry{after, before}[i%2])
+		w.generator.isDue = true
+		if i > 0 { // The revert has other values than the rename.
+			owner := w.app([]string{"prod2", "prod"}[(i+1)%2])
+			owner.live.message += 10
+			w.takeObjects(owner)
+		}
+		w.site.run(90)
+		w.expect(name, status.ManualChange, "")
+		w.releaseWith("release", name, operate.ReleaseOptions{})
+		w.site.run(30)
+		w.expect(name, status.UpToDate, "")
+	}
+}
+
+func TestATakeoverSaysWhatItCannotCompare(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: lifecycle, changes: [create, remove]}]", "dev", "prod")
+	w.renameProd()
+	w.beginGeneration()
+	w.app("prod2").settings = change.Settings{Options: []string{change.CreateNamespace}}
+	w.site.run(60)
+	w.releaseWith("release --keep-objects", "prod", operate.ReleaseOptions{KeepsObjects: true})
+	w.site.run(60)
+	if pending := w.status("prod2").Pending; len(pending) != 1 || !strings.HasSuffix(pending[0].Summary, "which may change syncOptions (CreateNamespace=true)") {
+		t.Error(pending)
+	}
+}
+
 func TestAnAbandonedRenameGetsItsGraceAnew(t *testing.T) {
 	t.Parallel()
 	for _, keepsNames := range []bool{true, false} {

@@ -10,6 +10,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/removal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
@@ -52,6 +53,9 @@ func (p *pass) findTakeover(a *app) {
 	r.Turnover, a.awaitsTakeover = found.State, found.Wait
 	p.evidence.Meet(found.Needs...)
 	if isFirst := r.Takeover != nil || found.StartsAnew; isFirst || tookOver && !a.Absent {
+		if isFirst && !r.New { // It begins again, and what people have let it do before covers none of that.
+			r.Pending = pending.Follow(r.Pending, deployment.Recreated{}, &a.facts)
+		}
 		r.Syncs = deployment.TakeOver(r.Syncs, isFirst)
 	}
 }
@@ -71,7 +75,7 @@ func (p *pass) ownerOf(name observed.Name) removal.Owner {
 		owner.Paused = explainPausedOwner(name, commands.Pause, found.target.Ref.Name)
 	}
 	if m.Record.Baseline != nil {
-		owner.Deployed = m.Record.Baseline.Settings
+		owner.Deployed = &m.Record.Baseline.Settings
 	}
 	switch {
 	case m.IsSubjectOf(m.Record.Removal) && !m.Deleting && !m.Operation.Active():

@@ -106,9 +106,9 @@ type Result struct {
 	Class *rule.RolloutClass
 	// Effect is that of the State, but has no objects once a person has said that they stay.
 	Effect record.Effect
-	// IsDrained is true if an enrollment has consented, and IsOverdue if Argo CD should have finished the deletion.
-	IsDrained, IsOverdue bool
-	Needs                evidence.Needs
+	// IsReleased is true if a person has consented, IsDrained if an enrollment has, and IsOverdue if Argo CD should have finished the deletion.
+	IsReleased, IsDrained, IsOverdue bool
+	Needs                            evidence.Needs
 }
 
 // leaver is a Member within a pass.
@@ -212,7 +212,7 @@ func (s *survey) count(leavers []*leaver) {
 }
 
 func (s *survey) resultOf(l *leaver) Result {
-	result := Result{Class: l.own, IsDrained: l.isDrained()}
+	result := Result{Class: l.own, IsReleased: l.release != nil, IsDrained: l.isDrained()}
 	if l.Deleting {
 		l.followDeletion(&result)
 	} else if wait := s.ask(l); wait != nil {

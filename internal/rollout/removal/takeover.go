@@ -21,9 +21,9 @@ import (
 // Owner is an Application that Argo CD tracks some of another's objects for.
 type Owner struct {
 	Fate Fate
-	// Application is nil if it is gone. Deployed is zero unless its baseline is known.
+	// Application is nil if it is gone. Deployed is nil unless its baseline is known.
 	*observed.Application
-	Deployed change.Settings
+	Deployed *change.Settings
 	// Paused explains a pause that covers it, or is nil.
 	Paused *explain.Why
 }
@@ -112,14 +112,18 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 	}
 	question := evidence.TakeoverQuestion{Revisions: f.Desired.Revisions(), Deployed: map[observed.Name][]string{}}
 	var operations []string // They change the objects, and that has Argo CD compare only their owner.
-	var changed []string
+	var changed, doubted []string
 	var leftOut []manifest.Object
 	for _, short := range from {
 		name := observed.ParseName(short, f.Name.Namespace)
 		question.TrackedAs = append(question.TrackedAs, name.Instance(f.Home), name.Name)
 		owner := ownerOf(name)
-		for _, c := range f.Desired.Settings.ChangesFrom(owner.Deployed) {
-			changed = list.With(changed, c.Summary)
+		for _, c := range f.Desired.Settings.ChangesFrom(*cmp.Or(owner.Deployed, &change.Settings{})) {
+			if owner.Deployed == nil {
+				doubted = list.With(doubted, c.Summary)
+			} else {
+				changed = list.With(changed, c.Summary)
+			}
 		}
 		if owner.Fate == IsGone {
 			continue
@@ -139,12 +143,19 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 	if comparing.Needs.Add(need); !reply.IsAnswered() {
 		return comparing
 	}
-	if len(reply.Answer) > 0 {
+	switch {
+	case len(reply.Answer) == 0:
+	case len(question.Deployed) < len(from) && !slices.ContainsFunc(reply.Answer, f.Renders): // They are hooks, with no earlier render.
+		doubted = append(doubted, f.NameObjects(reply.Answer))
+	default:
 		changed = append(changed, f.NameObjects(reply.Answer))
 	}
 	var changes []string
 	if len(changed) > 0 {
 		changes = append(changes, "changes "+strings.Join(changed, ", "))
+	}
+	if len(doubted) > 0 {
+		changes = append(changes, "may change "+strings.Join(doubted, ", "))
 	}
 	if len(leftOut) > 0 {
 		changes = append(changes, "leaves out "+f.NameObjects(leftOut))

@@ -111,6 +111,8 @@ type Removal struct {
 	// Objects has the first few, and More counts the others.
 	Objects []manifest.Object `json:"objects,omitempty"`
 	More    int               `json:"more,omitempty"`
+	// Released is true while a person's release is in force for it.
+	Released bool `json:"released,omitempty"`
 }
 
 // Soak is that of one wave.
