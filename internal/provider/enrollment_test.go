@@ -184,7 +184,7 @@ func TestRelabellingReturnsOnceTheAgentHoldsWhatIsDropped(t *testing.T) {
 	a := newAddOns(t, f)
 	a.enrollment.apply()
 	a.enrollment.write("main.tf", strings.Replace(a.enrollmentConfig("3m"), `"on"`, `"off"`, 1))
-	if printed := a.enrollment.run(applyAll...); !saying("loses "+a.cluster.Name, "Applications wait for a person", "no longer generated").MatchString(printed) {
+	if printed := a.enrollment.run(applyAll...); !saying("loses "+a.cluster.Name, "Applications wait for a person", "no longer generated, and its removal deletes").MatchString(printed) {
 		t.Errorf("the apply says:\n%s", printed)
 	}
 	a.enrollment.run(destroyAll...)

@@ -11,6 +11,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -288,6 +289,36 @@ func TestATakeoverSaysWhatItCannotCompare(t *testing.T) {
 	w.site.run(60)
 	if pending := w.status("prod2").Pending; len(pending) != 1 || !strings.HasSuffix(pending[0].Summary, "which may change syncOptions (CreateNamespace=true)") {
 		t.Error(pending)
+	}
+}
+
+func TestADependentGoesBeforeTheHeirOfItsRequirement(t *testing.T) {
+	t.Parallel()
+	const requires = ", dependencies: [{name: first, application: {matchLabels: {env: prod}}, requires: [{matchLabels: {env: dev}}], sameLabels: [cluster]}]"
+	for _, grace := range []string{"0s", "4m"} { // The old requirement is gone by then, or is still there.
+		w := generatedWorld(t, removalClass("removalGrace: "+grace)+requires, "dev", "prod")
+		w.editInput = func(input *decide.Input) { // All are on one cluster, whose new name only dev2 has as its label.
+			for _, m := range input.Target.Members {
+				m.Labels = map[string]string{"env": m.Labels["env"], "cluster": fmt.Sprint(m.Name.Name == "dev2")}
+				if m.Name.Name == "prod" {
+					m.Desired.Destination.Name, m.Desired.Destination.Namespace, m.Objects = "dev", "dependent", nil
+					if m.Deletion != nil {
+						m.Deletion = &observed.Deletion{Finalizers: m.Deletion.Finalizers}
+					}
+				}
+			}
+		}
+		w.pause("prod", 0)
+		w.generate([]entry{{"dev2", "dev", "dev"}})
+		w.generator.isDue = true
+		w.site.run(60)
+		w.generate(nil)
+		w.site.run(90)
+		if grace != "0s" {
+			w.releaseWith("release", "dev2", operate.ReleaseOptions{})
+		}
+		w.site.run(30)
+		w.expect("dev2", status.StillNeeded, "prod requires it, and goes first")
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
@@ -19,10 +20,14 @@ type Dependents struct {
 func DependentsOf(own *Target, requiring []*Target, fleet Fleet) map[observed.Name]Dependents {
 	requirements, dependents := RequirementsOf(own, fleet), map[*Requirement][]*Member{}
 	var all []*Requirement
+	var leaving []*Member
 	for _, t := range requiring {
 		for _, m := range t.Members {
 			if m.Syncs.New && !m.IsSyncing() && m.Syncs.Attempt.Key == "" {
 				continue
+			}
+			if m.IsLeaving {
+				leaving = append(leaving, m)
 			}
 			for _, required := range requirements.Of(m) {
 				if dependents[required] = append(dependents[required], m); len(dependents[required]) == 1 {
@@ -47,7 +52,36 @@ func DependentsOf(own *Target, requiring []*Target, fleet Fleet) map[observed.Na
 			}
 		}
 	}
+	followRenames(found, leaving, requirements)
 	return found
+}
+
+// followRenames is for dependents that are leaving, whose labels no longer follow their cluster's. What they required may have
+// passed to an Application with other labels: one with the same destination, or any on their cluster if the first is gone.
+func followRenames(found map[observed.Name]Dependents, leaving []*Member, exact *Requirements) {
+	wide := RequirementsOf(exact.own, exact.fleet)
+	wide.ignoresSameLabels = true
+	onCluster := map[*Requirement]map[string][]*Member{}
+	for _, m := range leaving {
+		for i, required := range wide.Of(m)[:min(len(wide.Of(m)), len(exact.Of(m)))] {
+			matched := exact.Of(m)[i].Members
+			if len(matched) == len(required.Members) {
+				continue
+			}
+			if onCluster[required] == nil {
+				onCluster[required] = map[string][]*Member{}
+				for _, other := range list.Where(required.Members, func(other *Member) bool { return other.IsLeaving && other.Target == exact.own }) {
+					onCluster[required][other.ClusterName()] = append(onCluster[required][other.ClusterName()], other)
+				}
+			}
+			for _, heir := range onCluster[required][m.ClusterName()] {
+				hadItsPlace := func(old *Member) bool { return old.Desired.Destination == heir.Desired.Destination }
+				if d := found[heir.Name]; heir != m && (len(matched) == 0 || slices.ContainsFunc(matched, hadItsPlace)) {
+					found[heir.Name] = Dependents{Leaving: cmp.Or(d.Leaving, m), Staying: d.Staying}
+				}
+			}
+		}
+	}
 }
 
 func (d Dependents) with(of *Member, dependents []*Member, someStay, isReplaced bool) Dependents {

@@ -46,6 +46,8 @@ const MaxMatches = 1_000_000
 type Requirements struct {
 	own   *Target
 	fleet Fleet
+	// ignoresSameLabels has each requirement match whatever its selector does.
+	ignoresSameLabels bool
 
 	ofMember map[*Member][]*Requirement
 	byKey    map[string]*Requirement
@@ -172,6 +174,9 @@ func (r *Requirements) resolve(m *Member, required *rule.Requirement, sameLabels
 		ref, sameLabels = observed.Ref{Name: observed.ParseName(required.Application, m.Name.Namespace)}, nil
 	} else if required.ApplicationSet != "" {
 		ref = observed.Ref{Name: observed.ParseName(required.ApplicationSet, m.Name.Namespace), IsSet: true}
+	}
+	if r.ignoresSameLabels {
+		sameLabels = nil
 	}
 	for _, key := range sameLabels {
 		description += fmt.Sprintf(" with %s=%s", key, m.Labels[key])
