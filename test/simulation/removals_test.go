@@ -126,7 +126,7 @@ func TestAnApplicationThatLeavesBeforeItsTakeoverIsNoHeir(t *testing.T) {
 	}
 }
 
-func TestAnHeirThatIsGoneIsSpokenOfInThePast(t *testing.T) {
+func TestNoHeirIsNamedOnceItIsGone(t *testing.T) {
 	t.Parallel()
 	w := generatedWorld(t, "classes: [{name: charts, changes: [chart_version]}]", "dev", "prod")
 	w.generator.readsFolders = true
@@ -137,7 +137,7 @@ func TestAnHeirThatIsGoneIsSpokenOfInThePast(t *testing.T) {
 	w.site.run(90)
 	w.releaseWith("release", "prod2", operate.ReleaseOptions{})
 	w.site.run(30)
-	if w.expect("prod", status.RemovalHeld, "deletes no object, since it left them to prod2"); w.names() != "dev prod" {
+	if w.expect("prod", status.RemovalHeld, "deletes no object, since it has none of its own"); w.names() != "dev prod" {
 		t.Error(w.statuses())
 	}
 }
@@ -319,6 +319,20 @@ func TestADependentGoesBeforeTheHeirOfItsRequirement(t *testing.T) {
 		}
 		w.site.run(30)
 		w.expect("dev2", status.StillNeeded, "prod requires it, and goes first")
+	}
+}
+
+func TestATakeoverFromAnotherWaveWaitsForTheFreezeOfThat(t *testing.T) {
+	t.Parallel()
+	const freeze = `, freezes: [{name: sale, waves: [prod], from: "2026-01-01T00:00:00Z", until: "2026-01-01T00:05:00Z"}]`
+	w := generatedWorld(t, removalClass("removalGrace: 0s, waves: "+fmt.Sprintf(threeWaves, "", ""))+freeze, "dev", "prod")
+	w.generate([]entry{{"dev", "dev", "dev"}, {"dev2", "dev", "prod"}})
+	w.generator.isDue = true
+	w.site.run(120)
+	w.expect("dev2", status.Frozen, "sale")
+	w.expectStarted("")
+	if w.site.run(240); w.names() != "dev dev2" {
+		t.Error(w.statuses())
 	}
 }
 

@@ -74,6 +74,9 @@ func (p *pass) ownerOf(name observed.Name) removal.Owner {
 	} else if commands.Pause.InForce(p.Now) {
 		owner.Paused = explainPausedOwner(name, commands.Pause, found.target.Ref.Name)
 	}
+	if rules := found.target.Policy; rules != nil && len(rules.Freezes) > 0 {
+		owner.Frozen = waves.AwaitFreeze(&evidence.Facts{Target: found.target.Ref, Policy: rules, Place: rules.Placer().Place(m.Labels), Now: p.Now})
+	}
 	if m.Record.Baseline != nil {
 		owner.Deployed = &m.Record.Baseline.Settings
 	}

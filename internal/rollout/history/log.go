@@ -67,14 +67,21 @@ type Log struct {
 	Omitted int `json:"omitted,omitempty"`
 }
 
-// find returns the entry about the same event, or nil.
-func (l *Log) find(e Entry) *Entry {
+// find returns the entry about the same event, or nil. A person's commands within one second differ only in what they are about.
+func (l *Log) find(e Entry) (found *Entry) {
 	for i := range l.Entries {
-		if known := &l.Entries[i]; known.Kind == e.Kind && known.At.Equal(e.At) && known.By == e.By && known.Reason == e.Reason && known.Wave == e.Wave {
+		known := &l.Entries[i]
+		if known.Kind != e.Kind || !known.At.Equal(e.At) || known.By != e.By || known.Reason != e.Reason || known.Wave != e.Wave {
+			continue
+		}
+		if slices.ContainsFunc(e.Applications, known.Covers) {
 			return known
 		}
+		if known.Summary == "" || e.Summary == "" || known.Summary == shortened(e.Summary) {
+			found = cmp.Or(found, known)
+		}
 	}
-	return nil
+	return found
 }
 
 // mayHave reports whether an entry of a kind may be about an Application. That may be one which no longer fits.

@@ -1,10 +1,13 @@
 package history_test
 
 import (
+	"maps"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -84,5 +87,26 @@ func TestHistoryOfARemoval(t *testing.T) {
 			}
 			f.expectNotices(c.notices)
 		})
+	}
+}
+
+func TestReleasesWithinOneSecondKeepTheirOwnSummaries(t *testing.T) {
+	f := newFleet(t, "dev", "prod")
+	f.drop(status.RemovalHeld, "dev", "prod")
+	want := map[string]string{"dev": "remove, with Service web", "prod": "remove the Application, and keep its objects"}
+	for _, name := range []string{"dev", "prod"} {
+		command := f.command(record.Ship, "", name)
+		command.ID, command.Summary = name, want[name]
+		f.facts.Journal = f.facts.Journal.With(command)
+	}
+	f.pass()
+	got := map[string]string{}
+	for _, e := range f.history.Rollouts[0].Entries {
+		if e.Kind == history.Release {
+			got[strings.Join(e.Applications, " ")] = e.Summary
+		}
+	}
+	if !maps.Equal(got, want) {
+		t.Errorf("got %v", got)
 	}
 }

@@ -96,7 +96,7 @@ func (e Effect) Describe() string {
 	case e.AwaitsHeirs:
 		return "no object, once " + problem.Enumerate(e.Heirs) + map[bool]string{true: " has", false: " have"}[len(e.Heirs) == 1] + " taken them over"
 	case len(e.Heirs) > 0:
-		return "no object, since it left them to " + problem.Enumerate(e.Heirs)
+		return "no object, since it has none of its own"
 	}
 	return "no object"
 }

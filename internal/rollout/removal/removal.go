@@ -222,7 +222,7 @@ func (s *survey) resultOf(l *leaver) Result {
 	}
 	result.State, result.Effect, result.Needs = l.State, l.Effect, slices.Concat(l.needs, result.Why.Needs)
 	if result.State.Removal = l.Removal; l.keepsObjects() {
-		result.Effect.Objects, result.Effect.Count = nil, 0
+		result.Effect = record.Effect{IsKnown: true}
 	}
 	return result
 }

@@ -24,8 +24,8 @@ type Owner struct {
 	// Application is nil if it is gone. Deployed is nil unless its baseline is known.
 	*observed.Application
 	Deployed *change.Settings
-	// Paused explains a pause that covers it, or is nil.
-	Paused *explain.Why
+	// Paused and Frozen explain a pause or a freeze that covers it, or are nil.
+	Paused, Frozen *explain.Why
 }
 
 // Fate is what has become of an Owner.
@@ -78,10 +78,10 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, m *Memory
 	if state.Takeover != nil {
 		from = state.Takeover.From
 	}
-	var paused *explain.Why
+	var paused, frozen *explain.Why
 	for _, name := range owners {
 		owner := ownerOf(name)
-		paused = cmp.Or(paused, owner.Paused)
+		paused, frozen = cmp.Or(paused, owner.Paused), cmp.Or(frozen, owner.Frozen)
 		switch short, fate := name.From(f.Name.Namespace), owner.Fate; {
 		case fate == MayLeave:
 			return Succession{State: state, Wait: explain.Because(status.Refreshing, "%s has its objects, and may be leaving", short)}
@@ -94,8 +94,13 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, m *Memory
 	}
 	s := compareWithLive(state, from, f, m, ownerOf)
 	s.Wait = cmp.Or(s.Wait, paused)
-	// One that changes nothing takes no class's gates, and yet runs hooks.
-	if frozen := waves.AwaitFreeze(f); frozen != nil && s.Wait == nil && s.State.Takeover.Changes == "" {
+	// One that changes nothing takes no class's gates, and yet runs hooks. Those of any other see only the freeze of its own wave.
+	if own := waves.AwaitFreeze(f); s.State.Takeover.Changes == "" {
+		frozen = cmp.Or(own, frozen)
+	} else if own != nil {
+		frozen = nil
+	}
+	if frozen != nil && s.Wait == nil {
 		s.Wait = frozen.WithNext(status.NextStep{})
 	}
 	return s
