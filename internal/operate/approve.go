@@ -50,7 +50,7 @@ func AwaitingApproval(scope Scope, wave string) ([]Awaiting, error) {
 	for _, member := range scope.members() {
 		group, _ := scope.Policy.GroupOf(member.Labels)
 		for _, pending := range approvalsOf(member) {
-			if pending.Wave != wave {
+			if pending.Wave != wave || scope.keepsObjectsOf(member) {
 				continue
 			}
 			place := [2]string{group, pending.Class}

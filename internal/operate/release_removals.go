@@ -13,11 +13,21 @@ import (
 
 func describeRemoval(effect record.Effect) string { return "remove, with " + effect.Describe() }
 
+// keepsObjectsOf reports whether a person has released an Application's removal without its objects. The agent may not have seen that yet.
+func (s Scope) keepsObjectsOf(m decide.Member) bool {
+	removal := removalOf(m)
+	if removal == nil {
+		return false
+	}
+	release := s.Commands.ReleaseOf(m.Name.Name, removal)
+	return release != nil && release.KeepsObjects
+}
+
 // addRemoval adds an Application's removal if that is held. One that would go by itself is added only if the person has
 // named it or keeps its objects, so that a release of other changes cuts no grace short.
 func (p *ReleasePlan) addRemoval(m decide.Member, options ReleaseOptions) {
 	removal := removalOf(m)
-	if removal == nil || options.Revision != "" {
+	if removal == nil || options.Revision != "" || p.Scope.isWholeTarget() && !options.KeepsObjects && p.Scope.keepsObjectsOf(m) {
 		return
 	}
 	isShown := removal.Effect.IsKnown || len(removal.Objections) > 0

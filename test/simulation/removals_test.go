@@ -336,6 +336,28 @@ func TestATakeoverFromAnotherWaveWaitsForTheFreezeOfThat(t *testing.T) {
 	}
 }
 
+func TestAWishToKeepObjectsStandsBeforeTheAgentHasSeenIt(t *testing.T) {
+	t.Parallel()
+	waves := "waves: " + fmt.Sprintf(threeWaves, "", "approval: true")
+	for _, class := range []string{"classes: [{name: charts, changes: [chart_version]}]", removalClass("removalGrace: 0s, " + waves)} {
+		w := generatedWorld(t, class, "dev", "prod")
+		w.generator.onCascade = func(a *application) { t.Errorf("the objects of %s are deleted", a.Name.Name) }
+		w.generate(slices.Clone(w.generator.entries[:1]))
+		w.site.run(90)
+		w.releaseWith("release --keep-objects", "prod", operate.ReleaseOptions{KeepsObjects: true})
+		w.releaseWith("release", wholeTarget, operate.ReleaseOptions{})
+		w.command("approve --dry-run", wholeTarget, func(_ context.Context, _ *operate.Session, scope operate.Scope) error {
+			if awaiting, _ := operate.AwaitingApproval(scope, "prod"); len(awaiting) > 0 {
+				t.Errorf("%+v waits for approval", awaiting[0].Changes)
+			}
+			return nil
+		})
+		if w.site.run(30); w.names() != "dev" {
+			t.Error(w.statuses())
+		}
+	}
+}
+
 func TestAnAbandonedRenameGetsItsGraceAnew(t *testing.T) {
 	t.Parallel()
 	for _, keepsNames := range []bool{true, false} {
