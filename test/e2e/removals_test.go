@@ -137,9 +137,10 @@ func TestDeleteHookRunsAsItWasDeployed(t *testing.T) {
 }
 
 func TestCommitOfOnlyADeleteHookIsAChange(t *testing.T) {
-	const hook = `{apiVersion: v1, kind: ConfigMap, metadata: {name: farewell, annotations: {argocd.argoproj.io/hook: PostDelete}}, data: {says: %s}}`
+	// Argo CD 2.14 takes a file that starts with a brace for JSON.
+	const hook = "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: farewell, annotations: {argocd.argoproj.io/hook: PostDelete}}, data: {says: %s}}"
 	s := newStack(t, "prod")
-	s.commit("web/settings.yaml", "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
+	s.commit("web/settings.yaml", "---\n{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}}")
 	s.commit("web/farewell.yaml", fmt.Sprintf(hook, "first"))
 	s.Sources = fmt.Sprintf("source: {repoURL: %q, targetRevision: main, path: web}", s.RepoURL(s.Name))
 	s.Rules = []string{ruleOf("RolloutClass", "new", "changes: [create]"), removalClass("removalGrace: 0s")}
