@@ -322,20 +322,6 @@ func TestADependentGoesBeforeTheHeirOfItsRequirement(t *testing.T) {
 	}
 }
 
-func TestATakeoverFromAnotherWaveWaitsForTheFreezeOfThat(t *testing.T) {
-	t.Parallel()
-	const freeze = `, freezes: [{name: sale, waves: [prod], from: "2026-01-01T00:00:00Z", until: "2026-01-01T00:05:00Z"}]`
-	w := generatedWorld(t, removalClass("removalGrace: 0s, waves: "+fmt.Sprintf(threeWaves, "", ""))+freeze, "dev", "prod")
-	w.generate([]entry{{"dev", "dev", "dev"}, {"dev2", "dev", "prod"}})
-	w.generator.isDue = true
-	w.site.run(120)
-	w.expect("dev2", status.Frozen, "sale")
-	w.expectStarted("")
-	if w.site.run(240); w.names() != "dev dev2" {
-		t.Error(w.statuses())
-	}
-}
-
 func TestAWishToKeepObjectsStandsBeforeTheAgentHasSeenIt(t *testing.T) {
 	t.Parallel()
 	waves := "waves: " + fmt.Sprintf(threeWaves, "", "approval: true")
@@ -382,15 +368,22 @@ func TestAnAbandonedRenameGetsItsGraceAnew(t *testing.T) {
 	}
 }
 
-func TestATakeoverWaitsForAFreeze(t *testing.T) {
+func TestATakeoverWaitsForAFreezeOfTheOldApplication(t *testing.T) {
 	t.Parallel()
-	w := generatedWorld(t, removalClass("removalGrace: 0s")+`, freezes: [{name: sale, from: "2026-01-01T00:00:00Z", until: "2026-01-01T00:05:00Z"}]`, "dev", "prod")
-	w.renameProd()
-	w.site.run(120)
-	w.expect("prod2", status.Frozen, "sale")
-	w.expectStarted("")
-	if w.site.run(240); w.names() != "dev prod2" {
-		t.Error(w.statuses())
+	const freeze = `, freezes: [{name: sale, %sfrom: "2026-01-01T00:00:00Z", until: "2026-01-01T00:05:00Z"}]`
+	for heir, rules := range map[entry]string{
+		{"prod2", "prod", "prod"}: removalClass("removalGrace: 0s") + fmt.Sprintf(freeze, ""),
+		{"dev2", "dev", "prod"}:   removalClass("removalGrace: 0s, waves: "+fmt.Sprintf(threeWaves, "", "")) + fmt.Sprintf(freeze, "waves: [prod], "),
+	} {
+		w := generatedWorld(t, rules, "dev", "prod")
+		w.generate([]entry{{"dev", "dev", "dev"}, heir})
+		w.generator.isDue = true
+		w.site.run(120)
+		w.expect(heir.name, status.Frozen, "sale")
+		w.expectStarted("")
+		if w.site.run(240); w.names() != "dev "+heir.name {
+			t.Error(w.statuses())
+		}
 	}
 }
 
