@@ -153,6 +153,9 @@ func ObjectsOf(applications []document.Document) string {
 	const shown = 10
 	var lines []string
 	for _, application := range applications {
+		if report, _ := status.Of(application); status.IsLeaving(application) && report.Removal.Released && len(report.Removal.Objects) == 0 {
+			continue // A person has kept them.
+		}
 		facts := observed.ApplicationOf(application)
 		deletion := facts.DeletionOf(application)
 		own := facts.OwnObjects(deletion)

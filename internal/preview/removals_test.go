@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
@@ -131,6 +132,17 @@ func TestForecastKnowsOfTheConsentOfADrain(t *testing.T) {
 	current[0].Set("true", "metadata", "annotations", policy.DrainAnnotation)
 	if row := preview.Forecast(result, result.Document, current, current[1:])[0]; row.Outlook != preview.GoesAsReleased {
 		t.Errorf("got %+v", row)
+	}
+}
+
+func TestPlanListsNoObjectsThatAPersonHasKept(t *testing.T) {
+	set := compiled(t, plainSet, removals).Document
+	applications := deployedBy(set, "kept released")
+	for i, objects := range [][]manifest.Object{nil, {{Kind: "Service", Namespace: "web", Name: "released"}}} {
+		app{leaving(set, applications[i])}.reporting(status.Status{Removal: &status.Removal{Released: true, Objects: objects}})
+	}
+	if got, want := preview.ObjectsOf(applications), "\n\n  released has Service web/released"; got != want {
+		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
