@@ -59,20 +59,27 @@ func (p *pass) retry(a *app) {
 	}
 }
 
-// findPause prefers the agent's own pause after a loss, then the Application's, then that of every target, and then its target's.
+// findPause prefers the agent's own pause after a loss to a person's.
 func (p *pass) findPause(a *app) {
-	commands := &a.target.given.Commands
-	switch own, found := commands.Pauses[a.Name.Name]; {
-	case a.Ledger.Loss != nil:
-		a.Pause = &record.Pause{Stamp: record.Stamp{By: observed.AgentName, At: a.Ledger.Loss.At, Reason: a.Ledger.Loss.What}, OfLoss: true}
+	if loss := a.Ledger.Loss; loss != nil {
+		a.Pause = &record.Pause{Stamp: record.Stamp{By: observed.AgentName, At: loss.At, Reason: loss.What}, OfLoss: true}
+		return
+	}
+	a.Pause, a.resumeArgument = p.pauseOf(a.Name, &a.target.given)
+}
+
+// pauseOf prefers the Application's pause, then that of every target, and then its target's. It is nil if none is in force.
+func (p *pass) pauseOf(name observed.Name, t *Target) (pause *record.Pause, resumeArgument string) {
+	switch own, found := t.Commands.Pauses[name.Name]; {
 	case found && own.InForce(p.Now):
-		a.Pause, a.resumeArgument = &record.Pause{Stamp: own.Stamp, Until: own.Until, OfOne: true}, a.Name.String()
+		pause, resumeArgument = &record.Pause{Stamp: own.Stamp, Until: own.Until, OfOne: true}, name.String()
 	case p.PauseAll.InForce(p.Now):
-		a.Pause, a.resumeArgument = p.PauseAll, "--all"
-	case commands.Pause.InForce(p.Now):
-		a.Pause, a.resumeArgument = commands.Pause, a.target.Ref.Name.String()
+		pause, resumeArgument = p.PauseAll, "--all"
+	case t.Commands.Pause.InForce(p.Now):
+		pause, resumeArgument = t.Commands.Pause, t.Ref.Name.String()
 	}
-	if a.Pause != nil && p.Now.Before(a.Pause.Until) {
-		p.evidence.Meet(evidence.WakeAt(a.Pause.Until))
+	if pause != nil && p.Now.Before(pause.Until) {
+		p.evidence.Meet(evidence.WakeAt(pause.Until))
 	}
+	return pause, resumeArgument
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/pending"
-	"github.com/argosync/terraform-provider-argosync/internal/rollout/record"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/removal"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/report"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
@@ -68,11 +67,8 @@ func (p *pass) ownerOf(name observed.Name) removal.Owner {
 		return removal.Owner{Fate: removal.IsGone}
 	}
 	owner := removal.Owner{Fate: removal.Stays, Application: m.Application}
-	commands := &found.target.Commands
-	if own, has := commands.Pauses[name.Name]; has && own.InForce(p.Now) {
-		owner.Paused = explainPausedOwner(name, &record.Pause{Stamp: own.Stamp, Until: own.Until, OfOne: true}, name)
-	} else if commands.Pause.InForce(p.Now) {
-		owner.Paused = explainPausedOwner(name, commands.Pause, found.target.Ref.Name)
+	if pause, resumeArgument := p.pauseOf(name, found.target); pause != nil {
+		owner.Paused = explain.Because(status.Paused, "%s has its objects: %s", name, pause).WithNext(status.Run("argosync resume %s", resumeArgument))
 	}
 	if rules := found.target.Policy; rules != nil && len(rules.Freezes) > 0 {
 		owner.Frozen = waves.AwaitFreeze(&evidence.Facts{Target: found.target.Ref, Policy: rules, Place: rules.Placer().Place(m.Labels), Now: p.Now})
@@ -87,14 +83,6 @@ func (p *pass) ownerOf(name observed.Name) removal.Owner {
 		owner.Fate = removal.MayLeave
 	}
 	return owner
-}
-
-func explainPausedOwner(owner observed.Name, pause *record.Pause, toResume observed.Name) *explain.Why {
-	why := explain.Because(status.Paused, "%s has its objects: %s", owner, pause).WithNext(status.Run("argosync resume %s", toResume))
-	if pause.Until.IsZero() {
-		return why
-	}
-	return why.Needing(evidence.WakeAt(pause.Until))
 }
 
 // decideRemovals returns a decision, and the facts for the history, of each Application that has a removal.
