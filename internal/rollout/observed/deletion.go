@@ -57,7 +57,7 @@ func (a *Application) DeletionOf(object document.Document) *Deletion {
 
 // OwnObjects are those of its Deletion that Argo CD would delete with it, if they are live.
 func (a *Application) OwnObjects(d *Deletion) []manifest.Object {
-	return list.Where(d.Objects, func(object manifest.Object) bool { return a.OtherOwner(object) == "" && !object.IsCRD() })
+	return list.Where(d.Objects, func(object manifest.Object) bool { return !a.isSurelyShared(object, d.Objects) && !object.IsCRD() })
 }
 
 // Cascades reports whether Argo CD deletes the Application's objects with it.

@@ -275,6 +275,27 @@ func TestSharedObjectsNameTheirOwner(t *testing.T) {
 	}
 }
 
+func TestANamesakeOfASharedObjectStaysTheApplicationsOwn(t *testing.T) {
+	const warning = "{type: SharedResourceWarning, message: 'ConfigMap/one is part of applications argocd/a and b'}"
+	for name, c := range map[string]struct {
+		namesake string
+		warnings int
+		want     string
+	}{
+		"it is left over":    {"status: OutOfSync, requiresPruning: true", 1, "[ConfigMap a/one]"},
+		"it is Synced":       {"status: Synced", 1, "[ConfigMap a/one]"},
+		"either may be ours": {"status: OutOfSync", 1, "[ConfigMap a/one ConfigMap b/one]"},
+		"both are shared":    {"status: OutOfSync", 2, "[]"},
+	} {
+		object := parse(t, "status: {conditions: [%s], resources: [{kind: ConfigMap, namespace: a, name: one, %s}, {kind: ConfigMap, namespace: b, name: one, status: OutOfSync}]}",
+			strings.Repeat(warning+",", c.warnings), c.namesake)
+		a := observed.ApplicationOf(object)
+		if got := fmt.Sprint(a.OwnObjects(a.DeletionOf(object))); got != c.want {
+			t.Errorf("%s: it owns %s, want %s", name, got, c.want)
+		}
+	}
+}
+
 func TestBriefKeepsTheCauseOfAFailedCommand(t *testing.T) {
 	message := "`helm template . --set password=" + strings.Repeat("x", 400) + "` failed: a region is needed\nUse --debug"
 	if got := observed.Brief(message); got != "`helm template ...` failed: a region is needed" {

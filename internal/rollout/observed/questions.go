@@ -45,10 +45,10 @@ func (a *Application) IsInCluster() bool {
 	return a.Desired.Destination.Server == "https://kubernetes.default.svc" || a.Desired.Destination.Name == "in-cluster"
 }
 
-// OtherOwner returns the Application that Argo CD tracks an object for, unless it is this one.
+// OtherOwner returns the Application that Argo CD may track an object for, unless it is this one. See isSurelyShared for the doubt.
 func (a *Application) OtherOwner(object manifest.Object) string {
 	for _, shared := range a.Shared {
-		if shared.Kind == object.Kind && shared.Name == object.Name {
+		if shared.mayBe(object) && a.Renders(object) {
 			return shared.Owner
 		}
 	}

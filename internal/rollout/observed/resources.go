@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unique"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/rule"
@@ -16,6 +17,26 @@ type SharedObject struct {
 	Kind, Name string
 	// Owner is the other Application.
 	Owner string
+}
+
+func (s SharedObject) mayBe(object manifest.Object) bool {
+	return s.Kind == object.Kind && s.Name == object.Name
+}
+
+// isSurelyShared tells an object from its namesakes in other namespaces, which are among all. Argo CD warns once of each
+// that is shared, and those differ in their tracking unless that is ignored.
+func (a *Application) isSurelyShared(object manifest.Object, all []manifest.Object) bool {
+	warnings := list.Where(a.Shared, func(shared SharedObject) bool { return shared.mayBe(object) })
+	areAllShared := func(objects []manifest.Object) bool {
+		namesakes := list.Where(objects, func(other manifest.Object) bool { return warnings[0].mayBe(other) && a.Renders(other) })
+		return slices.Contains(namesakes, object) && len(namesakes) <= len(warnings)
+	}
+	return len(warnings) > 0 && (areAllShared(all) || areAllShared(a.OutOfSync))
+}
+
+// HasOnlySharedObjects reports whether Argo CD tracks each of the Application's objects for another.
+func (a *Application) HasOnlySharedObjects() bool {
+	return len(a.LeftOver) == 0 && len(a.Objects) == len(list.Where(a.OutOfSync, func(object manifest.Object) bool { return a.isSurelyShared(object, a.OutOfSync) }))
 }
 
 var sharedMessage = regexp.MustCompile(`^([^/]+)/(.+) is part of applications \S+ and (\S+)$`)
