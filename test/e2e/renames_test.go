@@ -185,3 +185,48 @@ func TestRenameShipsNoHeldValuesThatChangeNoObject(t *testing.T) {
 		})
 	}
 }
+
+func TestMoveOntoTheObjectsOfARemovalIsNoTakeover(t *testing.T) {
+	s := newStack(t, "prod1", "prod2")
+	here, there := s.Name, s.Name+"-there"
+	s.CreateNamespace(t, there)
+	place := func(elements string, namespaces ...any) {
+		s.Generators = fmt.Sprintf("{list: {elements: ["+elements+"]}}", namespaces...)
+		s.apply()
+	}
+	const first, second = "{id: prod1, env: prod, in: %s}, ", "{id: prod2, env: prod, in: %s}"
+	s.Sources = fmt.Sprintf(`source: {repoURL: %q, chart: %s, targetRevision: 1.0.0, helm: {releaseName: shop}}`, s.ChartURL(), s.Name)
+	s.MovedTo, s.SyncPolicy, s.Rules = `"{{.in}}"`, "automated: {prune: true}", []string{ruleOf("RolloutClass", "lifecycle", "changes: [create, remove], removalGrace: 0s")}
+	place(first+second, here, there)
+	s.awaitAll(status.UpToDate)
+	intact := s.untouched("shop")
+
+	place(first+second, there, here)
+	s.awaitAll(status.ManualChange, "destination")
+	place(second, here)
+	s.settles(intact, "prod1", status.StillNeeded, "renders", "and has yet to take it over")
+	s.settles(intact, "prod2", status.ManualChange, "destination")
+
+	s.argosync(t, "release", s.app("prod2"))
+	s.awaitWhile(intact, func() error { return s.isGone("prod1") })
+	s.settles(intact, "prod2", status.UpToDate)
+}
+
+func TestTakeoverSaysWhatItPrunes(t *testing.T) {
+	s := newStack(t, "prod1")
+	const source = `source: {repoURL: %q, chart: %s, targetRevision: 2.0.0, helm: {releaseName: shop, valuesObject: {first: %t}}}`
+	s.publish("2.0.0", chartWith("extra.yaml", `{{ if .Values.first }}{apiVersion: v1, kind: ConfigMap, metadata: {name: extra}}{{ end }}`))
+	s.Sources, s.SyncPolicy, s.Rules = fmt.Sprintf(source, s.ChartURL(), s.Name, true), "automated: {prune: true}", []string{chartClass()}
+	s.deploy()
+	intact := s.follow(configMaps, s.Name, "extra")
+
+	s.Envs, s.Sources = []string{"prod2"}, fmt.Sprintf(source, s.ChartURL(), s.Name, false)
+	s.apply()
+	s.await("prod2", status.ManualChange, "leaves out")
+	s.argosync(t, "release", s.app("prod2"))
+	s.await("prod2", status.UpToDate)
+
+	s.Envs = []string{"prod1"}
+	s.apply()
+	s.settles(intact, "prod1", status.ManualChange, "takeover of "+s.Name+"-prod2, which prunes ConfigMap "+s.Name+"/extra")
+}

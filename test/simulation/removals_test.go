@@ -221,6 +221,28 @@ func TestARenameShipsNoHeldSetting(t *testing.T) {
 	}
 }
 
+func TestATakeoverShipsNoHeldMoveToAnotherCluster(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, "classes: [{name: lifecycle, changes: [create, remove], removalGrace: 0s}]", "dev", "prod")
+	dev, prod := w.app("dev"), w.app("prod")
+	dev.destination, dev.live, dev.owner = prod.destination, prod.live, prod
+	w.store(dev)
+	w.pollAll()
+	w.site.run(20)
+	w.generate([]entry{{"dev", "dev", "prod"}})
+	w.site.run(180)
+	w.expect("dev", status.ManualChange, "")
+	w.expect("prod", status.StillNeeded, "has yet to take it over")
+}
+
+func TestAFrozenRemovalAdvisesOnlyItsOwnRelease(t *testing.T) {
+	t.Parallel()
+	w := generatedWorld(t, removalClass("removalGrace: 0s")+`, freezes: [{name: sale, from: "2026-01-01T00:00:00Z", until: "2026-01-02T00:00:00Z"}]`, "dev", "prod")
+	w.generate(slices.Clone(w.generator.entries[:1]))
+	w.site.run(120)
+	w.expect("prod", status.Frozen, "argosync release argocd/prod --through-freeze")
+}
+
 func TestATakeoverWaitsForAPauseOfTheOldApplication(t *testing.T) {
 	t.Parallel()
 	w := generatedWorld(t, removalClass("removalGrace: 0s"), "dev", "prod")

@@ -174,7 +174,11 @@ func freezeGate(_ *survey, l *leaver) *explain.Why {
 	if l.isHarmless() || l.release != nil && l.release.ThroughFreeze {
 		return nil
 	}
-	return waves.AwaitFreeze(l.Facts)
+	frozen := waves.AwaitFreeze(l.Facts)
+	if frozen == nil {
+		return nil
+	}
+	return frozen.WithNext(status.Run("argosync release %s --through-freeze --reason WHY", l.Name).After("if it cannot wait,"))
 }
 
 func approvalGate(s *survey, l *leaver) *explain.Why {

@@ -69,7 +69,8 @@ func FindTakeover(state State, syncs *record.Syncs, f *evidence.Facts, m *Memory
 	}
 	state.Returned = state.Returned && len(owners) > 0
 	isFirst := syncs.New || syncs.LacksBaseline() && len(f.History) == 0 && f.Operation == nil
-	mayTakeOver := isFirst || state.Returned || len(f.Shared) >= len(f.Objects)
+	hasMoved := syncs.Baseline != nil && !f.DeploysTo(*syncs.Baseline) // That is a change of its own, whatever it finds there.
+	mayTakeOver := !hasMoved && (isFirst || state.Returned || f.HasOnlySharedObjects())
 	if len(owners) == 0 && (f.Absent || state.Takeover == nil) || !mayTakeOver {
 		state.Takeover = nil
 		return Succession{State: state}
@@ -148,14 +149,21 @@ func compareWithLive(state State, from []string, f *evidence.Facts, m *Memory, o
 	if comparing.Needs.Add(need); !reply.IsAnswered() {
 		return comparing
 	}
-	switch {
-	case len(reply.Answer) == 0:
-	case len(question.Deployed) < len(from) && !slices.ContainsFunc(reply.Answer, f.Renders): // They are hooks, with no earlier render.
-		doubted = append(doubted, f.NameObjects(reply.Answer))
+	switch differing := list.Without(reply.Answer, f.LeftOver); {
+	case len(differing) == 0:
+	case len(question.Deployed) < len(from) && !slices.ContainsFunc(differing, f.Renders): // They are hooks, with no earlier render.
+		doubted = append(doubted, f.NameObjects(differing))
 	default:
-		changed = append(changed, f.NameObjects(reply.Answer))
+		changed = append(changed, f.NameObjects(differing))
 	}
 	var changes []string
+	switch {
+	case len(f.LeftOver) == 0:
+	case f.Policy.Prune:
+		changes = append(changes, "prunes "+f.NameObjects(f.LeftOver))
+	default:
+		leftOut = append(leftOut, f.LeftOver...)
+	}
 	if len(changed) > 0 {
 		changes = append(changes, "changes "+strings.Join(changed, ", "))
 	}
