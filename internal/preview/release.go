@@ -42,7 +42,7 @@ func Releases(live, next document.Document, current, expected []document.Documen
 				// Argo CD syncs whatever differs, in none of the agent's order.
 				return !isSynced(application) || c.held || len(before.policy.Guards) > 0 && !c.suspected || holds.keep(application, c)
 			}
-			return holds.areLoosenedBy(after, application, moved, c)
+			return holds.areLoosenedBy(after, application, moved, c) || c.isRemoval() && freesConsentedRemoval(before, after, application)
 		})
 		if len(released) > 0 {
 			releases = append(releases, Release{application.Name(), describe(released)})

@@ -40,6 +40,15 @@ func removalsHandedBack(live, next document.Document, current, expected []docume
 	return releases
 }
 
+// freesConsentedRemoval reports whether an edit takes away what holds a removal that needs no class, as a drain or a release has consented.
+func freesConsentedRemoval(before, after automation, application document.Document) bool {
+	report, losesGuard := before.statusOf(application), dropsGuard(before.policy, after.policy)
+	if report.Removal != nil && report.Removal.Released {
+		return report.State == status.Held && losesGuard
+	}
+	return isDrained(application) && !after.policy.HoldsRemovals && (before.policy.HoldsRemovals || losesGuard)
+}
+
 // forecastRemovals is for the Applications that a set of some size no longer generates after a write.
 func forecastRemovals(r *compile.Result, before, after automation, dropped map[string]document.Document, size int) (forecast []Consequence) {
 	remover := policy.RemoverOf(r.Document)
@@ -89,9 +98,12 @@ func (a automation) outlookOfRemoval(before automation, application document.Doc
 	class := a.policy.ClassFor(rule.ChangeRemove)
 	report := before.statusOf(application)
 	isReleased := status.IsLeaving(application) && report.Removal != nil && report.Removal.Released && report.State != status.Held
+	isConsented := !a.policy.HoldsRemovals && isDrained(application)
 	switch {
-	case !a.policy.HoldsRemovals && isDrained(application), isReleased:
+	case isReleased, isConsented && len(a.policy.Guards) == 0:
 		return GoesAsReleased
+	case isConsented:
+		return GoesAsReleased + ", unless a guard objects"
 	case !classShips(class, application.TextMap("metadata", "labels")), count > class.LimitOfRemovals().Of(size):
 		return WaitsForPerson
 	case status.IsLeaving(application) && report.Reason == status.RemovalHeld && before.ships(application, removalClaim):
@@ -132,7 +144,7 @@ func (p Proposal) reportRemovals(forecast []Consequence, current []document.Docu
 		problems.Warnf(p.At, "Applications of "+set.Name()+" are deleted", "%s no longer generates %s. %s%s", set.Name(), names, fateOfDeleted(set), ObjectsOf(dropped))
 	case policy.RemoverAgent:
 		problems.Warnf(p.At, "Applications of "+set.Name()+" are removed",
-			"%s no longer generates %s. The agent deletes each once its rules or `argosync release` let it, with the objects that no other Application has taken over.%s",
+			"%s no longer generates %s. The agent deletes each once its rules or `argosync release` let it, with its objects, but for those that are taken over or marked to stay.%s",
 			set.Name(), names, ObjectsOf(dropped))
 	case policy.RemoverNobody:
 		problems.Warnf(p.At, "Applications of "+set.Name()+" are left behind",

@@ -13,6 +13,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
+	"github.com/argosync/terraform-provider-argosync/internal/rule"
 )
 
 var removals = classRule("removals", "changes: [remove]")
@@ -126,12 +127,16 @@ func TestForecastOfAnApplicationThatReturns(t *testing.T) {
 }
 
 func TestForecastKnowsOfTheConsentOfADrain(t *testing.T) {
-	result := compiled(t, plainSet, chartsOnly)
-	current := deployedBy(result.Document, "a b")
-	leaving(result.Document, current[0])
-	current[0].Set("true", "metadata", "annotations", policy.DrainAnnotation)
-	if row := preview.Forecast(result, result.Document, current, current[1:])[0]; row.Outlook != preview.GoesAsReleased {
-		t.Errorf("got %+v", row)
+	for want, result := range map[preview.Outlook]*compile.Result{
+		preview.GoesAsReleased:                              compiled(t, plainSet, chartsOnly),
+		preview.GoesAsReleased + ", unless a guard objects": compiled(t, plainSet, chartsOnly, ruleOf("ChangeGuard", "data", "maxDeletions: 0")),
+	} {
+		current := deployedBy(result.Document, "a b")
+		leaving(result.Document, current[0])
+		current[0].Set("true", "metadata", "annotations", policy.DrainAnnotation)
+		if row := preview.Forecast(result, result.Document, current, current[1:])[0]; row.Outlook != want {
+			t.Errorf("got %+v, want %q", row, want)
+		}
 	}
 }
 
@@ -201,6 +206,50 @@ func TestHandingRemovalsBackReleasesThem(t *testing.T) {
 		}
 		if !slices.Equal(got, c.want) {
 			t.Errorf("%s: it removes %v, want %v", name, got, c.want)
+		}
+	}
+}
+
+func TestLiftingTheHoldOnAConsentedRemovalReleasesIt(t *testing.T) {
+	set := func(isProtected bool, rules ...string) document.Document {
+		result, _ := compile.Compile(compile.Input{Manifest: plainSet, Rules: append(rules, chartsOnly), Options: compile.Options{Protected: isProtected}})
+		return result.Document
+	}
+	guard := ruleOf("ChangeGuard", "data", "hold: [{kind: Service}]")
+	plain, guarded, protected := set(false), set(false, guard), set(true)
+	for name, c := range map[string]struct {
+		live, next            document.Document
+		isDrained, isReleased bool
+		want                  string
+	}{
+		"a drain loses its protection":    {live: protected, next: plain, isDrained: true, want: "[a (remove)]"},
+		"a drain loses its guard":         {live: guarded, next: plain, isDrained: true, want: "[a (remove)]"},
+		"a release loses its guard":       {live: guarded, next: plain, isReleased: true, want: "[a (remove)]"},
+		"a drain stays protected":         {live: set(true, guard), next: protected, isDrained: true, want: "[]"},
+		"a drain keeps its guard":         {live: guarded, next: guarded, isDrained: true, want: "[]"},
+		"nobody has consented, protected": {live: protected, next: plain, want: "[]"},
+		"nobody has consented, guarded":   {live: guarded, next: plain, want: "[]"},
+	} {
+		current := deployedBy(c.live, "a")
+		app{leaving(c.live, current[0])}.reporting(status.Status{
+			Policy: policy.Digest(policy.TextOf(c.live)), State: status.Held, Reason: status.Guarded,
+			Pending: []status.PendingChange{{Summary: "remove", Kinds: []rule.Change{rule.ChangeRemove}}}, Removal: &status.Removal{Released: c.isReleased},
+		})
+		if c.isDrained {
+			current[0].Set("true", "metadata", "annotations", policy.DrainAnnotation)
+		}
+		if got := fmt.Sprint(preview.Releases(c.live, c.next, current, nil)); got != c.want {
+			t.Errorf("%s: it releases %s, want %s", name, got, c.want)
+		}
+	}
+}
+
+func TestPlanSaysThatObjectsWhichExistHoldANewApplication(t *testing.T) {
+	for rules, want := range map[string]bool{classRule("r", "changes: [create]"): true, chartsOnly: false} {
+		result := compiled(t, plainSet, rules)
+		problems := preview.Proposal{Result: result, Live: result.Document}.Report(nil, deployedBy(result.Document, "a"))
+		if strings.Contains(problems[0].Detail, "exist already") != want {
+			t.Errorf("%s: %s", rules, problems[0].Detail)
 		}
 	}
 }

@@ -23,12 +23,21 @@ func (p Proposal) Report(current, expected []document.Document) problem.List {
 		worthShowing = worthShowing || c.Effect != Unchanged || c.Wave != ""
 	}
 	if worthShowing {
-		problems.Warnf(nil, "Effect on "+name, "%s%s%s", table(forecast), p.freezesOf(forecast), p.orderOfSets(forecast))
+		problems.Warnf(nil, "Effect on "+name, "%s%s%s%s", table(forecast), p.existingObjects(forecast), p.freezesOf(forecast), p.orderOfSets(forecast))
 	}
 	problems = append(problems, p.checkSizes(expected)...)
 	rules := p.Result.Rules
 	problems = append(problems, approvalsOf(rules.Approvals, rules.Waves(), expected, current).Check(rules.PathOf)...)
 	return append(problems, p.reportRemovals(forecast, current)...)
+}
+
+// existingObjects qualifies a forecast, which cannot see the objects of an Application that does not exist yet.
+func (p Proposal) existingObjects(forecast []Consequence) string {
+	maySync := func(c Consequence) bool { return c.Effect == Created && c.Outlook != WaitsForPerson }
+	if p.Result.Starter != policy.StarterAgent || !slices.ContainsFunc(forecast, maySync) {
+		return ""
+	}
+	return "\n\nA new Application waits for a person if its objects exist already, and differ."
 }
 
 // orderOfSets is a reminder for an edit that is about to sync. A provider cannot see depends_on.
