@@ -68,6 +68,15 @@ func (s *Server) PlanEnrollment(ctx context.Context, e Enrollment) problem.List 
 	return append(problems, preview.Drain{Cluster: e.Cluster, Labels: cluster.Labels, Owned: e.Owned, Sets: w.sets}.CheckRelabel(e.Labels)...)
 }
 
+// NamesOfCluster returns a cluster as it is written and, where Argo CD knows it, its name and its URL.
+func (s *Server) NamesOfCluster(ctx context.Context, written string) []string {
+	cluster, err := s.findCluster(ctx, written)
+	if err != nil { // PlanEnrollment reports that.
+		return []string{written}
+	}
+	return []string{written, cluster.Name, cluster.Server}
+}
+
 // checkOwnership lets a label be taken over that has the same value, since an interrupted apply may have set it.
 func (e Enrollment) checkOwnership(cluster argocd.Registration) (problems problem.List) {
 	for _, key := range keysOf(e.Labels) {
@@ -100,6 +109,9 @@ func (s *Server) Enroll(ctx context.Context, e Enrollment) problem.List {
 	if problems := e.checkOwnership(cluster); problems.HasError() {
 		return problems
 	}
+	if err := s.watchCluster(e.Cluster, cluster, nil).endDrain(ctx); err != nil {
+		return serverProblem(nil, err)
+	}
 	dropped := list.Without(keysOf(e.Owned), keysOf(e.Labels))
 	if err := s.label(ctx, e.Cluster, e.Labels, dropped); err != nil {
 		return serverProblem(InLabels, err)
@@ -114,10 +126,13 @@ func (s *Server) Enroll(ctx context.Context, e Enrollment) problem.List {
 }
 
 // RefreshEnrollment lists the owned labels that the cluster lacks or has otherwise. exists is false if the cluster has gone.
-func (s *Server) RefreshEnrollment(ctx context.Context, e Enrollment) (edits []string, exists bool, _ problem.List) {
+func (s *Server) RefreshEnrollment(ctx context.Context, e Enrollment) (edits []string, exists bool, problems problem.List) {
 	cluster, err := s.findCluster(ctx, e.Cluster)
 	if errors.Is(err, argocd.ErrNotFound) {
-		return nil, false, nil
+		problems.Warnf(nil, "Cluster "+e.Cluster+" has left Argo CD",
+			"Argo CD has no such cluster that this account may see, so its enrollment leaves the state without a drain. "+
+				"Applications that it has left behind are ordinary removals, and may wait for a person. Run: argosync status")
+		return nil, false, problems
 	} else if err != nil {
 		return nil, true, serverProblem(InCluster, err)
 	}

@@ -17,7 +17,8 @@ import (
 )
 
 // A drain keeps no state of its own, so one that was interrupted is simply made again. Its consent is an annotation
-// on each Application that is no longer generated. Should the labels come back, the set's controller wipes that.
+// on each Application that is no longer generated. An enrollment takes that back, and so does the set's controller
+// once it generates the Application again.
 
 var errNeedsPerson = errors.New("the drain waits for a person")
 
@@ -158,6 +159,27 @@ func (w *clusterWatch) consent(ctx context.Context, application document.Documen
 	})
 	if err != nil && !errors.Is(err, argocd.ErrNotFound) {
 		return fmt.Errorf("cannot consent to the removal of %s: %w", application.Name(), err)
+	}
+	return nil
+}
+
+// endDrain takes back the consent that an unfinished drain has left on the cluster. One that still runs gives it again.
+func (w *clusterWatch) endDrain(ctx context.Context) error {
+	if err := w.read(ctx); err != nil {
+		return err
+	}
+	for _, application := range preview.ApplicationsOf(w.sets) {
+		if application.Annotation(policy.DrainAnnotation) == "" || application.Get("metadata", "deletionTimestamp") != nil {
+			continue
+		}
+		_, _, err := w.update(ctx, observed.RefTo(application), func(live document.Document) (document.Document, error) {
+			live = live.Clone()
+			live.Delete("metadata", "annotations", policy.DrainAnnotation)
+			return live, nil
+		})
+		if err != nil && !errors.Is(err, argocd.ErrNotFound) {
+			return fmt.Errorf("cannot take back the consent to the removal of %s: %w", application.Name(), err)
+		}
 	}
 	return nil
 }

@@ -19,6 +19,7 @@ import (
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox"
 	"github.com/argosync/terraform-provider-argosync/dev/sandbox/sandboxtest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
@@ -229,4 +230,35 @@ func TestEnrollmentIsImportedAndNamesWhatItWaitsFor(t *testing.T) {
 		return nil
 	})
 	w.run(destroyAll...)
+}
+
+func TestEnrollingAgainEndsTheConsentOfADrain(t *testing.T) {
+	f := newFleet(t)
+	a := newAddOns(t, f)
+	w, network := a.enrollment, f.name+"-network"
+	a.sets.write("main.tf", a.setsConfig("enforcement = \"agent\"\ndeletion_protection = true"))
+	a.sets.apply()
+	w.apply()
+
+	w.write("main.tf", strings.NewReplacer(`"test"`, `"other"`, fmt.Sprintf("%q", a.cluster.Name), fmt.Sprintf("%q", a.cluster.Server)).Replace(a.enrollmentConfig("2m")))
+	w.refuses(applyAll, "Resource cannot be replaced")
+	w.write("main.tf", a.enrollmentConfig("2m"))
+
+	w.refuses(destroyAll, "Drain waits for a person", network)
+	a.sets.write("main.tf", a.setsConfig(`enforcement = "agent"`))
+	a.sets.refuses(applyAll, network+" (remove)", "release_held")
+
+	t.Log("The new label is one that no set selects")
+	w.write("main.tf", strings.Replace(a.enrollmentConfig("2m"), `"on"`, `"off"`, 1))
+	w.run(applyAll...)
+	equal(t, "the consent", f.argo.Application(t, network).GetAnnotations()[policy.DrainAnnotation], "")
+
+	f.patchObject(secretsResource, "cluster-"+a.cluster.Name, `{"metadata": {"labels": {"argocd.argoproj.io/secret-type": null}}}`)
+	w.write("main.tf", a.provider())
+	sandboxtest.Eventually(t, func() error {
+		if printed := w.run("plan"); !saying(a.cluster.Name+" has left Argo CD", "argosync status").MatchString(printed) {
+			return fmt.Errorf("the plan says:\n%s", printed)
+		}
+		return nil
+	})
 }

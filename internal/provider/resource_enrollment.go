@@ -125,7 +125,7 @@ func (r *enrollment) checkChange(ctx context.Context, plan, state *enrollmentMod
 	e, known := plan.wanted(state)
 	problems := e.Check()
 	if state == nil && !plan.Cluster.IsUnknown() {
-		problems = append(problems, r.enrollments.addLabels(r.enrollments.created, e.Cluster, e.Labels)...)
+		problems = append(problems, r.claimCreate(ctx, e)...)
 	}
 	switch {
 	case state != nil && !plan.Cluster.IsUnknown() && !plan.Cluster.Equal(state.Cluster):
@@ -135,6 +135,20 @@ func (r *enrollment) checkChange(ctx context.Context, plan, state *enrollmentMod
 		return problems
 	}
 	return r.server.PlanEnrollment(ctx, e)
+}
+
+// claimCreate notes the labels under each name of the cluster, since a resource in the state may have them under another.
+func (r *enrollment) claimCreate(ctx context.Context, e apply.Enrollment) problem.List {
+	names := []string{e.Cluster}
+	if r.server != nil {
+		names = r.server.NamesOfCluster(ctx, e.Cluster)
+	}
+	for _, name := range names {
+		if problems := r.enrollments.addLabels(r.enrollments.created, name, e.Labels); problems != nil {
+			return problems
+		}
+	}
+	return nil
 }
 
 // Create leaves the state empty after an error, so that nothing is tainted. The next create takes the labels over.
