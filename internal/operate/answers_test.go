@@ -37,7 +37,7 @@ func (oneTarget) Where(func(*observed.Application) bool) []decide.Neighbour { re
 
 func (oneTarget) Mentioning([]string) []observed.Ref { return nil }
 
-func (oneTarget) Wanted() map[observed.Name]observed.Name { return nil }
+func (oneTarget) FailingSets() []*observed.Set { return nil }
 
 func TestWaitGoesByTheHeadOfAQueueInAnotherSet(t *testing.T) {
 	api := reporting("api", status.Status{Reason: status.RequirementNotMet, Blocker: &status.Blocker{Application: "argocd/db", Needs: status.NeedsSync}})

@@ -47,8 +47,8 @@ type ReleasePlan struct {
 
 	// pause and rejection each describe one that keeps a part from starting, with the command that ends it.
 	pause, rejection string
-	// needed is one that is removed, and waits for another Application.
-	needed observed.Name
+	// needed is one that is removed, and waits for another Application. frozen is one that waits for a freeze.
+	needed, frozen observed.Name
 
 	request  record.ReleaseRequest
 	removals record.RemovalRelease
@@ -63,6 +63,9 @@ func (p ReleasePlan) Obstacles() (lines []string) {
 	}
 	if p.rejection != "" {
 		lines = append(lines, "A release ships nothing that is rejected, and "+p.rejection)
+	}
+	if p.frozen.Name != "" {
+		lines = append(lines, fmt.Sprintf("A release waits for the end of a freeze, unless it has --through-freeze, and one covers %s", p.frozen.Name))
 	}
 	if p.needed.Name != "" {
 		lines = append(lines, fmt.Sprintf("A release takes nothing from another Application, and %s waits for one; to see which, run: argosync status %s", p.needed.Name, p.needed))

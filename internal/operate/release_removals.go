@@ -45,6 +45,9 @@ func (p *ReleasePlan) addRemoval(m decide.Member, options ReleaseOptions) {
 		if status.Read(m.Application, p.Scope.PolicyDigest).Reason == status.StillNeeded {
 			p.needed = cmp.Or(p.needed, m.Name)
 		}
+		if removal.IsFrozen && !options.ThroughFreeze {
+			p.frozen = cmp.Or(p.frozen, m.Name)
+		}
 	}
 	p.Parts, p.removals.Seen[m.Name.Name], p.pause = append(p.Parts, part), removal.Seen(), cmp.Or(p.pause, p.Scope.pauseOf(m))
 }

@@ -244,6 +244,36 @@ func TestNamespaceOutlastsTheRemovalsOfItsTenants(t *testing.T) {
 	sandboxtest.Eventually(t, func() error { return errors.Join(s.isGone("prod"), s.isGone("dev")) })
 }
 
+func TestNamespaceStaysForTheObjectsOfAnotherDestination(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	shared := s.Name + "-shared"
+	s.MustCommit(t, s.Name, map[string]string{
+		"dev/namespace.yaml": "apiVersion: v1\nkind: Namespace\nmetadata: {name: " + shared + "}\n",
+		"prod/data.yaml":     "apiVersion: v1\nkind: ConfigMap\nmetadata: {name: data, namespace: " + shared + "}\n",
+	})
+	s.Sources = fmt.Sprintf(`source: {repoURL: %q, targetRevision: main, path: "{{.id}}"}`, s.RepoURL(s.Name))
+	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s")}
+	s.deploy()
+	intact := s.follow(configMaps, shared, "data")
+
+	s.drop("dev")
+	s.settles(intact, "dev", status.StillNeeded, s.Name+"-prod deploys to Namespace "+shared)
+}
+
+func TestRemovalWaitsWhileItsSetCannotMakeAnApplication(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	s.Rules = []string{chartClass(), removalClass("removalGrace: 0s")}
+	s.deploy()
+	intact := s.untouched(s.objectsOf("prod")...)
+
+	s.Envs, s.Project = []string{"dev", "prod2"}, `"{{if eq .id \"prod2\"}}mistyped{{else}}default{{end}}"`
+	s.apply()
+	s.settles(intact, "prod", status.Guarded, "the set "+s.Name+" has an error")
+
+	s.drop("prod2")
+	sandboxtest.Eventually(t, s.isRemoved("prod"))
+}
+
 func TestRemovalNeedsNoProgressiveSyncs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, sandboxtest.New(t, sandbox.Options{DisableProgressiveSyncs: true}))

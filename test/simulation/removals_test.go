@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/operate"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/decide"
@@ -241,6 +242,61 @@ func TestAFrozenRemovalAdvisesOnlyItsOwnRelease(t *testing.T) {
 	w.generate(slices.Clone(w.generator.entries[:1]))
 	w.site.run(120)
 	w.expect("prod", status.Frozen, "argosync release argocd/prod --through-freeze")
+	w.command("release --dry-run", "prod", func(_ context.Context, _ *operate.Session, scope operate.Scope) error {
+		plans, err := operate.PlanReleases([]operate.Scope{scope}, operate.ReleaseOptions{})
+		if err != nil || !strings.Contains(strings.Join(plans[0].Obstacles(), "\n"), "the end of a freeze") {
+			t.Errorf("got %+v and %v", plans, err)
+		}
+		return nil
+	})
+}
+
+func TestARemovalWaitsForASetThatMayFailToMakeItsSuccessor(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		namespace string
+		age       time.Duration
+		want      string
+	}{
+		"the same namespace":    {"web", time.Hour, "dev prod"},
+		"a template that fits":  {"w{{.team}}", time.Hour, "dev prod"},
+		"another namespace":     {"we", time.Hour, "dev"},
+		"a template that can't": {"team-{{.team}}", time.Hour, "dev"},
+		"an old error":          {"web", 48 * time.Hour, "dev"},
+	} {
+		w := generatedWorld(t, removalClass("removalGrace: 0s"), "dev", "prod")
+		other := &observed.Set{Namespace: c.namespace, ErrorSince: w.now.Add(-c.age)}
+		other.Name, other.Error = observed.Name{Namespace: "argocd", Name: "other"}, "an invalid name"
+		w.site.failingSets = []*observed.Set{other}
+		w.generate(slices.Clone(w.generator.entries[:1]))
+		if w.site.run(120); w.names() != c.want {
+			t.Errorf("%s: %s", name, w.statuses())
+		}
+		w.site.failingSets = nil
+		if w.site.run(60); w.names() != "dev" {
+			t.Errorf("%s, once that is mended: %s", name, w.statuses())
+		}
+	}
+}
+
+func TestANamespaceStaysForEachTenantThatMayBeOnItsCluster(t *testing.T) {
+	t.Parallel()
+	for cluster, want := range map[change.Destination]status.Reason{{Name: "prod"}: status.StillNeeded, {Server: "https://prod"}: status.Guarded, {Name: "dev"}: status.RemovalGrace} {
+		w := generatedWorld(t, removalClass("removalGrace: 1h"), "dev", "prod")
+		w.offline = true // The objects are then those of the status.
+		w.editInput = func(input *decide.Input) {
+			for _, m := range input.Target.Members {
+				if m.Deletion != nil && m.Name.Name == "prod" {
+					m.Deletion = &observed.Deletion{Finalizers: m.Deletion.Finalizers, Objects: []manifest.Object{{Kind: "Namespace", Name: "data"}}}
+				} else if m.Name.Name == "dev" {
+					m.Desired.Destination, m.Namespaces = cluster, []string{"data"}
+				}
+			}
+		}
+		w.generate(slices.Clone(w.generator.entries[:1]))
+		w.site.run(300)
+		w.expect("prod", want, "Namespace data")
+	}
 }
 
 func TestATakeoverWaitsForAPauseOfTheOldApplication(t *testing.T) {

@@ -13,6 +13,9 @@ import (
 // site is several targets under one agent. Each is a world with its own repositories and its own memory, and they share
 // a clock. Nothing in it runs without a cause, so a pass that forgets to ask for the next one is noticed.
 type site struct {
+	// failingSets are those beside the worlds.
+	failingSets []*observed.Set
+
 	worlds []*world
 	// decidedOn has the news that each world's last pass has seen.
 	decidedOn map[*world]int
@@ -83,7 +86,14 @@ func (s *site) Mentioning(names []string) (refs []observed.Ref) {
 	return refs
 }
 
-func (s *site) Wanted() map[observed.Name]observed.Name { return nil }
+func (s *site) FailingSets() (failing []*observed.Set) {
+	for _, w := range s.worlds {
+		if w.seenSet.Error != "" {
+			failing = append(failing, new(w.seenSet))
+		}
+	}
+	return append(failing, s.failingSets...)
+}
 
 // pollInterval is how often Argo CD looks at the repositories by itself.
 const pollInterval = 3 * time.Minute

@@ -241,17 +241,17 @@ func (f *Fleet) Mentioning(names []string) []observed.Ref {
 	})
 }
 
-// Wanted implements decide.Fleet.
-func (f *Fleet) Wanted() map[observed.Name]observed.Name {
+// FailingSets implements decide.Fleet.
+func (f *Fleet) FailingSets() (failing []*observed.Set) {
 	f.mu.RLock()
 	defer f.mu.RUnlock()
-	wanted := map[observed.Name]observed.Name{}
-	for name, set := range f.sets {
-		if set.value.Wants.Name != "" {
-			wanted[set.value.Wants] = name
+	for _, set := range f.sets {
+		if set.value.Error != "" {
+			failing = append(failing, set.value)
 		}
 	}
-	return wanted
+	slices.SortFunc(failing, func(a, b *observed.Set) int { return a.Name.Compare(b.Name) })
+	return failing
 }
 
 // Record returns the entry of an Application's record, or nil.

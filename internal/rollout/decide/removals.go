@@ -100,7 +100,7 @@ func (p *pass) decideRemovals() (decisions []Decision, progress []history.Leaver
 		})
 	}
 	t.Others, t.OthersLeaving = p.findNeighbours(removal.Near(t.Leaving))
-	t.Wanted = p.Fleet.Wanted()
+	t.FailingSets = p.Fleet.FailingSets()
 	for i, result := range removal.Decide(t) {
 		a := p.own.leavers[i]
 		p.evidence.Meet(result.Needs...)

@@ -92,8 +92,8 @@ type Fleet interface {
 	Where(test func(*observed.Application) bool) []Neighbour
 	// Mentioning returns the targets whose policy may require a set or an Application with one of the names.
 	Mentioning(names []string) []observed.Ref
-	// Wanted has a set for each Application that is the Wants of one.
-	Wanted() map[observed.Name]observed.Name
+	// FailingSets returns the sets with an Error, governed or not, in order of name.
+	FailingSets() []*observed.Set
 	// TargetOf returns the set that ref names, or the target that the Application belongs to.
 	TargetOf(ref observed.Ref) (Target, bool)
 	drift.Fleet

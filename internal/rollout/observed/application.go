@@ -63,6 +63,8 @@ type Application struct {
 	Home string
 	// Objects has a hash of each of the desired objects.
 	Objects []uint32
+	// Namespaces are those of its objects, desired or left over.
+	Namespaces []string
 	// HasCRD is true if one of them is a CustomResourceDefinition.
 	HasCRD bool
 	// Absent is true if none of the desired objects exists.

@@ -75,6 +75,9 @@ func (a *Application) readResources(resources []document.Document) {
 			a.Objects = append(a.Objects, HashOf(object))
 			a.HasCRD = a.HasCRD || object.IsCRD()
 		}
+		if object.Namespace != "" {
+			a.Namespaces = list.With(a.Namespaces, object.Namespace)
+		}
 		if differs {
 			a.OutOfSync = append(a.OutOfSync, object)
 		}

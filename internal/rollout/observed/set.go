@@ -19,6 +19,9 @@ type Set struct {
 	Queued map[string]bool
 	// Wants is an Application that it generates, and cannot make since another set owns that. Argo CD names only the first.
 	Wants Name
+	// ErrorSince is when its Error last changed. Namespace is then that of its template's destination, or a placeholder if more decides that.
+	ErrorSince time.Time
+	Namespace  string
 	// Naming is the JSON of NamingOf, and ListEvery is the time after which that may generate other Applications, or zero if it never does.
 	// Both are known only of a set with a policy.
 	Naming    string
@@ -48,7 +51,10 @@ func SetOf(object document.Document) *Set {
 	}
 	for _, condition := range object.Objects("status", "conditions") {
 		if condition.Text("type") == "ErrorOccurred" && condition.Text("status") == "True" {
-			set.Error = SetMessage(object, condition.Text("message"))
+			set.Error, set.ErrorSince = SetMessage(object, condition.Text("message")), timeAt(condition, "lastTransitionTime")
+			if set.Namespace = object.Template().Text("spec", "destination", "namespace"); mayOverrideDestination(object) {
+				set.Namespace = placeholder
+			}
 			if found := ownedByAnother.FindStringSubmatch(condition.Text("message")); found != nil {
 				set.Wants = Name{found[1], found[2]}
 			}
@@ -60,4 +66,22 @@ func SetOf(object document.Document) *Set {
 		}
 	}
 	return set
+}
+
+const placeholder = "{{"
+
+// mayOverrideDestination is true of a set with a templatePatch or a generator's template that has a destination.
+func mayOverrideDestination(set document.Document) bool {
+	for _, settings := range Generators(set) {
+		if settings.Text("template", "spec", "destination", "namespace") != "" {
+			return true
+		}
+	}
+	return strings.Contains(set.Text("spec", "templatePatch"), "destination")
+}
+
+// MayDeployTo is for a set with an Error. It reports whether an Application that the set fails to make could have a destination namespace.
+func (s *Set) MayDeployTo(namespace string) bool {
+	start, _, isTemplated := strings.Cut(s.Namespace, placeholder)
+	return start == namespace || isTemplated && strings.HasPrefix(namespace, start)
 }

@@ -30,11 +30,13 @@ const (
 	required   = "required"
 	uncompared = "uncompared"
 	unpinned   = "unpinned"
+	unmade     = "unmade"
+	inhabited  = "inhabited"
 )
 
 // findEffect works out what would go with the Application, and who objects to that or needs some of it.
 // Until Argo CD has looked at it again, the record keeps what it has.
-func (l *leaver) findEffect(others *neighbours) {
+func (l *leaver) findEffect(others *neighbours, failing []*observed.Set) {
 	if l.Deleting || l.Deletion == nil {
 		return
 	}
@@ -65,14 +67,44 @@ func (l *leaver) findEffect(others *neighbours) {
 	l.Effect.Objects, l.Effect.Count, l.Objections = l.Filter().Objects(own[:min(len(own), record.MaxListed)]), len(own), guards
 	_, ofHooks := l.pinHooks()
 	l.Objections = append(l.Objections, ofHooks...)
-	if unknown != nil && len(own) > 0 {
-		text := "Argo CD has not compared " + unknown.Name.From(l.Name.Namespace) + ", which has the same destination, and may render its objects"
-		l.Objections = append(l.Objections, record.Objection{ID: uncompared, Text: text})
-		l.needs.Add(evidence.WakeAt(l.Now.Add(otherSetInterval)))
+	if len(own) > 0 {
+		l.doubt(uncompared, "Argo CD has not compared %s, which has the same destination, and may render its objects", nameOf(unknown))
+		l.doubt(unmade, "the set %s has an error, and may be failing to make an Application in its place", l.setThatMayReplace(failing))
+		l.doubt(inhabited, "%s has objects in a Namespace that would go, unless its cluster is another: one has a name, and one a URL", nameOf(others.possibleTenant(l, own)))
 	}
 	if dependent := l.dependents.Staying; dependent != nil && !l.isHarmless() && l.Deletion.Cascades() {
 		l.Objections = append(l.Objections, record.Objection{ID: required, Text: l.NameOf(dependent.Evidence()) + " requires it, and is still generated"})
 	}
+}
+
+// doubt objects for the sake of another Application or set, unless that has no name.
+func (l *leaver) doubt(id, format string, other observed.Name) {
+	if other.Name != "" {
+		l.Objections = append(l.Objections, record.Objection{ID: id, Text: fmt.Sprintf(format, other.From(l.Name.Namespace))})
+		l.needs.Add(evidence.WakeAt(l.Now.Add(otherSetInterval)))
+	}
+}
+
+func nameOf(a *observed.Application) (name observed.Name) {
+	if a != nil {
+		name = a.Name
+	}
+	return name
+}
+
+// moveSlack is how long before a removal another set's error may have begun, and still be part of the same move.
+// Without a bound, one set that nobody mends would hold the removals of every team.
+const moveSlack = 24 * time.Hour
+
+// setThatMayReplace names one whose error may hide a successor: the Application's own, or one that may deploy to its namespace.
+func (l *leaver) setThatMayReplace(failing []*observed.Set) (name observed.Name) {
+	i := slices.IndexFunc(failing, func(set *observed.Set) bool {
+		return set.Name == l.Target.Name || set.MayDeployTo(l.Desired.Destination.Namespace) && set.ErrorSince.After(l.Since.Add(-moveSlack))
+	})
+	if i >= 0 && !l.isDrained() {
+		name = failing[i].Name
+	}
+	return name
 }
 
 // renew has the grace and the approval begin again, since the removal has become worse than a person was shown.
@@ -86,7 +118,7 @@ func (l *leaver) followSuccessor(others *neighbours) {
 	l.Successor = ""
 	if other := others.successorOf(l); other != nil {
 		l.Successor = other.Name.From(l.Name.Namespace)
-		l.successor = l.awaitOther(other, "waits for the first deployment of "+l.Successor+", which may take its place")
+		l.successor = l.awaitOther(other, "waits for the first deployment of "+l.Successor+" to be Healthy, since that may take its place")
 	}
 }
 

@@ -69,7 +69,7 @@ func otherSetGate(s *survey, l *leaver) *explain.Why {
 	if s.wanted == nil || l.isHarmless() || l.isDrained() {
 		return nil
 	}
-	set := s.Wanted[s.wanted.Name].From(l.Name.Namespace)
+	set := s.wantedBy.From(l.Name.Namespace)
 	why := explain.Because(status.StillNeeded, "the set %s generates it now, and can have it once it is gone", set)
 	if s.wanted != l {
 		why = explain.Because(status.StillNeeded, "the set %s waits for %s, and may generate this one too", set, l.NameOf(s.wanted.Facts))

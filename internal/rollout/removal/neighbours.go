@@ -16,11 +16,19 @@ import (
 
 // Near returns the test for the Applications that bear on some removals.
 func Near(leaving []Member) func(*observed.Application) bool {
-	clusters := map[string]bool{}
+	clusters, namespaces := map[string]bool{}, map[string]bool{}
 	for _, m := range leaving {
-		clusters[m.ClusterName()] = true
+		if clusters[m.ClusterName()] = true; m.Deletion == nil {
+			continue
+		}
+		for _, namespace := range list.Where(m.Deletion.Objects, manifest.Object.IsNamespace) {
+			namespaces[namespace.Name] = true
+		}
 	}
-	return func(a *observed.Application) bool { return clusters[a.ClusterName()] || len(a.Shared) > 0 }
+	return func(a *observed.Application) bool {
+		isTenant := len(namespaces) > 0 && slices.ContainsFunc(namespacesOf(a), func(name string) bool { return namespaces[name] })
+		return clusters[a.ClusterName()] || len(a.Shared) > 0 || isTenant
+	}
 }
 
 // neighbours are the Applications that stay, indexed once for any number that leave.
@@ -32,8 +40,9 @@ type neighbours struct {
 	claimants map[observed.Name][]*observed.Application
 	// starting has those of each cluster that are not up yet, and uncompared those that Argo CD has failed to compare.
 	starting, uncompared map[string][]*observed.Application
-	// tenants are by their destination, and so are leavingTenants, which alone do not stay.
-	tenants, leavingTenants map[namespaceOnCluster][]*observed.Application
+	byDestination        map[namespaceOnCluster][]*observed.Application
+	// tenants are by each namespace that they deploy to, on any cluster. So are leavingTenants, which alone do not stay.
+	tenants, leavingTenants map[string][]*observed.Application
 	heard                   map[hearing]heard
 }
 
@@ -53,11 +62,12 @@ func neighboursOf(applications, leaving []*observed.Application) *neighbours {
 		names:     make(map[observed.Name]bool, len(applications)),
 		renderers: map[objectOnCluster][]*observed.Application{}, claimants: map[observed.Name][]*observed.Application{},
 		starting: map[string][]*observed.Application{}, uncompared: map[string][]*observed.Application{},
-		tenants: map[namespaceOnCluster][]*observed.Application{}, leavingTenants: map[namespaceOnCluster][]*observed.Application{}, heard: map[hearing]heard{},
+		byDestination: map[namespaceOnCluster][]*observed.Application{}, heard: map[hearing]heard{},
+		tenants: map[string][]*observed.Application{}, leavingTenants: map[string][]*observed.Application{},
 	}
 	for _, a := range leaving {
 		if a.Deletion == nil || a.Deletion.IsBlind || len(a.Deletion.Objects) > 0 {
-			n.leavingTenants[placeOnCluster(a)] = append(n.leavingTenants[placeOnCluster(a)], a)
+			addTenant(n.leavingTenants, a)
 		}
 	}
 	for _, a := range applications {
@@ -75,7 +85,9 @@ func neighboursOf(applications, leaving []*observed.Application) *neighbours {
 		if a.Error != "" {
 			n.uncompared[cluster] = append(n.uncompared[cluster], a)
 		}
-		n.tenants[placeOnCluster(a)] = append(n.tenants[placeOnCluster(a)], a)
+		if n.byDestination[placeOnCluster(a)] = append(n.byDestination[placeOnCluster(a)], a); !a.Absent {
+			addTenant(n.tenants, a)
+		}
 	}
 	return n
 }
@@ -132,7 +144,7 @@ func (n *neighbours) hearOut(l *leaver) (unknown *observed.Application, areHeard
 		return nil, true
 	}
 	place := placeOnCluster(l.Application)
-	tenants := n.hear(l, hearing{place: place, since: m.removal.At}, n.tenants[place])
+	tenants := n.hear(l, hearing{place: place, since: m.removal.At}, n.byDestination[place])
 	siblings := n.hear(l, hearing{place: namespaceOnCluster{cluster: place.cluster}, ofSiblings: true, since: m.removal.At}, n.uncompared[place.cluster])
 	areHeard = !tenants.isAwaited && !siblings.isAwaited || !l.Now.Before(m.seenAt.Add(comparisonPatience))
 	if !areHeard {
@@ -202,23 +214,9 @@ func (n *neighbours) awaitSharer(l *leaver, deleted []manifest.Object, found hei
 			}
 			return wait
 		}
-		tenants := n.tenants[namespaceOnCluster{l.ClusterName(), object.Name}]
-		if i := slices.IndexFunc(tenants, func(a *observed.Application) bool { return !a.Absent }); i >= 0 && object.IsNamespace() {
-			tenant := tenants[i]
+		if tenant := l.tenantOf(object, n.tenants, isSameCluster); tenant != nil {
 			return l.awaitOther(tenant, tenant.Name.From(l.Name.Namespace)+" deploys to "+l.Filter().Object(object).String()+", which would go too").
 				Behind(observed.Name{}, status.NeedsPerson)
-		}
-	}
-	return nil
-}
-
-// awaitLeavingTenant returns nil unless a Namespace would go that another removal, with gates of its own, still has objects in.
-func (n *neighbours) awaitLeavingTenant(l *leaver, deleted []manifest.Object) *explain.Why {
-	for _, namespace := range list.Where(deleted, manifest.Object.IsNamespace) {
-		for _, tenant := range n.leavingTenants[namespaceOnCluster{l.ClusterName(), namespace.Name}] {
-			if tenant.Name != l.Name {
-				return l.awaitOther(tenant, tenant.Name.From(l.Name.Namespace)+" deploys to "+l.Filter().Object(namespace).String()+", and goes first")
-			}
 		}
 	}
 	return nil

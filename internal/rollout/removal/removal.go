@@ -50,8 +50,8 @@ type Target struct {
 	// Others are those of the whole fleet that stay, and that pass the test of Near. OthersLeaving pass it and do not stay.
 	Others, OthersLeaving []*observed.Application
 	Dependents            map[observed.Name]waves.Dependents
-	// Wanted has the set, if any, that generates an Application which another owns.
-	Wanted map[observed.Name]observed.Name
+	// FailingSets are those of the whole fleet that have an error.
+	FailingSets []*observed.Set
 }
 
 // Member is an Application that is leaving.
@@ -138,8 +138,9 @@ type survey struct {
 	byPlace map[waves.Place][]*leaver
 	// sizes counts the Applications of each wave, and deleting those that take one of its max_update slots.
 	sizes, deleting map[waves.Place]int
-	// wanted is one that is leaving, and that another set generates.
-	wanted *leaver
+	// wanted is one that is leaving, and that the set wantedBy generates.
+	wanted   *leaver
+	wantedBy observed.Name
 }
 
 // Decide returns a Result for each Application that is leaving.
@@ -148,13 +149,13 @@ func Decide(t Target) []Result {
 	others, leavers := neighboursOf(t.Others, t.OthersLeaving), make([]*leaver, len(t.Leaving))
 	for i, m := range t.Leaving {
 		l := &leaver{Member: m, Removal: new(*m.State.Removal), dependents: t.Dependents[m.Name]}
-		l.findEffect(others)
+		l.findEffect(others, t.FailingSets)
 		l.findConsent(t.Commands)
 		if !l.Deleting && l.needs.HasPassed(l.StartedAt.Add(requestLasts), l.Now) {
 			l.StartedAt = time.Time{}
 		}
-		if _, isWanted := t.Wanted[l.Name]; isWanted {
-			s.wanted = l
+		if i := slices.IndexFunc(t.FailingSets, func(set *observed.Set) bool { return set.Wants == l.Name }); i >= 0 {
+			s.wanted, s.wantedBy = l, t.FailingSets[i].Name
 		}
 		if leavers[i] = l; l.IsPlaced() {
 			s.add(l)
