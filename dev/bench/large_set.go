@@ -207,4 +207,4 @@ func (noFleet) Where(func(*observed.Application) bool) []decide.Neighbour { retu
 
 func (noFleet) Mentioning([]string) []observed.Ref { return nil }
 
-func (noFleet) Wanted() map[observed.Name]observed.Name { return nil }
+func (noFleet) FailingSets() []*observed.Set { return nil }

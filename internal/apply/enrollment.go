@@ -7,12 +7,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
 	"github.com/argosync/terraform-provider-argosync/internal/list"
-	"github.com/argosync/terraform-provider-argosync/internal/preview"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 )
 
@@ -65,7 +65,7 @@ func (s *Server) PlanEnrollment(ctx context.Context, e Enrollment) problem.List 
 	if err := w.read(ctx); err != nil {
 		return append(problems, Deferred(e.Cluster, InCluster, err)...)
 	}
-	return append(problems, preview.Drain{Cluster: e.Cluster, Labels: cluster.Labels, Owned: e.Owned, Sets: w.sets}.CheckRelabel(e.Labels)...)
+	return append(problems, w.drainOf(e.Owned).CheckRelabel(e.Labels)...)
 }
 
 // NamesOfCluster returns a cluster as it is written and, where Argo CD knows it, its name and its URL.
@@ -109,14 +109,15 @@ func (s *Server) Enroll(ctx context.Context, e Enrollment) problem.List {
 	if problems := e.checkOwnership(cluster); problems.HasError() {
 		return problems
 	}
-	if err := s.watchCluster(e.Cluster, cluster, nil).endDrain(ctx); err != nil {
+	dropped := list.Without(keysOf(e.Owned), keysOf(e.Labels))
+	keys := slices.Concat(keysOf(e.Labels), dropped)
+	if err := s.watchCluster(e.Cluster, cluster, keys).forgetDrain(ctx); err != nil {
 		return serverProblem(nil, err)
 	}
-	dropped := list.Without(keysOf(e.Owned), keysOf(e.Labels))
 	if err := s.label(ctx, e.Cluster, e.Labels, dropped); err != nil {
 		return serverProblem(InLabels, err)
 	}
-	problems := s.awaitArrivals(ctx, e, cluster, slices.Concat(keysOf(e.Labels), dropped))
+	problems := s.awaitArrivals(ctx, e, cluster, keys)
 	if problems.HasError() && e.Owned == nil {
 		problems.Warnf(nil, "Enrollment is not in the state yet",
 			"%s has its labels, and the next apply carries on with it. It is kept out of the state because Terraform would taint it, "+
@@ -171,20 +172,29 @@ func (s *Server) findCluster(ctx context.Context, cluster string) (argocd.Regist
 	return ask(ctx, s, func() (argocd.Registration, error) { return s.client.FindCluster(ctx, cluster) })
 }
 
-// label returns once the server shows the cluster with some labels and without others.
+// label returns once the server shows the cluster with some labels and without others. The Argo CD API replaces all labels
+// with no precondition, so they must also outlast the write of another apply that had read them before.
 func (s *Server) label(ctx context.Context, name string, set map[string]string, remove []string) error {
-	s.labelling.Lock()
-	defer s.labelling.Unlock()
+	var safeAt time.Time
 	err := pollWithin(ctx, troubleGrace, func() (bool, error) {
+		s.labelling.Lock()
+		defer s.labelling.Unlock()
+		readAt := time.Now()
 		cluster, err := s.findCluster(ctx, name)
 		if err != nil || len(differing(cluster, set)) == 0 && !list.Overlap(keysOf(cluster.Labels), remove) {
-			return true, err
+			return readAt.After(safeAt), err
 		}
 		_, err = ask(ctx, s, func() (any, error) { return nil, s.client.LabelCluster(ctx, cluster, set, remove) })
-		if err != nil && !errors.Is(err, argocd.ErrUnreachable) { // Argo CD may not reach the cluster, which no wait ends.
-			return false, errors.New(err.Error())
+		if !s.client.Core() {
+			safeAt = time.Now().Add(max(2*raceWindow, 2*time.Since(readAt)))
 		}
-		return false, err
+		switch {
+		case err == nil, errors.Is(err, argocd.ErrUnreachable):
+			return false, err
+		case lostRace.MatchString(err.Error()):
+			return false, nil
+		}
+		return false, errors.New(err.Error()) // Argo CD may not reach the cluster, which no wait ends.
 	})
 	if timedOut(err) && ctx.Err() == nil {
 		err = errors.New("something keeps putting the earlier ones back; check what else manages the cluster's Secret")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/argocd"
@@ -16,9 +17,9 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/status"
 )
 
-// A drain keeps no state of its own, so one that was interrupted is simply made again. Its consent is an annotation
-// on each Application that is no longer generated. An enrollment takes that back, and so does the set's controller
-// once it generates the Application again.
+// A drain keeps no state of its own, so one that was interrupted is simply made again. Its consent is an annotation on each
+// Application that is no longer generated. That lasts only while the drain runs: later, an edit of any rule that has held it,
+// even in the apply that enrolls the cluster again, would have Applications deleted with no plan to say so.
 
 var errNeedsPerson = errors.New("the drain waits for a person")
 
@@ -40,7 +41,7 @@ func (s *Server) checkDrain(ctx context.Context, e Enrollment) (*clusterWatch, p
 	if err := w.read(ctx); err != nil {
 		return nil, nil, err
 	}
-	drain := preview.Drain{Cluster: e.Cluster, Labels: cluster.Labels, Owned: e.Labels, Sets: w.sets}
+	drain := w.drainOf(e.Labels)
 	going, unsure := drain.Sort()
 	for _, application := range preview.ApplicationsOf(append(going, unsure...)) {
 		w.mayGo = append(w.mayGo, observed.RefTo(application).Name)
@@ -71,16 +72,22 @@ func (s *Server) Drain(ctx context.Context, e Enrollment) problem.List {
 		}
 		return len(next) == 0, nil
 	}))
-	const again = "Its labels are off. Destroy again to finish, or apply to enroll it again."
+	if err == nil {
+		return nil
+	}
+	stopping := w.stopDrain(ctx)
+	return append(w.explainUnfinished(ctx, err), stopping...)
+}
+
+func (w *clusterWatch) explainUnfinished(ctx context.Context, err error) problem.List {
+	const again = "Its labels are off, and what is left is an ordinary removal. Destroy again to finish, or apply to enroll it again."
 	switch {
 	case errors.Is(err, errNeedsPerson):
-		return problem.Failure(nil, "Drain waits for a person", "%s is not drained:\n\n%s\n\n%s", e.Cluster, w.describe(ctx, needsPerson), again)
+		return problem.Failure(nil, "Drain waits for a person", "%s is not drained:\n\n%s\n\n%s", w.name, w.describe(ctx, needsPerson), again)
 	case timedOut(err):
-		return problem.Failure(nil, "Drain is not finished", "The time ran out before %s was drained, and that goes on:\n\n%s\n\n%s", e.Cluster, w.describe(ctx, underWay, needsPerson), again)
-	case err != nil:
-		return problem.Failure(nil, "Drain is not finished", "%s %s", problem.Sentence(fmt.Errorf("cluster %s may not be drained: %w", e.Cluster, err)), again)
+		return problem.Failure(nil, "Drain is not finished", "The time ran out before %s was drained:\n\n%s\n\n%s", w.name, w.describe(ctx, underWay, needsPerson), again)
 	}
-	return nil
+	return problem.Failure(nil, "Drain is not finished", "%s %s", problem.Sentence(fmt.Errorf("cluster %s may not be drained: %w", w.name, err)), again)
 }
 
 // judgeDepartures consents to the removal of each Application that has to go, and returns an entry for each.
@@ -90,7 +97,7 @@ func (w *clusterWatch) judgeDepartures(ctx context.Context, asked map[observed.R
 	}
 	all := map[observed.Name]progress{}
 	for _, s := range w.sets {
-		if s.Applications = list.Where(s.Applications, w.isPartOfDrain); len(s.Applications) == 0 {
+		if s.Applications = list.Where(slices.Concat(s.Applications, s.Elsewhere), w.isPartOfDrain); len(s.Applications) == 0 {
 			continue
 		}
 		going, err := w.goingOf(ctx, s, asked)
@@ -102,7 +109,7 @@ func (w *clusterWatch) judgeDepartures(ctx context.Context, asked map[observed.R
 		for _, application := range going {
 			name, isDeleting := observed.RefTo(application).Name, application.Get("metadata", "deletionTimestamp") != nil
 			switch {
-			case remover == policy.RemoverAgent && application.Annotation(policy.DrainAnnotation) == "" && !isDeleting:
+			case remover == policy.RemoverAgent && application.Annotation(policy.DrainAnnotation) != policy.DrainConsents && !isDeleting:
 				all[name], err = progress{underWay, "is about to be removed"}, errors.Join(err, w.consent(ctx, application))
 			case remover == policy.RemoverAgent && status.IsLeaving(application):
 				all[name] = own[name.Name]
@@ -132,7 +139,8 @@ func (w *clusterWatch) isPartOfDrain(application document.Document) bool {
 func (w *clusterWatch) goingOf(ctx context.Context, s preview.SetOnCluster, asked map[observed.Ref]bool) ([]document.Document, error) {
 	generated, err := w.generatedBy(ctx, s.Set)
 	if err != nil || !w.client.Core() {
-		return list.Where(s.Applications, func(a document.Document) bool { return !slices.Contains(generated, a.Name()) }), err
+		names := document.Names(generated)
+		return list.Where(s.Applications, func(a document.Document) bool { return !slices.Contains(names, a.Name()) }), err
 	}
 	if ref := observed.RefTo(s.Set); !asked[ref] {
 		for _, application := range s.Applications {
@@ -154,32 +162,53 @@ func (w *clusterWatch) goingOf(ctx context.Context, s preview.SetOnCluster, aske
 }
 
 func (w *clusterWatch) consent(ctx context.Context, application document.Document) error {
+	return w.markDrain(ctx, application, policy.DrainConsents)
+}
+
+// markDrain sets an Application's DrainAnnotation, or takes that off if the value is empty.
+func (w *clusterWatch) markDrain(ctx context.Context, application document.Document, value string) error {
 	_, _, err := w.update(ctx, observed.RefTo(application), func(live document.Document) (document.Document, error) {
-		return annotated(live, policy.DrainAnnotation, "true"), nil
+		if live = annotated(live, policy.DrainAnnotation, value); value == "" {
+			live.Delete("metadata", "annotations", policy.DrainAnnotation)
+		}
+		return live, nil
 	})
 	if err != nil && !errors.Is(err, argocd.ErrNotFound) {
-		return fmt.Errorf("cannot consent to the removal of %s: %w", application.Name(), err)
+		return fmt.Errorf("cannot change the consent to the removal of %s: %w", application.Name(), err)
 	}
 	return nil
 }
 
-// endDrain takes back the consent that an unfinished drain has left on the cluster. One that still runs gives it again.
-func (w *clusterWatch) endDrain(ctx context.Context) error {
-	if err := w.read(ctx); err != nil {
-		return err
-	}
-	for _, application := range preview.ApplicationsOf(w.sets) {
-		if application.Annotation(policy.DrainAnnotation) == "" || application.Get("metadata", "deletionTimestamp") != nil {
-			continue
-		}
-		_, _, err := w.update(ctx, observed.RefTo(application), func(live document.Document) (document.Document, error) {
-			live = live.Clone()
-			live.Delete("metadata", "annotations", policy.DrainAnnotation)
-			return live, nil
-		})
-		if err != nil && !errors.Is(err, argocd.ErrNotFound) {
-			return fmt.Errorf("cannot take back the consent to the removal of %s: %w", application.Name(), err)
+// withdrawConsent gives another mark to those Applications that have one, and that Argo CD is not deleting yet.
+func (w *clusterWatch) withdrawConsent(ctx context.Context, applications []document.Document, value string) (err error) {
+	for _, application := range applications {
+		if mark := application.Annotation(policy.DrainAnnotation); mark != "" && mark != value && application.Get("metadata", "deletionTimestamp") == nil {
+			err = errors.Join(err, w.markDrain(ctx, application, value))
 		}
 	}
-	return nil
+	return err
+}
+
+// stopDrain follows a drain that has not finished, also after Ctrl-C or its timeout.
+func (w *clusterWatch) stopDrain(ctx context.Context) (problems problem.List) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), troubleGrace)
+	defer cancel()
+	err := w.read(ctx)
+	if err == nil {
+		err = w.withdrawConsent(ctx, list.Where(slices.Collect(maps.Values(w.all)), w.isPartOfDrain), policy.DrainStopped)
+	}
+	if err != nil {
+		problems.Warnf(nil, "Drain goes on", "%s The agent may go on deleting the Applications on %s. To stop that, run: argosync pause SET", problem.Sentence(err), w.name)
+	}
+	return problems
+}
+
+// forgetDrain takes off the marks that an unfinished drain has left for the cluster. One that still runs makes them again.
+func (w *clusterWatch) forgetDrain(ctx context.Context) error {
+	err := w.read(ctx)
+	for _, s := range w.sets {
+		s, _ = w.drainOf(nil).Narrow(s)
+		err = errors.Join(err, w.withdrawConsent(ctx, s.Applications, ""))
+	}
+	return err
 }

@@ -27,9 +27,9 @@ type clusterWatch struct {
 	keys []string
 	// mayGo are the only Applications that a drain consents to the removal of.
 	mayGo []observed.Name
-	// generated has, by the digest of a set's naming, its Applications for the cluster. Under core, the sets have
+	// generated has the Applications of a set by the digest of its naming. Under core, the sets have
 	// been refreshed in place of that, and the lists are nil.
-	generated map[string][]string
+	generated map[string][]document.Document
 
 	// sets has those that read the labels or have an Application there, and all has every Application by name.
 	sets     []preview.SetOnCluster
@@ -39,7 +39,7 @@ type clusterWatch struct {
 }
 
 func (s *Server) watchCluster(name string, cluster argocd.Registration, keys []string) *clusterWatch {
-	return &clusterWatch{Server: s, name: name, cluster: cluster, keys: keys, generated: map[string][]string{}, busyAt: time.Now()}
+	return &clusterWatch{Server: s, name: name, cluster: cluster, keys: keys, generated: map[string][]document.Document{}, busyAt: time.Now()}
 }
 
 func (w *clusterWatch) isOnCluster(application document.Document) bool {
@@ -57,31 +57,38 @@ func (w *clusterWatch) read(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	owned := map[observed.Ref][]document.Document{}
+	owned, elsewhere := map[observed.Ref][]document.Document{}, map[observed.Ref][]document.Document{}
 	w.sets, w.all = nil, make(map[observed.Name]document.Document, len(applications))
 	for _, application := range applications {
-		if w.all[observed.RefTo(application).Name] = application; w.isOnCluster(application) {
-			owner := observed.ApplicationOf(application).Owner()
+		w.all[observed.RefTo(application).Name] = application
+		if owner := observed.OwnerOf(application); w.isOnCluster(application) {
 			owned[owner] = append(owned[owner], application)
+		} else {
+			elsewhere[owner] = append(elsewhere[owner], application)
 		}
 	}
 	for _, set := range sets {
 		if own := owned[observed.RefTo(set)]; !isTrialSet(set) && (len(own) > 0 || preview.ReadsLabels(set, w.keys)) {
-			w.sets = append(w.sets, preview.SetOnCluster{Set: set, Applications: own})
+			w.sets = append(w.sets, preview.SetOnCluster{Set: set, Applications: own, Elsewhere: elsewhere[observed.RefTo(set)]})
 		}
 	}
 	return nil
 }
 
-// generatedBy names the Applications that a set generates for the cluster with its present labels.
+// drainOf describes the removal of some labels, with the sets as they were last read.
+func (w *clusterWatch) drainOf(owned map[string]string) preview.Drain {
+	return preview.Drain{Cluster: w.name, Names: []string{w.cluster.Name, w.cluster.Server}, Labels: w.cluster.Labels, Owned: owned, Sets: w.sets}
+}
+
+// generatedBy returns the Applications that a set generates with the cluster's present labels.
 // Under core only the controller can generate, so it returns nil once that has been through the set.
-func (w *clusterWatch) generatedBy(ctx context.Context, set document.Document) ([]string, error) {
+func (w *clusterWatch) generatedBy(ctx context.Context, set document.Document) ([]document.Document, error) {
 	naming := observed.NamingOf(set)
 	key := document.Digest(naming)
-	if names, isKnown := w.generated[key]; isKnown {
-		return names, nil
+	generated, isKnown := w.generated[key]
+	if isKnown {
+		return generated, nil
 	}
-	var generated []document.Document
 	var err error
 	if w.client.Core() {
 		err = w.regenerate(ctx, set)
@@ -91,11 +98,8 @@ func (w *clusterWatch) generatedBy(ctx context.Context, set document.Document) (
 	if err != nil {
 		return nil, fmt.Errorf("cannot tell what the set %s generates for %s: %w", set.Name(), w.name, err)
 	}
-	w.generated[key] = nil
-	for _, application := range list.Where(generated, w.isOnCluster) {
-		w.generated[key] = append(w.generated[key], application.Name())
-	}
-	return w.generated[key], nil
+	w.generated[key] = generated
+	return generated, nil
 }
 
 // regenerate returns once the controller has made a whole pass over a set. See replacesSpec for why that takes two requests.
@@ -189,8 +193,7 @@ func (s *Server) awaitArrivals(ctx context.Context, e Enrollment, cluster argocd
 	if err != nil {
 		return problems
 	}
-	drain := preview.Drain{Cluster: e.Cluster, Labels: cluster.Labels, Owned: e.Labels, Sets: w.sets}
-	for _, refusal := range drain.Check().Errors() { // A destroy is a bad time to learn of it.
+	for _, refusal := range w.drainOf(e.Labels).Check().Errors() { // A destroy is a bad time to learn of it.
 		problems.Warnf(nil, refusal.Summary, "%s", refusal.Detail)
 	}
 	return problems
@@ -208,10 +211,11 @@ func (w *clusterWatch) judgeArrivals(ctx context.Context, since time.Time, faile
 			own = agentProgress(s.Set, s.Applications, failedAtFirst, w.answerOf)
 		}
 		if preview.ReadsLabels(s.Set, w.keys) {
-			names, err := w.generatedBy(ctx, s.Set)
+			generated, err := w.generatedBy(ctx, s.Set)
 			if err != nil {
 				return nil, err
 			}
+			names := document.Names(list.Where(generated, w.isOnCluster))
 			for _, application := range s.Applications {
 				wasDropped := !w.client.Core() && !slices.Contains(names, application.Name()) && observed.ApplicationOf(application).CreatedAt.Before(since)
 				if wasDropped && !status.IsLeaving(application) && policy.RemoverOf(s.Set) == policy.RemoverAgent { // A new one may be waiting to take over its objects.

@@ -30,8 +30,11 @@ const (
 	DependsOnAnnotation = "argosync.io/depends-on"
 	// ProbeAnnotation is the agent's question to the set's controller, which wipes it from each Application that it still generates.
 	ProbeAnnotation = "argosync.io/probe"
-	// DrainAnnotation is an enrollment's consent to the removal of an Application. The controller wipes it in the same way.
+	// DrainAnnotation marks an Application that an enrollment's destroy has dropped. The controller wipes it in the same way.
 	DrainAnnotation = "argosync.io/drain"
+	// DrainConsents is its value while that destroy runs, and DrainStopped after one that has not finished.
+	DrainConsents = "true"
+	DrainStopped  = "stopped"
 )
 
 // Policy is everything the agent needs to know about one target.

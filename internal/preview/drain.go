@@ -2,7 +2,9 @@ package preview
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -54,6 +56,8 @@ func selects(set document.Document, clusterLabels map[string]string) bool {
 // Drain is the removal of some labels from a cluster.
 type Drain struct {
 	Cluster string
+	// Names are its name and its URL.
+	Names []string
 	// Labels are all that the cluster has now. Owned are those to go, and count as there, since a drain may have been interrupted.
 	Labels, Owned map[string]string
 	// Sets have their Applications on the cluster.
@@ -64,21 +68,49 @@ type Drain struct {
 type SetOnCluster struct {
 	Set          document.Document
 	Applications []document.Document
+	// Elsewhere are its other Applications.
+	Elsewhere []document.Document
 }
 
-// Sort goes by the selectors of the cluster generators. The sets that are going lose the cluster. Those that are unsure keep it,
-// and use the labels in some other way: they have only the Applications that have not left them for another reason.
+var (
+	clusterParameter = regexp.MustCompile(`\{\{[^}]*\b(server|name|nameNormalized)\b`)
+	betweenWords     = regexp.MustCompile(`[^a-z0-9]+`)
+)
+
+// Narrow leaves a set those Applications that it may generate for the cluster. isSure is true if it deploys them there.
+// One that deploys to a hub has those that mention the cluster, or else all.
+func (d Drain) Narrow(s SetOnCluster) (_ SetOnCluster, isSure bool) {
+	destination := s.Set.Template().Object("spec", "destination")
+	if !hasClusterGenerator(s.Set) || clusterParameter.MatchString(destination.Text("server")+destination.Text("name")) {
+		return s, true
+	}
+	words := func(text string) string { return betweenWords.ReplaceAllString(" "+strings.ToLower(text)+" ", " ") }
+	all := slices.Concat(s.Applications, s.Elsewhere)
+	s.Applications = list.Where(all, func(a document.Document) bool {
+		text := words(fmt.Sprintln(a.Name(), a.Get("metadata", "labels"), a.Sources()))
+		return slices.ContainsFunc(d.Names, func(name string) bool { return strings.Contains(text, words(name)) })
+	})
+	if len(s.Applications) == 0 {
+		s.Applications = all
+	}
+	return s, false
+}
+
+// Sort goes by the selectors of the cluster generators. The sets that are going lose the cluster. Those that are unsure deploy
+// to a hub, or keep the cluster and use the labels in some other way: they have only the Applications that have not left them for another reason.
 // A drain consents to no other removal.
 func (d Drain) Sort() (going, unsure []SetOnCluster) {
 	before, after := labels.Merge(d.Labels, d.Owned), d.otherLabels()
 	keys := slices.Collect(maps.Keys(d.Owned))
 	for _, s := range d.Sets {
-		switch {
+		switch s, isSure := d.Narrow(s); {
 		case len(s.Applications) == 0 || !selects(s.Set, before):
-		case !selects(s.Set, after):
+		case isSure && !selects(s.Set, after):
 			going = append(going, s)
 		case ReadsLabels(s.Set, keys):
-			s.Applications = list.Where(s.Applications, func(a document.Document) bool { return !status.IsLeaving(a) || isDrained(a) })
+			s.Applications = list.Where(s.Applications, func(a document.Document) bool {
+				return !status.IsLeaving(a) || a.Annotation(policy.DrainAnnotation) != ""
+			})
 			unsure = append(unsure, s)
 		}
 	}
@@ -93,7 +125,7 @@ func (d Drain) otherLabels() map[string]string {
 }
 
 func isDrained(application document.Document) bool {
-	return application.Annotation(policy.DrainAnnotation) != ""
+	return application.Annotation(policy.DrainAnnotation) == policy.DrainConsents
 }
 
 // ApplicationsOf lists those of some sets.
@@ -107,13 +139,14 @@ func ApplicationsOf(sets []SetOnCluster) (applications []document.Document) {
 // Check names the Applications that go. It refuses a drain in which Argo CD would delete something before what requires it.
 func (d Drain) Check() (problems problem.List) {
 	going, unsure := d.Sort()
-	applications, mayGo := ApplicationsOf(going), namesOf(ApplicationsOf(unsure))
-	for _, s := range going {
+	applications, mayGo := ApplicationsOf(going), document.Names(ApplicationsOf(unsure))
+	losing := slices.Concat(going, list.Where(unsure, func(s SetOnCluster) bool { return len(s.Applications) > 0 && !selects(s.Set, d.otherLabels()) }))
+	for _, s := range losing {
 		p, _ := policy.Decode(policy.TextOf(s.Set))
 		switch remover := policy.RemoverOf(s.Set); {
 		case remover == policy.RemoverNobody, remover == policy.RemoverAgent && p.HoldsRemovals:
-			problems.Warnf(nil, s.Set.Name()+" is protected", "The drain of %s waits until a person has removed %s.", d.Cluster, problem.Enumerate(namesOf(s.Applications)))
-		case remover == policy.RemoverArgoCD && s.goesLater(going):
+			problems.Warnf(nil, s.Set.Name()+" is protected", "The drain of %s waits until a person has removed %s.", d.Cluster, problem.Enumerate(document.Names(s.Applications)))
+		case remover == policy.RemoverArgoCD && s.goesLater(losing):
 			problems.Errorf(nil, "Cluster cannot be drained in order",
 				"Argo CD would delete the Applications of %s on %s at once, although others have to go before them. "+
 					"Apply enforcement = \"agent\" to that set first, so that the agent removes them.", s.Set.Name(), d.Cluster)
@@ -121,13 +154,13 @@ func (d Drain) Check() (problems problem.List) {
 	}
 	if len(applications) > 0 {
 		problems.Warnf(nil, "Applications on "+d.Cluster+" are deleted",
-			"Destroying the enrollment removes %s, dependents first.%s", problem.Enumerate(namesOf(applications)), ObjectsOf(applications))
+			"Destroying the enrollment removes %s, dependents first.%s", problem.Enumerate(document.Names(applications)), ObjectsOf(applications))
 	}
 	if len(mayGo) > 0 {
 		problems.Warnf(nil, "Applications on "+d.Cluster+" may be deleted",
 			"Their sets use the labels in a way that plan cannot judge. Destroying the enrollment removes those of %s that are no longer generated without them.", problem.Enumerate(mayGo))
 	}
-	if left := list.Without(d.otherRemovals(), append(namesOf(applications), mayGo...)); len(left) > 0 {
+	if left := list.Without(d.otherRemovals(), append(document.Names(applications), mayGo...)); len(left) > 0 {
 		problems.Warnf(nil, "Other removals on "+d.Cluster+" are not part of the drain",
 			"The enrollment's labels would not generate %s, so its destroy neither consents to that nor waits. See `argosync status` before the cluster goes.", problem.Enumerate(left))
 	}
@@ -138,7 +171,7 @@ func (d Drain) Check() (problems problem.List) {
 func (d Drain) otherRemovals() (names []string) {
 	for _, s := range d.Sets {
 		isLost := hasClusterGenerator(s.Set) && !selects(s.Set, labels.Merge(d.Labels, d.Owned))
-		names = append(names, namesOf(list.Where(s.Applications, func(a document.Document) bool { return isLost || status.IsLeaving(a) }))...)
+		names = append(names, document.Names(list.Where(s.Applications, func(a document.Document) bool { return isLost || status.IsLeaving(a) }))...)
 	}
 	return names
 }
@@ -147,6 +180,7 @@ func (d Drain) otherRemovals() (names []string) {
 func (d Drain) CheckRelabel(next map[string]string) (problems problem.List) {
 	after := labels.Merge(d.otherLabels(), next)
 	for _, s := range d.Sets {
+		s, isSure := d.Narrow(s)
 		if len(s.Applications) == 0 || !selects(s.Set, d.Labels) || selects(s.Set, after) {
 			continue
 		}
@@ -154,8 +188,8 @@ func (d Drain) CheckRelabel(next map[string]string) (problems problem.List) {
 			policy.RemoverArgoCD: "Argo CD deletes each at once.", policy.RemoverNobody: "Each stays until someone deletes it.",
 			policy.RemoverAgent: "The agent deletes each once its rules or `argosync release` let it.",
 		}
-		problems.Warnf(nil, s.Set.Name()+" loses "+d.Cluster, "With these labels it no longer generates %s. %s%s",
-			problem.Enumerate(namesOf(s.Applications)), fate[policy.RemoverOf(s.Set)], ObjectsOf(s.Applications))
+		problems.Warnf(nil, s.Set.Name()+" loses "+d.Cluster, "With these labels it %s %s. %s%s",
+			map[bool]string{true: "no longer generates", false: "may no longer generate"}[isSure], problem.Enumerate(document.Names(s.Applications)), fate[policy.RemoverOf(s.Set)], ObjectsOf(s.Applications))
 	}
 	return problems
 }

@@ -13,7 +13,7 @@ import (
 const onAddons = "{clusters: {selector: {matchLabels: {addons: 'on'}}}}"
 
 func generatedFrom(generator string) string {
-	return strings.Replace(plainSet, generators, "  generators: ["+generator+"]", 1)
+	return strings.NewReplacer(generators, "  generators: ["+generator+"]", "in-cluster", `"{{name}}"`).Replace(plainSet)
 }
 
 func TestReadsLabels(t *testing.T) {
@@ -83,6 +83,20 @@ func TestDrainConsentsOnlyToWhatItsLabelsGenerate(t *testing.T) {
 		drain := preview.Drain{Cluster: "eu3", Owned: map[string]string{"addons": value}, Sets: []preview.SetOnCluster{held}}
 		if going, unsure := drain.Sort(); summariesOf(drain.Check()) != want || (len(going)+len(unsure) > 0) != (value == "on") {
 			t.Errorf("%s: got %v, and %d sets go", value, drain.Check(), len(going))
+		}
+	}
+}
+
+func TestDrainNamesWhatTheClusterHasOnAHub(t *testing.T) {
+	set := compiled(t, strings.Replace(generatedFrom(onAddons), `"{{name}}"`, "hub", 1)).Document
+	owned := map[string]string{"addons": "on"}
+	for applications, want := range map[string]string{"probe-eu-3 probe-eu-30 probe-us": "those of probe-eu-3 that", "a b": "those of a, b that"} {
+		drain := preview.Drain{Cluster: "EU_3", Names: []string{"EU_3", "https://eu3"}, Labels: owned, Owned: owned, Sets: []preview.SetOnCluster{{Set: set, Elsewhere: deployedBy(set, applications)}}}
+		if got := drain.Check(); summariesOf(got) != "Warning: Applications on EU_3 may be deleted" || !strings.Contains(got[0].Detail, want) {
+			t.Errorf("%s: got %v", applications, got)
+		}
+		if got := drain.CheckRelabel(nil); len(got) != 1 || !strings.Contains(got[0].Detail, "may no longer generate") {
+			t.Errorf("%s: a relabelling gives %v", applications, got)
 		}
 	}
 }

@@ -131,15 +131,15 @@ func (p Proposal) reportRemovals(forecast []Consequence, current []document.Docu
 	})
 	if p.DeletionProtection && len(newly) > 0 {
 		return problem.Failure(problem.At("deletion_protection"), "Apply would delete Applications",
-			"%s would no longer generate %s. Correct the generators or the template's name, or set deletion_protection = false.", set.Name(), strings.Join(namesOf(newly), ", "))
+			"%s would no longer generate %s. Correct the generators or the template's name, or set deletion_protection = false.", set.Name(), strings.Join(document.Names(newly), ", "))
 	}
-	names := strings.Join(namesOf(dropped), ", ")
+	names := strings.Join(document.Names(dropped), ", ")
 	switch remover {
 	case policy.RemoverArgoCD:
 		if len(dropped) > 1 && set.Text("spec", "strategy", "deletionOrder") == "Reverse" {
 			problems.Warnf(p.At, "These deletions are not ordered",
 				"Argo CD follows teardown = \"reverse\" only when the whole set is destroyed. It deletes %s in any order. "+
-					"To have dependents go first, set enforcement = \"agent\".", problem.Enumerate(namesOf(dropped)))
+					"To have dependents go first, set enforcement = \"agent\".", problem.Enumerate(document.Names(dropped)))
 		}
 		problems.Warnf(p.At, "Applications of "+set.Name()+" are deleted", "%s no longer generates %s. %s%s", set.Name(), names, fateOfDeleted(set), ObjectsOf(dropped))
 	case policy.RemoverAgent:
@@ -151,13 +151,6 @@ func (p Proposal) reportRemovals(forecast []Consequence, current []document.Docu
 			"%s no longer generates %s, and its applicationsSync keeps Argo CD from deleting them. They stay until someone does.", set.Name(), names)
 	}
 	return problems
-}
-
-func namesOf(applications []document.Document) (names []string) {
-	for _, application := range applications {
-		names = append(names, application.Name())
-	}
-	return names
 }
 
 // ObjectsOf continues a message with a line for each of the first Applications whose objects would go with it.

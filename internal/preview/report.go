@@ -75,7 +75,7 @@ func (p Proposal) checkSizes(expected []document.Document) problem.List {
 
 // CheckDestroy names the Applications that go with a set, as it was last applied, and refuses that if it is protected.
 func CheckDestroy(name string, set document.Document, applications []document.Document, protected bool) problem.List {
-	names := namesOf(applications)
+	names := document.Names(applications)
 	var problems problem.List
 	switch {
 	case len(names) == 0:

@@ -107,6 +107,18 @@ func (a *addOns) setFinalizers(name, finalizers string) {
 	must(a.t, err)
 }
 
+// hasStopped checks that an add-on's drain has ended, and that it waits as any removal would.
+func (a *addOns) hasStopped(name string, reason status.Reason) error {
+	application := a.argo.Application(a.t, a.name+"-"+name)
+	if application == nil {
+		a.t.Fatalf("%s is deleted", name)
+	}
+	if mark := application.GetAnnotations()[policy.DrainAnnotation]; mark != policy.DrainStopped {
+		return fmt.Errorf("the drain of %s is %q", name, mark)
+	}
+	return a.hasReason(a.name+"-"+name, reason)
+}
+
 // interrupt presses Ctrl-C in a command once a condition holds.
 func (w *workspace) interrupt(when func() error, arguments ...string) {
 	w.t.Helper()
@@ -167,6 +179,7 @@ func TestEnrollmentBringsAddOnsUpAndDrainsThemInReverse(t *testing.T) {
 			a.enrollment.interrupt(func() error {
 				return errors.Join(has("DELETED ingress")(), f.hasReason(f.name+"-balancer", status.Removing), f.hasReason(f.name+"-network", status.StillNeeded))
 			}, destroyAll...)
+			sandboxtest.Eventually(t, func() error { return a.hasStopped("network", status.RemovalGrace) })
 			a.setFinalizers("balancer", "null")
 			a.enrollment.run(destroyAll...)
 
@@ -224,15 +237,18 @@ func TestEnrollmentIsImportedAndNamesWhatItWaitsFor(t *testing.T) {
 	w.refuses(destroyAll, "Drain is not finished", f.name+"-ingress waits for ConfigMap", "example.com/load-balancer")
 	a.setFinalizers("ingress", "null")
 	sandboxtest.Eventually(t, func() error {
-		if f.argo.Application(t, f.name+"-network") != nil {
-			return errors.New("the network has not followed")
+		if f.argo.Application(t, f.name+"-ingress") != nil {
+			return errors.New("the ingress is still there")
 		}
-		return nil
+		return errors.Join(a.hasStopped("balancer", status.RemovalHeld), a.hasStopped("network", status.RemovalGrace))
 	})
+	w.write("main.tf", a.enrollmentConfig("2m"))
+	w.run(applyAll...)
 	w.run(destroyAll...)
+	equal(t, "that the network is gone", f.argo.Application(t, f.name+"-network") == nil, true)
 }
 
-func TestEnrollingAgainEndsTheConsentOfADrain(t *testing.T) {
+func TestConsentEndsWithTheDrain(t *testing.T) {
 	f := newFleet(t)
 	a := newAddOns(t, f)
 	w, network := a.enrollment, f.name+"-network"
@@ -247,11 +263,12 @@ func TestEnrollingAgainEndsTheConsentOfADrain(t *testing.T) {
 	w.refuses(destroyAll, "Drain waits for a person", network)
 	a.sets.write("main.tf", a.setsConfig(`enforcement = "agent"`))
 	a.sets.refuses(applyAll, network+" (remove)", "release_held")
+	must(t, a.hasStopped("network", status.RemovalHeld))
 
 	t.Log("The new label is one that no set selects")
 	w.write("main.tf", strings.Replace(a.enrollmentConfig("2m"), `"on"`, `"off"`, 1))
 	w.run(applyAll...)
-	equal(t, "the consent", f.argo.Application(t, network).GetAnnotations()[policy.DrainAnnotation], "")
+	equal(t, "the mark", f.argo.Application(t, network).GetAnnotations()[policy.DrainAnnotation], "")
 
 	f.patchObject(secretsResource, "cluster-"+a.cluster.Name, `{"metadata": {"labels": {"argocd.argoproj.io/secret-type": null}}}`)
 	w.write("main.tf", a.provider())
@@ -261,4 +278,22 @@ func TestEnrollingAgainEndsTheConsentOfADrain(t *testing.T) {
 		}
 		return nil
 	})
+}
+
+func TestDrainTakesWhatTheClusterHasOnAHub(t *testing.T) {
+	f := newFleet(t)
+	a := newAddOns(t, f)
+	config := a.setsConfig(`enforcement = "agent"`)
+	last := strings.LastIndex(config, "{{ .server }}")
+	a.sets.write("main.tf", config[:last]+strings.Replace(config[last:], "{{ .server }}", sandbox.InCluster, 1))
+	a.sets.apply()
+	a.enrollment.apply()
+	sandboxtest.Eventually(t, func() error { return f.hasReason(f.name+"-ingress", status.UpToDate) })
+
+	if printed := a.enrollment.run(destroyAll...); !saying("may be deleted", f.name+"-ingress").MatchString(printed) {
+		t.Errorf("the destroy says:\n%s", printed)
+	}
+	for _, name := range addOnNames {
+		equal(t, "that "+name+" is gone", f.argo.Application(t, f.name+"-"+name) == nil, true)
+	}
 }

@@ -28,6 +28,14 @@ func (d Document) Kind() string { return d.Text("kind") }
 // Name returns the object's name.
 func (d Document) Name() string { return d.Text("metadata", "name") }
 
+// Names returns that of each object.
+func Names(objects []Document) (names []string) {
+	for _, object := range objects {
+		names = append(names, object.Name())
+	}
+	return names
+}
+
 // Namespace returns the object's namespace, which may be empty.
 func (d Document) Namespace() string { return d.Text("metadata", "namespace") }
 

@@ -110,10 +110,8 @@ func ApplicationOf(object document.Document) *Application {
 		Operation:         operationOf(object),
 		History:           historyOf(status),
 	}
-	for _, owner := range object.Objects("metadata", "ownerReferences") {
-		if owner.Kind() == document.KindApplicationSet {
-			a.Set, a.SetUID, a.Policy = owner.Text("name"), owner.Text("uid"), ""
-		}
+	if owner := setReferenceOf(object); owner != nil {
+		a.Set, a.SetUID, a.Policy = owner.Text("name"), owner.Text("uid"), ""
 	}
 	for required := range strings.SplitSeq(object.Annotation(policy.DependsOnAnnotation), ",") {
 		// One more than the limit shows that there are too many.
@@ -146,4 +144,18 @@ func (a *Application) Owner() Ref {
 		return Ref{Name: a.Name}
 	}
 	return Ref{Name: Name{a.Name.Namespace, a.Set}, IsSet: true}
+}
+
+// OwnerOf is Owner for an Application of which nothing else is needed.
+func OwnerOf(object document.Document) Ref {
+	return (&Application{Meta: Meta{Name: RefTo(object).Name}, Set: setReferenceOf(object).Text("name")}).Owner()
+}
+
+func setReferenceOf(object document.Document) document.Document {
+	for _, owner := range object.Objects("metadata", "ownerReferences") {
+		if owner.Kind() == document.KindApplicationSet {
+			return owner
+		}
+	}
+	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
+	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/problem"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/explain"
@@ -34,7 +35,7 @@ func (l *leaver) findConsent(commands *record.Commands) {
 	}
 }
 
-func (l *leaver) isDrained() bool { return l.Drain != "" && !l.Policy.HoldsRemovals }
+func (l *leaver) isDrained() bool { return l.Drain == policy.DrainConsents && !l.Policy.HoldsRemovals }
 
 func (l *leaver) keepsObjects() bool { return l.release != nil && l.release.KeepsObjects }
 
