@@ -80,7 +80,7 @@ func (s *Server) Drain(ctx context.Context, e Enrollment) problem.List {
 }
 
 func (w *clusterWatch) explainUnfinished(ctx context.Context, err error) problem.List {
-	const again = "Its labels are off, and what is left is an ordinary removal. Destroy again to finish, or apply to enroll it again."
+	const again = "Its labels are off. Destroy again to finish, or apply to enroll it again."
 	switch {
 	case errors.Is(err, errNeedsPerson):
 		return problem.Failure(nil, "Drain waits for a person", "%s is not drained:\n\n%s\n\n%s", w.name, w.describe(ctx, needsPerson), again)

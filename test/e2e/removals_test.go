@@ -120,7 +120,7 @@ func TestMistypedSelectorIsHeldAndSaysSo(t *testing.T) {
 func TestDeleteHookRunsAsItWasDeployed(t *testing.T) {
 	const hook = `{apiVersion: v1, kind: ConfigMap, metadata: {name: "{{ .Release.Name }}-farewell", annotations: {argocd.argoproj.io/hook: PostDelete}},
   data: {says: "{{ .Chart.Version }} {{ .Values.message }} {{ .Values.added | default "nothing" }}"}}`
-	s := newStack(t, "dev", "prod")
+	s := newStack(t, "dev", "prod", "prod2")
 	s.publish("2.0.0", chartWith("farewell.yaml", hook))
 	s.Version, s.Rules = "2.*", []string{ruleOf("RolloutClass", "new", "changes: [create]"), removalClass("removalGrace: 0s")}
 	s.deploy()
@@ -133,6 +133,30 @@ func TestDeleteHookRunsAsItWasDeployed(t *testing.T) {
 	sandboxtest.Eventually(t, s.isRemoved("prod"))
 	if got := s.field(configMaps, s.Name+"-prod-farewell", "data", "says"); got != "2.0.0 first nothing" {
 		t.Errorf("the hook says %q", got)
+	}
+
+	t.Log("The set generates one again that is being deleted")
+	name := s.Name + "-prod2"
+	s.edit(configMaps, s.Name, name, `{"metadata": {"finalizers": ["example.com/slow"]}}`)
+	s.drop("prod2")
+	sandboxtest.Eventually(t, func() error {
+		if s.field(configMaps, name, "metadata", "deletionTimestamp") == "" {
+			return errors.New("the deletion has not begun")
+		}
+		return nil
+	})
+	s.Envs = []string{"dev", "prod2", "staging"}
+	s.apply()
+	sandboxtest.Eventually(t, func() error {
+		if s.isGone("staging") == nil {
+			return errors.New("the set has not come to its last Application")
+		}
+		return nil
+	})
+	s.edit(configMaps, s.Name, name, `{"metadata": {"finalizers": null}}`)
+	sandboxtest.Eventually(t, func() error { return containsAll(s.field(configMaps, name+"-farewell", "data", "says"), "2.") })
+	if got := s.field(configMaps, name+"-farewell", "data", "says"); got != "2.0.0 first nothing" {
+		t.Errorf("its hook says %q", got)
 	}
 }
 
@@ -244,7 +268,7 @@ func TestNamespaceOutlastsTheRemovalsOfItsTenants(t *testing.T) {
 	sandboxtest.Eventually(t, func() error { return errors.Join(s.isGone("prod"), s.isGone("dev")) })
 }
 
-func TestNamespaceStaysForTheObjectsOfAnotherDestination(t *testing.T) {
+func TestNamespaceStaysForATenantFromElsewhereAndForWhatThatKeeps(t *testing.T) {
 	s := newStack(t, "dev", "prod")
 	shared := s.Name + "-shared"
 	s.MustCommit(t, s.Name, map[string]string{
@@ -258,6 +282,33 @@ func TestNamespaceStaysForTheObjectsOfAnotherDestination(t *testing.T) {
 
 	s.drop("dev")
 	s.settles(intact, "dev", status.StillNeeded, s.Name+"-prod deploys to Namespace "+shared)
+
+	s.argosync(t, "pause", s.app("prod"))
+	s.drop("prod")
+	s.await("prod", status.Paused, "no longer generated")
+	s.argosync(t, "release", s.app("prod"), "--keep-objects")
+	s.argosync(t, "resume", s.app("prod"))
+	s.settles(intact, "prod", status.StillNeeded, "would delete Namespace "+shared, s.Name+"-dev --keep-objects")
+	s.argosync(t, "release", s.app("dev"), "--keep-objects")
+	s.awaitWhile(intact, func() error { return errors.Join(s.isGone("dev"), s.isGone("prod")) })
+	s.stays(intact)
+}
+
+func TestRemovalListsNoObjectThatHasLostItsTracking(t *testing.T) {
+	s := newStack(t, "dev", "prod")
+	if s.Release() == "2.14" {
+		t.Skip("this release tracks by a label, which nothing tells from a chart's own")
+	}
+	s.Rules = []string{chartClass()}
+	s.deploy()
+	name := s.Name + "-prod"
+	s.edit(configMaps, s.Name, name, `{"metadata": {"annotations": {"argocd.argoproj.io/tracking-id": null}}}`)
+	intact := s.follow(configMaps, s.Name, name)
+
+	s.drop("prod")
+	s.await("prod", status.RemovalHeld, "its removal deletes Deployment "+s.Name+"/"+name+";")
+	s.argosync(t, "release", s.Name)
+	s.awaitWhile(intact, s.isRemoved("prod"))
 }
 
 func TestRemovalWaitsWhileItsSetCannotMakeAnApplication(t *testing.T) {

@@ -251,6 +251,25 @@ func TestAFrozenRemovalAdvisesOnlyItsOwnRelease(t *testing.T) {
 	})
 }
 
+func TestAnApplicationThatReturnsFindsTheEarlierWaveStillPassed(t *testing.T) {
+	t.Parallel()
+	for _, part := range []partKind{chartPart, inlinePart} {
+		w := generatedWorld(t, "classes: [{name: removals, changes: [remove], removalGrace: 10m}, {name: all, changes: [any], waves: "+fmt.Sprintf(threeWaves, "", "approval: true")+"}]", "dev", "prod")
+		prod := slices.Clone(w.generator.entries[1:])
+		w.publishPart(part)
+		w.pollAll()
+		w.site.run(60)
+		w.generate(prod)
+		w.site.run(900)
+		w.expect("prod", status.AwaitingApproval, "")
+		w.generate(nil)
+		w.site.run(240)
+		w.generate(prod)
+		w.site.run(240)
+		w.expect("prod", status.AwaitingApproval, "")
+	}
+}
+
 func TestARemovalWaitsForASetThatMayFailToMakeItsSuccessor(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

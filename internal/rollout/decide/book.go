@@ -4,7 +4,9 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/argosync/terraform-provider-argosync/internal/list"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/bookkeeping"
+	"github.com/argosync/terraform-provider-argosync/internal/rollout/change"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/history"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/ledger"
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/migrate"
@@ -72,6 +74,14 @@ func passesOf(s *survey, t *target) map[string][]string {
 				}
 			}
 			passes[key] = passed
+		}
+	}
+	for _, a := range t.leavers { // One that comes back has its changes pending again.
+		if baseline := a.record.Baseline; baseline != nil && len(a.Ledger.Passes) > 0 && a.Desired.IsResolved() {
+			for _, c := range change.Diff(*baseline, a.Desired, a.Policy.ImageKeys()) {
+				key := ledger.PassKey(a.Group, c.Key(), c.IDs)
+				passes[key] = append(passes[key], list.Without(a.Ledger.Passes[key], passes[key])...)
+			}
 		}
 	}
 	return passes

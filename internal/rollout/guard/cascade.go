@@ -146,7 +146,7 @@ func (d deletion) deleteChild(object manifest.Object, live document.Document) {
 // goesWithApplication reports whether Argo CD deletes an object when it deletes the Application.
 func (x *index) goesWithApplication(object manifest.Object) bool {
 	live := x.resources[object].Live
-	return !object.IsCRD() && !manifest.HasSyncOption(live, "Delete=false") && live.Annotation("helm.sh/resource-policy") != "keep"
+	return !object.IsCRD() && !x.untracked[object] && !manifest.HasSyncOption(live, "Delete=false") && live.Annotation("helm.sh/resource-policy") != "keep"
 }
 
 func deletesItsObjects(application document.Document) bool {

@@ -38,16 +38,19 @@ type index struct {
 	nodes     map[manifest.Object]Node
 	owned     map[manifest.Object][]manifest.Object
 	child     func(Node) (*Child, error)
+	// untracked is true of a desired object that lacks the annotation by which this Argo CD knows its own.
+	untracked map[manifest.Object]bool
 }
 
 func indexOf(cluster Cluster) *index {
-	x := &index{map[manifest.Object]manifest.Resource{}, map[manifest.Object]Node{}, map[manifest.Object][]manifest.Object{}, cluster.Child}
+	x := &index{map[manifest.Object]manifest.Resource{}, map[manifest.Object]Node{}, map[manifest.Object][]manifest.Object{}, cluster.Child, map[manifest.Object]bool{}}
 	for r := range cluster.Resources {
 		// Of the other states, only what is asked of them is kept, since they are as large again.
 		if r.Predicted = nil; !r.IsStatefulSet() {
 			r.Normalized = nil
 		}
 		if r.Desired != nil {
+			x.untracked[r.Object] = r.Desired.Annotation(trackingID) != "" && r.Live.Annotation(trackingID) == ""
 			r.Desired = document.Document{}
 		}
 		x.resources[r.Object] = r

@@ -25,8 +25,9 @@ type Deletion struct {
 }
 
 const (
-	argoFinalizers     = "finalizer.argocd.argoproj.io"
-	resourcesFinalizer = "resources-" + argoFinalizers
+	argoFinalizers = "finalizer.argocd.argoproj.io"
+	// ResourcesFinalizer has Argo CD delete the objects in the foreground. A set gives it to its Applications by default.
+	ResourcesFinalizer = "resources-" + argoFinalizers
 )
 
 var unknownCluster = regexp.MustCompile(`there are no clusters with this |cluster "[^"]*" not found|cluster '[^']*' has not been configured`)
@@ -64,7 +65,7 @@ func (a *Application) OwnObjects(d *Deletion) []manifest.Object {
 func (d *Deletion) Cascades() bool { return slices.ContainsFunc(d.Finalizers, DeletesObjects) }
 
 // DeletesObjects reports whether a finalizer has Argo CD delete an Application's objects.
-func DeletesObjects(finalizer string) bool { return strings.HasPrefix(finalizer, resourcesFinalizer) }
+func DeletesObjects(finalizer string) bool { return strings.HasPrefix(finalizer, ResourcesFinalizer) }
 
 // RunsHooks reports whether a finalizer has Argo CD run delete hooks.
 func RunsHooks(finalizer string) bool {

@@ -55,8 +55,10 @@ func pauseGate(_ *survey, l *leaver) *explain.Why { return l.Paused }
 // No release opens it but one that keeps the objects, so a rename is no outage.
 func successorGate(_ *survey, l *leaver) *explain.Why {
 	switch {
-	case l.keepsObjects() || l.Effect.ClusterIsGone:
+	case l.Effect.ClusterIsGone:
 		return nil
+	case l.keepsObjects():
+		return l.landlord
 	case l.isDrained():
 		return l.sharer
 	}

@@ -9,7 +9,8 @@ import (
 )
 
 // Argo CD renders delete hooks from the spec as it is then, held changes included. So the write that precedes
-// a deletion puts what was deployed in the place of the spec's sources. The set's controller no longer undoes that.
+// a deletion puts what was deployed in the place of the spec's sources. The set's controller no longer undoes that,
+// unless it comes to generate the Application again: see lockingSpec.
 
 // finalizersToKeep leaves Argo CD nothing to do where no object is to go. Delete hooks may uninstall what another
 // Application has, so those run only for one that has deployed something, and has kept its objects to itself.
@@ -23,6 +24,16 @@ func (l *leaver) finalizersToKeep() []string {
 		return l.Deletion.WithoutHooks()
 	}
 	return l.Deletion.Finalizers
+}
+
+// lockingSpec gives the finalizer of the objects its other name. The set's controller puts the usual one back with each
+// update, and Kubernetes refuses a new finalizer once the deletion has begun. So no update gets past the pin.
+func lockingSpec(finalizers []string) []string {
+	finalizers = slices.Clone(finalizers)
+	if i := slices.Index(finalizers, observed.ResourcesFinalizer); i >= 0 {
+		finalizers[i] += "/foreground"
+	}
+	return finalizers
 }
 
 // deployed returns the inputs of the last deployment, or of a first one that has not finished. It is nil if none are known.

@@ -43,6 +43,7 @@ type neighbours struct {
 	byDestination        map[namespaceOnCluster][]*observed.Application
 	// tenants are by each namespace that they deploy to, on any cluster. So are leavingTenants, which alone do not stay.
 	tenants, leavingTenants map[string][]*observed.Application
+	leavingLandlords        map[string][]*observed.Application
 	heard                   map[hearing]heard
 }
 
@@ -63,10 +64,10 @@ func neighboursOf(applications, leaving []*observed.Application) *neighbours {
 		renderers: map[objectOnCluster][]*observed.Application{}, claimants: map[observed.Name][]*observed.Application{},
 		starting: map[string][]*observed.Application{}, uncompared: map[string][]*observed.Application{},
 		byDestination: map[namespaceOnCluster][]*observed.Application{}, heard: map[hearing]heard{},
-		tenants: map[string][]*observed.Application{}, leavingTenants: map[string][]*observed.Application{},
+		tenants: map[string][]*observed.Application{}, leavingTenants: map[string][]*observed.Application{}, leavingLandlords: map[string][]*observed.Application{},
 	}
 	for _, a := range leaving {
-		if a.Deletion == nil || a.Deletion.IsBlind || len(a.Deletion.Objects) > 0 {
+		if addLandlord(n.leavingLandlords, a); a.Deletion == nil || a.Deletion.IsBlind || len(a.Deletion.Objects) > 0 {
 			addTenant(n.leavingTenants, a)
 		}
 	}

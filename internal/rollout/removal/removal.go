@@ -121,8 +121,8 @@ type leaver struct {
 	dependents waves.Dependents
 	// sharer is another Application that needs an object which would go, and successor one that may take its place and is not up yet.
 	sharer, successor *explain.Why
-	// tenant is another removal with objects in a Namespace that would go.
-	tenant *explain.Why
+	// tenant is another removal with objects in a Namespace that would go. landlord is one with the Namespace of objects that are kept.
+	tenant, landlord *explain.Why
 	// ahead is a removal that goes first by its wave.
 	ahead *leaver
 	// askEffects is set if the answer that the Effect rests on is too old to start a deletion on.
@@ -150,7 +150,9 @@ func Decide(t Target) []Result {
 	for i, m := range t.Leaving {
 		l := &leaver{Member: m, Removal: new(*m.State.Removal), dependents: t.Dependents[m.Name]}
 		l.findEffect(others, t.FailingSets)
-		l.findConsent(t.Commands)
+		if l.findConsent(t.Commands); l.keepsObjects() {
+			l.landlord = others.awaitLandlord(l)
+		}
 		if !l.Deleting && l.needs.HasPassed(l.StartedAt.Add(requestLasts), l.Now) {
 			l.StartedAt = time.Time{}
 		}
@@ -234,5 +236,7 @@ func (s *survey) begin(l *leaver, result *Result) {
 	}
 	l.StartedAt = cmp.Or(l.StartedAt, l.Now.UTC().Truncate(time.Second))
 	result.Step, result.Finalizers, result.Why = Delete, l.finalizersToKeep(), l.explainDeletion()
-	result.Sources, _ = l.pinHooks()
+	if result.Sources, _ = l.pinHooks(); result.Sources != nil {
+		result.Finalizers = lockingSpec(result.Finalizers)
+	}
 }
