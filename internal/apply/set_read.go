@@ -15,15 +15,36 @@ import (
 	"github.com/argosync/terraform-provider-argosync/internal/rollout/observed"
 )
 
-// RefreshSet lists the places where the live set differs from what was applied. exists is false if it has gone.
+// RefreshSet lists the places where the live set differs from what was applied. exists is false if it has gone with its Applications.
 func (s *Server) RefreshSet(ctx context.Context, applied AppliedSet) (edits []string, exists bool, _ problem.List) {
 	live, err := s.refresh(ctx, observed.Ref{Name: applied.Name, IsSet: true})
 	if errors.Is(err, argocd.ErrNotFound) {
-		return nil, false, nil
+		problems := s.awaitRemains(ctx, applied.Name)
+		return nil, len(problems) > 0, problems
 	} else if err != nil {
 		return nil, true, serverProblem(InManifest, err)
 	}
 	return handEdits(applied.Document, live), true, nil
+}
+
+// awaitRemains is for a set that has gone. It returns no problem once its Applications have too. Until then the
+// set stays in the state, or the next destroy would go on to delete what they require.
+func (s *Server) awaitRemains(ctx context.Context, name observed.Name) (problems problem.List) {
+	var remaining []document.Document
+	err := pollWithin(ctx, troubleGrace, func() (_ bool, err error) {
+		if remaining, err = s.listApplications(ctx, name); err != nil { // A refresh has no timeout to end an outage.
+			return false, errors.New(err.Error())
+		}
+		return len(remaining) == 0, nil
+	})
+	switch {
+	case timedOut(err):
+		problems.Warnf(nil, "Set "+name.Name+" is being deleted",
+			"It has gone, and Argo CD is still deleting %s. A destroy waits for that, and only an apply after it creates the set again.", problem.Enumerate(document.Names(remaining)))
+	case err != nil:
+		return serverProblem(InManifest, err)
+	}
+	return problems
 }
 
 // ImportSet returns a live set that a resource may take over.

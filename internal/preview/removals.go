@@ -100,6 +100,8 @@ func (a automation) outlookOfRemoval(before automation, application document.Doc
 	isReleased := status.IsLeaving(application) && report.Removal != nil && report.Removal.Released && report.State != status.Held
 	isConsented := !a.policy.HoldsRemovals && isDrained(application)
 	switch {
+	case isReleased && !report.Removal.KeepsObjects:
+		return GoesAsReleased + ", unless it comes to delete more"
 	case isReleased, isConsented && len(a.policy.Guards) == 0:
 		return GoesAsReleased
 	case isConsented:
@@ -158,8 +160,8 @@ func ObjectsOf(applications []document.Document) string {
 	const shown = 10
 	var lines []string
 	for _, application := range applications {
-		if report, _ := status.Of(application); status.IsLeaving(application) && report.Removal.Released && len(report.Removal.Objects) == 0 {
-			continue // A person has kept them.
+		if report, _ := status.Of(application); status.IsLeaving(application) && report.Removal.KeepsObjects {
+			continue
 		}
 		facts := observed.ApplicationOf(application)
 		deletion := facts.DeletionOf(application)

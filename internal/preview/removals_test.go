@@ -7,7 +7,6 @@ import (
 	"testing"
 
 	"github.com/argosync/terraform-provider-argosync/internal/compile"
-	"github.com/argosync/terraform-provider-argosync/internal/manifest"
 	"github.com/argosync/terraform-provider-argosync/internal/manifest/document"
 	"github.com/argosync/terraform-provider-argosync/internal/policy"
 	"github.com/argosync/terraform-provider-argosync/internal/preview"
@@ -105,7 +104,7 @@ func TestForecastKeepsARemovalThatHasLeftWithTooManyOthers(t *testing.T) {
 
 func TestForecastCallsARemovalReleasedOnlyIfItWas(t *testing.T) {
 	result := compiled(t, plainSet, classRule("r", "changes: [remove], waves: [{name: all, approval: true}]"))
-	for isReleased, want := range map[bool]preview.Outlook{false: preview.WaitsForPerson, true: preview.GoesAsReleased} {
+	for isReleased, want := range map[bool]preview.Outlook{false: preview.WaitsForPerson, true: preview.GoesAsReleased + ", unless it comes to delete more"} {
 		current := deployedBy(result.Document, "a b")
 		app{leaving(result.Document, current[0])}.reporting(status.Status{
 			Policy: policy.Digest(policy.TextOf(result.Document)), State: status.Waiting, Reason: status.StillNeeded,
@@ -143,8 +142,8 @@ func TestForecastKnowsOfTheConsentOfADrain(t *testing.T) {
 func TestPlanListsNoObjectsThatAPersonHasKept(t *testing.T) {
 	set := compiled(t, plainSet, removals).Document
 	applications := deployedBy(set, "kept released")
-	for i, objects := range [][]manifest.Object{nil, {{Kind: "Service", Namespace: "web", Name: "released"}}} {
-		app{leaving(set, applications[i])}.reporting(status.Status{Removal: &status.Removal{Released: true, Objects: objects}})
+	for i, isKept := range []bool{true, false} { // The second has no object while it waits for an heir, which the write may drop.
+		app{leaving(set, applications[i])}.reporting(status.Status{Removal: &status.Removal{Released: true, KeepsObjects: isKept}})
 	}
 	if got, want := preview.ObjectsOf(applications), "\n\n  released has Service web/released"; got != want {
 		t.Errorf("got %q, want %q", got, want)

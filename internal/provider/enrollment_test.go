@@ -297,3 +297,16 @@ func TestDrainTakesWhatTheClusterHasOnAHub(t *testing.T) {
 		equal(t, "that "+name+" is gone", f.argo.Application(t, f.name+"-"+name) == nil, true)
 	}
 }
+
+func TestSecondDestroyStillWaitsForTheApplicationsOfASet(t *testing.T) {
+	f := newFleet(t)
+	a := newAddOns(t, f)
+	a.sets.write("main.tf", strings.ReplaceAll(a.setsConfig(`enforcement = "agent"`), "\nrules = [", "\ntimeouts { delete = \"5s\" }\nrules = ["))
+	a.sets.apply()
+	a.enrollment.apply()
+	a.setFinalizers("ingress", `["example.com/load-balancer"]`)
+	for range 2 {
+		a.sets.refuses(append(destroyAll, "-target=argosync_application_set.ingress"), "has not finished", f.name+"-ingress")
+	}
+	a.setFinalizers("ingress", "null")
+}

@@ -270,6 +270,25 @@ func TestAnApplicationThatReturnsFindsTheEarlierWaveStillPassed(t *testing.T) {
 	}
 }
 
+func TestARemovalOutwaitsAnOutageThatHidesItsHooks(t *testing.T) {
+	t.Parallel()
+	w, isDown := generatedWorld(t, removalClass("removalGrace: 0s"), "dev", "prod"), true
+	w.editInput = func(input *decide.Input) {
+		for _, m := range input.Target.Members {
+			if m.Deletion != nil {
+				m.Deletion.LacksAnswer = isDown
+			}
+		}
+	}
+	w.generate(slices.Clone(w.generator.entries[:1]))
+	w.site.run(180)
+	w.expect("prod", status.Guarded, "it would run no delete hooks")
+	isDown = false
+	if w.site.run(360); w.names() != "dev" {
+		t.Error(w.statuses())
+	}
+}
+
 func TestARemovalWaitsForASetThatMayFailToMakeItsSuccessor(t *testing.T) {
 	t.Parallel()
 	for name, c := range map[string]struct {

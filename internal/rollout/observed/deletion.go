@@ -15,6 +15,8 @@ import (
 // Deletion is what bears on deleting an Application. It would take too much memory to know that of a whole fleet.
 type Deletion struct {
 	Finalizers []string
+	// LacksAnswer is true if its last comparison has failed for an outage. Argo CD has then dropped the finalizers of its hooks.
+	LacksAnswer bool
 	// Objects are those of its last comparison, live or not.
 	Objects []manifest.Object
 	// ClusterIsGone is true if Argo CD has no such cluster. IsBlind is true if it could not look at the live objects, for that or any other reason.
@@ -29,6 +31,9 @@ const (
 	// ResourcesFinalizer has Argo CD delete the objects in the foreground. A set gives it to its Applications by default.
 	ResourcesFinalizer = "resources-" + argoFinalizers
 )
+
+// noAnswer matches an outage of the repo-server or of a repository, and not the word that a source is gone or cannot be rendered.
+var noAnswer = regexp.MustCompile(`code = (Unavailable|DeadlineExceeded)|deadline exceeded|dial tcp|connection reset|(status code:?|error:|response:?) (429|5\d\d)\b|\b50[234] [A-Z]`)
 
 var unknownCluster = regexp.MustCompile(`there are no clusters with this |cluster "[^"]*" not found|cluster '[^']*' has not been configured`)
 
@@ -48,7 +53,7 @@ func (a *Application) DeletionOf(object document.Document) *Deletion {
 		case "InvalidSpecError", "UnknownError":
 			d.IsBlind, d.ClusterIsGone = true, d.ClusterIsGone || unknownCluster.MatchString(message)
 		case "ComparisonError":
-			d.IsBlind = d.IsBlind || strings.Contains(message, "live state")
+			d.IsBlind, d.LacksAnswer = d.IsBlind || strings.Contains(message, "live state"), d.LacksAnswer || noAnswer.MatchString(message)
 		case "DeletionError":
 			d.Error = a.filter.Text(Brief(message))
 		}

@@ -296,6 +296,23 @@ func TestANamesakeOfASharedObjectStaysTheApplicationsOwn(t *testing.T) {
 	}
 }
 
+func TestAnOutageIsToldFromASourceThatIsGone(t *testing.T) {
+	for message, want := range map[string]bool{
+		"rpc error: code = Unavailable desc = connection error":                        true,
+		"rpc error: code = Unknown desc = dial tcp 10.0.0.1:443: connection refused":   true,
+		"failed to list refs: unexpected client error: status code: 503":               true,
+		"failed to fetch index.yaml : 502 Bad Gateway":                                 true,
+		"rpc error: code = Unknown desc = apps/shop: app path does not exist":          false,
+		"rpc error: code = Unknown desc = unable to resolve pr-503 to a commit SHA":    false,
+		"rpc error: code = Unknown desc = helm template failed: a timeout is required": false,
+	} {
+		object := parse(t, "status: {conditions: [{type: ComparisonError, message: %q}]}", message)
+		if got := observed.ApplicationOf(object).DeletionOf(object).LacksAnswer; got != want {
+			t.Errorf("%s: got %t", message, got)
+		}
+	}
+}
+
 func TestBriefKeepsTheCauseOfAFailedCommand(t *testing.T) {
 	message := "`helm template . --set password=" + strings.Repeat("x", 400) + "` failed: a region is needed\nUse --debug"
 	if got := observed.Brief(message); got != "`helm template ...` failed: a region is needed" {

@@ -30,6 +30,7 @@ const (
 	required   = "required"
 	uncompared = "uncompared"
 	unpinned   = "unpinned"
+	unrendered = "unrendered"
 	unmade     = "unmade"
 	inhabited  = "inhabited"
 )
@@ -67,6 +68,10 @@ func (l *leaver) findEffect(others *neighbours, failing []*observed.Set) {
 	l.Effect.Objects, l.Effect.Count, l.Objections = l.Filter().Objects(own[:min(len(own), record.MaxListed)]), len(own), guards
 	_, ofHooks := l.pinHooks()
 	l.Objections = append(l.Objections, ofHooks...)
+	if len(own) > 0 && l.Deletion.LacksAnswer {
+		l.Objections = append(l.Objections, record.Objection{ID: unrendered, Text: "Argo CD cannot render it for now, so it would run no delete hooks: " + l.Error})
+		l.lookAgain()
+	}
 	if len(own) > 0 {
 		l.doubt(uncompared, "Argo CD has not compared %s, which has the same destination, and may render its objects", nameOf(unknown))
 		l.doubt(unmade, "the set %s has an error, and may be failing to make an Application in its place", l.setThatMayReplace(failing))

@@ -108,6 +108,7 @@ type Result struct {
 	Effect record.Effect
 	// IsReleased is true if a person has consented, IsDrained if an enrollment has, and IsOverdue if Argo CD should have finished the deletion.
 	IsReleased, IsDrained, IsOverdue bool
+	KeepsObjects                     bool
 	Needs                            evidence.Needs
 }
 
@@ -215,7 +216,7 @@ func (s *survey) count(leavers []*leaver) {
 }
 
 func (s *survey) resultOf(l *leaver) Result {
-	result := Result{Class: l.own, IsReleased: l.release != nil, IsDrained: l.isDrained()}
+	result := Result{Class: l.own, IsReleased: l.release != nil, IsDrained: l.isDrained(), KeepsObjects: l.keepsObjects()}
 	if l.Deleting {
 		l.followDeletion(&result)
 	} else if wait := s.ask(l); wait != nil {

@@ -29,7 +29,7 @@ func StatusOfRemoval(f *evidence.Facts, r removal.Result, memory *Memory) (statu
 	return status.Status{
 		Version: status.Version, Policy: f.PolicyDigest, Wave: f.WaveName, Group: f.Group, State: why.Reason.State(), Reason: why.Reason,
 		Explanation: status.Explanation{Detail: why.Message, Notes: why.Notes, Next: why.Next}.Rendered(),
-		Pending:     []status.PendingChange{pending}, Removal: &status.Removal{Objects: objects, More: r.Effect.Count - len(objects), Released: r.IsReleased},
+		Pending:     []status.PendingChange{pending}, Removal: &status.Removal{Objects: objects, More: r.Effect.Count - len(objects), Released: r.IsReleased, KeepsObjects: r.KeepsObjects},
 		Unfinished: why.Reason.MayBeRolledOut(), Paused: f.Pause != nil && !f.Pause.OfLoss, Overdue: r.IsOverdue || overdue != "",
 		Blocker: why.Blocker, Soak: why.Soak, Faults: status.Faults{NoAccount: f.Mode.Offline},
 	}, needs

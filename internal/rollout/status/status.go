@@ -113,6 +113,8 @@ type Removal struct {
 	More    int               `json:"more,omitempty"`
 	// Released is true while a person's release is in force for it.
 	Released bool `json:"released,omitempty"`
+	// KeepsObjects is true if that release has only the Application deleted.
+	KeepsObjects bool `json:"keepsObjects,omitempty"`
 }
 
 // Soak is that of one wave.
