@@ -210,12 +210,14 @@ func (w *clusterWatch) judgeArrivals(ctx context.Context, since time.Time, faile
 		if policy.StarterOf(s.Set) == policy.StarterAgent {
 			own = agentProgress(s.Set, s.Applications, failedAtFirst, w.answerOf)
 		}
-		if preview.ReadsLabels(s.Set, w.keys) {
+		var names []string
+		readsLabels := preview.ReadsLabels(s.Set, w.keys)
+		if readsLabels {
 			generated, err := w.generatedBy(ctx, s.Set)
 			if err != nil {
 				return nil, err
 			}
-			names := document.Names(list.Where(generated, w.isOnCluster))
+			names = document.Names(list.Where(generated, w.isOnCluster))
 			for _, application := range s.Applications {
 				wasDropped := !w.client.Core() && !slices.Contains(names, application.Name()) && observed.ApplicationOf(application).CreatedAt.Before(since)
 				if wasDropped && !status.IsLeaving(application) && policy.RemoverOf(s.Set) == policy.RemoverAgent { // A new one may be waiting to take over its objects.
@@ -228,8 +230,14 @@ func (w *clusterWatch) judgeArrivals(ctx context.Context, since time.Time, faile
 				}
 			}
 		}
-		for _, application := range list.Where(s.Applications, status.IsLeaving) { // Its grace may be long, and no add-on waits for it.
-			own[application.Name()] = progress{needsPerson, own[application.Name()].reason}
+		for _, application := range list.Where(s.Applications, status.IsLeaving) {
+			name, isDeleting := application.Name(), application.Get("metadata", "deletionTimestamp") != nil
+			switch {
+			case slices.Contains(names, name), w.client.Core() && readsLabels && isDeleting:
+				own[name] = progress{underWay, "was no longer generated, and is about to come back"}
+			case own[name].stage != needsPerson: // Its grace may be long, and no add-on waits for it.
+				own[name] = progress{healthy, own[name].reason}
+			}
 		}
 		for name, p := range own {
 			all[observed.Name{Namespace: s.Set.Namespace(), Name: name}] = p

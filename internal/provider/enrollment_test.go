@@ -310,3 +310,19 @@ func TestSecondDestroyStillWaitsForTheApplicationsOfASet(t *testing.T) {
 	}
 	a.setFinalizers("ingress", "null")
 }
+
+func TestEnrollingAgainWaitsForWhatIsStillBeingDeleted(t *testing.T) {
+	f := newFleet(t)
+	a := newAddOns(t, f)
+	w := a.enrollment
+	w.apply()
+	a.setFinalizers("ingress", `["example.com/load-balancer"]`)
+	w.interrupt(func() error { return f.hasReason(f.name+"-ingress", status.Removing) }, destroyAll...)
+
+	w.write("main.tf", strings.Replace(a.enrollmentConfig("2m"), "timeouts {", "timeouts {\nupdate = \"20s\"", 1))
+	w.refuses(applyAll, "Enrollment is not finished", f.name+"-ingress", "example.com/load-balancer")
+	a.setFinalizers("ingress", "null")
+	w.write("main.tf", a.enrollmentConfig("2m"))
+	w.apply()
+	must(t, f.hasReason(f.name+"-ingress", status.UpToDate))
+}
