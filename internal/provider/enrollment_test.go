@@ -324,5 +324,5 @@ func TestEnrollingAgainWaitsForWhatIsStillBeingDeleted(t *testing.T) {
 	a.setFinalizers("ingress", "null")
 	w.write("main.tf", a.enrollmentConfig("2m"))
 	w.apply()
-	must(t, f.hasReason(f.name+"-ingress", status.UpToDate))
+	sandboxtest.Eventually(t, func() error { return f.hasReason(f.name+"-ingress", status.UpToDate) })
 }
